@@ -1,0 +1,208 @@
+//! What can go wrong, and where in the statement. Rendering is left to the shell.
+
+use std::fmt;
+
+/// The result of anything that can fail in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A range of bytes in the text of one statement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// The first byte.
+    pub start: usize,
+    /// One past the last byte.
+    pub end: usize,
+}
+
+impl Span {
+    /// The span from `start` up to `end`.
+    pub fn new(start: usize, end: usize) -> Self {
+        Span { start, end }
+    }
+
+    /// The span from the start of this one to the end of `last`.
+    pub fn to(self, last: Span) -> Self {
+        Span::new(self.start, last.end)
+    }
+
+    /// Where the span starts in `text`, counted as Oracle does: lines from 1, characters from 0.
+    pub fn line_and_column(self, text: &str) -> (usize, usize) {
+        let before = &text[..text.floor_char_boundary(self.start)];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let line = 1 + before.matches('\n').count();
+        (line, before[line_start..].chars().count())
+    }
+}
+
+/// The sort of an error, by what the caller can do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text is not a statement of the dialect.
+    Syntax,
+    /// The statement or the data breaks a rule.
+    Invalid,
+    /// No table has that name.
+    TableNotFound,
+    /// The table has no index of that name.
+    IndexNotFound,
+    /// No namespace or region has that name.
+    NotFound,
+    /// A table of that name exists.
+    TableExists,
+    /// An index of that name exists.
+    IndexExists,
+    /// A namespace or region of that name exists.
+    Exists,
+    /// The statement is valid, but only a cluster can run it.
+    NeedsCluster,
+    /// The input is past one of the [`limits`](crate::limits).
+    Limit,
+    /// Another process holds the file. Trying again may work.
+    Busy,
+    /// The statement was cancelled and undone.
+    Cancelled,
+    /// Reading or writing a file failed.
+    Io,
+    /// The file is not a database of ours, is damaged, or has a newer format.
+    Corrupt,
+    /// Whoever was reading the output has gone.
+    OutputClosed,
+}
+
+/// A failure, with its place in the statement and a way out where we know one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    span: Option<Span>,
+    hint: Option<String>,
+    rule_stack: Vec<String>,
+}
+
+impl Error {
+    /// An error with no position yet.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Error(Box::new(Details {
+            kind,
+            message: message.into(),
+            span: None,
+            hint: None,
+            rule_stack: Vec::new(),
+        }))
+    }
+
+    /// An error of the commonest kind, [`ErrorKind::Invalid`].
+    #[cold]
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Error::new(ErrorKind::Invalid, message)
+    }
+
+    /// Places the error at `span`, unless something nearer to the cause has placed it already.
+    #[must_use]
+    pub fn at(mut self, span: Span) -> Self {
+        self.0.span.get_or_insert(span);
+        self
+    }
+
+    /// Replaces the position, or removes it.
+    #[must_use]
+    pub fn moved_to(mut self, span: Option<Span>) -> Self {
+        self.0.span = span;
+        self
+    }
+
+    /// Adds one plain sentence on what to write instead.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Adds a "did you mean" hint if one of `known` is close to `typed`.
+    #[must_use]
+    pub fn suggesting<S: AsRef<str>>(
+        self,
+        typed: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
+        match closest(typed, known) {
+            Some(name) => self.with_hint(format!("did you mean {}?", name.as_ref())),
+            None => self,
+        }
+    }
+
+    /// Puts `context` and a colon before the message.
+    #[must_use]
+    pub fn within(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
+    /// Records the grammar rules that were open at a syntax error, outermost first.
+    #[must_use]
+    pub fn with_rule_stack(mut self, rules: Vec<String>) -> Self {
+        self.0.rule_stack = rules;
+        self
+    }
+
+    /// The sort of error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// What went wrong, without position or hint.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The part of the statement at fault.
+    pub fn span(&self) -> Option<Span> {
+        self.0.span
+    }
+
+    /// What to write instead.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// The grammar rules open at a syntax error; empty for other kinds.
+    pub fn rule_stack(&self) -> &[String] {
+        &self.0.rule_stack
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        let kind = match error.kind() {
+            std::io::ErrorKind::BrokenPipe => ErrorKind::OutputClosed,
+            _ => ErrorKind::Io,
+        };
+        Error::new(kind, error.to_string())
+    }
+}
+
+/// The name in `known` that `typed` is most likely a misspelling of.
+pub fn closest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let typed = typed.to_lowercase();
+    let tolerated = (typed.chars().count() / 3).clamp(1, 3);
+    known
+        .into_iter()
+        .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= 4 * tolerated)
+        .map(|name| (strsim::osa_distance(&typed, &name.as_ref().to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= tolerated)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}

@@ -1,0 +1,7 @@
+//! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
+
+pub mod error;
+pub mod functions;
+pub mod limits;
+pub mod schema;
+pub mod value;

@@ -1,0 +1,3 @@
+//! The `nosqlsh` program.
+
+fn main() {}

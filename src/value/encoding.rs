@@ -1,0 +1,492 @@
+//! The bytes of a value, in memory and on disk.
+//!
+//! A value is a tag byte and a body whose size follows from the tag or from a varint after it, so
+//! a path step skips what it does not need without decoding it. Varints are LEB128; other numbers
+//! are little-endian.
+//!
+//! | Tag | Value | Body |
+//! |---|---|---|
+//! | 0 to 4 | NULL, JSON null, empty, false, true | none |
+//! | 5, 6 | FLOAT, DOUBLE | IEEE 754, 4 or 8 bytes |
+//! | 7 | TIMESTAMP | seconds (8), nanoseconds (4), precision (1) |
+//! | 8, 9, 10 | NUMBER, BINARY, STRING | size, bytes |
+//! | 11 | ENUM | size, position, symbol |
+//! | 12 | ARRAY | size, count, values |
+//! | 13, 14 | MAP, RECORD | size, count, then a name's size, the name and a value for each field |
+//! | 16 + n, 32 + n | INTEGER, LONG | zigzag, in n bytes |
+//! | 128 + n | STRING | n bytes |
+//!
+//! Reading never fails: malformed bytes read as NULL or end a container early. [`is_well_formed`]
+//! tells the difference.
+
+use std::ops::Range;
+
+use super::{Arena, Timestamp, Value};
+use crate::limits;
+
+const NULL: u8 = 0;
+const JSON_NULL: u8 = 1;
+const EMPTY: u8 = 2;
+const FALSE: u8 = 3;
+const TRUE: u8 = 4;
+const FLOAT: u8 = 5;
+const DOUBLE: u8 = 6;
+const TIMESTAMP: u8 = 7;
+const NUMBER: u8 = 8;
+const BINARY: u8 = 9;
+const STRING: u8 = 10;
+const ENUM: u8 = 11;
+const ARRAY: u8 = 12;
+const MAP: u8 = 13;
+const RECORD: u8 = 14;
+const INTEGER: u8 = 16;
+const LAST_INTEGER: u8 = INTEGER + 4;
+const LONG: u8 = 32;
+const LAST_LONG: u8 = LONG + 8;
+const SHORT_STRING: u8 = 128;
+
+/// Appends `number` as a varint.
+#[inline]
+pub fn write_varint(mut number: u64, out: &mut Vec<u8>) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+/// Takes a varint from the front of `bytes`.
+#[inline]
+pub fn read_varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut number = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = *bytes.split_off_first()?;
+        number |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
+}
+
+/// Appends the size of `bytes`, then the bytes.
+#[inline]
+pub fn write_sized(bytes: &[u8], out: &mut Vec<u8>) {
+    write_varint(bytes.len() as u64, out);
+    out.extend_from_slice(bytes);
+}
+
+/// Takes what [`write_sized`] wrote from the front of `bytes`.
+#[inline]
+pub fn read_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let size = usize::try_from(read_varint(bytes)?).ok()?;
+    bytes.split_off(..size)
+}
+
+/// Appends the encoding of `value`.
+#[inline]
+pub fn write(value: Value<'_>, out: &mut Vec<u8>) {
+    let mut tagged = |tag: u8, body: &[u8]| {
+        out.push(tag);
+        write_sized(body, out);
+    };
+    match value {
+        Value::Number(text) => tagged(NUMBER, text.as_bytes()),
+        Value::Binary(bytes) => tagged(BINARY, bytes),
+        Value::Array(array) => tagged(ARRAY, array.0),
+        Value::Map(fields) => tagged(MAP, fields.0),
+        Value::Record(fields) => tagged(RECORD, fields.0),
+        Value::String(text) if text.len() >= 128 => tagged(STRING, text.as_bytes()),
+        Value::String(text) => {
+            out.push(SHORT_STRING + text.len() as u8);
+            out.extend_from_slice(text.as_bytes());
+        }
+        Value::Null => out.push(NULL),
+        Value::JsonNull => out.push(JSON_NULL),
+        Value::Empty => out.push(EMPTY),
+        Value::Boolean(truth) => out.push(if truth { TRUE } else { FALSE }),
+        Value::Integer(number) => write_zigzag(INTEGER, number.into(), out),
+        Value::Long(number) => write_zigzag(LONG, number, out),
+        Value::Float(number) => {
+            out.push(FLOAT);
+            out.extend_from_slice(&number.to_le_bytes());
+        }
+        Value::Double(number) => {
+            out.push(DOUBLE);
+            out.extend_from_slice(&number.to_le_bytes());
+        }
+        Value::Timestamp(time) => {
+            out.push(TIMESTAMP);
+            out.extend_from_slice(&time.seconds.to_le_bytes());
+            out.extend_from_slice(&time.nanos.to_le_bytes());
+            out.push(time.precision);
+        }
+        Value::Enum(position, symbol) => {
+            let position_size = (position | 1).ilog2() as usize / 7 + 1;
+            out.push(ENUM);
+            write_varint((position_size + symbol.len()) as u64, out);
+            write_varint(position.into(), out);
+            out.extend_from_slice(symbol.as_bytes());
+        }
+    }
+}
+
+#[inline]
+fn write_zigzag(first_tag: u8, number: i64, out: &mut Vec<u8>) {
+    let zigzag = ((number << 1) ^ (number >> 63)) as u64;
+    let unused = zigzag.leading_zeros() as usize / 8;
+    out.push(first_tag + 8 - unused as u8);
+    // A copy of fixed size and a cut are faster than a copy of variable size.
+    out.extend_from_slice(&zigzag.to_le_bytes());
+    out.truncate(out.len() - unused);
+}
+
+#[inline]
+fn unzigzag(body: &[u8]) -> i64 {
+    let zigzag = body.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte));
+    (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
+}
+
+/// Takes one value's tag and body from the front of `bytes`.
+#[inline]
+fn split<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
+    let tag = *bytes.split_off_first()?;
+    let size = match tag {
+        SHORT_STRING.. => tag - SHORT_STRING,
+        INTEGER.. => tag & 0x0f,
+        NUMBER.. => return Some((tag, read_sized(bytes)?)),
+        TIMESTAMP => 13,
+        DOUBLE => 8,
+        FLOAT => 4,
+        _ => 0,
+    };
+    Some((tag, bytes.split_off(..usize::from(size))?))
+}
+
+/// Takes one value from the front of `bytes`.
+#[inline]
+pub fn read<'a>(bytes: &mut &'a [u8]) -> Option<Value<'a>> {
+    let (tag, mut body) = split(bytes)?;
+    Some(match tag {
+        INTEGER..=LAST_INTEGER => Value::Integer(unzigzag(body) as i32),
+        SHORT_STRING.. | STRING => Value::String(str::from_utf8(body).ok()?),
+        LONG..=LAST_LONG => Value::Long(unzigzag(body)),
+        MAP => Value::Map(Fields(body)),
+        ARRAY => Value::Array(Array(body)),
+        RECORD => Value::Record(Fields(body)),
+        NULL => Value::Null,
+        JSON_NULL => Value::JsonNull,
+        EMPTY => Value::Empty,
+        FALSE | TRUE => Value::Boolean(tag == TRUE),
+        FLOAT => Value::Float(f32::from_le_bytes(body.try_into().ok()?)),
+        DOUBLE => Value::Double(f64::from_le_bytes(body.try_into().ok()?)),
+        NUMBER => Value::Number(str::from_utf8(body).ok()?),
+        BINARY => Value::Binary(body),
+        TIMESTAMP => {
+            let (seconds, rest) = body.split_first_chunk()?;
+            let (nanos, rest) = rest.split_first_chunk()?;
+            Value::Timestamp(Timestamp {
+                seconds: i64::from_le_bytes(*seconds),
+                nanos: u32::from_le_bytes(*nanos),
+                precision: *rest.first()?,
+            })
+        }
+        ENUM => {
+            let position = u32::try_from(read_varint(&mut body)?).ok()?;
+            Value::Enum(position, str::from_utf8(body).ok()?)
+        }
+        _ => return None,
+    })
+}
+
+/// The value that `bytes` starts with.
+#[inline]
+pub fn decode(mut bytes: &[u8]) -> Value<'_> {
+    read(&mut bytes).unwrap_or(Value::Null)
+}
+
+/// Whether `value` is nested no deeper than the limit, and every part of it can be read.
+pub fn is_well_formed(value: Value<'_>) -> bool {
+    fn all_fit<'a>(parts: impl Iterator<Item = Value<'a>>, count: usize, levels: usize) -> bool {
+        levels > 0 && parts.take_while(|part| fits(*part, levels - 1)).count() == count
+    }
+    fn fits(value: Value<'_>, levels: usize) -> bool {
+        match value {
+            Value::Array(array) => all_fit(array.iter(), array.len(), levels),
+            Value::Map(fields) | Value::Record(fields) => {
+                all_fit(fields.values(), fields.len(), levels)
+            }
+            _ => true,
+        }
+    }
+    fits(value, limits::NESTING)
+}
+
+/// Splits a container's body into its count and its contents.
+#[inline]
+fn counted(mut body: &[u8]) -> (usize, &[u8]) {
+    let count = read_varint(&mut body).unwrap_or(0) as usize;
+    (count.min(body.len()), body)
+}
+
+/// The elements of an array, still encoded.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Array<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Array<'a> {
+    /// The number of elements.
+    pub fn len(self) -> usize {
+        counted(self.0).0
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The elements in order.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = Value<'a>> + Clone {
+        self.iter_from(0)
+    }
+
+    /// The elements from `position` on. Earlier ones are skipped without being decoded.
+    #[inline]
+    pub fn iter_from(self, position: usize) -> impl Iterator<Item = Value<'a>> + Clone {
+        let mut rest = counted(self.0).1;
+        let _ = (0..position).try_for_each(|_| split(&mut rest).map(drop));
+        std::iter::from_fn(move || read(&mut rest))
+    }
+}
+
+/// The fields of a map or a record, still encoded.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fields<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Fields<'a> {
+    /// No fields.
+    pub const NONE: Fields<'static> = Fields(&[0]);
+
+    /// The number of fields.
+    pub fn len(self) -> usize {
+        counted(self.0).0
+    }
+
+    /// Whether there are no fields.
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The names and values in order.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (&'a str, Value<'a>)> + Clone {
+        self.iter_bytes().map_while(|(name, value)| Some((str::from_utf8(name).ok()?, value)))
+    }
+
+    /// As [`iter`](Self::iter), for callers that have no need to check that names are UTF-8.
+    #[inline]
+    pub fn iter_bytes(self) -> impl Iterator<Item = (&'a [u8], Value<'a>)> + Clone {
+        let mut rest = counted(self.0).1;
+        std::iter::from_fn(move || Some((read_sized(&mut rest)?, read(&mut rest)?)))
+    }
+
+    /// The values in order.
+    pub fn values(self) -> impl Iterator<Item = Value<'a>> + Clone {
+        self.iter_bytes().map(|(_, value)| value)
+    }
+
+    /// The value of the field with exactly this name.
+    #[inline]
+    pub fn get(self, name: &str) -> Option<Value<'a>> {
+        self.find(|other| other == name.as_bytes())
+    }
+
+    /// The value of the field with this name in any letter case.
+    #[inline]
+    pub fn get_ignoring_case(self, name: &str) -> Option<Value<'a>> {
+        self.find(|other| other.eq_ignore_ascii_case(name.as_bytes()))
+    }
+
+    #[inline]
+    fn find(self, is_wanted: impl Fn(&[u8]) -> bool) -> Option<Value<'a>> {
+        let mut rest = counted(self.0).1;
+        while !is_wanted(read_sized(&mut rest)?) {
+            split(&mut rest)?;
+        }
+        read(&mut rest)
+    }
+}
+
+/// Builds a value from the outside in. Reuse one to save its allocations.
+///
+/// ```
+/// use nosqlsh::value::{Encoder, Value};
+///
+/// let mut encoder = Encoder::default();
+/// let mut map = encoder.begin_map();
+/// encoder.field(&mut map, "b").value(Value::Integer(1));
+/// encoder.field(&mut map, "a").value(Value::JsonNull);
+/// encoder.end(map);
+/// assert_eq!(encoder.view().to_string(), r#"{"a":null,"b":1}"#);
+/// ```
+#[derive(Debug, Default)]
+pub struct Encoder {
+    bytes: Vec<u8>,
+    /// The fields of the maps that are open, innermost last.
+    entries: Vec<Entry>,
+    scratch: Vec<u8>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    name: Range<usize>,
+    whole: Range<usize>,
+}
+
+/// A container that an [`Encoder`] has begun and not yet ended.
+#[derive(Debug)]
+#[must_use]
+pub struct Open {
+    tag: u8,
+    contents: usize,
+    first_entry: usize,
+    count: usize,
+}
+
+impl Encoder {
+    /// Forgets what was written.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.entries.clear();
+    }
+
+    /// Writes a whole value.
+    #[inline]
+    pub fn value(&mut self, value: Value<'_>) {
+        write(value, &mut self.bytes);
+    }
+
+    /// Begins an array. Call [`element`](Self::element) before each value.
+    pub fn begin_array(&mut self) -> Open {
+        self.begin(ARRAY)
+    }
+
+    /// Begins a map. Fields may come in any order; of two with one name, the later stays.
+    pub fn begin_map(&mut self) -> Open {
+        self.begin(MAP)
+    }
+
+    /// Begins a record. Call [`field`](Self::field) before each value.
+    pub fn begin_record(&mut self) -> Open {
+        self.begin(RECORD)
+    }
+
+    #[inline]
+    fn begin(&mut self, tag: u8) -> Open {
+        // Most containers are small, so leave one byte each for the size and the count.
+        self.bytes.extend_from_slice(&[tag, 0, 0]);
+        Open { tag, contents: self.bytes.len(), first_entry: self.entries.len(), count: 0 }
+    }
+
+    /// Announces the next element of `array`.
+    #[inline]
+    pub fn element(&mut self, array: &mut Open) -> &mut Self {
+        array.count += 1;
+        self
+    }
+
+    /// Announces the next field of a map or a record.
+    #[inline]
+    pub fn field(&mut self, container: &mut Open, name: &str) -> &mut Self {
+        let start = self.bytes.len();
+        write_sized(name.as_bytes(), &mut self.bytes);
+        if container.tag == MAP {
+            let end = self.bytes.len();
+            self.entries.push(Entry { name: end - name.len()..end, whole: start..end });
+        }
+        container.count += 1;
+        self
+    }
+
+    /// Ends the innermost open container.
+    pub fn end(&mut self, mut container: Open) {
+        if container.tag == MAP {
+            container.count = self.sort_fields(&container);
+            self.entries.truncate(container.first_entry);
+        }
+        let header = container.contents - 2..container.contents;
+        let contents_size = self.bytes.len() - container.contents;
+        if contents_size < 0x7f {
+            self.bytes[header].copy_from_slice(&[contents_size as u8 + 1, container.count as u8]);
+            return;
+        }
+        let count_size = (container.count | 1).ilog2() as usize / 7 + 1;
+        self.scratch.clear();
+        write_varint((count_size + contents_size) as u64, &mut self.scratch);
+        write_varint(container.count as u64, &mut self.scratch);
+        self.bytes.splice(header, self.scratch.iter().copied());
+    }
+
+    /// Orders a map's fields by name, drops repeated names, and returns how many are left.
+    fn sort_fields(&mut self, map: &Open) -> usize {
+        let Encoder { bytes, entries, scratch } = self;
+        let entries = &mut entries[map.first_entry..];
+        let name = |entry: &Entry| &bytes[entry.name.clone()];
+        // Names mostly differ in their first byte, where a loop beats a call to memcmp.
+        let by_name = |a: &Entry, b: &Entry| name(a).iter().cmp(name(b));
+        if entries.is_sorted_by(|a, b| by_name(a, b).is_lt()) {
+            return entries.len();
+        }
+        let mut end = bytes.len();
+        for entry in entries.iter_mut().rev() {
+            entry.whole.end = end;
+            end = entry.whole.start;
+        }
+        entries.sort_by(by_name);
+        scratch.clear();
+        let mut count = 0;
+        for last in entries.chunk_by(|a, b| name(a) == name(b)).filter_map(<[_]>::last) {
+            scratch.extend_from_slice(&bytes[last.whole.clone()]);
+            count += 1;
+        }
+        bytes.truncate(map.contents);
+        bytes.extend_from_slice(scratch);
+        count
+    }
+
+    /// Writes an array of `elements`.
+    pub fn array<'v>(&mut self, elements: impl IntoIterator<Item = Value<'v>>) {
+        let mut array = self.begin_array();
+        for element in elements {
+            self.element(&mut array).value(element);
+        }
+        self.end(array);
+    }
+
+    /// Writes `fields` into a map or a record that was just begun, and ends it.
+    pub fn fill<'v>(
+        &mut self,
+        mut open: Open,
+        fields: impl IntoIterator<Item = (&'v str, Value<'v>)>,
+    ) {
+        for (name, value) in fields {
+            self.field(&mut open, name).value(value);
+        }
+        self.end(open);
+    }
+
+    /// The bytes written so far.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The first value written.
+    pub fn view(&self) -> Value<'_> {
+        decode(&self.bytes)
+    }
+
+    /// The first value written, copied to `arena`.
+    pub fn finish<'a>(&self, arena: &'a Arena) -> Value<'a> {
+        self.view().copy_to(arena)
+    }
+}
