@@ -4,4 +4,5 @@ pub mod error;
 pub mod functions;
 pub mod limits;
 pub mod schema;
+pub mod syntax;
 pub mod value;

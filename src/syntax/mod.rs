@@ -1,0 +1,3 @@
+//! From the text of a statement to its syntax tree.
+
+pub mod ast;
