@@ -14,3 +14,6 @@ pub const KEY_BYTES: usize = 64 << 10;
 
 /// Magnitude of a NUMBER's decimal exponent.
 pub const DECIMAL_EXPONENT: i64 = 100_000;
+
+/// Significant digits in a NUMBER.
+pub const DECIMAL_DIGITS: usize = 10_000;

@@ -8,6 +8,7 @@
 pub mod compare;
 pub mod decimal;
 pub mod encoding;
+mod float;
 pub mod json;
 mod owned;
 mod sequence;
