@@ -1,17 +1,26 @@
 //! What a database knows about its tables, indexes, namespaces and regions.
 
+mod identity;
 mod index;
+mod memory;
+pub mod quoting;
 mod realm;
+mod reshape;
 mod table;
+mod ttl;
 
 use std::sync::Arc;
 
-pub use index::{Index, IndexField, IndexFunction, IndexedAs, PathStep};
-pub use realm::Realm;
+pub use identity::{Generated, Identity};
+pub use index::{Index, IndexField, IndexFunction, IndexedAs, PathStep, PathText};
+pub use memory::MemoryCatalog;
+pub use realm::{Realm, RemoteRegion};
+pub use reshape::reshape;
 pub use table::{
-    Column, DEFAULT_NAMESPACE, Generated, Generator, Identity, KeyColumn, Place, Table, TableName,
-    Ttl, TtlUnit,
+    Column, DEFAULT_NAMESPACE, DroppedField, Generator, JsonCounter, KeyColumn, Place, Table,
+    TableName,
 };
+pub use ttl::{Ttl, TtlUnit};
 
 use crate::error::Result;
 
@@ -26,6 +35,11 @@ pub trait Catalog {
 
     /// The namespaces and regions.
     fn realm(&self) -> Result<Arc<Realm>>;
+
+    /// The children of a table at every depth, parents first.
+    fn descendants(&self, name: &TableName) -> Result<Vec<Arc<Table>>> {
+        self.tables(&(name.key() + "."))
+    }
 }
 
 /// One step of what a DDL statement does to the catalog.
@@ -38,4 +52,9 @@ pub enum Change {
     DropTable(TableName),
     /// Replaces the namespaces and regions.
     PutRealm(Arc<Realm>),
+}
+
+/// Keeps default values out of the stored form.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Index;
-use crate::value::Field;
+use super::{Identity, Index, Ttl, is_default};
+use crate::error::{Error, Result};
+use crate::value::{Field, Type, Value};
 
 /// The namespace of tables that name none.
 pub const DEFAULT_NAMESPACE: &str = "sysdefault";
@@ -14,6 +15,7 @@ pub const DEFAULT_NAMESPACE: &str = "sysdefault";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableName {
     /// The namespace; `None` is [`DEFAULT_NAMESPACE`].
+    #[serde(default, skip_serializing_if = "is_default")]
     pub namespace: Option<String>,
     /// The names from the root table down, joined by dots.
     pub path: String,
@@ -35,6 +37,23 @@ impl TableName {
     pub fn parent(&self) -> Option<TableName> {
         let (path, _) = self.path.rsplit_once('.')?;
         Some(TableName { namespace: self.namespace.clone(), path: path.to_owned() })
+    }
+
+    /// The last name of the path.
+    pub fn local_name(&self) -> &str {
+        self.path.rsplit_once('.').map_or(&self.path, |(_, name)| name)
+    }
+
+    /// The name of the root table of the hierarchy.
+    #[must_use]
+    pub fn root(&self) -> TableName {
+        let path = self.path.split_once('.').map_or(self.path.as_str(), |(root, _)| root);
+        TableName { namespace: self.namespace.clone(), path: path.to_owned() }
+    }
+
+    /// What the [`key`](Self::key) of every table in `namespace` starts with.
+    pub fn namespace_prefix(namespace: Option<&str>) -> String {
+        TableName::new(namespace, "").key()
     }
 
     /// Whether `other` is a child of this table, at any depth.
@@ -67,17 +86,41 @@ pub struct Table {
     pub slots: usize,
     /// Whether it is a JSON collection. Then its columns are its key, and slot 0 holds a map of
     /// the document's other fields.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub json_collection: bool,
     /// How long its rows live by default.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub ttl: Option<Ttl>,
-    /// Its secondary indexes.
+    /// Its secondary indexes, by name in lower case.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub indexes: Vec<Index>,
+    /// Its COMMENT. As in Oracle, the escapes of this one string stay as they were typed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub comment: Option<String>,
+    /// The TTL of ENABLE BEFORE IMAGE. It is recorded only.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub before_image: Option<Ttl>,
+    /// For a multi-region table, the remote regions that its hierarchy is in, in the order of
+    /// their ids. It is always in the local region too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub regions: Option<Vec<String>>,
+    /// The counters inside its JSON columns or its documents.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub json_counters: Vec<JsonCounter>,
+    /// The columns and record fields that were dropped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<DroppedField>,
 }
 
 impl Table {
     /// The position of the column with this name, in any letter case.
     pub fn column_position(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column.field.is_named(name))
+    }
+
+    /// The column with this name, in any letter case.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.field.is_named(name))
     }
 
     /// The index with this name, in any letter case.
@@ -89,6 +132,16 @@ impl Table {
     pub fn key_columns(&self) -> impl Iterator<Item = &Column> {
         self.key.iter().filter_map(|key| self.columns.get(key.column))
     }
+
+    /// The IDENTITY column and its options. A child does not inherit its parent's.
+    pub fn identity(&self) -> Option<(&Column, &Identity)> {
+        self.columns.iter().find_map(|column| Some((column, column.identity()?)))
+    }
+
+    /// The counters inside the JSON value at `place`. A document is at `Place::Stored(0)`.
+    pub fn counters_in(&self, place: Place) -> impl Iterator<Item = &JsonCounter> + Clone {
+        self.json_counters.iter().filter(move |counter| place == Place::Stored(counter.slot))
+    }
 }
 
 /// A column of a table.
@@ -99,7 +152,23 @@ pub struct Column {
     /// Where a row keeps its value.
     pub place: Place,
     /// What makes or constrains its values, beyond the type.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub generator: Option<Generator>,
+}
+
+impl Column {
+    /// Its options, if it is an IDENTITY column.
+    pub fn identity(&self) -> Option<&Identity> {
+        match &self.generator {
+            Some(Generator::Identity(identity)) => Some(identity),
+            _ => None,
+        }
+    }
+
+    /// Whether it is part of the primary key.
+    pub fn is_key(&self) -> bool {
+        matches!(self.place, Place::Key(_))
+    }
 }
 
 /// Where a row keeps the value of a column.
@@ -119,7 +188,26 @@ pub struct KeyColumn {
     /// Its position in [`Table::columns`].
     pub column: usize,
     /// Its storage size, from 1 to 5, which bounds an INTEGER's values.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub size: Option<u8>,
+}
+
+impl KeyColumn {
+    /// Refuses a `value` of the column `name` that does not fit its storage size.
+    #[inline]
+    pub fn check(self, name: &str, value: Value<'_>) -> Result<()> {
+        let (Some(size @ 1..=4), Some(number)) = (self.size, value.as_i64()) else {
+            return Ok(());
+        };
+        // Each byte holds seven bits, and one of them is the sign.
+        let bound = (1u64 << (7 * size - 1)) - 1;
+        if number.unsigned_abs() <= bound {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "{number} does not fit key column {name}: storage size {size} holds -{bound} to {bound}"
+        )))
+    }
 }
 
 /// What makes or constrains the values of a column.
@@ -133,56 +221,54 @@ pub enum Generator {
         /// Whether it says GENERATED BY DEFAULT.
         generated: bool,
     },
-    /// AS MR_COUNTER.
+    /// AS MR_COUNTER. The column is not nullable, and its default is zero.
     Counter,
 }
 
-/// The options of an IDENTITY column, with every default filled in.
+/// An MR_COUNTER inside a JSON value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
-    /// When a value is generated.
-    pub when: Generated,
-    /// START WITH.
-    pub start: i128,
-    /// INCREMENT BY.
-    pub increment: i128,
-    /// MINVALUE, if the type or an option sets one.
-    pub min: Option<i128>,
-    /// MAXVALUE, if the type or an option sets one.
-    pub max: Option<i128>,
-    /// CACHE. It is recorded only: values are handed out without gaps.
-    pub cache: u64,
-    /// CYCLE.
-    pub cycle: bool,
+pub struct JsonCounter {
+    /// The slot of the JSON column, or 0 for the document of a JSON collection.
+    pub slot: usize,
+    /// The fields that lead from that value to the counter.
+    pub path: Vec<String>,
+    /// INTEGER, LONG or NUMBER.
+    #[serde(rename = "type")]
+    pub ty: Type,
 }
 
-/// When an IDENTITY column takes a generated value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Generated {
-    /// Always: no value may be given.
-    Always,
-    /// When no value is given.
-    ByDefault,
-    /// When no value or NULL is given.
-    ByDefaultOnNull,
+/// A column or record field that was dropped. Oracle lets its name return only with its type.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DroppedField {
+    /// Its path, in lower case.
+    pub path: String,
+    /// Its type, in a form that is equal for equal types.
+    pub signature: String,
 }
 
-/// A time to live.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ttl {
-    /// How many units; 0 never expires.
-    pub count: u32,
-    /// The unit, which expiry is also rounded up to.
-    pub unit: TtlUnit,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The unit of a [`Ttl`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TtlUnit {
-    /// HOURS.
-    Hours,
-    /// DAYS.
-    Days,
+    #[test]
+    fn a_storage_size_bounds_both_signs() {
+        for (size, bound) in [(1, 63), (2, 8191), (3, 1_048_575), (4, 134_217_727)] {
+            let key = KeyColumn { column: 0, size: Some(size) };
+            for sign in [1, -1] {
+                assert!(key.check("k", Value::Integer(sign * bound)).is_ok());
+                let error = key.check("k", Value::Integer(sign * (bound + 1))).unwrap_err();
+                assert!(error.message().ends_with(&format!(" to {bound}")), "{error}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_name_knows_its_relatives() {
+        let name = TableName::new(Some("Eu.North"), "Shop.Aisle.Bin");
+        assert_eq!(name.key(), "eu.north:shop.aisle.bin");
+        assert_eq!(name.local_name(), "Bin");
+        assert_eq!(name.root().to_string(), "Eu.North:Shop");
+        assert!(name.root().is_ancestor_of(&name));
+        assert!(!TableName::new(Some("eu.north"), "sho").is_ancestor_of(&name));
+    }
 }

@@ -1,0 +1,44 @@
+//! Writing users' text into SQL so that it stays text.
+
+use std::borrow::Cow;
+
+use crate::value::Value;
+
+/// Whether `name` is a letter followed by letters, digits and underscores.
+pub fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// `name` as a step of a path: bare if it can be, or else quoted.
+pub fn field_name(name: &str) -> Cow<'_, str> {
+    if is_identifier(name) { name.into() } else { string(name).into() }
+}
+
+/// `text` as a string constant.
+pub fn string(text: &str) -> String {
+    format!("\"{}\"", printable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
+}
+
+/// `text` with its control characters, which a terminal would obey, written as escapes.
+pub fn printable(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' => out.push_str("\\n"),
+            '\r' => out.push_str("\\r"),
+            '\t' => out.push_str("\\t"),
+            _ if character.is_control() => out += &format!("\\u{:04x}", u32::from(character)),
+            _ => out.push(character),
+        }
+    }
+    out
+}
+
+/// An atomic value as a constant. Binary values, timestamps and symbols become strings.
+pub fn constant(value: Value<'_>) -> String {
+    match value {
+        Value::String(text) => string(text),
+        _ => value.to_string(),
+    }
+}
