@@ -9,6 +9,7 @@ use std::num::NonZeroU64;
 use bigdecimal::num_bigint::BigInt;
 use bigdecimal::{BigDecimal, RoundingMode, Zero};
 
+use super::text::excerpt;
 use super::{Arena, Value, float};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
@@ -67,8 +68,7 @@ impl<'t> Digits<'t> {
             None => rest.is_empty().then_some(0),
         };
         let Some(power) = power.filter(|_| whole.len() + fraction.len() > 0) else {
-            let shown = &text[..text.floor_char_boundary(60)];
-            return Err(Error::invalid(format!("{shown:?} is not a number")));
+            return Err(Error::invalid(format!("{:?} is not a number", excerpt(text))));
         };
         let mut head = whole.trim_start_matches('0');
         let mut tail = if head.is_empty() { fraction.trim_start_matches('0') } else { fraction };

@@ -5,13 +5,17 @@
 //! What a query computes lives in an [`Arena`] that is reset between rows; [`OwnedValue`] keeps
 //! a value for longer.
 
+pub mod arithmetic;
+pub mod cast;
 pub mod compare;
 pub mod decimal;
 pub mod encoding;
 mod float;
 pub mod json;
 mod owned;
+pub mod scratch;
 mod sequence;
+pub mod text;
 pub mod timestamp;
 mod types;
 

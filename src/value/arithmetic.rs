@@ -1,0 +1,228 @@
+//! Arithmetic, as Oracle does it: INTEGER and LONG wrap around, `/` on them drops the fraction, and
+//! each NUMBER result is rounded to seven digits.
+//!
+//! Oracle promotes across a whole chain of one precedence, not pair by pair: `7 / 2 * 1.0` is 3.5,
+//! but `(7 / 2) * 1.0` is 3.0. So evaluate two operands with [`apply`] and more with [`chain`].
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use bigdecimal::BigDecimal;
+
+use super::text::describe;
+use super::{Arena, Type, Value, decimal};
+use crate::error::{Error, Result};
+
+/// A binary operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    /// `+`.
+    Add,
+    /// `-`.
+    Subtract,
+    /// `*`.
+    Multiply,
+    /// `/`.
+    Divide,
+    /// `div`, which computes in DOUBLE or NUMBER.
+    RealDivide,
+}
+
+/// The numeric types, each promoted to any later one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Integer,
+    Long,
+    Float,
+    Double,
+    Number,
+}
+
+impl Rank {
+    fn of(value: Value<'_>) -> Result<Rank> {
+        Ok(match value {
+            Value::Integer(_) => Rank::Integer,
+            Value::Long(_) => Rank::Long,
+            Value::Float(_) => Rank::Float,
+            Value::Double(_) => Rank::Double,
+            Value::Number(_) => Rank::Number,
+            _ => return Err(not_a_number(value)),
+        })
+    }
+}
+
+/// Computes `left operator right`.
+#[inline]
+pub fn apply<'a>(
+    operator: Operator,
+    left: Value<'a>,
+    right: Value<'a>,
+    arena: &'a Arena,
+) -> Result<Value<'a>> {
+    match (left, right) {
+        (Value::Integer(left), Value::Integer(right)) if operator != Operator::RealDivide => {
+            Ok(Value::Integer(whole(operator, left.into(), right.into())? as i32))
+        }
+        _ => chain(&[operator], &[left, right], arena),
+    }
+}
+
+/// Computes from left to right in the widest type of all `operands`, which `operators` lie between.
+/// The first operand that is NULL or empty is the result.
+pub fn chain<'a>(
+    operators: &[Operator],
+    operands: &[Value<'a>],
+    arena: &'a Arena,
+) -> Result<Value<'a>> {
+    let is_real = operators.contains(&Operator::RealDivide);
+    let mut rank = if is_real { Rank::Double } else { Rank::Integer };
+    for operand in operands {
+        if matches!(operand, Value::Null | Value::Empty) {
+            return Ok(*operand);
+        }
+        rank = rank.max(Rank::of(*operand)?);
+    }
+    let Some((&first, rest)) = operands.split_first() else { return Ok(Value::Empty) };
+    let mut steps = operators.iter().copied().zip(rest.iter().copied());
+    let long = |value: Value<'_>| value.as_i64().unwrap_or(0);
+    let double = |value: Value<'_>| value.as_f64().unwrap_or(0.0);
+    let float = |value: Value<'_>| value.as_i64().map_or(double(value) as f32, |it| it as f32);
+    Ok(match rank {
+        Rank::Integer => {
+            Value::Integer(steps.try_fold(long(first) as i32, |left, (op, right)| {
+                whole(op, left.into(), long(right)).map(|result| result as i32)
+            })?)
+        }
+        Rank::Long => Value::Long(
+            steps.try_fold(long(first), |left, (op, right)| whole(op, left, long(right)))?,
+        ),
+        Rank::Float => {
+            Value::Float(steps.fold(float(first), |left, (op, right)| real(op, left, float(right))))
+        }
+        Rank::Double => Value::Double(
+            steps.fold(double(first), |left, (op, right)| real(op, left, double(right))),
+        ),
+        Rank::Number => {
+            let result = steps.try_fold(decimal::exact(first)?, |left, (op, right)| {
+                number(op, left, decimal::exact(right)?)
+            })?;
+            decimal::to_value(&result, arena)?
+        }
+    })
+}
+
+#[inline]
+fn whole(operator: Operator, left: i64, right: i64) -> Result<i64> {
+    Ok(match operator {
+        Operator::Add => left.wrapping_add(right),
+        Operator::Subtract => left.wrapping_sub(right),
+        Operator::Multiply => left.wrapping_mul(right),
+        _ if right == 0 => return Err(division_by_zero()),
+        Operator::Divide | Operator::RealDivide => left.wrapping_div(right),
+    })
+}
+
+fn real<F>(operator: Operator, left: F, right: F) -> F
+where
+    F: Default + Add<Output = F> + Sub<Output = F> + Mul<Output = F> + Div<Output = F>,
+{
+    match operator {
+        // Oracle's sums start from zero, so none of them is a negative zero.
+        Operator::Add => F::default() + left + right,
+        Operator::Subtract => F::default() + left - right,
+        Operator::Multiply => left * right,
+        Operator::Divide | Operator::RealDivide => left / right,
+    }
+}
+
+fn number(operator: Operator, left: BigDecimal, right: BigDecimal) -> Result<BigDecimal> {
+    Ok(decimal::rounded(match operator {
+        Operator::Add => left + right,
+        Operator::Subtract => left - right,
+        Operator::Multiply => left * right,
+        Operator::Divide | Operator::RealDivide => {
+            decimal::divide(&left, &right).ok_or_else(division_by_zero)?
+        }
+    }))
+}
+
+/// Computes `-value`. NULL and the empty result stay as they are.
+pub fn negate<'a>(value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>> {
+    Ok(match value {
+        Value::Null | Value::Empty | Value::Number("0") => value,
+        Value::Integer(number) => Value::Integer(number.wrapping_neg()),
+        Value::Long(number) => Value::Long(number.wrapping_neg()),
+        Value::Float(number) => Value::Float(-number),
+        Value::Double(number) => Value::Double(-number),
+        Value::Number(text) => Value::Number(match text.strip_prefix('-') {
+            Some(magnitude) => magnitude,
+            None => bumpalo::format!(in arena, "-{}", text).into_bump_str(),
+        }),
+        _ => return Err(not_a_number(value)),
+    })
+}
+
+/// The type of `left operator right`; fold it over a chain. Unless both are numeric types, it is
+/// ANYJSONATOMIC.
+pub fn result_type(operator: Operator, left: &Type, right: &Type) -> Type {
+    if !left.is_numeric() || !right.is_numeric() {
+        return Type::AnyJsonAtomic;
+    }
+    let least = if operator == Operator::RealDivide { &Type::Double } else { &Type::Integer };
+    [Type::Number, Type::Double, Type::Float, Type::Long]
+        .into_iter()
+        .find(|wide| [left, right, least].contains(&wide))
+        .unwrap_or(Type::Integer)
+}
+
+fn not_a_number(value: Value<'_>) -> Error {
+    let error = Error::invalid(format!("arithmetic needs numbers, not {}", describe(value)));
+    match value {
+        Value::String(_) => error.with_hint("join strings with ||, or CAST this one to a number"),
+        Value::Timestamp(_) => error.with_hint("use timestamp_add or timestamp_diff"),
+        _ => error,
+    }
+}
+
+fn division_by_zero() -> Error {
+    Error::invalid("division by zero")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Operator::*;
+    use super::Value::{Double, Float, Integer, Long, Number};
+    use super::*;
+
+    #[test]
+    fn the_wider_operand_decides_the_type() {
+        let arena = Arena::new();
+        for (operator, left, right, expected) in [
+            (Add, Integer(i32::MAX), Integer(1), Integer(i32::MIN)),
+            (Add, Integer(i32::MAX), Long(1), Long(1 << 31)),
+            (Divide, Integer(-7), Integer(2), Integer(-3)),
+            (Divide, Long(i64::MIN), Integer(-1), Long(i64::MIN)),
+            (RealDivide, Integer(7), Float(2.0), Double(3.5)),
+            (Multiply, Long(3), Float(0.5), Float(1.5)),
+            (Divide, Double(1.0), Integer(0), Double(f64::INFINITY)),
+            (Add, Number("16777216"), Integer(1), Number("1.677722E+7")),
+            (Subtract, Number("1"), Double(0.1), Number("0.9")),
+        ] {
+            assert_eq!(apply(operator, left, right, &arena), Ok(expected));
+            let ty = result_type(operator, &Type::of(left), &Type::of(right));
+            assert_eq!(ty, Type::of(expected));
+        }
+    }
+
+    #[test]
+    fn a_chain_is_promoted_as_a_whole() {
+        let (operands, arena) = ([Integer(7), Integer(2), Double(1.0)], Arena::new());
+        assert_eq!(chain(&[Divide, Multiply], &operands, &arena), Ok(Double(3.5)));
+    }
+
+    #[test]
+    fn exact_types_refuse_to_divide_by_zero() {
+        for zero in [Integer(0), Long(0), Number("0")] {
+            assert_eq!(apply(Divide, Integer(1), zero, &Arena::new()), Err(division_by_zero()));
+        }
+    }
+}
