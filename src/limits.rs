@@ -6,6 +6,9 @@ pub const STATEMENT_BYTES: usize = 16 << 20;
 /// Levels of nesting in an expression, a type or a value.
 pub const NESTING: usize = 128;
 
+/// Levels in the tree of an expression, where an operator counts as a bracket does.
+pub const EXPRESSION_DEPTH: usize = 2 * NESTING;
+
 /// Bytes in one stored row, or in any value that a query builds.
 pub const ROW_BYTES: usize = 64 << 20;
 

@@ -1,3 +1,72 @@
 //! From the text of a statement to its syntax tree.
+//!
+//! [`parse`] runs the pest grammar in `grammar/` and builds the [`ast`] from what it matched.
+//! Text that need not be a valid statement, such as a script or a half-typed line, goes to the
+//! [`scanner`] instead.
 
 pub mod ast;
+mod build;
+mod grammar;
+mod quoting;
+pub mod scanner;
+mod splitter;
+mod tree;
+
+pub use grammar::keywords;
+pub use quoting::{quote, unquote};
+pub use splitter::{Splitter, statements};
+
+use pest::Parser;
+use pest::error::{ErrorVariant, InputLocation};
+
+use crate::error::{Error, ErrorKind, Result, Span};
+use crate::limits;
+use grammar::{Grammar, Rule};
+use scanner::{TokenKind, Tokens};
+
+/// Parses one statement, given without its closing semicolon.
+pub fn parse(text: &str) -> Result<ast::Statement> {
+    check_limits(text)?;
+    match Grammar::parse(Rule::parse, text) {
+        Ok(pairs) => build::statement(tree::Tree::new(text, pairs).root()),
+        Err(error) => {
+            let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+            Err(match error.variant {
+                // pest's guard of the stack, which stops nesting that has no brackets.
+                ErrorVariant::CustomError { .. } => too_deep(Span::new(at, at)),
+                ErrorVariant::ParsingError { .. } => {
+                    Error::new(ErrorKind::Syntax, "syntax error").at(Span::new(at, at))
+                }
+            })
+        }
+    }
+}
+
+fn check_limits(text: &str) -> Result<()> {
+    if text.len() > limits::STATEMENT_BYTES {
+        let message = format!("a statement may be at most {} bytes long", limits::STATEMENT_BYTES);
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    if memchr::memchr3_iter(b'(', b'[', b'{', text.as_bytes()).nth(limits::NESTING).is_none() {
+        return Ok(());
+    }
+    let mut depth = 0usize;
+    for token in Tokens::new(text).filter(|token| token.kind == TokenKind::Punctuation) {
+        match token.text(text) {
+            "(" | "[" | "{" if depth == limits::NESTING => return Err(too_deep(token.span)),
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn too_deep(span: Span) -> Error {
+    let message = format!(
+        "the statement is nested too deeply: the limits are {} levels of brackets and {} of expressions",
+        limits::NESTING,
+        limits::EXPRESSION_DEPTH
+    );
+    Error::new(ErrorKind::Limit, message).at(span)
+}

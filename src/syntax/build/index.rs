@@ -1,0 +1,68 @@
+//! CREATE INDEX, and the paths that it shares with ALTER TABLE and DESCRIBE.
+
+use super::types::simple_type;
+use super::{comment, constant, content, name, optional, spanned, table_name};
+use crate::error::Result;
+use crate::schema::{IndexedAs, PathStep};
+use crate::syntax::ast::{CreateIndex, IndexFieldDef, SchemaPath, Spanned};
+use crate::syntax::grammar::Rule;
+use crate::syntax::tree::Node;
+use crate::value::OwnedValue;
+
+pub fn create(node: Node<'_>) -> Result<CreateIndex> {
+    Ok(CreateIndex {
+        if_not_exists: node.has(Rule::if_not_exists),
+        name: name(node.get(Rule::id)?)?,
+        table: table_name(node.get(Rule::table_name)?)?,
+        fields: node.all(Rule::index_field).map(index_field).collect::<Result<_>>()?,
+        with_nulls: !node.has(Rule::NO),
+        unique_keys_per_row: node.has(Rule::UNIQUE),
+        comment: comment(node)?,
+    })
+}
+
+fn index_field(field: Node<'_>) -> Result<IndexFieldDef> {
+    let node = field.find(Rule::index_function).unwrap_or(field);
+    let path = node.find(Rule::index_path);
+    let arguments = node
+        .children()
+        .filter(|it| !matches!(it.rule(), Rule::id | Rule::index_path | Rule::path_type));
+    Ok(IndexFieldDef {
+        function: optional(node.find(Rule::id), name)?,
+        in_row_metadata: path.is_some_and(|path| path.has(Rule::ROW_METADATA)),
+        path: optional(path, schema_path)?,
+        declared: optional(node.find(Rule::path_type), path_type)?,
+        arguments: arguments.map(|it| Ok(spanned(it, constant(it)?))).collect::<Result<_>>()?,
+        span: field.span(),
+    })
+}
+
+fn path_type(node: Node<'_>) -> Result<Spanned<IndexedAs>> {
+    let keyword = node.child(1)?;
+    let declared = match keyword.rule() {
+        Rule::POINT => IndexedAs::Point,
+        Rule::GEOMETRY => IndexedAs::Geometry(optional(node.find(Rule::json_object), |it| {
+            OwnedValue::from_json(it.text()).map_err(|error| error.at(it.span()))
+        })?),
+        _ => IndexedAs::Atomic(simple_type(keyword)?),
+    };
+    Ok(spanned(node, declared))
+}
+
+/// Reads a `schema_path` or an `index_path`.
+pub fn schema_path(path: Node<'_>) -> Result<SchemaPath> {
+    let mut steps = Vec::new();
+    for node in path.children() {
+        let step = match node.rule() {
+            Rule::id | Rule::DSTRING => PathStep::Field(content(node)?.into_owned()),
+            Rule::all_elements => PathStep::Elements,
+            Rule::all_values => PathStep::Values,
+            Rule::all_keys => PathStep::Keys,
+            Rule::end_of_old_path if path.has(Rule::ELEMENTOF) => PathStep::Elements,
+            Rule::end_of_old_path => PathStep::Keys,
+            _ => continue,
+        };
+        steps.push(spanned(node, step));
+    }
+    Ok(SchemaPath { steps, span: path.span() })
+}

@@ -1,0 +1,84 @@
+//! INSERT, UPDATE and DELETE.
+
+use super::query::aliased_table;
+use super::table::time_unit;
+use super::{Builder, names, optional};
+use crate::error::Result;
+use crate::syntax::ast::*;
+use crate::syntax::grammar::Rule;
+use crate::syntax::tree::Node;
+
+impl Builder {
+    pub fn insert(&mut self, node: Node<'_>, declarations: Vec<Declaration>) -> Result<Insert> {
+        let values = node.children().filter_map(|it| match it.rule() {
+            Rule::DEFAULT => Some(Ok(InsertValue::Default(it.span()))),
+            Rule::expression => Some(self.expr(it).map(InsertValue::Expr)),
+            _ => None,
+        });
+        Ok(Insert {
+            declarations,
+            upsert: node.has(Rule::UPSERT),
+            table: aliased_table(node)?,
+            columns: optional(node.find(Rule::insert_columns), names)?.unwrap_or_default(),
+            values: values.collect::<Result<_>>()?,
+            ttl: optional(node.find(Rule::ttl_clause), |it| self.row_ttl(it))?,
+            returning: self.returning(node)?,
+        })
+    }
+
+    pub fn update(&mut self, node: Node<'_>, declarations: Vec<Declaration>) -> Result<Update> {
+        let clauses = node.children().filter_map(|it| self.update_clause(it).transpose());
+        Ok(Update {
+            declarations,
+            table: aliased_table(node)?,
+            clauses: clauses.collect::<Result<_>>()?,
+            filter: self.clause(node, Rule::where_clause)?.ok_or_else(|| node.unexpected())?,
+            returning: self.returning(node)?,
+        })
+    }
+
+    pub fn delete(&mut self, node: Node<'_>, declarations: Vec<Declaration>) -> Result<Delete> {
+        Ok(Delete {
+            declarations,
+            table: aliased_table(node)?,
+            filter: self.clause(node, Rule::where_clause)?,
+            returning: self.returning(node)?,
+        })
+    }
+
+    fn update_clause(&mut self, node: Node<'_>) -> Result<Option<UpdateClause>> {
+        let mut part = |rule| self.expr(node.get(rule)?);
+        Ok(Some(match node.rule() {
+            Rule::set_clause => UpdateClause::Set {
+                target: part(Rule::path_expression)?,
+                value: part(Rule::expression)?,
+            },
+            Rule::add_clause => UpdateClause::Add {
+                target: part(Rule::target)?,
+                position: optional(node.find(Rule::position), |_| part(Rule::position))?,
+                elements: part(Rule::expression)?,
+            },
+            Rule::put_clause => {
+                UpdateClause::Put { target: part(Rule::target)?, fields: part(Rule::expression)? }
+            }
+            Rule::remove_clause => UpdateClause::Remove(part(Rule::path_expression)?),
+            Rule::merge_clause => UpdateClause::Merge {
+                target: part(Rule::path_expression)?,
+                patch: part(Rule::patch)?,
+            },
+            Rule::ttl_clause => UpdateClause::Ttl(self.row_ttl(node)?),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn row_ttl(&mut self, node: Node<'_>) -> Result<RowTtl> {
+        Ok(match node.find(Rule::sum) {
+            Some(amount) => RowTtl::After(self.expr(amount)?, time_unit(node.child(3)?)),
+            None => RowTtl::TableDefault(node.span()),
+        })
+    }
+
+    fn returning(&mut self, statement: Node<'_>) -> Result<Option<SelectList>> {
+        optional(statement.find(Rule::returning_clause), |it| self.select_list(it.child(1)?))
+    }
+}
