@@ -1,8 +1,11 @@
 //! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
 
+pub mod codec;
 pub mod error;
 pub mod functions;
 pub mod limits;
 pub mod schema;
+pub mod spill;
+pub mod storage;
 pub mod syntax;
 pub mod value;

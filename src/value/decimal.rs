@@ -115,7 +115,7 @@ impl<'t> Digits<'t> {
         let is_exact = number.is_normal() && self.count() <= DOUBLE_DIGITS
             || number.is_finite()
                 && float::with_digits(number, |digits, exponent| {
-                    self.exponent == exponent.into() && self.bytes().eq(digits.iter().copied())
+                    self.exponent == i64::from(exponent) && self.bytes().eq(digits.iter().copied())
                 });
         is_exact.then_some(number)
     }

@@ -12,6 +12,7 @@ pub mod decimal;
 pub mod encoding;
 mod float;
 pub mod json;
+pub mod ordered;
 mod owned;
 pub mod scratch;
 mod sequence;

@@ -1,0 +1,45 @@
+//! The tree that describes the database. Its values are JSON text.
+//!
+//! | Key | Value |
+//! |---|---|
+//! | `format` | [`FORMAT_VERSION`](super::FORMAT_VERSION) |
+//! | `version` | the last row version given out |
+//! | `realm` | the [`Realm`](crate::schema::Realm) |
+//! | `table NAMESPACE:TABLE` | a [`Table`](crate::schema::Table) |
+//! | `identity NAMESPACE:TABLE` | the last value of the table's IDENTITY column |
+//! | `expiry NAMESPACE:TABLE` | an hour before which none of the table's rows expires |
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// The name of the tree.
+pub const TREE: &str = "nosqlsh";
+
+/// The key of the format version.
+pub const FORMAT: &str = "format";
+/// The key of the last row version.
+pub const VERSION: &str = "version";
+/// The key of the namespaces and regions.
+pub const REALM: &str = "realm";
+/// What the key of a table's definition starts with.
+pub const TABLE: &str = "table ";
+/// What the key of a table's last IDENTITY value starts with.
+pub const IDENTITY: &str = "identity ";
+/// What the key of a table's earliest expiry starts with.
+pub const EXPIRY: &str = "expiry ";
+
+/// The stored form of `record`.
+pub fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(record).map_err(|error| Error::invalid(error.to_string()))
+}
+
+/// Reads what [`encode`] wrote.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let mut reader = serde_json::Deserializer::from_slice(bytes);
+    // A level of a record type is several levels of JSON, and the checker has bounded those.
+    reader.disable_recursion_limit();
+    T::deserialize(&mut reader)
+        .map_err(|error| Error::new(ErrorKind::Corrupt, format!("the catalog is damaged: {error}")))
+}

@@ -1,0 +1,32 @@
+//! Every byte that is stored, apart from values themselves, which are defined in
+//! [`encoding`](crate::value::encoding) and [`ordered`](crate::value::ordered).
+//!
+//! A database is a set of sorted trees of bytes:
+//!
+//! | Tree | Key | Value |
+//! |---|---|---|
+//! | `nosqlsh` | see [`meta`] | see [`meta`] |
+//! | `rows NAMESPACE:TABLE` | the primary key's values, ordered | a [`Row`] without its key |
+//! | `index NAMESPACE:TABLE INDEX` | the indexed values, ordered, then the row's key | the row's expiry |
+//!
+//! Names are in lower case. A tree that was never written to does not exist.
+
+pub mod meta;
+mod row;
+
+pub use row::{Row, RowHeader, read_expiry, write_expiry, write_row};
+
+use crate::schema::TableName;
+
+/// The version of the stored format. Raise it with any change to this module or those it names.
+pub const FORMAT_VERSION: u64 = 1;
+
+/// The name of the tree that holds a table's rows.
+pub fn row_tree(table: &TableName) -> String {
+    format!("rows {}", table.key())
+}
+
+/// The name of the tree that holds an index's entries.
+pub fn index_tree(table: &TableName, index: &str) -> String {
+    format!("index {} {}", table.key(), index.to_lowercase())
+}

@@ -1,0 +1,166 @@
+//! The stored form of a row.
+//!
+//! | Part | Bytes |
+//! |---|---|
+//! | expiry, in hours since 1970; 0 never expires | varint |
+//! | count of slots, times 2, plus 1 if offsets are wide | varint |
+//! | where each slot but the first starts, from the start of the values | 1 each, or 4 if wide |
+//! | the slots' [values](crate::value::encoding) | |
+//! | version | varint |
+//! | time of writing, in milliseconds since 1970 | 6 |
+//!
+//! Any column is reached in constant time. Key columns are not repeated here. A slot past the
+//! count belongs to a column that was added later, and reads as its default. The version is the
+//! number of the statement that wrote the row, so no key ever has the same version twice.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::schema::{Column, Place};
+use crate::value::encoding::{self, read_varint, write_varint};
+use crate::value::{Arena, Type, Value, ordered};
+
+const TIME_BYTES: usize = 6;
+const WIDE: usize = 4;
+
+/// What a row records beside its values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RowHeader {
+    /// The hour since 1970 at which the row expires.
+    pub expiry: Option<u32>,
+    /// Changes with every write.
+    pub version: u64,
+    /// When it was written, in milliseconds since 1970.
+    pub modified_at: i64,
+}
+
+/// Appends an expiry, as rows and index entries start with it.
+#[inline]
+pub fn write_expiry(expiry: Option<u32>, out: &mut Vec<u8>) {
+    write_varint(expiry.unwrap_or(0).into(), out);
+}
+
+/// The expiry that a row or an index entry starts with.
+#[inline]
+pub fn read_expiry(mut bytes: &[u8]) -> Option<u32> {
+    read_varint(&mut bytes).filter(|hour| *hour > 0).map(|hour| hour as u32)
+}
+
+/// Appends a row with these values in its slots.
+pub fn write_row(header: RowHeader, slots: &[Value<'_>], out: &mut Vec<u8>) -> Result<()> {
+    write_expiry(header.expiry, out);
+    let start = out.len();
+    if !write_slots::<1>(slots, out) {
+        out.truncate(start);
+        write_slots::<WIDE>(slots, out);
+    }
+    if out.len() - start > limits::ROW_BYTES {
+        let message = format!("the row is larger than {} MiB", limits::ROW_BYTES >> 20);
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    write_varint(header.version, out);
+    out.extend_from_slice(&header.modified_at.to_le_bytes()[..TIME_BYTES]);
+    Ok(())
+}
+
+/// Returns false, and stops, if an offset does not fit `WIDTH` bytes.
+#[inline]
+fn write_slots<const WIDTH: usize>(slots: &[Value<'_>], out: &mut Vec<u8>) -> bool {
+    write_varint(slots.len() as u64 * 2 + u64::from(WIDTH == WIDE), out);
+    let offsets = out.len();
+    let values = offsets + slots.len().saturating_sub(1) * WIDTH;
+    out.resize(values, 0);
+    for (slot, value) in slots.iter().enumerate() {
+        if let Some(earlier) = slot.checked_sub(1) {
+            let offset = (out.len() - values) as u64;
+            if offset >> (8 * WIDTH) > 0 {
+                return false;
+            }
+            out[offsets + earlier * WIDTH..][..WIDTH]
+                .copy_from_slice(&offset.to_le_bytes()[..WIDTH]);
+        }
+        encoding::write(*value, out);
+    }
+    true
+}
+
+/// A row, read where it lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    /// The primary key.
+    pub key: &'a [u8],
+    /// The rest.
+    pub body: &'a [u8],
+}
+
+impl<'a> Row<'a> {
+    /// The value of `column`.
+    #[inline]
+    pub fn column(self, column: &'a Column, arena: &'a Arena) -> Result<Value<'a>> {
+        match column.place {
+            Place::Key(position) => self.key_value(position, &column.field.ty, arena),
+            Place::Stored(slot) => {
+                Ok(self.slot(slot)?.unwrap_or_else(|| column.field.default_value()))
+            }
+        }
+    }
+
+    /// The value at `position` in the key.
+    #[inline]
+    pub fn key_value(self, position: usize, ty: &'a Type, arena: &'a Arena) -> Result<Value<'a>> {
+        let mut key = self.key;
+        let part = (0..=position).try_fold(key, |_, _| ordered::split(&mut key));
+        part.and_then(|part| ordered::decode(part, ty, arena)).ok_or_else(damaged)
+    }
+
+    /// The value in `slot`, or `None` if the row was written before there was such a slot.
+    #[inline]
+    pub fn slot(self, slot: usize) -> Result<Option<Value<'a>>> {
+        let (count, mut rest) = self.starting_at(slot).ok_or_else(damaged)?;
+        if slot >= count {
+            return Ok(None);
+        }
+        encoding::read(&mut rest).map(Some).ok_or_else(damaged)
+    }
+
+    /// The count of slots, and the bytes from `slot` on, or from the last slot if it is past that.
+    #[inline]
+    fn starting_at(self, slot: usize) -> Option<(usize, &'a [u8])> {
+        let mut rest = self.body;
+        read_varint(&mut rest)?;
+        let layout = read_varint(&mut rest)? as usize;
+        let (count, is_wide) = (layout / 2, layout % 2 == 1);
+        let last = count.saturating_sub(1);
+        let offsets = rest.split_off(..if is_wide { last.checked_mul(WIDE)? } else { last })?;
+        let offset = match slot.min(last).checked_sub(1) {
+            None => 0,
+            Some(at) if is_wide => {
+                u32::from_le_bytes(*offsets[at * WIDE..].first_chunk()?) as usize
+            }
+            Some(at) => offsets[at].into(),
+        };
+        Some((count, rest.get(offset..)?))
+    }
+
+    /// The row's expiry, version and time of writing.
+    pub fn header(self) -> Result<RowHeader> {
+        let read = || {
+            let (count, mut rest) = self.starting_at(usize::MAX)?;
+            if count > 0 {
+                encoding::read(&mut rest)?;
+            }
+            let version = read_varint(&mut rest)?;
+            let time: [u8; TIME_BYTES] = rest.try_into().ok()?;
+            let mut shifted = [0; 8];
+            shifted[8 - TIME_BYTES..].copy_from_slice(&time);
+            let modified_at = i64::from_le_bytes(shifted) >> (8 * (8 - TIME_BYTES));
+            Some(RowHeader { expiry: read_expiry(self.body), version, modified_at })
+        };
+        read().ok_or_else(damaged)
+    }
+}
+
+#[cold]
+fn damaged() -> Error {
+    Error::new(ErrorKind::Corrupt, "a stored row is damaged")
+        .with_hint("run verify to see what is affected")
+}

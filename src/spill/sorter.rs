@@ -1,0 +1,267 @@
+//! A stable external sort of records by key.
+
+use std::cmp::Ordering;
+
+use super::{Batch, Budget, Record, Spool, SpoolReader};
+use crate::error::Result;
+
+/// Below this many records, a second thread costs more than it saves.
+const PARALLEL_RECORDS: usize = 1 << 15;
+
+/// How many runs are merged at once, which bounds open files and read buffers.
+const FAN_IN: usize = 64;
+
+const PREFIX: usize = 12;
+
+/// A record's first key bytes above its offset in the batch. Sorting these numbers orders all but
+/// the records that share a prefix, without a look at the batch.
+type Entry = u128;
+
+fn entry(key: &[u8], offset: usize) -> Entry {
+    let mut bytes = [0; size_of::<Entry>()];
+    let shared = key.len().min(PREFIX);
+    bytes[..shared].copy_from_slice(&key[..shared]);
+    Entry::from_be_bytes(bytes) | offset as Entry
+}
+
+fn offset_of(entry: Entry) -> usize {
+    entry as u32 as usize
+}
+
+/// Sorts records by key. Those with equal keys stay in the order in which they came.
+#[derive(Debug)]
+pub struct Sorter {
+    budget: Budget,
+    batch: Batch,
+    entries: Vec<Entry>,
+    /// Sorted runs on disk, oldest first, each with the number of merges behind it.
+    runs: Vec<(u32, SpoolReader)>,
+    /// How many of the first records are wanted, and a key past which none of them can lie.
+    wanted: usize,
+    cutoff: Option<Vec<u8>>,
+}
+
+impl Sorter {
+    /// An empty sorter.
+    pub fn new(budget: Budget) -> Self {
+        Sorter::for_first(usize::MAX, budget)
+    }
+
+    /// A sorter that may drop all but the first `wanted` records.
+    pub fn for_first(wanted: usize, mut budget: Budget) -> Self {
+        // Offsets have 32 bits.
+        budget.memory = budget.memory.min(1 << 31);
+        let (batch, entries, runs) = Default::default();
+        Sorter { budget, batch, entries, runs, wanted, cutoff: None }
+    }
+
+    /// Adds a record.
+    #[inline]
+    pub fn push(&mut self, record: Record<'_>) -> Result<()> {
+        if self.cutoff.as_deref().is_some_and(|cutoff| record.key >= cutoff) {
+            return Ok(());
+        }
+        self.entries.push(entry(record.key, self.batch.size()));
+        self.batch.push(record);
+        if self.entries.len() / 2 > self.wanted.max(256) {
+            self.keep_wanted();
+        }
+        if self.batch.size() + size_of_val(self.entries.as_slice()) > self.budget.memory {
+            self.spill()?;
+        }
+        Ok(())
+    }
+
+    fn keep_wanted(&mut self) {
+        self.sort();
+        let (all, entries) = (std::mem::take(&mut self.batch), std::mem::take(&mut self.entries));
+        let mut last: &[u8] = &[];
+        for record in entries.iter().take(self.wanted).filter_map(|it| all.at(offset_of(*it))) {
+            self.entries.push(entry(record.key, self.batch.size()));
+            self.batch.push(record);
+            last = record.key;
+        }
+        self.cutoff = Some(last.to_vec());
+    }
+
+    fn sort(&mut self) {
+        sort(&mut self.entries, &self.batch, 0, self.budget.threads);
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        self.sort();
+        let mut run = Spool::on_disk(&self.budget);
+        for record in self.entries.drain(..).filter_map(|entry| self.batch.at(offset_of(entry))) {
+            run.push(record)?;
+        }
+        self.batch.clear();
+        self.runs.push((0, run.read()?));
+        while let Some(first) = self.runs.len().checked_sub(FAN_IN)
+            && self.runs[first].0 == self.runs[self.runs.len() - 1].0
+        {
+            let merges = self.runs[first].0 + 1;
+            let mut merged = Sorted::new(self.runs.drain(first..).map(|(_, run)| Run::Disk(run)));
+            let mut run = Spool::on_disk(&self.budget);
+            while let Some(record) = merged.current() {
+                run.push(record)?;
+                merged.advance()?;
+            }
+            self.runs.push((merges, run.read()?));
+        }
+        Ok(())
+    }
+
+    /// Ends adding and starts reading in order.
+    pub fn finish(mut self) -> Sorted {
+        self.sort();
+        let last = Run::Memory { batch: self.batch, entries: self.entries, next: 0 };
+        Sorted::new(self.runs.into_iter().map(|(_, run)| Run::Disk(run)).chain([last]))
+    }
+}
+
+/// Sorts entries whose prefixes start `depth` bytes into their keys.
+fn sort(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize) {
+    sort_numbers(entries, threads);
+    order_ties(entries, batch, depth, threads);
+}
+
+fn sort_numbers(entries: &mut [Entry], threads: usize) {
+    if threads < 2 || entries.len() < PARALLEL_RECORDS || entries.is_sorted() {
+        return entries.sort_unstable();
+    }
+    let middle = entries.len() / 2;
+    let (low, _, high) = entries.select_nth_unstable(middle);
+    in_parallel(low, high, |half| sort_numbers(half, threads / 2));
+}
+
+/// Orders each stretch of entries with the same prefix by the rest of their keys.
+fn order_ties(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize) {
+    let same_prefix = |a: &Entry, b: &Entry| a >> 32 == b >> 32;
+    if threads > 1 && entries.len() >= PARALLEL_RECORDS {
+        let middle = entries[entries.len() / 2];
+        let split = entries.partition_point(|entry| entry >> 32 < middle >> 32);
+        if split > entries.len() / 4 {
+            let (low, high) = entries.split_at_mut(split);
+            return in_parallel(low, high, |half| order_ties(half, batch, depth, threads / 2));
+        }
+    }
+    let key = |entry: Entry| batch.at(offset_of(entry)).map_or(&[][..], |record| record.key);
+    let depth = depth + PREFIX;
+    for ties in entries.chunk_by_mut(same_prefix).filter(|ties| ties.len() > 1) {
+        if ties.len() < 32 || depth > 8 * PREFIX || ties.iter().all(|it| key(*it).len() <= depth) {
+            ties.sort_unstable_by_key(|entry| (key(*entry), offset_of(*entry)));
+            continue;
+        }
+        for tie in &mut *ties {
+            *tie = entry(key(*tie).get(depth..).unwrap_or_default(), offset_of(*tie));
+        }
+        sort(ties, batch, depth, threads);
+    }
+}
+
+fn in_parallel(low: &mut [Entry], high: &mut [Entry], work: impl Fn(&mut [Entry]) + Sync) {
+    std::thread::scope(|scope| {
+        scope.spawn(|| work(low));
+        work(high);
+    });
+}
+
+#[derive(Debug)]
+enum Run {
+    Memory { batch: Batch, entries: Vec<Entry>, next: usize },
+    Disk(SpoolReader),
+}
+
+impl Run {
+    #[inline]
+    fn current(&self) -> Option<Record<'_>> {
+        match self {
+            Run::Memory { batch, entries, next } => batch.at(offset_of(*entries.get(*next)?)),
+            Run::Disk(reader) => reader.current(),
+        }
+    }
+}
+
+/// The records of a [`Sorter`] in order.
+#[derive(Debug)]
+pub struct Sorted {
+    runs: Vec<Run>,
+    /// The runs that have records left, the one with the next record last.
+    waiting: Vec<usize>,
+}
+
+impl Sorted {
+    fn new(runs: impl Iterator<Item = Run>) -> Self {
+        let mut sorted = Sorted { runs: runs.collect(), waiting: Vec::new() };
+        (0..sorted.runs.len()).for_each(|run| sorted.enqueue(run));
+        sorted
+    }
+
+    fn enqueue(&mut self, run: usize) {
+        let place = |run: usize| (self.runs[run].current().map(|record| record.key), run);
+        if let (Some(_), _) = place(run) {
+            let own = place(run);
+            let at =
+                self.waiting.partition_point(|other| place(*other).cmp(&own) == Ordering::Greater);
+            self.waiting.insert(at, run);
+        }
+    }
+
+    /// The current record, or `None` at the end.
+    #[inline]
+    pub fn current(&self) -> Option<Record<'_>> {
+        self.runs[*self.waiting.last()?].current()
+    }
+
+    /// Moves to the next record.
+    #[inline]
+    pub fn advance(&mut self) -> Result<()> {
+        let Some(&run) = self.waiting.last() else { return Ok(()) };
+        match &mut self.runs[run] {
+            Run::Memory { next, .. } => *next += 1,
+            Run::Disk(reader) => reader.advance()?,
+        }
+        if self.waiting.len() > 1 {
+            self.waiting.pop();
+            self.enqueue(run);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn sorts_stably_under_any_budget(
+            keys in prop::collection::vec((0..3_usize, prop::collection::vec(0..3_u8, 0..5)), 0..900),
+            memory in prop_oneof![Just(1), 200..3000_usize, Just(1 << 20)],
+            wanted in prop_oneof![0..20_usize, Just(usize::MAX)],
+        ) {
+            // Long shared starts send the sort past the first prefix.
+            let mut expected: Vec<_> = (0_u32..).zip(keys)
+                .map(|(n, (shared, tail))| ([vec![7; shared * 11], tail].concat(), n.to_le_bytes().to_vec()))
+                .collect();
+            let budget = Budget { memory, threads: 2, folder: std::env::temp_dir().into() };
+            let mut sorter = Sorter::for_first(wanted, budget);
+            for (key, payload) in &expected {
+                sorter.push(Record { key, payload })?;
+            }
+            let (mut sorted, mut actual) = (sorter.finish(), Vec::new());
+            while let Some(record) = sorted.current() && actual.len() < wanted {
+                actual.push((record.key.to_vec(), record.payload.to_vec()));
+                sorted.advance()?;
+            }
+            expected.sort_by(|a, b| a.0.cmp(&b.0));
+            expected.truncate(wanted);
+            prop_assert_eq!(actual, expected);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The schema, and what is kept per table beside its rows.
+
+use std::sync::Arc;
+
+use super::{KeyRange, Transaction};
+use crate::codec::{self, meta};
+use crate::error::Result;
+use crate::schema::{Catalog, Realm, Table, TableName};
+
+impl Catalog for Transaction {
+    fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
+        self.table_by_key(&name.key())
+    }
+
+    fn tables(&self, prefix: &str) -> Result<Vec<Arc<Table>>> {
+        let mut tables = Vec::new();
+        self.each_meta(&[meta::TABLE, prefix].concat(), |_, bytes| {
+            tables.push(Arc::new(meta::decode(bytes)?));
+            Ok(())
+        })?;
+        Ok(tables)
+    }
+
+    fn realm(&self) -> Result<Arc<Realm>> {
+        Ok(Arc::new(self.meta(meta::REALM)?.unwrap_or_default()))
+    }
+}
+
+impl Transaction {
+    fn table_by_key(&self, key: &str) -> Result<Option<Arc<Table>>> {
+        if let Some(table) = self.tables.borrow().get(key) {
+            return Ok(Some(Arc::clone(table)));
+        }
+        let table = self.meta::<Table>(&[meta::TABLE, key].concat())?.map(Arc::new);
+        if let Some(table) = &table {
+            self.tables.borrow_mut().insert(key.to_owned(), Arc::clone(table));
+        }
+        Ok(table)
+    }
+
+    /// Visits the records whose keys start with `prefix`, with the rest of each key.
+    fn each_meta(
+        &self,
+        prefix: &str,
+        mut visit: impl FnMut(&str, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        for entry in self.meta_tree().scan(&KeyRange::with_prefix(prefix.as_bytes()))? {
+            let entry = entry?;
+            visit(&String::from_utf8_lossy(&entry.key()[prefix.len()..]), entry.value())?;
+        }
+        Ok(())
+    }
+
+    /// Stores a table's definition.
+    pub fn put_table(&mut self, table: &Table) -> Result<()> {
+        let key = table.name.key();
+        self.tables.get_mut().remove(&key);
+        self.set_meta(&[meta::TABLE, &key].concat(), table)
+    }
+
+    /// Removes a table with its rows, its indexes and all that is kept about it.
+    pub fn drop_table(&mut self, table: &Table) -> Result<()> {
+        let key = table.name.key();
+        self.tables.get_mut().remove(&key);
+        for record in [meta::TABLE, meta::IDENTITY, meta::EXPIRY] {
+            self.remove_meta(&[record, &key].concat())?;
+        }
+        for index in &table.indexes {
+            self.delete_tree(&codec::index_tree(&table.name, &index.name))?;
+        }
+        self.delete_tree(&codec::row_tree(&table.name))
+    }
+
+    /// Stores the namespaces and regions.
+    pub fn put_realm(&mut self, realm: &Realm) -> Result<()> {
+        self.set_meta(meta::REALM, realm)
+    }
+
+    /// The last value that the table's IDENTITY column generated.
+    pub fn last_identity(&self, table: &TableName) -> Result<Option<i128>> {
+        self.meta(&[meta::IDENTITY, &table.key()].concat())
+    }
+
+    /// Records the last IDENTITY value, or with `None` starts the sequence anew.
+    pub fn set_last_identity(&mut self, table: &TableName, last: Option<i128>) -> Result<()> {
+        self.set_or_remove(&[meta::IDENTITY, &table.key()].concat(), last)
+    }
+
+    /// Records that a row of the table expires at `hour`.
+    pub fn expect_expiry(&mut self, table: &TableName, hour: u32) -> Result<()> {
+        let key = [meta::EXPIRY, &table.key()].concat();
+        match self.meta::<u32>(&key)? {
+            Some(earliest) if earliest <= hour => Ok(()),
+            _ => self.set_meta(&key, &hour),
+        }
+    }
+
+    /// Records when the first of the table's rows expires, if any does.
+    pub fn set_earliest_expiry(&mut self, table: &TableName, hour: Option<u32>) -> Result<()> {
+        self.set_or_remove(&[meta::EXPIRY, &table.key()].concat(), hour)
+    }
+
+    /// The tables that may hold rows which have expired by `hour`.
+    pub fn tables_with_expired_rows(&self, hour: u32) -> Result<Vec<Arc<Table>>> {
+        let mut tables = Vec::new();
+        self.each_meta(meta::EXPIRY, |key, earliest| {
+            if meta::decode::<u32>(earliest)? <= hour {
+                tables.extend(self.table_by_key(key)?);
+            }
+            Ok(())
+        })?;
+        Ok(tables)
+    }
+
+    fn set_or_remove(&mut self, key: &str, record: Option<impl serde::Serialize>) -> Result<()> {
+        match record {
+            Some(record) => self.set_meta(key, &record),
+            None => self.remove_meta(key),
+        }
+    }
+}

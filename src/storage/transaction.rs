@@ -1,0 +1,232 @@
+//! A transaction and the trees that it has open.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use redb::{ReadTransaction, TableDefinition, TableError, WriteTransaction};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::tree::{Bytes, Tree, TreeWriter};
+use super::{Access, failed, file};
+use crate::codec::{FORMAT_VERSION, meta};
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::Table;
+
+type WritableTrees<'t> = Vec<Option<redb::Table<'t, Bytes, Bytes>>>;
+
+self_cell::self_cell! {
+    /// Trees borrow from their transaction, and stay open with it from one statement to the next.
+    struct Writing {
+        owner: WriteTransaction,
+        #[covariant]
+        dependent: WritableTrees,
+    }
+}
+
+enum Mode {
+    Empty,
+    Read(ReadTransaction, Vec<Option<redb::ReadOnlyTable<Bytes, Bytes>>>),
+    Write(Writing),
+}
+
+/// Stands for a tree that a [`Transaction`] has opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TreeId(usize);
+
+/// The tree that every transaction opens first.
+const META: TreeId = TreeId(0);
+
+/// A consistent view of the database, and perhaps changes to it. Dropping it undoes them.
+pub struct Transaction {
+    mode: Mode,
+    ids: HashMap<String, TreeId>,
+    opened: usize,
+    writes: u64,
+    /// The last row version, once one was given out here.
+    version: Option<u64>,
+    /// The table definitions that were decoded, by key.
+    pub(super) tables: RefCell<HashMap<String, Arc<Table>>>,
+}
+
+fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
+    TableDefinition::new(name)
+}
+
+impl Transaction {
+    fn new(mode: Mode) -> Self {
+        let (ids, tables) = Default::default();
+        Transaction { mode, ids, opened: 0, writes: 0, version: None, tables }
+    }
+
+    pub(super) fn empty() -> Self {
+        Transaction::new(Mode::Empty)
+    }
+
+    pub(super) fn read(inner: ReadTransaction) -> Result<Self> {
+        let mut transaction = Transaction::new(Mode::Read(inner, Vec::new()));
+        transaction.check_format()?;
+        Ok(transaction)
+    }
+
+    pub(super) fn write(inner: WriteTransaction) -> Result<Self> {
+        let mut transaction = Transaction::new(Mode::Write(Writing::new(inner, |_| Vec::new())));
+        if !transaction.check_format()? {
+            transaction.set_meta(meta::FORMAT, &FORMAT_VERSION)?;
+            transaction.writes = 0;
+        }
+        Ok(transaction)
+    }
+
+    /// Refuses a file that we cannot read. Returns false if it is still blank.
+    fn check_format(&mut self) -> Result<bool> {
+        self.open(meta::TREE)?;
+        match self.meta::<u64>(meta::FORMAT)? {
+            Some(FORMAT_VERSION) => Ok(true),
+            Some(other) => Err(Error::new(
+                ErrorKind::Corrupt,
+                format!(
+                    "the file has format version {other}, and this nosqlsh reads {FORMAT_VERSION}"
+                ),
+            )
+            .with_hint("open it with a newer nosqlsh")),
+            None if self.tree_names()?.iter().all(|name| name == meta::TREE) => Ok(false),
+            None => Err(file::not_ours()),
+        }
+    }
+
+    /// The names of all trees in the file.
+    pub fn tree_names(&self) -> Result<Vec<String>> {
+        let name = |tree: redb::UntypedTableHandle| redb::TableHandle::name(&tree).to_owned();
+        Ok(match &self.mode {
+            Mode::Empty => Vec::new(),
+            Mode::Read(inner, _) => inner.list_tables().map_err(failed)?.map(name).collect(),
+            Mode::Write(writing) => {
+                writing.borrow_owner().list_tables().map_err(failed)?.map(name).collect()
+            }
+        })
+    }
+
+    /// What the transaction may do.
+    pub fn access(&self) -> Access {
+        if matches!(self.mode, Mode::Write(_)) { Access::Write } else { Access::Read }
+    }
+
+    /// Counts the changes begun so far.
+    pub fn writes(&self) -> u64 {
+        self.writes
+    }
+
+    /// Opens a tree, unless it is open. One that does not exist is empty.
+    pub fn open(&mut self, name: &str) -> Result<TreeId> {
+        if let Some(id) = self.ids.get(name) {
+            return Ok(*id);
+        }
+        match &mut self.mode {
+            Mode::Empty => {}
+            Mode::Read(inner, trees) => trees.push(match inner.open_table(definition(name)) {
+                Err(TableError::TableDoesNotExist(_)) => None,
+                opened => Some(opened.map_err(failed)?),
+            }),
+            Mode::Write(writing) => writing.with_dependent_mut(|inner, trees| {
+                inner
+                    .open_table(definition(name))
+                    .map(|tree| trees.push(Some(tree)))
+                    .map_err(failed)
+            })?,
+        }
+        let id = TreeId(self.opened);
+        self.opened += 1;
+        self.ids.insert(name.to_owned(), id);
+        Ok(id)
+    }
+
+    /// A tree to read.
+    #[inline]
+    pub fn tree(&self, id: TreeId) -> Tree<'_> {
+        let tree = match &self.mode {
+            Mode::Empty => None,
+            Mode::Read(_, trees) => trees.get(id.0).and_then(Option::as_ref).map(Tree::read_only),
+            Mode::Write(writing) => {
+                writing.borrow_dependent().get(id.0).and_then(Option::as_ref).map(Tree::writable)
+            }
+        };
+        tree.unwrap_or_default()
+    }
+
+    /// Changes a tree.
+    #[inline]
+    pub fn change<T>(
+        &mut self,
+        id: TreeId,
+        change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
+        self.writing()?.with_dependent_mut(|_, trees| {
+            let tree = trees.get_mut(id.0).and_then(Option::as_mut).ok_or_else(not_writable)?;
+            change(&mut TreeWriter(tree))
+        })
+    }
+
+    /// Deletes a tree with all that it holds.
+    pub fn delete_tree(&mut self, name: &str) -> Result<()> {
+        let id = self.ids.remove(name);
+        self.writing()?.with_dependent_mut(|inner, trees| {
+            drop(id.and_then(|id| trees.get_mut(id.0)?.take()));
+            inner.delete_table(definition(name)).map(drop).map_err(failed)
+        })
+    }
+
+    #[inline]
+    fn writing(&mut self) -> Result<&mut Writing> {
+        let Mode::Write(writing) = &mut self.mode else { return Err(not_writable()) };
+        self.writes += 1;
+        Ok(writing)
+    }
+
+    /// The tree that [`meta`] describes.
+    pub(super) fn meta_tree(&self) -> Tree<'_> {
+        self.tree(META)
+    }
+
+    /// A record of the [`meta`] tree.
+    pub(super) fn meta<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        self.meta_tree().get(key.as_bytes())?.map(|found| meta::decode(found.bytes())).transpose()
+    }
+
+    pub(super) fn set_meta(&mut self, key: &str, record: &impl Serialize) -> Result<()> {
+        let bytes = meta::encode(record)?;
+        self.change(META, |tree| tree.insert(key.as_bytes(), &bytes).map(drop))
+    }
+
+    pub(super) fn remove_meta(&mut self, key: &str) -> Result<()> {
+        self.change(META, |tree| tree.remove(key.as_bytes()))
+    }
+
+    /// A row version that this database has never given out.
+    pub fn next_version(&mut self) -> Result<u64> {
+        let last = match self.version {
+            Some(last) => last,
+            None => self.meta(meta::VERSION)?.unwrap_or(0),
+        };
+        Ok(*self.version.insert(last.saturating_add(1)))
+    }
+
+    /// Ends the transaction. When it returns, the changes are on disk.
+    pub fn commit(mut self) -> Result<()> {
+        if self.writes == 0 {
+            return Ok(());
+        }
+        if let Some(version) = self.version {
+            self.set_meta(meta::VERSION, &version)?;
+        }
+        match self.mode {
+            Mode::Write(writing) => writing.into_owner().commit().map_err(failed),
+            Mode::Empty | Mode::Read(..) => Ok(()),
+        }
+    }
+}
+
+fn not_writable() -> Error {
+    Error::new(ErrorKind::Io, "the database is not open for writing")
+}
