@@ -1,6 +1,8 @@
 //! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
 
+pub mod check;
 pub mod codec;
+pub mod describe;
 pub mod error;
 pub mod functions;
 pub mod limits;

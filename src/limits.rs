@@ -20,3 +20,24 @@ pub const DECIMAL_EXPONENT: i64 = 100_000;
 
 /// Significant digits in a NUMBER.
 pub const DECIMAL_DIGITS: usize = 10_000;
+
+/// Columns in a table, fields in a record or an index, and changes in one ALTER TABLE.
+pub const FIELDS: usize = 4096;
+
+/// Levels of ARRAY, MAP and RECORD in the type of a column. A row and a join each add one.
+pub const COLUMN_NESTING: usize = NESTING - 2;
+
+/// Levels of tables in a hierarchy.
+pub const HIERARCHY_DEPTH: usize = 128;
+
+/// Characters in a table's own name, as in Oracle.
+pub const TABLE_NAME: usize = 256;
+
+/// Characters in the name of a column, an index or a field that ALTER TABLE adds, as in Oracle.
+pub const FIELD_NAME: usize = 64;
+
+/// Characters in the name of a namespace, as in Oracle.
+pub const NAMESPACE_NAME: usize = 128;
+
+/// Characters in the name of a region, as in Oracle.
+pub const REGION_NAME: usize = 128;

@@ -6,6 +6,7 @@ mod memory;
 pub mod quoting;
 mod realm;
 mod reshape;
+mod signature;
 mod table;
 mod ttl;
 
@@ -16,6 +17,7 @@ pub use index::{Index, IndexField, IndexFunction, IndexedAs, PathStep, PathText}
 pub use memory::MemoryCatalog;
 pub use realm::{Realm, RemoteRegion};
 pub use reshape::reshape;
+pub use signature::type_signature;
 pub use table::{
     Column, DEFAULT_NAMESPACE, DroppedField, Generator, JsonCounter, KeyColumn, Place, Table,
     TableName,

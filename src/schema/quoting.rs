@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::syntax::{self, quote};
 use crate::value::Value;
 
 /// Whether `name` is a letter followed by letters, digits and underscores.
@@ -12,12 +13,9 @@ pub fn is_identifier(name: &str) -> bool {
 
 /// `name` as a step of a path: bare if it can be, or else quoted.
 pub fn field_name(name: &str) -> Cow<'_, str> {
-    if is_identifier(name) { name.into() } else { string(name).into() }
-}
-
-/// `text` as a string constant.
-pub fn string(text: &str) -> String {
-    format!("\"{}\"", printable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
+    // The grammar alone knows which words are reserved.
+    let is_bare = is_identifier(name) && syntax::parse(&format!("DROP REGION {name}")).is_ok();
+    if is_bare { name.into() } else { quote(name).into() }
 }
 
 /// `text` with its control characters, which a terminal would obey, written as escapes.
@@ -38,7 +36,7 @@ pub fn printable(text: &str) -> String {
 /// An atomic value as a constant. Binary values, timestamps and symbols become strings.
 pub fn constant(value: Value<'_>) -> String {
     match value {
-        Value::String(text) => string(text),
+        Value::String(text) => quote(text),
         _ => value.to_string(),
     }
 }

@@ -1,0 +1,3 @@
+//! From syntax trees to checked statements. Every semantic error arises here.
+
+pub mod ddl;

@@ -1,0 +1,107 @@
+//! How the columns and record fields of two versions of a table differ.
+
+use crate::describe::ddl;
+use crate::schema::{Table, type_signature};
+use crate::value::{Field, Type};
+
+/// The differences, each named by its path.
+#[derive(Default)]
+pub(super) struct FieldChanges {
+    /// Columns that are gone.
+    pub dropped_columns: Vec<String>,
+    /// Record fields that are gone.
+    pub dropped_fields: Vec<String>,
+    /// New columns and fields, each as its path and its definition.
+    pub added: Vec<String>,
+    /// Changes of type, which only a new table can have.
+    pub obstacles: Vec<String>,
+    /// Changes that no ALTER can make, and that no row depends on.
+    pub details: Vec<String>,
+}
+
+impl FieldChanges {
+    pub fn between(old: &Table, new: &Table) -> Self {
+        let mut changes = FieldChanges::default();
+        for column in new.columns.iter().skip(new.inherited) {
+            let (name, signature) = (&column.field.name, new.signature(column));
+            match old.column(name) {
+                None => changes.add(old, name, &ddl::column_type(new, column), &signature),
+                // Types that hold records differ only where their fields do.
+                Some(was) if !was.field.ty.is_container() && old.signature(was) != signature => {
+                    changes.retype(name, &old.signature(was), &signature);
+                }
+                Some(was) => changes.compare(old, name, &was.field, &column.field),
+            }
+        }
+        let fields =
+            |table: &Table| Vec::from_iter(table.columns.iter().map(|it| it.field.clone()));
+        changes.dropped_columns = changes.compare_lists("the columns", &fields(old), &fields(new));
+        changes
+    }
+
+    fn add(&mut self, old: &Table, path: &str, definition: &str, signature: &str) {
+        match old.dropped.iter().find(|dropped| dropped.path.eq_ignore_ascii_case(path)) {
+            Some(dropped) if dropped.signature != signature => {
+                let was = &dropped.signature;
+                self.obstacles
+                    .push(format!("{path} was dropped as {was}, and returns as {signature}"));
+            }
+            _ => self.added.push(format!("{path} {definition}")),
+        }
+    }
+
+    fn retype(&mut self, path: &str, was: &str, is: &str) {
+        self.obstacles.push(format!("{path} changes from {was} to {is}"));
+    }
+
+    fn compare(&mut self, old: &Table, path: &str, was: &Field, is: &Field) {
+        for (what, differs) in [
+            ("spelling", was.name != is.name),
+            ("DEFAULT", was.default != is.default),
+            ("NOT NULL", was.nullable != is.nullable),
+            ("COMMENT", was.comment != is.comment),
+        ] {
+            self.details.extend(differs.then(|| format!("the {what} of {path} changes")));
+        }
+        self.compare_types(old, path, &was.ty, &is.ty);
+    }
+
+    fn compare_types(&mut self, old: &Table, path: &str, was: &Type, is: &Type) {
+        match (was, is) {
+            (Type::Array(was), Type::Array(is)) => {
+                self.compare_types(old, &format!("{path}[]"), was, is)
+            }
+            (Type::Map(was), Type::Map(is)) => {
+                self.compare_types(old, &format!("{path}.values()"), was, is);
+            }
+            (Type::Record(was), Type::Record(is)) => {
+                for field in is.iter() {
+                    let path = format!("{path}.{}", field.name);
+                    match was.iter().find(|earlier| earlier.is_named(&field.name)) {
+                        Some(earlier) => self.compare(old, &path, earlier, field),
+                        None => self.add(
+                            old,
+                            &path,
+                            &ddl::field_type(field),
+                            &type_signature(&field.ty),
+                        ),
+                    }
+                }
+                let gone = self.compare_lists(&format!("the fields of {path}"), was, is);
+                self.dropped_fields.extend(gone.iter().map(|name| format!("{path}.{name}")));
+            }
+            _ if was != is => self.retype(path, &was.to_string(), &is.to_string()),
+            _ => {}
+        }
+    }
+
+    /// Notes an order that adding at the end cannot give, and returns the names that are gone.
+    fn compare_lists(&mut self, list: &str, was: &[Field], is: &[Field]) -> Vec<String> {
+        let (kept, gone): (Vec<&Field>, Vec<&Field>) =
+            was.iter().partition(|earlier| is.iter().any(|field| field.is_named(&earlier.name)));
+        if !kept.iter().zip(is).all(|(earlier, field)| field.is_named(&earlier.name)) {
+            self.details.push(format!("the order of {list} changes"));
+        }
+        gone.into_iter().map(|field| field.name.clone()).collect()
+    }
+}

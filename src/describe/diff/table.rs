@@ -1,0 +1,113 @@
+//! From one version of a table to the next.
+
+use super::fields::FieldChanges;
+use super::{Diff, Step};
+use crate::describe::ddl;
+use crate::schema::{Identity, Index, Realm, Table, Ttl, TtlUnit};
+
+/// Why no ALTER TABLE leads from `old` to `new`.
+pub(super) fn obstacles(old: &Table, new: &Table) -> Vec<String> {
+    let mut obstacles = FieldChanges::between(old, new).obstacles;
+    let (was, is) = (ddl::key(old), ddl::key(new));
+    if !was.eq_ignore_ascii_case(&is) {
+        obstacles.push(format!("{was} becomes {is}"));
+    }
+    for (kind, was, is) in [
+        ("JSON collection", old.json_collection, new.json_collection),
+        ("multi-region table", old.regions.is_some(), new.regions.is_some()),
+    ] {
+        let verb = if is { "becomes" } else { "stops being" };
+        obstacles.extend((was != is).then(|| format!("it {verb} a {kind}")));
+    }
+    let covers =
+        |a: &Table, b: &Table| b.json_counters.iter().all(|it| a.json_counters.contains(it));
+    if old.json_collection && new.json_collection && !(covers(old, new) && covers(new, old)) {
+        obstacles.push("its counters change".to_owned());
+    }
+    obstacles
+}
+
+/// Adds the statements that lead from `old` to `new`, between which there is no obstacle.
+pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
+    let fields = FieldChanges::between(old, new);
+    let name = ddl::table_name(&new.name);
+    let alter = |change: String| format!("ALTER TABLE {name} {change}");
+    let drop = |path: &String| {
+        Step::losing(alter(format!("(DROP {path})")), format!("{path} in every row of {name}"))
+    };
+    let mut details = fields.details.clone();
+    details.extend((old.comment != new.comment).then(|| "its COMMENT changes".to_owned()));
+    diff.remaining.extend(details.iter().map(|detail| format!("in {name}, {detail}")));
+
+    diff.run(missing_from(new, old).map(|index| format!("DROP INDEX {} ON {name}", index.name)));
+    // A table has room for one generated column, so the old one goes before the new one comes.
+    diff.steps.extend(fields.dropped_columns.iter().map(drop));
+    let (release, assign) = identity(old, new);
+    diff.run(release.map(alter));
+    diff.run(fields.added.iter().map(|definition| alter(format!("(ADD {definition})"))));
+    // A record must never be empty, so its new fields come before the old ones go.
+    diff.steps.extend(fields.dropped_fields.iter().map(drop));
+    diff.steps.extend(assign);
+    diff.run(settings(old, new, realm).map(alter));
+    diff.run(missing_from(old, new).map(|index| ddl::create_index(new, index)));
+}
+
+/// The indexes of `other` that `table` does not have in the same form.
+fn missing_from<'t>(table: &'t Table, other: &'t Table) -> impl Iterator<Item = &'t Index> {
+    other.indexes.iter().filter(|index| table.index(&index.name) != Some(index))
+}
+
+/// The change that frees the old IDENTITY column, and the statement that sets up the new one.
+fn identity(old: &Table, new: &Table) -> (Option<String>, Option<Step>) {
+    let surviving = old.identity().filter(|(column, _)| new.column(&column.field.name).is_some());
+    let release =
+        surviving.map(|(column, _)| format!("(MODIFY {} DROP IDENTITY)", column.field.name));
+    let Some((column, wanted)) = new.identity() else { return (release, None) };
+    let name = &column.field.name;
+    let afresh = Step {
+        remarks: vec![format!("{name} starts with {}: mind the values it holds.", wanted.start)],
+        ..Step::new(ddl::set_identity(new, column, wanted))
+    };
+    match old.column(name).map(|was| was.identity()) {
+        // The definition that ADD gives it says so.
+        None if column.field.default.is_none() => (release, None),
+        Some(Some(had)) if had.options() == wanted.options() => (None, None),
+        Some(Some(had)) if can_go_on(had, wanted) => {
+            let cycle = if wanted.cycle { "CYCLE" } else { "NO CYCLE" };
+            let clause = format!("{} ({} {cycle})", wanted.when, wanted.stepping());
+            let table = ddl::table_name(&new.name);
+            (None, Some(Step::new(format!("ALTER TABLE {table} (MODIFY {name} {clause})"))))
+        }
+        _ => (release, Some(afresh)),
+    }
+}
+
+/// Whether MODIFY can set these options without restarting the sequence. It cannot take a bound
+/// away, and takes INCREMENT BY 0 only with START WITH.
+fn can_go_on(had: &Identity, wanted: &Identity) -> bool {
+    had.start == wanted.start
+        && wanted.increment != 0
+        && (had.min.is_none() || wanted.min.is_some())
+        && (had.max.is_none() || wanted.max.is_some())
+}
+
+/// The changes of TTL, before images and regions.
+fn settings(old: &Table, new: &Table, realm: &Realm) -> impl Iterator<Item = String> {
+    let never = Ttl { count: 0, unit: TtlUnit::Days };
+    let lifetime = |table: &Table| table.ttl.filter(|ttl| ttl.count > 0).unwrap_or(never);
+    let ttl = (lifetime(old) != lifetime(new)).then(|| format!("USING TTL {}", lifetime(new)));
+    let before_image = (old.before_image != new.before_image).then(|| match new.before_image {
+        Some(ttl) => format!("ENABLE BEFORE IMAGE USING TTL {ttl}"),
+        None => "DISABLE BEFORE IMAGE".to_owned(),
+    });
+    let regions = |verb: &str, from: &Table, without: &Table| {
+        let is_news = |name: &&String| {
+            let mut others = without.regions.iter().flatten();
+            !realm.is_local_region(name) && !others.any(|other| other.eq_ignore_ascii_case(name))
+        };
+        let names: Vec<_> = from.regions.iter().flatten().filter(is_news).cloned().collect();
+        (new.inherited == 0 && !names.is_empty())
+            .then(|| format!("{verb} REGIONS {}", names.join(", ")))
+    };
+    [ttl, before_image, regions("ADD", new, old), regions("DROP", old, new)].into_iter().flatten()
+}

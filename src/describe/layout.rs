@@ -1,0 +1,75 @@
+//! The spacing of DESCRIBE AS JSON: an object has a line for each member, and an array adds none.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+
+use crate::error::{Error, Result};
+use crate::schema::quoting;
+
+/// `value` in Oracle's layout.
+pub(super) fn pretty(value: &impl Serialize) -> Result<String> {
+    write(value, Layout { depth: 0, bare_objects: false })
+}
+
+/// As [`pretty`], but with no comma between the objects of the outer array. Oracle describes
+/// chosen fields that way, and scripts that read its output get the same from us.
+pub(super) fn pretty_without_commas(value: &impl Serialize) -> Result<String> {
+    write(value, Layout { depth: 0, bare_objects: true })
+}
+
+fn write(value: &impl Serialize, layout: Layout) -> Result<String> {
+    let mut text = Vec::new();
+    let written = value.serialize(&mut Serializer::with_formatter(&mut text, layout));
+    written.map_err(|error| Error::invalid(error.to_string()))?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+struct Layout {
+    /// How many objects are open.
+    depth: usize,
+    bare_objects: bool,
+}
+
+impl Layout {
+    fn new_line<W: ?Sized + Write>(&self, out: &mut W) -> io::Result<()> {
+        write!(out, "\n{:1$}", "", 2 * self.depth)
+    }
+}
+
+impl Formatter for Layout {
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        out.write_all(b"{")
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        self.new_line(out)?;
+        out.write_all(b"}")
+    }
+
+    fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        out.write_all(if first { b"" } else { b"," })?;
+        self.new_line(out)
+    }
+
+    fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b" : ")
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        let is_bare = self.bare_objects && self.depth == 1;
+        out.write_all(if first || is_bare { b"" } else { b", " })
+    }
+
+    /// serde_json escapes only the controls below U+0020, but terminals obey others too.
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(quoting::printable(text).as_bytes())
+    }
+}
