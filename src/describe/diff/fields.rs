@@ -68,6 +68,12 @@ impl FieldChanges {
 
     fn compare_types(&mut self, old: &Table, path: &str, was: &Type, is: &Type) {
         match (was, is) {
+            // The paths of ALTER TABLE have no `[]` after `values()`.
+            (Type::Array(_), Type::Array(_))
+                if path.ends_with(".values()") && type_signature(was) != type_signature(is) =>
+            {
+                self.retype(path, &type_signature(was), &type_signature(is));
+            }
             (Type::Array(was), Type::Array(is)) => {
                 self.compare_types(old, &format!("{path}[]"), was, is)
             }
