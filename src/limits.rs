@@ -41,3 +41,12 @@ pub const NAMESPACE_NAME: usize = 128;
 
 /// Characters in the name of a region, as in Oracle.
 pub const REGION_NAME: usize = 128;
+
+/// Characters, counted in UTF-16, in a string that `concat` or `replace` builds. It is Oracle's.
+pub const BUILT_STRING: usize = (1 << 18) - 1;
+
+/// Characters in the pattern of `regex_like`, as in Oracle, or of a timestamp.
+pub const PATTERN: usize = 512;
+
+/// Points and edges in one geometry.
+pub const GEOMETRY_PARTS: usize = 50_000;

@@ -1,0 +1,230 @@
+//! The state of one aggregate for one group.
+
+use std::cmp::Ordering;
+
+use super::collection::Collection;
+use super::sum::Sum;
+use super::{Aggregate, is_ordered};
+use crate::error::{Error, ErrorKind, Result};
+use crate::value::arithmetic::{self, Operator};
+use crate::value::{Arena, Items, Value, compare, encoding};
+
+/// Computes an [`Aggregate`] from the items added to it.
+#[derive(Clone, Debug)]
+pub struct Accumulator {
+    aggregate: Aggregate,
+    state: State,
+}
+
+#[derive(Clone, Debug)]
+enum State {
+    Count(u64),
+    Sum(Sum),
+    /// The encoding of the best value so far; empty before the first.
+    Extreme(Vec<u8>),
+    Collection(Box<Collection>),
+}
+
+impl Accumulator {
+    /// An accumulator that has seen nothing.
+    pub fn new(aggregate: Aggregate) -> Self {
+        use Aggregate::*;
+        let state = match aggregate {
+            CountRows | Count | CountNumbers => State::Count(0),
+            Sum | Average => State::Sum(Default::default()),
+            Min | Max => State::Extreme(Vec::new()),
+            CountDistinct | Collect | CollectDistinct => State::Collection(Default::default()),
+        };
+        Accumulator { aggregate, state }
+    }
+
+    /// Adds what the argument gave for one row.
+    #[inline]
+    pub fn add(&mut self, items: Items<'_>) -> Result<()> {
+        if let (Aggregate::CountRows, State::Count(count)) = (self.aggregate, &mut self.state) {
+            *count += 1;
+            return Ok(());
+        }
+        items.as_slice().iter().try_for_each(|item| self.add_item(*item))
+    }
+
+    #[inline]
+    fn add_item(&mut self, item: Value<'_>) -> Result<()> {
+        match &mut self.state {
+            _ if matches!(item, Value::Null) => {}
+            State::Count(count) => {
+                *count += u64::from(self.aggregate == Aggregate::Count || item.is_numeric());
+            }
+            State::Sum(sum) => sum.add(item)?,
+            State::Extreme(best) => {
+                let is_min = self.aggregate == Aggregate::Min;
+                let better = if is_min { Ordering::Less } else { Ordering::Greater };
+                if is_ordered(item)
+                    && (best.is_empty() || compare::order(item, encoding::decode(best)) == better)
+                {
+                    best.clear();
+                    encoding::write(item, best);
+                }
+            }
+            State::Collection(collection) => collection.add(item, self.aggregate)?,
+        }
+        Ok(())
+    }
+
+    /// Adds everything that `later`, of the same aggregate, has seen.
+    pub fn merge(&mut self, later: Accumulator) -> Result<()> {
+        match (&mut self.state, later.state) {
+            (State::Count(count), State::Count(more)) => *count += more,
+            (State::Sum(sum), State::Sum(more)) => sum.merge(more),
+            (State::Extreme(_), State::Extreme(best)) => self.add_item(encoding::decode(&best))?,
+            (State::Collection(all), State::Collection(more)) => {
+                all.merge(*more, self.aggregate)?
+            }
+            _ => return Err(Error::invalid("different aggregates cannot be merged")),
+        }
+        Ok(())
+    }
+
+    /// The result for the items added so far.
+    pub fn finish<'a>(&self, arena: &'a Arena) -> Result<Value<'a>> {
+        match &self.state {
+            State::Count(count) => Ok(Value::Long(*count as i64)),
+            State::Sum(sum) if self.aggregate == Aggregate::Average => {
+                let count = Value::Long(sum.count() as i64);
+                arithmetic::apply(Operator::RealDivide, sum.total(arena)?, count, arena)
+            }
+            State::Sum(sum) => sum.total(arena),
+            State::Extreme(best) => Ok(encoding::decode(best).copy_to(arena)),
+            State::Collection(all) if self.aggregate == Aggregate::CountDistinct => {
+                Ok(Value::integral(all.distinct_count() as i64))
+            }
+            State::Collection(all) => all.to_array(arena),
+        }
+    }
+
+    /// About how many bytes it takes, itself included.
+    #[inline]
+    pub fn memory(&self) -> usize {
+        size_of::<Self>()
+            + match &self.state {
+                State::Count(_) => 0,
+                State::Sum(sum) => sum.heap_size(),
+                State::Extreme(best) => best.capacity(),
+                State::Collection(collection) => collection.heap_size(),
+            }
+    }
+
+    /// Appends the state, for [`read`](Self::read).
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match &self.state {
+            State::Count(count) => encoding::write_varint(*count, out),
+            State::Sum(sum) => sum.write(out),
+            State::Extreme(best) => encoding::write_sized(best, out),
+            State::Collection(collection) => collection.write(out),
+        }
+    }
+
+    /// Takes the state that an accumulator of `aggregate` wrote from the front of `bytes`.
+    pub fn read(aggregate: Aggregate, bytes: &mut &[u8]) -> Result<Self> {
+        let state = match Accumulator::new(aggregate).state {
+            State::Count(_) => encoding::read_varint(bytes).map(State::Count),
+            State::Sum(_) => Sum::read(bytes).map(State::Sum),
+            State::Extreme(_) => encoding::read_sized(bytes).map(|it| State::Extreme(it.to_vec())),
+            State::Collection(_) => Collection::read(bytes).map(|it| State::Collection(it.into())),
+        };
+        let damaged = || Error::new(ErrorKind::Io, "a temporary file of groups is damaged");
+        Ok(Accumulator { aggregate, state: state.ok_or_else(damaged)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::Aggregate::*;
+    use super::Value::{Double, Integer, JsonNull, Long, Null, Number};
+    use super::*;
+
+    fn over(aggregate: Aggregate, values: &[Value<'_>]) -> Accumulator {
+        let mut accumulator = Accumulator::new(aggregate);
+        values.iter().for_each(|value| accumulator.add((*value).into()).unwrap());
+        accumulator
+    }
+
+    fn result(accumulator: &Accumulator) -> String {
+        accumulator.finish(&Arena::new()).unwrap().to_string()
+    }
+
+    #[test]
+    fn each_aggregate_skips_what_it_should() {
+        let values = [Integer(2), Null, JsonNull, Value::String("a"), Double(2.0), Long(5)];
+        for (aggregate, expected, of_nothing) in [
+            (CountRows, "6", "0"),
+            (Count, "5", "0"),
+            (CountNumbers, "3", "0"),
+            (CountDistinct, "4", "0"),
+            (Sum, "9.0", "null"),
+            (Average, "3.0", "null"),
+            (Min, "2", "null"),
+            (Max, "\"a\"", "null"),
+            (Collect, r#"[2,null,"a",2.0,5]"#, "[]"),
+            (CollectDistinct, r#"[2,null,"a",5]"#, "[]"),
+        ] {
+            assert_eq!(result(&over(aggregate, &values)), expected, "{aggregate:?}");
+            assert_eq!(result(&over(aggregate, &[])), of_nothing, "{aggregate:?}");
+        }
+    }
+
+    #[test]
+    fn sums_are_rounded_once() {
+        let sum = |values: &[Value<'_>]| result(&over(Sum, values));
+        assert_eq!(sum(&[Double(0.1); 10]), "1.0");
+        assert_eq!(sum(&[Double(1e100), Integer(1), Double(-1e100)]), "1.0");
+        assert_eq!(
+            sum(&[Double(f64::MAX), Double(f64::MAX), Double(-f64::MAX)]),
+            "1.7976931348623157E308"
+        );
+        assert_eq!(sum(&[Double(1e16), Double(1.0), Double(1e-16)]), "1.0000000000000002E16");
+        assert_eq!(sum(&[Double(f64::INFINITY), Double(f64::NEG_INFINITY)]), "NaN");
+        assert_eq!(sum(&[Number("1E+7"), Number("0.25"), Integer(-10_000_000)]), "0.25");
+    }
+
+    fn value() -> impl Strategy<Value = Value<'static>> {
+        prop_oneof![
+            4 => (-3..3).prop_map(Integer),
+            4 => any::<i64>().prop_map(Long),
+            4 => any::<f64>().prop_map(Double),
+            8 => (-1e3..1e3).prop_map(Double),
+            1 => prop::sample::select(vec![Null, JsonNull, Number("0.1"), Value::String("a")]),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn spilling_and_merging_change_nothing(
+            values in prop::collection::vec(value(), 0..12),
+            cut in any::<prop::sample::Index>(),
+        ) {
+            let (early, late) = values.split_at(cut.index(values.len() + 1));
+            for aggregate in [CountRows, Count, CountDistinct, Sum, Average, Min, Max, Collect, CollectDistinct] {
+                let mut bytes = Vec::new();
+                over(aggregate, early).write(&mut bytes);
+                over(aggregate, late).write(&mut bytes);
+                let mut rest = &bytes[..];
+                let mut merged = Accumulator::read(aggregate, &mut rest).unwrap();
+                merged.merge(Accumulator::read(aggregate, &mut rest).unwrap()).unwrap();
+                prop_assert_eq!(result(&merged), result(&over(aggregate, &values)));
+            }
+        }
+
+        #[test]
+        fn a_sum_does_not_depend_on_order(mut values in prop::collection::vec(value(), 0..12)) {
+            let forwards = result(&over(Sum, &values));
+            values.reverse();
+            prop_assert_eq!(result(&over(Sum, &values)), forwards);
+        }
+    }
+}

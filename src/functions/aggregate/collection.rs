@@ -1,0 +1,93 @@
+//! The items that `array_collect` and the DISTINCT aggregates keep.
+
+use foldhash::HashSet;
+
+use super::Aggregate;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::value::{Arena, Value, encoding, ordered, scratch};
+
+/// What the set and the allocator spend on a key, besides its bytes.
+const KEY_OVERHEAD: usize = 40;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Collection {
+    /// The encoded items in order. A count keeps none.
+    items: Vec<u8>,
+    /// The ordered encodings of the items seen, if they must be distinct.
+    keys: HashSet<Box<[u8]>>,
+    key_bytes: usize,
+}
+
+impl Collection {
+    pub(super) fn add(&mut self, item: Value<'_>, aggregate: Aggregate) -> Result<()> {
+        let is_wanted = aggregate == Aggregate::Collect
+            || scratch::with_bytes(|key| {
+                ordered::write(item, key);
+                self.insert(key)
+            });
+        if is_wanted && aggregate != Aggregate::CountDistinct {
+            encoding::write(item, &mut self.items);
+        }
+        if self.items.len() > limits::ROW_BYTES {
+            let rule = format!("array_collect may gather at most {} bytes", limits::ROW_BYTES);
+            return Err(Error::new(ErrorKind::Limit, rule));
+        }
+        Ok(())
+    }
+
+    /// Whether `key` is new.
+    fn insert(&mut self, key: &[u8]) -> bool {
+        let is_new = !self.keys.contains(key);
+        if is_new {
+            self.keys.insert(key.into());
+            self.key_bytes += key.len() + KEY_OVERHEAD;
+        }
+        is_new
+    }
+
+    fn items(&self) -> impl Iterator<Item = Value<'_>> {
+        let mut rest = &self.items[..];
+        std::iter::from_fn(move || encoding::read(&mut rest))
+    }
+
+    pub(super) fn merge(&mut self, later: Collection, aggregate: Aggregate) -> Result<()> {
+        if aggregate == Aggregate::CountDistinct {
+            for key in later.keys {
+                self.insert(&key);
+            }
+            return Ok(());
+        }
+        later.items().try_for_each(|item| self.add(item, aggregate))
+    }
+
+    pub(super) fn distinct_count(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub(super) fn to_array<'a>(&self, arena: &'a Arena) -> Result<Value<'a>> {
+        scratch::build_value(arena, |out| {
+            out.array(self.items());
+            Ok(())
+        })
+    }
+
+    pub(super) fn heap_size(&self) -> usize {
+        size_of::<Self>() + self.items.capacity() + self.key_bytes
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        encoding::write_sized(&self.items, out);
+        encoding::write_varint(self.keys.len() as u64, out);
+        self.keys.iter().for_each(|key| encoding::write_sized(key, out));
+    }
+
+    pub(super) fn read(bytes: &mut &[u8]) -> Option<Self> {
+        let items = encoding::read_sized(bytes)?.to_vec();
+        let mut collection = Collection { items, ..Default::default() };
+        for _ in 0..encoding::read_varint(bytes)? {
+            collection.insert(encoding::read_sized(bytes)?);
+        }
+        Some(collection)
+    }
+}

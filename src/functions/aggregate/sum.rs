@@ -1,0 +1,209 @@
+//! An exact sum of numbers of any types. It is rounded once, at the end, so order does not matter.
+
+use bigdecimal::BigDecimal;
+
+use crate::error::Result;
+use crate::value::cast::{Conversion, cast};
+use crate::value::{Arena, Type, Value, decimal, encoding};
+
+/// No count of doubles below this size can overflow a double.
+const HUGE: f64 = 1e270;
+
+/// The sum is `whole` plus all the parts of `rest`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sum {
+    count: u64,
+    whole: i64,
+    rest: Option<Box<Rest>>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Rest {
+    widest: Widest,
+    /// Doubles whose bits do not overlap, smallest first (Shewchuk's expansion).
+    partials: Vec<f64>,
+    /// The sum of the terms that are infinite or not a number.
+    non_finite: f64,
+    /// NUMBER terms, and others that would overflow elsewhere.
+    decimal: Option<Box<BigDecimal>>,
+}
+
+/// The type of the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Widest {
+    #[default]
+    Long,
+    Double,
+    Number,
+}
+
+impl Sum {
+    /// Adds `value` if it is a number.
+    #[inline]
+    pub(super) fn add(&mut self, value: Value<'_>) -> Result<()> {
+        match value {
+            Value::Integer(term) => self.add_whole(term.into()),
+            Value::Long(term) => self.add_whole(term),
+            Value::Float(term) => self.rest(Widest::Double).add_double(term.into())?,
+            Value::Double(term) => self.rest(Widest::Double).add_double(term)?,
+            Value::Number(_) => self.rest(Widest::Number).add_decimal(decimal::exact(value)?),
+            _ => return Ok(()),
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    #[inline]
+    fn add_whole(&mut self, term: i64) {
+        match self.whole.checked_add(term) {
+            Some(sum) => self.whole = sum,
+            None => {
+                let full = std::mem::replace(&mut self.whole, term);
+                self.rest(Widest::Long).add_decimal(full.into());
+            }
+        }
+    }
+
+    #[inline]
+    fn rest(&mut self, at_least: Widest) -> &mut Rest {
+        let rest = self.rest.get_or_insert_default();
+        rest.widest = rest.widest.max(at_least);
+        rest
+    }
+
+    pub(super) fn merge(&mut self, other: Sum) {
+        self.count += other.count;
+        self.add_whole(other.whole);
+        let Some(other) = other.rest else { return };
+        let rest = self.rest(other.widest);
+        rest.non_finite += other.non_finite;
+        other.partials.iter().for_each(|partial| grow(&mut rest.partials, *partial));
+        other.decimal.into_iter().for_each(|decimal| rest.add_decimal(*decimal));
+    }
+
+    /// How many numbers were added.
+    pub(super) fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// The sum in the widest type added, and at least a LONG; NULL if there were no numbers.
+    pub(super) fn total<'a>(&self, arena: &'a Arena) -> Result<Value<'a>> {
+        let Some(rest) = &self.rest else {
+            return Ok(if self.count == 0 { Value::Null } else { Value::Long(self.whole) });
+        };
+        if rest.widest == Widest::Double && rest.non_finite != 0.0 {
+            return Ok(Value::Double(rest.non_finite));
+        }
+        let Some(decimal) = &rest.decimal else {
+            if self.whole == 0 {
+                return Ok(Value::Double(nearest(&rest.partials)));
+            }
+            // A double cannot hold every LONG, but it can hold each half.
+            let (mut partials, low) = (rest.partials.clone(), self.whole & 0xffff_ffff);
+            grow(&mut partials, low as f64);
+            grow(&mut partials, (self.whole - low) as f64);
+            return Ok(Value::Double(nearest(&partials)));
+        };
+        let mut exact = &**decimal + self.whole;
+        for partial in rest.partials.iter().chain([&rest.non_finite]) {
+            exact += decimal::exact(Value::Double(*partial))?;
+        }
+        let target = match rest.widest {
+            Widest::Number => return decimal::to_value(&decimal::rounded(exact), arena),
+            Widest::Double => &Type::Double,
+            Widest::Long => &Type::Long,
+        };
+        cast(decimal::to_value(&exact, arena)?, target, Conversion::Explicit, arena)
+    }
+
+    pub(super) fn heap_size(&self) -> usize {
+        self.rest.as_ref().map_or(0, |rest| {
+            let decimal = if rest.decimal.is_some() { 2 * size_of::<BigDecimal>() } else { 0 };
+            size_of::<Rest>() + rest.partials.capacity() * size_of::<f64>() + decimal
+        })
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        encoding::write_varint(self.count, out);
+        encoding::write(Value::Long(self.whole), out);
+        let Some(rest) = &self.rest else { return out.push(0) };
+        out.push(1 + rest.widest as u8);
+        encoding::write_varint(rest.partials.len() as u64, out);
+        for double in rest.partials.iter().chain([&rest.non_finite]) {
+            encoding::write(Value::Double(*double), out);
+        }
+        let decimal = rest.decimal.as_ref().map(|decimal| decimal.to_scientific_notation());
+        encoding::write(decimal.as_deref().map_or(Value::Null, Value::String), out);
+    }
+
+    pub(super) fn read(bytes: &mut &[u8]) -> Option<Self> {
+        let count = encoding::read_varint(bytes)?;
+        let whole = encoding::read(bytes)?.as_i64()?;
+        let widest = match bytes.split_off_first()? {
+            0 => return Some(Sum { count, whole, rest: None }),
+            1 => Widest::Long,
+            2 => Widest::Double,
+            _ => Widest::Number,
+        };
+        let partials = (0..encoding::read_varint(bytes)?)
+            .map(|_| encoding::read(bytes)?.as_f64())
+            .collect::<Option<_>>()?;
+        let non_finite = encoding::read(bytes)?.as_f64()?;
+        let decimal = encoding::read(bytes)?.as_str().map(str::parse).transpose().ok()?;
+        let rest = Rest { widest, partials, non_finite, decimal: decimal.map(Box::new) };
+        Some(Sum { count, whole, rest: Some(Box::new(rest)) })
+    }
+}
+
+impl Rest {
+    #[inline]
+    fn add_double(&mut self, term: f64) -> Result<()> {
+        if term.abs() < HUGE {
+            grow(&mut self.partials, term);
+        } else if term.is_finite() {
+            self.add_decimal(decimal::exact(Value::Double(term))?);
+        } else {
+            self.non_finite += term;
+        }
+        Ok(())
+    }
+
+    fn add_decimal(&mut self, term: BigDecimal) {
+        **self.decimal.get_or_insert_default() += term;
+    }
+}
+
+/// The rounded sum of two doubles, and what the rounding lost.
+#[inline]
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
+/// Adds `term` to an expansion without loss.
+#[inline]
+fn grow(partials: &mut Vec<f64>, mut term: f64) {
+    partials.retain_mut(|partial| {
+        (term, *partial) = two_sum(term, *partial);
+        *partial != 0.0
+    });
+    if term != 0.0 {
+        partials.push(term);
+    }
+}
+
+/// The double nearest to the sum of an expansion.
+fn nearest(partials: &[f64]) -> f64 {
+    let mut smaller = partials.iter().rev();
+    let (mut sum, mut lost) = (0.0, 0.0);
+    while lost == 0.0
+        && let Some(partial) = smaller.next()
+    {
+        (sum, lost) = two_sum(sum, *partial);
+    }
+    // What looked like a tie is none if the remaining partials lean the same way.
+    let leans = smaller.next().is_some_and(|next| (*next < 0.0) == (lost < 0.0));
+    let other = sum + 2.0 * lost;
+    if leans && other - sum == 2.0 * lost { other } else { sum }
+}

@@ -1,0 +1,168 @@
+//! Places as unit vectors, where the poles and the antimeridian are nothing special.
+
+use std::f64::consts::{FRAC_PI_2, PI};
+use std::ops::{Add, Mul, Sub};
+
+use geo::{Coord, Haversine};
+
+/// The length of an arc of `angle` radians.
+pub(super) fn metres(angle: f64) -> f64 {
+    angle * Haversine.radius()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Vector([f64; 3]);
+
+impl Vector {
+    pub(super) fn from_degrees(longitude: f64, latitude: f64) -> Self {
+        let (y, x) = longitude.to_radians().sin_cos();
+        let (z, radius) = latitude.to_radians().sin_cos();
+        Vector([x * radius, y * radius, z])
+    }
+
+    /// The longitude and the latitude, in radians.
+    pub(super) fn to_radians(self) -> (f64, f64) {
+        let [x, y, z] = self.0;
+        (y.atan2(x), z.atan2(x.hypot(y)))
+    }
+
+    fn dot(self, other: Vector) -> f64 {
+        self.0.iter().zip(other.0).map(|(a, b)| a * b).sum()
+    }
+
+    fn cross(self, Vector([x, y, z]): Vector) -> Vector {
+        let [a, b, c] = self.0;
+        Vector([b * z - c * y, c * x - a * z, a * y - b * x])
+    }
+
+    fn length(self) -> f64 {
+        self.dot(self).sqrt()
+    }
+
+    fn unit(self) -> Option<Vector> {
+        (self.length() > 1e-14).then(|| self * self.length().recip())
+    }
+
+    /// Whether this is nothing but rounding error.
+    pub(super) fn is_tiny(self) -> bool {
+        self.length() < 1e-12
+    }
+
+    /// The angle between two places.
+    pub(super) fn angle(self, other: Vector) -> f64 {
+        self.cross(other).length().atan2(self.dot(other))
+    }
+}
+
+impl Add for Vector {
+    type Output = Vector;
+    fn add(self, other: Vector) -> Vector {
+        Vector(std::array::from_fn(|axis| self.0[axis] + other.0[axis]))
+    }
+}
+
+impl Sub for Vector {
+    type Output = Vector;
+    fn sub(self, other: Vector) -> Vector {
+        Vector(std::array::from_fn(|axis| self.0[axis] - other.0[axis]))
+    }
+}
+
+impl Mul<f64> for Vector {
+    type Output = Vector;
+    fn mul(self, factor: f64) -> Vector {
+        Vector(self.0.map(|part| part * factor))
+    }
+}
+
+/// The shortest way between two places. If they are the same, it is a point.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Arc {
+    pub(super) ends: [Vector; 2],
+    /// The axis of its great circle; `None` for a point.
+    axis: Option<Vector>,
+}
+
+impl Arc {
+    pub(super) fn new(start: Vector, end: Vector) -> Self {
+        // The difference keeps precision when the ends are close.
+        Arc { ends: [start, end], axis: start.cross(end - start).unit() }
+    }
+
+    /// Whether the nearest point of the great circle to `place` is on the arc.
+    fn spans(&self, axis: Vector, place: Vector) -> bool {
+        let [start, end] = self.ends;
+        axis.cross(start).dot(place) >= 0.0 && end.cross(axis).dot(place) >= 0.0
+    }
+
+    fn angle_to_place(&self, place: Vector) -> f64 {
+        match self.axis {
+            Some(axis) if self.spans(axis, place) => (FRAC_PI_2 - axis.angle(place)).abs(),
+            Some(_) => self.ends[0].angle(place).min(self.ends[1].angle(place)),
+            None => self.ends[0].angle(place),
+        }
+    }
+
+    fn crosses(&self, other: &Arc) -> Option<bool> {
+        let (axis, other_axis) = self.axis.zip(other.axis)?;
+        let meeting = axis.cross(other_axis).unit()?;
+        let is_shared = |place| self.spans(axis, place) && other.spans(other_axis, place);
+        Some(is_shared(meeting) || is_shared(meeting * -1.0))
+    }
+
+    /// The least angle between a point of this arc and one of the other.
+    pub(super) fn angle(&self, other: &Arc) -> f64 {
+        let from_ends =
+            |a: &Arc, b: &Arc| b.angle_to_place(a.ends[0]).min(b.angle_to_place(a.ends[1]));
+        match (self.axis, other.axis) {
+            (None, _) => other.angle_to_place(self.ends[0]),
+            (_, None) => self.angle_to_place(other.ends[0]),
+            _ if self.crosses(other) == Some(true) => 0.0,
+            _ => from_ends(self, other).min(from_ends(other, self)),
+        }
+    }
+}
+
+/// The places within an angle of a centre.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cap {
+    pub(super) centre: Vector,
+    pub(super) radius: f64,
+}
+
+impl Cap {
+    /// A cap that holds `arcs` and any area that they enclose: less than a hemisphere if one is
+    /// found, or else the whole sphere.
+    pub(super) fn around(arcs: &[Arc]) -> Cap {
+        const ATTEMPTS: usize = 256;
+        let places = || arcs.iter().flat_map(|arc| arc.ends);
+        let mut inner = places().fold(Vector::default(), Add::add) * (0.5 / arcs.len() as f64);
+        for _ in 0..ATTEMPTS {
+            let Some(centre) = inner.unit() else { break };
+            let by_distance =
+                |a: &Vector, b: &Vector| (*a - centre).length().total_cmp(&(*b - centre).length());
+            let Some(farthest) = places().max_by(by_distance) else { break };
+            if centre.dot(farthest) > 1e-6 {
+                return Cap { centre, radius: centre.angle(farthest) };
+            }
+            // Gilbert's method: the point of the convex hull nearest to the origin is the best centre.
+            let step = farthest - inner;
+            inner = inner + step * (-inner.dot(step) / step.dot(step));
+        }
+        Cap { centre: Vector([0.0, 0.0, 1.0]), radius: PI }
+    }
+
+    pub(super) fn is_within_hemisphere(&self) -> bool {
+        self.radius < FRAC_PI_2
+    }
+
+    /// Projects `place` onto the plane that touches the centre, where great circles are straight.
+    /// The far hemisphere has no image.
+    pub(super) fn project(&self, place: Vector) -> Option<Coord> {
+        let east =
+            Vector([0.0, 0.0, 1.0]).cross(self.centre).unit().unwrap_or(Vector([1.0, 0.0, 0.0]));
+        let depth = self.centre.dot(place);
+        let (x, y) = (east.dot(place), self.centre.cross(east).dot(place));
+        (depth > 1e-9).then(|| Coord { x: x / depth, y: y / depth })
+    }
+}

@@ -1,0 +1,180 @@
+//! What a function does with an argument that is missing, repeated, NULL or of another type.
+
+use super::Argument;
+use crate::error::{Error, Result};
+use crate::value::cast::{Conversion, cast};
+use crate::value::text::{self, describe};
+use crate::value::{Arena, Items, Type, Value, timestamp};
+
+static TIMESTAMP: Type = Type::Timestamp(timestamp::MAX_PRECISION);
+
+/// One parameter of a function.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Parameter {
+    kind: Kind,
+    if_none: Fallback,
+    if_many: Fallback,
+    pub(super) presence: Presence,
+}
+
+/// What the body is given. Whatever the kind, NULL makes the result NULL.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// The value as it is.
+    Any,
+    /// The value cast to STRING.
+    Text,
+    /// The value cast to LONG.
+    Long,
+    /// The value cast to TIMESTAMP.
+    Timestamp,
+    /// The value cast to TIMESTAMP. If it cannot be, the result is NULL.
+    LooseTimestamp,
+    /// A number of any type. Anything else makes the result NULL.
+    LooseNumber,
+    /// What may be a geometry.
+    Geometry,
+    /// A STRING, and nothing else.
+    String,
+    /// An INTEGER, and nothing else.
+    Integer,
+    /// A number of any type, and nothing else.
+    Number,
+}
+
+/// What becomes of a call whose argument is not exactly one item.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Fallback {
+    /// This is the result.
+    Give(Value<'static>),
+    /// The argument counts as left out.
+    Omit,
+    /// It is an error.
+    Refuse,
+}
+
+pub(super) const EMPTY: Fallback = Fallback::Give(Value::Empty);
+pub(super) const NULL: Fallback = Fallback::Give(Value::Null);
+pub(super) const FALSE: Fallback = Fallback::Give(Value::Boolean(false));
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Presence {
+    Required,
+    Optional,
+    /// Any number of times, as the function's only parameter.
+    Repeated,
+}
+
+/// What became of an argument.
+pub(super) enum Passed<'a> {
+    /// The body gets this.
+    Value(Value<'a>),
+    /// The call's result is this.
+    Result(Value<'a>),
+    /// The call's result is NULL, unless a later argument is not exactly one item.
+    NullUnlessSettled,
+}
+
+impl Parameter {
+    /// The parameter of a body that takes whole sequences.
+    pub(super) const SEQUENCE: Parameter =
+        Parameter::new(Kind::Any, Fallback::Omit, Fallback::Omit);
+
+    pub(super) const fn new(kind: Kind, if_none: Fallback, if_many: Fallback) -> Self {
+        Parameter { kind, if_none, if_many, presence: Presence::Required }
+    }
+
+    /// At most one item. Without one, the result is empty too.
+    pub(super) const fn single(kind: Kind) -> Self {
+        Parameter::new(kind, EMPTY, Fallback::Refuse)
+    }
+
+    /// Exactly one item.
+    pub(super) const fn exactly_one(kind: Kind) -> Self {
+        Parameter::new(kind, Fallback::Refuse, Fallback::Refuse)
+    }
+
+    pub(super) const fn optional(self) -> Self {
+        Parameter { presence: Presence::Optional, ..self }
+    }
+
+    pub(super) const fn repeated(self) -> Self {
+        Parameter { presence: Presence::Repeated, ..self }
+    }
+
+    pub(super) fn passes_on_emptiness(&self) -> bool {
+        self.if_none == EMPTY
+    }
+
+    /// Refuses an argument that can never be passed.
+    pub(super) fn check(&self, argument: &Argument<'_>) -> Result<()> {
+        if let Some(constant) = argument.constant {
+            return self.pass(&constant.into(), &Arena::new()).map(drop);
+        }
+        let (wanted, ty) = match self.kind {
+            Kind::String => ("a STRING", Type::String),
+            Kind::Integer => ("an INTEGER", Type::Integer),
+            Kind::Number => ("a number", Type::Number),
+            _ => return Ok(()),
+        };
+        let may_be_absent = argument.ty.quantity.may_be_empty() && self.if_none != Fallback::Refuse;
+        if may_be_absent || argument.ty.item.intersects(&ty) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("it must be {wanted}, not {}", argument.ty.item)))
+    }
+
+    #[inline]
+    pub(super) fn pass<'a>(&self, items: &Items<'a>, arena: &'a Arena) -> Result<Passed<'a>> {
+        let fallback = match items.as_slice() {
+            [value] => return self.convert(*value, arena),
+            [] => self.if_none,
+            _ => self.if_many,
+        };
+        match fallback {
+            Fallback::Give(result) => Ok(Passed::Result(result)),
+            Fallback::Omit => Ok(Passed::Value(Value::Empty)),
+            Fallback::Refuse => Err(Error::invalid(match items.as_slice().len() {
+                0 => "it must be one item, but it is an empty result".to_owned(),
+                count => format!("it must be one item, but it is {count}"),
+            })),
+        }
+    }
+
+    #[inline]
+    fn convert<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Passed<'a>> {
+        let refuse =
+            |wanted| Error::invalid(format!("it must be {wanted}, not {}", describe(value)));
+        let cast = |target| cast(value, target, Conversion::Explicit, arena);
+        Ok(Passed::Value(match (self.kind, value) {
+            (Kind::LooseNumber | Kind::Number, _) if value.is_numeric() => value,
+            (Kind::LooseNumber, _) | (Kind::Geometry, Value::Null) => {
+                return Ok(Passed::NullUnlessSettled);
+            }
+            (_, Value::Null) => return Ok(Passed::Result(Value::Null)),
+            (Kind::Any | Kind::Geometry, _)
+            | (Kind::String, Value::String(_))
+            | (Kind::Integer, Value::Integer(_))
+            | (Kind::Timestamp | Kind::LooseTimestamp, Value::Timestamp(_)) => value,
+            (Kind::Text, _) => Value::String(text::of(value, arena)),
+            (Kind::Long, _) => cast(&Type::Long)?,
+            (Kind::Timestamp, _) => cast(&TIMESTAMP)?,
+            (Kind::LooseTimestamp, _) => {
+                return Ok(cast(&TIMESTAMP).map_or(Passed::Result(Value::Null), Passed::Value));
+            }
+            (Kind::String, _) => return Err(refuse("a STRING")),
+            (Kind::Integer, _) => return Err(refuse("an INTEGER")),
+            (Kind::Number, _) => return Err(refuse("a number")),
+        }))
+    }
+}
+
+/// The text of a [`Kind::Text`] or [`Kind::String`] argument; empty if it was left out.
+pub(super) fn string(value: Value<'_>) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The value of a numeric argument; zero if it was left out.
+pub(super) fn double(value: Value<'_>) -> f64 {
+    value.as_f64().unwrap_or(0.0)
+}
