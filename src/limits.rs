@@ -50,3 +50,6 @@ pub const PATTERN: usize = 512;
 
 /// Points and edges in one geometry.
 pub const GEOMETRY_PARTS: usize = 50_000;
+
+/// Steps of one walk through the grammar to explain a syntax error. Past it the message is plainer.
+pub const DIAGNOSIS_STEPS: usize = 10_000_000;

@@ -12,6 +12,17 @@ use std::sync::LazyLock;
 #[grammar = "grammar/keywords.pest"]
 pub(super) struct Grammar;
 
+/// The same files as text, for explaining a failed parse.
+pub(super) const SOURCES: [&str; 7] = [
+    include_str!("../../grammar/statements.pest"),
+    include_str!("../../grammar/ddl.pest"),
+    include_str!("../../grammar/queries.pest"),
+    include_str!("../../grammar/expressions.pest"),
+    include_str!("../../grammar/cluster.pest"),
+    include_str!("../../grammar/tokens.pest"),
+    KEYWORD_RULES,
+];
+
 const KEYWORD_RULES: &str = include_str!("../../grammar/keywords.pest");
 
 /// The keywords of the dialect, sorted. They are in upper case, apart from the few that are

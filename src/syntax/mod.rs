@@ -6,10 +6,13 @@
 
 pub mod ast;
 mod build;
+mod diagnosis;
 mod grammar;
 mod quoting;
 pub mod scanner;
 mod splitter;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use grammar::keywords;
@@ -34,9 +37,7 @@ pub fn parse(text: &str) -> Result<ast::Statement> {
             Err(match error.variant {
                 // pest's guard of the stack, which stops nesting that has no brackets.
                 ErrorVariant::CustomError { .. } => too_deep(Span::new(at, at)),
-                ErrorVariant::ParsingError { .. } => {
-                    Error::new(ErrorKind::Syntax, "syntax error").at(Span::new(at, at))
-                }
+                ErrorVariant::ParsingError { .. } => diagnosis::diagnose(text, at),
             })
         }
     }

@@ -1,0 +1,105 @@
+//! The grammar as data, loaded on the first syntax error.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use pest_meta::ast::{Expr, RuleType};
+use pest_meta::parser;
+
+use crate::syntax::grammar::SOURCES;
+
+/// `None` if the grammar uses something that [`Pattern`] lacks, which a test rules out.
+pub static RULES: LazyLock<Option<Rules>> = LazyLock::new(Rules::load);
+
+pub struct Rules {
+    pub all: Vec<Rule>,
+    /// The rule that matches a whole statement.
+    pub start: Pattern,
+    /// What may stand between two tokens.
+    pub gap: Pattern,
+}
+
+pub struct Rule {
+    pub name: String,
+    pub kind: RuleType,
+    pub body: Pattern,
+}
+
+pub enum Pattern {
+    Text(String),
+    TextInAnyCase(String),
+    Range(char, char),
+    AnyCharacter,
+    Start,
+    End,
+    /// An index into [`Rules::all`].
+    Rule(usize),
+    Sequence(Vec<Pattern>),
+    Choice(Vec<Pattern>),
+    Optional(Box<Pattern>),
+    Repeated(Box<Pattern>),
+    Ahead(Box<Pattern>),
+    NotAhead(Box<Pattern>),
+}
+
+type Indexes<'a> = HashMap<&'a str, usize>;
+
+impl Rules {
+    fn load() -> Option<Rules> {
+        let source = SOURCES.concat();
+        let pairs = parser::parse(parser::Rule::grammar_rules, &source).ok()?;
+        let parsed = parser::consume_rules(pairs).ok()?;
+        let indexes: Indexes<'_> = parsed.iter().map(|rule| rule.name.as_str()).zip(0..).collect();
+        let all = parsed.iter().map(|rule| {
+            Some(Rule {
+                name: rule.name.clone(),
+                kind: rule.ty,
+                body: pattern(&rule.expr, &indexes)?,
+            })
+        });
+        Some(Rules {
+            all: all.collect::<Option<_>>()?,
+            start: Pattern::Rule(*indexes.get("parse")?),
+            gap: Pattern::Repeated(Pattern::Rule(*indexes.get("WHITESPACE")?).into()),
+        })
+    }
+}
+
+fn pattern(expr: &Expr, indexes: &Indexes<'_>) -> Option<Pattern> {
+    let boxed = |inner| pattern(inner, indexes).map(Box::new);
+    Some(match expr {
+        Expr::Str(text) => Pattern::Text(text.clone()),
+        Expr::Insens(text) => Pattern::TextInAnyCase(text.clone()),
+        Expr::Range(low, high) => Pattern::Range(low.chars().next()?, high.chars().next()?),
+        Expr::Ident(name) => match name.as_str() {
+            "ANY" => Pattern::AnyCharacter,
+            "SOI" => Pattern::Start,
+            "EOI" => Pattern::End,
+            name => Pattern::Rule(*indexes.get(name)?),
+        },
+        Expr::Seq(first, last) => {
+            let mut parts = match pattern(first, indexes)? {
+                Pattern::Sequence(parts) => parts,
+                first => vec![first],
+            };
+            parts.push(pattern(last, indexes)?);
+            Pattern::Sequence(parts)
+        }
+        Expr::Choice(first, last) => {
+            let mut alternatives = match pattern(first, indexes)? {
+                Pattern::Choice(alternatives) => alternatives,
+                first => vec![first],
+            };
+            alternatives.push(pattern(last, indexes)?);
+            Pattern::Choice(alternatives)
+        }
+        Expr::Opt(inner) => Pattern::Optional(boxed(inner)?),
+        Expr::Rep(inner) => Pattern::Repeated(boxed(inner)?),
+        Expr::RepOnce(inner) => {
+            Pattern::Sequence(vec![*boxed(inner)?, Pattern::Repeated(boxed(inner)?)])
+        }
+        Expr::PosPred(inner) => Pattern::Ahead(boxed(inner)?),
+        Expr::NegPred(inner) => Pattern::NotAhead(boxed(inner)?),
+        _ => return None,
+    })
+}
