@@ -1,4 +1,6 @@
 //! Mathematical functions. An argument that is not a number makes the result NULL.
+//!
+//! Where `libm` is used, it agrees with Java in the last bit more often than the system's library.
 
 use std::f64::consts;
 
@@ -75,7 +77,7 @@ pub(super) static FUNCTIONS: [Function; 25] = [
     binary!("log(x, base)", NUMBER, |x: f64, base: f64| x.ln() / base.ln())
         .help("The logarithm to the base.")
         .example("log(16, 4)", "2.0"),
-    unary!("log10(x)", f64::log10).help("The logarithm to base 10.").example("log10(1000)", "3.0"),
+    unary!("log10(x)", libm::log10).help("The logarithm to base 10.").example("log10(1000)", "3.0"),
     unary!("sin(x)", f64::sin).help("The sine of x radians.").example("sin(pi() / 2)", "1.0"),
     unary!("cos(x)", f64::cos).help("The cosine of x radians.").example("cos(pi())", "-1.0"),
     unary!("tan(x)", f64::tan)
@@ -84,14 +86,14 @@ pub(super) static FUNCTIONS: [Function; 25] = [
     unary!("cot(x)", |x: f64| 1.0 / x.tan())
         .help("The cotangent of x radians.")
         .example("round(cot(1), 3)", "0.642"),
-    unary!("asin(x)", f64::asin)
+    unary!("asin(x)", libm::asin)
         .help("The arc sine, in radians.")
         .example("degrees(asin(1))", "90.0"),
-    unary!("acos(x)", f64::acos).help("The arc cosine, in radians.").example("acos(1)", "0.0"),
-    unary!("atan(x)", f64::atan)
+    unary!("acos(x)", libm::acos).help("The arc cosine, in radians.").example("acos(1)", "0.0"),
+    unary!("atan(x)", libm::atan)
         .help("The arc tangent, in radians.")
         .example("degrees(atan(1))", "45.0"),
-    binary!("atan2(y, x)", NUMBER, f64::atan2)
+    binary!("atan2(y, x)", NUMBER, libm::atan2)
         .help("The angle of the point (x, y), in radians.")
         .example("degrees(atan2(1, 0))", "90.0"),
     unary!("degrees(x)", f64::to_degrees)

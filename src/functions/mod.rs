@@ -56,3 +56,6 @@ pub fn extract(unit: &str) -> Option<&'static Function> {
 pub fn extract_units() -> impl Iterator<Item = &'static str> {
     time::PARTS.iter().map(|function| function.name)
 }
+
+#[cfg(test)]
+mod tests;

@@ -119,7 +119,7 @@ fn write_number(number: i64, letter: u8, count: usize, out: &mut Vec<u8>) {
     write_padded(size, count, out);
 }
 
-fn write_offset_field(offset: i32, letter: u8, count: usize, out: &mut Vec<u8>) {
+pub(super) fn write_offset_field(offset: i32, letter: u8, count: usize, out: &mut Vec<u8>) {
     match (letter, count) {
         (b'X', _) => write_offset(offset, count, "Z", out),
         (b'x', 1) => write_offset(offset, count, "+00", out),

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 
-use super::format::Local;
+use super::format::{Local, write_offset_field};
 use super::pattern::{self, Token};
 use super::zone::{Zone, take_offset};
 use crate::error::{Error, Result};
-use crate::value::Timestamp;
 use crate::value::text::excerpt;
 use crate::value::timestamp::nanos_per_digit;
+use crate::value::{Timestamp, scratch};
 
 pub(super) fn parse(text: &str, pattern: Option<&str>) -> Result<Timestamp> {
     let Some(pattern) = pattern.filter(|pattern| *pattern != pattern::DEFAULT) else {
@@ -35,9 +35,6 @@ pub(super) fn parse(text: &str, pattern: Option<&str>) -> Result<Timestamp> {
 
 /// The pattern letters that give numbers. `S` is kept as `n`.
 const LETTERS: &[u8] = b"GuyYQMwWFDdgEeaHkKhmsANn";
-
-/// Those that say something of the date that must be true of the date found.
-const DATE_LETTERS: &[u8] = b"GuyYQMwWFDEe";
 
 #[derive(Clone)]
 struct Reader<'t> {
@@ -90,15 +87,21 @@ impl Reader<'_> {
                 self.zone = Some(Zone::take(&mut rest, letter != b'V')?);
                 self.rest = rest;
             }
-            Token::Zone(b'X', _) if self.rest.starts_with('Z') => {
-                (self.offset, self.rest) = (Some(0), &self.rest[1..]);
-            }
-            Token::Zone(b'O', _) => {
-                self.rest = self.rest.strip_prefix("GMT")?;
-                self.offset = take_offset(&mut self.rest).or(Some(0));
-            }
-            Token::Zone(..) => self.offset = Some(take_offset(&mut self.rest)?),
+            Token::Zone(letter, count) => self.read_offset(letter, count)?,
         }
+        Some(())
+    }
+
+    /// Reads an offset that is spelt just as the pattern would print it.
+    fn read_offset(&mut self, letter: u8, count: usize) -> Option<()> {
+        let offset = take_offset(&mut self.rest.trim_start_matches("GMT")).unwrap_or(0);
+        // X prints Z for no offset, but reads +00:00 too.
+        let letter = if letter == b'X' && !self.rest.starts_with('Z') { b'x' } else { letter };
+        self.rest = scratch::with_bytes(|spelling| {
+            write_offset_field(offset, letter, count, spelling);
+            self.rest.strip_prefix(str::from_utf8(spelling).ok()?)
+        })?;
+        self.offset = Some(offset);
         Some(())
     }
 
@@ -130,17 +133,19 @@ impl Reader<'_> {
             return Err("it must give a year, a month and a day");
         }
         let date = self.date().ok_or("there is no such date")?;
-        let midnight =
-            Timestamp::from_civil(date.into(), 0).map_err(|_| "the year is out of range")?;
-        let found = Local::new(midnight, 0);
-        if DATE_LETTERS
-            .iter()
-            .any(|it| self.get(*it).is_some_and(|given| given != found.field(*it)))
-        {
+        let time = self.time_of_day().ok_or("there is no such time of day")?;
+        let out_of_range = "the year is out of range";
+        let local = DateTime::from(date).checked_add(time).map_err(|_| out_of_range)?;
+        let shown = Timestamp::from_civil(date.to_datetime(local.time()), 0);
+        let shown = Local::new(shown.map_err(|_| out_of_range)?, 0);
+        let differs = |letter: &u8| self.get(*letter).is_some_and(|it| it != shown.field(*letter));
+        if b"ahKkAN".iter().any(differs) {
+            return Err("as in Oracle, only H or HH can give the hour");
+        }
+        if b"GuyYQMwWFDEe".iter().any(differs) {
             return Err("its parts contradict each other");
         }
-        let time = self.time_of_day().and_then(|it| DateTime::from(date).checked_add(it).ok());
-        time.ok_or("there is no such time of day")
+        Ok(local)
     }
 
     fn date(&self) -> Option<Date> {
@@ -170,18 +175,7 @@ impl Reader<'_> {
 
     fn time_of_day(&self) -> Option<SignedDuration> {
         let at_most = |letter, most| self.get(letter).or(Some(0)).filter(|value| *value <= most);
-        let of_day = self.get(b'N').or(self.get(b'A').map(|it| it.saturating_mul(1_000_000)));
-        if let Some(nanos) = of_day {
-            return Some(SignedDuration::from_nanos(nanos)).filter(|it| it.as_hours() < 24);
-        }
-        let of_half = at_most(b'h', 12)?.max(at_most(b'K', 11)?) % 12 + 12 * at_most(b'a', 1)?;
-        let of_clock = at_most(b'k', 24)? % 24;
-        let hour = if self.get(b'H').is_some() {
-            at_most(b'H', 24)?
-        } else {
-            self.get(b'k').map_or(of_half, |_| of_clock)
-        };
-        let seconds = hour * 3600 + at_most(b'm', 59)? * 60 + at_most(b's', 59)?;
+        let seconds = at_most(b'H', 24)? * 3600 + at_most(b'm', 59)? * 60 + at_most(b's', 59)?;
         let time = SignedDuration::new(seconds, at_most(b'n', 999_999_999)? as i32);
         Some(time).filter(|time| *time <= SignedDuration::from_hours(24))
     }
@@ -216,7 +210,7 @@ mod tests {
     fn patterns_read_as_in_java() {
         for (text, pattern, expected) in [
             ("20240229T1230", "yyyyMMdd'T'HHmm", "2024-02-29T12:30"),
-            ("5/3/24 1:05 PM", "d/M/yy h:mm a", "2024-03-05T13:05"),
+            ("5/3/24 13:05 PM", "d/M/yy H:mm a", "2024-03-05T13:05"),
             ("2023-02-31", "yyyy-MM-dd[ HH[:mm]]", "2023-02-28"),
             ("2023-060 24", "uuuu-DDD[ HH[:mm]]", "2023-03-02"),
             ("2025-W01-2", "YYYY-'W'ww-e", "2024-12-30"),
@@ -234,6 +228,8 @@ mod tests {
         for (text, pattern) in [
             ("2024-1-01", "yyyy-MM-dd"),
             ("2024-01-01 ", "yyyy-MM-dd"),
+            ("2024-01-01 1 PM", "yyyy-MM-dd h a"),
+            ("2024-01-01+0500", "yyyy-MM-ddXXX"),
             ("2024-01", "yyyy-MM"),
             ("2024-13-01", "yyyy-MM-dd"),
             ("2023-366", "yyyy-DDD"),
