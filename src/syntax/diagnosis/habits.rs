@@ -15,13 +15,15 @@ enum Place {
     Here,
     /// They include the offending token or the one before, which passed for an alias.
     Near,
+    /// As `Near`, and the statement could have ended there.
+    AfterStatement,
     /// They start with the offending token, and a type was wanted.
     ForType,
     /// They include the offending token, and this rule was open.
     Within(&'static str),
 }
 
-use Place::{ForType, Here, Near, Opening, Within};
+use Place::{AfterStatement, ForType, Here, Near, Opening, Within};
 
 const COLUMN: Place = Within("column_definition");
 
@@ -73,7 +75,7 @@ const HABITS: &[(Place, &str, &str)] = &[
     (COLUMN, "MAP ( STRING ,", "the keys of a map are always strings: give only the type of its values"),
     (Within("default_value"), "[/{", "only a column of an atomic type can have a default"),
     (COLUMN, "[ ]", "write ARRAY(type)"),
-    (COLUMN, "AUTO_INCREMENT/AUTOINCREMENT/IDENTITY", "write GENERATED ALWAYS AS IDENTITY"),
+    (COLUMN, "AUTO_INCREMENT/AUTOINCREMENT", "write GENERATED ALWAYS AS IDENTITY"),
     (COLUMN, "UNIQUE", UNIQUENESS),
     (COLUMN, "REFERENCES", FOREIGN_KEYS),
     (COLUMN, "FOREIGN KEY", FOREIGN_KEYS),
@@ -84,7 +86,7 @@ const HABITS: &[(Place, &str, &str)] = &[
     (Within("table_definition"), "PRIMARY KEY (", "a comma must come before PRIMARY KEY"),
     (Within("table_definition"), "PRIMARY KEY", "the key is an item of its own in the list: (id INTEGER, PRIMARY KEY (id))"),
     (Within("key_definition"), "KEY ( (", "write the shard key as PRIMARY KEY (SHARD(a), b)"),
-    (Within("key_definition"), "SHARD ( _", "SHARD comes once, first in the key, and lists one or more columns"),
+    (Within("key_definition"), ", SHARD ( _", "SHARD comes once, first in the key"),
     (Within("index_field"), "ASC/DESC", "an index has no direction: it serves both orders"),
     (Here, ") COMMENT", "a table's COMMENT goes between its name and the opening parenthesis"),
     // Queries
@@ -112,7 +114,7 @@ const HABITS: &[(Place, &str, &str)] = &[
     (Within("insert_statement"), "SELECT", "INSERT takes only VALUES: export the rows and import them"),
     (Within("insert_statement"), "ON CONFLICT/DUPLICATE", "to insert or replace a row, write UPSERT INTO"),
     (Within("insert_statement"), ") , (", "INSERT takes one row: write a statement for each, or import a file"),
-    (Near, "SELECT/INSERT/UPSERT/UPDATE/DELETE/CREATE/DROP/ALTER", "is a semicolon missing before this statement?"),
+    (AfterStatement, "SELECT/INSERT/UPSERT/UPDATE/DELETE/CREATE/DROP/ALTER", "is a semicolon missing before this statement?"),
 ];
 
 const RENAMING: &str = "nothing can be renamed: create the new table or column and copy the data";
@@ -163,11 +165,13 @@ fn listed_hint(failure: &Failure<'_>) -> Option<&'static str> {
             (index.saturating_sub(length - 1)..=index)
                 .any(|start| starts_with(&around[start..], pattern))
         };
+        // The first word of a statement cannot have passed for an alias.
+        let is_near = || here > 0 && covers(here) || here > 1 && covers(here - 1);
         match place {
             Opening => starts_with(&opening, pattern),
             Here => here > 0 && covers(here),
-            // The first word of the statement passed for nothing else.
-            Near => here > 0 && covers(here) || here > 1 && covers(here - 1),
+            Near => is_near(),
+            AfterStatement => failure.wants(&Wanted::End) && is_near(),
             ForType => failure.wants(&Wanted::Type) && starts_with(&around[here..], pattern),
             Within(rule) => is_within(failure, rule) && covers(here),
         }

@@ -104,9 +104,10 @@ impl<'f, 'a> Repairs<'f, 'a> {
         {
             return None;
         }
+        // A short word is close to many keywords, so it must mend the whole statement.
+        let enough = if typed.len() > 3 { Reach::Offset(0) } else { Reach::Whole };
         let near = keywords().iter().filter(|it| **it != typed && closest(typed, [it]).is_some());
-        let fitting: Vec<_> =
-            near.filter(|keyword| self.attempt(span, keyword).is_some()).collect();
+        let fitting: Vec<_> = near.filter(|it| self.attempt(span, it) >= Some(enough)).collect();
         let keyword = closest(typed, fitting)?;
         Some(if keyword.eq_ignore_ascii_case(typed) {
             format!("the names of functions are in lower case: write {keyword}")

@@ -57,6 +57,7 @@ fn a_hint_says_how_to_write_it_here() {
         ("alter table t rename to u", "renamed"),
         ("drop table t cascade", "child tables first"),
         ("describe t", "DESCRIBE TABLE"),
+        ("select * from t\nselect * from u", "semicolon missing"),
         ("truncate t", "DELETE FROM"),
         ("commit", "commits by itself"),
         ("select 1+1", "add FROM"),
@@ -82,9 +83,13 @@ fn a_hint_says_how_to_write_it_here() {
 
 #[test]
 fn no_hint_is_made_up() {
-    for text in
-        ["select * from t where a b c", "frobnicate", "create table t (a)", "select , from t"]
-    {
+    for text in [
+        "select * from t where a b c",
+        "frobnicate",
+        "alter table t (drop 1)",
+        "create table t (a)",
+        "select , from t",
+    ] {
         assert_eq!(refusal(text).hint(), None, "{text}");
     }
 }

@@ -85,6 +85,7 @@ fn keywords_can_be_aliases() {
         ("select distinct from t where where a = 1", Some("where")),
         ("select * from t as order order by a", Some("order")),
         ("select * from t as limit 1", Some("as")),
+        ("select * from t limit where limit.a = 1", Some("limit")),
         ("select * from t order by a", None),
     ] {
         let table = query(text).tables.remove(0).target.table;
