@@ -1,13 +1,25 @@
 //! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
 
+pub mod cancel;
 pub mod check;
 pub mod codec;
 pub mod describe;
+pub mod engine;
 pub mod error;
+pub mod eval;
+pub mod exec;
 pub mod functions;
 pub mod limits;
+pub mod plan;
 pub mod schema;
 pub mod spill;
 pub mod storage;
 pub mod syntax;
 pub mod value;
+
+pub use cancel::Canceller;
+pub use engine::{Clock, Database, Options, Outcome, Prepared, Reply, Rows, SystemClock};
+pub use error::{Error, ErrorKind, Result};
+pub use exec::{Load, Loaded, ResultRow, RowBuilder, RowSink, TableLoad};
+pub use storage::Location;
+pub use value::{OwnedValue, Value};

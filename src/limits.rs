@@ -53,3 +53,12 @@ pub const GEOMETRY_PARTS: usize = 50_000;
 
 /// Steps of one walk through the grammar to explain a syntax error. Past it the message is plainer.
 pub const DIAGNOSIS_STEPS: usize = 10_000_000;
+
+/// Bytes of intermediate values that a statement may compute from one row.
+pub const BYTES_PER_ROW: usize = 4 * ROW_BYTES;
+
+/// Operations in the first operand of BETWEEN.
+pub const BETWEEN_OPERAND: usize = 10_000;
+
+/// Rows that one UPDATE may change, as in Oracle.
+pub const UPDATED_ROWS: u64 = 1000;

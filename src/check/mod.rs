@@ -1,3 +1,37 @@
-//! From syntax trees to checked statements. Every semantic error arises here.
+//! From a syntax tree and a schema to a typed, resolved statement, or to the reason why not.
+//!
+//! Every semantic error is found here, before anything runs. Nothing here reads a row.
 
+mod call;
+mod comparison;
 pub mod ddl;
+mod expression;
+mod from;
+mod insert;
+mod path;
+mod scope;
+mod select;
+mod statement;
+mod typed;
+mod update;
+
+pub use scope::{Environment, Liftable};
+pub use statement::*;
+pub use typed::{Expr, Op, Reading};
+
+use crate::error::Result;
+use crate::syntax::ast;
+use scope::Checker;
+
+/// Checks a SELECT, INSERT, UPDATE or DELETE. For other statements, see [`ddl`].
+pub fn check(statement: &ast::Statement, environment: Environment<'_>) -> Result<Option<Checked>> {
+    let mut checker = Checker::new(environment);
+    let statement = match statement {
+        ast::Statement::Query(query) => Statement::Select(Box::new(checker.select(query)?)),
+        ast::Statement::Insert(insert) => Statement::Insert(checker.insert(insert)?),
+        ast::Statement::Update(update) => Statement::Update(checker.update(update)?),
+        ast::Statement::Delete(delete) => Statement::Delete(checker.delete(delete)?),
+        _ => return Ok(None),
+    };
+    Ok(Some(Checked { statement, parameters: checker.parameters, notes: checker.notes }))
+}

@@ -14,7 +14,7 @@
 pub mod meta;
 mod row;
 
-pub use row::{Row, RowHeader, read_expiry, write_expiry, write_row};
+pub use row::{Row, RowHeader, damaged, read_expiry, write_expiry, write_row};
 
 use crate::schema::TableName;
 

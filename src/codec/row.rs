@@ -159,8 +159,9 @@ impl<'a> Row<'a> {
     }
 }
 
+/// The error for bytes that are not what was written.
 #[cold]
-fn damaged() -> Error {
+pub fn damaged() -> Error {
     Error::new(ErrorKind::Corrupt, "a stored row is damaged")
         .with_hint("run verify to see what is affected")
 }

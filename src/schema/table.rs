@@ -1,6 +1,7 @@
 //! Tables, their columns and their keys.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,14 @@ impl TableName {
     pub fn new(namespace: Option<&str>, path: impl Into<String>) -> Self {
         let namespace = namespace.filter(|name| !name.eq_ignore_ascii_case(DEFAULT_NAMESPACE));
         TableName { namespace: namespace.map(str::to_owned), path: path.into() }
+    }
+
+    /// Reads `namespace:path`, or a `path` in `default_namespace`.
+    pub fn parse(name: &str, default_namespace: Option<&str>) -> Self {
+        match name.split_once(':') {
+            Some((namespace, path)) => TableName::new(Some(namespace), path),
+            None => TableName::new(default_namespace, name),
+        }
     }
 
     /// `namespace:path` in lower case, with nothing before the colon for the default namespace.
@@ -156,6 +165,11 @@ impl Table {
         self.key.iter().filter_map(|key| self.columns.get(key.column))
     }
 
+    /// For a JSON collection, the column that stands for its documents.
+    pub fn document(&self) -> Option<&'static Column> {
+        self.json_collection.then(Column::document)
+    }
+
     /// The IDENTITY column and its options. A child does not inherit its parent's.
     pub fn identity(&self) -> Option<(&Column, &Identity)> {
         self.columns.iter().find_map(|column| Some((column, column.identity()?)))
@@ -186,6 +200,26 @@ impl Column {
             Some(Generator::Identity(identity)) => Some(identity),
             _ => None,
         }
+    }
+
+    /// The nameless column that holds the document of each row of a JSON collection.
+    pub fn document() -> &'static Column {
+        static DOCUMENT: LazyLock<Column> = LazyLock::new(|| Column {
+            field: Field::new("", Type::Json),
+            place: Place::Stored(0),
+            generator: None,
+        });
+        &DOCUMENT
+    }
+
+    /// Whether it is [`Column::document`].
+    pub fn is_document(&self) -> bool {
+        self.field.name.is_empty()
+    }
+
+    /// Whether it makes a value of its own when none is given.
+    pub fn is_generated(&self) -> bool {
+        matches!(self.generator, Some(Generator::Identity(_) | Generator::Uuid { generated: true }))
     }
 
     /// Whether it is part of the primary key.

@@ -60,7 +60,7 @@ impl Batch {
 
     /// The records in order.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> + Clone {
         let mut rest = self.bytes.as_slice();
         std::iter::from_fn(move || Record::split_off(&mut rest))
     }

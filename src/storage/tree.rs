@@ -114,18 +114,23 @@ impl<'t> Tree<'t> {
 
     /// The entries in `range`.
     pub fn scan(self, range: &KeyRange) -> Result<Scan<'t>> {
-        if range.start >= range.end {
+        self.scan_between(&range.start, &range.end)
+    }
+
+    /// The entries from `start` up to but not including `end`.
+    pub fn scan_between(self, start: &[u8], end: &[u8]) -> Result<Scan<'t>> {
+        if start >= end {
             return Ok(Scan::default());
         }
-        self.scan_between(&range.start, Bound::Excluded(&range.end))
+        self.scan_until(start, Bound::Excluded(end))
     }
 
     /// The entries from `start` on.
     pub fn scan_from(self, start: &[u8]) -> Result<Scan<'t>> {
-        self.scan_between(start, Bound::Unbounded)
+        self.scan_until(start, Bound::Unbounded)
     }
 
-    fn scan_between(self, start: &[u8], end: Bound<&[u8]>) -> Result<Scan<'t>> {
+    fn scan_until(self, start: &[u8], end: Bound<&[u8]>) -> Result<Scan<'t>> {
         let bounds = (Bound::Included(start), end);
         let range = match self.0 {
             Kind::Missing => return Ok(Scan::default()),

@@ -222,6 +222,19 @@ pub fn is_well_formed(value: Value<'_>) -> bool {
     fits(value, limits::NESTING)
 }
 
+/// Whether `value` is nested deeper than the limit.
+#[inline]
+pub fn is_too_deep(value: Value<'_>) -> bool {
+    // Each level takes three bytes or more, so a small value needs no look inside.
+    let size = match value {
+        Value::Array(Array(body)) | Value::Map(Fields(body)) | Value::Record(Fields(body)) => {
+            body.len()
+        }
+        _ => 0,
+    };
+    size >= 3 * limits::NESTING && !is_well_formed(value)
+}
+
 /// Splits a container's body into its count and its contents.
 #[inline]
 fn counted(mut body: &[u8]) -> (usize, &[u8]) {

@@ -146,12 +146,16 @@ fn write_escaped(tag: u8, bytes: &[u8], out: &mut Vec<u8>) {
     out.push(END);
 }
 
-/// The first bytes of all the values that can be compared with one that starts with `first`.
-pub fn comparable_tags(first: u8) -> RangeInclusive<u8> {
-    match first {
-        _ if NUMBERS.contains(&first) => NUMBERS,
-        FALSE | TRUE => FALSE..=TRUE,
-        _ => first..=first,
+/// The first bytes of the values that can be less or greater than the atomic `value`.
+pub fn comparable_tags(value: Value<'_>) -> RangeInclusive<u8> {
+    match value {
+        Value::String(_) => STRING..=STRING,
+        Value::Timestamp(_) => TIMESTAMP..=TIMESTAMP,
+        Value::Enum(..) => ENUM..=ENUM,
+        Value::Boolean(_) => FALSE..=TRUE,
+        Value::Binary(_) => BINARY..=BINARY,
+        _ if value.is_nothing() => EMPTY..=NULL,
+        _ => NUMBERS,
     }
 }
 

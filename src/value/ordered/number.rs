@@ -141,7 +141,9 @@ impl<'a> Magnitude<'a> {
     }
 
     fn append_digits(&mut self, text: &mut String) -> Option<()> {
-        self.digits(|pair| drop(write!(text, "{pair:02}")))?;
+        self.digits(|pair| {
+            text.extend([pair / 10, pair % 10].map(|digit| char::from(b'0' + digit)))
+        })?;
         text.truncate(text.trim_end_matches('0').len());
         Some(())
     }

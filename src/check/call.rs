@@ -1,0 +1,121 @@
+//! Calls of functions and aggregates.
+
+use std::sync::Arc;
+
+use super::scope::{Checker, Part};
+use super::{Expr, Op, ddl};
+use crate::error::{Error, Result, Span};
+use crate::functions::{self, Aggregate, Argument, Body, Function, RowProperty};
+use crate::syntax::ast::{self, Name};
+use crate::value::{Quantity, Value};
+
+const TRANSFORM: &str = "seq_transform";
+
+impl Checker<'_> {
+    pub fn call(&mut self, call: &ast::Call, span: Span) -> Result<Expr> {
+        let name = call.name.text.as_str();
+        // These names are keywords, so their case is free.
+        let keyword =
+            [TRANSFORM, "array_collect"].into_iter().find(|it| it.eq_ignore_ascii_case(name));
+        if let (Some(TRANSFORM), [input, body]) = (keyword, &call.arguments[..]) {
+            return self.transform(input, body, span);
+        }
+        let function = functions::find(keyword.unwrap_or(name)).ok_or_else(|| {
+            Error::invalid(format!("there is no function {name}"))
+                .suggesting(name, functions::all().map(|function| function.name))
+                .at(call.name.span)
+        })?;
+        if function.name == "geo_near" && self.part != Part::Condition {
+            return Err(Error::invalid("geo_near can be used only in WHERE").at(span));
+        }
+        let outer = std::mem::replace(&mut self.keeps_constants, true);
+        let args = self.exprs(&call.arguments);
+        self.keeps_constants = outer;
+        let called = typed_call(function, args?, span)?;
+        match (function.body, call.distinct) {
+            (Body::Aggregate(Aggregate::Count), true) => {
+                self.aggregate(Aggregate::CountDistinct, called.args, span)
+            }
+            (Body::Aggregate(_), true) => {
+                self.aggregate(Aggregate::CollectDistinct, called.args, span)
+            }
+            (Body::Aggregate(aggregate), _) => self.aggregate(aggregate, called.args, span),
+            (Body::RowProperty(property), _) => row_property(property, called),
+            _ => Ok(called),
+        }
+    }
+
+    pub fn count_star(&mut self, span: Span) -> Result<Expr> {
+        self.aggregate(Aggregate::CountRows, Vec::new(), span)
+    }
+
+    pub fn concat(&mut self, parts: &[ast::Expr], span: Span) -> Result<Expr> {
+        typed_call(functions::concat(), self.exprs(parts)?, span)
+    }
+
+    pub fn extract(&mut self, unit: &Name, from: &ast::Expr, span: Span) -> Result<Expr> {
+        let function = functions::extract(&unit.text).ok_or_else(|| {
+            Error::invalid(format!("{} is not a part of a timestamp", unit.text))
+                .suggesting(&unit.text, functions::extract_units())
+                .at(unit.span)
+        })?;
+        typed_call(function, vec![self.expr(from)?], span)
+    }
+
+    fn transform(&mut self, input: &ast::Expr, body: &ast::Expr, span: Span) -> Result<Expr> {
+        self.transforms += 1;
+        let checked = self.expr(input).and_then(|input| {
+            let variable = (format!("$sq{}", self.transforms), input.ty.item.clone());
+            Ok((input, self.with_context([variable], |checker| checker.expr(body))?))
+        });
+        self.transforms -= 1;
+        let (input, body) = checked?;
+        let ty = body.ty.item.clone().times(input.ty.quantity.union(body.ty.quantity));
+        Ok(Expr::new(Op::Transform, vec![input, body], ty, span))
+    }
+
+    fn aggregate(&self, aggregate: Aggregate, args: Vec<Expr>, span: Span) -> Result<Expr> {
+        let has = |test: fn(&Op) -> bool| args.iter().any(|arg| arg.contains(&test));
+        let problem = if self.part != Part::Result {
+            "an aggregate can be used only in SELECT and ORDER BY"
+        } else if has(|op| matches!(op, Op::Aggregate(_))) {
+            "an aggregate cannot be used inside another"
+        } else if !self.context.is_empty() && has(|op| matches!(op, Op::Variable(_))) {
+            "an aggregate inside a path step or seq_transform cannot use variables such as $"
+        } else {
+            let ty = aggregate.result_type(&arguments(&args)).map_err(|error| error.at(span))?;
+            return Ok(Expr::new(Op::Aggregate(aggregate), args, ty.one(), span));
+        };
+        Err(Error::invalid(problem).at(span))
+    }
+}
+
+fn arguments(args: &[Expr]) -> Vec<Argument<'_>> {
+    args.iter()
+        .map(|arg| Argument { ty: &arg.ty, constant: arg.as_constant(), span: arg.span })
+        .collect()
+}
+
+pub(super) fn typed_call(function: &'static Function, args: Vec<Expr>, span: Span) -> Result<Expr> {
+    let ty = function.check(&arguments(&args)).map_err(|error| error.at(span))?;
+    Ok(Expr::new(Op::Call(function), args, ty, span))
+}
+
+fn row_property(property: RowProperty, call: Expr) -> Result<Expr> {
+    let Some((Expr { op: Op::Row(source, table), .. }, rest)) = call.args.split_first() else {
+        return Err(Error::invalid("this function needs a table's row")
+            .with_hint("give the table an alias with a $, as in FROM users $u, and pass that")
+            .at(call.span));
+    };
+    let op = match rest.first().map(|name| (name.as_constant(), name.span)) {
+        None => Op::RowProperty(*source, property),
+        Some((Some(Value::String(name)), span)) => {
+            let index = ddl::find_index(&Name { text: name.to_owned(), span }, table)?;
+            Op::IndexSize(*source, Arc::clone(table), Arc::new(index.clone()))
+        }
+        Some((_, span)) => {
+            return Err(Error::invalid("the index must be named by a string").at(span));
+        }
+    };
+    Ok(Expr::leaf(op, call.ty.item.times(Quantity::One), call.span))
+}

@@ -1,0 +1,212 @@
+//! The type of each kind of expression.
+
+use super::scope::Checker;
+use super::{Expr, Op, ddl};
+use crate::error::{Error, ErrorKind, Result, Span};
+use crate::limits;
+use crate::syntax::ast::{self, ArithmeticOp, ExprKind};
+use crate::value::arithmetic::{self, Operator};
+use crate::value::{Quantity, SequenceType, Type};
+
+impl Checker<'_> {
+    pub fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        self.deeper(1, expr.span, |checker| checker.expr_at_depth(expr))
+    }
+
+    /// Runs `check` so many levels further down, if that is within the limit.
+    pub fn deeper(
+        &mut self,
+        levels: usize,
+        span: Span,
+        check: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
+        if self.depth + levels > limits::EXPRESSION_DEPTH {
+            let limit = limits::EXPRESSION_DEPTH;
+            let message = format!("operators and path steps are nested more than {limit} deep");
+            return Err(Error::new(ErrorKind::Limit, message).at(span));
+        }
+        self.depth += levels;
+        let checked = check(self);
+        self.depth -= levels;
+        checked
+    }
+
+    pub fn exprs<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+    ) -> Result<Vec<Expr>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    /// Checks an expression whose result must be of type `wanted`. `role` names it in a message.
+    pub fn expr_of(&mut self, expr: &ast::Expr, wanted: &Type, role: &str) -> Result<Expr> {
+        let checked = self.expr(expr)?;
+        let is_json_null = checked.as_constant().is_some_and(|value| value.is_nothing());
+        if is_json_null || !checked.ty.item.intersects(wanted) {
+            let found = if is_json_null { "null".into() } else { checked.ty.item.to_string() };
+            return Err(
+                Error::invalid(format!("{role} must be {wanted}, not {found}")).at(expr.span)
+            );
+        }
+        Ok(checked)
+    }
+
+    pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        self.expr_of(expr, &Type::Boolean, "a condition")
+    }
+
+    // Each arm is one call, to keep this frame small: it is on the stack once for every level.
+    fn expr_at_depth(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let span = expr.span;
+        if matches!(expr.kind, ExprKind::Literal(_) | ExprKind::Array(_) | ExprKind::Map(_))
+            && let Some(parameter) = self.lift(span)
+        {
+            return Ok(parameter);
+        }
+        match &expr.kind {
+            ExprKind::Literal(value) => Ok(Expr::constant(value.get(), span)),
+            ExprKind::Column(name) => self.bare_column(name),
+            ExprKind::Variable(name) => self.variable(name),
+            ExprKind::Parameter(number) => Ok(self.bound(&number.to_string(), Type::Any, span)),
+            ExprKind::Parenthesized(inner) => self.expr(inner),
+            ExprKind::Array(items) => self.array(items, span),
+            ExprKind::Map(fields) => self.map(fields, span),
+            ExprKind::Path(base, steps) => self.path(base, steps, span),
+            ExprKind::Call(call) => self.call(call, span),
+            ExprKind::CountStar => self.count_star(span),
+            ExprKind::Extract(unit, from) => self.extract(unit, from, span),
+            ExprKind::Concat(parts) => self.concat(parts, span),
+            ExprKind::Case { branches, otherwise } => {
+                self.case(branches, otherwise.as_deref(), span)
+            }
+            ExprKind::Cast(operand, ty) => self.cast(operand, ty, span),
+            ExprKind::Negate(operand) => self.negate(operand, span),
+            ExprKind::Arithmetic(first, rest) => self.arithmetic(first, rest, span),
+            ExprKind::Compare { op, any, left, right } => {
+                self.compare(*op, *any, left, right, span)
+            }
+            ExprKind::Between { operand, low, high } => self.between(operand, low, high, span),
+            ExprKind::In(operands, candidates) => self.is_in(operands, candidates, span),
+            ExprKind::Exists(operand) => self.test(Op::Exists, operand, false, span),
+            ExprKind::IsNull { operand, negated } => self.test(Op::IsNull, operand, *negated, span),
+            ExprKind::IsOfType { operand, negated, types } => {
+                self.test(type_test(types)?, operand, *negated, span)
+            }
+            ExprKind::Not(operand) => self.logical(Op::Not, std::slice::from_ref(operand), span),
+            ExprKind::And(operands) => self.logical(Op::And, operands, span),
+            ExprKind::Or(operands) => self.logical(Op::Or, operands, span),
+        }
+    }
+
+    fn test(&mut self, op: Op, operand: &ast::Expr, negated: bool, span: Span) -> Result<Expr> {
+        let test = predicate(op, vec![self.expr(operand)?], span);
+        Ok(if negated { predicate(Op::Not, vec![test], span) } else { test })
+    }
+
+    fn logical(&mut self, op: Op, operands: &[ast::Expr], span: Span) -> Result<Expr> {
+        let operands = operands.iter().map(|operand| self.condition(operand));
+        Ok(predicate(op, operands.collect::<Result<_>>()?, span))
+    }
+
+    fn array(&mut self, items: &[ast::Expr], span: Span) -> Result<Expr> {
+        let items = self.exprs(items)?;
+        let ty = Type::array(element_type(items.iter())).one();
+        Ok(Expr::new(Op::Array, items, ty, span))
+    }
+
+    fn map(&mut self, fields: &[(ast::Expr, ast::Expr)], span: Span) -> Result<Expr> {
+        let mut args = Vec::with_capacity(2 * fields.len());
+        for (name, value) in fields {
+            args.push(self.expr_of(name, &Type::String, "the name of a field")?);
+            args.push(gathered(self.expr(value)?));
+        }
+        let ty = Type::map(element_type(args.iter().skip(1).step_by(2))).one();
+        Ok(Expr::new(Op::Map, args, ty, span))
+    }
+
+    fn case(
+        &mut self,
+        branches: &[(ast::Expr, ast::Expr)],
+        otherwise: Option<&ast::Expr>,
+        span: Span,
+    ) -> Result<Expr> {
+        let mut args = Vec::new();
+        let mut ty = Type::Empty.times(Quantity::new(otherwise.is_none(), false));
+        let branches = branches.iter().map(|(condition, result)| (Some(condition), result));
+        for (condition, result) in branches.chain(otherwise.map(|result| (None, result))) {
+            args.extend(condition.map(|condition| self.condition(condition)).transpose()?);
+            let result = self.expr(result)?;
+            ty = ty.item.union(&result.ty.item).times(ty.quantity.union(result.ty.quantity));
+            args.push(result);
+        }
+        Ok(Expr::new(Op::Case, args, ty, span))
+    }
+
+    fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
+        let ty = sequence_type(ty)?;
+        Ok(Expr::new(Op::Cast(Box::new(ty.clone())), vec![self.expr(operand)?], ty, span))
+    }
+
+    fn negate(&mut self, operand: &ast::Expr, span: Span) -> Result<Expr> {
+        let operand = self.expr(operand)?;
+        let ty = arithmetic::result_type(Operator::Multiply, &operand.ty.item, &Type::Integer);
+        Ok(Expr::new(Op::Negate, vec![operand], ty.optional(), span))
+    }
+
+    fn arithmetic(
+        &mut self,
+        first: &ast::Expr,
+        rest: &[(ArithmeticOp, ast::Expr)],
+        span: Span,
+    ) -> Result<Expr> {
+        let operators: Vec<_> = rest.iter().map(|(op, _)| operator(*op)).collect();
+        let args = self.exprs(std::iter::once(first).chain(rest.iter().map(|(_, expr)| expr)))?;
+        let mut types = args.iter().map(|arg| &arg.ty.item);
+        let first = types.next().cloned().unwrap_or(Type::Empty);
+        let steps = operators.iter().zip(types);
+        let ty = steps.fold(first, |left, (op, right)| arithmetic::result_type(*op, &left, right));
+        Ok(Expr::new(Op::Arithmetic(operators), args, ty.optional(), span))
+    }
+}
+
+fn operator(op: ArithmeticOp) -> Operator {
+    match op {
+        ArithmeticOp::Add => Operator::Add,
+        ArithmeticOp::Subtract => Operator::Subtract,
+        ArithmeticOp::Multiply => Operator::Multiply,
+        ArithmeticOp::Divide => Operator::Divide,
+        ArithmeticOp::RealDivide => Operator::RealDivide,
+    }
+}
+
+fn sequence_type(ty: &ast::QuantifiedType) -> Result<SequenceType> {
+    Ok(ddl::resolve_type(&ty.ty, true)?.times(ty.quantity))
+}
+
+fn type_test(types: &[ast::TypeTest]) -> Result<Op> {
+    let types = types.iter().map(|test| Ok((sequence_type(&test.ty)?, test.only)));
+    Ok(Op::IsOfType(types.collect::<Result<_>>()?))
+}
+
+/// The element type of a constructed array or map.
+fn element_type<'e>(items: impl Iterator<Item = &'e Expr>) -> Type {
+    match items.fold(Type::Empty, |ty, item| ty.union(&item.ty.item)) {
+        Type::Empty | Type::AnyJsonAtomic => Type::Json,
+        ty => ty,
+    }
+}
+
+/// An expression that yields true, false or NULL.
+pub(super) fn predicate(op: Op, args: Vec<Expr>, span: Span) -> Expr {
+    Expr::new(op, args, Type::Boolean.one(), span)
+}
+
+/// `expr` where only one item fits: several become an array.
+pub(super) fn gathered(expr: Expr) -> Expr {
+    if !expr.ty.quantity.may_be_many() {
+        return expr;
+    }
+    let ty = if expr.ty.item.is_subtype_of(&Type::Json) { Type::Json } else { Type::Any };
+    let span = expr.span;
+    Expr::new(Op::Gather, vec![expr], ty.optional(), span)
+}

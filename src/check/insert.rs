@@ -1,0 +1,106 @@
+//! INSERT and UPSERT, and the clauses that all writes share.
+
+use super::scope::{Checker, Part, unknown_column};
+use super::{Destination, Insert, Projection, RowTtl};
+use crate::error::{Error, Result, Span};
+use crate::schema::{Column, Generated, Generator, Table, TtlUnit};
+use crate::syntax::ast::{self, InsertValue, TimeUnit};
+use crate::value::Type;
+
+impl Checker<'_> {
+    pub fn insert(&mut self, insert: &ast::Insert) -> Result<Insert> {
+        self.declare(&insert.declarations)?;
+        self.allows_undeclared = true;
+        self.part = Part::Input;
+        let source = self.source(&insert.table)?;
+        let table = source.table.clone();
+        let span = insert.table.name.span;
+        let mut values = Vec::new();
+        for (destination, value) in destinations(insert, &table)?.into_iter().zip(&insert.values) {
+            let column = match destination {
+                Destination::Column(position) => table.columns.get(position),
+                _ => None,
+            };
+            match (value, column) {
+                (InsertValue::Default(_), Some(_)) => {}
+                (InsertValue::Default(span), None) => {
+                    return Err(Error::invalid("a document's fields have no DEFAULT").at(*span));
+                }
+                (InsertValue::Expr(value), _) => {
+                    column.map_or(Ok(()), |column| accepts_a_value(column, value.span))?;
+                    values.push((destination, self.expr(value)?));
+                }
+            }
+        }
+        for key in &table.key {
+            let column = &table.columns[key.column];
+            let is_given = values.iter().any(|(it, _)| *it == Destination::Column(key.column));
+            if !is_given && !column.is_generated() {
+                let message = format!("the key column {} needs a value", column.field.name);
+                return Err(Error::invalid(message).at(span));
+            }
+        }
+        let ttl = insert.ttl.as_ref().map(|ttl| self.row_ttl(ttl)).transpose()?;
+        self.sources.push(source);
+        let returning = self.returning(insert.returning.as_ref())?;
+        Ok(Insert { table, upsert: insert.upsert, values, ttl, returning })
+    }
+
+    pub fn row_ttl(&mut self, ttl: &ast::RowTtl) -> Result<RowTtl> {
+        let ast::RowTtl::After(count, unit) = ttl else { return Ok(RowTtl::TableDefault) };
+        let unit = if *unit == TimeUnit::Days { TtlUnit::Days } else { TtlUnit::Hours };
+        Ok(RowTtl::After(self.expr_of(count, &Type::Number, "a TTL")?, unit))
+    }
+
+    pub fn returning(&mut self, list: Option<&ast::SelectList>) -> Result<Option<Projection>> {
+        self.part = Part::Other;
+        list.map(|list| self.projection(list)).transpose()
+    }
+}
+
+/// Where each of the VALUES goes.
+fn destinations(insert: &ast::Insert, table: &Table) -> Result<Vec<Destination>> {
+    let given = insert.values.len();
+    let mut destinations = Vec::new();
+    for name in &insert.columns {
+        let destination = match table.column_position(&name.text) {
+            Some(position) => Destination::Column(position),
+            None if table.json_collection => Destination::Field(name.text.clone()),
+            None => return Err(unknown_column(table, name)),
+        };
+        if destinations.contains(&destination) {
+            return Err(Error::invalid(format!("{} is listed twice", name.text)).at(name.span));
+        }
+        destinations.push(destination);
+    }
+    if insert.columns.is_empty() {
+        destinations.extend((0..table.columns.len()).map(Destination::Column));
+        if table.json_collection && given > destinations.len() {
+            destinations.resize_with(given, || Destination::Document);
+        }
+    }
+    if given == destinations.len() {
+        return Ok(destinations);
+    }
+    let message = format!("there are {given} values for {} columns", destinations.len());
+    let mut error = Error::invalid(message).at(insert.table.name.span);
+    if insert.columns.is_empty() {
+        let names: Vec<_> = table.columns.iter().map(|column| column.field.name.as_str()).collect();
+        let inherited = if table.name.parent().is_some() { ", its parent's key first" } else { "" };
+        error = error.with_hint(format!("{} has{inherited}: {}", table.name, names.join(", ")));
+    }
+    Err(error)
+}
+
+fn accepts_a_value(column: &Column, span: Span) -> Result<()> {
+    let kind = match &column.generator {
+        Some(Generator::Identity(identity)) if identity.when == Generated::Always => {
+            "GENERATED ALWAYS"
+        }
+        Some(Generator::Counter) => "an MR_COUNTER",
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(format!("{} is {kind}, so it takes no value", column.field.name))
+        .with_hint("write DEFAULT, or leave the column out")
+        .at(span))
+}

@@ -1,0 +1,175 @@
+//! Paths, and the types that their steps yield.
+
+use super::scope::{Checker, record_field};
+use super::{Expr, Op};
+use crate::error::{Error, Result, Span};
+use crate::syntax::ast::{self, ExprKind, Name, StepKind};
+use crate::value::{Quantity, SequenceType, Type, Value};
+
+impl Checker<'_> {
+    pub fn path(&mut self, base: &ast::Expr, steps: &[ast::Step], span: Span) -> Result<Expr> {
+        self.deeper(steps.len(), span, |checker| {
+            let start = match (&base.kind, steps.first().map(|step| &step.kind)) {
+                (ExprKind::Column(alias), Some(StepKind::Field(_))) => {
+                    checker.aliased_row(alias)?
+                }
+                (ExprKind::Column(column), _) => return Err(checker.needs_alias(column)),
+                _ => checker.expr(base)?,
+            };
+            steps.iter().try_fold(start, |input, step| checker.step(input, step))
+        })
+    }
+
+    fn aliased_row(&self, alias: &Name) -> Result<Expr> {
+        match self.sources.iter().position(|source| source.alias == alias.text) {
+            Some(source) => self.row(source, alias.span),
+            None if self.bare_column(alias).is_ok() => Err(self.needs_alias(alias)),
+            None => Err(Error::invalid(format!("no table here has the alias {}", alias.text))
+                .suggesting(&alias.text, self.sources.iter().map(|source| &source.alias))
+                .at(alias.span)),
+        }
+    }
+
+    fn needs_alias(&self, column: &Name) -> Error {
+        if let Err(error) = self.bare_column(column) {
+            return error;
+        }
+        let owner = self.sources.iter().find(|source| source.table.column(&column.text).is_some());
+        let alias = owner.or(self.sources.first()).map_or("t", |source| &source.alias);
+        Error::invalid(format!(
+            "a path must start with a table's alias, and {} is not one",
+            column.text
+        ))
+        .with_hint(format!("put the alias first: {alias}.{}", column.text))
+        .at(column.span)
+    }
+
+    fn step(&mut self, input: Expr, step: &ast::Step) -> Result<Expr> {
+        let span = input.span.to(step.span);
+        let (op, operands, ty) = match &step.kind {
+            StepKind::Field(name) => match input.op {
+                Op::Row(source, _) => return self.column(source, name, span),
+                _ => field(&input.ty, name)?,
+            },
+            StepKind::ComputedField(name) => {
+                let (holder, quantity) = holders(&input.ty);
+                let ty = field_values(&holder).times(quantity.union(Quantity::Optional));
+                let name = self.with_context([("$", holder)], |checker| {
+                    checker.expr_of(name, &Type::String, "the name of a field")
+                })?;
+                (Op::ComputedField, vec![name], ty)
+            }
+            StepKind::Keys(condition) => {
+                self.map_filter(Op::Keys, &input.ty, condition.as_ref())?
+            }
+            StepKind::Values(condition) => {
+                self.map_filter(Op::Values, &input.ty, condition.as_ref())?
+            }
+            StepKind::Filter(condition) => self.filter(&input.ty, condition.as_ref())?,
+            StepKind::Slice(low, high) => {
+                let mut bound = |bound: &Option<Box<ast::Expr>>, otherwise: i64| match bound {
+                    None => Ok(Expr::constant(Value::Long(otherwise), span)),
+                    Some(bound) => self.with_context([("$", arrays(&input.ty))], |checker| {
+                        checker.expr_of(bound, &Type::Long, "the bound of a slice")
+                    }),
+                };
+                let bounds = vec![bound(low, 0)?, bound(high, i64::MAX)?];
+                (Op::Slice, bounds, elements(&input.ty.item).times(Quantity::Any))
+            }
+        };
+        Ok(Expr::new(op, std::iter::once(input).chain(operands).collect(), ty, span))
+    }
+
+    fn map_filter(
+        &mut self,
+        op: Op,
+        input: &SequenceType,
+        condition: Option<&ast::Expr>,
+    ) -> Result<Step> {
+        let (holder, _) = holders(input);
+        let values = field_values(&holder);
+        let ty =
+            if op == Op::Keys && values != Type::Empty { Type::String } else { values.clone() };
+        let variables = [("$", holder), ("$key", Type::String), ("$value", values)];
+        let condition = self.with_context(variables, |checker| {
+            condition.map(|condition| checker.condition(condition)).transpose()
+        })?;
+        Ok((op, condition.into_iter().collect(), ty.times(Quantity::Any)))
+    }
+
+    fn filter(&mut self, input: &SequenceType, condition: Option<&ast::Expr>) -> Result<Step> {
+        let element = elements(&input.item);
+        let Some(condition) = condition else {
+            return Ok((
+                Op::Filter { per_element: false },
+                Vec::new(),
+                element.times(Quantity::Any),
+            ));
+        };
+        let variables =
+            [("$", arrays(input)), ("$element", element.clone()), ("$pos", Type::Integer)];
+        let own = self.context.len() + 1..self.context.len() + variables.len();
+        let condition = self.with_context(variables, |checker| checker.expr(condition))?;
+        let selector = &condition.ty.item;
+        let is_json_null = condition.as_constant() == Some(Value::JsonNull);
+        if is_json_null || !selector.intersects(&Type::Boolean) && !selector.intersects(&Type::Long)
+        {
+            let message =
+                format!("inside [] there must be a condition or a position, not {selector}");
+            return Err(Error::invalid(message).at(condition.span));
+        }
+        let per_element =
+            condition.contains(&|op| matches!(op, Op::Variable(it) if own.contains(it)));
+        let picks_one = !per_element && selector.is_subtype_of(&Type::Long);
+        let quantity = Quantity::new(true, !picks_one || input.quantity.may_be_many());
+        Ok((Op::Filter { per_element }, vec![condition], element.times(quantity)))
+    }
+}
+
+/// A step's operation, its operands after the input, and its type.
+type Step = (Op, Vec<Expr>, SequenceType);
+
+fn field(input: &SequenceType, name: &Name) -> Result<Step> {
+    let (name, ty) = match holders(input) {
+        (Type::Record(fields), quantity) => {
+            let field = record_field(&fields, name)?;
+            (field.name.as_str().into(), field.ty.clone().times(quantity))
+        }
+        (holder, quantity) => {
+            let ty = field_values(&holder).times(quantity.union(Quantity::Optional));
+            (name.text.as_str().into(), ty)
+        }
+    };
+    Ok((Op::Field(name), Vec::new(), ty))
+}
+
+/// What a field step looks into, once it has gone through any arrays, and how many there may be.
+fn holders(input: &SequenceType) -> (Type, Quantity) {
+    match &input.item {
+        Type::Array(element) => holders(&Type::clone(element).times(Quantity::Any)),
+        Type::Json => (Type::map(Type::Json), Quantity::Any),
+        Type::Any => (Type::Any, Quantity::Any),
+        other => (other.clone(), input.quantity),
+    }
+}
+
+fn field_values(holder: &Type) -> Type {
+    match holder {
+        Type::Map(value) => Type::clone(value),
+        Type::Record(fields) => fields.iter().fold(Type::Empty, |ty, field| ty.union(&field.ty)),
+        Type::Any | Type::AnyRecord => Type::Any,
+        _ => Type::Empty,
+    }
+}
+
+/// An array step treats any other item as an array of one.
+fn elements(input: &Type) -> Type {
+    match input {
+        Type::Array(element) => Type::clone(element),
+        other => other.clone(),
+    }
+}
+
+fn arrays(input: &SequenceType) -> Type {
+    Type::array(elements(&input.item))
+}

@@ -1,0 +1,278 @@
+//! The names that an expression can see, and how they resolve.
+
+use std::sync::Arc;
+
+use super::{Expr, Op, Parameter, Source, ddl};
+use crate::error::{Error, Result, Span};
+use crate::schema::{Catalog, Column, Table};
+use crate::syntax::ast::{self, Name};
+use crate::value::{Field, Type};
+
+/// What a statement is checked against.
+#[derive(Clone, Copy)]
+pub struct Environment<'c> {
+    /// The schema.
+    pub catalog: &'c dyn Catalog,
+    /// The namespace of table names that give none.
+    pub namespace: Option<&'c str>,
+    /// The constants that may become parameters, in the order of the text.
+    pub liftable: &'c [Liftable],
+}
+
+/// A constant that another statement of the same shape may replace.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Liftable {
+    /// Where it is written.
+    pub span: Span,
+    /// The type of every constant that can stand there.
+    pub ty: Type,
+}
+
+/// The part of a statement that is being checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    /// SELECT and ORDER BY, where aggregates are allowed.
+    Result,
+    /// WHERE.
+    Condition,
+    /// VALUES, the clauses of an UPDATE, LIMIT and OFFSET.
+    Input,
+    /// Anywhere else.
+    Other,
+}
+
+const RESERVED_VARIABLES: [&str; 4] = ["$element", "$pos", "$key", "$value"];
+
+pub(super) struct Checker<'c> {
+    pub environment: Environment<'c>,
+    pub part: Part,
+    pub parameters: Vec<Parameter>,
+    pub notes: Vec<String>,
+    pub sources: Vec<Source>,
+    /// The sources that cannot be named here, as in an ON clause.
+    pub hidden: Vec<usize>,
+    /// The FROM variables so far, with their domains.
+    pub variables: Vec<(String, Expr)>,
+    /// `$`, `$element` and the like, innermost last.
+    pub context: Vec<(String, Type)>,
+    /// Writes may use a variable without declaring it.
+    pub allows_undeclared: bool,
+    /// Whether a constant here keeps its value, because the checker or the planner looks at it.
+    pub keeps_constants: bool,
+    pub depth: usize,
+    /// How many calls of `seq_transform` are open.
+    pub transforms: usize,
+    declared: Vec<(String, Type)>,
+}
+
+impl<'c> Checker<'c> {
+    pub fn new(environment: Environment<'c>) -> Self {
+        Checker {
+            environment,
+            part: Part::Other,
+            parameters: Vec::new(),
+            notes: Vec::new(),
+            sources: Vec::new(),
+            hidden: Vec::new(),
+            variables: Vec::new(),
+            context: Vec::new(),
+            allows_undeclared: false,
+            keeps_constants: false,
+            depth: 0,
+            transforms: 0,
+            declared: Vec::new(),
+        }
+    }
+
+    pub fn declare(&mut self, declarations: &[ast::Declaration]) -> Result<()> {
+        for ast::Declaration { name, ty } in declarations {
+            if RESERVED_VARIABLES.contains(&name.text.as_str()) {
+                let message = format!("{} is set by path steps and cannot be declared", name.text);
+                return Err(Error::invalid(message).at(name.span));
+            }
+            if self.declared.iter().any(|(other, _)| *other == name.text) {
+                return Err(
+                    Error::invalid(format!("{} is declared twice", name.text)).at(name.span)
+                );
+            }
+            self.declared.push((name.text.clone(), ddl::resolve_type(ty, true)?));
+        }
+        Ok(())
+    }
+
+    /// Runs `check` with further context variables in scope.
+    pub fn with_context<T>(
+        &mut self,
+        variables: impl IntoIterator<Item = (impl Into<String>, Type)>,
+        check: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = self.context.len();
+        self.context.extend(variables.into_iter().map(|(name, ty)| (name.into(), ty)));
+        let checked = check(self);
+        self.context.truncate(outer);
+        checked
+    }
+
+    /// The parameter that stands for the constant at `span`, if it can be lifted from there.
+    pub fn lift(&mut self, span: Span) -> Option<Expr> {
+        let liftable = self.environment.liftable;
+        let position = liftable.binary_search_by_key(&span.start, |it| it.span.start).ok()?;
+        let Liftable { span: whole, ty } = &liftable[position];
+        let is_lifted = match self.part {
+            Part::Input if self.depth == 1 => true,
+            // A constructor's type depends on its contents, and only a whole input ignores that.
+            Part::Input | Part::Condition => ty.is_atomic(),
+            Part::Result | Part::Other => false,
+        };
+        if !is_lifted || self.keeps_constants || *whole != span {
+            return None;
+        }
+        self.parameters.push(Parameter::Lifted(position));
+        Some(Expr::leaf(Op::Parameter(self.parameters.len() - 1), ty.clone().one(), span))
+    }
+
+    /// The parameter for a variable that the user binds.
+    pub fn bound(&mut self, name: &str, ty: Type, span: Span) -> Expr {
+        let is_same =
+            |it: &Parameter| matches!(it, Parameter::Variable { name: other, .. } if other == name);
+        // Each `?` is new, and a statement can hold thousands.
+        let is_named = !name.starts_with(|first: char| first.is_ascii_digit());
+        let known = if is_named { self.parameters.iter().position(is_same) } else { None };
+        let position = known.unwrap_or_else(|| {
+            let (name, ty) = (name.to_owned(), ty.clone());
+            self.parameters.push(Parameter::Variable { name, ty, span });
+            self.parameters.len() - 1
+        });
+        Expr::leaf(Op::Parameter(position), ty.one(), span)
+    }
+
+    /// Resolves `$name`.
+    pub fn variable(&mut self, name: &Name) -> Result<Expr> {
+        let Name { text, span } = name;
+        // seq_transform's variable answers to `$` and to `$sq1`, `$sq2`, ... by its depth.
+        let is_named = |other: &str| other == text || text == "$" && other.starts_with("$sq");
+        if let Some(position) = self.context.iter().rposition(|(other, _)| is_named(other)) {
+            let ty = self.context[position].1.clone().one();
+            return Ok(Expr::leaf(Op::Variable(position), ty, *span));
+        }
+        if let Some(slot) = self.variables.iter().position(|(other, _)| other == text) {
+            return Ok(Expr::leaf(
+                Op::Slot(slot),
+                self.variables[slot].1.ty.item.clone().one(),
+                *span,
+            ));
+        }
+        if let Some(source) = self.sources.iter().position(|source| source.alias == *text) {
+            return self.row(source, *span);
+        }
+        match self.declared.iter().find(|(other, _)| other == text) {
+            Some((_, ty)) => Ok(self.bound(&text[1..], ty.clone(), *span)),
+            None if self.allows_undeclared && text != "$" => {
+                Ok(self.bound(&text[1..], Type::Any, *span))
+            }
+            None => {
+                let scopes = self.context.iter().chain(&self.declared).map(|(name, _)| name);
+                let known = scopes
+                    .chain(self.variables.iter().map(|(name, _)| name))
+                    .chain(self.sources.iter().map(|source| &source.alias));
+                Err(Error::invalid(format!("there is no variable {text} here"))
+                    .with_hint(format!("declare it first: DECLARE {text} STRING; SELECT ..."))
+                    .suggesting(text, known.filter(|name| name.len() > 2))
+                    .at(*span))
+            }
+        }
+    }
+
+    /// The whole row of a source.
+    pub fn row(&self, source: usize, span: Span) -> Result<Expr> {
+        let Source { table, alias } = &self.sources[source];
+        if self.hidden.contains(&source) {
+            let message = format!(
+                "{alias} cannot be used here: an ON clause sees only its own table and those above it"
+            );
+            return Err(Error::invalid(message).at(span));
+        }
+        let ty = if table.json_collection {
+            Type::map(Type::Any)
+        } else {
+            Type::Record(table.columns.iter().map(|column| column.field.clone()).collect())
+        };
+        Ok(Expr::leaf(Op::Row(source, Arc::clone(table)), ty.one(), span))
+    }
+
+    /// Resolves a column that is named without its table.
+    pub fn bare_column(&self, name: &Name) -> Result<Expr> {
+        let having = |test: &dyn Fn(&Table) -> bool| -> Vec<usize> {
+            (0..self.sources.len()).filter(|source| test(&self.sources[*source].table)).collect()
+        };
+        let mut candidates = having(&|table| table.column(&name.text).is_some());
+        if candidates.is_empty() {
+            candidates = having(&|table| table.json_collection);
+        }
+        match candidates[..] {
+            [source] => {
+                self.row(source, name.span)?;
+                self.column(source, name, name.span)
+            }
+            [] => Err(self.no_such_column(name)),
+            [source, ..] => {
+                let example = format!("{}.{}", self.sources[source].alias, name.text);
+                Err(Error::invalid(format!("more than one table has a column {}", name.text))
+                    .with_hint(format!("say which, as in {example}"))
+                    .at(name.span))
+            }
+        }
+    }
+
+    fn no_such_column(&self, name: &Name) -> Error {
+        let text = &name.text;
+        let error = match &self.sources[..] {
+            [] => Error::invalid(format!("{text} is not a value"))
+                .with_hint(format!("a string needs quotes: \"{text}\"")),
+            [source] => unknown_column(&source.table, name),
+            sources => Error::invalid(format!("no table in FROM has a column {text}")).suggesting(
+                text,
+                sources.iter().flat_map(|it| &it.table.columns).map(|it| &it.field.name),
+            ),
+        };
+        if self.sources.iter().any(|source| source.alias == *text) {
+            let hint = format!("to use the whole row, give the table an alias with a $: ${text}");
+            return error.with_hint(hint).at(name.span);
+        }
+        error.at(name.span)
+    }
+
+    /// Resolves a column, or a document's field, of one source.
+    pub fn column(&self, source: usize, name: &Name, span: Span) -> Result<Expr> {
+        let table = &self.sources[source].table;
+        match table.column(&name.text) {
+            Some(column) => Ok(column_of(source, column.clone(), span)),
+            None if table.json_collection => {
+                let document = column_of(source, Column::document().clone(), span);
+                let field = Op::Field(name.text.as_str().into());
+                Ok(Expr::new(field, vec![document], Type::Json.optional(), span))
+            }
+            None => Err(unknown_column(table, name)),
+        }
+    }
+}
+
+pub(super) fn column_of(source: usize, column: Column, span: Span) -> Expr {
+    let ty = column.field.ty.clone().one();
+    Expr::leaf(Op::Column(source, Arc::new(column)), ty, span)
+}
+
+pub(super) fn unknown_column(table: &Table, name: &Name) -> Error {
+    Error::invalid(format!("table {} has no column {}", table.name, name.text))
+        .suggesting(&name.text, table.columns.iter().map(|column| &column.field.name))
+        .at(name.span)
+}
+
+/// The field of a record that `name` names.
+pub(super) fn record_field<'f>(fields: &'f [Field], name: &Name) -> Result<&'f Field> {
+    fields.iter().find(|field| field.is_named(&name.text)).ok_or_else(|| {
+        Error::invalid(format!("the record has no field {}", name.text))
+            .suggesting(&name.text, fields.iter().map(|field| &field.name))
+            .at(name.span)
+    })
+}

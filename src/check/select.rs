@@ -1,0 +1,203 @@
+//! SELECT: its result, grouping and order.
+
+use super::call::typed_call;
+use super::expression::gathered;
+use super::scope::{Checker, Part, column_of};
+use super::{Expr, Grouping, Op, Projection, Select, Selection};
+use crate::error::{Error, Result, Span};
+use crate::functions;
+use crate::schema::Column;
+use crate::syntax::ast::{self, ExprKind, StepKind};
+use crate::value::ordered::Direction;
+use crate::value::{Field, Type};
+
+impl Checker<'_> {
+    pub fn select(&mut self, query: &ast::Query) -> Result<Select> {
+        self.declare(&query.declarations)?;
+        let selection = self.selection(query)?;
+        let keys = self.exprs(&query.group_by)?;
+        let limit = query.limit.as_ref().map(|limit| self.row_count(limit, "LIMIT")).transpose()?;
+        let offset = query.offset.as_ref().map(|it| self.row_count(it, "OFFSET")).transpose()?;
+        self.part = Part::Result;
+        let mut projection = self.projection(&query.select)?;
+        let order = query.order_by.iter().map(|key| self.sort_key(key, &query.select));
+        let mut order = order.collect::<Result<Vec<_>>>()?;
+        order.extend(Self::nearest_first(&selection)?);
+
+        let mut results: Vec<&mut Expr> =
+            projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr)).collect();
+        let is_grouped = !keys.is_empty()
+            || results.iter().any(|expr| expr.contains(&|op| matches!(op, Op::Aggregate(_))));
+        let mut grouping = is_grouped.then(|| Grouping { keys, aggregates: Vec::new() });
+        if let Some(grouping) = &mut grouping {
+            if query.select.items.is_empty() {
+                let message = "SELECT * cannot be used with GROUP BY or an aggregate";
+                return Err(Error::invalid(message).at(query.select.span));
+            }
+            results.iter_mut().try_for_each(|expr| read_from_group(expr, grouping))?;
+        }
+        let distinct = query.select.distinct;
+        Ok(Select { selection, grouping, projection, distinct, order, limit, offset })
+    }
+
+    fn row_count(&mut self, count: &ast::Expr, clause: &str) -> Result<Expr> {
+        self.part = Part::Input;
+        let count = self.expr_of(count, &Type::Long, clause)?;
+        if count.contains(&|op| op.source().is_some() || matches!(op, Op::Slot(_))) {
+            return Err(Error::invalid(format!("{clause} cannot depend on a row")).at(count.span));
+        }
+        Ok(count)
+    }
+
+    fn sort_key(
+        &mut self,
+        key: &ast::SortKey,
+        list: &ast::SelectList,
+    ) -> Result<(Expr, Direction)> {
+        let expr = self.expr(&key.expr).map_err(|error| {
+            let mut aliases = list.items.iter().filter_map(|item| item.alias.as_ref());
+            match &key.expr.kind {
+                ExprKind::Column(name) if aliases.any(|alias| alias.text == name.text) => error
+                    .with_hint("ORDER BY cannot use a name given with AS: repeat the expression"),
+                _ => error,
+            }
+        })?;
+        if expr.as_constant().is_some_and(|value| value.as_i64().is_some()) {
+            let note = "ORDER BY a number sorts by that constant, not by a column; name the column";
+            self.notes.push(note.to_owned());
+        }
+        let nulls_first = key.nulls_first.unwrap_or(key.descending);
+        Ok((expr, Direction { descending: key.descending, nulls_first }))
+    }
+
+    /// The order that a `geo_near` among the conditions implies.
+    fn nearest_first(selection: &Selection) -> Result<Option<(Expr, Direction)>> {
+        let is_near = |op: &Op| matches!(op, Op::Call(function) if function.name == "geo_near");
+        let mut near = selection.conditions.iter().filter(|it| it.contains(&is_near));
+        let Some(first) = near.next() else { return Ok(None) };
+        if let Some(odd) = near.next().or(Some(first).filter(|it| !is_near(&it.op))) {
+            let message = "WHERE can have one geo_near, joined to the rest only by AND";
+            return Err(Error::invalid(message).at(odd.span));
+        }
+        let places = first.args.iter().take(2).cloned().collect();
+        let distance = functions::find("geo_distance").map(|it| typed_call(it, places, first.span));
+        Ok(distance.transpose()?.map(|distance| (distance, Direction::default())))
+    }
+
+    /// The columns of SELECT or RETURNING.
+    pub fn projection(&mut self, list: &ast::SelectList) -> Result<Projection> {
+        if list.items.is_empty() {
+            return self.everything(list.span);
+        }
+        let mut projection = Projection::default();
+        for (position, item) in list.items.iter().enumerate() {
+            let value = gathered(self.expr(&item.expr)?);
+            let is_alias_taken = |alias: &&ast::Name| {
+                let mut earlier = list.items[..position].iter().filter_map(|it| it.alias.as_ref());
+                earlier.any(|other| other.text == alias.text)
+            };
+            if let Some(alias) = item.alias.as_ref().filter(is_alias_taken) {
+                return Err(
+                    Error::invalid(format!("two columns are named {}", alias.text)).at(alias.span)
+                );
+            }
+            let name = item.alias.as_ref().map(|it| it.text.as_str()).or(implied_name(&item.expr));
+            let name = name.filter(|name| projection.fields.iter().all(|it| it.name != *name));
+            let name = name.map_or_else(|| format!("Column_{}", position + 1), str::to_owned);
+            projection.push(name, value);
+        }
+        Ok(projection)
+    }
+
+    /// `*`: the columns of a lone table, or else each table and variable whole.
+    fn everything(&self, span: Span) -> Result<Projection> {
+        let mut projection = Projection::default();
+        if let ([source], []) = (&self.sources[..], &self.variables[..]) {
+            for column in &source.table.columns {
+                projection.push(column.field.name.clone(), column_of(0, column.clone(), span));
+            }
+            if source.table.json_collection {
+                projection.values.push(column_of(0, Column::document().clone(), span));
+            }
+            return Ok(projection);
+        }
+        for (position, source) in self.sources.iter().enumerate() {
+            projection
+                .push(source.alias.trim_start_matches('$').to_owned(), self.row(position, span)?);
+        }
+        for (slot, (name, domain)) in self.variables.iter().enumerate() {
+            let value = Expr::leaf(Op::Slot(slot), domain.ty.item.clone().one(), span);
+            projection.push(name.trim_start_matches('$').to_owned(), value);
+        }
+        Ok(projection)
+    }
+}
+
+impl Projection {
+    fn push(&mut self, name: String, value: Expr) {
+        self.fields.push(Field::new(name, value.ty.item.clone()));
+        self.values.push(value);
+    }
+}
+
+/// The name of a result column that was given none.
+fn implied_name(expr: &ast::Expr) -> Option<&str> {
+    match &expr.kind {
+        ExprKind::Column(name) => Some(&name.text),
+        ExprKind::Variable(name) => name.text.strip_prefix('$'),
+        ExprKind::Parenthesized(inner) => implied_name(inner),
+        ExprKind::Path(_, steps) => match &steps.last()?.kind {
+            StepKind::Field(name) => Some(&name.text),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Rewrites `expr` to read a group's keys and aggregates instead of a row.
+fn read_from_group(expr: &mut Expr, grouping: &mut Grouping) -> Result<()> {
+    let key_slot = |expr: &Expr| grouping.keys.iter().position(|key| key == expr);
+    let slot = match (&expr.op, key_slot(expr)) {
+        (_, Some(slot)) => slot,
+        (Op::Aggregate(aggregate), _) => {
+            let argument = expr.args.pop();
+            let known =
+                grouping.aggregates.iter().position(|it| it.0 == *aggregate && it.1 == argument);
+            grouping.keys.len()
+                + known.unwrap_or_else(|| {
+                    grouping.aggregates.push((*aggregate, argument, expr.span));
+                    grouping.aggregates.len() - 1
+                })
+        }
+        (op, _) if op.source().is_some() || matches!(op, Op::Slot(_)) => {
+            return Err(Error::invalid("this is neither grouped by nor inside an aggregate")
+                .with_hint("add it to GROUP BY as it is written here, or aggregate it")
+                .at(expr.span));
+        }
+        _ => {
+            split_off_key(expr, &grouping.keys);
+            return expr.args.iter_mut().try_for_each(|arg| read_from_group(arg, grouping));
+        }
+    };
+    expr.op = Op::Slot(slot);
+    expr.args.clear();
+    Ok(())
+}
+
+/// Makes `(a + b) + c` of `a + b + c` if `a + b` is a key.
+fn split_off_key(expr: &mut Expr, keys: &[Expr]) {
+    let starts_with = |key: &&Expr| {
+        let is_same_chain = match (&expr.op, &key.op) {
+            (Op::Arithmetic(all), Op::Arithmetic(first)) => all.starts_with(first),
+            (Op::And, Op::And) | (Op::Or, Op::Or) => true,
+            _ => false,
+        };
+        is_same_chain && expr.args.starts_with(&key.args)
+    };
+    if let Some(key) = keys.iter().find(starts_with) {
+        if let Op::Arithmetic(operators) = &mut expr.op {
+            operators.drain(..key.args.len() - 1);
+        }
+        expr.args.splice(..key.args.len(), [key.clone()]);
+    }
+}

@@ -1,0 +1,232 @@
+//! Queries and writes once they are checked.
+
+use std::sync::Arc;
+
+use super::Expr;
+use crate::error::Span;
+use crate::functions::Aggregate;
+use crate::schema::{Column, Table, TtlUnit};
+use crate::value::ordered::Direction;
+use crate::value::{Field, Type};
+
+/// A statement that reads or writes rows, with what it needs in order to run.
+#[derive(Debug)]
+pub struct Checked {
+    /// What it does.
+    pub statement: Statement,
+    /// Where each [`Op::Parameter`](super::Op::Parameter) comes from.
+    pub parameters: Vec<Parameter>,
+    /// Remarks for the user on what is allowed but is probably a mistake.
+    pub notes: Vec<String>,
+}
+
+/// Where a parameter's value comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Parameter {
+    /// The constant at this position among those that were lifted from the text.
+    Lifted(usize),
+    /// A variable: `$name`, or the number of a `?`.
+    Variable {
+        /// The name without its `$`.
+        name: String,
+        /// The declared type, or ANY.
+        ty: Type,
+        /// Where it is first used.
+        span: Span,
+    },
+}
+
+/// The four statements on rows.
+#[derive(Debug)]
+pub enum Statement {
+    /// SELECT.
+    Select(Box<Select>),
+    /// INSERT or UPSERT.
+    Insert(Insert),
+    /// UPDATE.
+    Update(Update),
+    /// DELETE.
+    Delete(Delete),
+}
+
+/// A table in a statement.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Its definition.
+    pub table: Arc<Table>,
+    /// Its alias as written, with the `$` if it has one.
+    pub alias: String,
+}
+
+/// FROM and WHERE: the combinations of rows that a statement works on.
+#[derive(Debug, Default)]
+pub struct Selection {
+    /// All tables, in the order in which `*` lists them.
+    pub sources: Vec<Source>,
+    /// The items of FROM that are joined by commas.
+    pub targets: Vec<Target>,
+    /// The name and the domain of each FROM variable. Its position is its slot.
+    pub variables: Vec<(String, Expr)>,
+    /// The conditions that must all hold.
+    pub conditions: Vec<Expr>,
+    /// Hints on how to read the first target.
+    pub hints: Vec<IndexHint>,
+}
+
+/// A table with those that NESTED TABLES or LEFT OUTER JOIN join to it.
+#[derive(Debug)]
+pub struct Target {
+    /// Its position among the sources.
+    pub source: usize,
+    /// Its ancestors, from the root down.
+    pub ancestors: Vec<Relative>,
+    /// Its nearest descendants.
+    pub descendants: Vec<Relative>,
+}
+
+/// An ancestor or a descendant of a target table.
+#[derive(Debug)]
+pub struct Relative {
+    /// Its position among the sources.
+    pub source: usize,
+    /// What its ON asks beyond the keys that it shares.
+    pub on: Vec<Expr>,
+    /// The nearest descendants of a descendant.
+    pub descendants: Vec<Relative>,
+}
+
+/// A wish about which index to use.
+#[derive(Clone, Copy, Debug)]
+pub struct IndexHint {
+    /// Its position among the table's indexes; `None` is the primary key.
+    pub index: Option<usize>,
+    /// FORCE rather than PREFER.
+    pub force: bool,
+    /// Where the hint was written.
+    pub span: Span,
+}
+
+/// The columns of a result.
+#[derive(Clone, Debug, Default)]
+pub struct Projection {
+    /// Their names and types.
+    pub fields: Vec<Field>,
+    /// Their values, each at most one item. One more than there are fields is a document, whose
+    /// fields are further columns.
+    pub values: Vec<Expr>,
+}
+
+/// A query.
+#[derive(Debug)]
+pub struct Select {
+    /// FROM and WHERE.
+    pub selection: Selection,
+    /// GROUP BY. With it, the projection and the order read only slots: keys, then aggregates.
+    pub grouping: Option<Grouping>,
+    /// SELECT.
+    pub projection: Projection,
+    /// DISTINCT.
+    pub distinct: bool,
+    /// ORDER BY.
+    pub order: Vec<(Expr, Direction)>,
+    /// LIMIT.
+    pub limit: Option<Expr>,
+    /// OFFSET.
+    pub offset: Option<Expr>,
+}
+
+/// What is computed per group.
+#[derive(Debug, Default)]
+pub struct Grouping {
+    /// What rows are grouped by. With none, all rows are one group.
+    pub keys: Vec<Expr>,
+    /// The aggregates, each with its argument, and where it was written.
+    pub aggregates: Vec<(Aggregate, Option<Expr>, Span)>,
+}
+
+/// SET TTL.
+#[derive(Debug)]
+pub enum RowTtl {
+    /// So many hours or days.
+    After(Expr, TtlUnit),
+    /// USING TABLE DEFAULT.
+    TableDefault,
+}
+
+/// INSERT or UPSERT.
+#[derive(Debug)]
+pub struct Insert {
+    /// The table.
+    pub table: Arc<Table>,
+    /// Whether it replaces a row with the same key.
+    pub upsert: bool,
+    /// The values given, and where each goes.
+    pub values: Vec<(Destination, Expr)>,
+    /// SET TTL.
+    pub ttl: Option<RowTtl>,
+    /// RETURNING.
+    pub returning: Option<Projection>,
+}
+
+/// Where a value of an INSERT goes.
+#[derive(Debug, PartialEq)]
+pub enum Destination {
+    /// To the column at this position.
+    Column(usize),
+    /// To this field of a JSON collection's document.
+    Field(String),
+    /// It is a map, whose fields go to the document.
+    Document,
+}
+
+/// UPDATE.
+#[derive(Debug)]
+pub struct Update {
+    /// The table and WHERE.
+    pub selection: Selection,
+    /// The changes, each made to the result of the one before.
+    pub clauses: Vec<Clause>,
+    /// SET TTL.
+    pub ttl: Option<RowTtl>,
+    /// RETURNING.
+    pub returning: Option<Projection>,
+}
+
+/// One change that an UPDATE makes.
+#[derive(Debug)]
+pub struct Clause {
+    /// The column that holds the targets.
+    pub column: Arc<Column>,
+    /// The steps from the column to the targets. Their first operands are placeholders.
+    pub steps: Vec<Expr>,
+    /// What happens to each target.
+    pub action: Action,
+    /// Whether it adds to a counter, which is the only way to change one.
+    pub counts: bool,
+    /// Where the target was written.
+    pub span: Span,
+}
+
+/// What happens to a target, which its expressions see as `$`.
+#[derive(Debug)]
+pub enum Action {
+    /// It is replaced.
+    Set(Expr),
+    /// An array gains elements, at a position or at its end.
+    Add(Option<Expr>, Expr),
+    /// A map gains the fields of other maps.
+    Put(Expr),
+    /// It is taken out of its map or array.
+    Remove,
+    /// It is patched as RFC 7396 says.
+    Merge(Expr),
+}
+
+/// DELETE.
+#[derive(Debug)]
+pub struct Delete {
+    /// The table and WHERE.
+    pub selection: Selection,
+    /// RETURNING.
+    pub returning: Option<Projection>,
+}

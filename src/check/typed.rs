@@ -1,0 +1,204 @@
+//! Expressions once their names are resolved and their types inferred.
+
+use std::sync::Arc;
+
+use crate::error::Span;
+use crate::functions::{Aggregate, Function, RowProperty};
+use crate::schema::{Column, Index, KeyColumn, Table};
+use crate::value::arithmetic::Operator;
+use crate::value::compare::Comparison;
+use crate::value::{OwnedValue, SequenceType, Type, Value};
+
+/// An operation on the results of other expressions.
+///
+/// Two expressions are equal if they compute the same, wherever they were written.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    /// What it does.
+    pub op: Op,
+    /// Its operands, as each [`Op`] lists them.
+    pub args: Vec<Expr>,
+    /// What it may yield.
+    pub ty: SequenceType,
+    /// Where it was written.
+    pub span: Span,
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Expr) -> bool {
+        self.op == other.op && self.args == other.args
+    }
+}
+
+/// The operations. A *source* is a position in the statement's list of tables.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    /// A value known when the statement is checked.
+    Constant(OwnedValue),
+    /// A value known when it starts to run: a bound variable or a lifted constant.
+    Parameter(usize),
+    /// A column of a source's row.
+    Column(usize, Arc<Column>),
+    /// A source's whole row.
+    Row(usize, Arc<Table>),
+    /// A fact about a source's row.
+    RowProperty(usize, RowProperty),
+    /// The bytes that a source's row takes in an index.
+    IndexSize(usize, Arc<Table>, Arc<Index>),
+    /// A FROM variable or, after grouping, a group's key or aggregate.
+    Slot(usize),
+    /// `$`, `$element` and the like, by position in the stack of those in scope.
+    Variable(usize),
+    /// `input.name`
+    Field(Box<str>),
+    /// `input.(name)`, with `$` in scope for the name.
+    ComputedField,
+    /// `input.keys(condition?)`, with `$`, `$key` and `$value` in scope.
+    Keys,
+    /// `input.values(condition?)`, likewise.
+    Values,
+    /// `input[condition?]`, with `$`, `$element` and `$pos` in scope.
+    Filter {
+        /// Whether the condition uses `$element` or `$pos`.
+        per_element: bool,
+    },
+    /// `input[low:high]`, with `$` in scope.
+    Slice,
+    /// `seq_transform(input, body)`, with `$` in scope.
+    Transform,
+    /// `[items...]`
+    Array,
+    /// `{name: value, ...}`
+    Map,
+    /// Its operand if that is at most one item, or else an array of the items.
+    Gather,
+    /// A function of its operands.
+    Call(&'static Function),
+    /// An aggregate of its operand, if it has one. Grouping replaces these with slots.
+    Aggregate(Aggregate),
+    /// Conditions and results in turn, then perhaps the ELSE.
+    Case,
+    /// CAST to the expression's type.
+    Cast(Box<SequenceType>),
+    /// Its operand, read as a value of what it is compared with.
+    Comparand(Reading),
+    /// `-operand`
+    Negate,
+    /// Operands with these operators between them.
+    Arithmetic(Vec<Operator>),
+    /// A comparison of two single items.
+    Compare(Comparison),
+    /// A comparison of any item on the left with any on the right.
+    CompareAny(Comparison),
+    /// So many operands, then the parts of each candidate tuple.
+    In(usize),
+    /// The operands, then a sequence of the parts of the candidate tuples.
+    InSequence,
+    /// An operand, then a sequence of candidates that [`Op::Sorted`] made.
+    InSorted,
+    /// The items of all operands, in order.
+    Sorted,
+    /// EXISTS.
+    Exists,
+    /// IS NULL.
+    IsNull,
+    /// IS OF TYPE: each type, and whether it says ONLY.
+    IsOfType(Vec<(SequenceType, bool)>),
+    /// NOT.
+    Not,
+    /// AND of all operands.
+    And,
+    /// OR of all operands.
+    Or,
+}
+
+/// How a value is read when it is compared with something of a narrower kind.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reading {
+    /// A string as a timestamp or a symbol, or a number as the nearest FLOAT or DOUBLE.
+    As(Type),
+    /// A string as a UUID.
+    Uuid,
+    /// A number that must fit the storage size of the named key column.
+    SizedKey(KeyColumn, String),
+}
+
+impl Expr {
+    /// An expression with operands.
+    pub fn new(op: Op, args: Vec<Expr>, ty: SequenceType, span: Span) -> Self {
+        Expr { op, args, ty, span }
+    }
+
+    /// An expression without operands.
+    pub fn leaf(op: Op, ty: SequenceType, span: Span) -> Self {
+        Expr::new(op, Vec::new(), ty, span)
+    }
+
+    /// The constant `value`.
+    pub fn constant(value: Value<'_>, span: Span) -> Self {
+        Expr::leaf(Op::Constant(value.into()), Type::of(value).one(), span)
+    }
+
+    /// The value, if this is a constant.
+    pub fn as_constant(&self) -> Option<Value<'_>> {
+        match &self.op {
+            Op::Constant(value) => Some(value.get()),
+            _ => None,
+        }
+    }
+
+    /// Whether `test` accepts the operation of this expression or of any inside it.
+    pub fn contains(&self, test: &impl Fn(&Op) -> bool) -> bool {
+        test(&self.op) || self.args.iter().any(|arg| arg.contains(test))
+    }
+
+    /// The number of operations in it.
+    pub fn size(&self) -> usize {
+        1 + self.args.iter().map(Expr::size).sum::<usize>()
+    }
+
+    /// Whether its result is the same for every row. Variables of enclosing steps count as part
+    /// of the row.
+    pub fn is_fixed(&self) -> bool {
+        !self.contains(&|op| match op {
+            Op::Slot(_) | Op::Variable(_) | Op::Aggregate(_) => true,
+            Op::Call(function) => !function.is_deterministic,
+            _ => op.source().is_some(),
+        })
+    }
+
+    /// The parts of this condition that must all hold.
+    pub fn into_conjuncts(self) -> Vec<Expr> {
+        match self.op {
+            Op::And => self.args.into_iter().flat_map(Expr::into_conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// What is left without the conversions that the checker put around this expression.
+    pub fn as_written(&self) -> &Expr {
+        match (&self.op, self.args.as_slice()) {
+            (Op::Gather | Op::Comparand(_), [inner]) => inner.as_written(),
+            _ => self,
+        }
+    }
+}
+
+impl Op {
+    /// The source whose row this operation reads.
+    pub fn source(&self) -> Option<usize> {
+        match self {
+            Op::Column(source, _)
+            | Op::Row(source, _)
+            | Op::RowProperty(source, _)
+            | Op::IndexSize(source, ..) => Some(*source),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a step of a path, whose first operand is its input.
+    pub fn is_step(&self) -> bool {
+        use Op::{ComputedField, Field, Filter, Keys, Slice, Values};
+        matches!(self, Field(_) | ComputedField | Keys | Values | Filter { .. } | Slice)
+    }
+}

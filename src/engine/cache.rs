@@ -1,0 +1,113 @@
+//! The plans of recent statements, by their shapes.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::shape::Shape;
+use crate::check::Parameter;
+use crate::error::{Error, Span};
+use crate::plan::Plan;
+
+/// The cache starts afresh when the texts behind its plans have this many bytes in all.
+const TEXT_BYTES: usize = 256 << 10;
+
+/// Plans kept for one shape, which differ in constants that could not be lifted.
+const VARIANTS: usize = 8;
+
+/// A plan, with what it assumes of a statement of its shape.
+pub(super) struct Cached {
+    pub plan: Plan,
+    /// Where the constants were in the text that was planned.
+    spans: Vec<Span>,
+    /// The position and the text of each constant that is part of the plan.
+    kept: Vec<(usize, Box<str>)>,
+}
+
+impl Cached {
+    pub fn new(plan: Plan, spans: &[Span], text: &str) -> Self {
+        let mut is_lifted = vec![false; spans.len()];
+        for parameter in &plan.parameters {
+            if let Parameter::Lifted(position) = parameter {
+                is_lifted[*position] = true;
+            }
+        }
+        let kept = spans.iter().enumerate().filter(|(position, _)| !is_lifted[*position]);
+        let kept =
+            kept.map(|(position, span)| (position, text[span.start..span.end].into())).collect();
+        Cached { plan, spans: spans.to_vec(), kept }
+    }
+
+    fn fits(&self, shape: &Shape, text: &str) -> bool {
+        self.kept.iter().all(|(position, kept)| {
+            shape
+                .spans
+                .get(*position)
+                .is_some_and(|span| text.get(span.start..span.end) == Some(kept))
+        })
+    }
+
+    /// Moves an error from the text that was planned to the one whose constants are at `spans`.
+    pub fn relocate(&self, error: Error, spans: &[Span]) -> Error {
+        let moved = |offset: usize| {
+            let passed = self.spans.partition_point(|span| span.end <= offset);
+            match passed.checked_sub(1).and_then(|last| self.spans.get(last).zip(spans.get(last))) {
+                Some((old, new)) => offset - old.end + new.end,
+                None => offset,
+            }
+        };
+        let span = error.span().map(|span| Span::new(moved(span.start), moved(span.end)));
+        error.moved_to(span)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct PlanCache {
+    /// The shape of the statement at hand.
+    pub shape: Shape,
+    plans: HashMap<Box<[u8]>, Vec<Arc<Cached>>>,
+    text_bytes: usize,
+    epoch: u64,
+    /// Counts the times that all plans became stale.
+    generation: u64,
+}
+
+impl PlanCache {
+    pub fn clear(&mut self) {
+        self.plans.clear();
+        self.text_bytes = 0;
+        self.generation += 1;
+    }
+
+    /// Tells plans of the current schema from earlier ones, given the epoch of the file.
+    #[inline]
+    pub fn generation(&mut self, epoch: u64) -> u64 {
+        if std::mem::replace(&mut self.epoch, epoch) != epoch {
+            self.clear();
+        }
+        self.generation
+    }
+
+    /// The plan for `text`, whose shape is at hand.
+    #[inline]
+    pub fn find(&self, text: &str) -> Option<Arc<Cached>> {
+        self.plans
+            .get(self.shape.key.as_slice())?
+            .iter()
+            .find(|it| it.fits(&self.shape, text))
+            .cloned()
+    }
+
+    pub fn insert(&mut self, plan: &Arc<Cached>) {
+        let size =
+            self.shape.key.len() + plan.kept.iter().map(|(_, text)| text.len()).sum::<usize>();
+        if self.text_bytes + size > TEXT_BYTES {
+            self.plans.clear();
+            self.text_bytes = 0;
+        }
+        self.text_bytes += size;
+        let variants = self.plans.entry(self.shape.key.as_slice().into()).or_default();
+        variants.truncate(VARIANTS - 1);
+        variants.insert(0, Arc::clone(plan));
+    }
+}

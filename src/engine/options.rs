@@ -1,0 +1,82 @@
+//! What a database may use, and what time it is.
+
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crate::cancel::Canceller;
+use crate::exec::Run;
+use crate::spill::Budget;
+use crate::storage::{Location, Store};
+
+/// Tells the time. Expiry and `current_time()` follow it.
+pub trait Clock: Debug + Send + Sync {
+    /// Milliseconds since 1970 began in UTC.
+    fn now_millis(&self) -> i64;
+}
+
+/// The computer's clock.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SystemClock;
+
+impl Clock for SystemClock {
+    #[expect(clippy::disallowed_methods, reason = "this is the clock that all else reads")]
+    fn now_millis(&self) -> i64 {
+        SystemTime::now()
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .map_or(0, |it| it.as_millis() as i64)
+    }
+}
+
+/// The settings of a [`Database`](super::Database). No result depends on any but the clock.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The source of the time.
+    pub clock: Arc<dyn Clock>,
+    /// The bytes of memory to stay within. Sorts and groups that need more spill to disk.
+    pub memory: usize,
+    /// How many threads a large scan, sort or import may use.
+    pub threads: usize,
+    /// How long to wait for another process to let go of the file.
+    pub busy_timeout: Duration,
+    /// Whether statements that differ only in their constants share a plan.
+    pub plan_cache: bool,
+    /// Whether keys and indexes narrow what is read. Without, every query is a plain scan.
+    pub use_indexes: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            clock: Arc::new(SystemClock),
+            memory: 256 << 20,
+            threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)),
+            busy_timeout: Duration::from_secs(30),
+            plan_cache: true,
+            use_indexes: true,
+        }
+    }
+}
+
+impl Options {
+    pub(super) fn store(&self, location: Location) -> Store {
+        Store::new(location, self.memory / 2, self.busy_timeout)
+    }
+
+    pub(super) fn budget(&self, location: &Location) -> Budget {
+        // The system's temporary folder is often memory, which is what spilling is to spare.
+        let folder = match location {
+            Location::File(path) => {
+                let beside = path.parent().filter(|folder| *folder != Path::new(""));
+                beside.map_or_else(|| PathBuf::from("."), Path::to_owned)
+            }
+            Location::Memory => std::env::temp_dir(),
+        };
+        Budget { memory: self.memory / 5, threads: self.threads.max(1), folder: folder.into() }
+    }
+
+    pub(super) fn run<'r>(&self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
+        Run { now: self.clock.now_millis(), budget, canceller, parameters: &[] }
+    }
+}

@@ -1,0 +1,139 @@
+//! A statement's shape: its text without its constants.
+//!
+//! Two statements of one shape parse alike, so the second can run on the plan of the first with its
+//! own constants as parameters. The scanner only proposes constants. Those that the checker does
+//! not turn into parameters must be the same in both.
+
+use crate::check::Liftable;
+use crate::error::Span;
+use crate::syntax::scanner::{Token, TokenKind, Tokens};
+use crate::syntax::unquote;
+use crate::value::{Encoder, Type, Value, decimal, encoding, json};
+
+/// Stands for a constant in a shape's key. It is no part of any UTF-8 text.
+const HOLE: u8 = 0xff;
+
+/// The types that a constant can have, by the byte that follows its hole.
+#[derive(Clone, Copy)]
+enum Kind {
+    Integer,
+    Long,
+    Double,
+    Number,
+    String,
+    Array,
+    Map,
+}
+
+#[derive(Default)]
+pub(super) struct Shape {
+    pub key: Vec<u8>,
+    pub spans: Vec<Span>,
+    kinds: Vec<Kind>,
+    /// The constants, encoded one after another.
+    values: Vec<u8>,
+    container: Encoder,
+}
+
+impl Shape {
+    /// Becomes the shape of `text`.
+    pub fn read(&mut self, text: &str) {
+        self.key.clear();
+        self.spans.clear();
+        self.kinds.clear();
+        self.values.clear();
+        let (mut tokens, mut copied, mut no_json_before) = (Tokens::new(text), 0, 0);
+        while let Some(token) = tokens.next() {
+            let found = match (token.kind, text.as_bytes().get(token.span.start)) {
+                (TokenKind::Number, _) => self.number(text, token.span),
+                (TokenKind::String, _) => self.string(text, token),
+                (TokenKind::Punctuation, Some(b'{' | b'['))
+                    if token.span.start >= no_json_before =>
+                {
+                    let found = self.container(text, token.span.start, &mut no_json_before);
+                    found.inspect(|(span, _)| tokens = Tokens::starting_at(text, span.end))
+                }
+                _ => None,
+            };
+            if let Some((span, kind)) = found {
+                self.key.extend_from_slice(&text.as_bytes()[copied..span.start]);
+                self.key.extend_from_slice(&[HOLE, kind as u8]);
+                self.spans.push(span);
+                self.kinds.push(kind);
+                copied = span.end;
+            }
+        }
+        self.key.extend_from_slice(&text.as_bytes()[copied..]);
+    }
+
+    fn number(&mut self, text: &str, mut span: Span) -> Option<(Span, Kind)> {
+        // A minus sign belongs to the number unless an operand comes before it.
+        if let Some(before) = text.as_bytes()[..span.start].strip_suffix(b"-")
+            && before.trim_ascii_end().last().is_some_and(|byte| b"(,=<>[:".contains(byte))
+        {
+            span.start -= 1;
+        }
+        let kind = decimal::literal(&text[span.start..span.end], |number| {
+            encoding::write(number, &mut self.values);
+            match number {
+                Value::Integer(_) => Kind::Integer,
+                Value::Long(_) => Kind::Long,
+                Value::Double(_) => Kind::Double,
+                _ => Kind::Number,
+            }
+        });
+        Some((span, kind.ok()?))
+    }
+
+    fn string(&mut self, text: &str, token: Token) -> Option<(Span, Kind)> {
+        encoding::write(Value::String(&unquote(token.text(text)).ok()?), &mut self.values);
+        Some((token.span, Kind::String))
+    }
+
+    /// A constant array or object, if what starts at `start` is JSON.
+    fn container(
+        &mut self,
+        text: &str,
+        start: usize,
+        no_json_before: &mut usize,
+    ) -> Option<(Span, Kind)> {
+        let rest = &text.as_bytes()[start..];
+        if rest.get(1) == Some(&b'$') {
+            return None;
+        }
+        self.container.clear();
+        let size = json::read_prefix(rest, &mut self.container, false)
+            .inspect_err(|error| {
+                *no_json_before = start + error.span().map_or(rest.len(), |it| it.start)
+            })
+            .ok()?;
+        self.values.extend_from_slice(self.container.bytes());
+        Some((
+            Span::new(start, start + size),
+            if rest[0] == b'[' { Kind::Array } else { Kind::Map },
+        ))
+    }
+
+    /// The constants in order.
+    pub fn constants(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
+        let mut rest = self.values.as_slice();
+        self.spans.iter().map(move |_| encoding::read(&mut rest).unwrap_or(Value::Null))
+    }
+
+    pub fn liftable(&self) -> Vec<Liftable> {
+        let ty = |kind: &Kind| match kind {
+            Kind::Integer => Type::Integer,
+            Kind::Long => Type::Long,
+            Kind::Double => Type::Double,
+            Kind::Number => Type::Number,
+            Kind::String => Type::String,
+            Kind::Array => Type::array(Type::Json),
+            Kind::Map => Type::map(Type::Json),
+        };
+        self.spans
+            .iter()
+            .zip(&self.kinds)
+            .map(|(span, kind)| Liftable { span: *span, ty: ty(kind) })
+            .collect()
+    }
+}

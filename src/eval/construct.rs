@@ -1,0 +1,127 @@
+//! Constructors and conversions: expressions that make new values of others.
+
+use super::Evaluator;
+use super::path::not_a;
+use crate::check::{Expr, Reading};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::value::cast::{Conversion, cast};
+use crate::value::{Arena, Encoder, Items, ItemsBuilder, SequenceType, Type, Value, scratch};
+
+impl<'a> Evaluator<'a> {
+    /// Several items become an array, without their NULLs.
+    #[inline]
+    pub(super) fn gather(&mut self, operand: &'a Expr) -> Result<Value<'a>> {
+        match self.items(operand)? {
+            Items::One(item) => Ok(item),
+            many => self.array_of(&[many]),
+        }
+    }
+
+    pub(super) fn array(&mut self, args: &'a [Expr]) -> Result<Value<'a>> {
+        let parts = self.arena.alloc_slice_try_fill_with(args.len(), |at| self.items(&args[at]))?;
+        self.array_of(parts)
+    }
+
+    fn array_of(&self, parts: &[Items<'a>]) -> Result<Value<'a>> {
+        scratch::build_value(self.arena, |out| {
+            let mut array = out.begin_array();
+            for item in
+                parts.iter().flat_map(Items::as_slice).filter(|it| !matches!(it, Value::Null))
+            {
+                out.element(&mut array).value(*item);
+                check_size(out)?;
+            }
+            out.end(array);
+            Ok(())
+        })
+    }
+
+    /// A field whose name or value is NULL or empty is left out.
+    pub(super) fn map(&mut self, args: &'a [Expr]) -> Result<Value<'a>> {
+        let parts = self.arena.alloc_slice_try_fill_with(args.len(), |at| self.item(&args[at]))?;
+        scratch::build_value(self.arena, |out| {
+            let mut map = out.begin_map();
+            for ([name, value], [written, _]) in parts.as_chunks().0.iter().zip(args.as_chunks().0)
+            {
+                match (*name, *value) {
+                    (Value::Null | Value::Empty, _) | (_, Value::Null | Value::Empty) => {}
+                    (Value::String(name), value) => out.field(&mut map, name).value(value),
+                    (other, _) => {
+                        return Err(not_a("the name of a field", "a STRING", other).at(written.span));
+                    }
+                }
+                check_size(out)?;
+            }
+            out.end(map);
+            Ok(())
+        })
+    }
+
+    pub(super) fn cast(&mut self, operand: &'a Expr, ty: &'a SequenceType) -> Result<Items<'a>> {
+        let items = self.items(operand)?;
+        let count = items.as_slice().len();
+        if !ty.quantity.allows(count) {
+            let mark = if count == 0 { '?' } else { '*' };
+            return Err(Error::invalid(format!("CAST to {ty} was given {count} items"))
+                .with_hint(format!("to allow that, cast to {}{mark}", ty.item)));
+        }
+        self.convert(items, |item| cast(item, &ty.item, Conversion::Explicit, self.arena))
+    }
+
+    pub(super) fn comparand(
+        &mut self,
+        operand: &'a Expr,
+        reading: &'a Reading,
+    ) -> Result<Items<'a>> {
+        let items = self.items(operand)?;
+        self.convert(items, |item| match (reading, item) {
+            (Reading::As(ty @ Type::Timestamp(_)), Value::String(_)) => {
+                cast(item, ty, Conversion::Explicit, self.arena)
+            }
+            // What does not convert stays as it is, and is compared as that.
+            (Reading::As(ty @ Type::Enum(_)), Value::String(_))
+            | (
+                Reading::As(ty @ (Type::Float | Type::Double)),
+                Value::Integer(_) | Value::Long(_),
+            )
+            | (Reading::As(ty @ Type::Float), Value::Double(_)) => {
+                Ok(cast(item, ty, Conversion::Assignment, self.arena).unwrap_or(item))
+            }
+            (Reading::Uuid, _) => normal_uuid(item, self.arena),
+            (Reading::SizedKey(key, name), _) => key.check(name, item).map(|()| item),
+            _ => Ok(item),
+        })
+    }
+
+    #[inline]
+    fn convert(
+        &self,
+        items: Items<'a>,
+        convert: impl Fn(Value<'a>) -> Result<Value<'a>>,
+    ) -> Result<Items<'a>> {
+        let mut converted = ItemsBuilder::new(self.arena);
+        for item in items.as_slice() {
+            converted.push(convert(*item)?);
+        }
+        Ok(converted.finish())
+    }
+}
+
+#[inline]
+fn check_size(value: &Encoder) -> Result<()> {
+    if value.bytes().len() > limits::ROW_BYTES {
+        let message = format!("the value is larger than {} MiB", limits::ROW_BYTES >> 20);
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
+}
+
+/// A string that spells a UUID, in lower case. Other kinds of value stay as they are.
+pub fn normal_uuid<'a>(value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>> {
+    let Value::String(text) = value else { return Ok(value) };
+    match text.parse::<uuid::fmt::Hyphenated>() {
+        Ok(uuid) => Ok(Value::String(uuid.encode_lower(arena.alloc(uuid::Uuid::encode_buffer())))),
+        Err(_) => Err(not_a("a UUID", "32 hexadecimal digits grouped 8-4-4-4-12", value)),
+    }
+}

@@ -1,0 +1,203 @@
+//! Evaluation of checked expressions on rows, read where they lie.
+//!
+//! Nothing here touches storage. What is computed goes to an arena that the caller resets from
+//! row to row.
+
+mod construct;
+mod edit;
+mod index_keys;
+mod path;
+mod predicate;
+mod row;
+
+use bumpalo::collections::Vec as ArenaVec;
+
+pub use construct::normal_uuid;
+pub use edit::with_field;
+pub use index_keys::index_entries;
+pub use row::stored_values;
+
+use crate::cancel::Canceller;
+use crate::check::{Expr, Op};
+use crate::codec::Row;
+use crate::error::{Error, ErrorKind, Result};
+use crate::functions::{Context, Function};
+use crate::limits;
+use crate::value::{Arena, Items, ItemsBuilder, Value, arithmetic, compare};
+
+/// What an expression can read.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// The parameters. One that failed to compute fails whatever reads it.
+    pub parameters: &'a [Result<Items<'a>>],
+    /// The time of the statement, in milliseconds since 1970.
+    pub now: i64,
+    /// Stops long evaluations.
+    pub canceller: &'a Canceller,
+    /// The current row of each source; `None` where an outer join found none.
+    pub rows: &'a [Option<Row<'a>>],
+    /// The values of [`Op::Slot`].
+    pub slots: &'a [Value<'a>],
+}
+
+impl<'a> Scope<'a> {
+    /// This scope with `row` as the row of `source`.
+    #[inline]
+    pub fn with_row(self, source: usize, row: Row<'a>, arena: &'a Arena) -> Self {
+        let pick = |at| if at == source { Some(row) } else { self.rows.get(at).copied().flatten() };
+        Scope { rows: arena.alloc_slice_fill_with(self.rows.len().max(source + 1), pick), ..self }
+    }
+
+    /// This scope with `value` in the next slot.
+    #[inline]
+    pub fn with_slot(self, value: Value<'a>, arena: &'a Arena) -> Self {
+        let pick = |at| self.slots.get(at).copied().unwrap_or(value);
+        Scope { slots: arena.alloc_slice_fill_with(self.slots.len() + 1, pick), ..self }
+    }
+
+    #[inline]
+    fn row(&self, source: usize) -> Option<Row<'a>> {
+        self.rows.get(source).copied().flatten()
+    }
+}
+
+/// Evaluates expressions in one scope.
+pub struct Evaluator<'a> {
+    /// What expressions read.
+    pub scope: Scope<'a>,
+    /// Where results are kept.
+    pub arena: &'a Arena,
+    /// The values of [`Op::Variable`].
+    variables: ArenaVec<'a, Value<'a>>,
+}
+
+impl<'a> Evaluator<'a> {
+    /// An evaluator that keeps its results in `arena`.
+    #[inline]
+    pub fn new(scope: Scope<'a>, arena: &'a Arena) -> Self {
+        Evaluator { scope, arena, variables: ArenaVec::new_in(arena) }
+    }
+
+    /// The items that `expr` yields.
+    #[inline]
+    pub fn items(&mut self, expr: &'a Expr) -> Result<Items<'a>> {
+        match &expr.op {
+            Op::Column(source, column) => match self.scope.row(*source) {
+                Some(row) => row.column(column, self.arena).map(Items::One),
+                None => Ok(Value::Null.into()),
+            },
+            Op::Parameter(position) => {
+                self.scope.parameters.get(*position).cloned().unwrap_or(Ok(Items::EMPTY))
+            }
+            _ => self.compute(expr).map_err(|error| error.at(expr.span)),
+        }
+    }
+
+    /// The one item that `expr` yields, or [`Value::Empty`]. Several are an error.
+    #[inline]
+    pub fn item(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
+        match self.items(expr)? {
+            Items::One(item) => Ok(item),
+            Items::Many(items) => Err(too_many(items.len()).at(expr.span)),
+        }
+    }
+
+    fn compute(&mut self, expr: &'a Expr) -> Result<Items<'a>> {
+        let args = expr.args.as_slice();
+        let value = match (&expr.op, args) {
+            (Op::Field(name), [input]) => return self.field(input, name),
+            (op, [input, ..]) if op.is_step() => return self.step(input, expr),
+            (Op::Constant(value), _) => value.get(),
+            (Op::Slot(slot), _) => self.scope.slots.get(*slot).copied().unwrap_or(Value::Null),
+            (Op::Variable(at), _) => self.variables.get(*at).copied().unwrap_or(Value::Null),
+            (Op::Gather, [operand]) => self.gather(operand)?,
+            (Op::Call(function), _) => return self.call(function, args),
+            (Op::Arithmetic(operators), _) => self.arithmetic(operators, args)?,
+            (Op::Negate, [operand]) => arithmetic::negate(self.item(operand)?, self.arena)?,
+            (Op::Transform, [input, body]) => return self.transform(input, body),
+            (Op::Case, _) => return self.case(args),
+            (Op::Cast(ty), [operand]) => return self.cast(operand, ty),
+            (Op::Comparand(reading), [operand]) => return self.comparand(operand, reading),
+            (Op::Array, _) => self.array(args)?,
+            (Op::Map, _) => self.map(args)?,
+            (Op::Sorted, _) => return self.sorted(args),
+            (Op::Row(..) | Op::RowProperty(..) | Op::IndexSize(..), _) => self.of_row(&expr.op)?,
+            _ => self.truth(expr)?.map_or(Value::Null, Value::Boolean),
+        };
+        Ok(value.into())
+    }
+
+    /// Runs `evaluate` with further context variables in scope.
+    #[inline]
+    fn with_variables<T, const N: usize>(
+        &mut self,
+        variables: [Value<'a>; N],
+        evaluate: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        // Nested steps can multiply the work on one row without bound.
+        self.scope.canceller.check()?;
+        if self.arena.allocated_bytes() > limits::BYTES_PER_ROW {
+            let message =
+                format!("one row needs more than {} MiB to compute", limits::BYTES_PER_ROW >> 20);
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let outer = self.variables.len();
+        self.variables.extend_from_slice_copy(&variables);
+        let result = evaluate(self);
+        self.variables.truncate(outer);
+        result
+    }
+
+    fn call(&mut self, function: &Function, args: &'a [Expr]) -> Result<Items<'a>> {
+        let arguments =
+            self.arena.alloc_slice_try_fill_with(args.len(), |at| self.items(&args[at]))?;
+        function.call(arguments, &self.context())
+    }
+
+    /// What a function is called with.
+    pub fn context(&self) -> Context<'a> {
+        Context { arena: self.arena, now_millis: self.scope.now }
+    }
+
+    fn arithmetic(
+        &mut self,
+        operators: &[arithmetic::Operator],
+        args: &'a [Expr],
+    ) -> Result<Value<'a>> {
+        if let ([operator], [left, right]) = (operators, args) {
+            return arithmetic::apply(*operator, self.item(left)?, self.item(right)?, self.arena);
+        }
+        let operands =
+            self.arena.alloc_slice_try_fill_with(args.len(), |at| self.item(&args[at]))?;
+        arithmetic::chain(operators, operands, self.arena)
+    }
+
+    fn transform(&mut self, input: &'a Expr, body: &'a Expr) -> Result<Items<'a>> {
+        let mut results = ItemsBuilder::new(self.arena);
+        for item in self.items(input)?.as_slice() {
+            results.extend(self.with_variables([*item], |this| this.items(body))?);
+        }
+        Ok(results.finish())
+    }
+
+    fn case(&mut self, args: &'a [Expr]) -> Result<Items<'a>> {
+        let (branches, otherwise) = args.as_chunks();
+        for [condition, result] in branches {
+            if self.holds(condition)? {
+                return self.items(result);
+            }
+        }
+        otherwise.first().map_or(Ok(Items::EMPTY), |result| self.items(result))
+    }
+
+    fn sorted(&mut self, args: &'a [Expr]) -> Result<Items<'a>> {
+        let items = self.arena.alloc_slice_try_fill_with(args.len(), |at| self.item(&args[at]))?;
+        items.sort_unstable_by(|a, b| compare::order(*a, *b));
+        Ok(Items::Many(items))
+    }
+}
+
+#[cold]
+fn too_many(count: usize) -> Error {
+    Error::invalid(format!("this yields {count} items where only one can be used"))
+}

@@ -1,0 +1,207 @@
+//! The steps of a path. Reading and [editing](super::edit) share the choice of what a step selects.
+
+use super::Evaluator;
+use crate::check::{Expr, Op};
+use crate::error::{Error, Result};
+use crate::value::text::describe;
+use crate::value::{Items, ItemsBuilder, Value, scratch};
+
+/// What a step selects from a container.
+#[derive(Clone, Copy)]
+pub(super) struct Child<'a> {
+    /// Its position among the elements or the fields.
+    pub position: usize,
+    /// The name of a field; empty for an element.
+    pub name: &'a str,
+    pub value: Value<'a>,
+}
+
+/// Whether `op` selects elements, rather than fields.
+pub(super) fn is_array_step(op: &Op) -> bool {
+    matches!(op, Op::Filter { .. } | Op::Slice)
+}
+
+impl<'a> Evaluator<'a> {
+    /// `input.name`, which is most of all steps, and so has a direct way.
+    #[inline]
+    pub(super) fn field(&mut self, input: &'a Expr, name: &str) -> Result<Items<'a>> {
+        let input = self.items(input)?;
+        if let Items::One(Value::Map(fields)) = input {
+            return Ok(fields.get(name).unwrap_or(Value::Empty).into());
+        }
+        let mut found = ItemsBuilder::new(self.arena);
+        for item in input.as_slice() {
+            each_holder(*item, &mut |holder| {
+                found.push(field_of(holder, name)?);
+                Ok(())
+            })?;
+        }
+        Ok(found.finish())
+    }
+
+    pub(super) fn step(&mut self, input: &'a Expr, step: &'a Expr) -> Result<Items<'a>> {
+        let mut found = ItemsBuilder::new(self.arena);
+        let mut select_from = |this: &mut Self, container| {
+            if matches!(container, Value::Null) {
+                found.push(container);
+                return Ok(());
+            }
+            this.select(step, container, |child| {
+                found.push(if matches!(step.op, Op::Keys) {
+                    Value::String(child.name)
+                } else {
+                    child.value
+                });
+            })
+        };
+        for item in self.items(input)?.as_slice() {
+            if is_array_step(&step.op) {
+                select_from(self, *item)?;
+            } else {
+                each_holder(*item, &mut |holder| select_from(self, holder))?;
+            }
+        }
+        Ok(found.finish())
+    }
+
+    /// Visits what `step` selects from `container`: a map or a record, or for an array step any
+    /// item, which counts as an array of one.
+    pub(super) fn select(
+        &mut self,
+        step: &'a Expr,
+        container: Value<'a>,
+        mut visit: impl FnMut(Child<'a>),
+    ) -> Result<()> {
+        let operands = step.args.get(1..).unwrap_or_default();
+        let (Value::Map(fields) | Value::Record(fields), false) =
+            (container, is_array_step(&step.op))
+        else {
+            return self.select_elements(&step.op, operands, container, visit);
+        };
+        let wanted = match (&step.op, operands) {
+            (Op::Field(name), _) => Some(&**name),
+            (Op::ComputedField, [name]) => match self
+                .with_variables([container], |it| it.item(name))?
+            {
+                Value::String(name) => Some(name),
+                Value::Null | Value::Empty => return Ok(()),
+                other => return Err(not_a("the name of a field", "a STRING", other).at(name.span)),
+            },
+            _ => None,
+        };
+        wanted.map(|name| field_of(container, name)).transpose()?;
+        for (position, (name, value)) in fields.iter().enumerate() {
+            let is_selected = match (wanted, operands) {
+                (Some(wanted), _) if matches!(container, Value::Map(_)) => name == wanted,
+                (Some(wanted), _) => name.eq_ignore_ascii_case(wanted),
+                (None, [condition]) => self
+                    .with_variables([container, Value::String(name), value], |it| {
+                        it.holds(condition)
+                    })?,
+                (None, _) => true,
+            };
+            if is_selected {
+                visit(Child { position, name, value });
+            }
+        }
+        Ok(())
+    }
+
+    fn select_elements(
+        &mut self,
+        op: &Op,
+        operands: &'a [Expr],
+        item: Value<'a>,
+        mut visit: impl FnMut(Child<'a>),
+    ) -> Result<()> {
+        let whole = match item {
+            Value::Array(_) => item,
+            _ if operands.is_empty() => {
+                visit(Child { position: 0, name: "", value: item });
+                return Ok(());
+            }
+            _ => scratch::build_value(self.arena, |out| {
+                out.array([item]);
+                Ok(())
+            })?,
+        };
+        let Value::Array(array) = whole else { return Ok(()) };
+        let (first, last) = match (op, operands) {
+            (Op::Filter { per_element: true }, [condition]) => {
+                for (position, value) in array.iter().enumerate() {
+                    let variables = [whole, value, Value::integral(position as i64)];
+                    let (first, last) =
+                        self.with_variables(variables, |it| it.positions(condition))?;
+                    if (first..=last).contains(&(position as i64)) {
+                        visit(Child { position, name: "", value });
+                    }
+                }
+                return Ok(());
+            }
+            (Op::Filter { .. }, [condition]) if !array.is_empty() => self
+                .with_variables([whole, Value::Null, Value::Null], |it| it.positions(condition))?,
+            (Op::Slice, [low, high]) => self
+                .with_variables([whole], |it| Ok(it.bound(low)?.zip(it.bound(high)?)))?
+                .unwrap_or(NONE),
+            _ => ALL,
+        };
+        let first = first.max(0) as usize;
+        for (position, value) in (first..).zip(array.iter_from(first)) {
+            if position as i64 > last {
+                break;
+            }
+            visit(Child { position, name: "", value });
+        }
+        Ok(())
+    }
+
+    /// The first and the last position that the inside of a `[]` accepts.
+    #[inline]
+    fn positions(&mut self, condition: &'a Expr) -> Result<(i64, i64)> {
+        match self.item(condition)? {
+            Value::Boolean(true) => Ok(ALL),
+            Value::Boolean(false) | Value::Null | Value::Empty => Ok(NONE),
+            other => other.as_i64().map(|position| (position, position)).ok_or_else(|| {
+                not_a("the inside of []", "a condition or a position", other).at(condition.span)
+            }),
+        }
+    }
+
+    fn bound(&mut self, bound: &'a Expr) -> Result<Option<i64>> {
+        match self.item(bound)? {
+            Value::Null | Value::Empty => Ok(None),
+            other if other.as_i64().is_some() => Ok(other.as_i64()),
+            other => Err(not_a("the bound of a slice", "a whole number", other).at(bound.span)),
+        }
+    }
+}
+
+const ALL: (i64, i64) = (0, i64::MAX);
+const NONE: (i64, i64) = (0, -1);
+
+/// Visits the maps, records and NULLs that a field step meets in `item`, through any arrays.
+fn each_holder<'a>(item: Value<'a>, visit: &mut impl FnMut(Value<'a>) -> Result<()>) -> Result<()> {
+    match item {
+        Value::Array(array) => array.iter().try_for_each(|element| each_holder(element, visit)),
+        Value::Map(_) | Value::Record(_) | Value::Null => visit(item),
+        _ => Ok(()),
+    }
+}
+
+#[inline]
+fn field_of<'a>(holder: Value<'a>, name: &str) -> Result<Value<'a>> {
+    match (holder.field(name), holder) {
+        (Some(value), _) => Ok(value),
+        (None, Value::Null) => Ok(Value::Null),
+        (None, Value::Record(fields)) => {
+            Err(Error::invalid(format!("the record has no field {name}"))
+                .suggesting(name, fields.iter().map(|(name, _)| name)))
+        }
+        (None, _) => Ok(Value::Empty),
+    }
+}
+
+#[cold]
+pub(super) fn not_a(role: &str, wanted: &str, found: Value<'_>) -> Error {
+    Error::invalid(format!("{role} must be {wanted}, not {}", describe(found)))
+}

@@ -1,0 +1,192 @@
+//! GROUP BY and aggregates.
+//!
+//! Groups live in a hash table while they fit. Then the rows of any further groups are sorted, so
+//! that those groups can be finished one at a time, as they are when an index gives them in order.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::scan::Producer;
+use super::{Flow, drain};
+use crate::cancel::Canceller;
+use crate::check::Grouping;
+use crate::error::Result;
+use crate::eval::Evaluator;
+use crate::functions::Accumulator;
+use crate::spill::{Batch, Budget, Record, Sorter};
+use crate::value::encoding::{self, read_sized, read_varint, write_varint};
+use crate::value::{Arena, Items, Value, ordered, scratch};
+
+/// What a group costs beyond its bytes and its accumulators.
+const OVERHEAD: usize = 96;
+
+/// Makes a record of a row: its group's key, and as the payload the key's values, then the count
+/// and the items of each aggregate's argument.
+pub(super) struct GroupInput<'g>(pub &'g Grouping);
+
+impl Producer for GroupInput<'_> {
+    #[inline]
+    fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
+        let Grouping { keys, aggregates } = self.0;
+        let values = evaluator
+            .arena
+            .alloc_slice_try_fill_with(keys.len(), |at| evaluator.item(&keys[at]))?;
+        // As in Oracle, a row that lacks a key is in no group.
+        if values.iter().any(|value| matches!(value, Value::Empty)) {
+            return Ok(());
+        }
+        out.write(|out| {
+            values.iter().for_each(|value| ordered::write(*value, out));
+            let key_end = out.len();
+            scratch::with_bytes(|encoded| {
+                values.iter().for_each(|value| encoding::write(*value, encoded));
+                encoding::write_sized(encoded, out);
+            });
+            for argument in aggregates.iter().filter_map(|(_, argument, _)| argument.as_ref()) {
+                let items = evaluator.items(argument)?;
+                write_varint(items.as_slice().len() as u64, out);
+                items.as_slice().iter().for_each(|item| encoding::write(*item, out));
+            }
+            Ok(Some(key_end))
+        })
+    }
+}
+
+/// A finished group.
+pub(super) struct Group<'g> {
+    grouping: &'g Grouping,
+    key_values: &'g [u8],
+    accumulators: &'g [Accumulator],
+}
+
+impl Group<'_> {
+    /// The values of its key, then those of its aggregates.
+    pub fn slots<'a>(&'a self, arena: &'a Arena) -> Result<&'a [Value<'a>]> {
+        let (keys, mut key_values) = (self.grouping.keys.len(), self.key_values);
+        let slot = |at: usize| match at.checked_sub(keys) {
+            None => Ok(encoding::read(&mut key_values).unwrap_or(Value::Null)),
+            Some(at) => self.accumulators[at]
+                .finish(arena)
+                .map_err(|it| it.at(self.grouping.aggregates[at].2)),
+        };
+        Ok(arena.alloc_slice_try_fill_with(keys + self.accumulators.len(), slot)?)
+    }
+}
+
+type EachGroup<'e> = &'e mut dyn FnMut(&Group<'_>) -> Flow;
+
+pub(super) struct Grouper<'g> {
+    grouping: &'g Grouping,
+    /// Whether the rows of a group come together, so that a new key finishes the last group.
+    is_ordered: bool,
+    /// The values of each group's key, by the key.
+    groups: IndexMap<Box<[u8]>, Box<[u8]>, RandomState>,
+    /// Those of the first group, then of the second, and so on.
+    accumulators: Vec<Accumulator>,
+    last_used: usize,
+    memory: usize,
+    budget: Budget,
+    overflow: Option<Sorter>,
+    arena: Arena,
+}
+
+impl<'g> Grouper<'g> {
+    pub fn new(grouping: &'g Grouping, is_ordered: bool, budget: Budget) -> Self {
+        let (groups, accumulators, arena) = Default::default();
+        let budget = budget.shared_by(2);
+        Grouper {
+            grouping,
+            is_ordered,
+            groups,
+            accumulators,
+            last_used: 0,
+            memory: 0,
+            budget,
+            overflow: None,
+            arena,
+        }
+    }
+
+    /// Takes a record that [`GroupInput`] made.
+    #[inline]
+    pub fn add(&mut self, record: Record<'_>, each_group: EachGroup<'_>) -> Flow {
+        let mut arguments = record.payload;
+        let key_values = read_sized(&mut arguments).unwrap_or_default();
+        let is_last =
+            self.groups.get_index(self.last_used).is_some_and(|(key, _)| **key == *record.key);
+        if !is_last {
+            self.last_used = match self.groups.get_index_of(record.key) {
+                Some(group) => group,
+                None if self.is_ordered => {
+                    self.flush(each_group).map(|()| self.open(record.key, key_values))?
+                }
+                None if self.memory < self.budget.memory => self.open(record.key, key_values),
+                None => {
+                    let overflow =
+                        self.overflow.get_or_insert_with(|| Sorter::new(self.budget.clone()));
+                    return Ok(overflow.push(record)?);
+                }
+            };
+        }
+        let aggregates = &self.grouping.aggregates;
+        let accumulators = &mut self.accumulators[self.last_used * aggregates.len()..];
+        self.arena.reset();
+        for (accumulator, (_, argument, span)) in accumulators.iter_mut().zip(aggregates) {
+            let items = if argument.is_some() {
+                read_items(&mut arguments, &self.arena)
+            } else {
+                Items::EMPTY
+            };
+            let before = accumulator.memory();
+            accumulator.add(items).map_err(|error| error.at(*span))?;
+            self.memory += accumulator.memory().saturating_sub(before);
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, key: &[u8], key_values: &[u8]) -> usize {
+        let aggregates = &self.grouping.aggregates;
+        self.accumulators
+            .extend(aggregates.iter().map(|(aggregate, ..)| Accumulator::new(*aggregate)));
+        self.memory +=
+            key.len() + key_values.len() + OVERHEAD + aggregates.len() * size_of::<Accumulator>();
+        self.groups.insert_full(key.into(), key_values.into()).0
+    }
+
+    fn flush(&mut self, each_group: EachGroup<'_>) -> Flow {
+        let (grouping, width) = (self.grouping, self.grouping.aggregates.len());
+        for (position, key_values) in self.groups.values().enumerate() {
+            each_group(&Group {
+                grouping,
+                key_values,
+                accumulators: &self.accumulators[position * width..][..width],
+            })?;
+        }
+        self.groups.clear();
+        self.accumulators.clear();
+        Ok(())
+    }
+
+    pub fn finish(mut self, canceller: &Canceller, each_group: EachGroup<'_>) -> Flow {
+        // Aggregates without GROUP BY have a result even over no rows.
+        if self.grouping.keys.is_empty() && self.groups.is_empty() {
+            self.open(&[], &[]);
+        }
+        self.flush(each_group)?;
+        let Some(overflow) = self.overflow else { return Ok(()) };
+        let mut rest = Grouper::new(self.grouping, true, self.budget);
+        drain(overflow.finish(), canceller, |record| rest.add(record, each_group))?;
+        rest.flush(each_group)
+    }
+}
+
+#[inline]
+fn read_items<'a>(bytes: &mut &'a [u8], arena: &'a Arena) -> Items<'a> {
+    let count = read_varint(bytes).unwrap_or(0) as usize;
+    let mut item = || encoding::read(bytes).unwrap_or(Value::Null);
+    match count {
+        0 => Items::EMPTY,
+        1 => Items::One(item()),
+        _ => Items::Many(arena.alloc_slice_fill_with(count, |_| item())),
+    }
+}

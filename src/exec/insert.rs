@@ -1,0 +1,145 @@
+//! Writing one whole row: INSERT, UPSERT and `put`.
+
+use std::sync::LazyLock;
+
+use super::Run;
+use super::changes::{self, Changes};
+use super::new_row::{Given, RowMaker, column_value, default_expiry, set_expiry};
+use super::result::{WriteResult, Written, write_values};
+use crate::check::{Destination, Insert, Projection};
+use crate::codec::{Row, RowHeader, read_expiry, write_row};
+use crate::error::Result;
+use crate::eval::Evaluator;
+use crate::plan::Trees;
+use crate::spill::{Batch, Record, Spool};
+use crate::storage::Transaction;
+use crate::value::cast::Conversion;
+use crate::value::{Arena, Field, Type, Value};
+
+static INSERTED: LazyLock<Field> = LazyLock::new(|| Field::new("NumRowsInserted", Type::Integer));
+
+pub(super) fn run<'p>(
+    trees: &Trees,
+    insert: &'p Insert,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<Written<'p>> {
+    let (table, arena) = (&*insert.table, Arena::with_capacity(1024));
+    let mut evaluator = Evaluator::new(run.scope(), &arena);
+    let mut given = Given::nothing(table, &arena);
+    for (destination, expr) in &insert.values {
+        let value = match evaluator.item(expr)? {
+            Value::Empty => Value::Null,
+            value => value,
+        };
+        let placed = match destination {
+            Destination::Column(position) => {
+                let column = &table.columns[*position];
+                // Converted here too, so that a failure points at the value.
+                let convert = || column_value(column, value, Conversion::Assignment, &arena);
+                let converted =
+                    if value.is_nothing() && column.is_generated() { Ok(value) } else { convert() };
+                converted.and_then(|value| given.set(column, *position, value))
+            }
+            Destination::Field(name) => {
+                given.add_to_document([(name.as_str(), value)].into_iter(), &arena)
+            }
+            Destination::Document => given.add_fields(table, value, false, &arena),
+        };
+        placed.map_err(|error| error.at(expr.span))?;
+    }
+    let write = RowWrite {
+        trees,
+        rule: Conversion::Assignment,
+        replaces: insert.upsert,
+        expiry: set_expiry(insert.ttl.as_ref(), table, &mut evaluator)?,
+        returning: insert.returning.as_ref(),
+    };
+    let (existed, returned) = write.run(given, &arena, run, transaction)?;
+    let result = match insert.returning.as_ref().zip(returned) {
+        Some((projection, rows)) => WriteResult::Returned(projection, rows),
+        None => WriteResult::Count(&INSERTED, u64::from(!existed)),
+    };
+    let note = "a row with this key exists and was left as it is; UPSERT would replace it";
+    Ok(Written { result, note: (existed && !insert.upsert).then_some(note) })
+}
+
+/// Writes the row whose columns are the fields of `document`. Returns whether it replaced one.
+pub fn put(
+    trees: &Trees,
+    document: Value<'_>,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<bool> {
+    let arena = Arena::new();
+    let mut given = Given::nothing(&trees.table, &arena);
+    given.add_fields(&trees.table, document, false, &arena)?;
+    let write =
+        RowWrite { trees, rule: Conversion::Load, replaces: true, expiry: None, returning: None };
+    write.run(given, &arena, run, transaction).map(|(existed, _)| existed)
+}
+
+struct RowWrite<'a> {
+    trees: &'a Trees,
+    rule: Conversion,
+    /// Whether a row with the same key gives way.
+    replaces: bool,
+    /// Without one, a row that is replaced passes its expiry on, and a new one takes the default.
+    expiry: Option<Option<u32>>,
+    returning: Option<&'a Projection>,
+}
+
+impl<'a> RowWrite<'a> {
+    /// Returns whether a row had the key, and the result of RETURNING.
+    fn run(
+        self,
+        given: Given<'a>,
+        arena: &'a Arena,
+        run: Run<'a>,
+        transaction: &mut Transaction,
+    ) -> Result<(bool, Option<Spool>)> {
+        let table = &*self.trees.table;
+        let last_identity =
+            if table.identity().is_some() { transaction.last_identity(&table.name)? } else { None };
+        let (mut sequence, mut bytes) = (last_identity, Vec::with_capacity(512));
+        let slots = RowMaker { table, rule: self.rule, sequence: &mut sequence, restores: false }
+            .make(given, arena, &mut bytes)?;
+        let key_size = bytes.len();
+
+        let (rows, version) =
+            (transaction.open(&self.trees.names[0])?, transaction.next_version()?);
+        let stored = transaction.tree(rows).get(&bytes)?;
+        let old_body = stored.as_ref().map(|stored| stored.bytes());
+        let live_body = old_body.filter(|body| run.is_live(body));
+        let expiry = match (self.expiry, live_body) {
+            (Some(expiry), _) => expiry,
+            (None, Some(body)) => read_expiry(body),
+            (None, None) => default_expiry(table, run.now)?,
+        };
+        write_row(RowHeader { expiry, version, modified_at: run.now }, slots, &mut bytes)?;
+        let (key, body) = bytes.split_at(key_size);
+        let (existed, new) = (live_body.is_some(), Row { key, body });
+
+        let mut evaluator = Evaluator::new(run.scope().with_row(0, new, arena), arena);
+        let (mut changes, mut returned) =
+            (Batch::default(), self.returning.map(|_| Spool::new(run.budget.clone())));
+        if self.replaces || !existed {
+            let old = old_body.map(|body| Row { key, body });
+            changes::replace(table, old, Some(new), &evaluator.context(), &mut changes)?;
+            if let Some((projection, returned)) = self.returning.zip(returned.as_mut()) {
+                let mut values = Vec::new();
+                write_values(projection, &mut evaluator, &mut values)?;
+                returned.push(Record { key: &[], payload: &values })?;
+            }
+        }
+        drop(evaluator);
+        drop(stored);
+        let mut all = Changes::new(run.budget);
+        all.extend(&changes)?;
+        all.apply(self.trees, run, transaction)?;
+        if sequence != last_identity {
+            transaction.set_last_identity(&table.name, sequence)?;
+        }
+        Ok((existed, returned))
+    }
+}

@@ -1,0 +1,282 @@
+//! The stages of a pipeline: what happens to each row of its first table.
+
+use std::cell::Cell;
+
+use super::scan::Producer;
+use super::{Consumer, Flow, Halt, Run, ranges};
+use crate::check::Relative;
+use crate::codec::{Row, damaged};
+use crate::eval::{Evaluator, Scope};
+use crate::plan::{Access, Pipeline, Stage};
+use crate::spill::Batch;
+use crate::storage::{Reader, Tree};
+use crate::value::{Arena, Value, ordered};
+
+/// A thread that runs ahead of the consumer stops taking rows when it holds this many bytes.
+const FULL: usize = 1 << 20;
+
+/// Where records go.
+pub(super) struct Output<'c> {
+    pub batch: Batch,
+    /// Takes each record at once. Without one, they stay in the batch.
+    consumer: Option<Consumer<'c>>,
+}
+
+impl<'c> Output<'c> {
+    pub fn direct(consumer: Consumer<'c>) -> Self {
+        Output { batch: Batch::default(), consumer: Some(consumer) }
+    }
+
+    pub fn held() -> Self {
+        Output { batch: Batch::default(), consumer: None }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.batch.size() > FULL
+    }
+
+    /// Held records end in [`Halt::Enough`] if one row leads to far more than fits.
+    #[inline]
+    fn pass_on(&mut self) -> Flow {
+        match &mut self.consumer {
+            Some(consume) => self.batch.iter().try_for_each(consume)?,
+            None if self.batch.size() > 4 * FULL => return Err(Halt::Enough),
+            None => return Ok(()),
+        }
+        self.batch.clear();
+        Ok(())
+    }
+}
+
+/// What a joined table keeps from one row of the first table to the next.
+struct Level<'s> {
+    reader: Reader<'s>,
+    ranges: Batch,
+    arena: Arena,
+}
+
+/// Runs the stages on one thread.
+pub(super) struct Joiner<'s> {
+    pipeline: &'s Pipeline,
+    producer: &'s dyn Producer,
+    run: Run<'s>,
+    trees: &'s [Tree<'s>],
+    /// By source. Each is out of its cell while its source is being read.
+    levels: Vec<Cell<Option<Box<Level<'s>>>>>,
+    /// Arenas that no variable of FROM is using.
+    spare: Cell<Vec<Arena>>,
+}
+
+/// What to do with a scope that has gained a row.
+type Next<'n, 'o> = &'n mut dyn FnMut(Scope<'_>, &Arena, &mut Output<'o>) -> Flow;
+
+impl<'s> Joiner<'s> {
+    pub fn new(
+        pipeline: &'s Pipeline,
+        producer: &'s dyn Producer,
+        run: Run<'s>,
+        trees: &'s [Tree<'s>],
+    ) -> Self {
+        let joined = if pipeline.sources.len() > 1 { pipeline.sources.len() } else { 0 };
+        let levels = std::iter::repeat_with(Cell::default).take(joined).collect();
+        Joiner { pipeline, producer, run, trees, levels, spare: Cell::default() }
+    }
+
+    /// Takes a row of the first table through all stages.
+    #[inline]
+    pub fn start(
+        &self,
+        row: Row<'_>,
+        slots: &[Value<'_>],
+        arena: &Arena,
+        output: &mut Output<'_>,
+    ) -> Flow {
+        if !self.run.is_live(row.body) {
+            return Ok(());
+        }
+        let (scope, first) = (Scope { slots, ..self.run.scope() }, [Some(row)]);
+        let scope = match self.pipeline.source {
+            0 => Scope { rows: &first, ..scope },
+            source => scope.with_row(source, row, arena),
+        };
+        self.stages(&self.pipeline.stages, scope, arena, output)
+    }
+
+    fn stages<'o>(
+        &self,
+        mut stages: &[Stage],
+        scope: Scope<'_>,
+        arena: &Arena,
+        output: &mut Output<'o>,
+    ) -> Flow {
+        let mut evaluator = Evaluator::new(scope, arena);
+        while let [Stage::Filter(conditions), rest @ ..] = stages {
+            if !evaluator.all_hold(conditions)? {
+                return Ok(());
+            }
+            stages = rest;
+        }
+        let Some((stage, rest)) = stages.split_first() else {
+            self.producer.produce(&mut evaluator, &mut output.batch)?;
+            return output.pass_on();
+        };
+        let next: Next<'_, 'o> =
+            &mut |scope, arena, output| self.stages(rest, scope, arena, output);
+        match stage {
+            Stage::Filter(_) => next(scope, arena, output),
+            Stage::Join(source, access) => self.join(*source, access, &mut evaluator, output, next),
+            Stage::Ancestor(target, ancestor) => {
+                let key = self.shared_key(*target, ancestor.source, scope)?;
+                let is_found = self.each_relative(ancestor, key, scope, output, next)?;
+                if is_found { Ok(()) } else { next(scope, arena, output) }
+            }
+            Stage::Descendants(target, children) => {
+                self.descendants(*target, children, scope, arena, output, next)
+            }
+            Stage::Unnest(_, domain) => {
+                self.unnest(evaluator.items(domain)?.as_slice(), scope, output, next)
+            }
+        }
+    }
+
+    fn unnest<'o>(
+        &self,
+        items: &[Value<'_>],
+        scope: Scope<'_>,
+        output: &mut Output<'o>,
+        next: Next<'_, 'o>,
+    ) -> Flow {
+        let mut spare = self.spare.take();
+        let mut arena = spare.pop().unwrap_or_default();
+        self.spare.set(spare);
+        for item in items {
+            self.run.canceller.check()?;
+            arena.reset();
+            next(scope.with_slot(*item, &arena), &arena, output)?;
+        }
+        let mut spare = self.spare.take();
+        spare.push(arena);
+        self.spare.set(spare);
+        Ok(())
+    }
+
+    fn with_level<T>(
+        &self,
+        source: usize,
+        work: impl FnOnce(&mut Level<'s>) -> Flow<T>,
+    ) -> Flow<T> {
+        let mut level = self.levels[source].take().unwrap_or_else(|| {
+            Box::new(Level {
+                reader: Reader::new(self.trees[source]),
+                ranges: Batch::default(),
+                arena: Arena::new(),
+            })
+        });
+        let result = work(&mut level);
+        self.levels[source].set(Some(level));
+        result
+    }
+
+    /// Calls `next` with each live row from `start` on whose key `is_inside` accepts.
+    #[inline]
+    fn each_row(
+        &self,
+        (reader, arena): (&mut Reader<'s>, &mut Arena),
+        start: &[u8],
+        is_inside: impl Fn(&[u8]) -> bool,
+        mut next: impl FnMut(Row<'_>, &Arena) -> Flow,
+    ) -> Flow {
+        reader.seek(start)?;
+        while let Some(entry) = reader.current().filter(|entry| is_inside(entry.key())) {
+            self.run.canceller.check()?;
+            if self.run.is_live(entry.value()) {
+                arena.reset();
+                next(Row { key: entry.key(), body: entry.value() }, arena)?;
+            }
+            reader.advance()?;
+        }
+        Ok(())
+    }
+
+    fn join<'a, 'o>(
+        &self,
+        source: usize,
+        access: &'a Access,
+        evaluator: &mut Evaluator<'a>,
+        output: &mut Output<'o>,
+        next: Next<'_, 'o>,
+    ) -> Flow {
+        let scope = evaluator.scope;
+        self.with_level(source, |Level { reader, ranges, arena }| {
+            ranges::find(access, evaluator, ranges)?;
+            ranges.iter().try_for_each(|range| {
+                self.each_row(
+                    (reader, arena),
+                    range.key,
+                    |key| key < range.payload,
+                    |row, arena| next(scope.with_row(source, row, arena), arena, output),
+                )
+            })
+        })
+    }
+
+    /// The start of the key of the row of `source` that is the whole key of `upper`.
+    fn shared_key<'a>(&self, source: usize, upper: usize, scope: Scope<'a>) -> Flow<&'a [u8]> {
+        let key = scope.rows.get(source).copied().flatten().ok_or_else(damaged)?.key;
+        let mut rest = key;
+        for _ in &self.pipeline.sources[upper].table.key {
+            ordered::split(&mut rest).ok_or_else(damaged)?;
+        }
+        Ok(&key[..key.len() - rest.len()])
+    }
+
+    /// Calls `next` with each row of a relative that starts with `key` and meets its ON. Returns
+    /// whether there was any.
+    fn each_relative<'o>(
+        &self,
+        relative: &Relative,
+        key: &[u8],
+        scope: Scope<'_>,
+        output: &mut Output<'o>,
+        next: Next<'_, 'o>,
+    ) -> Flow<bool> {
+        let mut is_found = false;
+        self.with_level(relative.source, |Level { reader, arena, .. }| {
+            self.each_row(
+                (reader, arena),
+                key,
+                |other| other.starts_with(key),
+                |row, arena| {
+                    let scope = scope.with_row(relative.source, row, arena);
+                    if !Evaluator::new(scope, arena).all_hold(&relative.on)? {
+                        return Ok(());
+                    }
+                    is_found = true;
+                    next(scope, arena, output)
+                },
+            )
+        })?;
+        Ok(is_found)
+    }
+
+    /// Each branch below a row gives results of its own; they are not multiplied with each other.
+    fn descendants<'o>(
+        &self,
+        parent: usize,
+        children: &[Relative],
+        scope: Scope<'_>,
+        arena: &Arena,
+        output: &mut Output<'o>,
+        next: Next<'_, 'o>,
+    ) -> Flow {
+        let key = scope.rows.get(parent).copied().flatten().ok_or_else(damaged)?.key;
+        let mut is_found = false;
+        for child in children {
+            is_found |=
+                self.each_relative(child, key, scope, output, &mut |scope, arena, output| {
+                    self.descendants(child.source, &child.descendants, scope, arena, output, next)
+                })?;
+        }
+        if is_found { Ok(()) } else { next(scope, arena, output) }
+    }
+}

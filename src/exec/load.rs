@@ -1,0 +1,261 @@
+//! Writing many rows at once. They are built on any thread, then sorted and appended.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::changes::{self, CHUNK, Changes};
+use super::new_row::{Given, RowMaker, default_expiry};
+use super::{Run, drain, settled};
+use crate::check::ddl::existing_table;
+use crate::codec::{Row, RowHeader, write_row};
+use crate::error::Result;
+use crate::eval::index_entries;
+use crate::functions::Context;
+use crate::plan::Trees;
+use crate::schema::{Table, TableName};
+use crate::spill::{Batch, Budget, Record, Sorter};
+use crate::storage::Transaction;
+use crate::value::cast::Conversion;
+use crate::value::{Arena, Value};
+
+/// A bulk write to one or more tables, which is kept whole or not at all.
+pub struct Load<'l> {
+    run: Run<'l>,
+    transaction: &'l mut Transaction,
+    namespace: Option<&'l str>,
+    /// Half of the run's, as rows and index entries are sorted at the same time.
+    budget: Budget,
+}
+
+impl<'l> Load<'l> {
+    pub(crate) fn new(
+        run: Run<'l>,
+        transaction: &'l mut Transaction,
+        namespace: Option<&'l str>,
+    ) -> Self {
+        Load { run, transaction, namespace, budget: run.budget.shared_by(2) }
+    }
+
+    /// Starts on a table. It must be [finished](TableLoad::finish) before the next.
+    pub fn table(&mut self, name: &str) -> Result<TableLoad<'_>> {
+        let table = existing_table(&TableName::parse(name, self.namespace), self.transaction)?;
+        let header = RowHeader {
+            expiry: default_expiry(&table, self.run.now)?,
+            version: self.transaction.next_version()?,
+            modified_at: self.run.now,
+        };
+        Ok(TableLoad {
+            sequence: Arc::new(Mutex::new(self.transaction.last_identity(&table.name)?)),
+            writer: Writer {
+                trees: Trees::of(&table),
+                run: self.run,
+                transaction: self.transaction,
+                entries: Changes::new(&self.budget),
+                loaded: Loaded::default(),
+            },
+            header,
+            last_key: Vec::new(),
+            unordered: None,
+            budget: &self.budget,
+        })
+    }
+}
+
+/// What was written to a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Loaded {
+    /// The rows that were given.
+    pub rows: u64,
+    /// How many of them replaced a row, stored or given earlier.
+    pub replaced: u64,
+}
+
+/// The part of a [`Load`] that writes to one table.
+pub struct TableLoad<'l> {
+    writer: Writer<'l>,
+    header: RowHeader,
+    sequence: Arc<Mutex<Option<i128>>>,
+    /// Rows are written as they come while their keys ascend. From then on they are sorted first.
+    last_key: Vec<u8>,
+    unordered: Option<Sorter>,
+    budget: &'l Budget,
+}
+
+impl TableLoad<'_> {
+    /// The table.
+    pub fn definition(&self) -> &Arc<Table> {
+        &self.writer.trees.table
+    }
+
+    /// A builder of rows for this table, for one thread.
+    pub fn builder(&self) -> RowBuilder {
+        let (table, sequence) = (Arc::clone(self.definition()), Arc::clone(&self.sequence));
+        RowBuilder {
+            table,
+            header: self.header,
+            sequence,
+            skips_unknown_fields: false,
+            arena: Arena::new(),
+        }
+    }
+
+    /// Whether rows must be built one after another, because they draw on a sequence.
+    pub fn is_sequential(&self) -> bool {
+        self.definition().identity().is_some()
+    }
+
+    /// Takes rows that a [`RowBuilder`] made. Of two with one key, the later stays.
+    pub fn write(&mut self, rows: &Batch) -> Result<()> {
+        self.writer.run.canceller.check()?;
+        let last = rows
+            .iter()
+            .try_fold(self.last_key.as_slice(), |last, row| (last < row.key).then_some(row.key));
+        if let (Some(last), None) = (last, &self.unordered) {
+            self.last_key = last.to_vec();
+            return self.writer.write(rows.iter());
+        }
+        let sorter = self.unordered.get_or_insert_with(|| Sorter::new(self.budget.clone()));
+        rows.iter().try_for_each(|row| sorter.push(row))
+    }
+
+    /// Writes what is left, and the index entries.
+    pub fn finish(self) -> Result<Loaded> {
+        let TableLoad { mut writer, header, sequence, unordered, .. } = self;
+        if let Some(sorter) = unordered {
+            let mut chunk = Batch::default();
+            settled(drain(sorter.finish(), writer.run.canceller, |row| {
+                chunk.push(row);
+                if chunk.size() > CHUNK {
+                    writer.write_sorted(&mut chunk)?;
+                }
+                Ok(())
+            }))?;
+            writer.write_sorted(&mut chunk)?;
+        }
+        let Writer { trees, run, transaction, entries, loaded } = writer;
+        entries.apply(&trees, run, transaction)?;
+        if let Some(hour) = header.expiry {
+            transaction.expect_expiry(&trees.table.name, hour)?;
+        }
+        if trees.table.identity().is_some() {
+            let last = *sequence.lock().unwrap_or_else(PoisonError::into_inner);
+            transaction.set_last_identity(&trees.table.name, last)?;
+        }
+        Ok(loaded)
+    }
+}
+
+struct Writer<'l> {
+    trees: Trees,
+    run: Run<'l>,
+    transaction: &'l mut Transaction,
+    entries: Changes<'l>,
+    loaded: Loaded,
+}
+
+impl Writer<'_> {
+    /// Writes and empties a chunk of sorted rows, among which keys may repeat.
+    fn write_sorted(&mut self, chunk: &mut Batch) -> Result<()> {
+        let all: Vec<_> = chunk.iter().collect();
+        let last_of_each: Vec<_> =
+            all.chunk_by(|a, b| a.key == b.key).filter_map(<[_]>::last).copied().collect();
+        let repeated = (all.len() - last_of_each.len()) as u64;
+        self.loaded.rows += repeated;
+        self.loaded.replaced += repeated;
+        self.write(last_of_each.into_iter())?;
+        chunk.clear();
+        Ok(())
+    }
+
+    /// Writes rows whose keys ascend.
+    fn write<'r>(&mut self, rows: impl Iterator<Item = Record<'r>> + Clone) -> Result<()> {
+        let Writer { trees, run, transaction, entries, loaded } = self;
+        let (table, mut arena, mut batch) = (&*trees.table, Arena::new(), Batch::default());
+        let mut change_entries = |row: Record<'_>, is_new: bool| {
+            arena.reset();
+            batch.clear();
+            let (row, context) = (
+                Some(Row { key: row.key, body: row.payload }),
+                Context { arena: &arena, now_millis: run.now },
+            );
+            let (old, new) = if is_new { (None, row) } else { (row, None) };
+            changes::replace_entries(
+                table,
+                table.indexes.iter().enumerate(),
+                old,
+                new,
+                &context,
+                &mut batch,
+            )?;
+            entries.extend(&batch)
+        };
+        let id = transaction.open(&trees.names[0])?;
+        transaction.change(id, |tree| {
+            tree.insert_all(rows.clone().inspect(|_| loaded.rows += 1), |old| {
+                loaded.replaced += u64::from(run.is_live(old.payload));
+                change_entries(old, false)
+            })
+        })?;
+        if table.indexes.is_empty() {
+            return Ok(());
+        }
+        rows.into_iter().try_for_each(|row| change_entries(row, true))
+    }
+}
+
+/// Checks and encodes rows for a [`TableLoad`]. Values are converted as for JSON text.
+pub struct RowBuilder {
+    table: Arc<Table>,
+    header: RowHeader,
+    sequence: Arc<Mutex<Option<i128>>>,
+    skips_unknown_fields: bool,
+    arena: Arena,
+}
+
+impl RowBuilder {
+    /// Whether a field that the table lacks is left out, rather than refused.
+    pub fn skip_unknown_fields(&mut self, skip: bool) {
+        self.skips_unknown_fields = skip;
+    }
+
+    /// Adds the row whose columns are the fields of `document`.
+    pub fn add_document(&mut self, document: Value<'_>, rows: &mut Batch) -> Result<()> {
+        self.arena.reset();
+        let mut given = Given::nothing(&self.table, &self.arena);
+        given.add_fields(&self.table, document, self.skips_unknown_fields, &self.arena)?;
+        self.add(given, rows)
+    }
+
+    /// Adds the row with these values in the table's columns; [`Value::Empty`] gives none.
+    pub fn add_columns(&mut self, values: &[Value<'_>], rows: &mut Batch) -> Result<()> {
+        self.arena.reset();
+        let given = Given::nothing(&self.table, &self.arena);
+        given.columns.iter_mut().zip(values).for_each(|(column, value)| *column = *value);
+        self.add(given, rows)
+    }
+
+    fn add<'a>(&'a self, given: Given<'a>, rows: &mut Batch) -> Result<()> {
+        let (table, arena) = (&*self.table, &self.arena);
+        let mut shared =
+            table.identity().map(|_| self.sequence.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut unused = None;
+        let sequence = shared.as_deref_mut().unwrap_or(&mut unused);
+        let mut maker = RowMaker { table, rule: Conversion::Load, sequence, restores: true };
+        rows.write(|out| {
+            let start = out.len();
+            let slots = maker.make(given, arena, out)?;
+            let key_end = out.len();
+            write_row(self.header, slots, out)?;
+            // Checked here, where the caller knows which line of its file this is.
+            let row = Row { key: &out[start..key_end], body: &out[key_end..] };
+            for index in &table.indexes {
+                index_entries(
+                    table,
+                    index,
+                    row,
+                    &Context { arena, now_millis: self.header.modified_at },
+                )?;
+            }
+            Ok(Some(key_end))
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! UPDATE and DELETE.
+
+use std::sync::LazyLock;
+
+use super::changes::{self, Changes};
+use super::new_row::{column_value, set_expiry};
+use super::result::{WriteResult, Written, write_values};
+use super::scan::{Producer, scan};
+use super::{Run, settled};
+use crate::check::{Action, Clause, RowTtl};
+use crate::codec::{Row, RowHeader, read_expiry, write_row};
+use crate::error::{Error, ErrorKind, Result};
+use crate::eval::{Evaluator, stored_values, with_field};
+use crate::limits;
+use crate::plan::Modification;
+use crate::schema::{Place, Table};
+use crate::spill::{Batch, Record, Spool};
+use crate::storage::Transaction;
+use crate::value::cast::{Conversion, cast};
+use crate::value::{Arena, Field, Type, Value, scratch};
+
+static UPDATED: LazyLock<Field> = LazyLock::new(|| Field::new("NumRowsUpdated", Type::Integer));
+static DELETED: LazyLock<Field> = LazyLock::new(|| Field::new("numRowsDeleted", Type::Long));
+
+pub(super) fn run<'p>(
+    plan: &'p Modification,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<Written<'p>> {
+    let producer = Modifier { plan, version: transaction.next_version()? };
+    let mut changes = Changes::new(run.budget);
+    let mut returned = plan.returning.as_ref().map(|it| (it, Spool::new(run.budget.shared_by(4))));
+    let mut take = |record: Record<'_>| match &mut returned {
+        Some((_, rows)) if record.key.is_empty() => Ok(rows.push(record)?),
+        _ if plan.update.is_some() && changes.rows > limits::UPDATED_ROWS => {
+            Err(too_many_rows().into())
+        }
+        _ => Ok(changes.push(record)?),
+    };
+    settled(scan(&plan.pipeline, &producer, run, transaction, &mut take))?;
+    let count = changes.rows;
+    if plan.update.is_some() && count > limits::UPDATED_ROWS {
+        return Err(too_many_rows());
+    }
+    changes.apply(&plan.trees, run, transaction)?;
+    let result = match returned {
+        Some((projection, rows)) => WriteResult::Returned(projection, rows),
+        None => WriteResult::Count(if plan.update.is_some() { &UPDATED } else { &DELETED }, count),
+    };
+    Ok(Written { result, note: None })
+}
+
+fn too_many_rows() -> Error {
+    let message =
+        format!("one UPDATE may change at most {} rows, as in Oracle", limits::UPDATED_ROWS);
+    Error::new(ErrorKind::Limit, message)
+        .with_hint("narrow the WHERE clause, and run it for each part")
+}
+
+/// Makes the changes to a row and, as a record without a key, what RETURNING says of it.
+struct Modifier<'p> {
+    plan: &'p Modification,
+    version: u64,
+}
+
+impl Producer for Modifier<'_> {
+    fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
+        let Some(&Some(old)) = evaluator.scope.rows.first() else { return Ok(()) };
+        let table = &*self.plan.trees.table;
+        match &self.plan.update {
+            None => changes::replace(table, Some(old), None, &evaluator.context(), out)?,
+            Some((clauses, ttl)) => {
+                if let Some(new) = self.update(old, clauses, ttl.as_ref(), evaluator)? {
+                    changes::replace(table, Some(old), Some(new), &evaluator.context(), out)?;
+                }
+            }
+        }
+        let Some(projection) = &self.plan.returning else { return Ok(()) };
+        out.write(|out| {
+            let key_end = out.len();
+            write_values(projection, evaluator, out).map(|()| Some(key_end))
+        })
+    }
+}
+
+impl Modifier<'_> {
+    /// The row after all clauses, if any of them found a target. It becomes the evaluator's row.
+    fn update<'a>(
+        &'a self,
+        old: Row<'a>,
+        clauses: &'a [Clause],
+        ttl: Option<&'a RowTtl>,
+        evaluator: &mut Evaluator<'a>,
+    ) -> Result<Option<Row<'a>>> {
+        let (table, arena) = (&*self.plan.trees.table, evaluator.arena);
+        let slots = stored_values(table, old, arena)?;
+        let mut header = RowHeader {
+            expiry: read_expiry(old.body),
+            version: self.version,
+            modified_at: evaluator.scope.now,
+        };
+        let mut new = None;
+        let mut rewrite = |header, slots: &[Value<'_>], evaluator: &mut Evaluator<'a>| {
+            let body = scratch::with_bytes(|body| {
+                write_row(header, slots, body).map(|()| &*arena.alloc_slice_copy(body))
+            })?;
+            evaluator.scope =
+                evaluator.scope.with_row(0, *new.insert(Row { key: old.key, body }), arena);
+            Ok::<_, Error>(())
+        };
+        for clause in clauses {
+            let Place::Stored(slot) = clause.column.place else { continue };
+            let edited = evaluator.edit(clause, slots[slot]).and_then(|edited| {
+                edited
+                    .map(|edited| conformed(table, clause, slots[slot], edited, arena))
+                    .transpose()
+            });
+            if let Some(value) = edited.map_err(|error| error.at(clause.span))? {
+                slots[slot] = value;
+                rewrite(header, slots, evaluator)?;
+            }
+        }
+        if let Some(expiry) = set_expiry(ttl, table, evaluator)? {
+            header.expiry = expiry;
+            rewrite(header, slots, evaluator)?;
+        }
+        Ok(new)
+    }
+}
+
+/// What is stored for a column that a clause has changed from `old` to `new`.
+fn conformed<'a>(
+    table: &'a Table,
+    clause: &'a Clause,
+    old: Value<'a>,
+    new: Value<'a>,
+    arena: &'a Arena,
+) -> Result<Value<'a>> {
+    let column = &*clause.column;
+    // As in Oracle, setting a whole column to null makes it SQL NULL, even if it is JSON.
+    let is_nulled =
+        matches!((new, &clause.action), (Value::JsonNull, Action::Set(_) | Action::Merge(_)));
+    let mut new = column_value(
+        column,
+        if is_nulled { Value::Null } else { new },
+        Conversion::Assignment,
+        arena,
+    )?;
+    if column.is_document() {
+        let Value::Map(document) = new else {
+            return Err(Error::invalid("the patch of a whole document must be an object"));
+        };
+        if let Some((name, _)) = document.iter().find(|(name, _)| table.column(name).is_some()) {
+            return Err(Error::invalid(format!(
+                "{name} is part of the primary key, which cannot change"
+            )));
+        }
+    }
+    for counter in table.counters_in(column.place) {
+        let find = |value: Value<'a>| {
+            counter.path.iter().try_fold(value, |holder, name| holder.field(name))
+        };
+        if matches!(clause.action, Action::Merge(_)) && find(new) != find(old) {
+            return Err(Error::invalid("JSON MERGE cannot change an MR_COUNTER"));
+        }
+        let count = find(if clause.counts { new } else { old }).unwrap_or(Value::Integer(0));
+        if count.is_nothing() {
+            return Err(Error::invalid("an MR_COUNTER cannot be NULL"));
+        }
+        new = with_field(
+            new,
+            &counter.path,
+            cast(count, &counter.ty, Conversion::Assignment, arena)?,
+            arena,
+        )?;
+    }
+    Ok(new)
+}

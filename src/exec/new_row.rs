@@ -1,0 +1,254 @@
+//! Making a stored row of the values that a user gave, under all the rules of its table.
+
+use crate::check::RowTtl;
+use crate::error::{Error, ErrorKind, Result};
+use crate::eval::{Evaluator, normal_uuid, with_field};
+use crate::limits;
+use crate::schema::{Column, Generated, Generator, Identity, Place, Table, Ttl};
+use crate::value::cast::{Conversion, cast};
+use crate::value::compare::Comparison;
+use crate::value::text::describe;
+use crate::value::{Arena, Fields, Type, Value, encoding, ordered, scratch};
+
+/// The values for a row.
+pub(super) struct Given<'a> {
+    /// By position in the table's columns; [`Value::Empty`] where none was given.
+    pub columns: &'a mut [Value<'a>],
+    /// The other fields, for a JSON collection.
+    pub document: Fields<'a>,
+}
+
+impl<'a> Given<'a> {
+    pub fn nothing(table: &Table, arena: &'a Arena) -> Self {
+        Given {
+            columns: arena.alloc_slice_fill_copy(table.columns.len(), Value::Empty),
+            document: Fields::NONE,
+        }
+    }
+
+    /// Takes the fields of a map or a record: each to its column, or else to the document.
+    pub fn add_fields(
+        &mut self,
+        table: &Table,
+        map: Value<'a>,
+        skip_unknown: bool,
+        arena: &'a Arena,
+    ) -> Result<()> {
+        let (Value::Map(fields) | Value::Record(fields)) = map else {
+            return Err(Error::invalid(format!("a row must be an object, not {}", describe(map))));
+        };
+        let column_of = |name: &[u8]| {
+            table.columns.iter().position(|it| it.field.name.as_bytes().eq_ignore_ascii_case(name))
+        };
+        for (name, value) in fields.iter_bytes() {
+            match column_of(name) {
+                Some(position) => self.set(&table.columns[position], position, value)?,
+                None if table.json_collection || skip_unknown => {}
+                None => {
+                    let name = String::from_utf8_lossy(name);
+                    return Err(Error::invalid(format!(
+                        "table {} has no column {}",
+                        table.name,
+                        Value::String(&name)
+                    ))
+                    .suggesting(&name, table.columns.iter().map(|column| &column.field.name)));
+                }
+            }
+        }
+        if table.json_collection {
+            self.add_to_document(
+                fields.iter().filter(|(name, _)| column_of(name.as_bytes()).is_none()),
+                arena,
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn set(&mut self, column: &Column, position: usize, value: Value<'a>) -> Result<()> {
+        match std::mem::replace(&mut self.columns[position], value) {
+            Value::Empty => Ok(()),
+            earlier if Comparison::Equal.test(earlier, value) == Ok(Some(true)) => Ok(()),
+            earlier => Err(Error::invalid(format!(
+                "{} is given twice, as {earlier} and as {value}",
+                column.field.name
+            ))),
+        }
+    }
+
+    pub fn add_to_document(
+        &mut self,
+        fields: impl Iterator<Item = (&'a str, Value<'a>)>,
+        arena: &'a Arena,
+    ) -> Result<()> {
+        let document = scratch::build_value(arena, |out| {
+            let map = out.begin_map();
+            out.fill(map, self.document.iter().chain(fields));
+            Ok(())
+        })?;
+        if let Value::Map(document) = document {
+            self.document = document;
+        }
+        Ok(())
+    }
+}
+
+/// Makes the rows of one table.
+pub(super) struct RowMaker<'a, 'm> {
+    pub table: &'a Table,
+    pub rule: Conversion,
+    /// The last value of the table's IDENTITY column.
+    pub sequence: &'m mut Option<i128>,
+    /// Whether rows are being restored, so that they bring their own generated values.
+    pub restores: bool,
+}
+
+impl<'a> RowMaker<'a, '_> {
+    /// Appends the key to `out`, and returns the values of the slots.
+    pub fn make(
+        &mut self,
+        given: Given<'a>,
+        arena: &'a Arena,
+        out: &mut Vec<u8>,
+    ) -> Result<&'a [Value<'a>]> {
+        let table = self.table;
+        let slots = arena.alloc_slice_fill_copy(table.slots, Value::Null);
+        for (column, value) in table.columns.iter().zip(given.columns.iter_mut()) {
+            *value =
+                column_value(column, self.filled_in(column, *value, arena)?, self.rule, arena)?;
+            if let Place::Stored(slot) = column.place {
+                slots[slot] = *value;
+            }
+            if let Some(identity) =
+                column.identity().filter(|it| self.restores && it.when == Generated::Always)
+            {
+                self.pass(identity, *value);
+            }
+        }
+        if let Some(document) = table.document() {
+            slots[0] = column_value(document, Value::Map(given.document), self.rule, arena)?;
+        }
+        for counter in &table.json_counters {
+            let given = counter
+                .path
+                .iter()
+                .try_fold(slots[counter.slot], |holder, name| holder.field(name));
+            let start =
+                given.filter(|it| self.restores && it.is_numeric()).unwrap_or(Value::Integer(0));
+            let start = cast(start, &counter.ty, Conversion::Assignment, arena)?;
+            slots[counter.slot] = with_field(slots[counter.slot], &counter.path, start, arena)?;
+        }
+        let start = out.len();
+        for key in &table.key {
+            key.check(&table.columns[key.column].field.name, given.columns[key.column])?;
+            ordered::write(given.columns[key.column], out);
+        }
+        if out.len() - start > limits::KEY_BYTES {
+            let message = format!("the primary key is larger than {} KiB", limits::KEY_BYTES >> 10);
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(slots)
+    }
+
+    /// `given`, or what the column generates or has by default in its place.
+    #[inline]
+    fn filled_in(
+        &mut self,
+        column: &'a Column,
+        given: Value<'a>,
+        arena: &'a Arena,
+    ) -> Result<Value<'a>> {
+        let name = &column.field.name;
+        match (&column.generator, given) {
+            (Some(Generator::Identity(identity)), _) => {
+                let is_generated = match identity.when {
+                    Generated::ByDefault => matches!(given, Value::Empty),
+                    Generated::Always | Generated::ByDefaultOnNull => given.is_nothing(),
+                };
+                if is_generated {
+                    let next = identity.next(*self.sequence).map_err(|error| error.within(name))?;
+                    *self.sequence = Some(next);
+                    let large = || Value::Number(arena.alloc_str(&next.to_string()));
+                    Ok(i64::try_from(next).map_or_else(|_| large(), Value::integral))
+                } else if identity.when == Generated::Always && !self.restores {
+                    Err(Error::invalid(format!("{name} is GENERATED ALWAYS, so it takes no value")))
+                } else {
+                    Ok(given)
+                }
+            }
+            (Some(Generator::Uuid { generated: true }), Value::Empty) => {
+                let uuid = uuid::Uuid::new_v4().hyphenated();
+                Ok(Value::String(uuid.encode_lower(arena.alloc(uuid::Uuid::encode_buffer()))))
+            }
+            (_, Value::Empty) if column.is_key() => {
+                Err(Error::invalid(format!("the key column {name} needs a value")))
+            }
+            (_, Value::Empty) => Ok(column.field.default_value()),
+            _ => Ok(given),
+        }
+    }
+
+    /// Moves the sequence past a restored value, so that it is not generated again.
+    fn pass(&mut self, identity: &Identity, restored: Value<'_>) {
+        let Ok(restored) = restored.to_string().parse::<i128>() else { return };
+        let reached = self.sequence.unwrap_or(identity.start.saturating_sub(identity.increment));
+        if restored.cmp(&reached) == identity.increment.cmp(&0) {
+            *self.sequence = Some(restored);
+        }
+    }
+}
+
+/// `value` as `column` stores it, or why it cannot.
+#[inline]
+pub(super) fn column_value<'a>(
+    column: &'a Column,
+    value: Value<'a>,
+    rule: Conversion,
+    arena: &'a Arena,
+) -> Result<Value<'a>> {
+    let name = &column.field.name;
+    let in_column = |error: Error| {
+        if column.is_document() { error } else { error.within(format_args!("column {name}")) }
+    };
+    match cast(value, &column.field.ty, rule, arena).map_err(in_column)? {
+        Value::Null if !column.field.nullable || column.is_key() => {
+            Err(Error::invalid(format!("{name} cannot be NULL")))
+        }
+        value if matches!(column.generator, Some(Generator::Uuid { .. })) => {
+            normal_uuid(value, arena).map_err(in_column)
+        }
+        // JSON text has its depth limited as it is read, but updates could deepen a value forever.
+        value if rule != Conversion::Load && encoding::is_too_deep(value) => {
+            let message = format!("the value is nested more than {} deep", limits::NESTING);
+            Err(in_column(Error::new(ErrorKind::Limit, message)))
+        }
+        value => Ok(value),
+    }
+}
+
+/// The expiry that SET TTL gives a row, or `None` if it leaves that as it would be without.
+pub(super) fn set_expiry<'a>(
+    ttl: Option<&'a RowTtl>,
+    table: &Table,
+    evaluator: &mut Evaluator<'a>,
+) -> Result<Option<Option<u32>>> {
+    let now = evaluator.scope.now;
+    let (count, unit) = match ttl {
+        None => return Ok(None),
+        Some(RowTtl::TableDefault) => return default_expiry(table, now).map(Some),
+        Some(RowTtl::After(count, unit)) => (count, *unit),
+    };
+    let expiry = match evaluator.item(count)? {
+        Value::Empty | Value::Null => return Ok(None),
+        value if value.is_numeric() => {
+            cast(value, &Type::Integer, Conversion::Assignment, evaluator.arena).and_then(|it| {
+                Ttl { count: it.as_i64().unwrap_or(0).max(0) as u32, unit }.expiry(now)
+            })
+        }
+        other => Err(Error::invalid(format!("a TTL must be a number, not {}", describe(other)))),
+    };
+    expiry.map(Some).map_err(|error| error.at(count.span))
+}
+
+pub(super) fn default_expiry(table: &Table, now: i64) -> Result<Option<u32>> {
+    table.ttl.map_or(Ok(None), |ttl| ttl.expiry(now))
+}

@@ -1,0 +1,189 @@
+//! Spreading the scan of a range over threads.
+//!
+//! A tree cannot say where its middle is, so a chunk is all the keys that share their first so many
+//! bits, and that number follows how many rows the last chunks had. A thread that took too much
+//! hands the rest back. Records reach the consumer in key order however the range was cut.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use super::join::Output;
+use super::{Consumer, Flow, Halt};
+use crate::error::{Error, Result};
+use crate::spill::Batch;
+use crate::storage::{KeyRange, Tree};
+
+/// The rows that a chunk should have.
+pub(super) const CHUNK_ROWS: usize = 4096;
+
+/// How far the scan of a range got.
+pub(super) struct Progress {
+    pub rows: usize,
+    /// The first key that was not read, if there is one.
+    pub next: Option<Vec<u8>>,
+}
+
+/// Scans at most so many rows of a range.
+type Work<'w> = &'w (dyn Fn(&KeyRange, usize, &mut Output<'_>) -> Flow<Progress> + Sync);
+
+/// Scans what is left of `range` after `progress`.
+pub(super) fn finish(
+    tree: Tree<'_>,
+    range: KeyRange,
+    progress: Progress,
+    threads: usize,
+    work: Work<'_>,
+    consume: Consumer<'_>,
+) -> Flow {
+    let Some(start) = progress.next else { return Ok(()) };
+    let state = State {
+        bits: shared_bits(&range.start, &start),
+        waiting: BTreeMap::from([(start.clone(), range.end.clone())]),
+        done: BTreeMap::new(),
+        wanted: start,
+        is_over: false,
+    };
+    let shared =
+        Shared { state: Mutex::new(state), changed: Condvar::new(), tree, work, lead: 3 * threads };
+    std::thread::scope(|scope| {
+        let _over = EndOnDrop(&shared);
+        for _ in 0..threads {
+            std::thread::Builder::new()
+                .spawn_scoped(scope, || shared.work())
+                .map_err(Error::from)?;
+        }
+        shared.consume(&range.end, consume)
+    })
+}
+
+struct Chunk {
+    end: Vec<u8>,
+    records: Batch,
+    /// [`Halt::Enough`] means that the records did not fit, and the consumer must scan the chunk.
+    outcome: Flow,
+}
+
+struct State {
+    /// The ends of the ranges that no thread has taken, by their starts.
+    waiting: BTreeMap<Vec<u8>, Vec<u8>>,
+    done: BTreeMap<Vec<u8>, Chunk>,
+    /// The start of the chunk that the consumer needs next.
+    wanted: Vec<u8>,
+    bits: usize,
+    is_over: bool,
+}
+
+struct Shared<'s> {
+    state: Mutex<State>,
+    changed: Condvar,
+    tree: Tree<'s>,
+    work: Work<'s>,
+    /// How many finished chunks may wait for the consumer.
+    lead: usize,
+}
+
+/// Wakes everyone up to leave, however a thread ends.
+struct EndOnDrop<'e, 's>(&'e Shared<'s>);
+
+impl Drop for EndOnDrop<'_, '_> {
+    fn drop(&mut self) {
+        self.0.lock().is_over = true;
+        self.0.changed.notify_all();
+    }
+}
+
+impl Shared<'_> {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait_for(&self, is_ready: impl Fn(&State) -> bool) -> Option<MutexGuard<'_, State>> {
+        let state =
+            self.changed.wait_while(self.lock(), |state| !state.is_over && !is_ready(state));
+        Some(state.unwrap_or_else(PoisonError::into_inner)).filter(|state| !state.is_over)
+    }
+
+    fn consume(&self, end: &[u8], consume: Consumer<'_>) -> Flow {
+        loop {
+            let stopped = || Error::invalid("a thread of the scan stopped");
+            let mut state =
+                self.wait_for(|it| it.done.contains_key(&it.wanted)).ok_or_else(stopped)?;
+            let (start, chunk) = state.done.pop_first().ok_or_else(stopped)?;
+            state.wanted.clone_from(&chunk.end);
+            drop(state);
+            self.changed.notify_all();
+            if let Err(Halt::Enough) = chunk.outcome {
+                let range = KeyRange { start, end: chunk.end.clone() };
+                (self.work)(&range, usize::MAX, &mut Output::direct(consume))?;
+            } else {
+                chunk.records.iter().try_for_each(&mut *consume)?;
+                chunk.outcome?;
+            }
+            if chunk.end == end {
+                return Ok(());
+            }
+        }
+    }
+
+    fn work(&self) {
+        let _over = EndOnDrop(self);
+        let may_take = |state: &State| {
+            let first = state.waiting.keys().next();
+            first.is_some_and(|start| state.done.len() < self.lead || *start == state.wanted)
+        };
+        while let Some(mut state) = self.wait_for(may_take) {
+            let Some((start, end)) = state.waiting.pop_first() else { continue };
+            let (mut range, bits) = (KeyRange { start, end }, state.bits);
+            // If the tree cannot be read, the scan of the chunk will say so.
+            let first = self.first_key(&range).unwrap_or_default();
+            if let Some(cut) =
+                first.as_ref().and_then(|key| next_prefix(key, bits)).filter(|it| *it < range.end)
+            {
+                state.waiting.insert(cut.clone(), std::mem::replace(&mut range.end, cut));
+            }
+            drop(state);
+            self.changed.notify_all();
+
+            let mut output = Output::held();
+            let progress = (self.work)(&range, 3 * CHUNK_ROWS, &mut output);
+            let mut state = self.lock();
+            match &progress {
+                Ok(Progress { next: Some(next), .. }) => {
+                    state.bits = shared_bits(&first.unwrap_or_default(), next) + 2;
+                    state
+                        .waiting
+                        .insert(next.clone(), std::mem::replace(&mut range.end, next.clone()));
+                }
+                Ok(Progress { rows, .. }) if *rows < CHUNK_ROWS / 2 => {
+                    state.bits = bits.saturating_sub(if *rows < CHUNK_ROWS / 32 { 3 } else { 1 });
+                }
+                _ => {}
+            }
+            let chunk =
+                Chunk { end: range.end, records: output.batch, outcome: progress.map(drop) };
+            state.done.insert(range.start, chunk);
+            drop(state);
+            self.changed.notify_all();
+        }
+    }
+
+    fn first_key(&self, range: &KeyRange) -> Result<Option<Vec<u8>>> {
+        Ok(self.tree.scan(range)?.next().transpose()?.map(|entry| entry.key().to_vec()))
+    }
+}
+
+fn shared_bits(a: &[u8], b: &[u8]) -> usize {
+    let bytes = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let more = a.get(bytes).zip(b.get(bytes)).map_or(0, |(a, b)| (a ^ b).leading_zeros());
+    8 * bytes + more as usize
+}
+
+/// The least key above all those that share their first `bits` bits with `key`.
+fn next_prefix(key: &[u8], bits: usize) -> Option<Vec<u8>> {
+    let mut prefix = key.to_vec();
+    prefix.resize(bits / 8 + 1, 0);
+    *prefix.last_mut()? |= 0xff >> (bits % 8);
+    while prefix.pop_if(|last| *last == 0xff).is_some() {}
+    *prefix.last_mut()? += 1;
+    Some(prefix)
+}

@@ -1,0 +1,139 @@
+//! SELECT: from selected rows to results, through grouping, sorting, DISTINCT, OFFSET and LIMIT.
+
+use super::distinct::Distinct;
+use super::group::{GroupInput, Grouper};
+use super::result::write_values;
+use super::scan::{Producer, scan};
+use super::{Flow, Halt, ResultRow, RowSink, Run, drain, settled};
+use crate::check::Expr;
+use crate::error::{Error, Result};
+use crate::eval::{Evaluator, Scope};
+use crate::plan::Query;
+use crate::spill::{Batch, Record, Sorter};
+use crate::storage::Transaction;
+use crate::value::text::describe;
+use crate::value::{Arena, Field};
+
+pub(super) fn run(
+    query: &Query,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+    sink: &mut dyn RowSink,
+) -> Result<u64> {
+    let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
+    let offset = row_count(query.offset.as_ref(), run)?.unwrap_or(0);
+    let columns = &query.projection.fields;
+    sink.begin(columns)?;
+    if limit == 0 {
+        return Ok(0);
+    }
+    let is_sorted = !query.order.is_empty();
+    let operators = usize::from(query.grouping.is_some())
+        + usize::from(is_sorted)
+        + 2 * usize::from(query.distinct);
+    let budget = || run.budget.shared_by(operators);
+    let mut window = Window { columns, sink, skip: offset, limit, returned: 0 };
+    let mut distinct = query.distinct.then(|| Distinct::new(budget()));
+    let mut after_sort = |record: Record<'_>| {
+        let is_new = distinct.as_mut().map_or(Ok(true), |it| it.is_new(record.payload))?;
+        if is_new { window.take(record.payload) } else { Ok(()) }
+    };
+    let flow = if is_sorted {
+        let wanted = if query.distinct { usize::MAX } else { limit.saturating_add(offset) };
+        let mut sorter = Sorter::for_first(wanted, budget());
+        results(query, run, transaction, operators, &mut |record| Ok(sorter.push(record)?))
+            .and_then(|()| drain(sorter.finish(), run.canceller, after_sort))
+    } else {
+        results(query, run, transaction, operators, &mut after_sort)
+    };
+    settled(flow.and_then(|()| {
+        distinct.map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(row)))
+    }))?;
+    Ok(window.returned as u64)
+}
+
+/// Gives `consume` a record for each result: its sort key and its values.
+fn results(
+    query: &Query,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+    operators: usize,
+    consume: super::Consumer<'_>,
+) -> Flow {
+    let Some(grouping) = &query.grouping else {
+        return scan(&query.pipeline, query, run, transaction, consume);
+    };
+    let (mut arena, mut batch) = (Arena::new(), Batch::default());
+    let mut each_group = |group: &super::group::Group<'_>| {
+        arena.reset();
+        batch.clear();
+        let scope = Scope { slots: group.slots(&arena)?, ..run.scope() };
+        query.produce(&mut Evaluator::new(scope, &arena), &mut batch)?;
+        batch.iter().try_for_each(&mut *consume)
+    };
+    let mut grouper =
+        Grouper::new(grouping, query.pipeline.access.is_ordered, run.budget.shared_by(operators));
+    let mut add = |record: Record<'_>| grouper.add(record, &mut each_group);
+    scan(&query.pipeline, &GroupInput(grouping), run, transaction, &mut add)?;
+    grouper.finish(run.canceller, &mut each_group)
+}
+
+impl Producer for Query {
+    #[inline]
+    fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
+        out.write(|out| {
+            for (expr, direction) in &self.order {
+                let value = evaluator.item(expr)?;
+                if value.is_container() {
+                    let message =
+                        format!("ORDER BY needs an atomic value, not {}", describe(value));
+                    return Err(Error::invalid(message).at(expr.span));
+                }
+                direction.write(value, out);
+            }
+            let key_end = out.len();
+            write_values(&self.projection, evaluator, out)?;
+            Ok(Some(key_end))
+        })
+    }
+}
+
+fn row_count(count: Option<&Expr>, run: Run<'_>) -> Result<Option<usize>> {
+    let Some(count) = count else { return Ok(None) };
+    let arena = Arena::new();
+    let value = Evaluator::new(run.scope(), &arena).item(count)?;
+    let rows = value
+        .as_i64()
+        .and_then(|rows| i32::try_from(rows).ok())
+        .and_then(|rows| usize::try_from(rows).ok());
+    rows.map(Some).ok_or_else(|| {
+        let message = format!(
+            "LIMIT and OFFSET need a whole number from 0 to {}, not {}",
+            i32::MAX,
+            describe(value)
+        );
+        Error::invalid(message).at(count.span)
+    })
+}
+
+/// OFFSET and LIMIT.
+struct Window<'w> {
+    columns: &'w [Field],
+    sink: &'w mut dyn RowSink,
+    skip: usize,
+    limit: usize,
+    returned: usize,
+}
+
+impl Window<'_> {
+    #[inline]
+    fn take(&mut self, values: &[u8]) -> Flow {
+        if self.skip > 0 {
+            self.skip -= 1;
+            return Ok(());
+        }
+        self.sink.row(ResultRow::new(self.columns, values))?;
+        self.returned += 1;
+        if self.returned == self.limit { Err(Halt::Enough) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,155 @@
+//! The ranges of keys that an [`Access`] reads, once its values are known.
+//!
+//! A value that keys cannot be searched for leaves its part, and all after it, unrestricted.
+
+use crate::error::Result;
+use crate::eval::Evaluator;
+use crate::functions::geo;
+use crate::plan::{Access, Bound};
+use crate::spill::Batch;
+use crate::value::ordered::{self, AFTER_ALL};
+use crate::value::{Items, ItemsBuilder, Type, Value, compare, scratch};
+
+/// The combinations of several IN lists are not listed beyond this many.
+const MOST_RANGES: usize = 100_000;
+
+/// Fills `ranges` with sorted, disjoint ranges, each a record of its first key and the key past it.
+/// Returns whether each is one whole key.
+pub(super) fn find<'a>(
+    access: &'a Access,
+    evaluator: &mut Evaluator<'a>,
+    ranges: &mut Batch,
+) -> Result<bool> {
+    let lists = evaluator.arena.alloc_slice_fill_copy(access.equal.len(), Items::EMPTY);
+    let (mut usable, mut combinations) = (0, 1_usize);
+    for ((list, exprs), part) in lists.iter_mut().zip(&access.equal).zip(&access.parts) {
+        let (mut values, mut has_empty) = (ItemsBuilder::new(evaluator.arena), false);
+        for expr in exprs {
+            let items = evaluator.items(expr)?;
+            has_empty |= items.as_slice().is_empty();
+            values.extend(items);
+        }
+        *list = sorted(values.finish(), evaluator);
+        combinations = combinations.saturating_mul(list.as_slice().len());
+        // Nothing equals the empty result but another, and a key column is never that.
+        let may_be_empty = has_empty && access.index.is_some();
+        let is_too_many = usable > 0 && combinations > MOST_RANGES;
+        if may_be_empty
+            || is_too_many
+            || !list.as_slice().iter().all(|it| is_searchable(*it, &part.key_type))
+        {
+            break;
+        }
+        usable += 1;
+    }
+    let next = access.parts.get(usable).filter(|_| usable == lists.len());
+    let tail = next.map(|part| tail(access, &part.key_type, evaluator)).transpose()?;
+    ranges.clear();
+    scratch::with_bytes(|prefix| {
+        combine(&lists[..usable], &tail.unwrap_or(Tail::Any), prefix, ranges)
+    })?;
+    Ok(usable == access.parts.len())
+}
+
+fn sorted<'a>(items: Items<'a>, evaluator: &Evaluator<'a>) -> Items<'a> {
+    let Items::Many(items) = items else { return items };
+    let mut items = items.to_vec();
+    items.sort_unstable_by(|a, b| compare::order(*a, *b));
+    items.dedup_by(|a, b| compare::order(*a, *b).is_eq());
+    Items::Many(evaluator.arena.alloc_slice_copy(&items))
+}
+
+/// Whether the keys of type `ty` that compare with `value` in some way sort in that way too.
+fn is_searchable(value: Value<'_>, ty: &Type) -> bool {
+    match (value, ty) {
+        (Value::Timestamp(_), Type::Timestamp(_)) | (Value::Enum(..), Type::Enum(_)) => true,
+        (Value::Timestamp(_) | Value::Enum(..) | Value::Empty, _) => false,
+        (Value::String(_), Type::Timestamp(_) | Type::Enum(_)) => false,
+        _ => !value.is_container(),
+    }
+}
+
+/// What is asked of the part after those that are equal to something.
+enum Tail<'a> {
+    Any,
+    /// The low and the high end, each with whether it is included.
+    Between(Option<(Value<'a>, bool)>, Option<(Value<'a>, bool)>),
+    Cells(Vec<std::ops::RangeInclusive<i64>>),
+}
+
+fn tail<'a>(access: &'a Access, ty: &Type, evaluator: &mut Evaluator<'a>) -> Result<Tail<'a>> {
+    if let Some((place, margin)) = access.near.split_first() {
+        let margin =
+            margin.first().map_or(Ok(Some(0.0)), |it| evaluator.item(it).map(Value::as_f64))?;
+        // If the place is no geometry, the condition will say so.
+        let cells = margin
+            .zip(evaluator.item(place).ok())
+            .and_then(|(margin, place)| geo::cell_ranges(place, margin).ok());
+        return Ok(cells.map_or(Tail::Any, Tail::Cells));
+    }
+    let mut end = |bound: &'a Option<Bound>| -> Result<_> {
+        let Some(Bound { value, inclusive }) = bound else { return Ok(None) };
+        Ok(match evaluator.items(value)? {
+            Items::One(value) if is_searchable(value, ty) => Some((value, *inclusive)),
+            _ => None,
+        })
+    };
+    Ok(match (end(&access.low)?, end(&access.high)?) {
+        (None, None) => Tail::Any,
+        (low, high) => Tail::Between(low, high),
+    })
+}
+
+fn combine(
+    lists: &[Items<'_>],
+    tail: &Tail<'_>,
+    prefix: &mut Vec<u8>,
+    ranges: &mut Batch,
+) -> Result<()> {
+    if let Some((list, rest)) = lists.split_first() {
+        let shared = prefix.len();
+        return list.as_slice().iter().try_for_each(|value| {
+            prefix.truncate(shared);
+            ordered::write(*value, prefix);
+            combine(rest, tail, prefix, ranges)
+        });
+    }
+    match tail {
+        Tail::Any => add(prefix, None, None, ranges),
+        Tail::Between(low, high) => add(prefix, *low, *high, ranges),
+        Tail::Cells(cells) => cells.iter().try_for_each(|cells| {
+            let [low, high] =
+                [cells.start(), cells.end()].map(|cell| Some((Value::Long(*cell), true)));
+            add(prefix, low, high, ranges)
+        }),
+    }
+}
+
+fn add(
+    prefix: &[u8],
+    low: Option<(Value<'_>, bool)>,
+    high: Option<(Value<'_>, bool)>,
+    ranges: &mut Batch,
+) -> Result<()> {
+    // An open end stops where values of another kind begin.
+    let tags = low.or(high).map(|(value, _)| ordered::comparable_tags(value));
+    ranges.write(|out| {
+        out.extend_from_slice(prefix);
+        match low {
+            Some((value, inclusive)) => write_end(value, !inclusive, out),
+            None => out.extend(tags.as_ref().map(|tags| *tags.start())),
+        }
+        let start_ends = out.len();
+        out.extend_from_slice(prefix);
+        match high {
+            Some((value, inclusive)) => write_end(value, inclusive, out),
+            None => out.push(tags.map_or(AFTER_ALL, |tags| tags.end() + 1)),
+        }
+        Ok(Some(start_ends))
+    })
+}
+
+fn write_end(value: Value<'_>, past_it: bool, out: &mut Vec<u8>) {
+    ordered::write(value, out);
+    out.extend(past_it.then_some(AFTER_ALL));
+}

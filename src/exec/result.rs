@@ -1,0 +1,108 @@
+//! The rows that a statement returns.
+
+use crate::check::Projection;
+use crate::error::Result;
+use crate::eval::Evaluator;
+use crate::spill::Spool;
+use crate::value::{Field, Fields, Type, Value, encoding, scratch};
+
+/// Takes the rows of a result as they are found.
+pub trait RowSink {
+    /// Called once, before any row. For `SELECT *` of a JSON collection, these are only the key's
+    /// columns, and each row has further fields of its own.
+    fn begin(&mut self, _columns: &[Field]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes one row. An error ends the statement.
+    fn row(&mut self, row: ResultRow<'_>) -> Result<()>;
+}
+
+/// One row of a result.
+#[derive(Clone, Copy, Debug)]
+pub struct ResultRow<'a> {
+    columns: &'a [Field],
+    values: &'a [u8],
+}
+
+impl<'a> ResultRow<'a> {
+    /// The row whose `values` are encoded one after another. A map after the last column's value
+    /// holds further columns.
+    pub fn new(columns: &'a [Field], values: &'a [u8]) -> Self {
+        ResultRow { columns, values }
+    }
+
+    /// The name and the value of each column.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
+        let (mut columns, mut values) = (self.columns.iter(), self.values);
+        let mut further = None;
+        std::iter::from_fn(move || match columns.next() {
+            Some(column) => Some((column.name.as_str(), encoding::read(&mut values)?)),
+            None => further
+                .get_or_insert_with(|| match encoding::read(&mut values) {
+                    Some(Value::Map(document)) => document.iter(),
+                    _ => Fields::NONE.iter(),
+                })
+                .next(),
+        })
+    }
+}
+
+/// Appends the values of a [`ResultRow`]. A result has NULL where an expression yields nothing.
+#[inline]
+pub(super) fn write_values<'a>(
+    projection: &'a Projection,
+    evaluator: &mut Evaluator<'a>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    for expr in &projection.values {
+        match evaluator.item(expr)? {
+            Value::Empty => encoding::write(Value::Null, out),
+            value => encoding::write(value, out),
+        }
+    }
+    Ok(())
+}
+
+/// The result of a write.
+pub struct Written<'p> {
+    pub(super) result: WriteResult<'p>,
+    /// What the user should know of it.
+    pub note: Option<&'static str>,
+}
+
+pub(super) enum WriteResult<'p> {
+    Count(&'static Field, u64),
+    Returned(&'p Projection, Spool),
+}
+
+impl Written<'_> {
+    /// Gives the rows to `sink`, and counts them.
+    pub fn report(self, sink: &mut dyn RowSink) -> Result<u64> {
+        match self.result {
+            WriteResult::Count(column, count) => {
+                let columns = std::slice::from_ref(column);
+                let count = match column.ty {
+                    Type::Long => Value::Long(count as i64),
+                    _ => Value::integral(count as i64),
+                };
+                sink.begin(columns)?;
+                scratch::with_bytes(|values| {
+                    encoding::write(count, values);
+                    sink.row(ResultRow::new(columns, values)).map(|()| 1)
+                })
+            }
+            WriteResult::Returned(projection, spool) => {
+                sink.begin(&projection.fields)?;
+                let (mut rows, mut count) = (spool.read()?, 0);
+                while let Some(record) = rows.current() {
+                    sink.row(ResultRow::new(&projection.fields, record.payload))?;
+                    count += 1;
+                    rows.advance()?;
+                }
+                Ok(count)
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Reading the first table of a pipeline, directly or through an index.
+
+use super::join::{Joiner, Output};
+use super::parallel::{self, Progress};
+use super::{Consumer, Flow, Run, drain, ranges};
+use crate::codec::{Row, damaged};
+use crate::error::Result;
+use crate::eval::Evaluator;
+use crate::plan::{Fetch, Pipeline};
+use crate::spill::{Batch, Record, Sorter};
+use crate::storage::{Entry, KeyRange, Reader, Transaction, Tree, TreeId};
+use crate::value::{Arena, Value, ordered};
+
+/// Turns a selected combination of rows into records. It runs on any thread.
+pub(super) trait Producer: Sync {
+    fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()>;
+}
+
+/// Gives `consume` the records that `producer` makes of the rows that `pipeline` selects. Their
+/// order does not depend on the number of threads.
+pub(super) fn scan(
+    pipeline: &Pipeline,
+    producer: &dyn Producer,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+    consume: Consumer<'_>,
+) -> Flow {
+    let arena = Arena::new();
+    let ids: &[TreeId] = arena
+        .alloc_slice_try_fill_iter(pipeline.trees.iter().map(|name| transaction.open(name)))?;
+    let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
+    let rows = trees[pipeline.source];
+    let scanner = Scanner {
+        pipeline,
+        producer,
+        run,
+        trees,
+        index: trees.get(pipeline.sources.len()).copied(),
+    };
+
+    let mut evaluator = Evaluator::new(run.scope(), &arena);
+    for value in &pipeline.access.not_null {
+        let values = evaluator.items(value)?;
+        if values.as_slice().is_empty()
+            || values.as_slice().iter().any(|it| it.is_nothing() || it.is_container())
+        {
+            return Scanner { index: None, ..scanner }.range(rows, KeyRange::all(), consume);
+        }
+    }
+    let mut ranges = Batch::default();
+    let are_keys = ranges::find(&pipeline.access, &mut evaluator, &mut ranges)?;
+    match scanner.index {
+        None if are_keys && !pipeline.access.backwards => scanner.keys(&ranges, consume),
+        Some(index) if pipeline.access.fetch == Fetch::Gathered => {
+            scanner.gathered(index, &ranges, consume)
+        }
+        _ => {
+            let mut ranges: Vec<_> = ranges.iter().map(key_range).collect();
+            if pipeline.access.backwards {
+                ranges.reverse();
+            }
+            let tree = scanner.index.unwrap_or(rows);
+            ranges.into_iter().try_for_each(|range| scanner.range(tree, range, consume))
+        }
+    }
+}
+
+fn key_range(record: Record<'_>) -> KeyRange {
+    KeyRange { start: record.key.to_vec(), end: record.payload.to_vec() }
+}
+
+#[derive(Clone, Copy)]
+struct Scanner<'s> {
+    pipeline: &'s Pipeline,
+    producer: &'s dyn Producer,
+    run: Run<'s>,
+    trees: &'s [Tree<'s>],
+    /// The index whose entries are read, if one is.
+    index: Option<Tree<'s>>,
+}
+
+impl<'s> Scanner<'s> {
+    fn joiner(&self) -> Joiner<'s> {
+        Joiner::new(self.pipeline, self.producer, self.run, self.trees)
+    }
+
+    fn rows(&self) -> Tree<'s> {
+        self.trees[self.pipeline.source]
+    }
+
+    /// Reads the rows with these whole keys.
+    fn keys(&self, keys: &Batch, consume: Consumer<'_>) -> Flow {
+        let (joiner, mut arena, mut output) =
+            (self.joiner(), Arena::new(), Output::direct(consume));
+        keys.iter().try_for_each(|Record { key, .. }| {
+            arena.reset();
+            self.fetch(key, &joiner, &arena, &mut output)
+        })
+    }
+
+    #[inline]
+    fn fetch(
+        &self,
+        key: &[u8],
+        joiner: &Joiner<'s>,
+        arena: &Arena,
+        output: &mut Output<'_>,
+    ) -> Flow {
+        match self.rows().get(key)? {
+            Some(body) => joiner.start(Row { key, body: body.bytes() }, &[], arena, output),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads the rows that the ranges of an index point to, each once and in the order of their keys.
+    fn gathered(&self, index: Tree<'s>, ranges: &Batch, consume: Consumer<'_>) -> Flow {
+        let (mut keys, mut count) = (Sorter::new(self.run.budget.shared_by(2)), 0);
+        for range in ranges.iter() {
+            for entry in index.scan_between(range.key, range.payload)? {
+                self.run.canceller.check()?;
+                keys.push(Record {
+                    key: self.split_entry(entry?.key(), |_, _| Some(()))?,
+                    payload: &[],
+                })?;
+                count += 1;
+            }
+        }
+        let (joiner, mut arena, mut output) =
+            (self.joiner(), Arena::new(), Output::direct(consume));
+        let is_dense = count * DENSE > self.rows().count()?;
+        let (mut reader, mut last) = (Reader::new(self.rows()), Vec::new());
+        drain(keys.finish(), self.run.canceller, |Record { key, .. }| {
+            if last == key {
+                return Ok(());
+            }
+            key.clone_into(&mut last);
+            arena.reset();
+            if !is_dense {
+                return self.fetch(key, &joiner, &arena, &mut output);
+            }
+            reader.seek(key)?;
+            let Some(entry) = reader.current().filter(|entry| entry.key() == key) else {
+                return Ok(());
+            };
+            joiner.start(Row { key, body: entry.value() }, &[], &arena, &mut output)
+        })
+    }
+
+    /// Visits the index's fields in the key of an entry, and returns the row's key, which follows.
+    #[inline]
+    fn split_entry<'e>(
+        &self,
+        mut key: &'e [u8],
+        mut field: impl FnMut(usize, &'e [u8]) -> Option<()>,
+    ) -> Result<&'e [u8]> {
+        let split = (0..self.field_count()).try_for_each(|at| field(at, ordered::split(&mut key)?));
+        split.map(|()| key).ok_or_else(damaged)
+    }
+
+    fn field_count(&self) -> usize {
+        self.pipeline.access.parts.len()
+            - self.pipeline.sources[self.pipeline.source].table.key.len()
+    }
+
+    /// Reads a range of the table or of the index. Other threads join in if it proves long.
+    fn range(&self, tree: Tree<'s>, range: KeyRange, consume: Consumer<'_>) -> Flow {
+        let threads = if self.pipeline.access.backwards { 1 } else { self.run.budget.threads };
+        let alone = if threads > 1 { parallel::CHUNK_ROWS } else { usize::MAX };
+        let progress = self.chunk(tree, &range, alone, &mut Output::direct(consume))?;
+        let work = |range: &KeyRange, most: usize, output: &mut Output<'_>| {
+            self.chunk(tree, range, most, output)
+        };
+        parallel::finish(tree, range, progress, threads, &work, consume)
+    }
+
+    /// Reads a range until it ends, `most` entries are read, or `output` is full.
+    fn chunk(
+        &self,
+        tree: Tree<'s>,
+        range: &KeyRange,
+        most: usize,
+        output: &mut Output<'_>,
+    ) -> Flow<Progress> {
+        let (joiner, mut arena) = (self.joiner(), Arena::new());
+        let (mut entries, mut rows) = (tree.scan(range)?, 0);
+        let backwards = self.pipeline.access.backwards;
+        while let Some(entry) = if backwards { entries.next_back() } else { entries.next() } {
+            let entry = entry?;
+            if rows == most || output.is_full() {
+                return Ok(Progress { rows, next: Some(entry.key().to_vec()) });
+            }
+            rows += 1;
+            self.run.canceller.check()?;
+            arena.reset();
+            match self.index {
+                None => joiner.start(
+                    Row { key: entry.key(), body: entry.value() },
+                    &[],
+                    &arena,
+                    output,
+                )?,
+                Some(_) => self.index_entry(&entry, &joiner, &arena, output)?,
+            }
+        }
+        Ok(Progress { rows, next: None })
+    }
+
+    fn index_entry(
+        &self,
+        entry: &Entry<'_>,
+        joiner: &Joiner<'s>,
+        arena: &Arena,
+        output: &mut Output<'_>,
+    ) -> Flow {
+        if self.pipeline.access.fetch != Fetch::Never {
+            return self.fetch(
+                self.split_entry(entry.key(), |_, _| Some(()))?,
+                joiner,
+                arena,
+                output,
+            );
+        }
+        let slots = arena.alloc_slice_fill_copy(self.field_count(), Value::Null);
+        let key = self.split_entry(entry.key(), |at, bytes| {
+            // A field that cannot be decoded is one that the plan does not read.
+            let ty = &self.pipeline.access.parts[at].key_type;
+            slots[at] = ordered::decode(bytes, ty, arena).unwrap_or(Value::Null);
+            Some(())
+        })?;
+        joiner.start(Row { key, body: entry.value() }, slots, arena, output)
+    }
+}
+
+/// If more than one row in so many is wanted, stepping to the next beats a search.
+const DENSE: u64 = 12;

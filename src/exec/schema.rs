@@ -1,0 +1,131 @@
+//! Making the changes that a DDL statement was found to make.
+
+use std::sync::Arc;
+
+use super::changes::{self, Changes};
+use super::scan::{Producer, scan};
+use super::{Run, settled};
+use crate::codec::{self, Row, write_row};
+use crate::error::{Error, Result};
+use crate::eval::{Evaluator, stored_values};
+use crate::plan::{Pipeline, Trees};
+use crate::schema::{Catalog, Change, Column, Index, Place, Table, reshape};
+use crate::spill::Batch;
+use crate::storage::Transaction;
+use crate::value::{Value, scratch};
+
+/// Makes `changes`. One that can fail on the table's rows is the only one of its statement.
+pub fn change_schema(
+    changes: &[Change],
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<()> {
+    for change in changes {
+        match change {
+            Change::PutRealm(realm) => transaction.put_realm(realm)?,
+            Change::DropTable(name) => {
+                if let Some(table) = transaction.table(name)? {
+                    transaction.drop_table(&table)?;
+                }
+            }
+            Change::PutTable(table) => {
+                if let Some(old) = transaction.table(&table.name)? {
+                    convert(&old, table, run, transaction)?;
+                }
+                transaction.put_table(table)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Brings what is stored for a table in line with its new definition.
+fn convert(
+    old: &Arc<Table>,
+    new: &Arc<Table>,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<()> {
+    let reshaped = new.columns.iter().filter(|column| !column.is_key()).filter_map(|column| {
+        let before = old.columns.iter().find(|before| before.place == column.place)?;
+        (before.field.ty != column.field.ty).then_some((before, column))
+    });
+    let converter = Converter {
+        table: new,
+        reshaped: reshaped.collect(),
+        added: new
+            .indexes
+            .iter()
+            .enumerate()
+            .filter(|(_, index)| old.index(&index.name).is_none())
+            .collect(),
+    };
+    if !converter.reshaped.is_empty() || !converter.added.is_empty() {
+        let mut changes = Changes::new(run.budget);
+        // Expired rows were reclaimed when the transaction began, and any that have expired since
+        // are about to be: they need their entries like the rest.
+        let run = Run { now: i64::MIN, ..run };
+        settled(scan(&Pipeline::all_of(old), &converter, run, transaction, &mut |change| {
+            Ok(changes.push(change)?)
+        }))?;
+        changes.apply(&Trees::of(new), run, transaction)?;
+    }
+    for index in old.indexes.iter().filter(|index| new.index(&index.name).is_none()) {
+        transaction.delete_tree(&codec::index_tree(&old.name, &index.name))?;
+    }
+    match (old.identity(), new.identity()) {
+        (Some((_, before)), Some((_, after))) if after.continues(before) => Ok(()),
+        (None, None) => Ok(()),
+        _ => transaction.set_last_identity(&new.name, None),
+    }
+}
+
+struct Converter<'c> {
+    table: &'c Table,
+    /// The columns whose records gain or lose fields, before and after.
+    reshaped: Vec<(&'c Column, &'c Column)>,
+    /// The new indexes, with their positions.
+    added: Vec<(usize, &'c Index)>,
+}
+
+impl Producer for Converter<'_> {
+    fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
+        let Some(&Some(old)) = evaluator.scope.rows.first() else { return Ok(()) };
+        let (arena, context) = (evaluator.arena, evaluator.context());
+        if self.reshaped.is_empty() {
+            return changes::replace_entries(
+                self.table,
+                self.added.iter().copied(),
+                None,
+                Some(old),
+                &context,
+                out,
+            )
+            .map_err(|error| self.naming(old, error, evaluator));
+        }
+        let slots = stored_values(self.table, old, arena)?;
+        for (before, after) in &self.reshaped {
+            if let Place::Stored(slot) = after.place {
+                slots[slot] =
+                    reshape(old.column(before, arena)?, &before.field.ty, &after.field.ty, arena);
+            }
+        }
+        let body = scratch::with_bytes(|body| {
+            write_row(old.header()?, slots, body).map(|()| &*arena.alloc_slice_copy(body))
+        })?;
+        changes::replace(self.table, Some(old), Some(Row { key: old.key, body }), &context, out)
+    }
+}
+
+impl Converter<'_> {
+    fn naming<'a>(&'a self, row: Row<'a>, error: Error, evaluator: &Evaluator<'a>) -> Error {
+        let key = self.table.key_columns().map(|column| {
+            format!(
+                "{} = {}",
+                column.field.name,
+                row.column(column, evaluator.arena).unwrap_or(Value::Null)
+            )
+        });
+        error.within(format_args!("the row with {}", key.collect::<Vec<_>>().join(" and ")))
+    }
+}

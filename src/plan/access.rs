@@ -1,0 +1,280 @@
+//! The choice between a table's primary key and its indexes.
+
+use super::key_path::{KeyPath, Variables};
+use super::predicates::{Predicate, Test};
+use crate::check::{Expr, IndexHint, Op};
+use crate::error::{Error, Result};
+use crate::schema::{Index, IndexField, PathStep, Table};
+use crate::value::compare::Comparison;
+use crate::value::ordered::Direction;
+use crate::value::{Type, Value};
+
+/// Which keys of a table or an index are read.
+#[derive(Debug, Default)]
+pub struct Access {
+    /// The index's position in the table; `None` is the primary key.
+    pub index: Option<usize>,
+    /// The parts of a key: the index's fields, then the primary key's columns.
+    pub parts: Vec<IndexField>,
+    /// The values that each of the first parts may have.
+    pub equal: Vec<Vec<Expr>>,
+    /// The least value of the next part.
+    pub low: Option<Bound>,
+    /// Its greatest value.
+    pub high: Option<Bound>,
+    /// Or, for a spatial part, a geometry and perhaps the distance from it.
+    pub near: Vec<Expr>,
+    /// For an index WITH NO NULLS, the values that its fields are compared with. If one turns out
+    /// to be null or empty, the index lacks rows that match, and the table is read instead.
+    pub not_null: Vec<Expr>,
+    /// Whether keys are read from the last to the first.
+    pub backwards: bool,
+    /// Whether rows come in the order that was wished for.
+    pub is_ordered: bool,
+    /// How the rows of index entries are found.
+    pub fetch: Fetch,
+}
+
+/// One end of a range.
+#[derive(Debug)]
+pub struct Bound {
+    /// The value.
+    pub value: Expr,
+    /// Whether it is in the range.
+    pub inclusive: bool,
+}
+
+/// How the rows of index entries are found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fetch {
+    /// All their keys are gathered and sorted first, which reads each row, and each page, once.
+    #[default]
+    Gathered,
+    /// One by one, in the order of the index.
+    InOrder,
+    /// Not at all: the index's fields become slots, and they and the key are all that is needed.
+    Never,
+}
+
+/// What a statement would like of the way its first table is read.
+#[derive(Default)]
+pub(super) struct Wishes<'w> {
+    pub use_keys: bool,
+    pub order: Vec<(&'w Expr, Direction)>,
+    /// Whether the statement may stop after a few rows.
+    pub stops_early: bool,
+    /// All that the statement computes from rows, if an index may stand in for them.
+    pub reads: Option<Vec<&'w Expr>>,
+}
+
+pub(super) struct Chooser<'c> {
+    pub table: &'c Table,
+    pub source: usize,
+    /// The predicates on this source whose operands are known when it is read.
+    pub predicates: Vec<&'c Predicate>,
+    pub wishes: &'c Wishes<'c>,
+    /// Whether each row of this source leads to at most one result.
+    pub is_alone: bool,
+}
+
+impl Chooser<'_> {
+    pub fn best(&self, hints: &[IndexHint]) -> Result<Access> {
+        if let Some(hint) = hints.iter().find(|hint| hint.force) {
+            let Some(index) = hint.index else { return Ok(self.primary()) };
+            return self.secondary(index).ok_or_else(|| {
+                let name = &self.table.indexes[index].name;
+                Error::invalid(format!(
+                    "index {name} cannot answer this query: it has no entries for nulls"
+                ))
+                .with_hint("compare each of its fields with a value, or drop the hint")
+                .at(hint.span)
+            });
+        }
+        let indexes = (0..self.table.indexes.len()).filter_map(|index| self.secondary(index));
+        let rank = |access: &Access| {
+            let is_preferred = hints.iter().any(|hint| hint.index == access.index);
+            (self.is_one_row(access), is_preferred, self.score(access))
+        };
+        let better =
+            |best: Access, next: Access| if rank(&next) > rank(&best) { next } else { best };
+        Ok(indexes.fold(self.primary(), better))
+    }
+
+    fn is_one_row(&self, access: &Access) -> bool {
+        access.index.is_none() && access.equal.len() == self.table.key.len()
+    }
+
+    /// There are no statistics, so this counts what narrows the search.
+    fn score(&self, access: &Access) -> usize {
+        let ends = usize::from(access.low.is_some()) + usize::from(access.high.is_some());
+        let narrowing =
+            10 * access.equal.len() + 4 * ends + 9 * usize::from(!access.near.is_empty());
+        let is_direct = access.index.is_none() || access.fetch == Fetch::Never;
+        // Fetching every row through an index is slower than sorting them.
+        let saves_a_sort =
+            access.is_ordered && (is_direct || narrowing > 0 || self.wishes.stops_early);
+        2 * narrowing + 4 * usize::from(saves_a_sort) + usize::from(is_direct && narrowing > 0)
+    }
+
+    pub fn primary(&self) -> Access {
+        self.access(None, self.key_parts().collect(), None)
+    }
+
+    fn key_parts(&self) -> impl Iterator<Item = IndexField> {
+        self.table.key_columns().map(|column| IndexField {
+            path: vec![PathStep::Field(column.field.name.clone())],
+            declared: None,
+            function: None,
+            key_type: column.field.ty.clone(),
+        })
+    }
+
+    /// The best use of an index, if it has entries for all the rows that may match.
+    fn secondary(&self, position: usize) -> Option<Access> {
+        let index = &self.table.indexes[position];
+        let parts: Vec<_> = index.fields.iter().cloned().chain(self.key_parts()).collect();
+        let multi_key = index.fields.iter().filter(|field| field.is_multi_key());
+        let anchors = multi_key.flat_map(|field| self.on(field).map(move |it| Some((field, it))));
+        let uses = [None].into_iter().chain(anchors).filter_map(|anchor| {
+            let mut access = self.access(Some(position), parts.clone(), anchor);
+            for field in index.fields.iter().filter(|_| !index.with_nulls) {
+                let is_null_test = |test: &Test| {
+                    test.operands().iter().any(|it| it.as_constant().is_some_and(Value::is_nothing))
+                };
+                let test =
+                    self.tests(field, anchor).into_iter().find(|test| !is_null_test(test))?;
+                access.not_null.extend_from_slice(test.operands());
+            }
+            access.fetch = self.fetch(index, &access);
+            Some(access)
+        });
+        uses.reduce(|best, next| if self.score(&next) > self.score(&best) { next } else { best })
+    }
+
+    fn fetch(&self, index: &Index, access: &Access) -> Fetch {
+        let is_covered = |expr: &&Expr| is_covered(expr, &index.fields);
+        if index.is_multi_key() || !index.with_nulls {
+            Fetch::Gathered
+        } else if self.wishes.reads.as_ref().is_some_and(|reads| reads.iter().all(is_covered)) {
+            Fetch::Never
+        } else if access.is_ordered || self.wishes.stops_early && self.wishes.order.is_empty() {
+            Fetch::InOrder
+        } else {
+            Fetch::Gathered
+        }
+    }
+
+    /// The predicates that can narrow `part`.
+    fn on(&self, part: &IndexField) -> impl Iterator<Item = &Predicate> {
+        self.predicates.iter().copied().filter(move |it| {
+            it.path.is_covered_by(part)
+                && (it.allows_many || it.path.is_single_in(part))
+                && matches!(it.test, Test::Near(_)) == part.is_spatial()
+        })
+    }
+
+    /// The tests that one entry's `part` must pass. Different predicates on an array may be true
+    /// of different elements, so of those only the `anchor` counts, with others on its element.
+    fn tests(&self, part: &IndexField, anchor: Anchor<'_>) -> Vec<Test> {
+        let is_of_same_entry = |it: &&Predicate| {
+            anchor.is_some_and(|(field, anchor)| {
+                field == part && std::ptr::eq(*it, anchor)
+                    || anchor.path.shares_element_with(field)
+                        && it.path.element == anchor.path.element
+                        && it.path.is_pinned_in(part)
+            })
+        };
+        let predicates = self.on(part).filter(|it| !part.is_multi_key() || is_of_same_entry(it));
+        let named = anchor.and_then(|(field, anchor)| {
+            let name = Value::String(anchor.path.name_for(field, part)?);
+            Some(Test::Among(vec![Expr::constant(name, anchor.test.operands().first()?.span)]))
+        });
+        predicates.map(|it| it.test.clone()).chain(named).collect()
+    }
+
+    fn access(&self, index: Option<usize>, parts: Vec<IndexField>, anchor: Anchor<'_>) -> Access {
+        let mut access = Access { index, ..Access::default() };
+        for part in &parts {
+            let mut fewest: Option<Vec<Expr>> = None;
+            for test in self.tests(part, anchor) {
+                match test {
+                    Test::Among(values)
+                        if fewest.as_ref().is_some_and(|it| it.len() <= values.len()) => {}
+                    Test::Among(values) => fewest = Some(values),
+                    Test::Near(operands) => access.near = operands,
+                    Test::Compared(comparison, value) => {
+                        use Comparison::{Greater, GreaterOrEqual, LessOrEqual};
+                        let is_low = matches!(comparison, Greater | GreaterOrEqual);
+                        let inclusive = matches!(comparison, GreaterOrEqual | LessOrEqual);
+                        let end = if is_low { &mut access.low } else { &mut access.high };
+                        end.get_or_insert(Bound { value, inclusive });
+                    }
+                }
+            }
+            let Some(values) = fewest else { break };
+            (access.low, access.high) = (None, None);
+            access.equal.push(values);
+        }
+        access.parts = parts;
+        let keeps_order = |index: &Index| !index.is_multi_key() && index.with_nulls;
+        if index.is_none_or(|index| keeps_order(&self.table.indexes[index])) {
+            let backwards = self.direction(&access);
+            (access.is_ordered, access.backwards) = (backwards.is_some(), backwards == Some(true));
+        }
+        access
+    }
+
+    /// Whether reading backwards gives the order wished for, if either way does.
+    fn direction(&self, access: &Access) -> Option<bool> {
+        let is_constant = |at: usize| matches!(access.equal.get(at).map(Vec::as_slice), Some([only]) if !only.as_written().ty.quantity.may_be_many());
+        let mut varying = (0..access.parts.len()).filter(|at| !is_constant(*at));
+        let mut backwards = None;
+        self.wishes.order.first()?;
+        for (expr, direction) in &self.wishes.order {
+            let path =
+                KeyPath::of(expr, &Variables::default()).filter(|it| it.source == self.source);
+            let is_part = |at: usize| path.as_ref().is_some_and(|path| path.is(&access.parts[at]));
+            if (0..access.parts.len()).any(|at| is_constant(at) && is_part(at)) {
+                continue;
+            }
+            let Some(next) = varying.next() else {
+                // The whole key is in order, so no two rows tie.
+                let is_safe =
+                    self.is_alone && expr.ty.item.is_atomic() && matches!(expr.op, Op::Column(..));
+                if is_safe { continue } else { return None }
+            };
+            let is_key_column = next + self.table.key.len() >= access.parts.len();
+            let goes_along = *backwards.get_or_insert(direction.descending) == direction.descending;
+            if !is_part(next) || !goes_along || !(direction.is_natural() || is_key_column) {
+                return None;
+            }
+        }
+        Some(backwards.unwrap_or(false))
+    }
+}
+
+/// A predicate on a multi-key field, which picks the entries of a row that matter.
+type Anchor<'a> = Option<(&'a IndexField, &'a Predicate)>;
+
+/// The field of an index from which `expr` can be read back, exactly as the row has it.
+pub(super) fn covering_field(expr: &Expr, fields: &[IndexField]) -> Option<usize> {
+    let path = KeyPath::of(expr, &Variables::default())?;
+    fields.iter().position(|field| {
+        // A key has a number's value, but not its type, its scale or the sign of its zero.
+        let is_typed_column = field.declared.is_none() && field.function.is_none();
+        path.is(field)
+            && match field.key_type {
+                Type::Integer | Type::String | Type::Boolean => true,
+                Type::Long | Type::Timestamp(_) | Type::Enum(_) => is_typed_column,
+                _ => false,
+            }
+    })
+}
+
+fn is_covered(expr: &Expr, fields: &[IndexField]) -> bool {
+    match &expr.op {
+        Op::Column(_, column) if column.is_key() => true,
+        _ if covering_field(expr, fields).is_some() => true,
+        op => op.source().is_none() && expr.args.iter().all(|arg| is_covered(arg, fields)),
+    }
+}

@@ -1,0 +1,138 @@
+//! A plan in words: one line for each thing that happens, in order.
+
+use super::{Access, Fetch, Pipeline, Plan, Query, Stage, Work};
+use crate::check::{Expr, Relative, Source};
+use crate::error::Span;
+
+/// Describes the plan that was made of the statement `text`.
+pub fn explain(plan: &Plan, text: &str) -> String {
+    let mut writer = Writer { text, lines: Vec::new() };
+    match &plan.work {
+        Work::Query(query) => writer.query(query),
+        Work::Insert(trees, _) => {
+            writer.lines.push(format!("write one row of {}", trees.table.name))
+        }
+        Work::Modify(modification) => {
+            writer.pipeline(&modification.pipeline);
+            let verb = if modification.update.is_some() { "update" } else { "delete" };
+            writer.lines.push(format!("{verb} these rows"));
+        }
+    }
+    writer.lines.join("\n")
+}
+
+struct Writer<'t> {
+    text: &'t str,
+    lines: Vec<String>,
+}
+
+impl Writer<'_> {
+    fn written(&self, span: Span) -> String {
+        let text = self.text.get(span.start..span.end).unwrap_or_default();
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    fn list<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>, separator: &str) -> String {
+        let mut texts: Vec<_> = exprs.into_iter().map(|expr| self.written(expr.span)).collect();
+        // BETWEEN is two conditions.
+        texts.dedup();
+        texts.join(separator)
+    }
+
+    fn value(&self, value: &Expr) -> String {
+        value.as_constant().map_or_else(|| self.written(value.span), |it| it.to_string())
+    }
+
+    fn query(&mut self, query: &Query) {
+        self.pipeline(&query.pipeline);
+        if let Some(grouping) = &query.grouping {
+            let how = if query.pipeline.access.is_ordered { ", as the rows come" } else { "" };
+            self.lines.push(match &grouping.keys[..] {
+                [] => "aggregate all rows".to_owned(),
+                keys => format!("group by {}{how}", self.list(keys, ", ")),
+            });
+        }
+        if !query.order.is_empty() {
+            let key = |(expr, direction): &(Expr, crate::value::ordered::Direction)| {
+                self.written(expr.span) + if direction.descending { " DESC" } else { "" }
+            };
+            let keys: Vec<_> = query.order.iter().map(key).collect();
+            self.lines.push(format!("sort by {}", keys.join(", ")));
+        }
+        self.lines.extend(query.distinct.then(|| "drop repeated rows".to_owned()));
+        self.lines.extend(query.offset.as_ref().map(|it| format!("skip {}", self.value(it))));
+        self.lines.extend(query.limit.as_ref().map(|it| format!("stop after {}", self.value(it))));
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline) {
+        let sources = &pipeline.sources;
+        self.lines
+            .push(format!("read {}", self.access(&sources[pipeline.source], &pipeline.access)));
+        for stage in &pipeline.stages {
+            match stage {
+                Stage::Filter(all) => {
+                    self.lines.push(format!("keep if {}", self.list(all, " AND ")))
+                }
+                Stage::Join(source, access) => {
+                    self.lines.push(format!("join {}", self.access(&sources[*source], access)));
+                }
+                Stage::Ancestor(_, it) => {
+                    self.relatives("ancestor", std::slice::from_ref(it), sources)
+                }
+                Stage::Descendants(_, relatives) => {
+                    self.relatives("descendant", relatives, sources)
+                }
+                Stage::Unnest(name, domain) => {
+                    self.lines.push(format!("for each {name} in {}", self.written(domain.span)));
+                }
+            }
+        }
+    }
+
+    fn relatives(&mut self, kind: &str, relatives: &[Relative], sources: &[Source]) {
+        for Relative { source, on, descendants } in relatives {
+            let on = if on.is_empty() {
+                String::new()
+            } else {
+                format!(" on {}", self.list(on, " AND "))
+            };
+            self.lines.push(format!("outer join {kind} {}{on}", sources[*source].table.name));
+            self.relatives(kind, descendants, sources);
+        }
+    }
+
+    fn access(&self, Source { table, .. }: &Source, access: &Access) -> String {
+        let limits = self.limits(access);
+        let mut text = match access.index {
+            None if limits.is_empty() => format!("all of {}", table.name),
+            None => format!("{} by primary key", table.name),
+            Some(index) => {
+                let only = if access.fetch == Fetch::Never { " alone" } else { "" };
+                format!("{} from index {}{only}", table.name, table.indexes[index].name)
+            }
+        };
+        if access.is_ordered {
+            text += if access.backwards { ", in reverse order" } else { ", in order" };
+        }
+        if limits.is_empty() { text } else { format!("{text}: {}", limits.join(", ")) }
+    }
+
+    fn limits(&self, access: &Access) -> Vec<String> {
+        let mut parts = access.parts.iter();
+        let equal = access.equal.iter().zip(&mut parts).map(|(values, part)| match &values[..] {
+            [only] => format!("{part} = {}", self.value(only)),
+            _ if values.len() > 5 => format!("{part} in {} values", values.len()),
+            _ => format!("{part} in ({})", self.list(values, ", ")),
+        });
+        let mut limits: Vec<_> = equal.collect();
+        let Some(next) = parts.next() else { return limits };
+        for (bound, sign) in [(&access.low, '>'), (&access.high, '<')] {
+            limits.extend(bound.as_ref().map(|bound| {
+                let or_equal = if bound.inclusive { "=" } else { "" };
+                format!("{next} {sign}{or_equal} {}", self.value(&bound.value))
+            }));
+        }
+        limits.extend(access.near.first().map(|_| format!("{next} near the given place")));
+        limits
+    }
+}

@@ -1,0 +1,174 @@
+//! The order in which tables are joined, variables bound and conditions tested.
+
+use std::sync::Arc;
+
+use super::access::{Access, Chooser, Wishes};
+use super::predicates::{Predicate, predicates};
+use crate::check::{Expr, Op, Relative, Selection, Source, Target};
+use crate::codec;
+use crate::error::Result;
+use crate::schema::Table;
+
+/// Yields the combinations of rows that FROM and WHERE select.
+#[derive(Debug)]
+pub struct Pipeline {
+    /// The tables.
+    pub sources: Vec<Source>,
+    /// The tree of each source's rows, then that of the index that is read, if one is.
+    pub trees: Vec<String>,
+    /// The source that is read first.
+    pub source: usize,
+    /// How it is read.
+    pub access: Access,
+    /// What happens to each of its rows.
+    pub stages: Vec<Stage>,
+}
+
+/// One step of a [`Pipeline`]. It passes none, one or many combinations on for each that it gets.
+#[derive(Debug)]
+pub enum Stage {
+    /// Passes on those for which all the conditions hold.
+    Filter(Vec<Expr>),
+    /// Adds each row of a source in a range of its primary key.
+    Join(usize, Box<Access>),
+    /// Adds the row of an ancestor that holds the row of this source, or none.
+    Ancestor(usize, Relative),
+    /// Adds each line of descendants of the row of this source, or none if it has none.
+    Descendants(usize, Vec<Relative>),
+    /// Puts each item of the expression in the next slot, under this name.
+    Unnest(String, Expr),
+}
+
+/// What is known at some point of a pipeline.
+#[derive(Default)]
+struct Known {
+    sources: Vec<usize>,
+    slots: usize,
+}
+
+impl Known {
+    fn has_all_of(&self, expr: &Expr) -> bool {
+        !expr.contains(&|op| match op {
+            Op::Slot(slot) => *slot >= self.slots,
+            _ => op.source().is_some_and(|source| !self.sources.contains(&source)),
+        })
+    }
+
+    fn usable<'p>(&self, predicates: &'p [Predicate], source: usize) -> Vec<&'p Predicate> {
+        let is_known = |expr: &Expr| {
+            self.has_all_of(expr)
+                && !varies_by_itself(expr)
+                && !expr.contains(&|op| matches!(op, Op::Variable(_)))
+        };
+        let is_usable =
+            |it: &&Predicate| it.path.source == source && it.test.operands().iter().all(is_known);
+        predicates.iter().filter(is_usable).collect()
+    }
+
+    fn add(&mut self, relatives: &[Relative]) {
+        for relative in relatives {
+            self.sources.push(relative.source);
+            self.add(&relative.descendants);
+        }
+    }
+}
+
+fn varies_by_itself(expr: &Expr) -> bool {
+    expr.contains(&|op| matches!(op, Op::Call(function) if !function.is_deterministic))
+}
+
+impl Pipeline {
+    pub(super) fn new(selection: Selection, wishes: &Wishes<'_>) -> Result<Self> {
+        let predicates = predicates(&selection);
+        let Selection { sources, targets, variables, conditions, hints } = selection;
+        let is_alone = sources.len() == 1 && variables.is_empty();
+        let mut builder = Builder { conditions, stages: Vec::new(), known: Known::default() };
+        let (mut first, no_wishes) = (None, Wishes::default());
+        for Target { source, ancestors, descendants } in targets {
+            let (table, predicates) =
+                (&sources[source].table, builder.known.usable(&predicates, source));
+            let chooser = Chooser { table, source, predicates, wishes: &no_wishes, is_alone };
+            if first.is_some() {
+                builder.stages.push(Stage::Join(source, Box::new(chooser.primary())));
+            } else if wishes.use_keys {
+                first = Some((source, Chooser { wishes, ..chooser }.best(&hints)?));
+            } else {
+                first = Some((source, Chooser { predicates: Vec::new(), ..chooser }.primary()));
+            }
+            builder.relatives(source, ancestors, descendants);
+        }
+        for (name, domain) in variables {
+            builder.known.slots += 1;
+            builder.push(Stage::Unnest(name, domain));
+        }
+        let Builder { conditions, mut stages, .. } = builder;
+        stages.extend((!conditions.is_empty()).then_some(Stage::Filter(conditions)));
+
+        let (source, access) = first.unwrap_or_default();
+        let mut trees: Vec<_> = sources.iter().map(|it| codec::row_tree(&it.table.name)).collect();
+        let table = &sources[source].table;
+        trees.extend(
+            access.index.map(|index| codec::index_tree(&table.name, &table.indexes[index].name)),
+        );
+        Ok(Pipeline { sources, trees, source, access, stages })
+    }
+
+    /// Yields every row of `table`.
+    pub fn all_of(table: &Arc<Table>) -> Self {
+        let wishes = Wishes::default();
+        let access =
+            Chooser { table, source: 0, predicates: Vec::new(), wishes: &wishes, is_alone: true }
+                .primary();
+        let sources = vec![Source { table: Arc::clone(table), alias: String::new() }];
+        Pipeline {
+            sources,
+            trees: vec![codec::row_tree(&table.name)],
+            source: 0,
+            access,
+            stages: Vec::new(),
+        }
+    }
+
+    /// The expressions that its filters and variables compute for each row.
+    pub(super) fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        self.stages.iter_mut().flat_map(|stage| match stage {
+            Stage::Filter(conditions) => conditions.as_mut_slice(),
+            Stage::Unnest(_, domain) => std::slice::from_mut(domain),
+            _ => &mut [],
+        })
+    }
+}
+
+struct Builder {
+    /// The conditions that have no place yet.
+    conditions: Vec<Expr>,
+    stages: Vec<Stage>,
+    known: Known,
+}
+
+impl Builder {
+    fn relatives(&mut self, source: usize, ancestors: Vec<Relative>, descendants: Vec<Relative>) {
+        self.known.sources.push(source);
+        self.filter();
+        for ancestor in ancestors {
+            self.known.sources.push(ancestor.source);
+            self.push(Stage::Ancestor(source, ancestor));
+        }
+        if !descendants.is_empty() {
+            self.known.add(&descendants);
+            self.push(Stage::Descendants(source, descendants));
+        }
+    }
+
+    fn push(&mut self, stage: Stage) {
+        self.stages.push(stage);
+        self.filter();
+    }
+
+    /// Tests each condition as soon as all that it reads is known.
+    fn filter(&mut self) {
+        let is_ready = |it: &mut Expr| self.known.has_all_of(it) && !varies_by_itself(it);
+        let ready: Vec<_> = self.conditions.extract_if(.., is_ready).collect();
+        self.stages.extend((!ready.is_empty()).then_some(Stage::Filter(ready)));
+    }
+}

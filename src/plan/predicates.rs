@@ -1,0 +1,181 @@
+//! What the conditions of a statement say about single paths.
+
+use super::key_path::{KeyPath, Variables};
+use crate::check::{Expr, Op, Selection};
+use crate::schema::PathStep;
+use crate::value::Value;
+use crate::value::compare::Comparison;
+
+/// Something that must hold of an item of a path for a row to be selected.
+#[derive(Clone, Debug)]
+pub(super) struct Predicate {
+    pub path: KeyPath,
+    pub test: Test,
+    /// Whether the condition allows the path to yield several items.
+    pub allows_many: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Test {
+    /// It equals an item of one of these.
+    Among(Vec<Expr>),
+    /// It is less or greater than this.
+    Compared(Comparison, Expr),
+    /// It is a geometry no further from the first operand than any second one says.
+    Near(Vec<Expr>),
+}
+
+impl Test {
+    pub fn operands(&self) -> &[Expr] {
+        match self {
+            Test::Among(operands) | Test::Near(operands) => operands,
+            Test::Compared(_, operand) => std::slice::from_ref(operand),
+        }
+    }
+}
+
+/// The predicates that follow from a selection's conditions.
+pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
+    let mut finder = Finder::default();
+    for (_, domain) in &selection.variables {
+        let path = finder.path(domain).map(|path| path.bound_as(finder.next_id()));
+        finder.variables.slots.push(path);
+    }
+    selection.conditions.iter().for_each(|condition| finder.condition(condition));
+    finder.carry_across_joins();
+    finder.found
+}
+
+#[derive(Default)]
+struct Finder {
+    variables: Variables,
+    found: Vec<Predicate>,
+    ids: usize,
+}
+
+impl Finder {
+    fn next_id(&mut self) -> usize {
+        self.ids += 1;
+        self.ids
+    }
+
+    fn path(&self, expr: &Expr) -> Option<KeyPath> {
+        KeyPath::of(expr, &self.variables)
+    }
+
+    fn add(&mut self, subject: &Expr, allows_many: bool, test: impl FnOnce() -> Test) {
+        if let Some(path) = self.path(subject) {
+            self.found.push(Predicate { path, test: test(), allows_many });
+        }
+    }
+
+    fn condition(&mut self, condition: &Expr) {
+        match (&condition.op, &condition.args[..]) {
+            (Op::And, parts) => parts.iter().for_each(|part| self.condition(part)),
+            (Op::Or, parts) => self.alternatives(parts),
+            (Op::Compare(comparison) | Op::CompareAny(comparison), [left, right]) => {
+                let any = matches!(condition.op, Op::CompareAny(_));
+                for (subject, comparison, value) in
+                    [(left, *comparison, right), (right, comparison.swapped(), left)]
+                {
+                    match comparison {
+                        Comparison::NotEqual => {}
+                        Comparison::Equal => {
+                            self.add(subject, any, || Test::Among(vec![value.clone()]))
+                        }
+                        _ => self.add(subject, any, || Test::Compared(comparison, value.clone())),
+                    }
+                    if any {
+                        self.not_empty(subject);
+                    }
+                }
+            }
+            (Op::In(width), args) => {
+                for (part, subject) in args.iter().enumerate().take(*width) {
+                    let candidates = args.iter().skip(width + part).step_by(*width);
+                    self.add(subject, false, || Test::Among(candidates.cloned().collect()));
+                }
+            }
+            (Op::InSequence, [subjects @ .., sequence]) => {
+                for subject in subjects {
+                    self.add(subject, false, || Test::Among(vec![sequence.clone()]));
+                }
+            }
+            (Op::IsNull, [subject]) => {
+                self.add(subject, false, || {
+                    Test::Among(vec![Expr::constant(Value::Null, condition.span)])
+                });
+            }
+            (Op::Exists, [subject]) => self.not_empty(subject),
+            (Op::Call(function), [one, other, margin @ ..]) if is_spatial_search(function.name) => {
+                for (subject, place) in [(one, other), (other, one)] {
+                    self.add(subject, true, || {
+                        Test::Near([place].into_iter().chain(margin).cloned().collect())
+                    });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `a = 1 OR a = 2` is `a IN (1, 2)`.
+    fn alternatives(&mut self, parts: &[Expr]) {
+        let mut merged: Option<Predicate> = None;
+        for part in parts {
+            let earlier = self.found.len();
+            self.condition(part);
+            let is_alike = |it: &Predicate| {
+                matches!(it.test, Test::Among(_))
+                    && merged.as_ref().is_none_or(|merged| merged.path == it.path)
+            };
+            let Some(next) = self.found.drain(earlier..).find(is_alike) else { return };
+            match &mut merged {
+                Some(Predicate { test: Test::Among(values), allows_many, .. }) => {
+                    values.extend_from_slice(next.test.operands());
+                    *allows_many &= next.allows_many;
+                }
+                _ => merged = Some(next),
+            }
+        }
+        self.found.extend(merged);
+    }
+
+    /// If a path yields anything, each of its filters was true of something.
+    fn not_empty(&mut self, expr: &Expr) {
+        let (true, [input, rest @ ..]) = (expr.op.is_step(), &expr.args[..]) else { return };
+        self.not_empty(input);
+        let (Some(holder), [condition]) = (self.path(input), rest) else { return };
+        let id = self.next_id();
+        let child = |step| holder.clone().then(step).map(|path| path.bound_as(id));
+        let variables = match expr.op {
+            Op::Filter { .. } => [None, child(PathStep::Elements), None],
+            Op::Keys | Op::Values => [None, child(PathStep::Keys), child(PathStep::Values)],
+            _ => return,
+        };
+        let outer = self.variables.context.len();
+        self.variables.context.extend(variables);
+        self.condition(condition);
+        self.variables.context.truncate(outer);
+    }
+
+    /// From `a.id = b.id AND b.id = 5` follows `a.id = 5`.
+    fn carry_across_joins(&mut self) {
+        let mut carried = Vec::new();
+        for join in &self.found {
+            let Test::Among(values) = &join.test else { continue };
+            let [other @ Expr { op: Op::Column(_, column), .. }] = &values[..] else { continue };
+            let other =
+                self.path(other).filter(|other| column.is_key() && other.steps == join.path.steps);
+            let is_fixed = |it: &&Predicate| {
+                Some(&it.path) == other.as_ref() && it.test.operands().iter().all(Expr::is_fixed)
+            };
+            let fixed = self.found.iter().filter(is_fixed);
+            carried.extend(fixed.map(|it| Predicate { path: join.path.clone(), ..it.clone() }));
+        }
+        self.found.append(&mut carried);
+    }
+}
+
+fn is_spatial_search(function: &str) -> bool {
+    matches!(function, "geo_intersect" | "geo_inside" | "geo_within_distance" | "geo_near")
+}

@@ -1,0 +1,87 @@
+//! The plan of a SELECT: what the order and the contents of an index let it skip.
+
+use super::access::{Wishes, covering_field};
+use super::hoist::Hoister;
+use super::{Fetch, Pipeline};
+use crate::check::{Expr, Grouping, Op, Projection, Select};
+use crate::error::Result;
+use crate::schema::IndexField;
+use crate::value::ordered::Direction;
+
+/// A SELECT that is ready to run.
+#[derive(Debug)]
+pub struct Query {
+    /// The rows.
+    pub pipeline: Pipeline,
+    /// GROUP BY. If the pipeline's access is ordered, the rows of each group come together.
+    pub grouping: Option<Grouping>,
+    /// The columns.
+    pub projection: Projection,
+    /// The sort that is still needed.
+    pub order: Vec<(Expr, Direction)>,
+    /// DISTINCT.
+    pub distinct: bool,
+    /// LIMIT.
+    pub limit: Option<Expr>,
+    /// OFFSET.
+    pub offset: Option<Expr>,
+}
+
+pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Result<Query> {
+    let Select { selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
+        select;
+    let follows_keys = |keys: &[Expr]| {
+        let is_key = |(slot, (expr, direction)): (usize, &(Expr, Direction))| {
+            slot < keys.len() && expr.op == Op::Slot(slot) && *direction == Direction::default()
+        };
+        order.iter().enumerate().all(is_key)
+    };
+    let keeps_row_order = grouping.as_ref().is_none_or(|grouping| follows_keys(&grouping.keys));
+
+    let conditions = selection.conditions.clone();
+    let per_row: Vec<&Expr> = match &grouping {
+        Some(it) => it.keys.iter().chain(it.aggregates.iter().flat_map(|it| &it.1)).collect(),
+        None => projection.values.iter().chain(order.iter().map(|(expr, _)| expr)).collect(),
+    };
+    let is_alone = selection.sources.len() == 1 && selection.variables.is_empty();
+    let wishes = Wishes {
+        use_keys,
+        order: match &grouping {
+            Some(grouping) => grouping.keys.iter().map(|key| (key, Direction::default())).collect(),
+            None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
+        },
+        stops_early: limit.is_some() && keeps_row_order,
+        reads: is_alone.then(|| per_row.into_iter().chain(&conditions).collect()),
+    };
+    let mut pipeline = Pipeline::new(selection, &wishes)?;
+    if pipeline.access.is_ordered && keeps_row_order {
+        order.clear();
+    }
+
+    let per_row: Vec<&mut Expr> = match &mut grouping {
+        Some(it) => {
+            it.keys.iter_mut().chain(it.aggregates.iter_mut().flat_map(|it| &mut it.1)).collect()
+        }
+        None => {
+            projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr)).collect()
+        }
+    };
+    let covering = (pipeline.access.fetch == Fetch::Never).then(|| {
+        let key_size = pipeline.sources[pipeline.source].table.key.len();
+        pipeline.access.parts[..pipeline.access.parts.len() - key_size].to_vec()
+    });
+    for expr in pipeline.exprs_mut().chain(per_row) {
+        if let Some(fields) = &covering {
+            read_from_index(expr, fields);
+        }
+        hoister.hoist(expr);
+    }
+    Ok(Query { pipeline, grouping, projection, order, distinct, limit, offset })
+}
+
+fn read_from_index(expr: &mut Expr, fields: &[IndexField]) {
+    match covering_field(expr, fields) {
+        Some(field) => *expr = Expr::leaf(Op::Slot(field), expr.ty.clone(), expr.span),
+        None => expr.args.iter_mut().for_each(|arg| read_from_index(arg, fields)),
+    }
+}
