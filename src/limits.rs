@@ -62,3 +62,8 @@ pub const BETWEEN_OPERAND: usize = 10_000;
 
 /// Rows that one UPDATE may change, as in Oracle.
 pub const UPDATED_ROWS: u64 = 1000;
+/// Scripts that are running inside each other through `load`.
+pub const LOAD_DEPTH: usize = 32;
+
+/// Statements kept in the history.
+pub const HISTORY_ENTRIES: usize = 5000;

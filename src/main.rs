@@ -1,3 +1,176 @@
-//! The `nosqlsh` program.
+//! The command line and the exit status.
 
-fn main() {}
+use std::fs::DirBuilder;
+use std::io::{self, IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
+use nosqlsh::error::{Error, ErrorKind, Result};
+use nosqlsh::output::report::Report;
+use nosqlsh::output::{Mode, Palette};
+use nosqlsh::shell::{self, Console, Exit, Script, Setup, Shell};
+use nosqlsh::value::OwnedValue;
+use nosqlsh::{Database, Location, Options};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Database.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+#[command(after_help = "With neither -c nor -f, it opens a prompt, or runs the script on standard input.")]
+struct CommandLine {
+    #[command(subcommand)]
+    tool: Option<Tool>,
+    #[command(flatten)]
+    session: Session,
+}
+
+#[derive(Subcommand)]
+enum Tool {
+    /// Validate scripts against a throwaway database, and report every error
+    Check {
+        /// The scripts, in the order in which they would run
+        #[arg(required = true, value_name = "FILE")]
+        scripts: Vec<PathBuf>,
+    },
+    /// Print the statements that lead from one schema to another
+    Diff {
+        /// The present schema: a database or a script
+        old: PathBuf,
+        /// The wanted schema: a database or a script
+        new: PathBuf,
+    },
+    /// Print the script that completes this command line in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct Session {
+    /// The database file, created on the first write, or :memory: [default: one in your data folder]
+    #[arg(value_hint = ValueHint::FilePath)]
+    database: Option<PathBuf>,
+    /// Run these statements and commands
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    command: Vec<String>,
+    /// Run this script; - is standard input
+    #[arg(short, long)]
+    file: Vec<PathBuf>,
+    /// The format of rows
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    mode: Mode,
+    /// Bind a variable to a JSON value, or to NULL
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = shell::parse_binding)]
+    variables: Vec<(String, OwnedValue)>,
+    /// Print only results, without status lines
+    #[arg(short, long)]
+    quiet: bool,
+    /// Run the rest of a script after an error
+    #[arg(long)]
+    keep_going: bool,
+    /// The memory to stay within
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(16..))]
+    memory: Option<u32>,
+    /// The threads to use for large scans and imports [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+fn main() -> ExitCode {
+    let matches = CommandLine::command().get_matches();
+    let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let ended = match command_line.tool {
+        None => run_session(command_line.session, &matches),
+        Some(Tool::Check { scripts }) => check(&scripts),
+        Some(Tool::Diff { old, new }) => shell::diff(&old, &new, Console::standard()),
+        Some(Tool::Completions { shell }) => print_completions(shell),
+    };
+    match ended {
+        Ok(Exit::Success) => ExitCode::SUCCESS,
+        Ok(Exit::Failure) => ExitCode::FAILURE,
+        Ok(Exit::Signal(signal)) => {
+            // Dying of the signal tells a calling shell to stop its own loop too.
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            ExitCode::FAILURE
+        }
+        Err(error) if error.kind() == ErrorKind::OutputClosed => ExitCode::SUCCESS,
+        Err(error) => {
+            let report = Report::new(&error, "", None).full(Palette::default(), 0);
+            let _ = io::stderr().write_all(report.as_bytes());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
+    let mut scripts = scripts_in_order(&session, matches)?;
+    let mut database = open_database(&session)?;
+    for (name, value) in session.variables {
+        database.bind(&name, value);
+    }
+    let setup = Setup { mode: session.mode, quiet: session.quiet, keep_going: session.keep_going };
+    let mut shell = Shell::new(database, Console::standard(), setup);
+    if scripts.is_empty() {
+        let _ = io::stdin().is_terminal();
+        scripts.push(Script::stdin()?);
+    }
+    shell.stop_on_signals()?;
+    scripts.into_iter().for_each(|script| shell.run(script));
+    Ok(shell.finish())
+}
+
+/// The scripts of `-c` and `-f`, as they stand on the command line. All are opened before any runs.
+fn scripts_in_order(session: &Session, matches: &ArgMatches) -> Result<Vec<Script>> {
+    let positions = |flag| matches.indices_of(flag).into_iter().flatten();
+    let texts = session.command.iter().map(|text| Ok(Script::from_text("the -c argument", text)));
+    let files = session.file.iter().map(|path| open_script(path));
+    let mut scripts: Vec<_> = positions("command").zip(texts).chain(positions("file").zip(files)).collect();
+    scripts.sort_by_key(|(position, _)| *position);
+    scripts.into_iter().map(|(_, script)| script).collect()
+}
+
+fn open_script(path: &Path) -> Result<Script> {
+    if path.as_os_str() == "-" { Script::stdin() } else { Script::open(path) }
+}
+
+fn open_database(session: &Session) -> Result<Database> {
+    let location = match &session.database {
+        Some(path) if path.as_os_str() == ":memory:" => Location::Memory,
+        Some(path) => Location::File(path.clone()),
+        None => Location::File(data_folder()?.join("default.redb")),
+    };
+    let mut options = Options::default();
+    if let Some(mebibytes) = session.memory {
+        options.memory = (mebibytes as usize).saturating_mul(1 << 20);
+    }
+    if let Some(threads) = session.threads {
+        options.threads = threads.get();
+    }
+    Ok(Database::with_options(location, options))
+}
+
+/// The folder of the default database and the history, which only its owner may enter.
+fn data_folder() -> Result<PathBuf> {
+    let no_home = || Error::invalid("there is no home folder").with_hint("name a database file");
+    let folder = dirs::data_dir().ok_or_else(no_home)?.join("nosqlsh");
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+    created.map_err(|error| Error::from(error).within(format!("cannot create {}", folder.display())))?;
+    Ok(folder)
+}
+
+fn check(paths: &[PathBuf]) -> Result<Exit> {
+    let scripts: Vec<_> = paths.iter().map(|path| open_script(path)).collect::<Result<_>>()?;
+    let mut shell = Shell::checker(io::stderr());
+    scripts.into_iter().for_each(|script| shell.check(script));
+    Ok(shell.finish())
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "nosqlsh", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,127 @@
+//! Commands that show or change how the shell behaves.
+
+use std::fs::File;
+use std::num::NonZeroUsize;
+
+use console::Term;
+
+use super::{Arguments, cluster};
+use crate::error::{Error, Result};
+use crate::output::Mode;
+use crate::schema::DEFAULT_NAMESPACE;
+use crate::shell::pager::Pager;
+use crate::shell::{Shell, expand_home};
+
+/// What commands have set.
+#[derive(Default)]
+pub(in crate::shell) struct Settings {
+    pub timer: bool,
+    paging: Paging,
+    pub(super) cluster: cluster::Settings,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Paging {
+    #[default]
+    ByScreen,
+    ByLines(NonZeroUsize),
+    Off,
+}
+
+impl Paging {
+    fn height(self) -> Option<usize> {
+        match self {
+            // One line of the screen is for the pager's question.
+            Paging::ByScreen => Some(usize::from(Term::stdout().size().0).saturating_sub(1)),
+            Paging::ByLines(lines) => Some(lines.get()),
+            Paging::Off => None,
+        }
+    }
+}
+
+impl Shell {
+    /// A pager for the output of one statement, if that goes to a terminal and paging is on.
+    pub(in crate::shell) fn pager(&self) -> Option<Pager> {
+        let screen = self.console.screen()?;
+        Some(Pager::new(self.settings.paging.height()?, screen.width.into(), screen.palette))
+    }
+}
+
+pub(super) fn mode(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let mode = match arguments.word() {
+        None => shell.mode,
+        Some(word) => match word.text.to_ascii_lowercase().as_str() {
+            "json" if arguments.switch("-pretty") => Mode::Pretty,
+            name => clap::ValueEnum::from_str(name, true).map_err(|_| arguments.invalid(&word))?,
+        },
+    };
+    arguments.finish()?;
+    shell.mode = mode;
+    let name = match mode {
+        Mode::Json => "JSON",
+        Mode::Pretty => "pretty JSON",
+        Mode::Column => "COLUMN",
+        Mode::Line => "LINE",
+        Mode::Csv => "CSV",
+    };
+    shell.console.status(format_args!("Query output mode is {name}"));
+    Ok(())
+}
+
+pub(super) fn namespace(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let name = arguments.word();
+    arguments.finish()?;
+    let name = name.as_ref().map(|word| word.text.as_ref());
+    shell.database.set_namespace(name);
+    shell.console.status(format_args!("Namespace is {}", name.unwrap_or(DEFAULT_NAMESPACE)));
+    Ok(())
+}
+
+pub(super) fn output(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let target = arguments.word();
+    arguments.finish()?;
+    match target {
+        Some(word) if word.is("stdout") => shell.console.redirect(None),
+        Some(word) => {
+            let file = open_for_rows(&word.text).map_err(|error| error.at(word.span))?;
+            shell.console.redirect(Some((file, word.text.into_owned())));
+        }
+        None => {}
+    }
+    let place = shell.console.redirection().map_or("is stdout".to_owned(), |it| format!("file is {it}"));
+    shell.console.status(format_args!("Query output {place}"));
+    Ok(())
+}
+
+fn open_for_rows(name: &str) -> Result<File> {
+    let path = expand_home(name);
+    if crate::shell::schemas::holds_database(&path).unwrap_or(false) {
+        return Err(Error::invalid(format!("{name} is not a text file, and rows would damage it")));
+    }
+    let opened = File::options().append(true).create(true).open(path);
+    opened.map_err(|error| Error::from(error).within(format_args!("cannot write to {name}")))
+}
+
+pub(super) fn timer(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let on = arguments.on_or_off().unwrap_or(shell.settings.timer);
+    arguments.finish()?;
+    shell.settings.timer = on;
+    shell.console.status(if on { "Timer is now on" } else { "Timer is now off" });
+    Ok(())
+}
+
+pub(super) fn page(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let paging = match arguments.word() {
+        None => shell.settings.paging,
+        Some(word) if word.is("on") => Paging::ByScreen,
+        Some(word) if word.is("off") => Paging::Off,
+        Some(word) => NonZeroUsize::new(arguments.parse(&word)?).map_or(Paging::ByScreen, Paging::ByLines),
+    };
+    arguments.finish()?;
+    shell.settings.paging = paging;
+    match paging.height() {
+        Some(height) => shell.console.status(format_args!("Paging mode is now on, height: {height}")),
+        None => shell.console.status("Paging mode is now off"),
+    }
+    Ok(())
+}

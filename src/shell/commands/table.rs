@@ -1,0 +1,238 @@
+//! Every command, in the order in which `help` lists them.
+
+use super::{Command, Ending, Reach, cluster, rows, schema, session, settings, variables};
+
+/// What most commands have in common.
+const PLAIN: Command = Command {
+    name: "",
+    shortest: 3,
+    usage: "",
+    summary: "",
+    details: "",
+    example: "",
+    ending: Ending::Line,
+    needs: &[],
+    reach: Reach::Session,
+    run: |_, arguments| arguments.finish(),
+};
+
+const EXIT: Command = Command {
+    name: "exit",
+    shortest: 2,
+    usage: "exit | quit",
+    summary: "Leaves the shell, or ends the script.",
+    example: "exit",
+    run: session::exit,
+    ..PLAIN
+};
+
+const EXPLAIN: Command = Command {
+    name: "explain",
+    shortest: 7,
+    usage: "explain STATEMENT;",
+    summary: "Prints the plan of a statement without running it.",
+    example: "explain SELECT name FROM users WHERE id = 1;",
+    ending: Ending::Semicolon,
+    run: schema::explain,
+    ..PLAIN
+};
+
+pub(in crate::shell) static COMMANDS: &[Command] = &[
+    Command {
+        name: "mode",
+        usage: "mode [json [-pretty] | column | line | csv]",
+        summary: "Shows or sets the format of rows.",
+        example: "mode column",
+        run: settings::mode,
+        ..PLAIN
+    },
+    Command {
+        name: "namespace",
+        usage: "namespace [NAME]",
+        summary: "Sets the namespace of table names that have none.",
+        details: "Without a name it goes back to sysdefault.",
+        example: "namespace shop",
+        run: settings::namespace,
+        ..PLAIN
+    },
+    Command {
+        name: "tree",
+        shortest: 4,
+        usage: "tree [-mermaid] [TABLE]",
+        summary: "Draws the table hierarchies with their keys and indexes.",
+        details: "-mermaid prints the source of a diagram for a README.",
+        example: "tree users",
+        run: schema::tree,
+        ..PLAIN
+    },
+    Command {
+        name: "show ddl",
+        shortest: 8,
+        usage: "show ddl TABLE",
+        summary: "Prints the statements that create a table and its indexes.",
+        example: "show ddl users",
+        run: schema::show_ddl,
+        ..PLAIN
+    },
+    EXPLAIN,
+    Command {
+        name: "show query",
+        shortest: 10,
+        usage: "show query STATEMENT;",
+        summary: "The same as explain.",
+        example: "show query SELECT name FROM users WHERE id = 1;",
+        ..EXPLAIN
+    },
+    Command {
+        name: "var",
+        usage: "var [NAME [= VALUE] | -unset NAME]",
+        summary: "Sets, lists or unsets the values of bind variables.",
+        details: "A value is JSON, or NULL for SQL NULL. The first ? of a statement is named 1.",
+        example: "var id = 1\nDECLARE $id INTEGER; SELECT name FROM users WHERE id = $id;",
+        reach: Reach::Group,
+        run: variables::var,
+        ..PLAIN
+    },
+    Command {
+        name: "load",
+        usage: "load [-file] FILE",
+        summary: "Runs a script.",
+        details: "A script looks for the files that it names beside itself first.",
+        example: "load -file schema.sql",
+        needs: &[&["-file"]],
+        run: session::load,
+        ..PLAIN
+    },
+    Command {
+        name: "put",
+        usage: "put -table TABLE -json TEXT",
+        summary: "Writes a whole row, replacing any that has its key.",
+        example: r#"put -table users -json '{"id": 9, "name": "Noor"}'"#,
+        needs: &[&["-table"], &["-json", "-file"]],
+        reach: Reach::Group,
+        run: rows::put,
+        ..PLAIN
+    },
+    Command {
+        name: "output",
+        usage: "output [stdout | FILE]",
+        summary: "Shows or sets where the rows of queries go.",
+        details: "Rows are added to the end of the file.",
+        example: "output rows.json",
+        reach: Reach::Outside,
+        run: settings::output,
+        ..PLAIN
+    },
+    Command {
+        name: "timer",
+        shortest: 5,
+        usage: "timer [on | off]",
+        summary: "Prints the time that each statement takes.",
+        example: "timer on",
+        run: settings::timer,
+        ..PLAIN
+    },
+    Command {
+        name: "page",
+        shortest: 4,
+        usage: "page [on | off | LINES]",
+        summary: "Shows or sets whether long results pause at the prompt.",
+        example: "page off",
+        run: settings::page,
+        ..PLAIN
+    },
+    Command {
+        name: "history",
+        shortest: 4,
+        usage: "history [-last N] [-from N] [-to N]",
+        summary: "Lists what was typed in this session.",
+        example: "history -last 5",
+        run: session::history,
+        ..PLAIN
+    },
+    Command {
+        name: "show faults",
+        shortest: 11,
+        usage: "show faults [-last] [-command N]",
+        summary: "Lists the errors of this session.",
+        example: "show faults -last",
+        run: session::show_faults,
+        ..PLAIN
+    },
+    Command {
+        name: "version",
+        usage: "version",
+        summary: "Prints the version of nosqlsh.",
+        example: "version",
+        run: session::version,
+        ..PLAIN
+    },
+    EXIT,
+    Command { name: "quit", summary: "The same as exit.", example: "quit", ..EXIT },
+    Command {
+        name: "timeout",
+        shortest: 5,
+        usage: "timeout [MILLISECONDS]",
+        summary: cluster::NO_EFFECT,
+        example: "timeout 12000",
+        run: cluster::timeout,
+        ..PLAIN
+    },
+    Command {
+        name: "consistency",
+        shortest: 4,
+        usage: "consistency [ABSOLUTE | NONE_REQUIRED | NONE_REQUIRED_NO_MASTER | -time -permissible-lag MS -timeout MS]",
+        summary: cluster::NO_EFFECT,
+        details: "Every read of a file sees the latest write.",
+        example: "consistency NONE_REQUIRED",
+        run: cluster::consistency,
+        ..PLAIN
+    },
+    Command {
+        name: "durability",
+        usage: "durability [COMMIT_SYNC | COMMIT_NO_SYNC | COMMIT_WRITE_NO_SYNC | -master-sync P -replica-sync P -replica-ack A]",
+        summary: cluster::NO_EFFECT,
+        details: "Every write to a file is on disk before it is reported.",
+        example: "durability COMMIT_NO_SYNC",
+        run: cluster::durability,
+        ..PLAIN
+    },
+    Command {
+        name: "connect",
+        shortest: 4,
+        usage: "connect [-host HOST -port PORT] -name STORE",
+        summary: cluster::NO_EFFECT,
+        details: "The shell stays on its database, and says so.",
+        example: "connect -name kvstore",
+        needs: &[&["-name"]],
+        reach: Reach::Outside,
+        run: cluster::connect,
+        ..PLAIN
+    },
+    Command {
+        name: "verbose",
+        shortest: 4,
+        usage: "verbose [on | off]",
+        summary: cluster::NO_EFFECT,
+        example: "verbose on",
+        run: |shell, arguments| cluster::toggle(shell, arguments, "Verbose"),
+        ..PLAIN
+    },
+    Command {
+        name: "debug",
+        shortest: 4,
+        usage: "debug [on | off]",
+        summary: cluster::NO_EFFECT,
+        example: "debug on",
+        run: |shell, arguments| cluster::toggle(shell, arguments, "Debug"),
+        ..PLAIN
+    },
+    Command {
+        name: "hidden",
+        usage: "hidden [on | off]",
+        summary: cluster::NO_EFFECT,
+        example: "hidden on",
+        run: |shell, arguments| cluster::toggle(shell, arguments, "Hidden"),
+        ..PLAIN
+    },
+];

@@ -1,0 +1,255 @@
+//! Where the shell's output goes, and the buffers in which it waits until it may be shown.
+
+use std::cell::OnceCell;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
+
+use console::Term;
+
+use super::pager::Pager;
+use super::progress::Progress;
+use crate::error::{Error, Result};
+use crate::output::{Palette, Screen, Tone, harmless};
+
+/// Output that need not wait is written in pieces of about this size.
+pub(super) const FLUSH_BYTES: usize = 256 << 10;
+
+/// The width to which reports are cut when no terminal says otherwise.
+const DEFAULT_WIDTH: usize = 140;
+
+/// The shell's standard output and standard error.
+pub struct Console {
+    out: Channel,
+    /// The file that `output` sends rows to, and its name.
+    redirection: Option<(Channel, String)>,
+    errors: Box<dyn Write>,
+    /// Whether the streams are the process's own, which may be terminals.
+    is_standard: bool,
+    out_is_terminal: OnceCell<bool>,
+    pub(super) quiet: bool,
+    pub(super) progress: Progress,
+}
+
+impl Console {
+    /// The console of the process.
+    pub fn standard() -> Self {
+        Console { is_standard: true, ..Console::new(io::stdout(), io::stderr()) }
+    }
+
+    /// A console over any two streams, which are treated as files.
+    pub fn new(out: impl Write + 'static, errors: impl Write + 'static) -> Self {
+        let progress = Progress::default();
+        Console {
+            out: Channel::new(out, progress.clone()),
+            redirection: None,
+            errors: Box::new(errors),
+            is_standard: false,
+            out_is_terminal: OnceCell::new(),
+            quiet: false,
+            progress,
+        }
+    }
+
+    /// Adds a line that tells what was done. `--quiet` leaves it out.
+    pub(super) fn status(&mut self, line: impl Display) {
+        if !self.quiet {
+            self.result(&line.to_string());
+        }
+    }
+
+    /// Adds the line that closes a result.
+    #[inline]
+    pub(super) fn rows_returned(&mut self, count: u64) {
+        if !self.quiet {
+            let out = &mut self.out.buffer;
+            out.push(b'\n');
+            out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+            out.extend_from_slice(if count > 1 { b" rows returned\n" } else { b" row returned\n" });
+        }
+    }
+
+    /// Adds text that was asked for, and ends its line.
+    pub(super) fn result(&mut self, text: &str) {
+        self.styled_result(&harmless(text));
+    }
+
+    /// Adds text of our own, which may hold colours.
+    pub(super) fn styled_result(&mut self, text: &str) {
+        self.out.buffer.extend_from_slice(text.as_bytes());
+        if !text.ends_with('\n') {
+            self.out.buffer.push(b'\n');
+        }
+    }
+
+    /// Standard output, for a long result that depends on nothing uncommitted.
+    pub(super) fn stream(&mut self) -> &mut Channel {
+        &mut self.out
+    }
+
+    /// Where rows go.
+    #[inline]
+    pub(super) fn rows(&mut self) -> &mut Channel {
+        self.redirection.as_mut().map_or(&mut self.out, |(channel, _)| channel)
+    }
+
+    /// Sends rows to a file from now on, or back to standard output.
+    pub(super) fn redirect(&mut self, file: Option<(File, String)>) {
+        self.redirection = file.map(|(file, name)| (Channel::new(file, Progress::default()), name));
+    }
+
+    /// The name of the file that rows go to.
+    pub(super) fn redirection(&self) -> Option<&str> {
+        self.redirection.as_ref().map(|(_, name)| name.as_str())
+    }
+
+    /// How many bytes wait to be written.
+    #[inline]
+    pub(super) fn waiting(&self) -> usize {
+        self.out.waiting() + self.redirection.as_ref().map_or(0, |(file, _)| file.waiting())
+    }
+
+    /// Writes all that waits. Rows go first, so that none is counted that a full disk refused.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        if let Some((file, name)) = &mut self.redirection
+            && let Err(error) = file.flush()
+        {
+            self.out.discard();
+            return Err(Error::from(error).within(format_args!("cannot write to {name}")));
+        }
+        self.out.flush().map_err(|error| Error::from(error).within("cannot write the output"))
+    }
+
+    /// Forgets all that waits.
+    pub(super) fn discard(&mut self) {
+        self.out.discard();
+        self.rows().discard();
+    }
+
+    /// Writes a remark to standard error at once.
+    pub(super) fn note(&mut self, text: &str) {
+        let label = self.error_palette().paint(Tone::Strong, "Note:");
+        self.complain(&format!("{label} {}\n", harmless(text)));
+    }
+
+    /// Writes `text` to standard error at once.
+    pub(super) fn complain(&mut self, text: &str) {
+        self.progress.hide();
+        // There is nowhere left to tell of a failure here.
+        let _ = self.errors.write_all(text.as_bytes());
+    }
+
+    /// Pauses standard output after each screenful from now on, or never.
+    pub(super) fn set_pager(&mut self, pager: Option<Pager>) {
+        self.out.pager = pager;
+    }
+
+    /// The terminal that standard output is.
+    pub(super) fn screen(&self) -> Option<Screen> {
+        let is_terminal = || self.is_standard && io::stdout().is_terminal();
+        self.out_is_terminal.get_or_init(is_terminal).then(|| Screen {
+            width: Term::stdout().size().1,
+            palette: Palette { coloured: console::colors_enabled() },
+        })
+    }
+
+    /// The colours of standard output.
+    pub(super) fn palette(&self) -> Palette {
+        self.screen().map(|screen| screen.palette).unwrap_or_default()
+    }
+
+    pub(super) fn errors_are_watched(&self) -> bool {
+        self.is_standard && io::stderr().is_terminal()
+    }
+
+    pub(super) fn error_palette(&self) -> Palette {
+        Palette { coloured: self.is_standard && console::colors_enabled_stderr() }
+    }
+
+    pub(super) fn error_width(&self) -> usize {
+        if self.errors_are_watched() { Term::stderr().size().1.into() } else { DEFAULT_WIDTH }
+    }
+}
+
+/// One destination, and the bytes that wait for it.
+pub(super) struct Channel {
+    pub buffer: Vec<u8>,
+    /// Earlier bytes that had to wait too and were too many for memory, and their number.
+    overflow: Option<(File, usize)>,
+    target: Box<dyn Write>,
+    pager: Option<Pager>,
+    progress: Progress,
+}
+
+impl Channel {
+    fn new(target: impl Write + 'static, progress: Progress) -> Self {
+        let target = Box::new(target);
+        Channel { buffer: Vec::new(), overflow: None, target, pager: None, progress }
+    }
+
+    #[inline]
+    pub fn waiting(&self) -> usize {
+        self.buffer.len() + self.overflow.as_ref().map_or(0, |(_, length)| *length)
+    }
+
+    /// Moves the buffer to a temporary file, where it goes on waiting.
+    pub fn spill(&mut self) -> io::Result<()> {
+        let (file, length) = match &mut self.overflow {
+            Some(overflow) => overflow,
+            none => none.insert((tempfile::tempfile()?, 0)),
+        };
+        file.seek(SeekFrom::Start(*length as u64))?;
+        file.write_all(&self.buffer)?;
+        *length += self.buffer.len();
+        self.buffer.clear();
+        Ok(())
+    }
+
+    /// Forgets all but the first `kept` of the bytes that wait.
+    pub fn truncate(&mut self, kept: usize) {
+        let spilled = self.overflow.as_mut().map_or(0, |(_, length)| {
+            *length = kept.min(*length);
+            *length
+        });
+        self.buffer.truncate(kept - spilled);
+    }
+
+    fn discard(&mut self) {
+        self.buffer.clear();
+        self.overflow = None;
+    }
+
+    fn write_waiting(&mut self) -> io::Result<()> {
+        self.progress.hide_from_output();
+        let mut paged;
+        let target: &mut dyn Write = match &mut self.pager {
+            Some(pager) => {
+                paged = pager.over(&mut self.target);
+                &mut paged
+            }
+            None => &mut self.target,
+        };
+        if let Some((file, length)) = &mut self.overflow {
+            file.rewind()?;
+            io::copy(&mut io::Read::take(file, *length as u64), target)?;
+        }
+        target.write_all(&self.buffer)?;
+        target.flush()
+    }
+}
+
+impl Write for Channel {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.buffer.extend_from_slice(bytes);
+        if self.buffer.len() >= FLUSH_BYTES {
+            self.flush()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let written = if self.waiting() > 0 { self.write_waiting() } else { Ok(()) };
+        self.discard();
+        written
+    }
+}

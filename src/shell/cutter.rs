@@ -1,0 +1,262 @@
+//! Cuts a script into SQL statements, which end at `;`, and commands, which end with their line.
+
+use super::commands::{Command, Ending};
+use super::words::{self, LineEnd, Word};
+use crate::syntax::scanner::{TokenKind, Tokens};
+use crate::syntax::{self, Splitter};
+
+/// The words that SQL statements start with, the commonest first.
+pub(super) const SQL_VERBS: [&str; 15] = [
+    "insert", "select", "update", "upsert", "delete", "declare", "create", "alter", "drop", "show",
+    "describe", "desc", "set", "grant", "revoke",
+];
+
+/// How much text is first searched for the end of a statement that a blank line may end.
+const FIRST_WINDOW: usize = 1024;
+
+/// How many blank lines of one statement are tried as its end. Each try parses the statement.
+const BLANK_LINES_TRIED: usize = 8;
+
+/// Who wrote the text, which decides what else may end a statement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// A pipe or an argument.
+    #[default]
+    Stream,
+    /// A file, where a blank line may stand for a semicolon.
+    File,
+    /// The prompt, where a command never waits for a missing argument.
+    Typed,
+}
+
+/// A statement or command in the text.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub start: usize,
+    pub end: usize,
+    /// Where to look for the next.
+    pub next: usize,
+    /// The command that it is, if it is not SQL.
+    pub command: Option<&'static Command>,
+}
+
+/// Finds the first piece of a text that may still be arriving.
+#[derive(Default)]
+pub(super) struct Cutter {
+    manner: Manner,
+    splitter: Splitter,
+    start: Option<usize>,
+    /// How much of the piece the splitter has been shown.
+    window: usize,
+}
+
+/// The length of a piece, without and with what ends it.
+type Lengths = (usize, usize);
+
+impl Cutter {
+    pub fn new(manner: Manner) -> Self {
+        Cutter { manner, ..Cutter::default() }
+    }
+
+    /// The first piece of `text`. If there is none yet, call again with more text after the same.
+    #[inline]
+    pub fn cut(&mut self, text: &str, at_end: bool) -> Option<Piece> {
+        let start = match self.start.or_else(|| self.splitter.find_start(text)) {
+            Some(start) => start,
+            None if at_end => std::mem::take(&mut self.splitter).leftover(text)?,
+            None => return None,
+        };
+        self.start = Some(start);
+        let piece = &text[start..];
+        let command = Command::starting(piece);
+        let (length, next) = match command {
+            Some(command) if command.ending == Ending::Line => self.line(piece, command, at_end),
+            _ => show_line(piece).or_else(|| self.statement(piece, at_end)),
+        }?;
+        *self = Cutter::new(self.manner);
+        Some(Piece { start, end: start + length, next: start + next, command })
+    }
+
+    /// Whether a piece has begun and not ended.
+    pub fn is_inside(&self, text: &str) -> bool {
+        self.start.is_some() || self.splitter.leftover(text).is_some()
+    }
+
+    #[inline]
+    fn statement(&mut self, text: &str, at_end: bool) -> Option<Lengths> {
+        let end = loop {
+            self.window = match self.manner {
+                Manner::File => text.floor_char_boundary((4 * self.window).max(FIRST_WINDOW)),
+                _ => text.len(),
+            };
+            let window = &text[..self.window];
+            let end = self.splitter.find_end(window);
+            let is_whole = end.is_some() || (at_end && window.len() == text.len());
+            if self.manner == Manner::File
+                && let Some(end) = blank_line_end(&window[..end.unwrap_or(window.len())], is_whole)
+            {
+                return Some((end, end));
+            }
+            if end.is_some() || window.len() == text.len() {
+                break end;
+            }
+        };
+        match end {
+            Some(end) => Some((end, end + 1)),
+            None => at_end.then(|| (self.splitter.last_end(text), text.len())),
+        }
+    }
+
+    fn line(&self, text: &str, command: &Command, at_end: bool) -> Option<Lengths> {
+        let (mut words, mut at) = (Vec::new(), 0);
+        let next = loop {
+            match words::read_line(text, at, &mut words) {
+                LineEnd::Semicolon(end) => break end + 1,
+                LineEnd::Break(end) if self.goes_on(command, &words, &text[end..], at_end)? => {
+                    at = end + 1;
+                }
+                LineEnd::Break(end) => break end + 1,
+                LineEnd::Text | LineEnd::Open(_) if !at_end => return None,
+                LineEnd::Text => break text.len(),
+                LineEnd::Open(_) => return Some((text.trim_end().len(), text.len())),
+            }
+        };
+        Some((words.last().map_or(0, |word| word.span.end), next))
+    }
+
+    /// Whether a command that lacks an argument finds it in `rest`; `None` until that can be told.
+    fn goes_on(&self, command: &Command, words: &[Word], rest: &str, at_end: bool) -> Option<bool> {
+        if self.manner == Manner::Typed || !command.lacks_arguments(words) {
+            return Some(false);
+        }
+        match rest.as_bytes() {
+            [_] | [_, b'\n', ..] if rest.len() > 1 || at_end => Some(false),
+            _ => match rest.trim_start().as_bytes() {
+                [] | [b'-'] => at_end.then_some(false),
+                [b'-', next, ..] => Some(next.is_ascii_alphabetic()),
+                _ => Some(words.last().is_some_and(Word::is_flag)),
+            },
+        }
+    }
+}
+
+/// The word that `text` starts with.
+#[inline]
+pub(super) fn first_word(text: &str) -> &str {
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    &text[..text.bytes().take_while(is_part).count()]
+}
+
+#[inline]
+pub(super) fn is_sql_verb(word: &str) -> bool {
+    SQL_VERBS.iter().any(|verb| verb.eq_ignore_ascii_case(word))
+}
+
+/// SHOW needs no semicolon if it is complete on its first line.
+#[inline]
+fn show_line(text: &str) -> Option<Lengths> {
+    if !text.get(..5)?.eq_ignore_ascii_case("show ") {
+        return None;
+    }
+    let end = memchr::memchr2(b'\n', b';', text.as_bytes())?;
+    let line = text[..end].trim_end();
+    (text.as_bytes()[end] == b'\n' && syntax::parse(line).is_ok()).then_some((line.len(), end))
+}
+
+/// The end of a complete statement that a blank line parts from the start of another.
+fn blank_line_end(text: &str, is_whole: bool) -> Option<usize> {
+    let mut lines = memchr::memchr_iter(b'\n', text.as_bytes());
+    lines.find(|&end| text[end + 1..].trim_start_matches([' ', '\t']).starts_with('\n'))?;
+    let blanks = Tokens::new(text).filter(|token| {
+        token.kind == TokenKind::Whitespace && token.text(text).matches('\n').nth(1).is_some()
+    });
+    let candidates = blanks.filter_map(|blank| {
+        let next = blank.span.end + Splitter::default().find_start(&text[blank.span.end..])?;
+        let line_end = text[next..].find('\n').map(|length| next + length);
+        let line_end = line_end.or(is_whole.then_some(text.len()))?;
+        starts_piece(&text[next..line_end]).then_some((blank.span.start, line_end))
+    });
+    let parses = |end: usize| syntax::parse(&text[..end]).is_ok();
+    let mut tried = candidates.take(BLANK_LINES_TRIED);
+    tried.find(|&(end, next_line_end)| parses(end) && !parses(next_line_end)).map(|(end, _)| end)
+}
+
+fn starts_piece(line: &str) -> bool {
+    match first_word(line) {
+        // Any other SET is the clause that gives a row its TTL.
+        word if word.eq_ignore_ascii_case("set") => {
+            first_word(line[word.len()..].trim_start()).eq_ignore_ascii_case("local")
+        }
+        word => is_sql_verb(word) || Command::starting(line).is_some(),
+    }
+}
+
+/// Whether `text`, with a line break after it, leaves nothing unfinished.
+pub fn is_complete(text: &str) -> bool {
+    unfinished(&format!("{text}\n")).is_none()
+}
+
+/// The piece that typed text ends inside.
+pub(super) fn unfinished(mut text: &str) -> Option<&str> {
+    let mut cutter = Cutter::new(Manner::Typed);
+    while let Some(piece) = cutter.cut(text, false) {
+        text = &text[piece.next..];
+    }
+    cutter.is_inside(text).then(|| &text[cutter.start.unwrap_or(0)..])
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// The pieces of `text`, when it arrives `step` bytes at a time.
+    fn pieces(text: &str, manner: Manner, step: usize) -> Vec<&str> {
+        let (mut cutter, mut found, mut at, mut arrived) = (Cutter::new(manner), Vec::new(), 0, 0);
+        while arrived < text.len() {
+            arrived = text.ceil_char_boundary(arrived + step);
+            while let Some(piece) = cutter.cut(&text[at..arrived], arrived == text.len()) {
+                found.push(&text[at + piece.start..at + piece.end]);
+                at += piece.next;
+            }
+        }
+        found
+    }
+
+    #[test]
+    fn commands_end_with_their_line() {
+        let text = "mode csv # plain\nshow tables\nshow indexes\non t; put -table t\n -json '{\n}'\nex";
+        let expected = ["mode csv", "show tables", "show indexes\non t", "put -table t\n -json '{\n}'", "ex"];
+        assert_eq!(pieces(text, Manner::Stream, 1), expected);
+    }
+
+    #[test]
+    fn a_blank_line_ends_only_what_is_complete_and_followed_by_a_start() {
+        let statements = [
+            "DELETE FROM t\n\nWHERE k = 1",
+            "INSERT INTO t VALUES ('\n\nselect')\n\nSET\nTTL 1 DAYS",
+            "DELETE FROM t\n\nout WHERE out.k = 1",
+            "SELECT k FROM t ORDER BY k\n\nDESC",
+            "SET LOCAL REGION r",
+            "mode csv",
+        ];
+        let text = statements.join("\n \n-- it is next\n");
+        assert_eq!(pieces(&text, Manner::File, 1000), statements);
+        assert_eq!(pieces("DROP TABLE a\n\nDROP TABLE b", Manner::Stream, 1000).len(), 1);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn pieces_do_not_depend_on_how_text_arrives(
+            text in r#"(mode|put|-table|show|tables|ddl|query|DROP TABLE t|é|[ \n;'"{}#\\=]|/\*|\*/| |\n){0,30}"#,
+            manner in prop::sample::select(vec![Manner::Stream, Manner::File]),
+            step in 1..5usize,
+        ) {
+            prop_assert_eq!(pieces(&text, manner, step), pieces(&text, manner, 1000));
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! What `history` and `show faults` remember of a session.
+
+use std::collections::VecDeque;
+
+use crate::limits;
+use crate::output::Palette;
+use crate::output::report::Report;
+use crate::output::secrets::Secrets;
+
+/// Texts with the numbers of the statements that they are about, oldest first.
+pub(super) type Entries = VecDeque<(u64, String)>;
+
+#[derive(Default)]
+pub(super) struct Journal {
+    /// The number of the running statement or command, from 1.
+    pub count: u64,
+    /// What was typed at the prompt.
+    pub typed: Entries,
+    /// The headlines of errors.
+    pub faults: Entries,
+}
+
+impl Journal {
+    /// Remembers the statement that is about to run.
+    pub fn record_typed(&mut self, text: &str) {
+        remember(&mut self.typed, self.count + 1, Secrets::of(text).masked(text));
+    }
+
+    /// Remembers that the running statement failed.
+    pub fn record_fault(&mut self, report: &Report<'_>) {
+        remember(&mut self.faults, self.count, report.headline(Palette::default()));
+    }
+}
+
+fn remember(entries: &mut Entries, number: u64, text: String) {
+    if entries.len() == limits::HISTORY_ENTRIES {
+        entries.pop_front();
+    }
+    entries.push_back((number, text));
+}

@@ -1,0 +1,152 @@
+//! The shell: runs scripts and the prompt against a database.
+//!
+//! A [`Script`] is cut into SQL statements and commands. They run in groups that share one commit,
+//! and their output waits in the [`Console`] until that commit is on disk.
+
+mod commands;
+mod console;
+mod cutter;
+mod group;
+mod journal;
+mod pager;
+mod progress;
+mod run;
+mod schemas;
+mod script;
+mod signals;
+mod statement;
+mod words;
+
+use std::path::{Path, PathBuf};
+
+pub use commands::variables::parse_binding;
+pub use console::Console;
+pub use cutter::is_complete;
+pub use schemas::diff;
+pub use script::Script;
+
+use crate::engine::{Canceller, Database};
+use crate::error::Result;
+use crate::output::Mode;
+use commands::settings::Settings;
+use group::Group;
+use journal::Journal;
+use signals::Signals;
+
+/// How a shell starts out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setup {
+    /// The format of rows.
+    pub mode: Mode,
+    /// Whether to print results only.
+    pub quiet: bool,
+    /// Whether a script goes on after an error.
+    pub keep_going: bool,
+}
+
+/// How a shell's work ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// Everything ran.
+    Success,
+    /// Something failed, and was reported.
+    Failure,
+    /// This signal stopped the work.
+    Signal(i32),
+}
+
+/// Why no further statement is to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stop {
+    Failed,
+    /// The `exit` command.
+    Asked,
+    /// The reader of the output has gone.
+    OutputClosed,
+}
+
+/// A session with one database.
+pub struct Shell {
+    database: Database,
+    console: Console,
+    canceller: Canceller,
+    signals: Signals,
+    mode: Mode,
+    keep_going: bool,
+    /// Whether scripts are only being validated, and so must touch nothing outside the database.
+    checking: bool,
+    settings: Settings,
+    journal: Journal,
+    group: Option<Group>,
+    /// The folders of the scripts that are running, outermost first.
+    folders: Vec<Option<PathBuf>>,
+    /// Whether standard input holds the script or the prompt, and so cannot hold data.
+    stdin_is_taken: bool,
+    stop: Option<Stop>,
+    failed: bool,
+    /// Whether statements were left out because the shell had stopped.
+    left_work: bool,
+}
+
+impl Shell {
+    /// A shell on `database` that prints to `console`.
+    pub fn new(database: Database, mut console: Console, setup: Setup) -> Self {
+        console.quiet = setup.quiet;
+        Shell {
+            canceller: database.canceller(),
+            database,
+            console,
+            signals: Signals::default(),
+            mode: setup.mode,
+            keep_going: setup.keep_going,
+            checking: false,
+            settings: Settings::default(),
+            journal: Journal::default(),
+            group: None,
+            folders: Vec::new(),
+            stdin_is_taken: false,
+            stop: None,
+            failed: false,
+            left_work: false,
+        }
+    }
+
+    /// Makes SIGINT, SIGTERM and SIGHUP stop scripts cleanly. This changes the whole process.
+    pub fn stop_on_signals(&self) -> Result<()> {
+        Ok(self.signals.listen(&self.canceller, false)?)
+    }
+
+    /// Whether any statement has failed.
+    pub fn has_failed(&self) -> bool {
+        self.failed
+    }
+
+    /// Commits, prints what is left to print and closes the database.
+    pub fn finish(mut self) -> Exit {
+        if let Err(error) = self.rest() {
+            self.fail(&error, "", None);
+        }
+        match self.signals.ending() {
+            Some(signal) => Exit::Signal(signal),
+            None if self.failed => Exit::Failure,
+            // A script that was cut short must not look like one that ran.
+            None if self.stop == Some(Stop::OutputClosed) && self.left_work => {
+                Exit::Signal(signal_hook::consts::SIGPIPE)
+            }
+            None => Exit::Success,
+        }
+    }
+
+    /// Where a file to be read lies: beside the running script if it is there, or else as named.
+    fn input_path(&self, name: &str) -> PathBuf {
+        let path = expand_home(name);
+        let beside = self.folders.last().and_then(|folder| Some(folder.as_ref()?.join(&path)));
+        beside.filter(|beside| beside.exists()).unwrap_or(path)
+    }
+}
+
+/// `name` with the home folder in place of a leading `~/`.
+fn expand_home(name: &str) -> PathBuf {
+    let in_home = name.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+    in_home.unwrap_or_else(|| Path::new(name).to_owned())
+}

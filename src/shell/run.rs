@@ -1,0 +1,172 @@
+//! The loop that runs a script, and what happens when a statement fails.
+
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+
+use super::cutter::Piece;
+use super::{Script, Shell, Stop};
+use crate::error::{Error, ErrorKind, Result};
+use crate::output::report::{Origin, Report};
+
+/// How long a fast writer may take to refill the pipe before we commit without it.
+const REFILL: Duration = Duration::from_millis(2);
+
+/// How long the database stays open for input that has not come yet.
+const LINGER: Duration = Duration::from_millis(50);
+
+impl Shell {
+    /// Runs `script`, unless an earlier one has stopped the shell. What it did is committed, and its
+    /// output and errors are printed, by the time this returns.
+    pub fn run(&mut self, mut script: Script) {
+        self.stdin_is_taken |= script.is_stdin();
+        self.folders.push(script.folder().map(Into::into));
+        let mut bar = None;
+        while self.stop.is_none() {
+            match script.next() {
+                Some(piece) => self.step(&mut script, piece),
+                None if script.has_ended() => break,
+                None => {
+                    self.show_progress(&script, &mut bar);
+                    self.read_more(&mut script);
+                }
+            }
+        }
+        self.folders.pop();
+        if self.stop == Some(Stop::OutputClosed) {
+            self.left_work |= has_more(&mut script);
+        }
+        if let Err(error) = self.settle() {
+            self.fail(&error, "", None);
+        }
+    }
+
+    /// Runs one piece of `script`, and reports it if it fails.
+    #[inline]
+    pub(super) fn step(&mut self, script: &mut Script, piece: Piece) {
+        self.journal.count += 1;
+        let text = script.text(piece);
+        let started = self.settings.timer.then(Instant::now);
+        let done = self.canceller.check().and_then(|()| match piece.command {
+            None => self.run_sql(text),
+            Some(command) => self.run_command(command, text),
+        });
+        if let Err(error) = done {
+            let (origin, text) = script.locate(Some(piece));
+            return self.fail(&error, text, origin);
+        }
+        if let Err(error) = self.after_statement(started) {
+            self.fail(&error, "", None);
+        }
+    }
+
+    #[inline]
+    fn after_statement(&mut self, started: Option<Instant>) -> Result<()> {
+        for note in self.database.take_notes() {
+            self.note(&note)?;
+        }
+        if let Some(started) = started.filter(|_| self.settings.timer) {
+            self.commit()?;
+            let time = started.elapsed();
+            self.console.status(format_args!("\nTime: {}sec {}ms", time.as_secs(), time.subsec_millis()));
+        }
+        self.settle_if_due()
+    }
+
+    /// Prints a remark on standard error, after the output that it follows.
+    pub(super) fn note(&mut self, text: &str) -> Result<()> {
+        self.settle()?;
+        self.console.note(text);
+        Ok(())
+    }
+
+    fn read_more(&mut self, script: &mut Script) {
+        if let Err(error) = self.wait_for(script) {
+            return self.fail(&error, "", None);
+        }
+        if let Err(error) = script.read() {
+            self.fail(&error, "", script.locate(None).0);
+            self.stop.get_or_insert(Stop::Failed);
+        }
+    }
+
+    /// Waits until `script` can be read, holding nothing back and the file no longer than a moment.
+    fn wait_for(&mut self, script: &Script) -> Result<()> {
+        if script.is_ready(Some(if script.is_flowing() { REFILL } else { Duration::ZERO })) {
+            return Ok(());
+        }
+        self.settle()?;
+        if script.is_ready(Some(LINGER)) {
+            return Ok(());
+        }
+        self.rest()?;
+        self.signals.while_idle(|| script.is_ready(None));
+        self.canceller.check()
+    }
+
+    /// Shows how much of a long script file has run, unless its output shows that already.
+    fn show_progress(&mut self, script: &Script, bar: &mut Option<ProgressBar>) {
+        let Some((read, length)) = script.progress().filter(|(read, length)| (1..*length).contains(read))
+        else {
+            return;
+        };
+        if bar.is_none() && (self.console.quiet || self.console.screen().is_none()) {
+            *bar = Some(self.progress_bar("Running", Some(length)));
+        }
+        if let Some(bar) = bar {
+            bar.set_position(read);
+        }
+    }
+
+    /// A bar for work of `length` steps, or a spinner. It shows only on a terminal, if the work lasts.
+    pub(super) fn progress_bar(&self, doing: &'static str, length: Option<u64>) -> ProgressBar {
+        let bar = ProgressBar::hidden().with_message(doing);
+        if let Some(length) = length {
+            bar.set_length(length);
+        }
+        if self.console.errors_are_watched() {
+            self.console.progress.show(bar.clone());
+        }
+        bar
+    }
+
+    /// Reports `error`, after committing and printing what came before it, and decides whether to
+    /// go on. An error that belongs to no statement comes with an empty one, and always stops.
+    #[cold]
+    pub(super) fn fail(&mut self, error: &Error, statement: &str, origin: Option<Origin<'_>>) {
+        if error.kind() == ErrorKind::OutputClosed {
+            self.stop.get_or_insert(Stop::OutputClosed);
+            return;
+        }
+        let settled = self.settle();
+        let report = Report::new(error, statement, origin);
+        let text = match origin {
+            Some(_) if self.checking => report.brief(),
+            _ => report.full(self.console.error_palette(), self.console.error_width()),
+        };
+        self.console.complain(&text);
+        self.journal.record_fault(&report);
+        self.failed = true;
+        let would_recur =
+            matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Busy | ErrorKind::Corrupt);
+        if !self.keep_going || would_recur || statement.is_empty() {
+            self.stop.get_or_insert(Stop::Failed);
+        }
+        if let Err(error) = settled {
+            self.fail(&error, "", None);
+        }
+    }
+}
+
+/// Whether `script` may hold a further statement.
+fn has_more(script: &mut Script) -> bool {
+    while script.next().is_none() {
+        if script.has_ended() {
+            return false;
+        }
+        if !script.is_ready(Some(LINGER)) || script.read().is_err() {
+            break;
+        }
+    }
+    true
+}

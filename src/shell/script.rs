@@ -1,0 +1,227 @@
+//! A script being read: its bytes become text, and the text becomes pieces.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::cutter::{Cutter, Manner, Piece};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::output::report::Origin;
+
+/// The first read is small, since so are most scripts. Each full one doubles the next.
+const FIRST_READ_BYTES: usize = 8 << 10;
+const MOST_READ_BYTES: usize = 256 << 10;
+
+/// Statements and commands to run, from a file, standard input or a string.
+pub struct Script {
+    /// What errors call it. What was typed at the prompt has no name.
+    name: Option<String>,
+    folder: Option<PathBuf>,
+    /// Where more text comes from, until it has ended.
+    source: Option<Source>,
+    is_stdin: bool,
+    /// The text that has been read. What is before `at` has run.
+    text: String,
+    at: usize,
+    cutter: Cutter,
+    /// An offset in `text` whose place is known, with its line and column.
+    landmark: (usize, usize, usize),
+}
+
+struct Source {
+    file: File,
+    /// The length of a regular file, which is never waited for.
+    length: Option<u64>,
+    bytes_read: u64,
+    bytes: Vec<u8>,
+    decoder: Decoder,
+    /// Whether a carriage return was kept back, to see if a line feed follows.
+    after_return: bool,
+    is_malformed: bool,
+}
+
+impl Script {
+    /// The script in the file at `path`.
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let source = File::open(path).and_then(Source::new);
+        let source = source.map_err(|it| Error::from(it).within(format!("cannot read {name}")))?;
+        let folder = path.parent().map(Path::to_owned);
+        Ok(Script { folder, source: Some(source), ..Script::new(Some(name), "", Manner::File) })
+    }
+
+    /// The script on standard input.
+    pub fn stdin() -> Result<Self> {
+        let source = Source::new(io::stdin().as_fd().try_clone_to_owned()?.into())?;
+        let script = Script::new(Some("standard input".to_owned()), "", Manner::Stream);
+        Ok(Script { source: Some(source), is_stdin: true, ..script })
+    }
+
+    /// The script `text`, which errors call `name`.
+    pub fn from_text(name: &str, text: &str) -> Self {
+        Script::new(Some(name.to_owned()), text, Manner::Stream)
+    }
+
+    /// What was typed at the prompt.
+    pub fn typed(text: &str) -> Self {
+        Script::new(None, text, Manner::Typed)
+    }
+
+    fn new(name: Option<String>, text: &str, manner: Manner) -> Self {
+        Script {
+            name,
+            folder: None,
+            source: None,
+            is_stdin: false,
+            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            at: 0,
+            cutter: Cutter::new(manner),
+            landmark: (0, 1, 0),
+        }
+    }
+
+    /// The folder of the script's file.
+    pub(super) fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    pub(super) fn is_stdin(&self) -> bool {
+        self.is_stdin
+    }
+
+    /// The next piece of the text that has been read.
+    #[inline]
+    pub(super) fn next(&mut self) -> Option<Piece> {
+        let at = self.at;
+        let piece = self.cutter.cut(&self.text[at..], self.source.is_none())?;
+        self.at += piece.next;
+        Some(Piece { start: at + piece.start, end: at + piece.end, next: self.at, ..piece })
+    }
+
+    #[inline]
+    pub(super) fn text(&self, piece: Piece) -> &str {
+        &self.text[piece.start..piece.end]
+    }
+
+    /// Whether there is nothing more to read.
+    pub(super) fn has_ended(&self) -> bool {
+        self.source.is_none()
+    }
+
+    /// How many bytes of a regular file have been read, and how many it has.
+    pub(super) fn progress(&self) -> Option<(u64, u64)> {
+        self.source.as_ref().and_then(|source| Some((source.bytes_read, source.length?)))
+    }
+
+    /// Whether the last read suggests that the writer has much more to send.
+    pub(super) fn is_flowing(&self) -> bool {
+        self.text.len() >= FIRST_READ_BYTES / 2
+    }
+
+    /// Waits up to `patience`, or without end, until [`read`](Self::read) would not block.
+    pub(super) fn is_ready(&self, patience: Option<Duration>) -> bool {
+        let Some(source) = self.source.as_ref().filter(|source| source.may_block()) else {
+            return true;
+        };
+        let timeout = patience.and_then(|patience| Timespec::try_from(patience).ok());
+        match poll(&mut [PollFd::new(&source.file, PollFlags::IN)], timeout.as_ref()) {
+            Ok(ready) => ready > 0,
+            // Reading will report any fault but an interruption.
+            Err(error) => error != rustix::io::Errno::INTR,
+        }
+    }
+
+    /// Reads more text, and forgets what has run.
+    pub(super) fn read(&mut self) -> Result<()> {
+        let (line, column) = self.place(self.at);
+        self.text.drain(..self.at);
+        (self.at, self.landmark) = (0, (0, line, column));
+        let Some(source) = &mut self.source else { return Ok(()) };
+        if source.is_malformed {
+            self.at = self.text.len();
+            return Err(Error::invalid("the script is not valid UTF-8 text")
+                .with_hint("save it as UTF-8, or as UTF-16 with a byte order mark"));
+        }
+        if self.text.len() > limits::STATEMENT_BYTES + MOST_READ_BYTES {
+            let most = limits::STATEMENT_BYTES;
+            let message = format!("a statement may be at most {most} bytes long");
+            return Err(Error::new(ErrorKind::Limit, message)
+                .with_hint("look for a quote or a comment that is never closed"));
+        }
+        if !source.read_into(&mut self.text)? {
+            self.source = None;
+        }
+        Ok(())
+    }
+
+    /// Where `piece` starts or, with none, where reading has stopped.
+    pub(super) fn locate(&mut self, piece: Option<Piece>) -> (Option<Origin<'_>>, &str) {
+        let (line, column) = self.place(piece.map_or(self.at, |piece| piece.start));
+        let origin = self.name.as_deref().map(|script| Origin { script, line, column });
+        (origin, piece.map_or("", |piece| self.text(piece)))
+    }
+
+    /// The line and column of `offset`, which is not before any that was asked for earlier.
+    fn place(&mut self, offset: usize) -> (usize, usize) {
+        let (known, line, column) = self.landmark;
+        let between = self.text.get(known..offset).unwrap_or_default();
+        let breaks = memchr::memchr_iter(b'\n', between.as_bytes()).count();
+        let column = match between.rsplit_once('\n') {
+            Some((_, last_line)) => last_line.chars().count(),
+            None => column + between.chars().count(),
+        };
+        self.landmark = (offset, line + breaks, column);
+        (line + breaks, column)
+    }
+}
+
+impl Source {
+    fn new(file: File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        if metadata.is_dir() {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        Ok(Source {
+            file,
+            length: metadata.is_file().then_some(metadata.len()),
+            bytes_read: 0,
+            bytes: vec![0; FIRST_READ_BYTES],
+            decoder: UTF_8.new_decoder(),
+            after_return: false,
+            is_malformed: false,
+        })
+    }
+
+    fn may_block(&self) -> bool {
+        self.length.is_none() && !self.is_malformed
+    }
+
+    /// Appends what one read gives, with LF for CRLF. Returns whether more may follow.
+    fn read_into(&mut self, text: &mut String) -> io::Result<bool> {
+        let count = self.file.read(&mut self.bytes)?;
+        let start = text.len();
+        if std::mem::take(&mut self.after_return) {
+            text.push('\r');
+        }
+        text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(count).unwrap_or(0));
+        let (result, _) =
+            self.decoder.decode_to_string_without_replacement(&self.bytes[..count], text, count == 0);
+        self.is_malformed = result != DecoderResult::InputEmpty;
+        if text[start..].contains('\r') {
+            let fresh = text.split_off(start).replace("\r\n", "\n");
+            self.after_return = count > 0 && fresh.ends_with('\r');
+            text.push_str(&fresh[..fresh.len() - usize::from(self.after_return)]);
+        }
+        self.bytes_read += count as u64;
+        if count == self.bytes.len() && count < MOST_READ_BYTES {
+            self.bytes.resize(2 * count, 0);
+        }
+        Ok(count > 0 || self.is_malformed)
+    }
+}
