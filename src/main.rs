@@ -21,7 +21,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Database.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-#[command(after_help = "With neither -c nor -f, it opens a prompt, or runs the script on standard input.")]
+#[command(
+    after_help = "With neither -c nor -f, it opens a prompt, or runs the script on standard input."
+)]
 struct CommandLine {
     #[command(subcommand)]
     tool: Option<Tool>,
@@ -107,14 +109,19 @@ fn main() -> ExitCode {
 
 fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
     let mut scripts = scripts_in_order(&session, matches)?;
-    let mut database = open_database(&session)?;
+    let path = session.database.clone().map_or_else(default_database, Ok)?;
+    let mut database = open_database(&path, &session);
     for (name, value) in session.variables {
         database.bind(&name, value);
     }
     let setup = Setup { mode: session.mode, quiet: session.quiet, keep_going: session.keep_going };
     let mut shell = Shell::new(database, Console::standard(), setup);
+    if scripts.is_empty() && io::stdin().is_terminal() {
+        let history = data_folder().ok().map(|folder| folder.join("history"));
+        shell.interact(&path.display().to_string(), history.as_deref())?;
+        return Ok(shell.finish());
+    }
     if scripts.is_empty() {
-        let _ = io::stdin().is_terminal();
         scripts.push(Script::stdin()?);
     }
     shell.stop_on_signals()?;
@@ -127,7 +134,8 @@ fn scripts_in_order(session: &Session, matches: &ArgMatches) -> Result<Vec<Scrip
     let positions = |flag| matches.indices_of(flag).into_iter().flatten();
     let texts = session.command.iter().map(|text| Ok(Script::from_text("the -c argument", text)));
     let files = session.file.iter().map(|path| open_script(path));
-    let mut scripts: Vec<_> = positions("command").zip(texts).chain(positions("file").zip(files)).collect();
+    let mut scripts: Vec<_> =
+        positions("command").zip(texts).chain(positions("file").zip(files)).collect();
     scripts.sort_by_key(|(position, _)| *position);
     scripts.into_iter().map(|(_, script)| script).collect()
 }
@@ -136,12 +144,9 @@ fn open_script(path: &Path) -> Result<Script> {
     if path.as_os_str() == "-" { Script::stdin() } else { Script::open(path) }
 }
 
-fn open_database(session: &Session) -> Result<Database> {
-    let location = match &session.database {
-        Some(path) if path.as_os_str() == ":memory:" => Location::Memory,
-        Some(path) => Location::File(path.clone()),
-        None => Location::File(data_folder()?.join("default.redb")),
-    };
+fn open_database(path: &Path, session: &Session) -> Database {
+    let in_memory = path.as_os_str() == ":memory:";
+    let location = if in_memory { Location::Memory } else { Location::File(path.to_owned()) };
     let mut options = Options::default();
     if let Some(mebibytes) = session.memory {
         options.memory = (mebibytes as usize).saturating_mul(1 << 20);
@@ -149,7 +154,11 @@ fn open_database(session: &Session) -> Result<Database> {
     if let Some(threads) = session.threads {
         options.threads = threads.get();
     }
-    Ok(Database::with_options(location, options))
+    Database::with_options(location, options)
+}
+
+fn default_database() -> Result<PathBuf> {
+    Ok(data_folder()?.join("default.redb"))
 }
 
 /// The folder of the default database and the history, which only its owner may enter.
@@ -157,7 +166,9 @@ fn data_folder() -> Result<PathBuf> {
     let no_home = || Error::invalid("there is no home folder").with_hint("name a database file");
     let folder = dirs::data_dir().ok_or_else(no_home)?.join("nosqlsh");
     let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-    created.map_err(|error| Error::from(error).within(format!("cannot create {}", folder.display())))?;
+    created.map_err(|error| {
+        Error::from(error).within(format!("cannot create {}", folder.display()))
+    })?;
     Ok(folder)
 }
 

@@ -64,7 +64,10 @@ mod tests {
 
     #[test]
     fn mistyped_passwords_are_masked() {
-        assert_eq!(masked("create user u identified by hunter2!"), "create user u identified by ********");
+        assert_eq!(
+            masked("create user u identified by hunter2!"),
+            "create user u identified by ********"
+        );
         assert_eq!(masked("create user u identified by 'a b"), "create user u identified by ****");
     }
 

@@ -227,8 +227,10 @@ mod tests {
 
     #[test]
     fn commands_end_with_their_line() {
-        let text = "mode csv # plain\nshow tables\nshow indexes\non t; put -table t\n -json '{\n}'\nex";
-        let expected = ["mode csv", "show tables", "show indexes\non t", "put -table t\n -json '{\n}'", "ex"];
+        let text =
+            "mode csv # plain\nshow tables\nshow indexes\non t; put -table t\n -json '{\n}'\nex";
+        let expected =
+            ["mode csv", "show tables", "show indexes\non t", "put -table t\n -json '{\n}'", "ex"];
         assert_eq!(pieces(text, Manner::Stream, 1), expected);
     }
 

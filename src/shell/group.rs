@@ -22,7 +22,8 @@ pub(super) struct Group {
 impl Group {
     #[inline]
     fn has_lasted(&self) -> bool {
-        (self.statements < STATEMENTS_PER_LOOK || self.statements.is_multiple_of(STATEMENTS_PER_LOOK))
+        (self.statements < STATEMENTS_PER_LOOK
+            || self.statements.is_multiple_of(STATEMENTS_PER_LOOK))
             && self.started.elapsed() >= LONGEST
     }
 }

@@ -7,9 +7,11 @@ mod commands;
 mod console;
 mod cutter;
 mod group;
+mod help;
 mod journal;
 mod pager;
 mod progress;
+mod prompt;
 mod run;
 mod schemas;
 mod script;
@@ -22,6 +24,7 @@ use std::path::{Path, PathBuf};
 pub use commands::variables::parse_binding;
 pub use console::Console;
 pub use cutter::is_complete;
+pub use help::topics as help_topics;
 pub use schemas::diff;
 pub use script::Script;
 
@@ -116,9 +119,11 @@ impl Shell {
         Ok(self.signals.listen(&self.canceller, false)?)
     }
 
-    /// Whether any statement has failed.
-    pub fn has_failed(&self) -> bool {
-        self.failed
+    /// Makes a shell that has stopped run scripts again, and tells whether any statement has failed
+    /// since the last time.
+    pub fn resume(&mut self) -> bool {
+        self.stop = None;
+        std::mem::take(&mut self.failed)
     }
 
     /// Commits, prints what is left to print and closes the database.

@@ -68,7 +68,11 @@ impl Shell {
         if let Some(started) = started.filter(|_| self.settings.timer) {
             self.commit()?;
             let time = started.elapsed();
-            self.console.status(format_args!("\nTime: {}sec {}ms", time.as_secs(), time.subsec_millis()));
+            self.console.status(format_args!(
+                "\nTime: {}sec {}ms",
+                time.as_secs(),
+                time.subsec_millis()
+            ));
         }
         self.settle_if_due()
     }
@@ -106,7 +110,8 @@ impl Shell {
 
     /// Shows how much of a long script file has run, unless its output shows that already.
     fn show_progress(&mut self, script: &Script, bar: &mut Option<ProgressBar>) {
-        let Some((read, length)) = script.progress().filter(|(read, length)| (1..*length).contains(read))
+        let Some((read, length)) =
+            script.progress().filter(|(read, length)| (1..*length).contains(read))
         else {
             return;
         };

@@ -29,17 +29,19 @@ impl Shell {
     /// Runs `sql` for its errors and its effect on the schema.
     pub(super) fn check_sql(&mut self, sql: &str) -> Result<()> {
         self.join_group();
-        let is_external = |token: Token| {
-            token.kind == TokenKind::Variable && token.text(sql) == "?"
-        };
+        let is_external =
+            |token: Token| token.kind == TokenKind::Variable && token.text(sql) == "?";
         let verb = super::cutter::first_word(sql).to_ascii_lowercase();
         // Nothing binds variables here, and no query is worth its time.
-        let checked = if verb == "declare" || verb == "select" || Tokens::new(sql).any(is_external) {
+        let checked = if verb == "declare" || verb == "select" || Tokens::new(sql).any(is_external)
+        {
             self.database.explain(sql).map(drop)
         } else {
             self.database.execute(sql).map(drop)
         };
-        checked.or_else(|error| if error.kind() == ErrorKind::NeedsCluster { Ok(()) } else { Err(error) })
+        checked.or_else(
+            |error| if error.kind() == ErrorKind::NeedsCluster { Ok(()) } else { Err(error) },
+        )
     }
 }
 

@@ -210,8 +210,11 @@ impl Source {
             text.push('\r');
         }
         text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(count).unwrap_or(0));
-        let (result, _) =
-            self.decoder.decode_to_string_without_replacement(&self.bytes[..count], text, count == 0);
+        let (result, _) = self.decoder.decode_to_string_without_replacement(
+            &self.bytes[..count],
+            text,
+            count == 0,
+        );
         self.is_malformed = result != DecoderResult::InputEmpty;
         if text[start..].contains('\r') {
             let fresh = text.split_off(start).replace("\r\n", "\n");

@@ -11,7 +11,7 @@ use signal_hook::flag;
 use crate::engine::Canceller;
 
 /// What the signal handlers share with the shell.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Signals {
     /// The signal that asked the process to end, or 0.
     ending: Arc<AtomicUsize>,

@@ -32,7 +32,9 @@ impl Shell {
         };
         let reply = self.database.stream(sql, &mut printer);
         match (&reply, printer.overflow) {
-            (Ok(_), _) | (_, Some(Overflow::Print)) => printer.writer.finish(&mut printer.channel.buffer),
+            (Ok(_), _) | (_, Some(Overflow::Print)) => {
+                printer.writer.finish(&mut printer.channel.buffer)
+            }
             (_, Some(Overflow::CommitFirst)) => {
                 printer.channel.truncate(before);
                 self.settle()?;

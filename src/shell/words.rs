@@ -21,7 +21,8 @@ impl Word<'_> {
 
     /// Whether this is a dash and a name.
     pub fn is_flag(&self) -> bool {
-        !self.quoted && matches!(self.text.as_bytes(), [b'-', first, ..] if first.is_ascii_alphabetic())
+        !self.quoted
+            && matches!(self.text.as_bytes(), [b'-', first, ..] if first.is_ascii_alphabetic())
     }
 }
 
@@ -91,7 +92,9 @@ fn bare_end(bytes: &[u8], start: usize) -> Option<usize> {
             [b'{' | b'[', ..] if in_json => depth += 1,
             [b'}' | b']', ..] if depth > 0 => depth -= 1,
             [b';', ..] => return Some(at),
-            [b' ' | b'\t' | b'\n' | b'\r', ..] | [b'\\', b'\n', ..] if depth == 0 => return Some(at),
+            [b' ' | b'\t' | b'\n' | b'\r', ..] | [b'\\', b'\n', ..] if depth == 0 => {
+                return Some(at);
+            }
             _ => {}
         }
         at += 1;

@@ -15,6 +15,7 @@ mod splitter;
 mod tests;
 mod tree;
 
+pub use diagnosis::ahead::{Next, continuations};
 pub use grammar::keywords;
 pub use quoting::{quote, unquote};
 pub use splitter::{Splitter, statements};

@@ -83,7 +83,10 @@ impl<'a> Arguments<'a> {
 
     /// Takes `on` or `off`.
     pub fn on_or_off(&mut self) -> Option<bool> {
-        [("on", true), ("off", false)].into_iter().find(|(word, _)| self.switch(word)).map(|it| it.1)
+        [("on", true), ("off", false)]
+            .into_iter()
+            .find(|(word, _)| self.switch(word))
+            .map(|it| it.1)
     }
 
     /// Takes the first word that is not a flag.
@@ -110,7 +113,10 @@ impl<'a> Arguments<'a> {
 
     /// The error for an argument that was left out.
     pub fn missing(&self, what: &str) -> Error {
-        self.misuse(format!("Missing required argument ({what}) for command: {}", self.command.name))
+        self.misuse(format!(
+            "Missing required argument ({what}) for command: {}",
+            self.command.name
+        ))
     }
 
     /// An error that shows how the command is used.

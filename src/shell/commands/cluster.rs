@@ -10,7 +10,8 @@ use crate::shell::Shell;
 use crate::shell::words::Word;
 
 /// What `help` says of each of these commands.
-pub(in crate::shell) const NO_EFFECT: &str = "Accepted for scripts written for Oracle's shell; changes nothing.";
+pub(in crate::shell) const NO_EFFECT: &str =
+    "Accepted for scripts written for Oracle's shell; changes nothing.";
 
 const CONSISTENCIES: [&str; 3] = ["ABSOLUTE", "NONE_REQUIRED", "NONE_REQUIRED_NO_MASTER"];
 const SYNC_POLICIES: [&str; 3] = ["SYNC", "NO_SYNC", "WRITE_NO_SYNC"];
@@ -68,18 +69,23 @@ pub(super) fn durability(shell: &mut Shell, mut arguments: Arguments<'_>) -> Res
 }
 
 fn durability_by_parts(master: &Word<'_>, arguments: &mut Arguments<'_>) -> Result<String> {
-    let (replica, ack) = (arguments.required("-replica-sync")?, arguments.required("-replica-ack")?);
+    let (replica, ack) =
+        (arguments.required("-replica-sync")?, arguments.required("-replica-ack")?);
     let master = one_of(master, SYNC_POLICIES, arguments)?;
     let replica = one_of(&replica, SYNC_POLICIES, arguments)?;
     Ok(match (replica, one_of(&ack, ACK_POLICIES, arguments)?) {
         ("NO_SYNC", "SIMPLE_MAJORITY") => format!("COMMIT_{master}"),
-        (_, ack) => format!("Durability[MasterSync={master}, ReplicaSync={replica}, ReplicaAck= {ack}]"),
+        (_, ack) => {
+            format!("Durability[MasterSync={master}, ReplicaSync={replica}, ReplicaAck= {ack}]")
+        }
     })
 }
 
 pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let store = arguments.required("-name")?;
-    for flag in ["-host", "-port", "-timeout", "-consistency", "-durability", "-username", "-security"] {
+    for flag in
+        ["-host", "-port", "-timeout", "-consistency", "-durability", "-username", "-security"]
+    {
         arguments.value(flag)?;
     }
     arguments.finish()?;
@@ -87,7 +93,11 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
 }
 
 /// `verbose`, `debug` and `hidden`, which turn their `mode` over if they are given no argument.
-pub(super) fn toggle(shell: &mut Shell, mut arguments: Arguments<'_>, mode: &'static str) -> Result<()> {
+pub(super) fn toggle(
+    shell: &mut Shell,
+    mut arguments: Arguments<'_>,
+    mode: &'static str,
+) -> Result<()> {
     let switched_on = &mut shell.settings.cluster.switched_on;
     let on = arguments.on_or_off().unwrap_or(!switched_on.contains(mode));
     arguments.finish()?;
@@ -105,7 +115,11 @@ fn named(arguments: &mut Arguments<'_>, names: [&'static str; 3]) -> Result<Opti
     arguments.word().map(|word| one_of(&word, names, arguments).map(str::to_owned)).transpose()
 }
 
-fn one_of(word: &Word<'_>, names: [&'static str; 3], arguments: &Arguments<'_>) -> Result<&'static str> {
+fn one_of(
+    word: &Word<'_>,
+    names: [&'static str; 3],
+    arguments: &Arguments<'_>,
+) -> Result<&'static str> {
     names.into_iter().find(|name| word.is(name)).ok_or_else(|| arguments.invalid(word))
 }
 

@@ -10,6 +10,8 @@ pub(super) mod settings;
 pub(super) mod table;
 pub(super) mod variables;
 
+pub(super) use cluster::NO_EFFECT;
+
 use arguments::Arguments;
 
 use super::Shell;
@@ -65,13 +67,16 @@ impl Command {
         if word.eq_ignore_ascii_case("show") {
             let kind = first_word(text[word.len()..].trim_start_matches([' ', '\t']));
             let is_kind = |name: &str| name.eq_ignore_ascii_case(kind);
-            return table::COMMANDS.iter().find(|it| it.name.strip_prefix("show ").is_some_and(is_kind));
+            return table::COMMANDS
+                .iter()
+                .find(|it| it.name.strip_prefix("show ").is_some_and(is_kind));
         }
         if is_sql_verb(word) {
             return None;
         }
         let word = if text.starts_with('?') { "?" } else { word };
-        let stands_alone = text[word.len()..].chars().next().is_none_or(|it| it.is_whitespace() || it == ';');
+        let stands_alone =
+            text[word.len()..].chars().next().is_none_or(|it| it.is_whitespace() || it == ';');
         Command::named(word).filter(|_| stands_alone)
     }
 
@@ -101,7 +106,7 @@ impl Shell {
             Reach::Session | Reach::Outside => self.settle()?,
         }
         let arguments = Arguments::new(command, text)?;
-        if arguments.ask_for_help() {
+        if arguments.ask_for_help() && command.name != "help" {
             self.console.result(&format!("Usage: {}\n{}", command.usage, command.summary));
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use super::Arguments;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::shell::{Script, Shell, Stop};
+use crate::shell::{Script, Shell, Stop, help};
 
 pub(super) fn load(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let file = arguments.value("-file")?.or_else(|| arguments.word());
@@ -30,6 +30,14 @@ pub(super) fn exit(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn help(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let words: Vec<_> = std::iter::from_fn(|| arguments.word()).map(|it| it.text).collect();
+    arguments.finish()?;
+    let page = help::about(&words.join(" ").to_lowercase(), shell.console.palette())?;
+    shell.console.styled_result(&page);
+    Ok(())
+}
+
 pub(super) fn version(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     arguments.finish()?;
     shell.console.result(concat!("Client version: nosqlsh ", env!("CARGO_PKG_VERSION")));
@@ -51,7 +59,8 @@ pub(super) fn show_faults(shell: &mut Shell, mut arguments: Arguments<'_>) -> Re
     let only: Option<u64> = arguments.number("-command")?;
     let last = arguments.switch("-last").then_some(1);
     arguments.finish()?;
-    let chosen = shell.journal.faults.iter().filter(|(number, _)| only.is_none_or(|it| it == *number));
+    let chosen =
+        shell.journal.faults.iter().filter(|(number, _)| only.is_none_or(|it| it == *number));
     let lines = numbered(chosen, last);
     lines.iter().for_each(|line| shell.console.result(line));
     Ok(())
@@ -62,7 +71,8 @@ fn numbered<'a>(
     entries: impl DoubleEndedIterator<Item = &'a (u64, String)>,
     last: Option<usize>,
 ) -> Vec<String> {
-    let line = |(number, text): &(u64, String)| format!("{number:>4}  {}", text.replace('\n', "\n      "));
+    let line =
+        |(number, text): &(u64, String)| format!("{number:>4}  {}", text.replace('\n', "\n      "));
     let mut lines: Vec<_> = entries.rev().take(last.unwrap_or(usize::MAX)).map(line).collect();
     lines.reverse();
     lines

@@ -88,7 +88,8 @@ pub(super) fn output(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
         }
         None => {}
     }
-    let place = shell.console.redirection().map_or("is stdout".to_owned(), |it| format!("file is {it}"));
+    let place =
+        shell.console.redirection().map_or("is stdout".to_owned(), |it| format!("file is {it}"));
     shell.console.status(format_args!("Query output {place}"));
     Ok(())
 }
@@ -115,12 +116,16 @@ pub(super) fn page(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()
         None => shell.settings.paging,
         Some(word) if word.is("on") => Paging::ByScreen,
         Some(word) if word.is("off") => Paging::Off,
-        Some(word) => NonZeroUsize::new(arguments.parse(&word)?).map_or(Paging::ByScreen, Paging::ByLines),
+        Some(word) => {
+            NonZeroUsize::new(arguments.parse(&word)?).map_or(Paging::ByScreen, Paging::ByLines)
+        }
     };
     arguments.finish()?;
     shell.settings.paging = paging;
     match paging.height() {
-        Some(height) => shell.console.status(format_args!("Paging mode is now on, height: {height}")),
+        Some(height) => {
+            shell.console.status(format_args!("Paging mode is now on, height: {height}"))
+        }
         None => shell.console.status("Paging mode is now off"),
     }
     Ok(())

@@ -167,6 +167,15 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         run: session::version,
         ..PLAIN
     },
+    Command {
+        name: "help",
+        shortest: 2,
+        usage: "help [STATEMENT | COMMAND | FUNCTION]",
+        summary: "Shows the syntax of something, and an example.",
+        example: "help create table",
+        run: session::help,
+        ..PLAIN
+    },
     EXIT,
     Command { name: "quit", summary: "The same as exit.", example: "quit", ..EXIT },
     Command {

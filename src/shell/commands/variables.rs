@@ -7,7 +7,8 @@ use crate::value::{OwnedValue, Value};
 
 /// Reads `NAME=VALUE`, where the value is JSON, or `NULL` for SQL NULL.
 pub fn parse_binding(text: &str) -> Result<(String, OwnedValue)> {
-    let (name, value) = text.split_once('=').ok_or_else(|| Error::invalid("expected NAME=VALUE"))?;
+    let (name, value) =
+        text.split_once('=').ok_or_else(|| Error::invalid("expected NAME=VALUE"))?;
     let name = bare(name.trim());
     if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         return Err(Error::invalid("the name of a variable has only letters, digits and _"));
@@ -15,7 +16,8 @@ pub fn parse_binding(text: &str) -> Result<(String, OwnedValue)> {
     let value = match value.trim() {
         "NULL" => Value::Null.into(),
         json => OwnedValue::from_json(json).map_err(|error| {
-            let context = format!("the value of {name} must be JSON, such as 7 or \"text\" with its quotes");
+            let context =
+                format!("the value of {name} must be JSON, such as 7 or \"text\" with its quotes");
             error.moved_to(None).within(context)
         })?,
     };

@@ -4,6 +4,7 @@
 //! same grammar is walked again. The error stands at the first token with which no statement can go
 //! on. Small repairs are then tried at that place, and the one that gets furthest words the message.
 
+pub(super) mod ahead;
 mod expected;
 mod habits;
 mod repairs;

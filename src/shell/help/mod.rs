@@ -1,0 +1,165 @@
+//! `help`: the syntax and an example of every statement, command and function.
+
+use super::commands::table::COMMANDS;
+use super::commands::{Command, NO_EFFECT};
+use crate::error::{Error, Result};
+use crate::functions::{self, Function};
+use crate::output::{Palette, Tone};
+
+/// Topics are parted by `== `. Each has its names, then its text, its syntax and its example, which
+/// are parted by lines of `--`.
+const STATEMENTS: &str = include_str!("statements.txt");
+
+/// The width at which lists are wrapped.
+const WIDTH: usize = 78;
+
+/// What is said of a statement or of a part of the language.
+struct Topic {
+    /// Its name and any others, parted by commas.
+    names: &'static str,
+    text: &'static str,
+    syntax: &'static str,
+    example: &'static str,
+}
+
+impl Topic {
+    fn all() -> impl Iterator<Item = Topic> {
+        STATEMENTS.split("\n== ").skip(1).filter_map(|section| {
+            let (names, rest) = section.split_once('\n')?;
+            let mut parts = rest.split("\n--\n").map(str::trim_end);
+            Some(Topic {
+                names,
+                text: parts.next()?,
+                syntax: parts.next()?,
+                example: parts.next()?,
+            })
+        })
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.names.split(", ")
+    }
+}
+
+/// Everything that `help` can be asked about.
+pub fn topics() -> impl Iterator<Item = String> {
+    let statements = Topic::all().flat_map(|topic| topic.names());
+    let commands = COMMANDS.iter().map(|command| command.name);
+    let functions = functions::all().map(|function| function.name);
+    statements.chain(commands).chain(functions).chain(["functions"]).map(str::to_owned)
+}
+
+/// The help on `subject`, whose words are in lower case and parted by single blanks.
+pub(super) fn about(subject: &str, palette: Palette) -> Result<String> {
+    let page = Page(palette);
+    match subject {
+        "" => return Ok(page.overview()),
+        "functions" => return Ok(page.functions()),
+        _ => {}
+    }
+    // `create` stands for `create table`, `create index` and the rest.
+    let is_about = |name: &str| {
+        name.strip_prefix(subject).is_some_and(|it| it.is_empty() || it.starts_with(' '))
+    };
+    let statements = Topic::all().filter(|topic| topic.names().any(is_about));
+    let mut pages: Vec<_> =
+        statements.map(|it| page.entry(it.text, it.syntax, it.example)).collect();
+    pages.extend(COMMANDS.iter().filter(|it| is_about(it.name)).map(|it| page.command(it)));
+    pages.extend(functions::find(subject).map(|function| page.function(function)));
+    if pages.is_empty() {
+        let unknown = || {
+            let error = Error::invalid(format!("there is no help on {subject}"));
+            error.with_hint("help alone lists the topics").suggesting(subject, topics())
+        };
+        return Command::named(subject).map(|command| page.command(command)).ok_or_else(unknown);
+    }
+    Ok(pages.join("\n\n"))
+}
+
+/// Lays out help in the colours of a palette.
+struct Page(Palette);
+
+impl Page {
+    fn section(&self, heading: &str, body: &str) -> String {
+        format!("{}\n  {}", self.0.paint(Tone::Strong, heading), body.replace('\n', "\n  "))
+    }
+
+    fn entry(&self, text: &str, syntax: &str, example: &str) -> String {
+        format!(
+            "{text}\n\n{}\n\n{}",
+            self.section("Syntax", syntax),
+            self.section("Example", example)
+        )
+    }
+
+    fn command(&self, command: &Command) -> String {
+        let text = format!("{}\n{}", command.summary, command.details);
+        self.entry(text.trim_end(), command.usage, command.example)
+    }
+
+    fn function(&self, function: &Function) -> String {
+        let result = function.example_result.map_or(String::new(), |it| format!("\n# {it}"));
+        self.entry(function.help, function.signature, &(function_example(function) + &result))
+    }
+
+    fn overview(&self) -> String {
+        let (inert, commands): (Vec<_>, Vec<_>) =
+            COMMANDS.iter().partition(|it| it.summary == NO_EFFECT);
+        let lines: Vec<_> =
+            commands.iter().map(|it| format!("{:<13}{}", it.name, it.summary)).collect();
+        [
+            self.section("SQL, which ends with ;", &list(Topic::all().filter_map(|it| it.names().next()))),
+            self.section("Commands, which end with their line", &lines.join("\n")),
+            self.section("Accepted from Oracle's shell, without effect", &list(inert.iter().map(|it| it.name))),
+            "Type \"help select\", \"help mode\" or \"help functions\" for more, and\n\"help examples\" for the tables that the examples use.".to_owned(),
+        ]
+        .join("\n\n")
+    }
+
+    fn functions(&self) -> String {
+        let family = |(heading, functions): &(&str, &[Function])| {
+            self.section(heading, &list(functions.iter().map(|function| function.name)))
+        };
+        let families: Vec<_> = functions::FAMILIES.iter().map(family).collect();
+        format!("{}\n\nType \"help substring\", for instance, for more.", families.join("\n"))
+    }
+}
+
+fn function_example(function: &Function) -> String {
+    let only_one_row = if function.example_result.is_some() { " LIMIT 1" } else { "" };
+    format!("SELECT {} FROM users $u{only_one_row};", function.example)
+}
+
+/// `names` parted by commas, on as many lines as they need.
+fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for name in names {
+        match lines.last_mut() {
+            Some(line) if line.len() + name.len() + ", ,".len() + 2 <= WIDTH => {
+                *line += &format!(", {name}")
+            }
+            _ => lines.push(name.to_owned()),
+        }
+    }
+    lines.join(",\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shell::cutter::SQL_VERBS;
+
+    #[test]
+    fn every_topic_is_whole_and_fits_a_narrow_terminal() {
+        assert_eq!(Topic::all().count(), STATEMENTS.matches("\n== ").count());
+        assert_eq!(STATEMENTS.lines().find(|line| line.len() > WIDTH), None);
+    }
+
+    #[test]
+    fn every_statement_command_and_function_has_help() {
+        for subject in topics().chain(SQL_VERBS.map(str::to_owned)).filter(|it| it != "functions") {
+            let page = about(&subject, Palette::default()).unwrap();
+            assert!(page.contains("\nSyntax\n") && page.contains("\nExample\n  "), "{page}");
+        }
+    }
+}

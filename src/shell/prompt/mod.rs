@@ -1,0 +1,221 @@
+//! The `sql->` prompt. A statement of several lines is one text to edit and one entry to recall.
+
+mod complete;
+mod highlight;
+mod names;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::path::Path;
+
+use rustyline::completion::{Completer, Pair};
+use rustyline::config::{Behavior, CompletionType, Config};
+use rustyline::error::ReadlineError;
+use rustyline::highlight::{CmdKind, Highlighter};
+use rustyline::hint::{Hint, Hinter};
+use rustyline::history::FileHistory;
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{Context, Editor, Helper};
+
+use super::commands::Command;
+use super::cutter::{self, first_word, is_sql_verb};
+use super::{Script, Shell, Stop};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::output::secrets::Secrets;
+use crate::output::{Palette, Tone};
+
+const PROMPT: &str = "sql-> ";
+
+/// Longer text is not coloured, which would be done again at every key.
+const HIGHLIGHTED_BYTES: usize = 64 << 10;
+
+/// Output this long may make the pager wait for the user, so the file is released before it.
+const LONG_OUTPUT_BYTES: usize = 256;
+
+impl Shell {
+    /// Reads statements from the terminal and runs them, until `exit` or Ctrl-D. The banner calls
+    /// the database `name`, and what is typed is kept in the file `history`.
+    pub fn interact(&mut self, name: &str, history: Option<&Path>) -> Result<()> {
+        self.signals.listen(&self.canceller, true)?;
+        self.stdin_is_taken = true;
+        self.greet(name)?;
+        let palette = self.console.palette();
+        let prompt = (PROMPT, palette.paint(Tone::Strong, PROMPT));
+        let shell = RefCell::new(self);
+        let mut editor = editor().map_err(unreadable)?;
+        editor.set_helper(Some(Assistant { shell: &shell, palette }));
+        if let Some(history) = history {
+            // There is none on the first run, and a damaged one is no reason not to start.
+            let _ = editor.load_history(history);
+        }
+        loop {
+            let signals = shell.borrow().signals.clone();
+            let text = match signals.while_idle(|| editor.readline(&prompt)) {
+                Some(Ok(text)) => text,
+                Some(Err(ReadlineError::Interrupted | ReadlineError::Signal(_))) => continue,
+                Some(Err(ReadlineError::Io(error)))
+                    if error.kind() == std::io::ErrorKind::InvalidData =>
+                {
+                    shell.borrow_mut().console.note("the terminal sent text that is not UTF-8");
+                    continue;
+                }
+                Some(Err(ReadlineError::Eof)) | None => return Ok(()),
+                Some(Err(error)) => return Err(unreadable(error)),
+            };
+            remember(&mut editor, &text, history);
+            if !shell.borrow_mut().run_typed(&text) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Opens the database once, so that a wrong file is refused before anything is typed.
+    fn greet(&mut self, name: &str) -> Result<()> {
+        match self.database.with_catalog(|catalog| catalog.realm()) {
+            Err(error) if error.kind() != ErrorKind::Busy => return Err(error),
+            _ => {}
+        }
+        if self.console.screen().is_some() {
+            self.console.status(format_args!(
+                "nosqlsh {} on {name}\nEnd statements with \";\". Try \"help\", \"mode column\" and Tab. Ctrl-D quits.",
+                env!("CARGO_PKG_VERSION")
+            ));
+        }
+        self.rest()
+    }
+
+    /// Runs what was typed or pasted, up to its first error, and tells whether to go on.
+    fn run_typed(&mut self, text: &str) -> bool {
+        let mut script = Script::typed(text);
+        self.canceller.reset();
+        while self.stop.is_none()
+            && let Some(piece) = script.next()
+        {
+            self.journal.record_typed(script.text(piece));
+            self.console.set_pager(self.pager());
+            self.progress_bar("Working", None);
+            self.step(&mut script, piece);
+            let is_long = self.console.waiting() >= LONG_OUTPUT_BYTES;
+            if let Err(error) = if is_long { self.rest() } else { self.settle() } {
+                self.fail(&error, "", None);
+            }
+            // Leaving the pager ends one result, not the session.
+            self.stop.take_if(|stop| *stop == Stop::OutputClosed);
+        }
+        self.console.progress.hide();
+        if self.stop == Some(Stop::Failed) && script.next().is_some() {
+            self.console.note("the statements after this one were not run");
+        }
+        if let Err(error) = self.rest() {
+            self.fail(&error, "", None);
+        }
+        let goes_on = self.stop != Some(Stop::Asked);
+        self.resume();
+        goes_on
+    }
+}
+
+fn editor<'a, 's>() -> rustyline::Result<Editor<Assistant<'a, 's>, FileHistory>> {
+    let config = Config::builder()
+        .max_history_size(limits::HISTORY_ENTRIES)?
+        .completion_type(CompletionType::List)
+        .behavior(Behavior::PreferTerm);
+    Editor::with_config(config.build())
+}
+
+fn unreadable(error: ReadlineError) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot read from the terminal: {error}"))
+}
+
+/// Adds `text` to the history and to its file, which rustyline makes readable by its owner only.
+fn remember(editor: &mut Editor<Assistant<'_, '_>, FileHistory>, text: &str, file: Option<&Path>) {
+    if Secrets::of(text).is_empty()
+        && editor.add_history_entry(text.trim()).unwrap_or(false)
+        && let Some(file) = file
+    {
+        // A history that cannot be saved must not get in the way of the work.
+        let _ = editor.append_history(file);
+    }
+}
+
+/// What the line editor asks about the text being typed.
+struct Assistant<'a, 's> {
+    shell: &'a RefCell<&'s mut Shell>,
+    palette: Palette,
+}
+
+impl Helper for Assistant<'_, '_> {}
+
+impl Validator for Assistant<'_, '_> {
+    fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
+        let text = format!("{}\n", context.input());
+        let waits = cutter::unfinished(&text).is_some_and(can_go_on);
+        Ok(if waits { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
+    }
+}
+
+/// A line that nothing could complete is better refused at once than after a semicolon.
+fn can_go_on(piece: &str) -> bool {
+    is_sql_verb(first_word(piece))
+        || Command::starting(piece).is_some()
+        || piece.contains("/*")
+        || piece.trim_end().contains('\n')
+}
+
+impl Completer for Assistant<'_, '_> {
+    type Candidate = Pair;
+
+    fn complete(
+        &self,
+        text: &str,
+        cursor: usize,
+        _: &Context<'_>,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
+        let shell = &mut *self.shell.borrow_mut();
+        shell.canceller.reset();
+        let completions = complete::complete(&mut shell.database, text, cursor);
+        // Nothing was written, so nothing is lost if closing fails.
+        let _ = shell.database.release();
+        Ok(completions)
+    }
+}
+
+impl Highlighter for Assistant<'_, '_> {
+    fn highlight<'l>(&self, text: &'l str, _: usize) -> Cow<'l, str> {
+        if text.len() > HIGHLIGHTED_BYTES {
+            return Cow::Borrowed(text);
+        }
+        Cow::Owned(highlight::highlight(text, self.palette))
+    }
+
+    fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
+        Cow::Owned(self.palette.paint(Tone::Faint, hint))
+    }
+
+    fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {
+        self.palette.coloured && kind == CmdKind::Other
+    }
+}
+
+/// Says why Enter did not run the statement. It stands where a continuation prompt would.
+struct Reminder;
+
+impl Hint for Reminder {
+    fn display(&self) -> &str {
+        "   -> go on, and end with ; (Ctrl-C clears)"
+    }
+
+    fn completion(&self) -> Option<&str> {
+        None
+    }
+}
+
+impl Hinter for Assistant<'_, '_> {
+    type Hint = Reminder;
+
+    fn hint(&self, text: &str, cursor: usize, _: &Context<'_>) -> Option<Reminder> {
+        let is_on_new_line = cursor == text.len() && text.ends_with('\n');
+        (is_on_new_line && cutter::unfinished(text).is_some()).then_some(Reminder)
+    }
+}

@@ -1,0 +1,76 @@
+//! What the grammar allows after the start of a statement, for completion.
+
+use super::expected::{self, Expectation, Wanted};
+use super::rules::RULES;
+use super::walk::Walk;
+
+const OPERATORS: [&str; 6] = ["AND", "BETWEEN", "DIV", "IN", "IS", "OR"];
+const OPERANDS: [&str; 8] = ["CASE", "CAST", "EXISTS", "EXTRACT", "FALSE", "NOT", "NULL", "TRUE"];
+const TYPES: [&str; 14] = [
+    "ARRAY",
+    "BINARY",
+    "BOOLEAN",
+    "DOUBLE",
+    "ENUM",
+    "FLOAT",
+    "INTEGER",
+    "JSON",
+    "LONG",
+    "MAP",
+    "NUMBER",
+    "RECORD",
+    "STRING",
+    "TIMESTAMP",
+];
+
+/// A kind of word that may come next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// This keyword.
+    Keyword(String),
+    /// The name of a table.
+    Table,
+    /// The name of a namespace.
+    Namespace,
+    /// The name of an index.
+    Index,
+    /// The name of a region.
+    Region,
+    /// The name of a column, with no alias before it.
+    Column,
+    /// Any expression.
+    Expression,
+}
+
+/// What may follow `text`; `None` if no statement starts that way.
+pub fn continuations(text: &str) -> Option<Vec<Next>> {
+    let attempts = Walk::attempts(RULES.as_ref()?, text, text.len());
+    let expected = expected::expectations(&attempts, text.len());
+    (!expected.is_empty()).then(|| expected.into_iter().flat_map(words_for).collect())
+}
+
+fn words_for(expectation: Expectation<'_>) -> Vec<Next> {
+    let keywords =
+        |words: &[&str]| words.iter().map(|it| Next::Keyword((*it).to_owned())).collect();
+    match expectation.wanted {
+        Wanted::Keyword(word) => vec![Next::Keyword(word)],
+        Wanted::Operator => keywords(&OPERATORS),
+        Wanted::Type => keywords(&TYPES),
+        Wanted::Expression => [vec![Next::Expression], keywords(&OPERANDS)].concat(),
+        Wanted::Name => named(&expectation.rule_stack).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// What a name inside these rules refers to.
+fn named(rules: &[&str]) -> Option<Next> {
+    let inside = |names: &[&str]| rules.iter().any(|rule| names.contains(rule));
+    Some(match *rules.last()? {
+        _ if inside(&["table_name", "table_reference"]) => Next::Table,
+        _ if inside(&["insert_columns", "schema_path", "index_field"]) => Next::Column,
+        "namespace_name" => Next::Namespace,
+        "drop_index_statement" | "describe_statement" | "hint" => Next::Index,
+        "drop_region_statement" | "id_list" if !inside(&["type_definition"]) => Next::Region,
+        _ => return None,
+    })
+}
