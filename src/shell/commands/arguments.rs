@@ -31,8 +31,9 @@ impl<'a> Arguments<'a> {
             let message = "this quote or bracket is never closed";
             return Err(Error::invalid(message).at(Span::new(start, start + 1)));
         }
-        let name = words.drain(..command.name.split(' ').count().min(words.len()));
-        let after_name = name.last().map_or(0, |word| word.span.end);
+        let name_words = command.name.split(' ').count().min(words.len());
+        let after_name = words[..name_words].last().map_or(0, |word| word.span.end);
+        words.drain(..name_words);
         words.retain(|word| !COMMON_FLAGS.iter().any(|flag| word.is(flag)));
         Ok(Arguments { command, text, after_name, words })
     }

@@ -73,7 +73,9 @@ fn arguments(database: &mut Database, command: &Command, before: &str) -> Comple
     };
     let candidates = match command.name {
         _ if takes("FILE") => {
-            return FilenameCompleter::new().complete_path(before, before.len()).unwrap_or_default();
+            return FilenameCompleter::new()
+                .complete_path(before, before.len())
+                .unwrap_or_default();
         }
         _ if takes("TABLE") => names::tables(database),
         "namespace" => names::namespaces(database),
@@ -191,6 +193,8 @@ mod tests {
             ("CREATE TA|", "TABLE"),
             ("select * from users order |", "by"),
             ("select * from users wh|", "where"),
+            ("select * from users where not n|", "name,null"),
+            ("update users set i|", "id,index_of(,index_storage_size(,info,isoweek("),
             ("select * from |", "shop:items,users,users.orders"),
             ("select * from users.o|", "users.orders"),
             ("desc table shop:|", "shop:items"),

@@ -44,7 +44,13 @@ pub enum Next {
 
 /// What may follow `text`; `None` if no statement starts that way.
 pub fn continuations(text: &str) -> Option<Vec<Next>> {
-    let attempts = Walk::attempts(RULES.as_ref()?, text, text.len());
+    // Until BY follows, the grammar takes these for an alias.
+    let last = text.split_whitespace().next_back().unwrap_or_default();
+    if last.eq_ignore_ascii_case("order") || last.eq_ignore_ascii_case("group") {
+        return Some(vec![Next::Keyword("BY".to_owned())]);
+    }
+    // A keyword at the very end would pass for a name, so a mark that nothing matches follows it.
+    let attempts = Walk::attempts(RULES.as_ref()?, &format!("{text}^"), text.len());
     let expected = expected::expectations(&attempts, text.len());
     (!expected.is_empty()).then(|| expected.into_iter().flat_map(words_for).collect())
 }

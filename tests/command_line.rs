@@ -1,0 +1,235 @@
+//! The program as scripts and CI see it: flags, streams, exit statuses, pipes and signals.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may fail as tests do")]
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+const TABLE: &str = "CREATE TABLE t (k INTEGER, a STRING, PRIMARY KEY(k));";
+
+/// A folder that is the program's working folder and its home.
+struct Folder(tempfile::TempDir);
+
+#[derive(Debug)]
+struct Run {
+    code: Option<i32>,
+    out: String,
+    errors: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        Folder(tempfile::tempdir().unwrap())
+    }
+
+    fn with_rows(count: usize) -> Self {
+        let folder = Folder::new();
+        folder.write("rows.sql", TABLE.to_owned() + &inserts(count));
+        assert_eq!(folder.run(&["db", "-f", "rows.sql"], "").code, Some(0));
+        folder
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    fn start(&self, arguments: &[&str]) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nosqlsh"));
+        command.args(arguments).current_dir(&self.0).env_clear().env("HOME", self.0.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn run(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
+        let mut child = self.start(arguments);
+        let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
+        std::thread::spawn(move || stdin.write_all(&input));
+        let output = child.wait_with_output().unwrap();
+        let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Run { code: output.status.code(), out, errors }
+    }
+
+    fn count(&self) -> usize {
+        let run = self.run(&["db", "-q", "--mode", "csv"], "SELECT count(*) FROM t");
+        run.out.trim().parse().expect(&run.errors)
+    }
+}
+
+fn inserts(count: usize) -> String {
+    (0..count).map(|k| format!("INSERT INTO t VALUES ({k}, '{}');\n", "x".repeat(200))).collect()
+}
+
+#[test]
+fn a_script_stops_at_its_first_error_and_keeps_what_ran() {
+    let folder = Folder::with_rows(0);
+    let run = folder
+        .run(&["db"], "INSERT INTO t VALUES (1, 'a');\n\nSELECT *\nFROM ghost;\nDELETE FROM t;");
+    assert_eq!((run.code, &*run.out), (Some(1), "{\"NumRowsInserted\":1}\n\n1 row returned\n"));
+    assert!(
+        run.errors.starts_with("Error handling command SELECT *\nFROM ghost: Error: at (2, 5) ")
+    );
+    assert!(run.errors.contains("in standard input, line 4\n"), "{run:?}");
+    assert_eq!(folder.count(), 1);
+}
+
+#[test]
+fn keep_going_runs_the_rest_and_still_fails() {
+    let folder = Folder::with_rows(2);
+    let run = folder.run(&["db", "--keep-going"], "nonsense; DELETE FROM t WHERE k = 0;");
+    assert_eq!((run.code, folder.count()), (Some(1), 1));
+}
+
+#[test]
+fn lines_are_counted_across_reads() {
+    let run = Folder::with_rows(0).run(&["db"], inserts(3000) + "nonsense");
+    assert!(run.errors.contains("line 3001\n"), "{}", run.errors);
+}
+
+#[test]
+fn bad_flags_exit_with_2() {
+    for flags in [["--mode", "xml"], ["--var", "n"], ["--var", "n=Ana"], ["--threads", "0"]] {
+        assert_eq!(Folder::new().run(&flags, "").code, Some(2), "{flags:?}");
+    }
+}
+
+#[test]
+fn texts_and_files_run_in_the_order_given_on_the_default_database() {
+    let folder = Folder::new();
+    folder.write("a.sql", "DECLARE $a STRING; INSERT INTO t VALUES (1, $a)");
+    assert_eq!(folder.run(&["-c", TABLE, "-f", "a.sql", "--var", "a=\"x\""], "").code, Some(0));
+    assert_eq!(folder.run(&["-q", "-c", "SELECT * FROM t"], "").out, "{\"k\":1,\"a\":\"x\"}\n");
+}
+
+#[test]
+fn scripts_are_read_as_windows_saves_them() {
+    let text = format!(
+        "\u{feff}{TABLE}\r\nmode json\r\nINSERT INTO t VALUES (1, '山\r\n田') RETURNING a\r\n"
+    );
+    let utf_16 =
+        |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    for bytes in [text.clone().into_bytes(), utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)] {
+        assert_eq!(Folder::new().run(&[":memory:", "-q"], bytes).out, "{\"a\":\"山\\n田\"}\n");
+    }
+}
+
+#[test]
+fn a_statement_with_bytes_that_are_not_text_does_not_run() {
+    let folder = Folder::with_rows(2);
+    let run =
+        folder.run(&["db"], b"DELETE FROM t WHERE k = 0;\nDELETE FROM t\n# \x8e\x52\nWHERE k = 5;");
+    assert!(run.errors.contains("not valid UTF-8") && run.errors.contains("line 3"), "{run:?}");
+    assert_eq!((run.code, folder.count()), (Some(1), 1));
+}
+
+#[test]
+fn a_statement_that_never_ends_is_refused() {
+    let run = Folder::new().run(&[":memory:"], format!("SELECT '{}", "x".repeat(20 << 20)));
+    assert!(run.code == Some(1) && run.errors.contains("at most"), "{run:?}");
+}
+
+#[test]
+fn a_script_that_loads_itself_is_stopped() {
+    let folder = Folder::new();
+    folder.write("sql/a.sql", "load -file a.sql\nload -file a.sql\n");
+    let run = folder.run(&[":memory:", "--keep-going", "-f", "sql/a.sql"], "");
+    assert_eq!((run.code, run.errors.matches("at most 32 deep").count()), (Some(1), 1));
+}
+
+#[test]
+fn large_results_among_writes_are_printed_once_and_in_order() {
+    let script = inserts(3000) + "SELECT * FROM t; DELETE FROM t RETURNING *; SELECT * FROM t";
+    let out = Folder::with_rows(0).run(&["db"], script).out;
+    let rows = (0..3000).map(|k| format!("{{\"k\":{k},\"a\":\"{}\"}}\n", "x".repeat(200)));
+    let result = rows.collect::<String>() + "\n3000 rows returned\n";
+    let inserted = "{\"NumRowsInserted\":1}\n\n1 row returned\n".repeat(3000);
+    assert!(out == inserted + &result + &result + "\n0 row returned\n");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let folder = Folder::with_rows(3000);
+    let cut_short = Some(Signal::PIPE.as_raw());
+    for (script, signal) in
+        [("SELECT * FROM t;", None), ("SELECT * FROM t; DELETE FROM t", cut_short)]
+    {
+        let mut child = folder.start(&["db", "-c", script]);
+        drop(child.stdout.take());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.success(), output.status.signal()), (signal.is_none(), signal));
+        assert_eq!(output.stderr, b"");
+    }
+    assert_eq!(folder.count(), 3000);
+}
+
+#[test]
+fn a_waiting_script_has_answered_and_left_the_file_to_others() {
+    let folder = Folder::with_rows(0);
+    let mut child = folder.start(&["db", "-q"]);
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for k in 1..=2 {
+        writeln!(child.stdin.as_ref().unwrap(), "INSERT INTO t VALUES ({k}, 'a');").unwrap();
+        assert_eq!(answers.next().unwrap().unwrap(), "{\"NumRowsInserted\":1}");
+        assert_eq!(folder.count(), k);
+    }
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn after_a_signal_the_rows_are_those_that_were_reported() {
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+        let folder = Folder::with_rows(0);
+        let mut child = folder.start(&["db", "-q"]);
+        let mut stdin = child.stdin.take().unwrap();
+        let feed = move || {
+            (0..).try_for_each(|k| {
+                stdin.write_all(format!("INSERT INTO t VALUES ({k}, 'a');").as_bytes())
+            })
+        };
+        std::thread::spawn(feed);
+        let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+        answers.next().unwrap().unwrap();
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        let reported = 1 + answers.count();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+        let stored = folder.count();
+        assert!(stored == reported || (signal == Signal::KILL && stored > reported));
+    }
+}
+
+#[test]
+fn check_reports_every_error_and_touches_nothing() {
+    let folder = Folder::new();
+    folder.write(
+        "a.sql",
+        format!("{TABLE}\noutput rows.json\nDECLARE $k INTEGER; DELETE FROM t WHERE k = $k;"),
+    );
+    folder.write("b.sql", "SELECT a FROM t; SELECT b FROM t;\nCREATE TABLE u (\n  k INT);");
+    assert_eq!(folder.run(&["check", "a.sql"], "").code, Some(0));
+    let run = folder.run(&["check", "a.sql", "b.sql"], "");
+    let places: Vec<_> = run.errors.lines().filter_map(|line| line.split(": ").next()).collect();
+    assert_eq!((run.code, places), (Some(1), vec!["b.sql:1:25", "b.sql:3:5"]));
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn a_diff_leads_from_a_database_to_a_script() {
+    let folder = Folder::with_rows(1);
+    folder.write("new.sql", "CREATE TABLE t (k INTEGER, a STRING, b LONG, PRIMARY KEY(k));");
+    let diff = folder.run(&["diff", "db", "new.sql"], "").out;
+    assert_eq!(diff, "ALTER TABLE t (ADD b LONG);\n");
+    assert_eq!(folder.run(&["db"], diff).code, Some(0));
+    assert_eq!(folder.run(&["diff", "db", "new.sql"], "").out, "");
+    assert_eq!(folder.run(&["diff", "db", "absent.sql"], "").code, Some(1));
+}
+
+#[test]
+fn completions_name_the_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(Folder::new().run(&["completions", shell], "").out.contains("keep-going"));
+    }
+}
