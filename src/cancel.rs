@@ -20,6 +20,11 @@ impl Canceller {
         self.0.store(false, Ordering::Relaxed);
     }
 
+    /// The flag itself, for a signal handler to set.
+    pub fn flag(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.0)
+    }
+
     /// Fails if the flag is set.
     #[inline]
     pub fn check(&self) -> Result<()> {

@@ -48,7 +48,9 @@ impl<'a> Evaluator<'a> {
                     (Value::Null | Value::Empty, _) | (_, Value::Null | Value::Empty) => {}
                     (Value::String(name), value) => out.field(&mut map, name).value(value),
                     (other, _) => {
-                        return Err(not_a("the name of a field", "a STRING", other).at(written.span));
+                        return Err(
+                            not_a("the name of a field", "a STRING", other).at(written.span)
+                        );
                     }
                 }
                 check_size(out)?;

@@ -28,7 +28,8 @@ pub use help::topics as help_topics;
 pub use schemas::diff;
 pub use script::Script;
 
-use crate::engine::{Canceller, Database};
+use crate::cancel::Canceller;
+use crate::engine::Database;
 use crate::error::Result;
 use crate::output::Mode;
 use commands::settings::Settings;

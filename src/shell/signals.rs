@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::engine::Canceller;
+use crate::cancel::Canceller;
 
 /// What the signal handlers share with the shell.
 #[derive(Clone, Default)]

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use super::Shell;
 use super::console::{Channel, FLUSH_BYTES};
-use crate::engine::{Reply, ResultRow, RowSink};
+use crate::engine::Reply;
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::{ResultRow, RowSink};
 use crate::output::RowWriter;
 use crate::syntax::{self, ast::Statement};
 use crate::value::Field;

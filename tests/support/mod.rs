@@ -48,6 +48,7 @@ impl Session {
     }
 }
 
+#[derive(Debug)]
 struct StillClock(AtomicI64);
 
 impl Clock for StillClock {
