@@ -18,6 +18,7 @@ pub mod spill;
 pub mod storage;
 pub mod syntax;
 pub mod value;
+pub mod wire;
 
 pub use cancel::Canceller;
 pub use engine::{Clock, Database, Options, Outcome, Prepared, Reply, Rows, SystemClock};

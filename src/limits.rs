@@ -67,3 +67,6 @@ pub const LOAD_DEPTH: usize = 32;
 
 /// Statements kept in the history.
 pub const HISTORY_ENTRIES: usize = 5000;
+
+/// Entries in a list of a protocol message, such as the rows of a batch or the writes of a request.
+pub const MESSAGE_LIST: usize = 100_000;

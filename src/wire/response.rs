@@ -1,0 +1,167 @@
+//! The responses to requests that succeeded.
+
+use super::message::messages;
+use super::{Bytes, QueryKind, Row, SystemState, TableState};
+use crate::value::OwnedValue;
+
+messages! {
+    /// Answers a get.
+    Get {
+        /// The row, if there is one.
+        "r" found: Option<Found>,
+    }
+
+    /// A row, and what is known about it.
+    Found {
+        /// When it was last written, in milliseconds since 1970.
+        "md" modified: i64,
+        /// When it expires, or 0 for never.
+        "xp" expires: i64,
+        /// What a conditional write compares.
+        "rv" version: Bytes,
+        /// Its columns.
+        "l" row: Option<Row>,
+    }
+
+    /// Answers a put or a delete, alone or in a write-multiple.
+    Write {
+        /// Whether it was done. A put that is alone says so by `version` only.
+        "ss" success: Option<bool>,
+        /// The version of the row that was put.
+        "rv" version: Option<Bytes>,
+        /// The value that an IDENTITY or UUID column was given.
+        "gn" generated: Option<OwnedValue>,
+        /// The row that was there, if it was asked for.
+        "ri" existing: Option<Existing>,
+    }
+
+    /// The row that a write found in its place.
+    Existing {
+        /// Its columns.
+        "el" row: Option<Row>,
+        /// When it was last written.
+        "em" modified: i64,
+        /// Its version.
+        "ev" version: Bytes,
+    }
+
+    /// Answers a write-multiple.
+    WriteMultiple {
+        /// The result of each operation, unless one aborted them all.
+        "ws" results: Vec<Write>,
+        /// The one that did.
+        "wf" aborted: Option<Aborted>,
+    }
+
+    /// The operation whose unmet condition undid a write-multiple.
+    Aborted {
+        /// Its position, from 0.
+        "wi" position: i32,
+        /// Its result.
+        "wr" result: Write,
+    }
+
+    /// Answers a multi-delete.
+    MultiDelete {
+        /// How many rows were deleted.
+        "nd" deleted: i32,
+        /// What to send to go on, if more may be left.
+        "ck" continuation: Option<Bytes>,
+    }
+
+    /// Answers a prepare or a query. A query that was sent as text gets the fields of both.
+    Query {
+        /// The store's shards, if the request's header knew an older topology.
+        "tp" topology: Option<Topology>,
+        /// One batch of the result.
+        "qr" rows: Option<Vec<Row>>,
+        /// What to send for the next batch, if more may follow.
+        "ck" continuation: Option<Bytes>,
+        /// For a driver plan, whether the batch was cut short by a bound on its size.
+        "re" reached_limit: Option<bool>,
+        /// For a driver plan that merges partitions, which of them the rows came from.
+        "p1" partitions: Option<Bytes>,
+        /// The statement's table, without its namespace.
+        "n" table: Option<String>,
+        /// That table's namespace.
+        "ns" namespace: Option<String>,
+        /// What the statement does.
+        "qo" kind: Option<QueryKind>,
+        /// Into how many parts a client may split the query.
+        "mp" parallelism: Option<i32>,
+        /// What to send in place of the statement from now on.
+        "pq" prepared: Option<Bytes>,
+        /// What the client must do to partial results. The single byte 0xff means nothing.
+        "dq" driver_plan: Option<Bytes>,
+        /// The plan as text.
+        "qs" plan: Option<String>,
+        /// The type of the result, as JSON.
+        "qc" schema: Option<String>,
+    }
+
+    /// The shards of a store.
+    Topology {
+        /// Grows with every change.
+        "pn" number: i32,
+        /// Their ids.
+        "sa" shards: Vec<i32>,
+    }
+
+    /// Answers a table request or a get-table.
+    Table {
+        /// Its name, without the namespace.
+        "n" name: Option<String>,
+        /// Its namespace, unless that is the default one.
+        "ns" namespace: Option<String>,
+        /// Its state.
+        "as" state: Option<TableState>,
+        /// What `DESCRIBE AS JSON TABLE` says.
+        "ac" schema: Option<String>,
+        /// The statement that would create it.
+        "td" ddl: Option<String>,
+        /// What to send with a get-table to learn whether the DDL is done.
+        "od" operation: Option<String>,
+    }
+
+    /// Answers a get-indexes.
+    Indexes {
+        /// The indexes.
+        "ix" indexes: Option<Vec<Index>>,
+    }
+
+    /// An index.
+    Index {
+        /// Its name.
+        "m" name: String,
+        /// What it indexes.
+        "f" fields: Vec<IndexField>,
+    }
+
+    /// A field of an index.
+    IndexField {
+        /// Its path.
+        "pt" path: String,
+        /// The type that a path into JSON was declared with.
+        "y" declared_type: Option<String>,
+    }
+
+    /// Answers a list-tables.
+    Tables {
+        /// Their names, each after `namespace:` unless it is in the default one.
+        "tb" names: Vec<String>,
+        /// Where the next page starts.
+        "li" next: Option<i32>,
+    }
+
+    /// Answers a system request or a system status.
+    System {
+        /// Whether it is done.
+        "ta" state: Option<SystemState>,
+        /// What to send with a system status.
+        "od" operation: Option<String>,
+        /// The statement.
+        "st" statement: Option<String>,
+        /// What SHOW or DESCRIBE said.
+        "rs" result: Option<String>,
+    }
+}
