@@ -1,11 +1,20 @@
 //! Rows as drawn tables, a page at a time, so that a result of any size streams.
 
 use comfy_table::presets::UTF8_FULL_CONDENSED;
-use comfy_table::{Attribute, Cell, CellAlignment, ColumnConstraint, ContentArrangement, Table};
+use comfy_table::{
+    Attribute, Cell, CellAlignment, ColumnConstraint, ContentArrangement, ContentLineStyle,
+    LineStyle, Table, TableStyle,
+};
 use indexmap::IndexSet;
 
 use super::{Screen, harmless};
 use crate::value::{Value, json, text};
+
+const RULES: ContentLineStyle = ContentLineStyle::new('│', '│', '│');
+const STYLE: TableStyle = UTF8_FULL_CONDENSED
+    .header_lines(RULES)
+    .header_separator(LineStyle::new('├', '─', '┼', '┤'))
+    .content_lines(RULES);
 
 /// A page is drawn once it has this many rows, or this many bytes of text.
 const PAGE_ROWS: usize = 1000;
@@ -132,7 +141,7 @@ impl Page {
 
     fn empty_table(&self) -> Table {
         let mut table = Table::new();
-        table.load_style(UTF8_FULL_CONDENSED.with_solid_inner_borders()).force_no_tty();
+        table.load_style(STYLE).force_no_tty();
         if let Some(screen) = self.screen {
             table.set_width(screen.width).set_content_arrangement(ContentArrangement::Dynamic);
             if screen.palette.coloured {

@@ -191,9 +191,9 @@ fn starts_piece(line: &str) -> bool {
     }
 }
 
-/// Whether `text`, with a line break after it, leaves nothing unfinished.
-pub fn is_complete(text: &str) -> bool {
-    unfinished(&format!("{text}\n")).is_none()
+/// Whether these whole lines leave no statement or command unfinished.
+pub fn is_complete(lines: &str) -> bool {
+    unfinished(lines).is_none()
 }
 
 /// The piece that typed text ends inside.

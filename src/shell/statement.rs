@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use super::Shell;
+use super::commands::table::COMMANDS;
 use super::console::{Channel, FLUSH_BYTES};
+use super::cutter::first_word;
 use crate::engine::Reply;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -43,7 +45,7 @@ impl Shell {
             }
             _ => printer.channel.truncate(before),
         }
-        match reply? {
+        match reply.map_err(|error| with_command_hint(error, sql))? {
             Reply::Rows(count) => self.console.rows_returned(count),
             Reply::Changed => self.console.status("Statement completed successfully"),
             Reply::Unchanged => self.console.status("Statement did not require execution"),
@@ -51,6 +53,17 @@ impl Shell {
         }
         Ok(())
     }
+}
+
+/// Text that is no statement from its first word on may be a mistyped command.
+#[cold]
+fn with_command_hint(error: Error, sql: &str) -> Error {
+    let is_at_start = error.span().is_some_and(|span| span.start == 0);
+    if error.kind() != ErrorKind::Syntax || !is_at_start || error.hint().is_some() {
+        return error;
+    }
+    let names = COMMANDS.iter().map(|command| command.name);
+    error.with_hint("help lists the statements and commands").suggesting(first_word(sql), names)
 }
 
 /// What to do with a result that outgrows the buffer.

@@ -98,8 +98,7 @@ impl Page {
     }
 
     fn function(&self, function: &Function) -> String {
-        let result = function.example_result.map_or(String::new(), |it| format!("\n# {it}"));
-        self.entry(function.help, function.signature, &(function_example(function) + &result))
+        self.entry(function.help, function.signature, &function_example(function))
     }
 
     fn overview(&self) -> String {
@@ -126,8 +125,12 @@ impl Page {
 }
 
 fn function_example(function: &Function) -> String {
-    let only_one_row = if function.example_result.is_some() { " LIMIT 1" } else { "" };
-    format!("SELECT {} FROM users $u{only_one_row};", function.example)
+    let call = function.example;
+    match function.example_result {
+        Some("true") => format!("SELECT name FROM users $u WHERE {call};"),
+        Some(result) => format!("SELECT {call} FROM users $u LIMIT 1;\n# gives {result}"),
+        None => format!("SELECT {call} FROM users $u;"),
+    }
 }
 
 /// `names` parted by commas, on as many lines as they need.
