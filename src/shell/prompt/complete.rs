@@ -193,7 +193,7 @@ mod tests {
             ("CREATE TA|", "TABLE"),
             ("select * from users order |", "by"),
             ("select * from users wh|", "where"),
-            ("select * from users where not n|", "name,null"),
+            ("select * from users where not na|", "name,nanosecond("),
             ("update users set i|", "id,index_of(,index_storage_size(,info,isoweek("),
             ("select * from |", "shop:items,users,users.orders"),
             ("select * from users.o|", "users.orders"),

@@ -7,30 +7,34 @@ PUT -table t -json '{"k": 1, "a": "it\'s; \"so\""}'
 put -json "{\"k\": 1}" -TABLE t -verbose;
 --> Put successful, row updated.
 put -table t \
+  -json {"k": 2, "a": "two\nlines"}  # a comment
+--> Put successful, row inserted.
+put -table t
 --> Error handling command put -table t: Error: Missing required argument (-json | -file) for command: put
 --> hint: usage: put -table TABLE -json TEXT
-  -json {"k": 2, "a": "two\nlines"}  # a comment
-put -table t
 put -table t -json {"k": 3} extra
+--> Error handling command put -table t -json {"k": 3} extra: Error: at (1, 28) Invalid argument: extra
+-->   |
+--> 1 | put -table t -json {"k": 3} extra
+-->   |                             ^^^^^
+--> hint: usage: put -table TABLE -json TEXT
 put -table t -json '{"k": '
+--> Error handling command put -table t -json '{"k": ': Error: at (1, 19) the JSON ends before the value is complete
+-->   |
+--> 1 | put -table t -json '{"k": '
+-->   |                    ^^^^^^^^
 put help
+--> Usage: put -table TABLE -json TEXT
+--> Writes a whole row, replacing any that has its key.
 mod; nam; mdoe;
---> Error handling command -json {"k": 2, "a": "two\nlines"}  # a comment
---> put -table t
---> put -table t -json {"k": 3} extra
---> put -table t -json '{"k": '
---> put help
---> mod: Error: at (1, 0) mismatched input '-' expecting a statement, at line 1:0
---> rule stack: [parse, statement]
--->   |
---> 1 | -json {"k": 2, "a": "two\nlines"}  # a comment
--->   | ^
+--> Query output mode is JSON
 --> Namespace is sysdefault
---> Error handling command tim: Error: at (1, 0) mismatched input 'tim' expecting a statement, at line 1:0
+--> Error handling command mdoe: Error: at (1, 0) mismatched input 'mdoe' expecting a statement, at line 1:0
 --> rule stack: [parse, statement]
 -->   |
---> 1 | tim
--->   | ^^^
+--> 1 | mdoe
+-->   | ^^^^
+--> hint: did you mean mode?
 
 -- Variables.
 var
@@ -46,7 +50,8 @@ var
 --> $a = "x; y"
 --> $k = 2
 DECLARE $k INTEGER; $a STRING; SELECT a, $a AS bound FROM t WHERE k = $k;
---> 0 row returned
+--> {"a":"two\nlines","bound":"x; y"}
+--> 1 row returned
 var -unset k
 var k
 --> Error handling command var k: Error: at (1, 4) $k is not set
@@ -60,11 +65,12 @@ var name = Ana
 output rows.json
 --> Query output file is rows.json
 SELECT k FROM t;
---> 1 row returned
+--> 2 rows returned
 out stdout
 --> Query output is stdout
 --! show rows.json
 --> {"k":1}
+--> {"k":2}
 output test.redb
 --> Error handling command output test.redb: Error: at (1, 7) test.redb is not a text file, and rows would damage it
 -->   |
@@ -86,7 +92,7 @@ explain SELECT b FROM t;
 -->   |                ^
 --> hint: did you mean k?
 show faults -last
--->   23  Error handling command explain SELECT b FROM t: Error: at (1, 15) table t has no column b
+-->   27  Error handling command explain SELECT b FROM t: Error: at (1, 15) table t has no column b
 
 -- What is about a cluster is checked and remembered.
 timeo 1234567
