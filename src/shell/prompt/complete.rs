@@ -195,7 +195,7 @@ mod tests {
             ("select * from users wh|", "where"),
             ("select * from users where not na|", "name,nanosecond("),
             ("update users set i|", "id,index_of(,index_storage_size(,info,isoweek("),
-            ("select * from |", "shop:items,users,users.orders"),
+            ("select * from |", "nested,shop:items,users,users.orders"),
             ("select * from users.o|", "users.orders"),
             ("desc table shop:|", "shop:items"),
             ("select na| from users", "name"),
