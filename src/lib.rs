@@ -17,6 +17,7 @@ pub mod shell;
 pub mod spill;
 pub mod storage;
 pub mod syntax;
+pub mod transfer;
 pub mod value;
 pub mod wire;
 

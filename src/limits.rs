@@ -12,6 +12,9 @@ pub const EXPRESSION_DEPTH: usize = 2 * NESTING;
 /// Bytes in one stored row, or in any value that a query builds.
 pub const ROW_BYTES: usize = 64 << 20;
 
+/// Bytes of text for one row in an imported file.
+pub const RECORD_BYTES: usize = 2 * ROW_BYTES;
+
 /// Bytes in a primary key or an index entry.
 pub const KEY_BYTES: usize = 64 << 10;
 

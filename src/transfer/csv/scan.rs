@@ -1,0 +1,153 @@
+//! Splits CSV text into records and cells, which borrow from the text.
+//!
+//! The `csv` crate cannot serve here: it reads `""` and an empty cell alike, where we need the
+//! empty string and NULL, and it passes over an unclosed quote or text after a closing one.
+
+use crate::error::{Error, Result, Span};
+use crate::value::Arena;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cell<'a> {
+    /// The text without its quotes.
+    pub text: &'a str,
+    pub is_quoted: bool,
+    /// Where the cell starts in the scanned text.
+    pub start: usize,
+}
+
+impl Cell<'_> {
+    pub fn span(self) -> Span {
+        Span::new(self.start, self.start)
+    }
+
+    /// Whether it holds nothing but spaces.
+    pub fn is_blank(self) -> bool {
+        self.text.trim().is_empty()
+    }
+}
+
+pub(super) struct Scanner<'a> {
+    text: &'a str,
+    /// Whether the file ends with the text.
+    is_last: bool,
+    separator: u8,
+    arena: &'a Arena,
+    /// Where the next record starts.
+    pub position: usize,
+}
+
+impl<'a> Scanner<'a> {
+    /// `separator` must be ASCII.
+    pub fn new(text: &'a str, is_last: bool, separator: u8, arena: &'a Arena) -> Self {
+        Scanner { text, is_last, separator, arena, position: 0 }
+    }
+
+    /// Puts the next record into `cells`, or says that the text holds no further whole record.
+    #[inline]
+    pub fn next_record(&mut self, cells: &mut Vec<Cell<'a>>) -> Result<bool> {
+        let bytes = self.text.as_bytes();
+        while matches!(bytes.get(self.position), Some(b'\n' | b'\r')) {
+            self.position += 1;
+        }
+        if self.position == bytes.len() {
+            return Ok(false);
+        }
+        cells.clear();
+        let mut start = self.position;
+        loop {
+            let first = self.skip_spaces(start);
+            let end = if bytes.get(first) == Some(&b'"') {
+                let Some((text, end)) = self.quoted(first)? else { return Ok(false) };
+                cells.push(Cell { text, is_quoted: true, start });
+                end
+            } else {
+                let size = bytes[first..].iter().position(|byte| self.ends_cell(*byte));
+                let end = size.map_or(bytes.len(), |size| first + size);
+                cells.push(Cell { text: &self.text[start..end], is_quoted: false, start });
+                end
+            };
+            match bytes.get(end) {
+                Some(byte) if *byte == self.separator => start = end + 1,
+                None if !self.is_last => return Ok(false),
+                _ => {
+                    self.position = end;
+                    return Ok(true);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn ends_cell(&self, byte: u8) -> bool {
+        byte == self.separator || byte == b'\n' || byte == b'\r'
+    }
+
+    #[inline]
+    fn skip_spaces(&self, start: usize) -> usize {
+        start + self.text.as_bytes()[start..].iter().take_while(|byte| **byte == b' ').count()
+    }
+
+    /// The text between the quote at `open` and its partner, and where the cell ends.
+    fn quoted(&self, open: usize) -> Result<Option<(&'a str, usize)>> {
+        let bytes = self.text.as_bytes();
+        let refuse = |why: &str| {
+            Err(Error::invalid(why)
+                .with_hint("put quotes around the whole cell, and double each quote inside it")
+                .at(Span::new(open, open + 1)))
+        };
+        let mut search = open + 1;
+        let close = loop {
+            match memchr::memchr(b'"', &bytes[search..]).map(|offset| search + offset) {
+                Some(quote) if bytes.get(quote + 1) == Some(&b'"') => search = quote + 2,
+                Some(quote) => break quote,
+                None if self.is_last => return refuse("the quote is never closed"),
+                None => return Ok(None),
+            }
+        };
+        let end = self.skip_spaces(close + 1);
+        if bytes.get(end).is_some_and(|byte| !self.ends_cell(*byte)) {
+            return refuse("the cell goes on after its closing quote");
+        }
+        let inside = &self.text[open + 1..close];
+        let has_doubled_quotes = search > open + 1;
+        Ok(Some((if has_doubled_quotes { self.undouble(inside) } else { inside }, end)))
+    }
+
+    fn undouble(&self, inside: &str) -> &'a str {
+        let mut text = bumpalo::collections::String::with_capacity_in(inside.len(), self.arena);
+        // Quotes come in pairs here, so every other part is the second quote of a pair.
+        inside.split_inclusive('"').step_by(2).for_each(|part| text.push_str(part));
+        text.into_bump_str()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn records(text: &str, is_last: bool) -> Result<Vec<String>> {
+        let arena = Arena::new();
+        let mut scanner = Scanner::new(text, is_last, b',', &arena);
+        let (mut cells, mut records) = (Vec::new(), Vec::new());
+        while scanner.next_record(&mut cells)? {
+            records.push(cells.iter().map(|cell| cell.text).collect::<Vec<_>>().join("|"));
+        }
+        Ok(records)
+    }
+
+    #[test]
+    fn a_cut_never_yields_part_of_a_record() {
+        let text = "a, b ,5\"\r\n\n\"x\"\"\"\"\r\ny\"\"\", \"z,\" ,\rlast,\"\"";
+        let whole = records(text, true).unwrap();
+        assert_eq!(whole, ["a| b |5\"", "x\"\"\r\ny\"|z,|", "last|"]);
+        for cut in 0..=text.len() {
+            assert!(whole[..2].starts_with(&records(&text[..cut], false).unwrap()), "{cut}");
+        }
+    }
+
+    #[test]
+    fn stray_quotes_are_refused() {
+        assert!(records("a,\"b\nc,d\n", true).is_err());
+        assert!(records("a,\"b\"c\n", true).is_err());
+    }
+}

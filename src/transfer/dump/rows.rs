@@ -1,0 +1,105 @@
+//! The statements that put one table's rows back.
+
+use std::io::Write;
+
+use super::expiry::Expiries;
+use super::literal;
+use crate::describe::ddl;
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::{ResultRow, RowSink};
+use crate::limits;
+use crate::schema::{Column, Generator, Place, Table, quoting};
+use crate::value::{Type, Value};
+
+/// What a [`RowWriter`] needs to be given of each row.
+pub(super) const COLUMNS: &str = "$t AS fields, expiration_time_millis($t) AS expiry";
+
+pub(super) struct RowWriter<'a> {
+    table: &'a Table,
+    name: String,
+    expiries: Expiries,
+    statement: String,
+    out: &'a mut dyn Write,
+}
+
+impl RowSink for RowWriter<'_> {
+    fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
+        let mut values = row.iter().map(|(_, value)| value);
+        let fields = values.next().unwrap_or(Value::Null);
+        self.insert(fields, values.next().and_then(Value::as_i64).unwrap_or(0));
+        if self.statement.len() > limits::STATEMENT_BYTES {
+            let message = format!(
+                "The row of {} with {} is too large for one statement",
+                self.name,
+                self.key_condition(fields)
+            );
+            return Err(Error::new(ErrorKind::Limit, message)
+                .with_hint("use dump -schema, and export the rows"));
+        }
+        writeln!(self.out, "{};", self.statement)?;
+        let additions = self.counter_additions(fields);
+        if !additions.is_empty() {
+            let (additions, key) = (additions.join(", "), self.key_condition(fields));
+            writeln!(self.out, "UPDATE {} $t SET {additions} WHERE {key};", self.name)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> RowWriter<'a> {
+    pub fn new(table: &'a Table, expiries: Expiries, out: &'a mut dyn Write) -> Self {
+        let name = ddl::table_name(&table.name);
+        RowWriter { table, name, expiries, statement: String::new(), out }
+    }
+
+    fn insert(&mut self, row: Value<'_>, expiry: i64) {
+        let (table, out) = (self.table, &mut self.statement);
+        out.clear();
+        out.extend(["INSERT INTO ", &self.name, " VALUES ("]);
+        literal::list(table.columns.iter(), out, |column, out| match value_of(column, row) {
+            _ if column.generator == Some(Generator::Counter) => out.push_str("DEFAULT"),
+            // To a JSON column, `null` is JSON null.
+            Value::Null if column.field.ty == Type::Json => out.push_str("DEFAULT"),
+            value => literal::write(value, &column.field.ty, out),
+        });
+        if let (true, Value::Map(fields) | Value::Record(fields)) = (table.json_collection, row) {
+            let is_key = |name: &str| table.columns.iter().any(|it| it.field.name == name);
+            let document = fields.iter().filter(|(name, _)| !is_key(name));
+            out.push_str(", ");
+            literal::object(document.map(|(name, value)| (name, value, &Type::Json)), out);
+        }
+        out.push(')');
+        out.push_str(&self.expiries.clause(expiry));
+    }
+
+    /// The SET clauses that bring the row's counters up from zero, where an INSERT leaves them.
+    fn counter_additions(&self, row: Value<'_>) -> Vec<String> {
+        let columns = &self.table.columns;
+        let whole = columns.iter().filter(|it| it.generator == Some(Generator::Counter));
+        let whole = whole.map(|column| (vec![&column.field.name], &column.field.ty));
+        let inside = self.table.json_counters.iter().map(|counter| {
+            let column = columns.iter().find(|it| it.place == Place::Stored(counter.slot));
+            let path = column.map(|it| &it.field.name).into_iter().chain(&counter.path);
+            (path.collect(), &counter.ty)
+        });
+        let addition = |(path, ty): (Vec<&String>, &Type)| {
+            let count = path.iter().try_fold(row, |value, name| value.field(name))?;
+            let steps: Vec<_> = path.iter().map(|name| quoting::field_name(name)).collect();
+            let (path, amount) = (steps.join("."), literal::exact(count, ty));
+            (count.as_f64()? != 0.0).then(|| format!("$t.{path} = $t.{path} + {amount}"))
+        };
+        whole.chain(inside).filter_map(addition).collect()
+    }
+
+    fn key_condition(&self, row: Value<'_>) -> String {
+        let equalities = self.table.key_columns().map(|column| {
+            let value = literal::exact(value_of(column, row), &column.field.ty);
+            format!("$t.{} = {value}", column.field.name)
+        });
+        equalities.collect::<Vec<_>>().join(" AND ")
+    }
+}
+
+fn value_of<'v>(column: &Column, row: Value<'v>) -> Value<'v> {
+    row.field(&column.field.name).unwrap_or(Value::Null)
+}

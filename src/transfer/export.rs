@@ -1,0 +1,203 @@
+//! Writes the rows of a table or a query in a form that an import reads back.
+
+use std::io::Write;
+
+use super::csv::{OTHER_FIELDS, is_plain_text, write_cell};
+use super::{Format, select_from};
+use crate::engine::Database;
+use crate::error::{Error, Result};
+use crate::exec::{ResultRow, RowSink};
+use crate::syntax::{self, ast::Statement};
+use crate::value::{Encoder, Field, Type, Value, json, scratch};
+
+/// The rows to export.
+#[derive(Clone, Debug)]
+pub enum Selection {
+    /// Those of the table with this name.
+    Table(String),
+    /// The result of this SELECT.
+    Query(String),
+}
+
+/// What to export, and how.
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// The rows.
+    pub selection: Selection,
+    /// JSON Lines, or CSV with a header.
+    pub format: Format,
+    /// The ASCII character between the cells of CSV.
+    pub separator: u8,
+    /// Whether CSV goes without the guard against formulas.
+    pub raw: bool,
+}
+
+impl Export {
+    /// Writes the rows to `out`, and returns how many there were.
+    pub fn run(&self, database: &mut Database, out: &mut dyn Write) -> Result<u64> {
+        let (query, is_collection) = match &self.selection {
+            Selection::Table(name) => {
+                let table = database.table(name)?;
+                (select_from(&table.name, "*"), table.json_collection)
+            }
+            Selection::Query(query) => (only_reading(query)?.to_owned(), false),
+        };
+        let (columns, line) = (Vec::new(), Vec::new());
+        let mut writer = Writer { export: self, is_collection, columns, line, out, rows: 0 };
+        database.stream(&query, &mut writer)?;
+        Ok(writer.rows)
+    }
+
+    /// Appends the cell for a `value` of type `ty`, and a separator.
+    fn cell(&self, value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
+        let is_json = match value {
+            Value::String(text) => *ty == Type::Json && !is_plain_text(text),
+            _ => value.is_container(),
+        };
+        if is_json {
+            scratch::with_bytes(|json| {
+                write_json(value, ty, json);
+                write_cell(Value::String(str::from_utf8(json).unwrap_or_default()), false, out);
+            });
+        } else {
+            write_cell(value, !self.raw, out);
+        }
+        out.push(self.separator);
+    }
+}
+
+/// Refuses a statement that writes: if the file then failed, the rows would be gone.
+fn only_reading(query: &str) -> Result<&str> {
+    let query = query.trim_end().trim_end_matches(';');
+    match syntax::parse(query)? {
+        Statement::Query(_) => Ok(query),
+        _ => Err(Error::invalid("Only a SELECT can be exported")),
+    }
+}
+
+struct Writer<'a> {
+    export: &'a Export,
+    /// Whether a row has fields besides its columns.
+    is_collection: bool,
+    columns: Vec<Field>,
+    line: Vec<u8>,
+    out: &'a mut dyn Write,
+    rows: u64,
+}
+
+impl RowSink for Writer<'_> {
+    fn begin(&mut self, columns: &[Field]) -> Result<()> {
+        self.columns = columns.to_vec();
+        if self.export.format == Format::Json {
+            return Ok(());
+        }
+        let names = columns.iter().map(|column| column.name.as_str());
+        for name in names.chain(self.is_collection.then_some(OTHER_FIELDS)) {
+            self.export.cell(Value::String(name), &Type::String, &mut self.line);
+        }
+        self.end_record()
+    }
+
+    fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
+        self.rows += 1;
+        match self.export.format {
+            Format::Json => {
+                write_object(row.iter(), &self.columns, &mut self.line);
+                self.end_line()
+            }
+            Format::Csv => self.record(row),
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn record(&mut self, row: ResultRow<'_>) -> Result<()> {
+        if self.is_collection {
+            return self.document_record(row);
+        }
+        let mut columns = self.columns.iter();
+        for (name, value) in row.iter() {
+            let column = columns.next().filter(|column| column.name == name).ok_or_else(|| {
+                Error::invalid("CSV needs the same columns in every row, which documents lack")
+                    .with_hint("name the fields in the SELECT, or export with -table, or as JSON")
+            })?;
+            self.export.cell(value, &column.ty, &mut self.line);
+        }
+        self.end_record()
+    }
+
+    fn document_record(&mut self, row: ResultRow<'_>) -> Result<()> {
+        for column in &self.columns {
+            let key = row.iter().find(|(name, _)| *name == column.name);
+            let key = key.map_or(Value::Null, |(_, value)| value);
+            self.export.cell(key, &column.ty, &mut self.line);
+        }
+        let is_other = |name: &str| self.columns.iter().all(|column| column.name != name);
+        let mut others = Encoder::default();
+        let map = others.begin_map();
+        others.fill(map, row.iter().filter(|(name, _)| is_other(name)));
+        self.export.cell(others.view(), &Type::Json, &mut self.line);
+        self.end_record()
+    }
+
+    /// Ends a line of cells, each of which was written with a separator after it.
+    fn end_record(&mut self) -> Result<()> {
+        self.line.pop();
+        self.end_line()
+    }
+
+    fn end_line(&mut self) -> Result<()> {
+        self.line.push(b'\n');
+        self.out.write_all(&self.line)?;
+        self.line.clear();
+        Ok(())
+    }
+}
+
+/// Appends an object for a row or a record. A JSON field that is NULL is left out, because `null`
+/// would come back as JSON null.
+fn write_object<'a>(
+    values: impl Iterator<Item = (&'a str, Value<'a>)>,
+    fields: &[Field],
+    out: &mut Vec<u8>,
+) {
+    let types = fields.iter().map(|field| &field.ty).chain(std::iter::repeat(&Type::Json));
+    let given = values.zip(types).filter(|((_, it), ty)| *it != Value::Null || **ty != Type::Json);
+    write_list(*b"{}", given, out, |((name, value), ty), out| write_field(name, value, ty, out));
+}
+
+fn write_field(name: &str, value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
+    json::write_string(name, out);
+    out.push(b':');
+    write_json(value, ty, out);
+}
+
+/// As [`json::write`], but records go through [`write_object`].
+fn write_json(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
+    match (value, ty) {
+        (Value::Record(values), Type::Record(fields)) => write_object(values.iter(), fields, out),
+        (Value::Array(values), Type::Array(ty)) if ty.is_container() => {
+            write_list(*b"[]", values.iter(), out, |value, out| write_json(value, ty, out));
+        }
+        (Value::Map(values), Type::Map(ty)) if ty.is_container() => {
+            write_list(*b"{}", values.iter(), out, |(name, it), out| {
+                write_field(name, it, ty, out)
+            });
+        }
+        _ => json::write(value, out),
+    }
+}
+
+fn write_list<T>(
+    [open, close]: [u8; 2],
+    items: impl Iterator<Item = T>,
+    out: &mut Vec<u8>,
+    write_item: impl Fn(T, &mut Vec<u8>),
+) {
+    out.push(open);
+    for (position, item) in items.enumerate() {
+        out.extend((position > 0).then_some(b','));
+        write_item(item, out);
+    }
+    out.push(close);
+}

@@ -1,0 +1,79 @@
+//! Writes a file whole or not at all.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::error::{Error, ErrorKind, Result};
+
+const BUFFER_BYTES: usize = 128 << 10;
+
+/// Gives `path` what `fill` writes. The file appears, or changes, only once all of it is on disk.
+///
+/// A file that exists is replaced only if `overwrite` says so, and then keeps its permissions.
+pub fn write_file<T>(
+    path: &Path,
+    overwrite: bool,
+    fill: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    let failure = |error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::invalid(format!("{} exists", path.display()))
+            .with_hint("add -overwrite to replace it"),
+        _ => {
+            Error::new(ErrorKind::Io, format!("Cannot write {}: {}", path.display(), error.kind()))
+        }
+    };
+    // Through a symbolic link, it is the linked file that is replaced.
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(failure)?;
+    let existing = fs::metadata(&target).ok();
+    match &existing {
+        Some(file) if !file.is_file() => {
+            return Err(Error::invalid(format!("{} is not an ordinary file", path.display()))
+                .with_hint("leave -file out to write to standard output"));
+        }
+        Some(_) if !overwrite => return Err(failure(io::ErrorKind::AlreadyExists.into())),
+        _ => {}
+    }
+    // Unlike a temporary file, this one gets the permissions that the user's new files get.
+    let draft = tempfile::Builder::new()
+        .prefix(".nosqlsh-")
+        .make_in(target.parent().unwrap_or(&target), |draft| fs::File::create_new(draft))
+        .map_err(failure)?;
+    if let Some(file) = existing {
+        draft.as_file().set_permissions(file.permissions()).map_err(failure)?;
+    }
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, draft.as_file());
+    let outcome = fill(&mut out)?;
+    let file = out.into_inner().map_err(|error| failure(error.into_error()))?;
+    file.sync_all().map_err(failure)?;
+    let placed = if overwrite { draft.persist(target) } else { draft.persist_noclobber(target) };
+    placed.map_err(|refusal| failure(refusal.error))?;
+    Ok(outcome)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_replaced_only_on_request_and_only_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("rows.csv");
+        let write = |overwrite, text: &str, outcome: Result<()>| {
+            write_file(&path, overwrite, |out| {
+                out.write_all(text.as_bytes())?;
+                outcome
+            })
+        };
+        let files = || fs::read_dir(folder.path()).unwrap().count();
+
+        write(false, "half", Err(Error::invalid("stop"))).unwrap_err();
+        assert_eq!(files(), 0);
+        write(false, "one", Ok(())).unwrap();
+        write(false, "two", Ok(())).unwrap_err();
+        write(true, "half", Err(Error::invalid("stop"))).unwrap_err();
+        assert_eq!((fs::read_to_string(&path).unwrap().as_str(), files()), ("one", 1));
+        write(true, "two", Ok(())).unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "two");
+    }
+}

@@ -1,0 +1,210 @@
+//! The text of a file, decoded block by block, and the line that reading has reached.
+
+use std::io::Read;
+
+use encoding_rs::{Decoder, DecoderResult, Encoding};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+
+/// Bytes read at a time. A block and the rows made from it fit in a core's cache.
+const BLOCK_BYTES: usize = 128 << 10;
+
+/// A window on a stream of text: what was decoded and is not yet used.
+pub(super) struct Input<'a> {
+    name: &'a str,
+    source: &'a mut dyn Read,
+    decoder: Decoder,
+    block: Vec<u8>,
+    bytes_read: u64,
+    text: String,
+    /// Where the unused part of `text` starts.
+    start: usize,
+    position: Position,
+    /// Why no more text will come. A failure waits here until the text before it is used, so that
+    /// the first mistake of a file is the one reported, however far ahead it was read.
+    end: Option<Result<()>>,
+}
+
+impl<'a> Input<'a> {
+    /// Reads the first block. A byte order mark overrides `encoding`.
+    pub fn new(name: &'a str, source: &'a mut dyn Read, encoding: &'static Encoding) -> Self {
+        let mut input = Input {
+            name,
+            source,
+            decoder: encoding.new_decoder(),
+            block: Vec::new(),
+            bytes_read: 0,
+            text: String::new(),
+            start: 0,
+            position: Position::default(),
+            end: None,
+        };
+        input.read_block();
+        if input.text.bytes().take(2).any(|byte| byte == 0) {
+            input.text.clear();
+            input.end = Some(Err(input.undecodable()));
+        }
+        input
+    }
+
+    /// The text that is not yet used.
+    pub fn text(&self) -> &str {
+        &self.text[self.start..]
+    }
+
+    /// Whether [`text`](Self::text) reaches to the end of the file.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.end, Some(Ok(())))
+    }
+
+    /// Whether reading on can add text.
+    pub fn has_more(&self) -> bool {
+        self.end.is_none()
+    }
+
+    /// How many bytes were taken from the source.
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read
+    }
+
+    /// Marks the first `size` bytes of the text as used.
+    pub fn consume(&mut self, size: usize) {
+        self.position.advance(&self.text[self.start..][..size]);
+        self.start += size;
+    }
+
+    /// Fails if something other than the end of the file has stopped the reading.
+    pub fn check(&self) -> Result<()> {
+        match &self.end {
+            Some(Err(error)) => Err(self.locate_at(self.text().len(), error.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds text, because what is there is less than a record. It at least doubles, so a long
+    /// record is scanned a bounded number of times per byte.
+    pub fn read_more(&mut self) -> Result<()> {
+        self.check()?;
+        let size = self.text().len();
+        if size > limits::RECORD_BYTES {
+            let rule = format!("a record may be at most {} MiB long", limits::RECORD_BYTES >> 20);
+            let error = Error::new(ErrorKind::Limit, rule)
+                .with_hint("a closing quote or bracket may be missing");
+            return Err(self.locate(error));
+        }
+        let wanted = (2 * size).min(limits::RECORD_BYTES);
+        while self.has_more() && self.text().len() <= wanted {
+            self.read_block();
+        }
+        Ok(())
+    }
+
+    /// Moves the first `size` bytes of the text into `chunk` and reads on. The chunk must come
+    /// back, in its turn, to [`pass`](Self::pass) or [`put_back`](Self::put_back).
+    pub fn lend(&mut self, size: usize, chunk: &mut String) {
+        self.forget_used_text();
+        chunk.clear();
+        chunk.push_str(&self.text[size..]);
+        self.text.truncate(size);
+        std::mem::swap(&mut self.text, chunk);
+        self.read_block();
+    }
+
+    /// Marks a lent chunk as used.
+    pub fn pass(&mut self, chunk: &str) {
+        self.position.advance(chunk);
+    }
+
+    /// Takes back, unused, all the text that is still lent.
+    pub fn put_back(&mut self, lent: &str) {
+        self.text.insert_str(self.start, lent);
+    }
+
+    /// Names the file and the line in an error whose span, if any, counts bytes of the text.
+    pub fn locate(&self, error: Error) -> Error {
+        self.locate_at(error.span().map_or(0, |span| span.start), error)
+    }
+
+    fn locate_at(&self, offset: usize, error: Error) -> Error {
+        let mut position = self.position;
+        position.advance(&self.text()[..self.text().floor_char_boundary(offset)]);
+        let mut place = format!("{}, line {}", self.name, position.lines + 1);
+        if position.characters > 0 {
+            place += &format!(", character {}", position.characters + 1);
+        }
+        error.moved_to(None).within(place)
+    }
+
+    fn forget_used_text(&mut self) {
+        self.text.drain(..std::mem::take(&mut self.start));
+    }
+
+    fn read_block(&mut self) {
+        self.forget_used_text();
+        self.block.clear();
+        self.block.reserve(BLOCK_BYTES);
+        if let Err(error) = self.source.take(BLOCK_BYTES as u64).read_to_end(&mut self.block) {
+            self.end = Some(Err(error.into()));
+            return;
+        }
+        self.bytes_read += self.block.len() as u64;
+        let is_last = self.block.len() < BLOCK_BYTES;
+        let mut rest = &self.block[..];
+        self.end = loop {
+            self.text.reserve(rest.len() + 16);
+            match self.decoder.decode_to_string_without_replacement(rest, &mut self.text, is_last) {
+                (DecoderResult::InputEmpty, _) => break is_last.then_some(Ok(())),
+                (DecoderResult::OutputFull, used) => rest = &rest[used..],
+                (DecoderResult::Malformed(..), _) => break Some(Err(self.undecodable())),
+            }
+        };
+    }
+
+    fn undecodable(&self) -> Error {
+        Error::invalid(format!("the file is not {} text", self.decoder.encoding().name()))
+            .with_hint("name its encoding, as in -encoding shift_jis, windows-1252 or utf-16le")
+    }
+}
+
+/// How much text lies before a place. A line ends with LF, CR or both.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    lines: u64,
+    /// Characters since the last line ended.
+    characters: u64,
+    follows_cr: bool,
+}
+
+impl Position {
+    fn advance(&mut self, text: &str) {
+        let bytes = text.as_bytes();
+        let Some(&last) = bytes.last() else { return };
+        let lone_returns =
+            memchr::memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
+        let counted_already = self.follows_cr && text.starts_with('\n');
+        let ends = memchr::memchr_iter(b'\n', bytes).count() + lone_returns.count();
+        self.lines += (ends - usize::from(counted_already)) as u64;
+        self.follows_cr = last == b'\r';
+        self.characters = match memchr::memrchr2(b'\n', b'\r', bytes) {
+            Some(end) => text[end + 1..].chars().count() as u64,
+            None => self.characters + text.chars().count() as u64,
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_counted_alike_wherever_the_text_is_cut() {
+        let text = "a\r\nb\rc\n\r\n\rxy";
+        for cut in 0..=text.len() {
+            let mut position = Position::default();
+            position.advance(&text[..cut]);
+            position.advance(&text[cut..]);
+            assert_eq!((position.lines, position.characters), (5, 2), "{cut}");
+        }
+    }
+}

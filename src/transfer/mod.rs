@@ -1,0 +1,64 @@
+//! Files in and out: [`Import`], [`Export`] and [`Dump`].
+//!
+//! An import is three stages. `input` decodes the file, a `reader` for its format turns text into
+//! rows, and the `pipeline` hands those to the table. Only the pipeline and the three commands
+//! themselves call the engine.
+
+mod csv;
+mod dump;
+mod export;
+mod file;
+mod import;
+mod input;
+mod json;
+mod pipeline;
+mod reader;
+
+use std::path::Path;
+
+pub use csv::{CsvOptions, DateOrder, DecimalMark, write_cell};
+pub use dump::Dump;
+pub use export::{Export, Selection};
+pub use file::write_file;
+pub use import::{Import, Imported, ImportedTable};
+
+use crate::describe::ddl;
+use crate::schema::{DEFAULT_NAMESPACE, TableName};
+
+/// How a file holds rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// An object for each row.
+    #[default]
+    Json,
+    /// A record of cells for each row.
+    Csv,
+}
+
+impl Format {
+    /// The format that the name of a file suggests.
+    pub fn of_file(path: &Path) -> Format {
+        if has_extension(path, "csv") || Format::has_tabs(path) {
+            Format::Csv
+        } else {
+            Format::Json
+        }
+    }
+
+    /// Whether the name of a file says that tabs part its cells.
+    pub fn has_tabs(path: &Path) -> bool {
+        has_extension(path, "tsv") || has_extension(path, "tab")
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+/// The query for `columns` of every row of the table `name`, which it calls `$t`, whatever the
+/// current namespace is.
+fn select_from(name: &TableName, columns: &str) -> String {
+    let namespace = name.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
+    let full = TableName { namespace: Some(namespace.to_owned()), ..name.clone() };
+    format!("SELECT {columns} FROM {} $t", ddl::table_name(&full))
+}
