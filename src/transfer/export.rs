@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-use super::csv::{OTHER_FIELDS, is_plain_text, write_cell};
+use super::csv::{OTHER_FIELDS, is_plain_text, write_cell, write_json_cell};
 use super::{Format, select_from};
 use crate::engine::Database;
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
 use crate::syntax::{self, ast::Statement};
-use crate::value::{Encoder, Field, Type, Value, json, scratch};
+use crate::value::{Encoder, Field, Type, Value, json};
 
 /// The rows to export.
 #[derive(Clone, Debug)]
@@ -55,10 +55,7 @@ impl Export {
             _ => value.is_container(),
         };
         if is_json {
-            scratch::with_bytes(|json| {
-                write_json(value, ty, json);
-                write_cell(Value::String(str::from_utf8(json).unwrap_or_default()), false, out);
-            });
+            write_json_cell(|json| write_json(value, ty, json), out);
         } else {
             write_cell(value, !self.raw, out);
         }

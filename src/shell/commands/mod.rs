@@ -8,6 +8,7 @@ mod schema;
 mod session;
 pub(super) mod settings;
 pub(super) mod table;
+mod transfer;
 pub(super) mod variables;
 
 pub(super) use cluster::NO_EFFECT;

@@ -1,6 +1,6 @@
 //! Every command, in the order in which `help` lists them.
 
-use super::{Command, Ending, Reach, cluster, rows, schema, session, settings, variables};
+use super::{Command, Ending, Reach, cluster, schema, session, settings, transfer, variables};
 
 /// What most commands have in common.
 const PLAIN: Command = Command {
@@ -105,12 +105,50 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
     },
     Command {
         name: "put",
-        usage: "put -table TABLE -json TEXT",
+        usage: "put -table TABLE (-json TEXT | -file FILE [json | csv])",
         summary: "Writes a whole row, replacing any that has its key.",
+        details: "With -file it is the same as import.",
         example: r#"put -table users -json '{"id": 9, "name": "Noor"}'"#,
         needs: &[&["-table"], &["-json", "-file"]],
         reach: Reach::Group,
-        run: rows::put,
+        run: transfer::put,
+        ..PLAIN
+    },
+    Command {
+        name: "export",
+        usage: "export (-table TABLE | -query 'SELECT ...') [-file FILE] [json | csv] [-overwrite] [-raw]",
+        summary: "Writes rows as JSON Lines or CSV, to a file or to standard output.",
+        details: "In CSV, text that a spreadsheet would run as a formula gets an apostrophe in \
+                  front, which import takes off. -raw does without.",
+        example: "export -table users csv",
+        needs: &[&["-table", "-query"]],
+        reach: Reach::Outside,
+        run: transfer::export,
+        ..PLAIN
+    },
+    Command {
+        name: "import",
+        usage: "import [-table TABLE] -file FILE [json | csv] [-skip-unknown] [-encoding NAME] \
+                [-header | -no-header] [-separator C] [-decimal point|comma] [-dates dmy|mdy] [-raw]",
+        summary: "Loads all the rows of a JSON or CSV file, or none.",
+        details: "-file - reads standard input. -skip-unknown leaves out fields that the table \
+                  lacks. The layout of a CSV file is found from its first rows; where that leaves \
+                  a doubt, the message names the flag to add.",
+        example: "import -table users -file users.csv",
+        needs: &[&["-file"]],
+        reach: Reach::Outside,
+        run: transfer::import,
+        ..PLAIN
+    },
+    Command {
+        name: "dump",
+        shortest: 4,
+        usage: "dump [-schema] [TABLE] [-file FILE] [-overwrite]",
+        summary: "Prints a script that rebuilds the database, or a table and those below it.",
+        details: "-schema leaves out the rows.",
+        example: "dump -schema users",
+        reach: Reach::Outside,
+        run: transfer::dump,
         ..PLAIN
     },
     Command {

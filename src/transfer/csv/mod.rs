@@ -14,7 +14,7 @@ mod write;
 pub(super) use cell::is_plain_text;
 pub use date::DateOrder;
 pub use number::DecimalMark;
-pub use write::write_cell;
+pub use write::{write_cell, write_json_cell};
 
 use super::input::Input;
 use super::reader::{Reader, Reading, Row};

@@ -11,10 +11,7 @@ pub fn write_cell(value: Value<'_>, is_guarded: bool, out: &mut Vec<u8>) {
             quote(text.as_bytes(), is_guarded && guard::is_needed(text), out);
         }
         Value::Binary([]) => quote(b"", false, out),
-        _ if value.is_container() => scratch::with_bytes(|json| {
-            text::write(value, json);
-            quote(json, false, out);
-        }),
+        _ if value.is_container() => write_json_cell(|json| text::write(value, json), out),
         _ => {
             let start = out.len();
             text::write(value, out);
@@ -24,6 +21,14 @@ pub fn write_cell(value: Value<'_>, is_guarded: bool, out: &mut Vec<u8>) {
             }
         }
     }
+}
+
+/// Appends the cell for the JSON text that `write` makes.
+pub fn write_json_cell(write: impl FnOnce(&mut Vec<u8>), out: &mut Vec<u8>) {
+    scratch::with_bytes(|json| {
+        write(json);
+        quote(json, false, out);
+    });
 }
 
 fn quote(text: &[u8], needs_guard: bool, out: &mut Vec<u8>) {
