@@ -58,7 +58,9 @@ impl<'a> Report<'a> {
         let problem = palette.paint(Tone::Error, &problem);
         match self.statement.as_str() {
             "" => problem,
-            statement => format!("Error handling command {}: {problem}", shortened(statement)),
+            statement => {
+                format!("Error handling command {}: {problem}", shortened(statement.trim_end()))
+            }
         }
     }
 

@@ -1,20 +1,11 @@
 //! Rows as drawn tables, a page at a time, so that a result of any size streams.
 
 use comfy_table::presets::UTF8_FULL_CONDENSED;
-use comfy_table::{
-    Attribute, Cell, CellAlignment, ColumnConstraint, ContentArrangement, ContentLineStyle,
-    LineStyle, Table, TableStyle,
-};
+use comfy_table::{Attribute, Cell, CellAlignment, ColumnConstraint, ContentArrangement, Table};
 use indexmap::IndexSet;
 
 use super::{Screen, harmless};
 use crate::value::{Value, json, text};
-
-const RULES: ContentLineStyle = ContentLineStyle::new('│', '│', '│');
-const STYLE: TableStyle = UTF8_FULL_CONDENSED
-    .header_lines(RULES)
-    .header_separator(LineStyle::new('├', '─', '┼', '┤'))
-    .content_lines(RULES);
 
 /// A page is drawn once it has this many rows, or this many bytes of text.
 const PAGE_ROWS: usize = 1000;
@@ -141,7 +132,7 @@ impl Page {
 
     fn empty_table(&self) -> Table {
         let mut table = Table::new();
-        table.load_style(STYLE).force_no_tty();
+        table.load_style(UTF8_FULL_CONDENSED).force_no_tty();
         if let Some(screen) = self.screen {
             table.set_width(screen.width).set_content_arrangement(ContentArrangement::Dynamic);
             if screen.palette.coloured {
@@ -217,6 +208,6 @@ mod tests {
         let names = ["first_column", "second_column", "third_column", "fourth_column"];
         let table = drawn(40, &names.map(|name| (name, Value::Integer(1))));
         assert!(table.starts_with("> Row 0\n"), "{table}");
-        assert!(table.contains("│ fourth_column │ 1 │"), "{table}");
+        assert!(table.contains("│ fourth_column ┆ 1 │"), "{table}");
     }
 }

@@ -1,7 +1,8 @@
 //! Turns SIGINT, SIGTERM and SIGHUP into a clean stop, without a thread.
 
 use std::ffi::c_int;
-use std::io;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -56,7 +57,7 @@ impl Signals {
 
 /// A bit for each signal that the parent process made us ignore, as `nohup` does.
 fn ignored_signals() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
+    let Ok(status) = File::open("/proc/self/status") else { return 0 };
+    let mask = |line: String| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok();
+    BufReader::new(status).lines().map_while(Result::ok).find_map(mask).unwrap_or(0)
 }

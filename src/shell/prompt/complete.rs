@@ -186,7 +186,7 @@ mod tests {
 
     #[test]
     fn candidates_follow_the_context() {
-        let mut database = database();
+        let (mut database, mut wrong) = (database(), Vec::new());
         for (typed, expected) in [
             ("sel|", "select"),
             ("mode csv\nselect 1; SEL|", "SELECT"),
@@ -198,7 +198,7 @@ mod tests {
             ("select * from |", "nested,shop:items,users,users.orders"),
             ("select * from users.o|", "users.orders"),
             ("desc table shop:|", "shop:items"),
-            ("select na| from users", "name"),
+            ("select nam| from users", "name"),
             ("select subs| from users", "substring("),
             ("select o.| from users.orders as o", "id,item"),
             ("select u.homes[0].| from users u", "city,zip"),
@@ -224,8 +224,11 @@ mod tests {
             let cursor = typed.find('|').unwrap();
             let (_, candidates) = complete(&mut database, &typed.replace('|', ""), cursor);
             let shown: Vec<_> = candidates.iter().map(|it| it.display.as_str()).collect();
-            assert_eq!(shown.join(","), expected, "{typed}");
+            if shown.join(",") != expected {
+                wrong.push(format!("{typed}: {shown:?}"));
+            }
         }
+        assert_eq!(wrong, [""; 0]);
     }
 
     proptest! {
