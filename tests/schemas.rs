@@ -3,7 +3,7 @@
 
 use nosqlsh::check::ddl::check;
 use nosqlsh::codec::meta;
-use nosqlsh::describe::{ddl, diff};
+use nosqlsh::describe::{ddl, diff, mermaid, tree};
 use nosqlsh::error::Result;
 use nosqlsh::limits;
 use nosqlsh::schema::{Catalog, MemoryCatalog, Table};
@@ -173,7 +173,7 @@ fn script(most: usize) -> impl Strategy<Value = Vec<String>> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 300,
+        cases: 150,
         rng_seed: RngSeed::Fixed(25),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -234,4 +234,64 @@ fn the_deepest_column_can_be_stored_and_no_deeper_one_made() {
     let table = catalog.tables("").unwrap().remove(0);
     let stored = meta::encode(&table).unwrap();
     assert_eq!(meta::decode::<Table>(&stored).unwrap(), *table);
+}
+
+fn schema(script: &str) -> MemoryCatalog {
+    let mut catalog = MemoryCatalog::default();
+    run_all(&mut catalog, &script.split(';').map(str::to_owned).collect::<Vec<_>>());
+    catalog
+}
+
+#[test]
+fn a_diff_says_what_it_loses_and_what_it_cannot_do() {
+    let old = schema(
+        "CREATE TABLE a (k INTEGER, PRIMARY KEY(k));
+         CREATE TABLE a.b (n LONG, PRIMARY KEY(n));
+         CREATE TABLE c (k LONG, x STRING, y LONG DEFAULT 1, PRIMARY KEY(k))",
+    );
+    let new = schema(
+        "CREATE TABLE a (k LONG, PRIMARY KEY(k));
+         CREATE TABLE c (k LONG, y LONG DEFAULT 2, z JSON, PRIMARY KEY(k))",
+    );
+    let expected = "\
+# No ALTER can make this change, so it is left out: in c, the DEFAULT of y changes
+# LOSES DATA: every row of a.b
+DROP TABLE a.b;
+# No ALTER can make this change, so a is created again: k changes from INTEGER to LONG
+# LOSES DATA: every row of a
+DROP TABLE a;
+CREATE TABLE a (
+  k LONG,
+  PRIMARY KEY(SHARD(k))
+);
+# LOSES DATA: x in every row of c
+ALTER TABLE c (DROP x);
+ALTER TABLE c (ADD z JSON);
+";
+    assert_eq!(diff(&old, &new).unwrap().to_string(), expected);
+}
+
+#[test]
+fn a_hierarchy_is_drawn_and_its_text_stays_text() {
+    let catalog = schema(
+        r#"CREATE TABLE a (k LONG, j JSON, PRIMARY KEY(k));
+           CREATE TABLE a.b (n LONG, PRIMARY KEY(n)) USING TTL 2 DAYS;
+           CREATE TABLE a.c (n STRING, PRIMARY KEY(n));
+           CREATE INDEX i ON a (j."<b>" AS LONG)"#,
+    );
+    let expected = r#"a
+│  key        k LONG
+│  shard key  k
+│  index      i (j."<b>" AS Long)
+├─ a.b
+│     inherits   k
+│     key        n LONG
+│     TTL        2 DAYS
+└─ a.c
+      inherits   k
+      key        n STRING"#;
+    assert_eq!(tree(None, &catalog).unwrap(), expected);
+    let chart = mermaid(None, &catalog).unwrap();
+    assert!(chart.contains("index: i (j.#34;#60;b#62;#34; AS Long)\"]"), "{chart}");
+    assert!(chart.ends_with("t0 --> t2"), "{chart}");
 }

@@ -1,0 +1,109 @@
+CREATE TABLE t (k INTEGER, name STRING, m MAP(RECORD(a LONG, b ARRAY(LONG))), j JSON, PRIMARY KEY(k));
+--> Statement completed successfully
+
+-- The arrays and maps of an index lie along one walk.
+CREATE INDEX nested ON t (KEYOF(M), ELEMENTOF(m).A, m.values().b[]);
+--> Statement completed successfully
+CREATE INDEX x ON t (m.keys(), j.tags[] AS STRING);
+--> Error handling command CREATE INDEX x ON t (m.keys(), j.tags[] AS STRING): Error: at (1, 31) One index cannot have both m.keys() and j.tags[]: its arrays and maps must be the same, or lie one inside the other
+-->   |
+--> 1 | CREATE INDEX x ON t (m.keys(), j.tags[] AS STRING)
+-->   |                                ^^^^^^^^^^^^^^^^^^
+CREATE INDEX x ON t (j.tags[] AS STRING, j.tags[].name AS STRING);
+--> Error handling command CREATE INDEX x ON t (j.tags[] AS STRING, j.tags[].name AS STRING): Error: at (1, 41) One index cannot have both j.tags[] and j.tags[].name: an item cannot be both atomic and a container
+-->   |
+--> 1 | CREATE INDEX x ON t (j.tags[] AS STRING, j.tags[].name AS STRING)
+-->   |                                          ^^^^^^^^^^^^^^^^^^^^^^^
+CREATE INDEX x ON t (j.grid[][] AS LONG, j.grid[].name AS STRING);
+--> Error handling command CREATE INDEX x ON t (j.grid[][] AS LONG, j.grid[].name AS STRING): Error: at (1, 41) One index cannot have both j.grid[][] and j.grid[].name: an item cannot be both an array and an object
+-->   |
+--> 1 | CREATE INDEX x ON t (j.grid[][] AS LONG, j.grid[].name AS STRING)
+-->   |                                          ^^^^^^^^^^^^^^^^^^^^^^^
+
+-- Types are declared for JSON, and only there.
+CREATE INDEX x ON t (j.city);
+--> Error handling command CREATE INDEX x ON t (j.city): Error: at (1, 21) j.city is JSON, so the index must declare its type
+-->   |
+--> 1 | CREATE INDEX x ON t (j.city)
+-->   |                      ^^^^^^
+--> hint: write j.city AS STRING, AS NUMBER or AS ANYATOMIC, say
+CREATE INDEX x ON t (j.keys() AS STRING);
+--> Error handling command CREATE INDEX x ON t (j.keys() AS STRING): Error: at (1, 30) Only a path into JSON takes AS, and j.keys() is STRING
+-->   |
+--> 1 | CREATE INDEX x ON t (j.keys() AS STRING)
+-->   |                               ^^^^^^^^^
+CREATE INDEX x ON t (m.first.b);
+--> Error handling command CREATE INDEX x ON t (m.first.b): Error: at (1, 21) m.first.b is ARRAY(LONG), which cannot be indexed
+-->   |
+--> 1 | CREATE INDEX x ON t (m.first.b)
+-->   |                      ^^^^^^^^^
+--> hint: index its elements: m.first.b[]
+
+-- Functions.
+CREATE INDEX calls ON t (replace(j."null" AS STRING, "\"", ""), length(name), expiration_time());
+--> Statement completed successfully
+CREATE INDEX x ON t (lenght(name));
+--> Error handling command CREATE INDEX x ON t (lenght(name)): Error: at (1, 21) There is no function lenght
+-->   |
+--> 1 | CREATE INDEX x ON t (lenght(name))
+-->   |                      ^^^^^^
+--> hint: did you mean length?
+CREATE INDEX x ON t (contains(name, "a"));
+--> Error handling command CREATE INDEX x ON t (contains(name, "a")): Error: at (1, 21) An index cannot use contains
+-->   |
+--> 1 | CREATE INDEX x ON t (contains(name, "a"))
+-->   |                      ^^^^^^^^
+CREATE INDEX x ON t (substring(name));
+--> Error handling command CREATE INDEX x ON t (substring(name)): Error: at (1, 21) substring takes 2 to 3 arguments, not 1
+-->   |
+--> 1 | CREATE INDEX x ON t (substring(name))
+-->   |                      ^^^^^^^^^^^^^^^
+--> hint: write substring(text, start [, length])
+CREATE INDEX x ON t (modification_time(name));
+--> Error handling command CREATE INDEX x ON t (modification_time(name)): Error: at (1, 21) In an index, write modification_time() with nothing inside
+-->   |
+--> 1 | CREATE INDEX x ON t (modification_time(name))
+-->   |                      ^^^^^^^^^^^^^^^^^^^^^^^
+
+-- GeoJSON.
+CREATE INDEX area ON t (j.area AS GEOMETRY {"max_covering_cells": 50}, name);
+--> Statement completed successfully
+CREATE INDEX x ON t (j.a AS POINT, j.b AS POINT);
+--> Error handling command CREATE INDEX x ON t (j.a AS POINT, j.b AS POINT): Error: at (1, 35) One index cannot have both j.a and j.b: an index has at most one POINT or GEOMETRY
+-->   |
+--> 1 | CREATE INDEX x ON t (j.a AS POINT, j.b AS POINT)
+-->   |                                    ^^^^^^^^^^^^
+CREATE INDEX x ON t (j.areas[] AS GEOMETRY);
+--> Error handling command CREATE INDEX x ON t (j.areas[] AS GEOMETRY): Error: at (1, 31) The path of a GEOMETRY cannot cross an array or a map
+-->   |
+--> 1 | CREATE INDEX x ON t (j.areas[] AS GEOMETRY)
+-->   |                                ^^^^^^^^^^^
+
+-- Twins and namesakes.
+CREATE INDEX x ON t (m.keys(), m.values().a, m.values().b[]);
+--> Error handling command CREATE INDEX x ON t (m.keys(), m.values().a, m.values().b[]): Error: at (1, 13) Index nested already has the same fields
+-->   |
+--> 1 | CREATE INDEX x ON t (m.keys(), m.values().a, m.values().b[])
+-->   |              ^
+CREATE INDEX IF NOT EXISTS area ON t (name);
+--> Statement did not require execution
+--> Note: Index area stays as it is, but is defined otherwise.
+DROP INDEX aera ON t;
+--> Error handling command DROP INDEX aera ON t: Error: at (1, 11) Index aera does not exist on table t
+-->   |
+--> 1 | DROP INDEX aera ON t
+-->   |            ^^^^
+--> hint: did you mean area?
+show ddl t
+--> CREATE TABLE IF NOT EXISTS t (k INTEGER, name STRING, m MAP(RECORD(a LONG, b ARRAY(LONG))), j JSON, PRIMARY KEY(SHARD(k)))
+--> CREATE INDEX IF NOT EXISTS area ON t(j.area AS Geometry {"max_covering_cells":50}, name)
+--> CREATE INDEX IF NOT EXISTS calls ON t(replace(j."null" AS String,"\"",""), length(name), expiration_time())
+--> CREATE INDEX IF NOT EXISTS nested ON t(m.keys(), m.values().a, m.values().b[])
+DESCRIBE INDEX calls ON t;
+--> ┌───────┬───────┬───────────┬──────────┬─────────────────────────────────────┬───────────┬─────────────┐
+--> │ table ┆ name  ┆ type      ┆ multiKey ┆ fields                              ┆ fieldType ┆ description │
+--> ╞═══════╪═══════╪═══════════╪══════════╪═════════════════════════════════════╪═══════════╪═════════════╡
+--> │ t     ┆ calls ┆ SECONDARY ┆ N        ┆ replace(j."null" AS String,"\"","") ┆ STRING    ┆             │
+--> │       ┆       ┆           ┆          ┆ length(name)                        ┆ INTEGER   ┆             │
+--> │       ┆       ┆           ┆          ┆ expiration_time()                   ┆ TIMESTAMP ┆             │
+--> └───────┴───────┴───────────┴──────────┴─────────────────────────────────────┴───────────┴─────────────┘
