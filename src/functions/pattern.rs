@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use super::memo::Memo;
 use super::parameter::{FALSE, Kind, Parameter, string};
@@ -19,7 +20,7 @@ pub(super) static FUNCTIONS: [Function; 1] = [Function::scalar(
     check_constants,
     |values, _| {
         let [text, pattern, flags] = values.map(string);
-        Ok(Value::Boolean(compiled(pattern, flags)?.is_match(text)))
+        matches(text, pattern, flags).map(Value::Boolean)
     },
 )
 .help("Whether the whole text matches: . is any character, and * repeats the one before it.")
@@ -35,6 +36,12 @@ fn check_constants(arguments: &[Argument<'_>]) -> Result<Type> {
         compiled(&pattern, &flags).map_err(|error| error.at(argument.span))?;
     }
     Ok(Type::Boolean)
+}
+
+fn matches(text: &str, pattern: &str, flags: &str) -> Result<bool> {
+    let regex = compiled(pattern, flags)?;
+    let composed = flags.contains('c').then(|| text.nfc().collect::<String>());
+    Ok(regex.is_match(composed.as_deref().unwrap_or(text)))
 }
 
 fn compiled(pattern: &str, flags: &str) -> Result<Rc<Regex>> {
@@ -60,6 +67,9 @@ fn compile(pattern: &str, flags: &str) -> Result<Regex> {
     if flags.contains('l') {
         atoms = pattern.chars().map(Atom::Literal).collect();
     }
+    if flags.contains('c') {
+        atoms = compose(&atoms);
+    }
     Regex::new(&translate(&atoms, flags)?).map_err(|error| Error::invalid(error.to_string()))
 }
 
@@ -70,6 +80,17 @@ enum Atom {
     Repeat,
     /// Something that no text has, such as half of a surrogate pair.
     Impossible,
+}
+
+/// Puts each run of literals in Unicode's composed form, so that equivalent text matches.
+fn compose(atoms: &[Atom]) -> Vec<Atom> {
+    let literal = |atom: &Atom| if let Atom::Literal(it) = atom { Some(*it) } else { None };
+    let mut composed = Vec::new();
+    for run in atoms.chunk_by(|a, b| literal(a).is_some() == literal(b).is_some()) {
+        composed.extend(run.iter().filter_map(literal).nfc().map(Atom::Literal));
+        composed.extend(run.iter().filter(|atom| literal(atom).is_none()));
+    }
+    composed
 }
 
 fn translate(atoms: &[Atom], flags: &str) -> Result<String> {
@@ -203,10 +224,12 @@ mod tests {
             (r"\Q(a.)\E\$", "", "(a.)$", true),
             (r"\x41\x{42}\u0043\0104\cJ\ud83c\udf63", "", "ABCD\n🍣", true),
             ("a b # comment", "x", "ab", true),
+            ("é.", "c", "e\u{301}!", true),
+            (r".e\u0301", "c", "!é", true),
             ("*.", "l", "*.", true),
             (r"a\1", "", "a", false),
         ] {
-            assert_eq!(compile(pattern, flags).unwrap().is_match(text), expected, "{pattern}");
+            assert_eq!(matches(text, pattern, flags), Ok(expected), "{pattern}");
         }
     }
 

@@ -115,12 +115,14 @@ pub(super) static FUNCTIONS: [Function; 13] = [
         NANOSECONDS,
         |[at, interval, origin], _| {
             let start = bucket(time(*at), interval.as_str().unwrap_or("day"), time(*origin))?;
-            let precision = if origin.is_nothing() { 0 } else { MAX_PRECISION };
-            Ok(Value::Timestamp(start.with_precision(precision)))
+            Ok(Value::Timestamp(start.with_precision(MAX_PRECISION)))
         },
     )
     .help("The start of the interval that holds the time, counting from the origin or 1970.")
-    .example("timestamp_bucket('2024-05-20T18:37', '15 minutes')", r#""2024-05-20T18:30:00Z""#)
+    .example(
+        "timestamp_bucket('2024-05-20T18:37', '15 minutes')",
+        r#""2024-05-20T18:30:00.000000000Z""#,
+    )
     .indexable(),
     Function::scalar("to_last_day_of_month(time)", &[TIME], SECONDS, |[at, ..], _| {
         last_day_of_month(time(*at)).map(Value::Timestamp)

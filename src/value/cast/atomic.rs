@@ -25,8 +25,7 @@ impl<'a> Caster<'a> {
             (Value::Integer(number), Type::Float) => Value::Float(number as f32),
             (Value::Long(number), Type::Float) => Value::Float(number as f32),
             (Value::Double(number), Type::Float) => {
-                let narrow = f64::from(number as f32);
-                if !self.allows(narrow, number.is_finite() && number != 0.0) {
+                if !self.allows(Value::Float(number as f32), number.is_finite() && number != 0.0) {
                     return Err(out_of_range(value, target));
                 }
                 Value::Float(number as f32)
@@ -123,15 +122,15 @@ impl<'a> Caster<'a> {
             _ => Value::Double(float::parse(text)?),
         };
         let mut mantissa = text.bytes().take_while(|byte| !matches!(byte, b'e' | b'E'));
-        self.allows(result.as_f64()?, mantissa.any(|byte| matches!(byte, b'1'..=b'9')))
-            .then_some(result)
+        self.allows(result, mantissa.any(|byte| matches!(byte, b'1'..=b'9'))).then_some(result)
     }
 
     /// Whether a number may become `result`. An ordinary one is finite and not zero.
-    fn allows(self, result: f64, was_ordinary: bool) -> bool {
-        match self.rule {
-            Conversion::Assignment if was_ordinary => result.is_finite(),
-            Conversion::Load if was_ordinary => result.is_finite() && result != 0.0,
+    fn allows(self, result: Value<'_>, was_ordinary: bool) -> bool {
+        match (self.rule, result) {
+            _ if !was_ordinary => true,
+            (Conversion::Assignment, _) => result.as_f64().is_some_and(f64::is_finite),
+            (Conversion::Load, Value::Float(result)) => result.is_finite() && result != 0.0,
             _ => true,
         }
     }

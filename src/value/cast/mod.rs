@@ -16,6 +16,7 @@ pub enum Conversion {
     /// INSERT and UPDATE: as CAST, but each of those losses is an error.
     Assignment,
     /// A value read from JSON text must be of the column's kind, or a string that spells it.
+    /// As in Oracle, a number too large for a DOUBLE is infinite.
     Load,
 }
 
@@ -37,22 +38,6 @@ pub fn cast<'a>(
         | (Value::String(_), Type::String)
         | (Value::Null | Value::Empty, _) => Ok(value),
         _ => Caster { rule, arena }.cast(value, target),
-    }
-}
-
-/// Whether CAST can succeed for some value of type `from` other than NULL.
-///
-/// Oracle itself refuses only when it meets such a value, so there a hopeless CAST over no rows,
-/// or over NULL, succeeds.
-pub fn is_castable(from: &Type, to: &Type) -> bool {
-    use Type::*;
-    match (from, to) {
-        (Empty | Any | Json | AnyAtomic | AnyJsonAtomic, _) | (_, Any | String) => true,
-        (Array(_), Array(_) | Json) | (Integer | Long, Timestamp(_)) => true,
-        (Map(_) | Record(_) | AnyRecord, Map(_) | Record(_) | Json) => true,
-        (Timestamp(_), Timestamp(_) | Long) => true,
-        (String, _) => !to.is_container(),
-        _ => from.is_numeric() && to.is_numeric() || from.intersects(to),
     }
 }
 
@@ -156,8 +141,8 @@ mod tests {
             ("18446744073709551615", Type::Long, "-1 ! !"),
             ("9223372036854775807", Type::Long, &["9223372036854775807"; 3].join(" ")),
             ("1e39", Type::Float, "Infinity ! !"),
-            ("\"1e999\"", Type::Double, "Infinity ! !"),
-            ("1e-400", Type::Double, "0.0 0.0 !"),
+            ("\"1e999\"", Type::Double, "Infinity ! Infinity"),
+            ("1e-50", Type::Float, "0.0 0.0 !"),
             ("\"-Infinity\"", Type::Float, "-Infinity -Infinity -Infinity"),
             ("\"12\"", Type::Integer, "12 12 12"),
             ("100", Type::Number, "1E+2 1E+2 1E+2"),
