@@ -82,6 +82,11 @@ struct Session {
 }
 
 fn main() -> ExitCode {
+    // These would otherwise be read as -h, which succeeds.
+    if std::env::args_os().any(|word| word == "-helper-hosts" || word == "-host") {
+        let message = "-helper-hosts and -host are flags of Oracle's shell: name a database file";
+        CommandLine::command().error(clap::error::ErrorKind::UnknownArgument, message).exit();
+    }
     let matches = CommandLine::command().get_matches();
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ended = match command_line.tool {

@@ -92,9 +92,17 @@ fn lines_are_counted_across_reads() {
 
 #[test]
 fn bad_flags_exit_with_2() {
-    for flags in [["--mode", "xml"], ["--var", "n"], ["--var", "n=Ana"], ["--threads", "0"]] {
+    for flags in
+        [["--mode", "xml"], ["--var", "n"], ["--var", "n=Ana"], ["--threads", "0"], ["-host", "a"]]
+    {
         assert_eq!(Folder::new().run(&flags, "").code, Some(2), "{flags:?}");
     }
+}
+
+#[test]
+fn a_script_in_the_place_of_the_database_is_refused() {
+    let run = Folder::with_rows(0).run(&["rows.sql"], "");
+    assert!(run.code == Some(1) && run.errors.contains("-f"), "{run:?}");
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub use script::Script;
 
 use crate::cancel::Canceller;
 use crate::engine::Database;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::output::Mode;
 use commands::settings::Settings;
 use group::Group;
@@ -129,7 +129,9 @@ impl Shell {
 
     /// Commits, prints what is left to print and closes the database.
     pub fn finish(mut self) -> Exit {
-        if let Err(error) = self.rest() {
+        // `nosqlsh schema.sql` with nothing on standard input must not pass for a success.
+        let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };
+        if let Err(error) = opened.and(self.rest()) {
             self.fail(&error, "", None);
         }
         match self.signals.ending() {
@@ -140,6 +142,14 @@ impl Shell {
                 Exit::Signal(signal_hook::consts::SIGPIPE)
             }
             None => Exit::Success,
+        }
+    }
+
+    /// Refuses a file that is not a database, before any statement needs it.
+    fn probe(&mut self) -> Result<()> {
+        match self.database.with_catalog(|catalog| catalog.realm()) {
+            Err(error) if error.kind() != ErrorKind::Busy => Err(error),
+            _ => Ok(()),
         }
     }
 

@@ -70,14 +70,11 @@ impl Shell {
         }
     }
 
-    /// Opens the database once, so that a wrong file is refused before anything is typed.
     fn greet(&mut self, name: &str) -> Result<()> {
         self.progress_bar("Waiting for another process", None);
-        match self.database.with_catalog(|catalog| catalog.realm()) {
-            Err(error) if error.kind() != ErrorKind::Busy => return Err(error),
-            _ => {}
-        }
+        let opened = self.probe();
         self.console.progress.hide();
+        opened?;
         if self.console.screen().is_some() {
             self.console.status(format_args!(
                 "nosqlsh {} on {name}\nEnd statements with \";\". Try \"help\", \"mode column\" and Tab. Ctrl-D quits.",
