@@ -56,7 +56,8 @@ impl Folder {
 
     fn count(&self) -> usize {
         let run = self.run(&["db", "-q", "--mode", "csv"], "SELECT count(*) FROM t");
-        run.out.trim().parse().expect(&run.errors)
+        assert_eq!(run.errors, "");
+        run.out.trim().parse().unwrap()
     }
 }
 

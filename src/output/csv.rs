@@ -1,6 +1,6 @@
 //! Rows as Oracle's shell writes CSV: no header, text always quoted, NULL as an empty cell.
 
-use super::{harmless, write_object};
+use super::{Target, harmless, write_object};
 use crate::transfer::{write_cell, write_json_cell};
 use crate::value::Value;
 
@@ -8,12 +8,12 @@ pub(super) struct Csv {
     /// How many fields every row has. Any further ones go into one last cell as a JSON object, so
     /// that a column means the same in every row.
     pub columns: usize,
-    on_terminal: bool,
+    target: Target,
 }
 
 impl Csv {
-    pub fn new(on_terminal: bool) -> Self {
-        Csv { columns: usize::MAX, on_terminal }
+    pub fn new(target: Target) -> Self {
+        Csv { columns: usize::MAX, target }
     }
 
     pub fn row<'a>(
@@ -37,10 +37,10 @@ impl Csv {
 
     fn cell(&self, value: Value<'_>, out: &mut Vec<u8>) {
         match value {
-            Value::String(text) if self.on_terminal => {
+            Value::String(text) if matches!(self.target, Target::Terminal(_)) => {
                 write_cell(Value::String(&harmless(text)), false, out);
             }
-            _ => write_cell(value, false, out),
+            _ => write_cell(value, matches!(self.target, Target::File), out),
         }
     }
 }

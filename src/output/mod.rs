@@ -37,6 +37,26 @@ pub struct Screen {
     pub palette: Palette,
 }
 
+/// Where rows go.
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    /// To a person.
+    Terminal(Screen),
+    /// To whatever reads standard output.
+    Stream,
+    /// To a named file, which a spreadsheet may open.
+    File,
+}
+
+impl Target {
+    fn screen(self) -> Option<Screen> {
+        match self {
+            Target::Terminal(screen) => Some(screen),
+            Target::Stream | Target::File => None,
+        }
+    }
+}
+
 /// Writes the rows of one result.
 pub struct RowWriter {
     format: Format,
@@ -50,15 +70,15 @@ enum Format {
 }
 
 impl RowWriter {
-    /// A writer for `mode`. It asks for the screen only if the mode depends on it.
+    /// A writer for `mode`. It asks for the target only if the mode depends on it.
     #[inline]
-    pub fn new(mode: Mode, screen: impl FnOnce() -> Option<Screen>) -> Self {
+    pub fn new(mode: Mode, target: impl FnOnce() -> Target) -> Self {
         let format = match mode {
             Mode::Json => Format::Json,
             Mode::Pretty => Format::Pretty(Encoder::default()),
-            Mode::Csv => Format::Csv(csv::Csv::new(screen().is_some())),
-            Mode::Column => Format::Table(Box::new(Page::new(Layout::Columns, screen()))),
-            Mode::Line => Format::Table(Box::new(Page::new(Layout::Lines, screen()))),
+            Mode::Csv => Format::Csv(csv::Csv::new(target())),
+            Mode::Column => Format::Table(Box::new(Page::new(Layout::Columns, target().screen()))),
+            Mode::Line => Format::Table(Box::new(Page::new(Layout::Lines, target().screen()))),
         };
         RowWriter { format }
     }

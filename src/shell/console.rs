@@ -10,7 +10,7 @@ use console::Term;
 use super::pager::Pager;
 use super::progress::Progress;
 use crate::error::{Error, Result};
-use crate::output::{Palette, Screen, Tone, harmless};
+use crate::output::{Palette, Screen, Target, Tone, harmless};
 
 /// Output that need not wait is written in pieces of about this size.
 pub(super) const FLUSH_BYTES: usize = 256 << 10;
@@ -91,6 +91,13 @@ impl Console {
     #[inline]
     pub(super) fn rows(&mut self) -> &mut Channel {
         self.redirection.as_mut().map_or(&mut self.out, |(channel, _)| channel)
+    }
+
+    pub(super) fn rows_target(&self) -> Target {
+        match self.redirection {
+            Some(_) => Target::File,
+            None => self.screen().map_or(Target::Stream, Target::Terminal),
+        }
     }
 
     /// Sends rows to a file from now on, or back to standard output.

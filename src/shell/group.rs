@@ -75,6 +75,7 @@ impl Shell {
     pub(super) fn rest(&mut self) -> Result<()> {
         self.commit()?;
         let released = self.database.release();
+        self.console.progress.hide();
         let flushed = self.console.flush();
         released.and(flushed)
     }

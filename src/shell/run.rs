@@ -115,7 +115,8 @@ impl Shell {
         else {
             return;
         };
-        if bar.is_none() && (self.console.quiet || self.console.screen().is_none()) {
+        let is_showing = bar.is_some() && self.console.progress.is_shown();
+        if !is_showing && (self.console.quiet || self.console.screen().is_none()) {
             *bar = Some(self.progress_bar("Running", Some(length)));
         }
         if let Some(bar) = bar {

@@ -20,9 +20,7 @@ impl Shell {
             return self.check_sql(sql);
         }
         self.join_group();
-        let writer = RowWriter::new(self.mode, || {
-            self.console.screen().filter(|_| self.console.redirection().is_none())
-        });
+        let writer = RowWriter::new(self.mode, || self.console.rows_target());
         let channel = self.console.rows();
         let before = channel.waiting();
         let mut printer = Printer {

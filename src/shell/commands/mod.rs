@@ -15,9 +15,9 @@ pub(super) use cluster::NO_EFFECT;
 
 use arguments::Arguments;
 
-use super::Shell;
 use super::cutter::{first_word, is_sql_verb};
 use super::words::Word;
+use super::{Shell, help};
 use crate::error::Result;
 
 /// A command: how it is written, what `help` says of it, and what it does.
@@ -108,9 +108,16 @@ impl Shell {
         }
         let arguments = Arguments::new(command, text)?;
         if arguments.ask_for_help() && command.name != "help" {
-            self.console.result(&format!("Usage: {}\n{}", command.usage, command.summary));
+            let page = help::about(command.name, self.console.palette())?;
+            self.console.styled_result(&page);
             return Ok(());
         }
-        (command.run)(self, arguments)
+        if command.reach != Reach::Outside {
+            return (command.run)(self, arguments);
+        }
+        self.progress_bar("Working", None);
+        let done = (command.run)(self, arguments);
+        self.console.progress.hide();
+        done
     }
 }

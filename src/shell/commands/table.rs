@@ -117,7 +117,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
     Command {
         name: "export",
         usage: "export (-table TABLE | -query 'SELECT ...') [-file FILE] [json | csv] [-overwrite] [-raw]",
-        summary: "Writes rows as JSON Lines or CSV, to a file or to standard output.",
+        summary: "Writes a table or a query as JSON Lines or CSV.",
         details: "In CSV, text that a spreadsheet would run as a formula gets an apostrophe in \
                   front, which import takes off. -raw does without.",
         example: "export -table users csv",
@@ -144,8 +144,8 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         name: "dump",
         shortest: 4,
         usage: "dump [-schema] [TABLE] [-file FILE] [-overwrite]",
-        summary: "Prints a script that rebuilds the database, or a table and those below it.",
-        details: "-schema leaves out the rows.",
+        summary: "Prints a script that rebuilds the database or a hierarchy.",
+        details: "With a TABLE it covers that and those below it. -schema leaves out the rows.",
         example: "dump -schema users",
         reach: Reach::Outside,
         run: transfer::dump,

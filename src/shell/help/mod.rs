@@ -10,8 +10,8 @@ use crate::output::{Palette, Tone};
 /// are parted by lines of `--`.
 const STATEMENTS: &str = include_str!("statements.txt");
 
-/// The width at which lists are wrapped.
-const WIDTH: usize = 78;
+/// The width at which text is wrapped, so that it fits 80 columns when indented.
+const WIDTH: usize = 76;
 
 /// What is said of a statement or of a part of the language.
 struct Topic {
@@ -93,12 +93,17 @@ impl Page {
     }
 
     fn command(&self, command: &Command) -> String {
-        let text = format!("{}\n{}", command.summary, command.details);
-        self.entry(text.trim_end(), command.usage, command.example)
+        let text = wrapped(&format!("{} {}", command.summary, command.details), " ", "");
+        let joint = if command.usage.matches(" [").count() > 1 { " [" } else { " |" };
+        self.entry(text.trim_end(), &wrapped(command.usage, joint, "  "), command.example)
     }
 
     fn function(&self, function: &Function) -> String {
-        self.entry(function.help, function.signature, &function_example(function))
+        self.entry(
+            &wrapped(function.help, " ", ""),
+            function.signature,
+            &function_example(function),
+        )
     }
 
     fn overview(&self) -> String {
@@ -135,16 +140,24 @@ fn function_example(function: &Function) -> String {
 
 /// `names` parted by commas, on as many lines as they need.
 fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for name in names {
-        match lines.last_mut() {
-            Some(line) if line.len() + name.len() + ", ,".len() + 2 <= WIDTH => {
-                *line += &format!(", {name}")
-            }
-            _ => lines.push(name.to_owned()),
+    wrapped(&names.collect::<Vec<_>>().join(", "), ", ", "")
+}
+
+/// `text` on as many lines as it needs, broken at the blank of some of its `joints`.
+fn wrapped(text: &str, joint: &str, indent: &str) -> String {
+    let blank = joint.find(' ').unwrap_or(0);
+    let ends = text.match_indices(joint).map(|(at, _)| at + blank).chain([text.len()]);
+    let (mut out, mut start, mut width) = (String::new(), 0, 0);
+    for end in ends {
+        let mut part = &text[start..end];
+        if width > 0 && width + part.len() > WIDTH {
+            out += &format!("\n{indent}");
+            (part, width) = (part.trim_start(), indent.len());
         }
+        out += part;
+        (start, width) = (end, width + part.len());
     }
-    lines.join(",\n")
+    out
 }
 
 #[cfg(test)]
@@ -155,7 +168,7 @@ mod tests {
     #[test]
     fn every_topic_is_whole_and_fits_a_narrow_terminal() {
         assert_eq!(Topic::all().count(), STATEMENTS.matches("\n== ").count());
-        assert_eq!(STATEMENTS.lines().find(|line| line.len() > WIDTH), None);
+        assert_eq!(STATEMENTS.lines().find(|line| line.len() > 78), None);
     }
 
     #[test]

@@ -61,8 +61,11 @@ fn arguments(database: &mut Database, command: &Command, before: &str) -> Comple
         return offer(start, &before[start..], help::topics());
     }
     // The usage tells what the word after a flag is, or else what the command takes.
-    let mut usage =
-        command.usage.split([' ', '[', ']', '|', '.']).filter(|it| !it.is_empty()).skip(1);
+    let mut usage = command
+        .usage
+        .split([' ', '[', ']', '(', ')', '|', '.'])
+        .filter(|it| !it.is_empty())
+        .skip(1);
     let after_flag = usage.clone().skip_while(|it| *it != previous).nth(1).filter(|it| {
         previous.starts_with('-') && it.chars().all(|letter| letter.is_ascii_uppercase())
     });
@@ -72,12 +75,13 @@ fn arguments(database: &mut Database, command: &Command, before: &str) -> Comple
         None => !typed.starts_with('-') && !flags_need_names && usage.clone().any(|it| it == what),
     };
     let candidates = match command.name {
+        _ if takes("TABLE") => names::tables(database),
         _ if takes("FILE") => {
             return FilenameCompleter::new()
                 .complete_path(before, before.len())
                 .unwrap_or_default();
         }
-        _ if takes("TABLE") => names::tables(database),
+
         "namespace" => names::namespaces(database),
         "var" if takes("NAME") => database.variables().keys().cloned().collect(),
         _ if after_flag.is_some() => Vec::new(),
@@ -216,6 +220,8 @@ mod tests {
             ("explain select * from s|", "shop:items"),
             ("mode c|", "column,csv"),
             ("put -t|", "-table"),
+            ("dump s|", "shop:items"),
+            ("import -table users -file Cargo.l|", "Cargo.lock"),
             ("put -table s|", "shop:items"),
             ("namespace s|", "shop,sysdefault"),
             ("help create t|", "create table"),

@@ -102,7 +102,6 @@ impl Shell {
             // Leaving the pager ends one result, not the session.
             self.stop.take_if(|stop| *stop == Stop::OutputClosed);
         }
-        self.console.progress.hide();
         if self.stop == Some(Stop::Failed) && script.next().is_some() {
             self.console.note("the statements after this one were not run");
         }

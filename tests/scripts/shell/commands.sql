@@ -11,21 +11,25 @@ put -table t \
 --> Put successful, row inserted.
 put -table t
 --> Error handling command put -table t: Error: Missing required argument (-json | -file) for command: put
---> hint: usage: put -table TABLE -json TEXT
+--> hint: usage: put -table TABLE (-json TEXT | -file FILE [json | csv])
 put -table t -json {"k": 3} extra
 --> Error handling command put -table t -json {"k": 3} extra: Error: at (1, 28) Invalid argument: extra
 -->   |
 --> 1 | put -table t -json {"k": 3} extra
 -->   |                             ^^^^^
---> hint: usage: put -table TABLE -json TEXT
+--> hint: usage: put -table TABLE (-json TEXT | -file FILE [json | csv])
 put -table t -json '{"k": '
 --> Error handling command put -table t -json '{"k": ': Error: at (1, 19) the JSON ends before the value is complete
 -->   |
 --> 1 | put -table t -json '{"k": '
 -->   |                    ^^^^^^^^
 put help
---> Usage: put -table TABLE -json TEXT
---> Writes a whole row, replacing any that has its key.
+--> Writes a whole row, replacing any that has its key. With -file it is the
+--> same as import.
+--> Syntax
+-->   put -table TABLE (-json TEXT | -file FILE [json | csv])
+--> Example
+-->   put -table users -json '{"id": 9, "name": "Noor"}'
 mod; nam; mdoe;
 --> Query output mode is JSON
 --> Namespace is sysdefault

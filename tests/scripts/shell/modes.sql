@@ -82,6 +82,16 @@ SELECT substring(a, 0, 9) FROM t WHERE k = 4000;
 --> "say ""hi"","
 --> 1 row returned
 
+-- A spreadsheet must not run text from a file.
+output rows.csv
+--> Query output file is rows.csv
+SELECT "=1+1", -1 FROM t WHERE k = 1;
+--> 1 row returned
+output stdout
+--> Query output is stdout
+--! show rows.csv
+--> "'=1+1",-1
+
 -- The rows of a JSON collection have different fields.
 CREATE TABLE docs (k INTEGER, PRIMARY KEY(k)) AS JSON COLLECTION;
 --> Statement completed successfully
