@@ -1,8 +1,10 @@
 //! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
 
+pub mod backend;
 pub mod cancel;
 pub mod check;
 pub mod codec;
+pub mod copy;
 pub mod describe;
 pub mod engine;
 pub mod error;
@@ -12,6 +14,7 @@ pub mod functions;
 pub mod limits;
 pub mod output;
 pub mod plan;
+pub mod remote;
 pub mod schema;
 pub mod shell;
 pub mod spill;

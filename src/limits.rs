@@ -73,3 +73,6 @@ pub const HISTORY_ENTRIES: usize = 5000;
 
 /// Entries in a list of a protocol message, such as the rows of a batch or the writes of a request.
 pub const MESSAGE_LIST: usize = 100_000;
+
+/// Bytes in one response of a cluster.
+pub const RESPONSE_BYTES: u64 = 1 << 30;

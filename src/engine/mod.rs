@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 pub use options::{Clock, Options, SystemClock};
 pub use rows::{Outcome, Rows};
+pub(crate) use statement::unbound;
 pub use statement::{Prepared, Reply};
 
 use crate::cancel::Canceller;
@@ -20,7 +21,7 @@ use crate::check::ddl::existing_table;
 use crate::error::Result;
 use crate::exec::{self, Load};
 use crate::plan::Trees;
-use crate::schema::{Catalog, Table, TableName};
+use crate::schema::{Catalog, Change, Table, TableName};
 use crate::spill::Budget;
 use crate::storage::{Access, Location};
 use crate::value::{OwnedValue, Value};
@@ -76,6 +77,11 @@ impl Database {
     /// A handle with which another thread can stop the running statement.
     pub fn canceller(&self) -> Canceller {
         self.canceller.clone()
+    }
+
+    /// Makes it watch `canceller` in place of its own.
+    pub fn set_canceller(&mut self, canceller: Canceller) {
+        self.canceller = canceller;
     }
 
     /// The remarks that statements have left since the last call.
@@ -161,6 +167,13 @@ impl Database {
         self.transactions.write(run, |transaction| {
             exec::put(&Trees::of(&existing_table(&name, transaction)?), document, run, transaction)
         })
+    }
+
+    /// Changes the schema without a statement, and so without its checks.
+    pub(crate) fn define(&mut self, changes: &[Change]) -> Result<()> {
+        let run = self.options.run(&self.budget, &self.canceller);
+        self.plans.clear();
+        self.transactions.write(run, |transaction| exec::change_schema(changes, run, transaction))
     }
 
     /// Writes many rows: all of them if `fill` succeeds, and otherwise none.

@@ -64,7 +64,7 @@ impl Options {
         Store::new(location, self.memory / 2, self.busy_timeout)
     }
 
-    pub(super) fn budget(&self, location: &Location) -> Budget {
+    pub(crate) fn budget(&self, location: &Location) -> Budget {
         // The system's temporary folder is often memory, which is what spilling is to spare.
         let folder = match location {
             Location::File(path) => {
@@ -76,7 +76,7 @@ impl Options {
         Budget { memory: self.memory / 5, threads: self.threads.max(1), folder: folder.into() }
     }
 
-    pub(super) fn run<'r>(&self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
+    pub(crate) fn run<'r>(&self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
         Run { now: self.clock.now_millis(), budget, canceller, parameters: &[] }
     }
 }

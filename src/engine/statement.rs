@@ -237,7 +237,7 @@ fn parameters<'a>(
     Ok(parameters)
 }
 
-fn unbound(name: &str) -> Error {
+pub(crate) fn unbound(name: &str) -> Error {
     let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
     let what = if is_positional { format!("? number {name}") } else { format!("${name}") };
     Error::invalid(format!("{what} has no value"))

@@ -103,6 +103,12 @@ impl TableLoad<'_> {
         self.definition().identity().is_some()
     }
 
+    /// Announces a row that was [given an expiry](RowBuilder::set_expiry), so that its space is
+    /// reclaimed after that `hour`. The earliest is enough.
+    pub fn expect_expiry(&mut self, hour: u32) -> Result<()> {
+        self.writer.transaction.expect_expiry(&self.writer.trees.table.name, hour)
+    }
+
     /// Takes rows that a [`RowBuilder`] made. Of two with one key, the later stays.
     pub fn write(&mut self, rows: &Batch) -> Result<()> {
         self.writer.run.canceller.check()?;
@@ -215,6 +221,11 @@ impl RowBuilder {
     /// Whether a field that the table lacks is left out, rather than refused.
     pub fn skip_unknown_fields(&mut self, skip: bool) {
         self.skips_unknown_fields = skip;
+    }
+
+    /// Makes the next rows expire at `hour` since 1970, or never, whatever the table's TTL.
+    pub fn set_expiry(&mut self, hour: Option<u32>) {
+        self.header.expiry = hour;
     }
 
     /// Adds the row whose columns are the fields of `document`.

@@ -8,6 +8,7 @@
 mod changes;
 mod distinct;
 mod expiry;
+mod fed;
 mod group;
 mod insert;
 mod join;
@@ -22,6 +23,7 @@ mod scan;
 mod schema;
 
 pub use expiry::reclaim_expired;
+pub use fed::{EachRow, Fed, run_fed};
 pub use insert::put;
 pub use load::{Load, Loaded, RowBuilder, TableLoad};
 pub use result::{ResultRow, RowSink};

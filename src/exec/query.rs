@@ -14,10 +14,26 @@ use crate::storage::Transaction;
 use crate::value::text::describe;
 use crate::value::{Arena, Field};
 
+/// Gives a consumer the records that a producer makes of the rows of a query.
+pub(super) type Source<'s> = &'s mut dyn FnMut(&dyn Producer, super::Consumer<'_>) -> Flow;
+
 pub(super) fn run(
     query: &Query,
     run: Run<'_>,
     transaction: &mut Transaction,
+    sink: &mut dyn RowSink,
+) -> Result<u64> {
+    let source: Source<'_> =
+        &mut |producer, consume| scan(&query.pipeline, producer, run, transaction, consume);
+    run_on(query, source, query.pipeline.access.is_ordered, run, sink)
+}
+
+/// `is_ordered` tells whether `source` gives the rows of each group together.
+pub(super) fn run_on<Rows: Sync>(
+    query: &Query<Rows>,
+    source: Source<'_>,
+    is_ordered: bool,
+    run: Run<'_>,
     sink: &mut dyn RowSink,
 ) -> Result<u64> {
     let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
@@ -41,10 +57,10 @@ pub(super) fn run(
     let flow = if is_sorted {
         let wanted = if query.distinct { usize::MAX } else { limit.saturating_add(offset) };
         let mut sorter = Sorter::for_first(wanted, budget());
-        results(query, run, transaction, operators, &mut |record| Ok(sorter.push(record)?))
+        results(query, source, is_ordered, run, operators, &mut |record| Ok(sorter.push(record)?))
             .and_then(|()| drain(sorter.finish(), run.canceller, after_sort))
     } else {
-        results(query, run, transaction, operators, &mut after_sort)
+        results(query, source, is_ordered, run, operators, &mut after_sort)
     };
     settled(flow.and_then(|()| {
         distinct.map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(row)))
@@ -53,15 +69,16 @@ pub(super) fn run(
 }
 
 /// Gives `consume` a record for each result: its sort key and its values.
-fn results(
-    query: &Query,
+fn results<Rows: Sync>(
+    query: &Query<Rows>,
+    source: Source<'_>,
+    is_ordered: bool,
     run: Run<'_>,
-    transaction: &mut Transaction,
     operators: usize,
     consume: super::Consumer<'_>,
 ) -> Flow {
     let Some(grouping) = &query.grouping else {
-        return scan(&query.pipeline, query, run, transaction, consume);
+        return source(query, consume);
     };
     let (mut arena, mut batch) = (Arena::new(), Batch::default());
     let mut each_group = |group: &super::group::Group<'_>| {
@@ -71,14 +88,13 @@ fn results(
         query.produce(&mut Evaluator::new(scope, &arena), &mut batch)?;
         batch.iter().try_for_each(&mut *consume)
     };
-    let mut grouper =
-        Grouper::new(grouping, query.pipeline.access.is_ordered, run.budget.shared_by(operators));
+    let mut grouper = Grouper::new(grouping, is_ordered, run.budget.shared_by(operators));
     let mut add = |record: Record<'_>| grouper.add(record, &mut each_group);
-    scan(&query.pipeline, &GroupInput(grouping), run, transaction, &mut add)?;
+    source(&GroupInput(grouping), &mut add)?;
     grouper.finish(run.canceller, &mut each_group)
 }
 
-impl Producer for Query {
+impl<Rows: Sync> Producer for Query<Rows> {
     #[inline]
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
         out.write(|out| {

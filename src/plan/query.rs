@@ -10,9 +10,9 @@ use crate::value::ordered::Direction;
 
 /// A SELECT that is ready to run.
 #[derive(Debug)]
-pub struct Query {
+pub struct Query<Rows = Pipeline> {
     /// The rows.
-    pub pipeline: Pipeline,
+    pub pipeline: Rows,
     /// GROUP BY. If the pipeline's access is ordered, the rows of each group come together.
     pub grouping: Option<Grouping>,
     /// The columns.

@@ -69,6 +69,16 @@ impl Identity {
         }
     }
 
+    /// The sequence that starts where this one goes on after `last`. One that is used up is left
+    /// its last value, as SQL cannot say less.
+    #[must_use]
+    pub fn resumed(&self, last: Option<i128>) -> Identity {
+        let bounded =
+            |last: i128| last.max(self.min.unwrap_or(last)).min(self.max.unwrap_or(i128::MAX));
+        let start = self.next(last).ok().or(last.map(bounded)).unwrap_or(self.start);
+        Identity { start, ..self.clone() }
+    }
+
     /// Whether this sequence goes on from the last value of `earlier`, which the table had before
     /// an ALTER TABLE. It does unless the statement said START WITH or made a new sequence.
     pub fn continues(&self, earlier: &Identity) -> bool {

@@ -81,6 +81,8 @@ messages! {
         "re" reached_limit: Option<bool>,
         /// For a driver plan that merges partitions, which of them the rows came from.
         "p1" partitions: Option<Bytes>,
+        /// For a driver plan that merges shards, the partitions that moved during the query.
+        "vssa" moved: Option<OwnedValue>,
         /// The statement's table, without its namespace.
         "n" table: Option<String>,
         /// That table's namespace.

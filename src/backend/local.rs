@@ -1,0 +1,114 @@
+//! A database file as a back end.
+
+use std::collections::BTreeMap;
+
+use super::{Backend, Supply};
+use crate::cancel::Canceller;
+use crate::engine::{Database, Options, Reply};
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::{Load, RowSink};
+use crate::schema::{Catalog, Table};
+use crate::spill::Batch;
+use crate::value::{OwnedValue, Value};
+
+/// The bytes of rows that are written at a time.
+const BATCH_BYTES: usize = 1 << 20;
+
+impl Backend for Database {
+    #[inline]
+    fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
+        Database::stream(self, sql, sink)
+    }
+
+    fn explain(&mut self, sql: &str) -> Result<String> {
+        Database::explain(self, sql)
+    }
+
+    fn read_catalog(&mut self, read: &mut dyn FnMut(&dyn Catalog) -> Result<()>) -> Result<()> {
+        self.with_catalog(read)
+    }
+
+    fn last_identity(&mut self, table: &Table) -> Result<Option<i128>> {
+        Database::last_identity(self, table)
+    }
+
+    fn put(&mut self, table: &str, document: Value<'_>) -> Result<bool> {
+        Database::put(self, table, document)
+    }
+
+    fn load_rows(&mut self, fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>) -> Result<()> {
+        self.load(fill)
+    }
+
+    fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()> {
+        self.load(|load| {
+            let mut target = load.table(&super::full_name(&table.name).to_string())?;
+            let (mut builder, mut batch, mut earliest) = (target.builder(), Batch::default(), None);
+            rows(&mut |fields, expiry| {
+                earliest = earliest.into_iter().chain(expiry).min();
+                builder.set_expiry(expiry);
+                builder.add_document(fields, &mut batch)?;
+                if batch.size() >= BATCH_BYTES {
+                    target.write(&batch)?;
+                    batch.clear();
+                }
+                Ok(())
+            })?;
+            target.write(&batch)?;
+            earliest.map_or(Ok(()), |hour| target.expect_expiry(hour))?;
+            if target.finish()?.replaced > 0 && !replace {
+                let message = format!("another process has written to {} meanwhile", table.name);
+                return Err(Error::new(ErrorKind::Busy, message));
+            }
+            Ok(())
+        })
+    }
+
+    fn bind(&mut self, name: &str, value: OwnedValue) {
+        Database::bind(self, name, value);
+    }
+
+    fn unbind(&mut self, name: &str) {
+        Database::unbind(self, name);
+    }
+
+    fn variables(&self) -> &BTreeMap<String, OwnedValue> {
+        Database::variables(self)
+    }
+
+    fn set_namespace(&mut self, namespace: Option<&str>) {
+        Database::set_namespace(self, namespace);
+    }
+
+    fn namespace(&self) -> Option<&str> {
+        Database::namespace(self)
+    }
+
+    fn options(&self) -> &Options {
+        Database::options(self)
+    }
+
+    fn canceller(&self) -> Canceller {
+        Database::canceller(self)
+    }
+
+    fn take_notes(&mut self) -> Vec<String> {
+        Database::take_notes(self)
+    }
+
+    fn begin_group(&mut self) {
+        Database::begin_group(self);
+    }
+
+    fn has_uncommitted(&self) -> bool {
+        Database::has_uncommitted(self)
+    }
+
+    fn commit_group(&mut self) -> Result<()> {
+        Database::commit_group(self)
+    }
+
+    fn release(&mut self) -> Result<()> {
+        Database::release(self)
+    }
+}

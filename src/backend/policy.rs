@@ -1,0 +1,65 @@
+//! How long a cluster may take, how fresh its reads are and how safe its writes.
+
+use std::time::Duration;
+
+/// The terms of each request to a cluster. The default is that of Oracle's shell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Policy {
+    /// How long one request may take, with its retries. A query makes one for each batch of rows.
+    pub timeout: Duration,
+    /// Whether a read may go to a replica that lags.
+    pub is_eventual: bool,
+    /// When a write counts as done.
+    pub durability: Durability,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        let durability = Durability::commit(SyncPolicy::Sync);
+        Policy { timeout: Duration::from_secs(5), is_eventual: false, durability }
+    }
+}
+
+/// When a write counts as done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Durability {
+    /// How far the master has taken it.
+    pub master: SyncPolicy,
+    /// How far a replica has taken it when it acknowledges.
+    pub replica: SyncPolicy,
+    /// Which replicas have acknowledged it.
+    pub acknowledgement: Acknowledgement,
+}
+
+impl Durability {
+    /// Oracle's `COMMIT_SYNC` and its like: most replicas have the write in memory.
+    pub fn commit(master: SyncPolicy) -> Self {
+        Durability {
+            master,
+            replica: SyncPolicy::NoSync,
+            acknowledgement: Acknowledgement::Majority,
+        }
+    }
+}
+
+/// How far a node has taken a write. The numbers are the protocol's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncPolicy {
+    /// To disk.
+    Sync = 1,
+    /// To its own memory.
+    NoSync = 2,
+    /// To the operating system.
+    WriteNoSync = 3,
+}
+
+/// Which replicas must acknowledge a write. The numbers are the protocol's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Acknowledgement {
+    /// All.
+    All = 1,
+    /// None.
+    None = 2,
+    /// Enough for a majority.
+    Majority = 3,
+}

@@ -1,0 +1,155 @@
+//! Finds the rows that the target lacks, by sorting those of both stores together.
+
+use super::Counts;
+use crate::backend::{Backend, key_text, select_from};
+use crate::error::Result;
+use crate::schema::Table;
+use crate::spill::{Record, Sorter, Spool};
+use crate::storage::Location;
+use crate::value::encoding::{self, read_varint, write_varint};
+use crate::value::{Encoder, Value, ordered};
+
+const HOUR_MILLIS: i64 = 3_600_000;
+
+/// Ends the sort key of a row, so that the target's comes just before the source's.
+const OF_TARGET: u8 = 0;
+const OF_SOURCE: u8 = 1;
+
+pub(super) struct Comparison {
+    pub counts: Counts,
+    pub first_differing: Option<String>,
+    /// The rows to write, in the order of their keys.
+    pub pending: Spool,
+}
+
+/// A row, as a record's payload holds it.
+#[derive(Clone, Copy)]
+struct Row<'r> {
+    /// The hour since 1970.
+    expiry: Option<u32>,
+    fields: Value<'r>,
+}
+
+/// `target` is `None` if it does not have the table yet.
+pub(super) fn compare(
+    table: &Table,
+    source: &mut dyn Backend,
+    target: Option<&mut (dyn Backend + '_)>,
+    overwrite: bool,
+    progress: &mut dyn FnMut(u64),
+) -> Result<Comparison> {
+    let budget = source.options().budget(&Location::Memory);
+    let (mut sorter, mut read) = (Sorter::new(budget.clone()), 0);
+    let mut push = |record: Record<'_>| {
+        read += 1;
+        progress(read);
+        sorter.push(record)
+    };
+    read_rows(table, source, OF_SOURCE, &mut push)?;
+    target.map_or(Ok(()), |target| read_rows(table, target, OF_TARGET, &mut push))?;
+
+    let (mut counts, mut first_differing) = (Counts::default(), None);
+    let (mut pending, mut sorted, canceller) =
+        (Spool::new(budget), sorter.finish(), source.canceller());
+    let (mut target_key, mut target_row) = (Vec::new(), Vec::new());
+    while let Some(record) = sorted.current() {
+        canceller.check()?;
+        match record.key.split_last() {
+            Some((&OF_TARGET, key)) => {
+                counts.extra += 1;
+                key.clone_into(&mut target_key);
+                record.payload.clone_into(&mut target_row);
+            }
+            Some((_, key)) if key == target_key => {
+                counts.extra = counts.extra.saturating_sub(1);
+                let row = Row::read(record.payload);
+                if record.payload == target_row || row.is_like(Row::read(&target_row)) {
+                    counts.same += 1;
+                } else {
+                    counts.differing += 1;
+                    first_differing.get_or_insert_with(|| key_text(table, row.fields));
+                    if overwrite {
+                        pending.push(record)?;
+                    }
+                }
+            }
+            _ => {
+                counts.missing += 1;
+                pending.push(record)?;
+            }
+        }
+        sorted.advance()?;
+    }
+    Ok(Comparison { counts, first_differing, pending })
+}
+
+fn read_rows(
+    table: &Table,
+    store: &mut dyn Backend,
+    side: u8,
+    push: &mut dyn FnMut(Record<'_>) -> Result<()>,
+) -> Result<()> {
+    let query = select_from(&table.name, "$t AS fields, expiration_time_millis($t) AS expiry");
+    let (mut key, mut payload) = (Vec::new(), Vec::new());
+    let read = store.each_row(&query, &mut |result| {
+        let fields = result.field("fields").unwrap_or(Value::Null);
+        let expiry = result.field("expiry").and_then(Value::as_i64).unwrap_or(0);
+        key.clear();
+        for column in table.key_columns() {
+            ordered::write(fields.field(&column.field.name).unwrap_or(Value::Null), &mut key);
+        }
+        key.push(side);
+        payload.clear();
+        write_varint((expiry / HOUR_MILLIS).unsigned_abs(), &mut payload);
+        encoding::write(fields, &mut payload);
+        push(Record { key: &key, payload: &payload })
+    });
+    read.map(drop)
+}
+
+pub(super) fn write(
+    table: &Table,
+    pending: Spool,
+    target: &mut dyn Backend,
+    overwrite: bool,
+    progress: &mut dyn FnMut(u64),
+) -> Result<()> {
+    let (mut pending, mut written) = (pending.read()?, 0);
+    target.restore(table, overwrite, &mut |put| {
+        while let Some(record) = pending.current() {
+            let row = Row::read(record.payload);
+            put(row.fields, row.expiry)?;
+            written += 1;
+            progress(written);
+            pending.advance()?;
+        }
+        Ok(())
+    })
+}
+
+impl<'r> Row<'r> {
+    fn read(mut payload: &'r [u8]) -> Self {
+        let expiry = read_varint(&mut payload).and_then(|hour| u32::try_from(hour).ok());
+        Row { expiry: expiry.filter(|hour| *hour > 0), fields: encoding::decode(payload) }
+    }
+
+    /// A cluster can only be told how many hours a row has left, so a copy may outlive it by one.
+    fn is_like(self, other: Row<'_>) -> bool {
+        let expires_alike = match (self.expiry, other.expiry) {
+            (Some(one), Some(other)) => one.abs_diff(other) <= 1,
+            (one, other) => one == other,
+        };
+        expires_alike && self.canonical() == other.canonical()
+    }
+
+    /// Bytes that are the same for equal values, in whatever order a store lists the fields.
+    fn canonical(self) -> Vec<u8> {
+        let (mut sorted, mut bytes) = (Encoder::default(), Vec::new());
+        if let Value::Map(fields) | Value::Record(fields) = self.fields {
+            let map = sorted.begin_map();
+            sorted.fill(map, fields.iter());
+            ordered::write(sorted.view(), &mut bytes);
+        }
+        bytes
+    }
+}

@@ -1,0 +1,148 @@
+//! A cluster's schema, fetched as it is asked for.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::client::{Call, Client, Effect};
+use super::definition::Definition;
+use super::statement::system;
+use crate::engine::Reply;
+use crate::error::Result;
+use crate::schema::{Catalog, DEFAULT_NAMESPACE, Realm, RemoteRegion, Table, TableName};
+use crate::wire::read::malformed;
+use crate::wire::{ErrorCode, Opcode, TableState, request, response};
+
+/// How long a definition is trusted. Other clients may change the schema at any time.
+const SHELF_LIFE: Duration = Duration::from_secs(5);
+
+/// What the names of a cluster's own tables start with.
+const SYSTEM_PREFIX: &str = "SYS$";
+
+/// The definitions that were read of late.
+#[derive(Default)]
+pub(super) struct Known {
+    tables: RefCell<HashMap<String, (Instant, Arc<Table>)>>,
+    notes: RefCell<Vec<String>>,
+}
+
+impl Known {
+    pub fn forget(&mut self) {
+        self.tables.get_mut().clear();
+    }
+
+    /// Remarks on what was left out of the whole schema.
+    pub fn take_notes(&mut self) -> Vec<String> {
+        let mut notes = self.notes.take();
+        notes.sort();
+        notes.dedup();
+        notes
+    }
+}
+
+pub(super) struct RemoteCatalog<'c> {
+    client: &'c Client,
+    known: &'c Known,
+}
+
+impl<'c> RemoteCatalog<'c> {
+    pub fn new(client: &'c Client, known: &'c Known) -> Self {
+        RemoteCatalog { client, known }
+    }
+
+    /// The names of the users' tables whose keys start with `prefix`, parents first.
+    pub fn names(&self, prefix: &str) -> Result<Vec<TableName>> {
+        let call = Call::new(Opcode::ListTables, Effect::Reads);
+        let listed: response::Tables = self.client.call(call, &request::ListTables::default())?;
+        let names = listed.names.iter().filter(|name| !name.starts_with(SYSTEM_PREFIX));
+        let names = names.map(|name| TableName::parse(name, None));
+        let mut names: Vec<_> = names.filter(|name| name.key().starts_with(prefix)).collect();
+        names.sort_by_cached_key(TableName::key);
+        Ok(names)
+    }
+
+    fn fetch(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
+        let text = name.to_string();
+        let call = Call { table: Some(&text), ..Call::new(Opcode::GetTable, Effect::Reads) };
+        let answer: response::Table = match self.client.call(call, &request::GetTable::default()) {
+            Err(fault) if fault.is(ErrorCode::TableNotFound) => return Ok(None),
+            answer => answer?,
+        };
+        if matches!(answer.state, Some(TableState::Dropping | TableState::Dropped)) {
+            return Ok(None);
+        }
+        let unreadable = |error: crate::Error| {
+            error.moved_to(None).within(format_args!("cannot read the definition of {name}"))
+        };
+        let definition = Definition::of(&answer).map_err(unreadable)?;
+        let mut realm =
+            Realm { namespaces: definition.namespace().into_iter().collect(), ..Realm::default() };
+        if definition.has_regions() {
+            realm = Realm::clone(&*self.realm()?);
+        }
+        let ancestors = std::iter::successors(name.parent(), TableName::parent);
+        let ancestors =
+            ancestors.filter_map(|it| self.table(&it).transpose()).collect::<Result<_>>()?;
+        let table = definition.check(name, realm, ancestors).map_err(unreadable)?;
+        let left_out = definition.other_indexes().map(|index| {
+            format!("{index} on {name} is a full-text index, which is left out of the schema")
+        });
+        self.known.notes.borrow_mut().extend(left_out);
+        Ok(Some(table))
+    }
+
+    fn show<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
+        match system(self.client, &format!("SHOW AS JSON {what}"), None, Effect::Reads)? {
+            Reply::Text(json) => serde_json::from_str(&json).map_err(malformed),
+            _ => Err(malformed(format_args!("it lists no {what}"))),
+        }
+    }
+}
+
+impl Catalog for RemoteCatalog<'_> {
+    fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
+        let known = self.known.tables.borrow().get(&name.key()).cloned();
+        if let Some((_, table)) = known.filter(|(read, _)| read.elapsed() < SHELF_LIFE) {
+            return Ok(Some(table));
+        }
+        let table = self.fetch(name)?;
+        let entry = table.clone().map(|table| (name.key(), (Instant::now(), table)));
+        self.known.tables.borrow_mut().extend(entry);
+        Ok(table)
+    }
+
+    fn tables(&self, prefix: &str) -> Result<Vec<Arc<Table>>> {
+        self.names(prefix)?.iter().filter_map(|name| self.table(name).transpose()).collect()
+    }
+
+    fn realm(&self) -> Result<Arc<Realm>> {
+        let Listing { namespaces, .. } = self.show("NAMESPACES")?;
+        let mut realm = Realm { namespaces, ..Realm::default() };
+        realm.namespaces.retain(|name| !name.eq_ignore_ascii_case(DEFAULT_NAMESPACE));
+        for Region { name, r#type, state } in self.show::<Listing>("REGIONS")?.regions {
+            match r#type.as_str() {
+                "local" => realm.local_region = Some(name),
+                _ => realm.remote_regions.push(RemoteRegion { name, dropped: state != "active" }),
+            }
+        }
+        Ok(Arc::new(realm))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Listing {
+    namespaces: Vec<String>,
+    regions: Vec<Region>,
+}
+
+#[derive(Deserialize)]
+struct Region {
+    name: String,
+    r#type: String,
+    state: String,
+}

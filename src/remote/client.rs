@@ -1,0 +1,158 @@
+//! Requests and their responses: timeouts, retries and cancelling.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::http::Http;
+use super::refusal::Fault;
+use crate::backend::{Durability, Policy};
+use crate::cancel::Canceller;
+use crate::error::{Error, Result};
+use crate::wire::{self, ErrorCode, Header, Opcode, Wire, request, response};
+
+/// Each pause before a retry is twice the last.
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const RETRIES: u32 = 7;
+
+/// The proxy enforces the timeout. Its refusal gets this much longer to arrive.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// How often a wait looks at the cancel flag.
+const GLANCE: Duration = Duration::from_millis(20);
+
+/// What a request does, which decides whether it may be abandoned or sent twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Effect {
+    /// It changes nothing.
+    Reads,
+    /// Doing it twice is the same as doing it once.
+    Idempotent,
+    Writes,
+}
+
+/// A request without its payload.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Call<'c> {
+    pub opcode: Opcode,
+    pub effect: Effect,
+    pub table: Option<&'c str>,
+    pub namespace: Option<&'c str>,
+    /// The number of the topology that the request goes by.
+    pub topology: Option<i32>,
+}
+
+impl Call<'_> {
+    pub fn new(opcode: Opcode, effect: Effect) -> Self {
+        Call { opcode, effect, table: None, namespace: None, topology: None }
+    }
+}
+
+pub(super) struct Client {
+    http: Arc<Http>,
+    pub policy: Policy,
+    pub canceller: Canceller,
+}
+
+impl Client {
+    /// Fails unless a proxy answers.
+    pub fn connect(http: Http, canceller: Canceller) -> Result<Self> {
+        let client = Client { http: Arc::new(http), policy: Policy::default(), canceller };
+        let one_table = request::ListTables { limit: 1, ..Default::default() };
+        match client
+            .call::<response::Tables>(Call::new(Opcode::ListTables, Effect::Reads), &one_table)
+        {
+            // A user who may not list tables may still use some.
+            Err(Fault::Refused(it)) if it.code == ErrorCode::InsufficientPermission => Ok(client),
+            answer => answer.map(|_| client).map_err(Fault::cause),
+        }
+    }
+
+    pub fn is_secure(&self) -> bool {
+        self.http.endpoint.is_secure()
+    }
+
+    pub fn consistency(&self) -> Option<request::Consistency> {
+        Some(request::Consistency { kind: self.policy.is_eventual.into() })
+    }
+
+    pub fn durability(&self) -> Option<i32> {
+        let Durability { master, replica, acknowledgement } = self.policy.durability;
+        Some(master as i32 | (replica as i32) << 2 | (acknowledgement as i32) << 4)
+    }
+
+    /// Sends a request, and again after a pause for as long as that is safe and there is time.
+    pub fn call<T: Wire>(&self, call: Call<'_>, payload: &impl Wire) -> Result<T, Fault> {
+        let millis = i32::try_from(self.policy.timeout.as_millis()).unwrap_or(i32::MAX);
+        let mut header = Header::new(call.opcode, call.table, millis);
+        header.topology = call.topology.or(header.topology);
+        let body: Arc<[u8]> = wire::encode_request(&header, payload).into();
+        let (began, mut retries, mut may_be_done) = (Instant::now(), 0, false);
+        loop {
+            let fault = match self.attempt(call, &body) {
+                Ok(response) => return Ok(response),
+                Err(fault) => fault,
+            };
+            may_be_done |= call.effect != Effect::Reads && !fault.did_nothing();
+            let pause = FIRST_PAUSE * (1 << retries);
+            let has_time = retries < RETRIES && began.elapsed() + pause < self.policy.timeout;
+            if !(self.may_retry(&fault, call.effect) && has_time && self.pause(pause).is_ok()) {
+                return Err(if may_be_done { Fault::Unknown(fault.cause()) } else { fault });
+            }
+            retries += 1;
+        }
+    }
+
+    fn may_retry(&self, fault: &Fault, effect: Effect) -> bool {
+        let is_safe = effect != Effect::Writes || fault.did_nothing();
+        match fault {
+            Fault::Refused(it) if it.code == ErrorCode::RetryAuthentication => {
+                self.http.forget_login()
+            }
+            Fault::Refused(failure) => failure.code.is_retryable() && is_safe,
+            Fault::Lost(_) => is_safe,
+            Fault::Unknown(_) | Fault::Own(_) => false,
+        }
+    }
+
+    fn attempt<T: Wire>(&self, call: Call<'_>, body: &Arc<[u8]>) -> Result<T, Fault> {
+        let timeout = self.policy.timeout.saturating_add(GRACE);
+        let answer = if call.effect == Effect::Reads {
+            let (http, body) = (Arc::clone(&self.http), Arc::clone(body));
+            let namespace = call.namespace.map(str::to_owned);
+            self.unless_cancelled(move || http.post(&body, namespace.as_deref(), timeout))??
+        } else {
+            // A write is waited for, so that its outcome is known.
+            self.http.post(body, call.namespace, timeout)?
+        };
+        wire::decode_response(&answer).map_err(Fault::Lost)?.map_err(Fault::Refused)
+    }
+
+    /// Does `work` on a thread, which is left to itself if the statement is cancelled.
+    fn unless_cancelled<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        self.canceller.check()?;
+        let (done, waiting) = mpsc::channel();
+        thread::Builder::new().spawn(move || drop(done.send(work())))?;
+        loop {
+            match waiting.recv_timeout(GLANCE) {
+                Ok(result) => return Ok(result),
+                Err(RecvTimeoutError::Timeout) => self.canceller.check()?,
+                Err(stopped) => return Err(Error::from(std::io::Error::other(stopped))),
+            }
+        }
+    }
+
+    /// Sleeps, unless the statement is cancelled.
+    pub fn pause(&self, length: Duration) -> Result<()> {
+        let began = Instant::now();
+        while let Some(left) = length.checked_sub(began.elapsed()) {
+            self.canceller.check()?;
+            thread::sleep(left.min(GLANCE));
+        }
+        Ok(())
+    }
+}

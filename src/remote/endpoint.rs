@@ -1,0 +1,137 @@
+//! Where a cluster is, and who asks for it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use ureq::http::Uri;
+
+use crate::error::{Error, Result};
+
+/// The environment variable that may hold the password.
+pub const PASSWORD_VARIABLE: &str = "NOSQLSH_PASSWORD";
+
+/// The URL of a cluster's HTTP proxy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Endpoint(String);
+
+impl Endpoint {
+    /// Whether `text` is meant as an endpoint, rather than as the name of a file.
+    pub fn is_url(text: &str) -> bool {
+        let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+        matches!(scheme.as_deref(), Some("http" | "https"))
+    }
+
+    /// Whether what is sent there is encrypted.
+    pub fn is_secure(&self) -> bool {
+        self.0.starts_with("https:")
+    }
+}
+
+impl FromStr for Endpoint {
+    type Err = Error;
+
+    /// Its errors do not repeat the text, which may hold a password.
+    fn from_str(text: &str) -> Result<Self> {
+        if text.contains('@') {
+            return Err(Error::invalid("the URL of an endpoint takes no user or password")
+                .with_hint("name the user with --user, or with -username in connect"));
+        }
+        let uri =
+            text.parse::<Uri>().ok().filter(|it| Endpoint::is_url(text) && it.query().is_none());
+        let url = uri.and_then(|uri| {
+            let (scheme, authority) = (uri.scheme_str()?.to_ascii_lowercase(), uri.authority()?);
+            // A port that is no number must not quietly become the scheme's own.
+            let is_whole = authority.port().is_some() || authority.host() == authority.as_str();
+            (is_whole && !authority.host().is_empty())
+                .then(|| format!("{scheme}://{authority}{}", uri.path().trim_end_matches('/')))
+        });
+        url.map(Endpoint).ok_or_else(|| {
+            Error::invalid("an endpoint is a URL such as http://localhost:8080 or https://host")
+        })
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// What it takes to enter a secure store.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Access {
+    /// The user to log in as.
+    pub user: Option<String>,
+    /// A file whose first line is the password. Without one, the password is that in
+    /// [`PASSWORD_VARIABLE`], or else it is asked for at the terminal.
+    pub password_file: Option<PathBuf>,
+    /// A PEM file with the certificates to trust, in place of the public authorities.
+    pub ca_file: Option<PathBuf>,
+}
+
+impl Access {
+    /// The user and the password, if a user is named.
+    pub(super) fn credentials(&self, endpoint: &Endpoint) -> Result<Option<(String, String)>> {
+        if !endpoint.is_secure() && *self != Access::default() {
+            return Err(Error::invalid(format!(
+                "{endpoint} is not encrypted, so it takes no user, password or certificate"
+            ))
+            .with_hint("a secure store's endpoint starts with https://"));
+        }
+        let Some(user) = &self.user else {
+            let without_user = || Err(Error::invalid("a password file needs a user"));
+            return self.password_file.as_ref().map_or(Ok(None), |_| without_user());
+        };
+        if user.contains(':') {
+            return Err(Error::invalid(
+                "the name of a user has no colon, and no password after it",
+            ));
+        }
+        let password = match (&self.password_file, std::env::var(PASSWORD_VARIABLE)) {
+            (Some(path), _) => first_line(path)?,
+            (None, Ok(password)) => password,
+            (None, Err(_)) => ask_password(user, endpoint)?,
+        };
+        Ok(Some((user.clone(), password)))
+    }
+}
+
+/// The contents of a small file.
+pub(super) fn read(path: &Path) -> Result<String> {
+    std::fs::read_to_string(path)
+        .map_err(|error| Error::from(error).within(format_args!("cannot read {}", path.display())))
+}
+
+fn first_line(path: &Path) -> Result<String> {
+    Ok(read(path)?.lines().next().unwrap_or_default().to_owned())
+}
+
+fn ask_password(user: &str, endpoint: &Endpoint) -> Result<String> {
+    let terminal = console::Term::stderr();
+    if !terminal.is_term() {
+        return Err(Error::invalid(format!(
+            "there is no terminal to ask for the password of {user}"
+        ))
+        .with_hint(format!("name a password file, or set {PASSWORD_VARIABLE}")));
+    }
+    terminal.write_str(&format!("Password of {user} at {endpoint}: "))?;
+    Ok(terminal.read_secure_line()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_urls_are_endpoints() {
+        let read = |text: &str| text.parse::<Endpoint>().map(|it| it.to_string()).ok();
+        assert_eq!(read("HTTP://localhost:8080/").unwrap(), "http://localhost:8080");
+        assert_eq!(read("https://[::1]/nosql").unwrap(), "https://[::1]/nosql");
+        for text in
+            ["localhost:80", "ftp://h", "http://", "http://h:x", "https://u:p@h", "http://h?a"]
+        {
+            assert_eq!(read(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! HTTP exchanges with a proxy, and the login that they need.
+
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::{Agent, Timeout};
+
+use super::endpoint::{self, Access, Endpoint};
+use super::refusal::Fault;
+use super::upload::WRITERS;
+use crate::engine::Clock;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::schema::quoting::printable;
+use crate::wire::http::{self as names, Login};
+
+const LOGIN_TIMEOUT: Duration = Duration::from_secs(30);
+const LOGOUT_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Keeps a clock that disagrees with the cluster's from causing a renewal for every request.
+const SHORTEST_RENEWAL: Duration = Duration::from_secs(1);
+
+/// The connections to one proxy. Any number of threads may share them.
+pub(super) struct Http {
+    pub endpoint: Endpoint,
+    agent: Agent,
+    clock: Arc<dyn Clock>,
+    /// The header that logs in.
+    credentials: Option<String>,
+    session: Mutex<Option<Session>>,
+    requests: AtomicU32,
+}
+
+struct Session {
+    /// The header that proves the login.
+    bearer: String,
+    began: Instant,
+    renew_after: Duration,
+}
+
+impl Http {
+    pub fn new(endpoint: &Endpoint, access: &Access, clock: Arc<dyn Clock>) -> Result<Self> {
+        let roots = access.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), certificates)?;
+        let credentials = access.credentials(endpoint)?.map(|(user, password)| {
+            format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
+        });
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is small")]
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
+            .root_certs(roots);
+        // Rows and passwords go to the host that was named and to no other.
+        let config = Agent::config_builder()
+            .proxy(None)
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .tls_config(tls.build())
+            .user_agent(concat!("nosqlsh/", env!("CARGO_PKG_VERSION")))
+            .max_idle_connections(WRITERS)
+            .max_idle_connections_per_host(WRITERS);
+        Ok(Http {
+            endpoint: endpoint.clone(),
+            agent: config.build().new_agent(),
+            clock,
+            credentials,
+            session: Mutex::default(),
+            requests: AtomicU32::new(1),
+        })
+    }
+
+    /// Sends one request, and returns the body of its response.
+    pub fn post(
+        &self,
+        body: &[u8],
+        namespace: Option<&str>,
+        timeout: Duration,
+    ) -> Result<Vec<u8>, Fault> {
+        let mut request = self
+            .agent
+            .post(self.url(names::DATA_PATH))
+            .content_type(names::CONTENT_TYPE)
+            .header(names::REQUEST_ID, self.requests.fetch_add(1, Ordering::Relaxed));
+        if let Some(namespace) = namespace {
+            request = request.header(names::DEFAULT_NAMESPACE, namespace);
+        }
+        if let Some(bearer) = self.bearer()? {
+            request = request.header("authorization", bearer);
+        }
+        // A limit on the whole call would have the library start a thread to look the host up.
+        let timeout = Some(timeout);
+        let request = request.config().timeout_connect(timeout);
+        let request = request.timeout_per_write(timeout).timeout_per_read(timeout).build();
+        let mut response = request.send(body).map_err(|error| self.fault(error))?;
+        let status = response.status();
+        if !status.is_success() {
+            let error = self.error(format_args!("answers HTTP {status}"));
+            return Err(match status.is_server_error() {
+                true => Fault::Lost(error),
+                false => error.with_hint("is that the address of a cluster's HTTP proxy?").into(),
+            });
+        }
+        let body = response.body_mut().with_config().limit(limits::RESPONSE_BYTES);
+        body.read_to_vec().map_err(|error| self.fault(error))
+    }
+
+    /// Makes the next request log in again. Returns whether there is a user to do so.
+    pub fn forget_login(&self) -> bool {
+        *self.session() = None;
+        self.credentials.is_some()
+    }
+
+    fn session(&self) -> MutexGuard<'_, Option<Session>> {
+        self.session.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn bearer(&self) -> Result<Option<String>> {
+        let Some(credentials) = &self.credentials else { return Ok(None) };
+        let mut session = self.session();
+        if let Some(old) = session.take_if(|it| it.began.elapsed() >= it.renew_after) {
+            // A store may refuse to extend a session, but still allow a new one.
+            *session = self.log_in(names::RENEW_PATH, &old.bearer).ok();
+        }
+        if session.is_none() {
+            *session = Some(self.log_in(names::LOGIN_PATH, credentials)?);
+        }
+        Ok(session.as_ref().map(|session| session.bearer.clone()))
+    }
+
+    fn log_in(&self, path: &str, authorization: &str) -> Result<Session> {
+        let (is_accepted, text) =
+            self.get(path, authorization, LOGIN_TIMEOUT).map_err(|it| self.fault(it).cause())?;
+        let Some(login) = serde_json::from_str::<Login>(&text).ok().filter(|_| is_accepted) else {
+            let reason = printable(&text[..text.floor_char_boundary(300)]);
+            let colon = if reason.is_empty() { "" } else { ": " };
+            return Err(self.error(format_args!("refuses the login{colon}{reason}")));
+        };
+        // A session that never ends has no time of expiry.
+        let left = login.expire_at.saturating_sub(self.clock.now_millis()).max(0) as u64;
+        let renew_after = match login.expire_at {
+            0 => Duration::MAX,
+            _ => Duration::from_millis(left / 2).max(SHORTEST_RENEWAL),
+        };
+        Ok(Session {
+            bearer: format!("Bearer {}", login.token),
+            began: Instant::now(),
+            renew_after,
+        })
+    }
+
+    fn get(
+        &self,
+        path: &str,
+        authorization: &str,
+        timeout: Duration,
+    ) -> Result<(bool, String), ureq::Error> {
+        let request = self.agent.get(self.url(path)).header("authorization", authorization);
+        let request = request.header(names::REQUEST_ID, 0);
+        let mut response = request.config().timeout_global(Some(timeout)).build().call()?;
+        Ok((response.status().is_success(), response.body_mut().read_to_string()?))
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.endpoint)
+    }
+
+    fn error(&self, what: impl std::fmt::Display) -> Error {
+        Error::new(ErrorKind::Io, format!("{} {what}", self.endpoint))
+    }
+
+    /// Tells a request that never left from one that may have been carried out.
+    fn fault(&self, error: ureq::Error) -> Fault {
+        use io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
+        let unreachable =
+            |why: &dyn std::fmt::Display| self.error(format!("cannot be reached: {why}"));
+        match &error {
+            ureq::Error::Io(cause) => match cause.get_ref().and_then(|it| it.downcast_ref()) {
+                Some(rustls::Error::InvalidCertificate(why)) => self.distrusted(why).into(),
+                _ if matches!(
+                    cause.kind(),
+                    ConnectionRefused | HostUnreachable | NetworkUnreachable
+                ) =>
+                {
+                    unreachable(cause).into()
+                }
+                _ => Fault::Lost(self.error(format_args!("gives no answer: {cause}"))),
+            },
+            ureq::Error::Rustls(rustls::Error::InvalidCertificate(why)) => {
+                self.distrusted(why).into()
+            }
+            ureq::Error::Timeout(Timeout::Connect | Timeout::Resolve)
+            | ureq::Error::HostNotFound
+            | ureq::Error::ConnectionFailed
+            | ureq::Error::Http(_) => unreachable(&error).into(),
+            ureq::Error::Timeout(_) => Fault::Lost(
+                self.error("gives no answer in time").with_hint("the timeout command allows more"),
+            ),
+            _ => Fault::Lost(self.error(format_args!("gives no answer: {error}"))),
+        }
+    }
+
+    fn distrusted(&self, why: &rustls::CertificateError) -> Error {
+        self.error(format_args!("has a certificate that cannot be trusted: {why}")).with_hint(
+            "name a private authority with --ca-file; the proxy's own certificate must list \
+             its host as a subject alternative name, and must not be marked as a CA",
+        )
+    }
+}
+
+impl Drop for Http {
+    fn drop(&mut self) {
+        // If this fails, the session still ends by itself.
+        if let Some(session) = self.session().take() {
+            let _ = self.get(names::LOGOUT_PATH, &session.bearer, LOGOUT_TIMEOUT);
+        }
+    }
+}
+
+fn certificates(path: &Path) -> Result<RootCerts> {
+    let pem = endpoint::read(path)?;
+    let found = parse_pem(pem.as_bytes()).filter_map(|item| match item {
+        Ok(PemItem::Certificate(certificate)) => Some(certificate),
+        _ => None,
+    });
+    match found.collect::<Vec<_>>().as_slice() {
+        [] => Err(Error::invalid(format!("{} holds no PEM certificate", path.display()))),
+        all => Ok(RootCerts::new_with_certs(all)),
+    }
+}

@@ -1,0 +1,151 @@
+//! A cluster as a back end, reached through Oracle's HTTP proxy.
+//!
+//! Statements go to the cluster as they were typed. For sorts, groups and the like it answers with
+//! a driver plan, which runs here on the engine's own operators. The cluster's schema is read as
+//! DDL and checked like any other, so all that works on a [`Catalog`] works on a cluster.
+
+mod catalog;
+mod client;
+mod definition;
+mod endpoint;
+mod http;
+mod plan;
+mod query;
+mod refusal;
+mod staging;
+mod statement;
+mod types;
+mod upload;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use endpoint::{Access, Endpoint, PASSWORD_VARIABLE};
+
+use crate::backend::{Backend, Policy, Supply, select_from};
+use crate::cancel::Canceller;
+use crate::engine::{Options, Reply};
+use crate::error::Result;
+use crate::exec::{Load, RowSink};
+use crate::schema::{Catalog, Table};
+use crate::value::{OwnedValue, Value};
+use catalog::{Known, RemoteCatalog};
+use client::Client;
+use http::Http;
+use upload::{Expiry, Upload};
+
+/// A session with a cluster.
+pub struct Cluster {
+    client: Client,
+    options: Options,
+    known: Known,
+    namespace: Option<String>,
+    variables: BTreeMap<String, OwnedValue>,
+    notes: Vec<String>,
+}
+
+impl Cluster {
+    /// Logs in if `access` names a user, and makes sure that a proxy answers at `endpoint`.
+    pub fn connect(
+        endpoint: &Endpoint,
+        access: &Access,
+        options: Options,
+        canceller: Canceller,
+    ) -> Result<Self> {
+        let http = Http::new(endpoint, access, Arc::clone(&options.clock))?;
+        Ok(Cluster {
+            client: Client::connect(http, canceller)?,
+            options,
+            known: Known::default(),
+            namespace: None,
+            variables: BTreeMap::new(),
+            notes: Vec::new(),
+        })
+    }
+
+    fn catalog(&self) -> RemoteCatalog<'_> {
+        RemoteCatalog::new(&self.client, &self.known)
+    }
+
+    fn upload<'u>(&'u self, table: &'u Table, replace: bool) -> Upload<'u> {
+        Upload { client: &self.client, clock: &*self.options.clock, table, replace }
+    }
+}
+
+impl Backend for Cluster {
+    fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
+        self.run(sql, sink)
+    }
+
+    fn explain(&mut self, sql: &str) -> Result<String> {
+        self.plan_text(sql).map_err(|fault| self.explained(fault, sql))
+    }
+
+    fn read_catalog(&mut self, read: &mut dyn FnMut(&dyn Catalog) -> Result<()>) -> Result<()> {
+        read(&self.catalog())
+    }
+
+    /// A cluster keeps its sequences to itself, so this is the furthest value that a row has.
+    fn last_identity(&mut self, table: &Table) -> Result<Option<i128>> {
+        let Some((column, identity)) = table.identity() else { return Ok(None) };
+        let furthest = if identity.increment > 0 { "max" } else { "min" };
+        let query = select_from(&table.name, &format!("{furthest}($t.{})", column.field.name));
+        let value = (self as &mut dyn Backend).single_value(&query)?;
+        let has_begun = |last: &i128| last.cmp(&identity.start) != 0.cmp(&identity.increment);
+        Ok(types::whole_number(value.get()).filter(has_begun))
+    }
+
+    fn put(&mut self, table: &str, document: Value<'_>) -> Result<bool> {
+        let table = (self as &mut dyn Backend).table(table)?;
+        self.put_one(table, document)
+    }
+
+    fn load_rows(&mut self, fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>) -> Result<()> {
+        self.import(fill)
+    }
+
+    fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()> {
+        upload::refuse_counters(table)?;
+        let upload = self.upload(table, replace);
+        upload
+            .run(|send| rows(&mut |row, hour| send(row, hour.map_or(Expiry::Never, Expiry::At))))
+            .map(drop)
+    }
+
+    fn bind(&mut self, name: &str, value: OwnedValue) {
+        self.variables.insert(name.trim_start_matches('$').to_owned(), value);
+    }
+
+    fn unbind(&mut self, name: &str) {
+        self.variables.remove(name.trim_start_matches('$'));
+    }
+
+    fn variables(&self) -> &BTreeMap<String, OwnedValue> {
+        &self.variables
+    }
+
+    fn set_namespace(&mut self, namespace: Option<&str>) {
+        self.namespace = namespace.map(str::to_owned);
+    }
+
+    fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    fn options(&self) -> &Options {
+        &self.options
+    }
+
+    fn canceller(&self) -> Canceller {
+        self.client.canceller.clone()
+    }
+
+    fn take_notes(&mut self) -> Vec<String> {
+        self.notes.append(&mut self.known.take_notes());
+        std::mem::take(&mut self.notes)
+    }
+
+    fn set_policy(&mut self, policy: Policy) {
+        self.client.policy = policy;
+    }
+}

@@ -1,0 +1,116 @@
+//! Merges the sorted rows of partitions or shards, with one batch of each in memory.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Unit;
+use super::fetch::{BATCH_ROWS, Fetcher};
+use crate::error::Result;
+use crate::exec::EachRow;
+use crate::value::ordered::Direction;
+use crate::value::{OwnedValue, Value};
+use crate::wire::Bytes;
+use crate::wire::read::{self, malformed};
+
+/// The rows that all streams together ask for at a time.
+const ROWS_IN_MEMORY: usize = 50 * BATCH_ROWS;
+
+/// The sorted rows of one partition or shard.
+struct Stream {
+    /// For a partition, `next` tells which.
+    shard: Option<i32>,
+    rows: std::vec::IntoIter<OwnedValue>,
+    next: Option<Bytes>,
+    has_more: bool,
+}
+
+pub(super) fn merge(
+    fetcher: &mut Fetcher<'_>,
+    unit: Unit,
+    order: &[(String, Direction)],
+    each: EachRow<'_>,
+) -> Result<()> {
+    let mut streams = match unit {
+        Unit::Partition => partitions(fetcher)?,
+        Unit::Shard if fetcher.shards.is_empty() => return Err(malformed("it names no shards")),
+        Unit::Shard => fetcher.shards.iter().map(|shard| Stream::of_shard(*shard)).collect(),
+    };
+    let batch_rows = (ROWS_IN_MEMORY / streams.len().max(1)).clamp(10, BATCH_ROWS);
+    let mut heads = BinaryHeap::new();
+    let mut line_up = |stream: &mut Stream, position: usize, heads: &mut BinaryHeap<_>| {
+        stream.fill(fetcher, batch_rows)?;
+        let first = stream.rows.as_slice().first();
+        heads.extend(first.map(|row| Reverse((sort_key(row.get(), order), position))));
+        Ok(())
+    };
+    streams
+        .iter_mut()
+        .enumerate()
+        .try_for_each(|(at, stream)| -> Result<()> { line_up(stream, at, &mut heads) })?;
+    while let Some(Reverse((_, position))) = heads.pop() {
+        let stream = &mut streams[position];
+        stream.rows.next().map_or(Ok(()), |row| each(row.get()))?;
+        line_up(stream, position, &mut heads)?;
+    }
+    Ok(())
+}
+
+fn sort_key(row: Value<'_>, order: &[(String, Direction)]) -> Vec<u8> {
+    let mut key = Vec::new();
+    for (name, direction) in order {
+        direction.write(row.field(name).unwrap_or(Value::Empty), &mut key);
+    }
+    key
+}
+
+impl Stream {
+    fn of_shard(shard: i32) -> Self {
+        Stream { shard: Some(shard), rows: Vec::new().into_iter(), next: None, has_more: true }
+    }
+
+    /// Fetches until it has a row or has ended. A batch may be empty.
+    fn fill(&mut self, fetcher: &mut Fetcher<'_>, rows: usize) -> Result<()> {
+        while self.rows.as_slice().is_empty() && self.has_more {
+            let page = fetcher.page(self.shard, self.next.take(), rows)?;
+            self.has_more = page.next.is_some();
+            (self.rows, self.next) = (page.rows.into_iter(), page.next);
+        }
+        Ok(())
+    }
+}
+
+/// The partitions that have rows. In a first phase, the proxy sends the first rows of each.
+///
+/// Beside a batch of them it sends whether the phase goes on, the partitions' ids, how many rows
+/// are from each, and where each goes on.
+fn partitions(fetcher: &mut Fetcher<'_>) -> Result<Vec<Stream>> {
+    let (mut streams, mut next) = (Vec::new(), None);
+    loop {
+        let page = fetcher.page(None, next, BATCH_ROWS)?;
+        let shares = page.partitions.ok_or_else(|| malformed("it names no partitions"))?;
+        let (bytes, mut rows) = (&mut shares.0.as_slice(), page.rows.into_iter());
+        let [goes_on] = read::fixed(bytes)?;
+        let has_ids = !numbers(bytes)?.is_empty();
+        for count in if has_ids { numbers(bytes)? } else { Vec::new() } {
+            let own: Vec<_> = rows.by_ref().take(count.try_into().unwrap_or(0)).collect();
+            let next = read::sized(bytes)?.map(|key| Bytes(key.to_vec()));
+            streams.push(Stream {
+                shard: None,
+                rows: own.into_iter(),
+                has_more: next.is_some(),
+                next,
+            });
+        }
+        next = page.next;
+        if rows.next().is_some() {
+            return Err(malformed("it has rows of no partition"));
+        }
+        if goes_on == 0 || next.is_none() {
+            return Ok(streams);
+        }
+    }
+}
+
+fn numbers(bytes: &mut &[u8]) -> Result<Vec<i64>> {
+    (0..read::packed(bytes)?).map(|_| read::packed(bytes)).collect()
+}

@@ -1,0 +1,165 @@
+//! SELECT, INSERT, UPDATE and DELETE on a cluster.
+
+use super::Cluster;
+use super::client::{Call, Effect};
+use super::plan::{Fetcher, Plan};
+use super::refusal::Fault;
+use super::types::{self, Presenter};
+use crate::check::{self, Environment, Select};
+use crate::engine::unbound;
+use crate::error::{Error, Result, Span};
+use crate::exec::{RowSink, Run};
+use crate::storage::Location;
+use crate::syntax::parse;
+use crate::syntax::scanner::{TokenKind, Tokens};
+use crate::value::{Items, OwnedValue};
+use crate::wire::{ErrorCode, Opcode, QueryKind, request, response};
+
+/// The versions of driver plans that we can run.
+const NEWEST_PLANS: i32 = 5;
+const OLDEST_PLANS: i32 = 3;
+
+/// Seven digits for NUMBER arithmetic, as in Oracle's shell and in our engine.
+const DECIMAL32: i32 = 1;
+
+impl Cluster {
+    /// Runs `sql`, and returns the number of rows that `sink` got.
+    pub(super) fn query(&self, sql: &str, sink: &mut dyn RowSink) -> Result<u64, Fault> {
+        let (prepared, query_version) = self.prepare(sql, false)?;
+        let columns = prepared.schema.as_deref().map(types::columns).unwrap_or_default();
+        let decoded = prepared.driver_plan.as_ref().map(|plan| Plan::decode(&plan.0, sql));
+        let mut plan = decoded.transpose()?.unwrap_or_default();
+        plan.learn_types(&columns, plan.sorts().then(|| self.checked(sql)).flatten().as_deref());
+        let is_read = prepared.kind == Some(QueryKind::Select);
+        let request = request::Query {
+            query_version,
+            consistency: self.client.consistency(),
+            durability: self.client.durability(),
+            is_prepared: Some(true),
+            is_simple: Some(plan.is_empty()),
+            prepared: prepared.prepared,
+            variables: self.bindings(sql),
+            math_context: Some(DECIMAL32),
+            ..Default::default()
+        };
+        let call = Call {
+            namespace: self.namespace.as_deref(),
+            topology: prepared.topology.as_ref().map(|topology| topology.number),
+            ..Call::new(Opcode::Query, if is_read { Effect::Reads } else { Effect::Writes })
+        };
+        let shards = prepared.topology.map(|topology| topology.shards).unwrap_or_default();
+        let mut fetcher = Fetcher::new(&self.client, call, request, shards);
+
+        let value_of = |name: &String| self.variables.get(name).ok_or_else(|| unbound(name));
+        let parameters =
+            plan.variables.iter().map(|it| value_of(it).map(|it| Items::One(it.get())));
+        let (parameters, budget) =
+            (parameters.collect::<Vec<_>>(), self.options.budget(&Location::Memory));
+        let run =
+            Run { parameters: &parameters, ..self.options.run(&budget, &self.client.canceller) };
+        let mut presenter = Presenter::begin(&columns, sink)?;
+        let ran = plan.run(&mut fetcher, run, &mut |row| presenter.show(row));
+        ran.map(|()| presenter.rows).map_err(|error| self.blame(fetcher.fault(error), sql))
+    }
+
+    /// The plan of `sql`, in the cluster's words.
+    pub(super) fn plan_text(&self, sql: &str) -> Result<String, Fault> {
+        let plan = self.prepare(sql, true)?.0.plan;
+        Ok(plan.ok_or_else(|| Error::invalid("the cluster tells no plan"))?)
+    }
+
+    /// Returns the response, and the version of driver plans that both sides know.
+    fn prepare(&self, sql: &str, wants_plan: bool) -> Result<(response::Query, i32), Fault> {
+        let namespace = self.namespace.as_deref();
+        let call = Call { namespace, ..Call::new(Opcode::Prepare, Effect::Reads) };
+        let mut request = request::Prepare {
+            query_version: NEWEST_PLANS,
+            statement: sql.to_owned(),
+            wants_plan: Some(wants_plan),
+            wants_schema: Some(true),
+        };
+        loop {
+            match self.client.call(call, &request) {
+                Err(fault)
+                    if fault.is(ErrorCode::UnsupportedQueryVersion)
+                        && request.query_version > OLDEST_PLANS =>
+                {
+                    request.query_version -= 1;
+                }
+                answer => return answer.map(|prepared| (prepared, request.query_version)),
+            }
+        }
+    }
+
+    /// The query as our checker sees it, if it does.
+    fn checked(&self, sql: &str) -> Option<Box<Select>> {
+        let (catalog, namespace) = (self.catalog(), self.namespace.as_deref());
+        let environment = Environment { catalog: &catalog, namespace, liftable: &[] };
+        match check::check(&parse(sql).ok()?, environment).ok()??.statement {
+            check::Statement::Select(select) => Some(select),
+            _ => None,
+        }
+    }
+
+    /// The values of the statement's own variables. A cluster refuses any others.
+    fn bindings(&self, sql: &str) -> Vec<request::Variable> {
+        let binding = |(name, _): (String, Span)| {
+            let value: OwnedValue = self.variables.get(&name)?.clone();
+            let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
+            let name = format!("{}{name}", if is_positional { '#' } else { '$' });
+            Some(request::Variable { name, value: Some(value) })
+        };
+        variables(sql).into_iter().filter_map(binding).collect()
+    }
+
+    /// Says in our words that a variable has no value, if that is what the cluster minds.
+    fn blame(&self, fault: Fault, sql: &str) -> Fault {
+        let is_about_variables =
+            matches!(&fault, Fault::Refused(it) if it.message.contains("not been bound"));
+        let missing =
+            variables(sql).into_iter().find(|(name, _)| !self.variables.contains_key(name));
+        match missing.filter(|_| is_about_variables) {
+            Some((name, span)) => unbound(&name).at(span).into(),
+            None => fault,
+        }
+    }
+}
+
+/// The variables that `sql` declares, without their `$`, and the number of each `?`.
+fn variables(sql: &str) -> Vec<(String, Span)> {
+    let (mut found, mut marks, mut previous) = (Vec::new(), 0, "");
+    for token in Tokens::new(sql).significant() {
+        let text = token.text(sql);
+        let is_declared = previous == ";" || previous.eq_ignore_ascii_case("declare");
+        if text == "?" && token.kind == TokenKind::Variable {
+            // After a type, as in `IS OF TYPE (STRING?)`, it is a quantifier.
+            if !is_type_end(previous) {
+                marks += 1;
+                found.push((marks.to_string(), token.span));
+            }
+        } else if token.kind == TokenKind::Variable && is_declared {
+            found.push((text.trim_start_matches('$').to_owned(), token.span));
+        }
+        previous = text;
+    }
+    found
+}
+
+fn is_type_end(word: &str) -> bool {
+    const TYPES: &str = ") any anyatomic anyjsonatomic anyrecord binary boolean double float \
+                         integer json long number string timestamp";
+    TYPES.split(' ').any(|name| name.eq_ignore_ascii_case(word))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn variables_are_those_declared_and_the_question_marks() {
+        let names = |sql| super::variables(sql).into_iter().map(|it| it.0).collect::<Vec<_>>();
+        assert_eq!(
+            names("declare $a long; $b json; select $t from t $t where id = $a"),
+            ["a", "b"]
+        );
+        assert_eq!(names("select ?, '?', cast(a as string?) from t where a =any ?"), ["1", "2"]);
+    }
+}

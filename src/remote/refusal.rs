@@ -1,0 +1,204 @@
+//! The ways in which a request fails, and what we can add to a cluster's own words.
+
+use super::Cluster;
+use crate::check::{self, Environment, ddl};
+use crate::error::{Error, ErrorKind, Result, Span};
+use crate::syntax::ast::Statement;
+use crate::syntax::parse;
+use crate::syntax::scanner::Tokens;
+use crate::wire::{ErrorCode, Failure};
+
+/// Why a request, or the work that it was part of, failed.
+#[derive(Debug)]
+pub(super) enum Fault {
+    /// The cluster said no.
+    Refused(Failure),
+    /// No answer came.
+    Lost(Error),
+    /// A write may or may not have been done.
+    Unknown(Error),
+    /// Something failed on this side, and nothing was sent.
+    Own(Error),
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Fault::Own(error)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Unknown(error) => error.with_hint(
+                "the cluster may have carried it out all the same: look before you repeat it",
+            ),
+            _ => fault.cause(),
+        }
+    }
+}
+
+impl Fault {
+    /// Whether the request is known to have had no effect.
+    pub fn did_nothing(&self) -> bool {
+        use ErrorCode::{RetryAuthentication, SecurityPending, Unavailable};
+        match self {
+            Fault::Refused(Failure { code, .. }) => {
+                !code.is_retryable()
+                    || matches!(code, Unavailable | SecurityPending | RetryAuthentication)
+            }
+            Fault::Own(_) => true,
+            Fault::Lost(_) | Fault::Unknown(_) => false,
+        }
+    }
+
+    /// Whether the cluster refused with this code.
+    pub fn is(&self, code: ErrorCode) -> bool {
+        matches!(self, Fault::Refused(failure) if failure.code == code)
+    }
+
+    /// What went wrong, without a word on what became of a write.
+    pub fn cause(self) -> Error {
+        let Failure { code, message } = match self {
+            Fault::Refused(failure) => failure,
+            Fault::Lost(error) | Fault::Unknown(error) | Fault::Own(error) => return error,
+        };
+        let error = Error::new(code.kind(), Words::of(&message).text);
+        match code {
+            ErrorCode::Timeout => error.with_hint("the timeout command allows more time"),
+            ErrorCode::InvalidAuthorization | ErrorCode::RetryAuthentication => {
+                error.with_hint("log in with --user, or with -username in connect")
+            }
+            _ => error,
+        }
+    }
+}
+
+/// A cluster's message, taken apart.
+#[derive(Debug, PartialEq)]
+struct Words<'m> {
+    text: &'m str,
+    /// The line and the column that it points at.
+    position: Option<(usize, usize)>,
+    /// The rules that were open at a syntax error.
+    rule_stack: Option<&'m str>,
+}
+
+impl<'m> Words<'m> {
+    fn of(message: &'m str) -> Self {
+        let is_operation =
+            |name: &str| name.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+        let mut text =
+            message.split_once(": ").filter(|it| is_operation(it.0)).map_or(message, |it| it.1);
+        for preamble in
+            ["Illegal Argument: ", "Unexpected exception: ", "Error: ", "User error in query: "]
+        {
+            text = text.strip_prefix(preamble).unwrap_or(text);
+        }
+        let placed = text.strip_prefix("at (").and_then(|rest| {
+            let (numbers, rest) = rest.split_once(") ")?;
+            let (line, column) = numbers.split_once(", ")?;
+            Some(((line.parse().ok()?, column.parse().ok()?), rest))
+        });
+        text = placed.map_or(text, |(_, rest)| rest);
+        let stacked = placed.and(text.rsplit_once("\nrule stack: "));
+        if let Some((before, _)) = stacked {
+            text = before.rsplit_once(", at line ").map_or(before, |(before, _)| before);
+        }
+        Words {
+            text,
+            position: placed.map(|(position, _)| position),
+            rule_stack: stacked.map(|(_, rules)| rules.trim_matches(['[', ']'])),
+        }
+    }
+}
+
+/// The token of `sql` at a line, counted from 1, and a column, counted from 0.
+pub(super) fn span_at(sql: &str, (line, column): (usize, usize)) -> Span {
+    let line_start: usize =
+        sql.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    let start =
+        sql[line_start..].char_indices().nth(column).map_or(sql.len(), |(at, _)| line_start + at);
+    Tokens::starting_at(sql, start).next().map_or(Span::new(start, start), |token| token.span)
+}
+
+impl Cluster {
+    /// The error for a `fault` of the statement `sql`. If we find the same mistake in it, the
+    /// error gets our caret and hint. A cluster may be newer than our grammar, so its word stands.
+    pub(super) fn explained(&self, fault: Fault, sql: &str) -> Error {
+        let failure = match fault {
+            Fault::Refused(failure) if !failure.code.is_retryable() => failure,
+            other => return other.into(),
+        };
+        let words = Words::of(&failure.message);
+        let span = words.position.map(|position| span_at(sql, position));
+        let theirs = match words.rule_stack {
+            Some(rules) => Error::new(ErrorKind::Syntax, words.text)
+                .with_rule_stack(rules.split(", ").map(str::to_owned).collect()),
+            None => Fault::Refused(failure.clone()).cause(),
+        }
+        .moved_to(span);
+        let is_about_access = matches!(
+            failure.code,
+            ErrorCode::InvalidAuthorization | ErrorCode::InsufficientPermission
+        );
+        let Some(ours) = (!is_about_access).then(|| self.check(sql).err()).flatten() else {
+            return theirs;
+        };
+        let is_same = match (span, ours.span()) {
+            (Some(theirs), Some(ours)) => (ours.start..=ours.end).contains(&theirs.start),
+            _ => ours.kind() == theirs.kind() || theirs.message().contains(ours.message()),
+        };
+        match (is_same, ours.kind(), ours.hint()) {
+            (true, ErrorKind::Syntax, _) if span.is_none() || words.rule_stack.is_some() => ours,
+            (false, ..) | (_, ErrorKind::Syntax, _) => theirs,
+            (_, _, Some(hint)) if !theirs.message().contains(hint) => {
+                theirs.moved_to(ours.span().or(span)).with_hint(hint)
+            }
+            _ => theirs.moved_to(ours.span().or(span)),
+        }
+    }
+
+    /// Our own verdict on `sql`.
+    fn check(&self, sql: &str) -> Result<()> {
+        let (statement, catalog, namespace) =
+            (parse(sql)?, self.catalog(), self.namespace.as_deref());
+        if matches!(statement, Statement::Describe(_) | Statement::Show(_) | Statement::Cluster(_))
+        {
+            return Ok(());
+        }
+        match check::check(&statement, Environment { catalog: &catalog, namespace, liftable: &[] })?
+        {
+            Some(_) => Ok(()),
+            None => ddl::check(&statement, namespace, &catalog).map(drop),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_is_taken_apart() {
+        let message = "QUERY: Illegal Argument: Error: at (1, 12) missing FROM at 't', at line 1:12\n\
+                       rule stack: [parse, statement]";
+        let expected = Words {
+            text: "missing FROM at 't'",
+            position: Some((1, 12)),
+            rule_stack: Some("parse, statement"),
+        };
+        assert_eq!(Words::of(message), expected);
+        assert_eq!(Words::of("Table not found: t").text, "Table not found: t");
+    }
+
+    #[test]
+    fn any_position_gives_a_span_inside_the_statement() {
+        let sql = "select 'é'\n  from t";
+        assert_eq!(span_at(sql, (2, 2)), Span::new(14, 18));
+        for position in [(0, 0), (1, 8), (1, 9), (2, 99), (9, 0), (usize::MAX, usize::MAX)] {
+            let span = span_at(sql, position);
+            assert!(sql.get(span.start..span.end).is_some(), "{position:?}");
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Imports into a cluster. A cluster cannot undo one, so the rows first go into a throwaway
+//! database with the same tables. That checks them all, and sorts them by their shard keys.
+
+use std::sync::Arc;
+
+use super::Cluster;
+use super::types::whole_number;
+use super::upload::{Expiry, Uploaded, refuse_counters};
+use crate::backend::{Backend, full_name, row_count, select_from};
+use crate::engine::Database;
+use crate::error::{Error, Result};
+use crate::exec::Load;
+use crate::schema::{Catalog, Change, Column, Generated, Generator, Identity, Table};
+use crate::storage::Location;
+use crate::value::cast::{Conversion, cast};
+use crate::value::{Arena, Encoder, Type, Value};
+
+/// Only the cluster can generate an IDENTITY value. Until then a row has a stand-in, counted up
+/// from a number so low that no row brings it along.
+const FIRST_STAND_IN: i128 = i128::MIN / 2;
+const LAST_STAND_IN: i128 = FIRST_STAND_IN / 2;
+
+impl Cluster {
+    pub(super) fn import(
+        &mut self,
+        fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let catalog = self.catalog();
+        // A table that cannot be read must not keep rows from the others.
+        let tables: Vec<_> =
+            catalog.names("")?.iter().filter_map(|it| catalog.table(it).ok()?).collect();
+        let folder = tempfile::tempdir()?;
+        let mut staged = self.stage(Location::File(folder.path().join("import.redb")), &tables)?;
+        staged.load(fill)?;
+        tables.iter().try_for_each(|table| check(&mut staged, table))?;
+        let mut done = Vec::new();
+        for table in &tables {
+            let Uploaded { rows, replaced } = self.send(&mut staged, table).map_err(|error| {
+                if done.is_empty() {
+                    error
+                } else {
+                    error.within(format_args!("after {}", done.join(", ")))
+                }
+            })?;
+            done.extend((rows > 0).then(|| format!("all {} for {}", row_count(rows), table.name)));
+            self.notes.extend((replaced > 0).then(|| {
+                format!("In {}, {} replaced a row of the cluster.", table.name, row_count(replaced))
+            }));
+        }
+        Ok(())
+    }
+
+    pub(super) fn put_one(&mut self, table: Arc<Table>, document: Value<'_>) -> Result<bool> {
+        let mut staged = self.stage(Location::Memory, std::slice::from_ref(&table))?;
+        staged.put(&full_name(&table.name).to_string(), document)?;
+        check(&mut staged, &table)?;
+        Ok(self.send(&mut staged, &table)?.replaced > 0)
+    }
+
+    fn stage(&self, location: Location, tables: &[Arc<Table>]) -> Result<Database> {
+        let mut staged = Database::with_options(location, self.options.clone());
+        staged.set_canceller(self.canceller());
+        staged.set_namespace(self.namespace());
+        let changes = tables.iter().map(|table| Change::PutTable(Arc::new(with_stand_ins(table))));
+        staged.define(&changes.collect::<Vec<_>>())?;
+        Ok(staged)
+    }
+
+    fn send(&self, staged: &mut dyn Backend, table: &Table) -> Result<Uploaded> {
+        let generated = table.identity().map(|(column, _)| &column.field.name);
+        let mut encoder = Encoder::default();
+        self.upload(table, true).run(|send| {
+            let sent = staged.each_row(&select_from(&table.name, "*"), &mut |row| match (
+                row, generated,
+            ) {
+                (Value::Record(fields), Some(name)) if row.field(name).is_some_and(is_stand_in) => {
+                    encoder.clear();
+                    let record = encoder.begin_record();
+                    encoder.fill(record, fields.iter().filter(|(field, _)| field != name));
+                    send(encoder.view(), Expiry::Default)
+                }
+                _ => send(row, Expiry::Default),
+            });
+            sent.map(drop)
+        })
+    }
+}
+
+/// `table` with an IDENTITY column that generates stand-ins.
+fn with_stand_ins(table: &Table) -> Table {
+    let mut staged = table.clone();
+    for column in &mut staged.columns {
+        let Some(identity) = column.identity() else { continue };
+        let when = match identity.when {
+            Generated::ByDefault => Generated::ByDefault,
+            _ => Generated::ByDefaultOnNull,
+        };
+        let (start, increment, min, max) = (FIRST_STAND_IN, 1, None, None);
+        let stand_ins = Identity { when, start, increment, min, max, ..identity.clone() };
+        column.generator = Some(Generator::Identity(stand_ins));
+        column.field.ty = Type::Number;
+    }
+    staged
+}
+
+fn is_stand_in(value: Value<'_>) -> bool {
+    whole_number(value).is_some_and(|number| (FIRST_STAND_IN..LAST_STAND_IN).contains(&number))
+}
+
+/// Refuses what the throwaway table took, but the cluster would not.
+fn check(staged: &mut dyn Backend, table: &Table) -> Result<()> {
+    if let Err(error) = refuse_counters(table) {
+        staged.each_row(&select_from(&table.name, "1"), &mut |_| Err(error.clone()))?;
+    }
+    let Some((column, identity)) = table.identity() else { return Ok(()) };
+    let query = select_from(&table.name, &format!("$t.{}", column.field.name));
+    let checked = staged.each_row(&query, &mut |row| match crate::backend::first_field(row) {
+        value if is_stand_in(value) => Ok(()),
+        _ if identity.when == Generated::Always => Err(Error::invalid(format!(
+            "{} is GENERATED ALWAYS, so a cluster takes no value for it",
+            column.field.name
+        ))
+        .with_hint("leave the column out, or ALTER it to GENERATED BY DEFAULT")),
+        value => fits(value, column, table),
+    });
+    checked.map(drop).map_err(|error| error.within(&table.name))
+}
+
+fn fits(value: Value<'_>, column: &Column, table: &Table) -> Result<()> {
+    let (arena, name) = (Arena::new(), &column.field.name);
+    let typed = cast(value, &column.field.ty, Conversion::Load, &arena)
+        .map_err(|error| error.within(format_args!("column {name}")))?;
+    let mut keys = table.key.iter().zip(table.key_columns());
+    keys.find(|(_, it)| *it == column).map_or(Ok(()), |(key, _)| key.check(name, typed))
+}

@@ -1,0 +1,105 @@
+//! Sends each statement the way that the proxy takes it. Only its first word decides, so that a
+//! statement which our grammar lacks still reaches the cluster.
+
+use std::time::Duration;
+
+use super::Cluster;
+use super::client::{Call, Client, Effect};
+use super::refusal::Fault;
+use crate::describe;
+use crate::engine::Reply;
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::RowSink;
+use crate::syntax::parse;
+use crate::syntax::scanner::Tokens;
+use crate::wire::{Bytes, Opcode, SystemState, request, response};
+
+/// DDL is polled at pauses that double up to the longest.
+const FIRST_POLL: Duration = Duration::from_millis(5);
+const LONGEST_POLL: Duration = Duration::from_millis(250);
+
+impl Cluster {
+    pub(super) fn run(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
+        self.client.canceller.check()?;
+        let verb =
+            Tokens::new(sql).significant().next().map(|it| it.text(sql).to_ascii_lowercase());
+        let namespace = self.namespace.as_deref();
+        let reply = match verb.as_deref() {
+            Some("create" | "alter" | "drop" | "grant" | "revoke" | "set") => {
+                self.guard_password(sql)?;
+                self.known.forget();
+                system(&self.client, sql, namespace, Effect::Writes)
+            }
+            Some("describe" | "desc") => self.describe(sql),
+            Some("show") => system(&self.client, sql, namespace, Effect::Reads),
+            _ => {
+                self.guard_password(sql)?;
+                self.query(sql, sink).map(Reply::Rows)
+            }
+        };
+        reply.map_err(|fault| self.explained(fault, sql))
+    }
+
+    /// Describes a table as a file's would be, or else leaves it to the cluster.
+    fn describe(&self, sql: &str) -> Result<Reply, Fault> {
+        let namespace = self.namespace.as_deref();
+        let answer = parse(sql).and_then(|it| describe::answer(&it, namespace, &self.catalog()));
+        answer.map(Reply::Text).or_else(|ours| {
+            system(&self.client, sql, namespace, Effect::Reads).map_err(|theirs| {
+                if ours.hint().is_some() && theirs.did_nothing() { ours.into() } else { theirs }
+            })
+        })
+    }
+
+    fn guard_password(&self, sql: &str) -> Result<()> {
+        let tokens = Tokens::new(sql).significant();
+        let mut pairs = tokens.clone().zip(tokens.skip(1));
+        let found = pairs.find(|(first, second)| {
+            first.text(sql).eq_ignore_ascii_case("identified")
+                && second.text(sql).eq_ignore_ascii_case("by")
+        });
+        match found {
+            Some((first, second)) if !self.client.is_secure() => {
+                Err(Error::invalid("a password is never sent to an endpoint that is not encrypted")
+                    .with_hint("users need a secure store, whose endpoint starts with https://")
+                    .at(first.span.to(second.span)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Runs DDL, SHOW or DESCRIBE, and waits until the cluster has finished it.
+pub(super) fn system(
+    client: &Client,
+    sql: &str,
+    namespace: Option<&str>,
+    effect: Effect,
+) -> Result<Reply, Fault> {
+    let call = Call { namespace, ..Call::new(Opcode::SystemRequest, effect) };
+    let mut status: response::System =
+        client.call(call, &request::SystemRequest { statement: Bytes(sql.into()) })?;
+    let Some(operation) = status.operation.take() else {
+        return Ok(status.result.map_or(Reply::Unchanged, text));
+    };
+    let call = Call { opcode: Opcode::SystemStatus, effect: Effect::Reads, ..call };
+    let (question, mut pause) = (request::SystemStatus { operation, statement: None }, FIRST_POLL);
+    while status.state == Some(SystemState::Working) {
+        let answer =
+            client.pause(pause).map_err(Fault::Own).and_then(|()| client.call(call, &question));
+        status = answer.map_err(|fault| match fault {
+            Fault::Own(error) if error.kind() == ErrorKind::Cancelled => Fault::Own(Error::new(
+                ErrorKind::Cancelled,
+                "the wait was cancelled, but the cluster goes on with the statement",
+            )),
+            Fault::Own(error) | Fault::Lost(error) => Fault::Unknown(error),
+            refused => refused,
+        })?;
+        pause = LONGEST_POLL.min(pause * 2);
+    }
+    Ok(status.result.filter(|it| !it.is_empty()).map_or(Reply::Changed, text))
+}
+
+fn text(answer: String) -> Reply {
+    Reply::Text(answer.trim_end_matches('\n').to_owned())
+}
