@@ -15,6 +15,9 @@ pub const ROW_BYTES: usize = 64 << 20;
 /// Bytes of text for one row in an imported file.
 pub const RECORD_BYTES: usize = 2 * ROW_BYTES;
 
+/// Cells in a row of an imported CSV file. Spreadsheets may pad a row to 16,384.
+pub const CSV_CELLS: usize = 1 << 16;
+
 /// Bytes in a primary key or an index entry.
 pub const KEY_BYTES: usize = 64 << 10;
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::csv::{OTHER_FIELDS, is_plain_text, write_cell, write_json_cell};
-use super::{Format, select_from};
+use super::{Format, readable_float, select_from};
 use crate::engine::Database;
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -169,18 +169,19 @@ fn write_field(name: &str, value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
     write_json(value, ty, out);
 }
 
-/// As [`json::write`], but records go through [`write_object`].
+/// As [`json::write`], but with care for the records and the FLOATs inside.
 fn write_json(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
     match (value, ty) {
         (Value::Record(values), Type::Record(fields)) => write_object(values.iter(), fields, out),
-        (Value::Array(values), Type::Array(ty)) if ty.is_container() => {
+        (Value::Array(values), Type::Array(ty)) if **ty != Type::Json => {
             write_list(*b"[]", values.iter(), out, |value, out| write_json(value, ty, out));
         }
-        (Value::Map(values), Type::Map(ty)) if ty.is_container() => {
+        (Value::Map(values), Type::Map(ty)) if **ty != Type::Json => {
             write_list(*b"{}", values.iter(), out, |(name, it), out| {
                 write_field(name, it, ty, out)
             });
         }
+        (Value::Float(number), _) => json::write(readable_float(number), out),
         _ => json::write(value, out),
     }
 }

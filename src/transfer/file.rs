@@ -19,6 +19,9 @@ pub fn write_file<T>(
     let failure = |error: io::Error| match error.kind() {
         io::ErrorKind::AlreadyExists => Error::invalid(format!("{} exists", path.display()))
             .with_hint("add -overwrite to replace it"),
+        io::ErrorKind::NotFound => {
+            Error::new(ErrorKind::Io, format!("The folder of {} does not exist", path.display()))
+        }
         _ => {
             Error::new(ErrorKind::Io, format!("Cannot write {}: {}", path.display(), error.kind()))
         }

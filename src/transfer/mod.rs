@@ -24,6 +24,7 @@ pub use import::{Import, Imported, ImportedTable};
 
 use crate::describe::ddl;
 use crate::schema::{DEFAULT_NAMESPACE, TableName};
+use crate::value::Value;
 
 /// How a file holds rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +54,14 @@ impl Format {
 
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+/// `number` in a form whose text reads back as it. Text is read as a DOUBLE first, and for a rare
+/// FLOAT, rounding twice gives its neighbour. That one is written with all its digits.
+fn readable_float(number: f32) -> Value<'static> {
+    let read = zmij::Buffer::new().format(number).parse::<f64>();
+    let is_missed = number.is_finite() && read.is_ok_and(|wide| wide as f32 != number);
+    if is_missed { Value::Double(number.into()) } else { Value::Float(number) }
 }
 
 /// The query for `columns` of every row of the table `name`, which it calls `$t`, whatever the

@@ -68,11 +68,12 @@ fn counters_keep_their_totals() {
              sum NUMBER AS MR_COUNTER, j JSON(x.n AS INTEGER MR_COUNTER), PRIMARY KEY(day, kind)) IN REGIONS far;
            CREATE TABLE c (k INTEGER, n AS LONG MR_COUNTER, PRIMARY KEY(k)) IN REGIONS far AS JSON COLLECTION"#,
     );
-    let row = r#"{"day":"2031-01-02","kind":"b","hits":-7,"sum":2.5,"j":{"x":{"n":3},"y":1}}"#;
+    let row = r#"{"day":"2031-01-02","kind":"b","hits":-7,"sum":2.5,"j":{"x":{"n":0},"y":1}}"#;
     source.put("t", OwnedValue::from_json(row).unwrap().get()).unwrap();
     run(
         &mut source,
-        r#"INSERT INTO c VALUES (1, {"n": 0}); UPDATE c c SET c.n = c.n + 4 WHERE k = 1"#,
+        r#"UPDATE t t SET t.j.x.n = t.j.x.n + 3 WHERE day = CAST("2031-01-02" AS TIMESTAMP(0)) AND kind = "b";
+           INSERT INTO c VALUES (1, {"n": 0}); UPDATE c c SET c.n = c.n + 4 WHERE k = 1"#,
     );
     let mut copy = reloaded(&mut source);
     assert_says(&printed(&mut copy, "SELECT * FROM t"), &["\"hits\":-7", "\"n\":3"]);

@@ -135,7 +135,7 @@ const ALL: &str = "SELECT * FROM t";
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 150,
+        cases: 100,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Default::default()

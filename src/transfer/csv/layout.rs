@@ -263,7 +263,11 @@ impl Layout {
         options.decimal = options.decimal.or_else(|| unanimous(marks));
         let orders = cells_of(|ty| matches!(ty, Type::Timestamp(_)))
             .filter_map(|cell| date::evident_order(cell.text.trim()));
-        options.dates = options.dates.or_else(|| unanimous(orders));
+        if let (None, Some(order)) = (options.dates, unanimous(orders)) {
+            let first = if order == DateOrder::DayFirst { "day" } else { "month" };
+            self.notes.push(format!("Dates were read with the {first} first, as some must be."));
+            options.dates = Some(order);
+        }
         let is_padded = |cell: &&Cell<'_>| !cell.is_quoted && cell.text.trim() != cell.text;
         if let Some(cell) = cells_of(|ty| *ty == Type::String).find(is_padded) {
             let text = excerpt(cell.text);

@@ -62,6 +62,9 @@ impl<'t> CsvReader<'t> {
         options: CsvOptions,
         skip_unknown: bool,
     ) -> Result<(Self, Vec<String>)> {
+        while input.has_more() && !input.text().contains(['\n', '\r']) {
+            input.read_more()?;
+        }
         input.check()?;
         let layout = layout::find(input.text(), input.is_complete(), table, options, skip_unknown)
             .map_err(|error| input.locate(error))?;

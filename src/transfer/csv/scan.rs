@@ -3,7 +3,8 @@
 //! The `csv` crate cannot serve here: it reads `""` and an empty cell alike, where we need the
 //! empty string and NULL, and it passes over an unclosed quote or text after a closing one.
 
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, ErrorKind, Result, Span};
+use crate::limits;
 use crate::value::Arena;
 
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +68,7 @@ impl<'a> Scanner<'a> {
                 end
             };
             match bytes.get(end) {
+                _ if cells.len() > limits::CSV_CELLS => return Err(too_wide(self.position)),
                 Some(byte) if *byte == self.separator => start = end + 1,
                 None if !self.is_last => return Ok(false),
                 _ => {
@@ -121,6 +123,11 @@ impl<'a> Scanner<'a> {
     }
 }
 
+fn too_wide(start: usize) -> Error {
+    let rule = format!("a row may have at most {} cells", limits::CSV_CELLS);
+    Error::new(ErrorKind::Limit, rule).at(Span::new(start, start))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -143,6 +150,12 @@ mod tests {
         for cut in 0..=text.len() {
             assert!(whole[..2].starts_with(&records(&text[..cut], false).unwrap()), "{cut}");
         }
+    }
+
+    #[test]
+    fn the_width_of_a_row_is_limited() {
+        let error = records(&",".repeat(limits::CSV_CELLS), true).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Limit);
     }
 
     #[test]

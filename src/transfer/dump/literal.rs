@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use crate::syntax::quote;
+use crate::transfer::readable_float;
 use crate::value::{Type, Value};
 
 /// Appends the expression for `value` where a column or a field of type `ty` will convert it.
@@ -76,10 +77,10 @@ fn atomic(value: Value<'_>, ty: &Type, out: &mut String) {
             write!(out, "CAST({number} AS LONG)")
         }
         Value::Double(number) if !has_literal(number) => write!(out, "CAST(\"{value}\" AS DOUBLE)"),
-        // A literal is a DOUBLE first, and rounding twice may miss the nearest FLOAT.
-        Value::Float(number) if !has_literal(number.into()) || !survives_as_double(number) => {
+        Value::Float(number) if !has_literal(number.into()) => {
             write!(out, "CAST(\"{value}\" AS FLOAT)")
         }
+        Value::Float(number) => write!(out, "{}", readable_float(number)),
         _ => write!(out, "{value}"),
     };
 }
@@ -87,8 +88,4 @@ fn atomic(value: Value<'_>, ty: &Type, out: &mut String) {
 /// SQL has no literal for NaN, the infinities and negative zero.
 fn has_literal(number: f64) -> bool {
     number.is_finite() && !(number == 0.0 && number.is_sign_negative())
-}
-
-fn survives_as_double(number: f32) -> bool {
-    Value::Float(number).to_string().parse::<f64>().is_ok_and(|wide| wide as f32 == number)
 }
