@@ -24,6 +24,8 @@
 //! A float has the digits that print it as a double.
 
 mod number;
+#[cfg(test)]
+mod tests;
 
 use std::ops::RangeInclusive;
 
