@@ -138,11 +138,8 @@ impl Chooser<'_> {
         let uses = [None].into_iter().chain(anchors).filter_map(|anchor| {
             let mut access = self.access(Some(position), parts.clone(), anchor);
             for field in index.fields.iter().filter(|_| !index.with_nulls) {
-                let is_null_test = |test: &Test| {
-                    test.operands().iter().any(|it| it.as_constant().is_some_and(Value::is_nothing))
-                };
                 let test =
-                    self.tests(field, anchor).into_iter().find(|test| !is_null_test(test))?;
+                    self.tests(field, anchor).into_iter().find(|test| !test.is_for_null())?;
                 access.not_null.extend_from_slice(test.operands());
             }
             access.fetch = self.fetch(index, &access);
@@ -185,10 +182,12 @@ impl Chooser<'_> {
             })
         };
         let predicates = self.on(part).filter(|it| !part.is_multi_key() || is_of_same_entry(it));
-        let named = anchor.and_then(|(field, anchor)| {
-            let name = Value::String(anchor.path.name_for(field, part)?);
-            Some(Test::Among(vec![Expr::constant(name, anchor.test.operands().first()?.span)]))
-        });
+        // A NULL map has no names, so its entry has none either.
+        let named =
+            anchor.filter(|(_, anchor)| !anchor.test.is_for_null()).and_then(|(field, anchor)| {
+                let name = Value::String(anchor.path.name_for(field, part)?);
+                Some(Test::Among(vec![Expr::constant(name, anchor.test.operands().first()?.span)]))
+            });
         predicates.map(|it| it.test.clone()).chain(named).collect()
     }
 

@@ -26,6 +26,11 @@ pub(super) enum Test {
 }
 
 impl Test {
+    /// Whether it is written to find NULL or JSON null.
+    pub fn is_for_null(&self) -> bool {
+        self.operands().iter().any(|operand| operand.as_constant().is_some_and(Value::is_nothing))
+    }
+
     pub fn operands(&self) -> &[Expr] {
         match self {
             Test::Among(operands) | Test::Near(operands) => operands,

@@ -17,7 +17,8 @@ fn bytes(value: Value<'_>) -> Vec<u8> {
 fn number() -> impl Strategy<Value = (OwnedValue, BigDecimal)> {
     let whole = prop_oneof![-300..300_i64, any::<i64>(), Just(i64::MIN), Just(i64::MAX)];
     let double = prop_oneof![(-40..40).prop_map(|it| f64::from(it) / 8.0), prop::num::f64::NORMAL];
-    let double = double.prop_filter("has the digits that print it", |it| !(1e15..1e19).contains(&it.abs()));
+    let double =
+        double.prop_filter("has the digits that print it", |it| !(1e15..1e19).contains(&it.abs()));
     prop_oneof![
         whole.prop_map(|it| (Value::integral(it).into(), it.into())),
         double.prop_map(|it| (Value::Double(it).into(), it.to_string().parse().unwrap())),
