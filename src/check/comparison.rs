@@ -72,7 +72,17 @@ impl Checker<'_> {
         let width = args.len();
         let parts: Vec<&ast::Expr> = match candidates {
             InCandidates::Sequence(sequence) => {
-                args.push(self.expr(sequence)?);
+                let sequence = self.expr(sequence)?;
+                if let [Expr { ty, .. }] = &args[..]
+                    && !are_comparable(&ty.item, &sequence.ty.item)
+                {
+                    return Err(Error::invalid(format!(
+                        "IN cannot compare {} with {}",
+                        ty.item, sequence.ty.item
+                    ))
+                    .at(span));
+                }
+                args.push(sequence);
                 return Ok(predicate(Op::InSequence, args, span));
             }
             InCandidates::Values(values) => values.iter().collect(),

@@ -1,12 +1,12 @@
 //! The type of each kind of expression.
 
-use super::scope::Checker;
+use super::scope::{Checker, Part};
 use super::{Expr, Op, ddl};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::syntax::ast::{self, ArithmeticOp, ExprKind};
 use crate::value::arithmetic::{self, Operator};
-use crate::value::{Quantity, SequenceType, Type};
+use crate::value::{Quantity, SequenceType, Type, Value};
 
 impl Checker<'_> {
     pub fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -42,7 +42,9 @@ impl Checker<'_> {
     pub fn expr_of(&mut self, expr: &ast::Expr, wanted: &Type, role: &str) -> Result<Expr> {
         let checked = self.expr(expr)?;
         let is_json_null = checked.as_constant().is_some_and(|value| value.is_nothing());
-        if is_json_null || !checked.ty.item.intersects(wanted) {
+        // What may be empty may never have a wrong item, so as in Oracle that waits until it has.
+        let may_fit = checked.ty.quantity.may_be_empty() || checked.ty.item.intersects(wanted);
+        if is_json_null || !may_fit {
             let found = if is_json_null { "null".into() } else { checked.ty.item.to_string() };
             return Err(
                 Error::invalid(format!("{role} must be {wanted}, not {found}")).at(expr.span)
@@ -67,7 +69,7 @@ impl Checker<'_> {
             ExprKind::Literal(value) => Ok(Expr::constant(value.get(), span)),
             ExprKind::Column(name) => self.bare_column(name),
             ExprKind::Variable(name) => self.variable(name),
-            ExprKind::Parameter(number) => Ok(self.bound(&number.to_string(), Type::Any, span)),
+            ExprKind::Parameter(number) => Ok(self.positional(*number, span)),
             ExprKind::Parenthesized(inner) => self.expr(inner),
             ExprKind::Array(items) => self.array(items, span),
             ExprKind::Map(fields) => self.map(fields, span),
@@ -87,12 +89,12 @@ impl Checker<'_> {
             }
             ExprKind::Between { operand, low, high } => self.between(operand, low, high, span),
             ExprKind::In(operands, candidates) => self.is_in(operands, candidates, span),
-            ExprKind::Exists(operand) => self.test(Op::Exists, operand, false, span),
+            ExprKind::Exists(operand) => self.exists(operand, span),
             ExprKind::IsNull { operand, negated } => self.test(Op::IsNull, operand, *negated, span),
             ExprKind::IsOfType { operand, negated, types } => {
                 self.test(type_test(types)?, operand, *negated, span)
             }
-            ExprKind::Not(operand) => self.logical(Op::Not, std::slice::from_ref(operand), span),
+            ExprKind::Not(operand) => self.condition(operand).map(|it| negation(it, span)),
             ExprKind::And(operands) => self.logical(Op::And, operands, span),
             ExprKind::Or(operands) => self.logical(Op::Or, operands, span),
         }
@@ -101,6 +103,17 @@ impl Checker<'_> {
     fn test(&mut self, op: Op, operand: &ast::Expr, negated: bool, span: Span) -> Result<Expr> {
         let test = predicate(op, vec![self.expr(operand)?], span);
         Ok(if negated { predicate(Op::Not, vec![test], span) } else { test })
+    }
+
+    fn exists(&mut self, operand: &ast::Expr, span: Span) -> Result<Expr> {
+        let operand = self.expr(operand)?;
+        // A column always exists, even where it is NULL.
+        if !operand.ty.quantity.may_be_empty()
+            && !operand.contains(&|op| matches!(op, Op::Aggregate(_)))
+        {
+            return Ok(Expr::constant(Value::Boolean(true), span));
+        }
+        Ok(predicate(Op::Exists, vec![operand], span))
     }
 
     fn logical(&mut self, op: Op, operands: &[ast::Expr], span: Span) -> Result<Expr> {
@@ -144,7 +157,12 @@ impl Checker<'_> {
 
     fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
         let ty = sequence_type(ty)?;
-        Ok(Expr::new(Op::Cast(Box::new(ty.clone())), vec![self.expr(operand)?], ty, span))
+        let operand = self.expr(operand)?;
+        let fits = operand.ty.quantity.union(ty.quantity) == ty.quantity;
+        if fits && operand.ty.item == ty.item && self.part == Part::Result {
+            return Ok(operand);
+        }
+        Ok(Expr::new(Op::Cast(Box::new(ty.clone())), vec![operand], ty, span))
     }
 
     fn negate(&mut self, operand: &ast::Expr, span: Span) -> Result<Expr> {
@@ -199,6 +217,20 @@ fn element_type<'e>(items: impl Iterator<Item = &'e Expr>) -> Type {
 /// An expression that yields true, false or NULL.
 pub(super) fn predicate(op: Op, args: Vec<Expr>, span: Span) -> Expr {
     Expr::new(op, args, Type::Boolean.one(), span)
+}
+
+/// NOT `condition`. Oracle turns it into the opposite comparison, so `NOT a > 1` is `a <= 1`, which
+/// is false if `a` is a string or is missing.
+fn negation(condition: Expr, span: Span) -> Expr {
+    let all_negated = |args: Vec<Expr>| args.into_iter().map(|arg| negation(arg, span)).collect();
+    match condition.op {
+        Op::Compare(comparison) => {
+            predicate(Op::Compare(comparison.opposite()), condition.args, span)
+        }
+        Op::And => predicate(Op::Or, all_negated(condition.args), span),
+        Op::Or => predicate(Op::And, all_negated(condition.args), span),
+        _ => predicate(Op::Not, vec![condition], span),
+    }
 }
 
 /// `expr` where only one item fits: several become an array.

@@ -63,6 +63,7 @@ pub(super) struct Checker<'c> {
     /// How many calls of `seq_transform` are open.
     pub transforms: usize,
     declared: Vec<(String, Type)>,
+    positionals: usize,
 }
 
 impl<'c> Checker<'c> {
@@ -81,6 +82,7 @@ impl<'c> Checker<'c> {
             depth: 0,
             transforms: 0,
             declared: Vec::new(),
+            positionals: 0,
         }
     }
 
@@ -131,8 +133,19 @@ impl<'c> Checker<'c> {
         Some(Expr::leaf(Op::Parameter(self.parameters.len() - 1), ty.clone().one(), span))
     }
 
+    /// The parameter for a `?`. As in Oracle, their numbers follow those of declared variables.
+    pub fn positional(&mut self, number: usize, span: Span) -> Expr {
+        self.positionals += 1;
+        self.bound(&(self.declared.len() + number).to_string(), Type::Any, span)
+    }
+
+    /// What Oracle calls a result column that is the `?` checked last.
+    pub fn last_positional_name(&self) -> String {
+        format!("${}", (self.declared.len() + self.positionals).saturating_sub(1))
+    }
+
     /// The parameter for a variable that the user binds.
-    pub fn bound(&mut self, name: &str, ty: Type, span: Span) -> Expr {
+    fn bound(&mut self, name: &str, ty: Type, span: Span) -> Expr {
         let is_same =
             |it: &Parameter| matches!(it, Parameter::Variable { name: other, .. } if other == name);
         // Each `?` is new, and a statement can hold thousands.
@@ -158,7 +171,7 @@ impl<'c> Checker<'c> {
         if let Some(slot) = self.variables.iter().position(|(other, _)| other == text) {
             return Ok(Expr::leaf(
                 Op::Slot(slot),
-                self.variables[slot].1.ty.item.clone().one(),
+                self.variables[slot].1.ty.item.clone().optional(),
                 *span,
             ));
         }

@@ -8,6 +8,7 @@ use crate::error::{Error, Result, Span};
 use crate::functions;
 use crate::schema::Column;
 use crate::syntax::ast::{self, ExprKind, StepKind};
+use crate::value::arithmetic::Operator;
 use crate::value::ordered::Direction;
 use crate::value::{Field, Type};
 
@@ -19,10 +20,10 @@ impl Checker<'_> {
         let limit = query.limit.as_ref().map(|limit| self.row_count(limit, "LIMIT")).transpose()?;
         let offset = query.offset.as_ref().map(|it| self.row_count(it, "OFFSET")).transpose()?;
         self.part = Part::Result;
-        let mut projection = self.projection(&query.select)?;
         let order = query.order_by.iter().map(|key| self.sort_key(key, &query.select));
         let mut order = order.collect::<Result<Vec<_>>>()?;
         order.extend(Self::nearest_first(&selection)?);
+        let mut projection = self.projection(&query.select)?;
 
         let mut results: Vec<&mut Expr> =
             projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr)).collect();
@@ -101,12 +102,35 @@ impl Checker<'_> {
                     Error::invalid(format!("two columns are named {}", alias.text)).at(alias.span)
                 );
             }
-            let name = item.alias.as_ref().map(|it| it.text.as_str()).or(implied_name(&item.expr));
+            let name = item
+                .alias
+                .as_ref()
+                .map(|it| it.text.clone())
+                .or_else(|| self.implied_name(&item.expr, &value));
             let name = name.filter(|name| projection.fields.iter().all(|it| it.name != *name));
-            let name = name.map_or_else(|| format!("Column_{}", position + 1), str::to_owned);
+            let name = name.unwrap_or_else(|| format!("Column_{}", position + 1));
             projection.push(name, value);
         }
         Ok(projection)
+    }
+
+    /// The name of a result column that was given none.
+    fn implied_name(&self, written: &ast::Expr, checked: &Expr) -> Option<String> {
+        match &written.kind {
+            ExprKind::Column(name) => Some(name.text.clone()),
+            ExprKind::Variable(name) => name.text.strip_prefix('$').map(str::to_owned),
+            ExprKind::Parameter(_) => Some(self.last_positional_name()),
+            ExprKind::Parenthesized(inner) => self.implied_name(inner, checked),
+            // A CAST that changes nothing is dropped, and its operand's name shows.
+            ExprKind::Cast(operand, _) if checked.span != written.span => {
+                self.implied_name(operand, checked)
+            }
+            ExprKind::Path(_, steps) => match &steps.last()?.kind {
+                StepKind::Field(name) => Some(name.text.clone()),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     /// `*`: the columns of a lone table, or else each table and variable whole.
@@ -126,7 +150,7 @@ impl Checker<'_> {
                 .push(source.alias.trim_start_matches('$').to_owned(), self.row(position, span)?);
         }
         for (slot, (name, domain)) in self.variables.iter().enumerate() {
-            let value = Expr::leaf(Op::Slot(slot), domain.ty.item.clone().one(), span);
+            let value = Expr::leaf(Op::Slot(slot), domain.ty.item.clone().optional(), span);
             projection.push(name.trim_start_matches('$').to_owned(), value);
         }
         Ok(projection)
@@ -137,20 +161,6 @@ impl Projection {
     fn push(&mut self, name: String, value: Expr) {
         self.fields.push(Field::new(name, value.ty.item.clone()));
         self.values.push(value);
-    }
-}
-
-/// The name of a result column that was given none.
-fn implied_name(expr: &ast::Expr) -> Option<&str> {
-    match &expr.kind {
-        ExprKind::Column(name) => Some(&name.text),
-        ExprKind::Variable(name) => name.text.strip_prefix('$'),
-        ExprKind::Parenthesized(inner) => implied_name(inner),
-        ExprKind::Path(_, steps) => match &steps.last()?.kind {
-            StepKind::Field(name) => Some(&name.text),
-            _ => None,
-        },
-        _ => None,
     }
 }
 
@@ -184,20 +194,26 @@ fn read_from_group(expr: &mut Expr, grouping: &mut Grouping) -> Result<()> {
     Ok(())
 }
 
-/// Makes `(a + b) + c` of `a + b + c` if `a + b` is a key.
+/// Makes `1 + (a + b) + c` of `1 + a + b + c` if `a + b` is a key.
 fn split_off_key(expr: &mut Expr, keys: &[Expr]) {
-    let starts_with = |key: &&Expr| {
-        let is_same_chain = match (&expr.op, &key.op) {
-            (Op::Arithmetic(all), Op::Arithmetic(first)) => all.starts_with(first),
-            (Op::And, Op::And) | (Op::Or, Op::Or) => true,
-            _ => false,
+    for key in keys.iter().filter(|key| key.args.len() > 1) {
+        let is_at = |start: &usize| {
+            let is_same_chain = match (&expr.op, &key.op) {
+                (Op::Arithmetic(all), Op::Arithmetic(own)) => {
+                    let before = start.checked_sub(1).and_then(|at| all.get(at));
+                    before.is_none_or(|it| matches!(it, Operator::Add | Operator::Multiply))
+                        && all.get(*start..).is_some_and(|rest| rest.starts_with(own))
+                }
+                (Op::And, Op::And) | (Op::Or, Op::Or) => true,
+                (Op::Call(whole), Op::Call(part)) => whole == part && *whole == functions::concat(),
+                _ => false,
+            };
+            is_same_chain && expr.args[*start..].starts_with(&key.args)
         };
-        is_same_chain && expr.args.starts_with(&key.args)
-    };
-    if let Some(key) = keys.iter().find(starts_with) {
+        let Some(start) = (0..expr.args.len()).find(is_at) else { continue };
         if let Op::Arithmetic(operators) = &mut expr.op {
-            operators.drain(..key.args.len() - 1);
+            operators.drain(start..start + key.args.len() - 1);
         }
-        expr.args.splice(..key.args.len(), [key.clone()]);
+        expr.args.splice(start..start + key.args.len(), [key.clone()]);
     }
 }

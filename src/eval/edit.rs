@@ -46,9 +46,9 @@ impl<'a> Evaluator<'a> {
         }
         match edits[..] {
             [] => Ok(None),
-            // The step took a lone item for an array of one, which holds no place in the row.
+            // The step took a lone item for an array of one, so the item itself is what changes.
             [(_, new)] if is_array_step(&step.op) && !matches!(value, Value::Array(_)) => {
-                Ok(Some(if matches!(new, Value::Empty) { value } else { new }))
+                Ok(Some(new))
             }
             _ => replace_children(value, &edits, self.arena).map(Some),
         }

@@ -164,12 +164,24 @@ impl<'a> Evaluator<'a> {
         operators: &[arithmetic::Operator],
         args: &'a [Expr],
     ) -> Result<Value<'a>> {
+        // The first operand that is NULL or empty is the result, and later ones are not evaluated.
+        let settles = |operand: Value<'_>| matches!(operand, Value::Null | Value::Empty);
         if let ([operator], [left, right]) = (operators, args) {
-            return arithmetic::apply(*operator, self.item(left)?, self.item(right)?, self.arena);
+            let left = self.item(left)?;
+            return if settles(left) {
+                Ok(left)
+            } else {
+                arithmetic::apply(*operator, left, self.item(right)?, self.arena)
+            };
         }
-        let operands =
-            self.arena.alloc_slice_try_fill_with(args.len(), |at| self.item(&args[at]))?;
-        arithmetic::chain(operators, operands, self.arena)
+        let mut operands = ArenaVec::with_capacity_in(args.len(), self.arena);
+        for arg in args {
+            operands.push(self.item(arg)?);
+            if operands.last().copied().is_some_and(settles) {
+                break;
+            }
+        }
+        arithmetic::chain(operators, &operands, self.arena)
     }
 
     fn transform(&mut self, input: &'a Expr, body: &'a Expr) -> Result<Items<'a>> {

@@ -120,27 +120,21 @@ impl<'a> Evaluator<'a> {
         let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
         let parts =
             self.arena.alloc_slice_try_fill_with(parts.len(), |at| self.item(&parts[at]))?;
-        is_among(tuple, parts)
+        is_among(tuple, parts, is_equal)
     }
 
     fn in_sequence(&mut self, operands: &'a [Expr], sequence: &'a Expr) -> Result<Option<bool>> {
         let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
-        let parts = self.items(sequence)?;
-        let mut pairs = tuple.iter().cycle().zip(parts.as_slice());
-        let is_mismatch = |(own, part): &(&Value<'_>, &Value<'_>)| {
-            !own.is_nothing()
-                && !part.is_nothing()
-                && !Type::of(**part).intersects(&Type::of(**own))
-        };
-        let truth = is_among(tuple, parts.as_slice())?;
-        match pairs.find(is_mismatch) {
-            Some((own, part)) if truth != Some(true) => Err(Error::invalid(format!(
+        is_among(tuple, self.items(sequence)?.as_slice(), |own, part| {
+            if own.is_nothing() || part.is_nothing() || Type::of(part).intersects(&Type::of(own)) {
+                return Comparison::Equal.test(own, part);
+            }
+            Err(Error::invalid(format!(
                 "IN cannot compare {} with {}",
-                describe(*own),
-                describe(*part)
-            ))),
-            _ => Ok(truth),
-        }
+                describe(own),
+                describe(part)
+            )))
+        })
     }
 
     fn in_sorted(&mut self, operand: &'a Expr, sorted: &'a Expr) -> Result<Option<bool>> {
@@ -152,18 +146,26 @@ impl<'a> Evaluator<'a> {
             _ if is_searchable => {
                 Ok(Some(sorted.binary_search_by(|it| compare::order(*it, value)).is_ok()))
             }
-            _ => is_among(&[value], sorted),
+            _ => is_among(&[value], sorted, is_equal),
         }
     }
 }
 
+fn is_equal(own: Value<'_>, part: Value<'_>) -> Result<Option<bool>> {
+    Comparison::Equal.test(own, part)
+}
+
 /// Whether `tuple` equals one of those that `parts` spell. That is unknown only if it is for all.
-fn is_among(tuple: &[Value<'_>], parts: &[Value<'_>]) -> Result<Option<bool>> {
+fn is_among(
+    tuple: &[Value<'_>],
+    parts: &[Value<'_>],
+    is_equal: impl Fn(Value<'_>, Value<'_>) -> Result<Option<bool>>,
+) -> Result<Option<bool>> {
     let mut result = None;
     for candidate in parts.chunks_exact(tuple.len().max(1)) {
         let mut truth = Some(true);
         for (own, part) in tuple.iter().zip(candidate) {
-            match Comparison::Equal.test(*own, *part)? {
+            match is_equal(*own, *part)? {
                 Some(true) => {}
                 None => truth = None,
                 Some(false) => {

@@ -153,30 +153,43 @@ impl<'g> Grouper<'g> {
         self.groups.insert_full(key.into(), key_values.into()).0
     }
 
-    fn flush(&mut self, each_group: EachGroup<'_>) -> Flow {
+    /// Finishes the group at `position` in the table.
+    fn report(&self, position: usize, each_group: EachGroup<'_>) -> Flow {
         let (grouping, width) = (self.grouping, self.grouping.aggregates.len());
-        for (position, key_values) in self.groups.values().enumerate() {
-            each_group(&Group {
-                grouping,
-                key_values,
-                accumulators: &self.accumulators[position * width..][..width],
-            })?;
-        }
+        let accumulators = &self.accumulators[position * width..][..width];
+        each_group(&Group { grouping, key_values: &self.groups[position], accumulators })
+    }
+
+    /// Finishes the one group that is open when rows come in order.
+    fn flush(&mut self, each_group: EachGroup<'_>) -> Flow {
+        (0..self.groups.len()).try_for_each(|position| self.report(position, each_group))?;
         self.groups.clear();
         self.accumulators.clear();
         Ok(())
     }
 
+    /// Finishes all groups, in the order of their keys, so that it is the same however they were found.
     pub fn finish(mut self, canceller: &Canceller, each_group: EachGroup<'_>) -> Flow {
         // Aggregates without GROUP BY have a result even over no rows.
         if self.grouping.keys.is_empty() && self.groups.is_empty() {
             self.open(&[], &[]);
         }
-        self.flush(each_group)?;
-        let Some(overflow) = self.overflow else { return Ok(()) };
-        let mut rest = Grouper::new(self.grouping, true, self.budget);
-        drain(overflow.finish(), canceller, |record| rest.add(record, each_group))?;
-        rest.flush(each_group)
+        let overflow = self.overflow.take();
+        let mut held: Vec<_> = self.groups.keys().map(|key| &**key).zip(0..).collect();
+        held.sort_unstable();
+        let mut held = held.into_iter().peekable();
+        if let Some(overflow) = overflow {
+            let mut rest = Grouper::new(self.grouping, true, self.budget.clone());
+            drain(overflow.finish(), canceller, |record| {
+                while let Some((_, position)) = held.next_if(|(key, _)| *key < record.key) {
+                    rest.flush(each_group)?;
+                    self.report(position, each_group)?;
+                }
+                rest.add(record, each_group)
+            })?;
+            rest.flush(each_group)?;
+        }
+        held.try_for_each(|(_, position)| self.report(position, each_group))
     }
 }
 

@@ -120,17 +120,21 @@ impl<'a> RowWrite<'a> {
         let (key, body) = bytes.split_at(key_size);
         let (existed, new) = (live_body.is_some(), Row { key, body });
 
-        let mut evaluator = Evaluator::new(run.scope().with_row(0, new, arena), arena);
-        let (mut changes, mut returned) =
-            (Batch::default(), self.returning.map(|_| Spool::new(run.budget.clone())));
-        if self.replaces || !existed {
+        // RETURNING shows the row that has the key in the end, which may be the one that stayed.
+        let kept = live_body.filter(|_| !self.replaces).map(|body| Row { key, body });
+        let mut evaluator =
+            Evaluator::new(run.scope().with_row(0, kept.unwrap_or(new), arena), arena);
+        let (mut changes, mut returned) = (Batch::default(), None);
+        if kept.is_none() {
             let old = old_body.map(|body| Row { key, body });
             changes::replace(table, old, Some(new), &evaluator.context(), &mut changes)?;
-            if let Some((projection, returned)) = self.returning.zip(returned.as_mut()) {
-                let mut values = Vec::new();
-                write_values(projection, &mut evaluator, &mut values)?;
-                returned.push(Record { key: &[], payload: &values })?;
-            }
+        }
+        if let Some(projection) = self.returning {
+            let mut values = Vec::new();
+            write_values(projection, &mut evaluator, &mut values)?;
+            returned
+                .insert(Spool::new(run.budget.clone()))
+                .push(Record { key: &[], payload: &values })?;
         }
         drop(evaluator);
         drop(stored);

@@ -149,7 +149,8 @@ impl<'s> Joiner<'s> {
         let mut spare = self.spare.take();
         let mut arena = spare.pop().unwrap_or_default();
         self.spare.set(spare);
-        for item in items {
+        // As in Oracle, a row whose variable has no items stays, with the variable empty.
+        for item in if items.is_empty() { &[Value::Empty] } else { items } {
             self.run.canceller.check()?;
             arena.reset();
             next(scope.with_slot(*item, &arena), &arena, output)?;

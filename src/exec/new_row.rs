@@ -165,10 +165,8 @@ impl<'a> RowMaker<'a, '_> {
                     Generated::Always | Generated::ByDefaultOnNull => given.is_nothing(),
                 };
                 if is_generated {
-                    let next = identity.next(*self.sequence).map_err(|error| error.within(name))?;
-                    *self.sequence = Some(next);
-                    let large = || Value::Number(arena.alloc_str(&next.to_string()));
-                    Ok(i64::try_from(next).map_or_else(|_| large(), Value::integral))
+                    next_identity(identity, self.sequence, arena)
+                        .map_err(|error| error.within(name))
                 } else if identity.when == Generated::Always && !self.restores {
                     Err(Error::invalid(format!("{name} is GENERATED ALWAYS, so it takes no value")))
                 } else {
@@ -195,6 +193,17 @@ impl<'a> RowMaker<'a, '_> {
             *self.sequence = Some(restored);
         }
     }
+}
+
+/// Moves a sequence on from its `last` value, and returns the new one.
+pub(super) fn next_identity<'a>(
+    identity: &Identity,
+    last: &mut Option<i128>,
+    arena: &'a Arena,
+) -> Result<Value<'a>> {
+    let next = *last.insert(identity.next(*last)?);
+    let large = |_| Value::Number(arena.alloc_str(&next.to_string()));
+    Ok(i64::try_from(next).map_or_else(large, Value::integral))
 }
 
 /// `value` as `column` stores it, or why it cannot.

@@ -80,15 +80,10 @@ pub(super) struct Chooser<'c> {
 impl Chooser<'_> {
     pub fn best(&self, hints: &[IndexHint]) -> Result<Access> {
         if let Some(hint) = hints.iter().find(|hint| hint.force) {
-            let Some(index) = hint.index else { return Ok(self.primary()) };
-            return self.secondary(index).ok_or_else(|| {
-                let name = &self.table.indexes[index].name;
-                Error::invalid(format!(
-                    "index {name} cannot answer this query: it has no entries for nulls"
-                ))
-                .with_hint("compare each of its fields with a value, or drop the hint")
-                .at(hint.span)
-            });
+            return hint.index.map_or_else(
+                || Ok(self.primary()),
+                |index| self.forced(index).map_err(|it| it.at(hint.span)),
+            );
         }
         let indexes = (0..self.table.indexes.len()).filter_map(|index| self.secondary(index));
         let rank = |access: &Access| {
@@ -98,6 +93,19 @@ impl Chooser<'_> {
         let better =
             |best: Access, next: Access| if rank(&next) > rank(&best) { next } else { best };
         Ok(indexes.fold(self.primary(), better))
+    }
+
+    fn forced(&self, position: usize) -> Result<Access> {
+        let index = &self.table.indexes[position];
+        let is_compared = |field: &IndexField| self.on(field).any(|it| !it.test.is_for_null());
+        if !index.with_nulls && !index.fields.iter().all(is_compared) {
+            return Err(Error::invalid(format!(
+                "index {} has no entries for nulls, so it cannot answer this query",
+                index.name
+            ))
+            .with_hint("compare each of its fields with a value, or drop the hint"));
+        }
+        Ok(self.secondary(position).unwrap_or_else(|| self.primary()))
     }
 
     fn is_one_row(&self, access: &Access) -> bool {

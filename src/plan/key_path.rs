@@ -1,6 +1,6 @@
 //! Expressions seen as paths from a row, to be matched with the fields of an index.
 
-use crate::check::{Expr, Op};
+use crate::check::{Expr, Op, Selection};
 use crate::functions::{self, Body};
 use crate::schema::{IndexField, IndexFunction, PathStep};
 
@@ -28,6 +28,18 @@ pub(super) struct KeyPath {
 pub(super) struct Variables {
     pub slots: Vec<Option<KeyPath>>,
     pub context: Vec<Option<KeyPath>>,
+}
+
+impl Variables {
+    /// The variables of FROM. Each has its slot for its id.
+    pub fn of(selection: &Selection) -> Self {
+        let mut variables = Variables::default();
+        for (slot, (_, domain)) in selection.variables.iter().enumerate() {
+            let path = KeyPath::of(domain, &variables);
+            variables.slots.push(path.map(|path| path.bound_as(slot)));
+        }
+        variables
+    }
 }
 
 impl KeyPath {

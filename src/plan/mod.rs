@@ -10,6 +10,7 @@ mod key_path;
 mod pipeline;
 mod predicates;
 mod query;
+mod unnest_hint;
 
 use std::sync::Arc;
 

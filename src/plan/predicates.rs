@@ -41,17 +41,13 @@ impl Test {
 
 /// The predicates that follow from a selection's conditions.
 pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
-    let mut finder = Finder::default();
-    for (_, domain) in &selection.variables {
-        let path = finder.path(domain).map(|path| path.bound_as(finder.next_id()));
-        finder.variables.slots.push(path);
-    }
+    let (variables, ids) = (Variables::of(selection), selection.variables.len());
+    let mut finder = Finder { variables, found: Vec::new(), ids };
     selection.conditions.iter().for_each(|condition| finder.condition(condition));
     finder.carry_across_joins();
     finder.found
 }
 
-#[derive(Default)]
 struct Finder {
     variables: Variables,
     found: Vec<Predicate>,

@@ -2,7 +2,7 @@
 
 use super::access::{Wishes, covering_field};
 use super::hoist::Hoister;
-use super::{Fetch, Pipeline};
+use super::{Fetch, Pipeline, unnest_hint};
 use crate::check::{Expr, Grouping, Op, Projection, Select};
 use crate::error::Result;
 use crate::schema::IndexField;
@@ -43,6 +43,7 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
         Some(it) => it.keys.iter().chain(it.aggregates.iter().flat_map(|it| &it.1)).collect(),
         None => projection.values.iter().chain(order.iter().map(|(expr, _)| expr)).collect(),
     };
+    unnest_hint::check(&selection, grouping.as_ref(), &per_row)?;
     let is_alone = selection.sources.len() == 1 && selection.variables.is_empty();
     let wishes = Wishes {
         use_keys,

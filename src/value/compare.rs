@@ -54,6 +54,19 @@ impl Comparison {
         }
     }
 
+    /// The operator that is true of two comparable values when this one is false.
+    #[must_use]
+    pub fn opposite(self) -> Self {
+        match self {
+            Comparison::Equal => Comparison::NotEqual,
+            Comparison::NotEqual => Comparison::Equal,
+            Comparison::Less => Comparison::GreaterOrEqual,
+            Comparison::LessOrEqual => Comparison::Greater,
+            Comparison::Greater => Comparison::LessOrEqual,
+            Comparison::GreaterOrEqual => Comparison::Less,
+        }
+    }
+
     /// Whether `left` stands so to `right`; `None` is unknown. It fails only if a string is
     /// compared with a timestamp and is not one.
     #[inline]

@@ -23,7 +23,7 @@ pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<Index
     let declared = definition.declared.as_ref();
     let (path, input) = match (&definition.path, declared) {
         (Some(written), _) => {
-            let steps = modern_steps(written);
+            let steps = written.steps.clone();
             let target = follow(&steps, table)?;
             let ty = indexed_type(&target.ty, &steps, declared)?;
             (target.path, Some(ty))
@@ -33,17 +33,6 @@ pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<Index
     };
     let (function, key_type) = super::index_function::resolve(definition, input)?;
     Ok(IndexField { path, declared: declared.map(|it| it.value.clone()), function, key_type })
-}
-
-/// The steps of a path. `ELEMENTOF(m)`, which starts before its first step, means `m.values()`.
-fn modern_steps(path: &SchemaPath) -> Vec<Spanned<PathStep>> {
-    let mut steps = path.steps.clone();
-    if steps.first().is_some_and(|first| path.span.start < first.span.start) {
-        for step in steps.iter_mut().filter(|step| step.value == PathStep::Elements) {
-            step.value = PathStep::Values;
-        }
-    }
-    steps
 }
 
 fn follow(steps: &Steps, table: &Table) -> Result<Target> {

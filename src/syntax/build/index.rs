@@ -58,7 +58,7 @@ pub fn schema_path(path: Node<'_>) -> Result<SchemaPath> {
             Rule::all_elements => PathStep::Elements,
             Rule::all_values => PathStep::Values,
             Rule::all_keys => PathStep::Keys,
-            Rule::end_of_old_path if path.has(Rule::ELEMENTOF) => PathStep::Elements,
+            Rule::end_of_old_path if path.has(Rule::ELEMENTOF) => PathStep::Values,
             Rule::end_of_old_path => PathStep::Keys,
             _ => continue,
         };
