@@ -109,7 +109,7 @@ impl Checker<'_> {
         let operand = self.expr(operand)?;
         // A column always exists, even where it is NULL.
         if !operand.ty.quantity.may_be_empty()
-            && !operand.contains(&|op| matches!(op, Op::Aggregate(_)))
+            && !operand.contains(&|op| matches!(op, Op::Aggregate(_) | Op::Call(_)))
         {
             return Ok(Expr::constant(Value::Boolean(true), span));
         }

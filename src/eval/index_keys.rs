@@ -140,7 +140,10 @@ impl<'a> Extraction<'a, '_> {
     fn key_value(&self, field: &'a IndexField, value: Value<'a>) -> Result<Value<'a>> {
         let value = match &field.declared {
             _ if value.is_nothing() => value,
-            Some(IndexedAs::Atomic(ty)) if !is_indexable_as(value, ty) => {
+            // As in Oracle, a function is left to judge its own input.
+            Some(IndexedAs::Atomic(ty))
+                if field.function.is_none() && !is_indexable_as(value, ty) =>
+            {
                 let message = format!(
                     "{} is indexed as {ty}, but is {}",
                     PathText(&field.path),

@@ -1,8 +1,8 @@
 //! Running plans and schema changes against storage.
 //!
-//! Reading is a [scan](scan) that turns each selected combination of rows into a record of bytes,
+//! Reading is a scan that turns each selected combination of rows into a record of bytes,
 //! on as many threads as help, and one consumer that takes the records in order. Writing works out
-//! and validates all its [changes](changes) before it makes the first, so a statement that fails
+//! and validates all its changes before it makes the first, so a statement that fails
 //! has nothing to undo.
 
 mod changes;

@@ -45,7 +45,7 @@ pub enum Work {
     /// Reads rows.
     Query(Box<Query>),
     /// Adds a row.
-    Insert(Trees, Insert),
+    Insert(Trees, Box<Insert>),
     /// Changes or removes rows.
     Modify(Box<Modification>),
 }
@@ -91,7 +91,7 @@ pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
             return Ok(Plan { work, parameters, hoisted: hoister.finish(), notes });
         }
         Statement::Insert(insert) => {
-            let work = Work::Insert(Trees::of(&insert.table), insert);
+            let work = Work::Insert(Trees::of(&insert.table), Box::new(insert));
             return Ok(Plan { work, parameters, hoisted: Vec::new(), notes });
         }
         Statement::Update(it) => (it.selection, Some((it.clauses, it.ttl)), it.returning),

@@ -4,7 +4,7 @@ use super::fields::{Steps, dead_end, first_column, text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Generator, IndexField, IndexedAs, PathStep, Place, Table};
-use crate::syntax::ast::{IndexFieldDef, SchemaPath, Spanned};
+use crate::syntax::ast::{IndexFieldDef, Spanned};
 use crate::value::{Type, Value};
 
 /// Where a path has led.
@@ -23,9 +23,8 @@ pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<Index
     let declared = definition.declared.as_ref();
     let (path, input) = match (&definition.path, declared) {
         (Some(written), _) => {
-            let steps = written.steps.clone();
-            let target = follow(&steps, table)?;
-            let ty = indexed_type(&target.ty, &steps, declared)?;
+            let target = follow(&written.steps, table)?;
+            let ty = indexed_type(&target.ty, &written.steps, declared)?;
             (target.path, Some(ty))
         }
         (None, Some(declared)) => return Err(Error::invalid("AS needs a path").at(declared.span)),

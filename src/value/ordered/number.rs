@@ -155,7 +155,8 @@ pub fn size(bytes: &[u8]) -> Option<usize> {
     let mut magnitude = Magnitude::of(bytes)?;
     match magnitude.byte()? {
         tag @ ZERO..=LARGEST_SMALL => {
-            if magnitude.fixed(tag - ZERO)? & 1 == 1 {
+            let has_fraction = magnitude.fixed(tag - ZERO)? & 1 == 1;
+            if has_fraction {
                 magnitude.leading_zeros()?;
                 magnitude.digits(drop)?;
             }
