@@ -4,18 +4,13 @@
 //! zeros and equal numbers have equal text. The layout is that of Java's `BigDecimal`: `12.5`,
 //! `0.000001`, `1E-7`, `1E+2`.
 
-use std::num::NonZeroU64;
-
 use bigdecimal::num_bigint::BigInt;
-use bigdecimal::{BigDecimal, RoundingMode, Zero};
+use bigdecimal::{BigDecimal, Zero};
 
 use super::text::excerpt;
-use super::{Arena, Value, float};
+use super::{Arena, MathContext, Value, float};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-
-/// Significant digits in the result of NUMBER arithmetic. Oracle's default context is DECIMAL32.
-const PRECISION: u64 = 7;
 
 /// Every decimal of so many digits survives a trip through a double.
 const DOUBLE_DIGITS: usize = 15;
@@ -172,13 +167,13 @@ pub(crate) fn to_value<'a>(number: &BigDecimal, arena: &'a Arena) -> Result<Valu
     parse(&format!("{digits}e{}", -scale), arena)
 }
 
-/// Rounds the result of an operation as Oracle's math context does.
+/// Rounds the result of an operation as the current [`MathContext`] says.
 pub(crate) fn rounded(number: BigDecimal) -> BigDecimal {
-    match NonZeroU64::new(PRECISION) {
-        Some(precision) if number.digits() > PRECISION => {
-            number.with_precision_round(precision, RoundingMode::HalfEven)
-        }
-        _ => number,
+    let MathContext { digits, rounding } = MathContext::current();
+    if number.digits() > digits.get() {
+        number.with_precision_round(digits, rounding)
+    } else {
+        number
     }
 }
 
@@ -187,7 +182,8 @@ pub(crate) fn divide(dividend: &BigDecimal, divisor: &BigDecimal) -> Option<BigD
     if divisor.is_zero() {
         return None;
     }
-    let shift = (PRECISION + 2 + divisor.digits()).saturating_sub(dividend.digits());
+    let precision = MathContext::current().digits.get();
+    let shift = (precision + 2 + divisor.digits()).saturating_sub(dividend.digits());
     let (top, top_scale) = dividend.as_bigint_and_scale();
     let (bottom, bottom_scale) = divisor.as_bigint_and_scale();
     let top = &*top * BigInt::from(10).pow(shift as u32);

@@ -12,6 +12,7 @@ pub mod decimal;
 pub mod encoding;
 mod float;
 pub mod json;
+mod math_context;
 pub mod ordered;
 mod owned;
 pub mod scratch;
@@ -21,6 +22,7 @@ pub mod timestamp;
 mod types;
 
 pub use encoding::{Array, Encoder, Fields};
+pub use math_context::MathContext;
 pub use owned::OwnedValue;
 pub use sequence::{Items, ItemsBuilder, Quantity, SequenceType};
 pub use timestamp::Timestamp;
