@@ -16,6 +16,7 @@ pub mod output;
 pub mod plan;
 pub mod remote;
 pub mod schema;
+pub mod server;
 pub mod shell;
 pub mod spill;
 pub mod storage;

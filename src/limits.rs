@@ -79,3 +79,30 @@ pub const MESSAGE_LIST: usize = 100_000;
 
 /// Bytes in one response of a cluster.
 pub const RESPONSE_BYTES: u64 = 1 << 30;
+
+/// Bytes in the body of a request to the server, as in Oracle's proxy.
+pub const REQUEST_BYTES: usize = 64 << 20;
+
+/// Bytes in the large requests that the server handles at once. Further ones wait.
+pub const REQUEST_BYTES_IN_ALL: usize = 2 * REQUEST_BYTES;
+
+/// Bytes in the headers of a request.
+pub const HEADER_BYTES: usize = 64 << 10;
+
+/// Connections that the server has open. Further ones wait.
+pub const CONNECTIONS: usize = 512;
+
+/// How long the server waits for a client's handshake, headers or body, or for it to read on.
+pub const CLIENT_SILENCE: std::time::Duration = std::time::Duration::from_secs(60);
+
+/// Login tokens that the server remembers. Past it, the oldest must log in again.
+pub const LOGINS: usize = 10_000;
+
+/// Cursors that the server keeps open. Past it, the one that was used longest ago closes.
+pub const CURSORS: usize = 256;
+
+/// Bytes in the temporary files of all open cursors, and so in one result.
+pub const CURSOR_BYTES: u64 = 4 << 30;
+
+/// How long a cursor stays open unused.
+pub const CURSOR_IDLE: std::time::Duration = std::time::Duration::from_secs(600);

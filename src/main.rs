@@ -1,5 +1,7 @@
 //! The command line and the exit status.
 
+mod serve;
+
 use std::fs::DirBuilder;
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
@@ -46,6 +48,8 @@ enum Tool {
         /// The wanted schema: a database or a script
         new: PathBuf,
     },
+    /// Serve a database to Oracle's SDKs over HTTP
+    Serve(serve::Serve),
     /// Print the script that completes this command line in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -73,6 +77,12 @@ struct Session {
     /// Run the rest of a script after an error
     #[arg(long)]
     keep_going: bool,
+    #[command(flatten)]
+    resources: Resources,
+}
+
+#[derive(Args)]
+struct Resources {
     /// The memory to stay within
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(16..))]
     memory: Option<u32>,
@@ -93,6 +103,7 @@ fn main() -> ExitCode {
         None => run_session(command_line.session, &matches),
         Some(Tool::Check { scripts }) => check(&scripts),
         Some(Tool::Diff { old, new }) => shell::diff(&old, &new, Console::standard()),
+        Some(Tool::Serve(arguments)) => serve::run(arguments),
         Some(Tool::Completions { shell }) => print_completions(shell),
     };
     match ended {
@@ -115,7 +126,7 @@ fn main() -> ExitCode {
 fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
     let mut scripts = scripts_in_order(&session, matches)?;
     let path = session.database.clone().map_or_else(default_database, Ok)?;
-    let mut database = open_database(&path, &session);
+    let mut database = open_database(&path, &session.resources);
     for (name, value) in session.variables {
         database.bind(&name, value);
     }
@@ -149,14 +160,14 @@ fn open_script(path: &Path) -> Result<Script> {
     if path.as_os_str() == "-" { Script::stdin() } else { Script::open(path) }
 }
 
-fn open_database(path: &Path, session: &Session) -> Database {
+fn open_database(path: &Path, resources: &Resources) -> Database {
     let in_memory = path.as_os_str() == ":memory:";
     let location = if in_memory { Location::Memory } else { Location::File(path.to_owned()) };
     let mut options = Options::default();
-    if let Some(mebibytes) = session.memory {
+    if let Some(mebibytes) = resources.memory {
         options.memory = (mebibytes as usize).saturating_mul(1 << 20);
     }
-    if let Some(threads) = session.threads {
+    if let Some(threads) = resources.threads {
         options.threads = threads.get();
     }
     Database::with_options(location, options)

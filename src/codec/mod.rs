@@ -11,6 +11,7 @@
 //!
 //! Names are in lower case. A tree that was never written to does not exist.
 
+pub mod field_order;
 pub mod meta;
 mod row;
 

@@ -8,6 +8,7 @@
 //! | the slots' [values](crate::value::encoding) | |
 //! | version | varint |
 //! | time of writing, in milliseconds since 1970 | 6 |
+//! | the [order](super::field_order) of its objects' fields, if a put noted one | the rest |
 //!
 //! Any column is reached in constant time. Key columns are not repeated here. A slot past the
 //! count belongs to a column that was added later, and reads as its default. The version is the
@@ -143,17 +144,22 @@ impl<'a> Row<'a> {
 
     /// The row's expiry, version and time of writing.
     pub fn header(self) -> Result<RowHeader> {
+        self.trailer().map(|(header, _)| header)
+    }
+
+    /// The [header](Self::header), and the notes of [`field_order`](super::field_order).
+    pub fn trailer(self) -> Result<(RowHeader, &'a [u8])> {
         let read = || {
             let (count, mut rest) = self.starting_at(usize::MAX)?;
             if count > 0 {
                 encoding::read(&mut rest)?;
             }
             let version = read_varint(&mut rest)?;
-            let time: [u8; TIME_BYTES] = rest.try_into().ok()?;
+            let (time, notes) = rest.split_first_chunk::<TIME_BYTES>()?;
             let mut shifted = [0; 8];
-            shifted[8 - TIME_BYTES..].copy_from_slice(&time);
+            shifted[8 - TIME_BYTES..].copy_from_slice(time);
             let modified_at = i64::from_le_bytes(shifted) >> (8 * (8 - TIME_BYTES));
-            Some(RowHeader { expiry: read_expiry(self.body), version, modified_at })
+            Some((RowHeader { expiry: read_expiry(self.body), version, modified_at }, notes))
         };
         read().ok_or_else(damaged)
     }

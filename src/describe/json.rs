@@ -8,9 +8,9 @@ use super::{Part, children, ddl, layout, table_comment, type_names};
 use crate::error::{Error, Result};
 use crate::schema::{
     Catalog, Column, Generated, Generator, Identity, Index, IndexField, PathText, Place, Realm,
-    Table,
+    Table, TableName,
 };
-use crate::value::{Arena, Type, Value, decimal};
+use crate::value::{Arena, Field, Type, Value, decimal};
 
 /// A table as DESCRIBE AS JSON has it, ready for `serde_json`.
 #[derive(Debug, Serialize)]
@@ -98,6 +98,13 @@ pub(super) fn parts(table: &Table, parts: &[Part<'_>]) -> Result<String> {
     let fields = parts.iter().map(|part| FieldJson::outline(table, part));
     let fields = fields.collect::<Result<Vec<_>>>()?;
     layout::pretty_without_commas(&IndexMap::from([("fields", fields)]))
+}
+
+/// The type of a record with these fields, such as a query's result.
+pub fn record_json(fields: &[Field]) -> Result<String> {
+    let ty = Type::Record(fields.into());
+    let record = Part { path: String::new(), ty: &ty, field: None, column: None };
+    layout::pretty(&FieldJson::whole(&Table::named(TableName::new(None, "")), &record)?)
 }
 
 #[derive(Debug, Default, Serialize)]

@@ -10,7 +10,7 @@ mod tree;
 mod type_names;
 
 pub use diff::{Diff, Step, diff};
-pub use json::{IndexJson, TableJson};
+pub use json::{IndexJson, TableJson, record_json};
 pub use tree::{mermaid, tree};
 
 use crate::check::ddl::{field_at, find_index, find_table, type_at};
@@ -44,11 +44,16 @@ fn describe(
     match (index, statement.as_json) {
         (Some(index), true) => layout::pretty(&IndexJson::of(index)),
         (Some(index), false) => Ok(tabular::index(&table, index)),
-        (None, true) if parts.is_empty() => layout::pretty(&TableJson::of(&table, catalog)?),
+        (None, true) if parts.is_empty() => table_json(&table, catalog),
         (None, true) => json::parts(&table, &parts),
         (None, false) if parts.is_empty() => tabular::table(&table, catalog),
         (None, false) => Ok(tabular::parts(&table, &parts)),
     }
+}
+
+/// What DESCRIBE AS JSON says of a whole table.
+pub fn table_json(table: &Table, catalog: &dyn Catalog) -> Result<String> {
+    layout::pretty(&TableJson::of(table, catalog)?)
 }
 
 /// Something to describe inside a table: a column, a record field, or an array's or map's items.

@@ -1,7 +1,9 @@
 //! The public API: a [`Database`] that runs statements.
 
 mod cache;
+mod keyed;
 mod options;
+mod prepared;
 mod rows;
 mod shape;
 mod statement;
@@ -12,6 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use options::{Clock, Options, SystemClock};
+pub use prepared::StatementKind;
 pub use rows::{Outcome, Rows};
 pub(crate) use statement::unbound;
 pub use statement::{Prepared, Reply};
@@ -74,6 +77,16 @@ impl Database {
         &self.options
     }
 
+    /// Where it lives.
+    pub fn location(&self) -> &Location {
+        self.transactions.location()
+    }
+
+    /// What one of its sorts or spools may use, and where that spills.
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
     /// A handle with which another thread can stop the running statement.
     pub fn canceller(&self) -> Canceller {
         self.canceller.clone()
@@ -101,6 +114,11 @@ impl Database {
     /// Takes a variable's value away.
     pub fn unbind(&mut self, name: &str) {
         self.variables.remove(name.trim_start_matches('$'));
+    }
+
+    /// Takes the values of all variables away.
+    pub fn unbind_all(&mut self) {
+        self.variables.clear();
     }
 
     /// The variables that have values, by their names without the `$`.

@@ -35,8 +35,8 @@ pub enum Reply {
 /// A SELECT, INSERT, UPDATE or DELETE that was parsed and checked, to be run with different
 /// [variables](Database::bind). It is checked anew if the schema changes.
 pub struct Prepared {
-    statement: Statement,
-    plan: Arc<Cached>,
+    pub(super) statement: Statement,
+    pub(super) plan: Arc<Cached>,
     generation: u64,
 }
 
@@ -115,9 +115,7 @@ impl Database {
     ) -> Result<u64> {
         let mut run = || loop {
             self.canceller.check()?;
-            if self.generation()? != prepared.generation {
-                *prepared = self.prepare_parsed(prepared.statement.clone())?;
-            }
+            self.check_anew(prepared)?;
             if let Some(rows) = self.run_plan(&prepared.plan.plan, prepared.generation, sink)? {
                 return Ok(rows);
             }
@@ -125,6 +123,13 @@ impl Database {
         let rows = run();
         self.transactions.end_statement();
         rows
+    }
+
+    pub(super) fn check_anew(&mut self, prepared: &mut Prepared) -> Result<()> {
+        if self.generation()? != prepared.generation {
+            *prepared = self.prepare_parsed(prepared.statement.clone())?;
+        }
+        Ok(())
     }
 
     /// The plan of a statement in words.

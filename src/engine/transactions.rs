@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::exec::{self, Run};
-use crate::storage::{Access, Store, Transaction};
+use crate::storage::{Access, Location, Store, Transaction};
 
 pub(super) struct Transactions {
     // Declared before the store, so that it is dropped first.
@@ -16,6 +16,10 @@ pub(super) struct Transactions {
 impl Transactions {
     pub fn new(store: Store) -> Self {
         Transactions { open: None, store, is_grouping: false, lost: None }
+    }
+
+    pub fn location(&self) -> &Location {
+        self.store.location()
     }
 
     /// Changes whenever another process may have changed the schema.

@@ -15,7 +15,7 @@ use bumpalo::collections::Vec as ArenaVec;
 pub use construct::normal_uuid;
 pub use edit::with_field;
 pub use index_keys::index_entries;
-pub use row::stored_values;
+pub use row::{facts, stored_values, whole_row};
 
 use crate::cancel::Canceller;
 use crate::check::{Expr, Op};

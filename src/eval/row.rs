@@ -27,7 +27,8 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-pub(super) fn facts(row: Row<'_>) -> Result<RowFacts> {
+/// What the functions of a row can tell of it.
+pub fn facts(row: Row<'_>) -> Result<RowFacts> {
     let header = row.header()?;
     Ok(RowFacts {
         expires_at_millis: header.expiry.map(|hour| i64::from(hour) * MILLIS_PER_HOUR),
@@ -38,7 +39,7 @@ pub(super) fn facts(row: Row<'_>) -> Result<RowFacts> {
 }
 
 /// A record of the columns or, for a JSON collection, a map of the key and the document's fields.
-fn whole_row<'a>(table: &'a Table, row: Row<'a>, arena: &'a Arena) -> Result<Value<'a>> {
+pub fn whole_row<'a>(table: &'a Table, row: Row<'a>, arena: &'a Arena) -> Result<Value<'a>> {
     scratch::build_value(arena, |out| {
         let mut whole = if table.json_collection { out.begin_map() } else { out.begin_record() };
         for column in &table.columns {

@@ -6,12 +6,14 @@
 //! has nothing to undo.
 
 mod changes;
+mod conditional;
 mod distinct;
 mod expiry;
 mod fed;
 mod group;
 mod insert;
 mod join;
+mod keyed;
 mod load;
 mod modify;
 mod new_row;
@@ -22,9 +24,11 @@ mod result;
 mod scan;
 mod schema;
 
+pub use conditional::{Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, write_all};
 pub use expiry::reclaim_expired;
 pub use fed::{EachRow, Fed, run_fed};
 pub use insert::put;
+pub use keyed::{ColumnBounds, RangeDeleted, RowRange, StoredRow, delete_range, get};
 pub use load::{Load, Loaded, RowBuilder, TableLoad};
 pub use result::{ResultRow, RowSink};
 pub use schema::change_schema;

@@ -128,12 +128,21 @@ impl Shell {
     }
 
     /// Commits, prints what is left to print and closes the database.
-    pub fn finish(mut self) -> Exit {
+    pub fn finish(self) -> Exit {
+        self.hand_back().0
+    }
+
+    /// As [`finish`](Self::finish), for a caller that has more to do with the database.
+    pub fn hand_back(mut self) -> (Exit, Database) {
         // `nosqlsh schema.sql` with nothing on standard input must not pass for a success.
         let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };
         if let Err(error) = opened.and(self.rest()) {
             self.fail(&error, "", None);
         }
+        (self.exit(), self.database)
+    }
+
+    fn exit(&self) -> Exit {
         match self.signals.ending() {
             Some(signal) => Exit::Signal(signal),
             None if self.failed => Exit::Failure,

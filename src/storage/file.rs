@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use redb::backends::InMemoryBackend;
 use redb::{DatabaseError, ReadableDatabase, StorageError};
 
+use super::notice::held_by_server;
 use super::{Transaction, failed};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -127,6 +128,7 @@ impl Store {
                 Err(DatabaseError::DatabaseAlreadyOpen)
                     if started.elapsed() < self.busy_timeout =>
                 {
+                    held_by_server(path).map_or(Ok(()), Err)?;
                     let pause = started.elapsed() / 8;
                     std::thread::sleep(pause.clamp(Duration::from_millis(1), MAX_PAUSE));
                 }

@@ -2,11 +2,13 @@
 
 mod catalog;
 mod file;
+mod notice;
 mod reader;
 mod transaction;
 mod tree;
 
 pub use file::{Access, Location, Store};
+pub use notice::Notice;
 pub use reader::Reader;
 pub use transaction::{Transaction, TreeId};
 pub use tree::{Entry, Held, KeyRange, Scan, Tree, TreeWriter};

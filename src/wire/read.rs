@@ -65,12 +65,13 @@ pub enum Nson<'a> {
     Map(Contents<'a>),
 }
 
-/// What to make of NSON's maps, which stand for both maps and records.
+/// What a value is read as. NSON's maps stand for both maps and records: one whose names are in
+/// order becomes a MAP, and any other a RECORD, which keeps its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Maps {
-    /// Input for a database: every one is a MAP, and an empty value is NULL.
+    /// Input for a database, where an empty value is NULL.
     Input,
-    /// A result: the outermost is a RECORD, and so is any whose names are not in order.
+    /// A row of a result, which is a RECORD whatever its names.
     Result,
 }
 
@@ -147,7 +148,7 @@ impl<'a> Nson<'a> {
                 out.end(array);
             }
             Nson::Map(_) => {
-                let is_record = maps == Maps::Result && (depth == 0 || !self.has_sorted_names()?);
+                let is_record = (maps == Maps::Result && depth == 0) || !self.has_sorted_names()?;
                 let mut map = if is_record { out.begin_record() } else { out.begin_map() };
                 for entry in self.entries()? {
                     let (name, value) = entry?;

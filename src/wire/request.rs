@@ -173,6 +173,12 @@ messages! {
     TableRequest {
         /// The statement. Without one, the request changes limits or tags, as only the cloud can.
         "st" statement: Option<String>,
+        /// Throughput and storage.
+        "lm" limits: Option<OwnedValue>,
+        /// Tags, as JSON.
+        "ff" free_tags: Option<String>,
+        /// Tags that a tenancy defines, as JSON.
+        "dt" defined_tags: Option<String>,
     }
 
     /// Runs any DDL, SHOW or DESCRIBE.

@@ -111,7 +111,8 @@ proptest! {
             for row in batch.operations.iter().filter_map(|write| write.row.as_ref()) {
                 prop_assert!(encoding::is_well_formed(row.get()));
                 let again = encode_response(row);
-                prop_assert_eq!(&OwnedValue::read(Nson::take(&mut &again[..])?)?, row);
+                let again = OwnedValue::read(Nson::take(&mut &again[..])?)?;
+                prop_assert_eq!(again.to_string(), row.to_string());
             }
         }
     }

@@ -1,0 +1,62 @@
+//! Operations on rows by their keys, with no statement.
+
+use std::sync::Arc;
+
+use super::Database;
+use crate::check::ddl::existing_table;
+use crate::error::{Error, Result};
+use crate::exec::{self, KeyedOutcomes, KeyedWrite, RangeDeleted, RowRange, StoredRow};
+use crate::plan::Trees;
+use crate::schema::{Table, TableName};
+use crate::storage::{Access, Transaction};
+use crate::value::Value;
+
+impl Database {
+    /// The row of `table` whose key columns are the fields of `key`.
+    pub fn get(&mut self, table: &TableName, key: Value<'_>) -> Result<Option<StoredRow>> {
+        let run = self.options.run(&self.budget, &self.canceller);
+        self.transactions.atomically(Access::Read, |transaction| {
+            exec::get(&Trees::of(&existing_table(table, transaction)?), key, run, transaction)
+        })
+    }
+
+    /// Puts and deletes rows that share a shard key, in one atomic step.
+    pub fn write_all(&mut self, writes: &[KeyedWrite<'_>]) -> Result<KeyedOutcomes> {
+        let run = self.options.run(&self.budget, &self.canceller);
+        self.transactions.write(run, |transaction| {
+            writes.iter().try_for_each(|write| check_current(&write.table, transaction))?;
+            exec::write_all(writes, run, transaction)
+        })
+    }
+
+    /// Deletes the rows of `range` in the order of their keys, until their sizes, each rounded up
+    /// to whole KiB, reach `most_kib`.
+    pub fn delete_range(
+        &mut self,
+        table: &TableName,
+        range: RowRange<'_>,
+        most_kib: usize,
+    ) -> Result<RangeDeleted> {
+        let run = self.options.run(&self.budget, &self.canceller);
+        self.transactions.write(run, |transaction| {
+            let trees = Trees::of(&existing_table(table, transaction)?);
+            exec::delete_range(&trees, range, most_kib, run, transaction)
+        })
+    }
+
+    /// Does what the next write would do first: creates the file, locks it exclusively and reclaims
+    /// the rows that have expired.
+    pub fn begin_writing(&mut self) -> Result<()> {
+        let run = self.options.run(&self.budget, &self.canceller);
+        self.transactions.write(run, |_| Ok(()))
+    }
+}
+
+/// A write under an old definition would miss indexes and columns.
+fn check_current(table: &Arc<Table>, transaction: &Transaction) -> Result<()> {
+    let current = existing_table(&table.name, transaction)?;
+    if Arc::ptr_eq(&current, table) || current == *table {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("table {} has changed since its definition was read", table.name)))
+}

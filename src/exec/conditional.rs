@@ -1,0 +1,318 @@
+//! Puts and deletes that depend on the row in their place, done all together or not at all.
+//!
+//! No two of them may have the same key, so each is worked out against the stored rows alone.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::Run;
+use super::changes::{self, Changes};
+use super::keyed::{StoredRow, key_prefix};
+use super::new_row::{Given, RowMaker};
+use crate::cancel::Canceller;
+use crate::codec::{Row, RowHeader, damaged, field_order, read_expiry, write_row};
+use crate::error::{Error, Result};
+use crate::eval::{stored_values, with_field};
+use crate::functions::Context;
+use crate::plan::Trees;
+use crate::schema::{Column, Generator, Place, Table, Ttl};
+use crate::spill::Batch;
+use crate::storage::Transaction;
+use crate::value::cast::Conversion;
+use crate::value::{Arena, OwnedValue, Value, ordered};
+
+/// A put or a delete of one row.
+#[derive(Clone, Debug)]
+pub struct KeyedWrite<'a> {
+    /// The table, as the database defines it now.
+    pub table: Arc<Table>,
+    /// What to do.
+    pub action: KeyedAction<'a>,
+    /// When to do it.
+    pub condition: Condition,
+    /// Whether none of the writes is done unless this one is.
+    pub is_required: bool,
+    /// Whether to report the row that was in its place.
+    pub returns_existing: bool,
+}
+
+/// What a [`KeyedWrite`] does.
+#[derive(Clone, Copy, Debug)]
+pub enum KeyedAction<'a> {
+    /// Writes a whole row. Its counters stay as they were.
+    Put {
+        /// An object with its columns.
+        row: Value<'a>,
+        /// The same as it was given, with a record for each object whose order is to be kept.
+        original: Value<'a>,
+        /// How long it lives, if not as long as the table says.
+        ttl: Option<Ttl>,
+        /// Whether it takes over the expiry of a row that it replaces.
+        keeps_expiry: bool,
+    },
+    /// Deletes the row whose key columns are the fields of this object.
+    Delete(Value<'a>),
+}
+
+/// What a [`KeyedWrite`] asks of the row that has its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// Nothing.
+    Always,
+    /// That there is none.
+    Absent,
+    /// That there is one.
+    Present,
+    /// That it has this version.
+    Version(u64),
+}
+
+impl Condition {
+    fn holds(self, row: Option<Row<'_>>) -> Result<bool> {
+        Ok(match (self, row) {
+            (Condition::Always, _) | (Condition::Absent, None) | (Condition::Present, Some(_)) => {
+                true
+            }
+            (Condition::Version(version), Some(row)) => row.header()?.version == version,
+            _ => false,
+        })
+    }
+}
+
+/// What a [`KeyedWrite`] came to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KeyedOutcome {
+    /// Whether a row was put or deleted.
+    pub is_done: bool,
+    /// The version of the row that was put.
+    pub version: Option<u64>,
+    /// The value that its IDENTITY or UUID column was given.
+    pub generated: Option<OwnedValue>,
+    /// The row that was in its place, if that was asked for.
+    pub existing: Option<StoredRow>,
+}
+
+/// What several [`KeyedWrite`]s came to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeyedOutcomes {
+    /// The outcome of each.
+    Applied(Vec<KeyedOutcome>),
+    /// Nothing changed, because the required write at this position was not done.
+    Aborted(usize, KeyedOutcome),
+}
+
+/// Does `writes`, whose rows must be in one hierarchy and have one shard key.
+pub fn write_all(
+    writes: &[KeyedWrite<'_>],
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<KeyedOutcomes> {
+    let (mut tables, mut arena) = (Vec::<Pending<'_>>::new(), Arena::new());
+    let (mut outcomes, mut shard) = (Vec::with_capacity(writes.len()), None);
+    for write in writes {
+        run.canceller.check()?;
+        arena.reset();
+        let known = tables.iter().position(|it| it.trees.table.name == write.table.name);
+        let position = known.unwrap_or(tables.len());
+        if known.is_none() {
+            tables.push(Pending::new(&write.table, run, transaction)?);
+        }
+        let (key, outcome) = tables[position].add(write, run, &arena, transaction)?;
+        if writes.len() > 1 {
+            let own = (write.table.name.root().key(), shard_key(&write.table, &key)?.to_vec());
+            if *shard.get_or_insert_with(|| own.clone()) != own {
+                let rule = "rows that are written together need one root table and one shard key";
+                return Err(Error::invalid(rule));
+            }
+            if !tables[position].keys.insert(key) {
+                return Err(Error::invalid("rows that are written together need different keys"));
+            }
+        }
+        outcomes.push(outcome);
+    }
+    let unmet =
+        writes.iter().zip(&outcomes).position(|(write, it)| write.is_required && !it.is_done);
+    if let Some(position) = unmet {
+        return Ok(KeyedOutcomes::Aborted(position, outcomes.swap_remove(position)));
+    }
+    // Stopping between two tables would leave half of the writes done.
+    let run = Run { canceller: &Canceller::default(), ..run };
+    tables.into_iter().try_for_each(|table| table.apply(run, transaction))?;
+    Ok(KeyedOutcomes::Applied(outcomes))
+}
+
+fn shard_key<'k>(table: &Table, key: &'k [u8]) -> Result<&'k [u8]> {
+    let mut rest = key;
+    (0..table.shard_key_len)
+        .try_for_each(|_| ordered::split(&mut rest).map(drop).ok_or_else(damaged))?;
+    Ok(&key[..key.len() - rest.len()])
+}
+
+/// The changes to one table that are worked out and not yet made.
+struct Pending<'b> {
+    trees: Trees,
+    changes: Changes<'b>,
+    keys: HashSet<Vec<u8>>,
+    stored_identity: Option<i128>,
+    last_identity: Option<i128>,
+}
+
+/// A row that is to be put, before it meets the one in its place.
+struct NewRow<'a> {
+    slots: &'a [Value<'a>],
+    original: Value<'a>,
+    ttl: Option<Ttl>,
+    keeps_expiry: bool,
+    generated: Option<&'a Column>,
+    last_identity: Option<i128>,
+}
+
+impl<'b> Pending<'b> {
+    fn new(table: &Arc<Table>, run: Run<'b>, transaction: &Transaction) -> Result<Self> {
+        let last_identity =
+            if table.identity().is_some() { transaction.last_identity(&table.name)? } else { None };
+        Ok(Pending {
+            trees: Trees::of(table),
+            changes: Changes::new(run.budget),
+            keys: HashSet::default(),
+            stored_identity: last_identity,
+            last_identity,
+        })
+    }
+
+    /// Works `write` out, and returns its key too.
+    fn add<'a>(
+        &mut self,
+        write: &'a KeyedWrite<'a>,
+        run: Run<'_>,
+        arena: &'a Arena,
+        transaction: &mut Transaction,
+    ) -> Result<(Vec<u8>, KeyedOutcome)> {
+        let table = &*write.table;
+        let (key, new) = self.prepare(write, arena)?;
+        let (rows, version) =
+            (transaction.open(&self.trees.names[0])?, transaction.next_version()?);
+        let stored = transaction.tree(rows).get(&key)?;
+        let old = stored.as_ref().map(|body| Row { key: &key, body: body.bytes() });
+        let live = old.filter(|row| run.is_live(row.body));
+        let existing = live.filter(|_| write.returns_existing);
+        let mut outcome = KeyedOutcome {
+            is_done: write.condition.holds(live)? && (new.is_some() || live.is_some()),
+            existing: existing.map(|row| StoredRow::read(table, row, arena)).transpose()?,
+            ..KeyedOutcome::default()
+        };
+        if outcome.is_done {
+            let body =
+                new.as_ref().map(|new| new.body(table, live, version, run, arena)).transpose()?;
+            let row = body.as_ref().map(|body| Row { key: &key, body });
+            let (context, mut batch) = (Context { arena, now_millis: run.now }, Batch::default());
+            changes::replace(table, old, row, &context, &mut batch)?;
+            self.changes.extend(&batch)?;
+            if let Some((new, row)) = new.zip(row) {
+                let generated = new.generated.map(|column| row.column(column, arena));
+                outcome.generated = generated.transpose()?.map(OwnedValue::from);
+                outcome.version = Some(version);
+                self.last_identity = new.last_identity;
+            }
+        }
+        Ok((key, outcome))
+    }
+
+    /// The key of `write`, and its row if it is a put.
+    fn prepare<'a>(
+        &self,
+        write: &'a KeyedWrite<'a>,
+        arena: &'a Arena,
+    ) -> Result<(Vec<u8>, Option<NewRow<'a>>)> {
+        let table = &*write.table;
+        let (row, original, ttl, keeps_expiry) = match write.action {
+            KeyedAction::Delete(key) => {
+                return Ok((key_prefix(table, key, table.key.len(), arena)?.0, None));
+            }
+            KeyedAction::Put { row, original, ttl, keeps_expiry } => {
+                (row, original, ttl, keeps_expiry)
+            }
+        };
+        let mut given = Given::nothing(table, arena);
+        given.add_fields(table, row, false, arena)?;
+        let mut generated = None;
+        for (column, value) in table.columns.iter().zip(given.columns.iter_mut()) {
+            if column.generator == Some(Generator::Counter) {
+                *value = Value::Empty;
+            } else if column.is_generated() && value.is_nothing() {
+                generated = Some(column);
+            }
+        }
+        // A put that can only replace a row names it by its key, even one that is GENERATED ALWAYS.
+        let restores = matches!(write.condition, Condition::Present | Condition::Version(_))
+            && generated.is_none()
+            && table.identity().is_some_and(|(column, _)| column.is_key());
+        let (mut key, mut sequence) = (Vec::new(), self.last_identity);
+        let slots = RowMaker { table, rule: Conversion::Load, sequence: &mut sequence, restores }
+            .make(given, arena, &mut key)?;
+        let last_identity = if restores { self.last_identity } else { sequence };
+        Ok((key, Some(NewRow { slots, original, ttl, keeps_expiry, generated, last_identity })))
+    }
+
+    fn apply(self, run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
+        self.changes.apply(&self.trees, run, transaction)?;
+        if self.last_identity == self.stored_identity {
+            return Ok(());
+        }
+        transaction.set_last_identity(&self.trees.table.name, self.last_identity)
+    }
+}
+
+impl<'a> NewRow<'a> {
+    /// Its stored form, in place of `old`.
+    fn body(
+        &self,
+        table: &'a Table,
+        old: Option<Row<'a>>,
+        version: u64,
+        run: Run<'_>,
+        arena: &'a Arena,
+    ) -> Result<Vec<u8>> {
+        let expiry = match (old, self.ttl.or(table.ttl)) {
+            (Some(old), _) if self.keeps_expiry => read_expiry(old.body),
+            (_, Some(ttl)) => ttl.expiry(run.now)?,
+            (_, None) => None,
+        };
+        let slots = arena.alloc_slice_copy(self.slots);
+        if let Some(old) = old {
+            keep_counters(table, stored_values(table, old, arena)?, slots, arena)?;
+        }
+        let mut body = Vec::with_capacity(512);
+        write_row(RowHeader { expiry, version, modified_at: run.now }, slots, &mut body)?;
+        match self.original {
+            // The table gives its columns their order.
+            Value::Record(columns) if !table.json_collection => {
+                field_order::write(columns.values(), &mut body)
+            }
+            whole => field_order::write([whole].into_iter(), &mut body),
+        }
+        Ok(body)
+    }
+}
+
+/// Only UPDATE changes an MR_COUNTER.
+fn keep_counters<'a>(
+    table: &'a Table,
+    old: &[Value<'a>],
+    new: &mut [Value<'a>],
+    arena: &'a Arena,
+) -> Result<()> {
+    for column in &table.columns {
+        if let (Some(Generator::Counter), Place::Stored(slot)) = (&column.generator, column.place) {
+            new[slot] = old[slot];
+        }
+    }
+    for counter in &table.json_counters {
+        let count = counter.path.iter().try_fold(old[counter.slot], |it, name| it.field(name));
+        if let Some(count) = count {
+            new[counter.slot] = with_field(new[counter.slot], &counter.path, count, arena)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! The command line of `nosqlsh serve`.
+
+use std::io::{self, Write};
+use std::net::{IpAddr, Ipv4Addr};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+use nosqlsh::error::{Error, Result};
+use nosqlsh::server::{Server, Settings, Tls, User};
+use nosqlsh::shell::{Console, Exit, Setup, Shell};
+
+use crate::{Resources, default_database, open_database, open_script};
+
+const PASSWORD_VARIABLE: &str = "NOSQLSH_PASSWORD";
+
+#[derive(Args)]
+pub struct Serve {
+    /// The database file, or :memory: [default: one in your data folder]
+    #[arg(value_hint = ValueHint::FilePath)]
+    database: Option<PathBuf>,
+    /// The port; 0 picks a free one
+    #[arg(long, default_value_t = 8080)]
+    port: u16,
+    /// Run this script first
+    #[arg(long, value_name = "FILE")]
+    init: Vec<PathBuf>,
+    /// The address to listen on. Any but loopback needs --user, or --insecure
+    #[arg(long, value_name = "ADDRESS", default_value_t = Ipv4Addr::LOCALHOST.into())]
+    host: IpAddr,
+    /// Speak HTTPS, with the certificate chain in this PEM file
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The PEM file with the certificate's private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Let in only this user, whose password is in --password-file or NOSQLSH_PASSWORD
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// The file whose first line is the user's password
+    #[arg(long, value_name = "FILE", requires = "user")]
+    password_file: Option<PathBuf>,
+    /// Let in anyone who can reach the address, without a login
+    #[arg(long, conflicts_with = "user")]
+    insecure: bool,
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(arguments: Serve) -> Result<Exit> {
+    let scripts: Vec<_> = arguments.init.iter().map(|it| open_script(it)).collect::<Result<_>>()?;
+    let user = |name| {
+        Ok::<_, Error>(User { name, password: password(arguments.password_file.as_deref())? })
+    };
+    let server = Server::bind(Settings {
+        address: (arguments.host, arguments.port).into(),
+        tls: arguments
+            .tls_cert
+            .zip(arguments.tls_key)
+            .map(|(certificate, key)| Tls { certificate, key }),
+        user: arguments.user.map(user).transpose()?,
+        is_insecure: arguments.insecure,
+    })?;
+    let path = arguments.database.map_or_else(default_database, Ok)?;
+    // Standard output is kept for the address, which is what a caller waits for.
+    let mut shell = Shell::new(
+        open_database(&path, &arguments.resources),
+        Console::new(io::sink(), io::stderr()),
+        Setup { quiet: true, ..Setup::default() },
+    );
+    scripts.into_iter().for_each(|script| shell.run(script));
+    let (exit, mut database) = shell.hand_back();
+    if exit == Exit::Success {
+        database.unbind_all();
+        server.run(database, |url| drop(writeln!(io::stdout(), "Listening on {url}")))?;
+    }
+    Ok(exit)
+}
+
+fn password(file: Option<&Path>) -> Result<String> {
+    let Some(file) = file else {
+        return std::env::var(PASSWORD_VARIABLE).map_err(|_| {
+            Error::invalid("the user needs a password")
+                .with_hint(format!("give --password-file, or set {PASSWORD_VARIABLE}"))
+        });
+    };
+    let text =
+        std::fs::read_to_string(file).map_err(|it| Error::from(it).within(file.display()))?;
+    Ok(text.lines().next().unwrap_or_default().to_owned())
+}

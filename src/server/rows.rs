@@ -1,0 +1,190 @@
+//! Gets, puts and deletes.
+
+use std::sync::Arc;
+
+use super::Answer;
+use super::operation::{illegal, refuse_metadata, required};
+use super::values::{Adapter, Mismatch};
+use crate::engine::Database;
+use crate::exec::{
+    ColumnBounds, Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, RowRange,
+};
+use crate::schema::{Table, Ttl, TtlUnit};
+use crate::value::text::excerpt;
+use crate::value::{Arena, OwnedValue, Type, Value};
+use crate::wire::{Bytes, Opcode, Row, request, response};
+
+pub(super) fn get(
+    database: &mut Database,
+    table: Option<&str>,
+    request: &request::Get,
+) -> Answer<response::Get> {
+    let (table, arena) = (named_table(database, table)?, Arena::new());
+    let key = Adapter::new(&arena).key(given(&request.key, "a key")?, &table)?;
+    let found = database.get(&table.name, key)?.map(|row| response::Found {
+        modified: row.modified_at_millis,
+        expires: row.expires_at_millis.unwrap_or(0),
+        version: version_bytes(row.version),
+        row: Some(Row(row.value)),
+    });
+    Ok(response::Get { found })
+}
+
+pub(super) fn write(
+    database: &mut Database,
+    table: Option<&str>,
+    request: &request::Write,
+) -> Answer<response::Write> {
+    let arena = Arena::new();
+    let write = keyed_write(database, table, request, &arena)?;
+    let outcome = match database.write_all(std::slice::from_ref(&write))? {
+        KeyedOutcomes::Applied(mut outcomes) => outcomes.pop().unwrap_or_default(),
+        KeyedOutcomes::Aborted(_, outcome) => outcome,
+    };
+    Ok(write_response(&write, outcome))
+}
+
+pub(super) fn write_all(
+    database: &mut Database,
+    table: Option<&str>,
+    request: &request::WriteMultiple,
+) -> Answer<response::WriteMultiple> {
+    required(request.operations.first(), "an operation")?;
+    let arena = Arena::new();
+    let writes = request.operations.iter().map(|it| keyed_write(database, table, it, &arena));
+    let writes = writes.collect::<Answer<Vec<_>>>()?;
+    let mut response = response::WriteMultiple::default();
+    match database.write_all(&writes)? {
+        KeyedOutcomes::Applied(outcomes) => {
+            let results = writes.iter().zip(outcomes).map(|(write, it)| write_response(write, it));
+            response.results = results.collect();
+        }
+        KeyedOutcomes::Aborted(position, outcome) => {
+            let result = write_response(&writes[position], outcome);
+            response.aborted = Some(response::Aborted { position: position as i32, result });
+        }
+    }
+    Ok(response)
+}
+
+pub(super) fn delete_range(
+    database: &mut Database,
+    table: Option<&str>,
+    request: &request::MultiDelete,
+) -> Answer<response::MultiDelete> {
+    let (table, arena) = (named_table(database, table)?, Arena::new());
+    let adapter = Adapter::new(&arena);
+    let range = RowRange {
+        key: adapter.key(given(&request.key, "a key")?, &table)?,
+        bounds: request.range.as_ref().map(|it| bounds(it, &table, adapter)).transpose()?,
+        after: request.continuation.as_ref().map(|Bytes(key)| key.as_slice()),
+    };
+    // Each row counts one or more, so the count that is sent back fits too.
+    let most_kib = if request.max_write_kb > 0 { request.max_write_kb } else { i32::MAX };
+    let deleted = database.delete_range(&table.name, range, most_kib as usize)?;
+    Ok(response::MultiDelete {
+        deleted: deleted.rows as i32,
+        continuation: deleted.stopped_at.map(Bytes),
+    })
+}
+
+fn bounds<'a>(
+    range: &'a request::FieldRange,
+    table: &Table,
+    adapter: Adapter<'a>,
+) -> Answer<ColumnBounds<'a>> {
+    let ty = table.column(&range.column).map_or(&Type::Any, |column| &column.field.ty);
+    let end = |end: &request::RangeEnd| -> Answer<_> {
+        Ok((adapter.value(given(&end.value, "a value to end its range")?, ty)?, end.is_inclusive))
+    };
+    let [low, high] = [&range.start, &range.end].map(|it| it.as_ref().map(end).transpose());
+    Ok(ColumnBounds { column: &range.column, low: low?, high: high? })
+}
+
+pub(super) fn named_table(database: &mut Database, name: Option<&str>) -> Answer<Arc<Table>> {
+    Ok(database.table(required(name, "a table's name")?)?)
+}
+
+fn given<'a>(value: &'a Option<OwnedValue>, what: &str) -> Answer<Value<'a>> {
+    required(value.as_ref().map(OwnedValue::get), what)
+}
+
+fn keyed_write<'a>(
+    database: &mut Database,
+    table: Option<&str>,
+    request: &'a request::Write,
+    arena: &'a Arena,
+) -> Answer<KeyedWrite<'a>> {
+    refuse_metadata(request.metadata.as_deref())?;
+    let table = named_table(database, request.table.as_deref().or(table))?;
+    let opcode = required(request.opcode, "an opcode for each operation")?;
+    let condition = match opcode {
+        Opcode::Put | Opcode::Delete => Condition::Always,
+        Opcode::PutIfAbsent => Condition::Absent,
+        Opcode::PutIfPresent => Condition::Present,
+        Opcode::PutIfVersion | Opcode::DeleteIfVersion => {
+            Condition::Version(version_number(required(request.version.as_ref(), "a version")?)?)
+        }
+        _ => return Err(illegal("only puts and deletes can be written together")),
+    };
+    let action = if matches!(opcode, Opcode::Delete | Opcode::DeleteIfVersion) {
+        KeyedAction::Delete(Adapter::new(arena).key(given(&request.key, "a key")?, &table)?)
+    } else {
+        let is_exact = request.exact_match == Some(true);
+        let mismatch = if is_exact { Mismatch::Refuse } else { Mismatch::Tolerate };
+        let original = given(&request.row, "a row")?;
+        KeyedAction::Put {
+            original,
+            row: Adapter { mismatch, arena }.row(original, &table)?,
+            ttl: request.ttl.as_deref().map(ttl).transpose()?,
+            keeps_expiry: request.update_ttl != Some(true),
+        }
+    };
+    Ok(KeyedWrite {
+        table,
+        action,
+        condition,
+        is_required: request.abort_if_unmet == Some(true),
+        returns_existing: request.return_row,
+    })
+}
+
+fn write_response(write: &KeyedWrite<'_>, outcome: KeyedOutcome) -> response::Write {
+    // Whoever gave the right version has seen the row.
+    let is_known = outcome.is_done && matches!(write.condition, Condition::Version(_));
+    let existing = outcome.existing.filter(|_| !is_known).map(|row| response::Existing {
+        row: Some(Row(row.value)),
+        modified: row.modified_at_millis,
+        version: version_bytes(row.version),
+    });
+    response::Write {
+        success: Some(outcome.is_done),
+        version: outcome.version.map(version_bytes),
+        generated: outcome.generated,
+        existing,
+    }
+}
+
+/// Reads `2 DAYS` or `5 HOURS`.
+fn ttl(text: &str) -> Answer<Ttl> {
+    let read = || {
+        let (count, unit) = text.split_once(' ')?;
+        let unit = match unit.to_ascii_uppercase().as_str() {
+            "DAYS" => TtlUnit::Days,
+            "HOURS" => TtlUnit::Hours,
+            _ => return None,
+        };
+        Some(Ttl { count: count.parse().ok()?, unit })
+    };
+    read().ok_or_else(|| illegal(format!("{:?} is not a TTL in DAYS or HOURS", excerpt(text))))
+}
+
+/// The same bytes as `row_version` gives in a query.
+fn version_bytes(version: u64) -> Bytes {
+    Bytes(version.to_be_bytes().into())
+}
+
+fn version_number(Bytes(bytes): &Bytes) -> Answer<u64> {
+    let bytes = bytes.as_slice().try_into();
+    bytes.map(u64::from_be_bytes).map_err(|_| illegal("the version did not come from this server"))
+}

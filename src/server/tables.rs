@@ -1,0 +1,205 @@
+//! DDL, and questions about the schema.
+//!
+//! DDL is done and on disk before it is answered. SDKs expect it to run in the background, so the
+//! answer says that it is under way, and the first poll that it is done.
+
+use serde_json::json;
+
+use super::Answer;
+use super::operation::{cloud_only, illegal, required};
+use super::rows::named_table;
+use super::statements::placed;
+use crate::check::ddl::{existing_table, find_index, resolve_name};
+use crate::describe::{self, ddl::show_ddl};
+use crate::engine::{Database, Outcome};
+use crate::error::{Result, Span};
+use crate::schema::{Catalog, Index, IndexedAs, TableName};
+use crate::syntax::ast::{Name, Statement};
+use crate::syntax::parse;
+use crate::wire::{SystemState, TableState, request, response};
+
+/// As every operation is done already, its id need only tell what it did. After a colon follows
+/// the table's full name, since Node's SDK polls without the namespace.
+const CHANGED: &str = "changed";
+const DROPPED: &str = "dropped";
+
+pub(super) fn change(
+    database: &mut Database,
+    request: &request::TableRequest,
+) -> Answer<response::Table> {
+    let request::TableRequest { statement, limits, free_tags, defined_tags } = request;
+    if statement.is_none() && (limits.is_some() || free_tags.is_some() || defined_tags.is_some()) {
+        return Err(cloud_only("limits and tags for tables"));
+    }
+    let sql = required(statement.as_deref(), "a statement")?;
+    let (name, state) = match parse(sql).map_err(|error| placed(error, sql))? {
+        Statement::CreateTable(it) => (it.name, TableState::Creating),
+        Statement::DropTable(it) => (it.name, TableState::Dropping),
+        Statement::AlterTable(it) => (it.name, TableState::Updating),
+        Statement::CreateIndex(it) => (it.table, TableState::Updating),
+        Statement::DropIndex(it) => (it.table, TableState::Updating),
+        _ => return Err(illegal("a table request takes only DDL on a table or an index")),
+    };
+    let name = resolve_name(&name, database.namespace());
+    let outcome = database.execute(sql).map_err(|error| placed(error, sql))?;
+    database.take_notes();
+    let mut response = database.with_catalog(|catalog| table_response(&name, catalog))?;
+    if matches!(outcome, Outcome::Changed) {
+        let operation = if state == TableState::Dropping { DROPPED } else { CHANGED };
+        (response.state, response.operation) = (Some(state), Some(format!("{operation}:{name}")));
+    }
+    Ok(response)
+}
+
+pub(super) fn get(
+    database: &mut Database,
+    table: Option<&str>,
+    request: &request::GetTable,
+) -> Answer<response::Table> {
+    let mut name = TableName::parse(required(table, "a table's name")?, database.namespace());
+    let mut is_dropped = false;
+    if let Some(id) = &request.operation {
+        let (deed, subject) = read_operation(id)?;
+        if subject.path.eq_ignore_ascii_case(&name.path) {
+            (name, is_dropped) = (subject, deed == DROPPED);
+        }
+    }
+    let mut response = database.with_catalog(|catalog| {
+        if !is_dropped {
+            existing_table(&name, catalog)?;
+        }
+        table_response(&name, catalog)
+    })?;
+    if is_dropped {
+        // Even if another table has taken its name since.
+        response.state = Some(TableState::Dropped);
+    }
+    Ok(response::Table { operation: request.operation.clone(), ..response })
+}
+
+fn read_operation(id: &str) -> Answer<(&str, TableName)> {
+    match id.split_once(':').unwrap_or((id, "")) {
+        (deed @ (CHANGED | DROPPED), table) => Ok((deed, TableName::parse(table, None))),
+        _ => Err(illegal("the operation's id did not come from this server")),
+    }
+}
+
+fn table_response(name: &TableName, catalog: &dyn Catalog) -> Result<response::Table> {
+    let table = catalog.table(name)?;
+    let TableName { namespace, path } = table.as_ref().map_or(name, |table| &table.name).clone();
+    let mut response = response::Table {
+        name: Some(path),
+        namespace,
+        state: Some(TableState::Dropped),
+        ..Default::default()
+    };
+    if let Some(table) = table {
+        response.state = Some(TableState::Active);
+        response.schema = Some(describe::table_json(&table, catalog)?);
+        response.ddl = show_ddl(&table, &*catalog.realm()?).lines().next().map(str::to_owned);
+    }
+    Ok(response)
+}
+
+pub(super) fn indexes(
+    database: &mut Database,
+    table: Option<&str>,
+    request: &request::GetIndexes,
+) -> Answer<response::Indexes> {
+    let table = named_table(database, table)?;
+    let indexes = match request.index.clone() {
+        Some(text) => vec![index(find_index(&Name { text, span: Span::default() }, &table)?)],
+        None => table.indexes.iter().map(index).collect(),
+    };
+    Ok(response::Indexes { indexes: Some(indexes) })
+}
+
+fn index(index: &Index) -> response::Index {
+    let fields = index.fields.iter().map(|field| response::IndexField {
+        path: field.to_string(),
+        declared_type: field.declared.as_ref().map(|declared| match declared {
+            IndexedAs::Atomic(ty) => ty.to_string(),
+            IndexedAs::Point => "POINT".to_owned(),
+            IndexedAs::Geometry(_) => "GEOMETRY".to_owned(),
+        }),
+    });
+    response::Index { name: index.name.clone(), fields: fields.collect() }
+}
+
+pub(super) fn list(
+    database: &mut Database,
+    request: &request::ListTables,
+) -> Answer<response::Tables> {
+    let (Ok(start), Ok(limit)) = (usize::try_from(request.start), usize::try_from(request.limit))
+    else {
+        return Err(illegal("the start and the limit of a list cannot be negative"));
+    };
+    let namespace = request.namespace.as_deref().or(database.namespace());
+    let prefix = namespace.map(|name| TableName::namespace_prefix(Some(name))).unwrap_or_default();
+    let tables = database.with_catalog(|catalog| catalog.tables(&prefix))?;
+    let mut names: Vec<_> = tables.iter().map(|table| table.name.to_string()).collect();
+    names.sort_by_cached_key(|name| name.to_lowercase());
+    let most = if limit == 0 { usize::MAX } else { limit };
+    let names: Vec<_> = names.into_iter().skip(start).take(most).collect();
+    let next = (!names.is_empty()).then(|| (start + names.len()) as i32);
+    Ok(response::Tables { names, next })
+}
+
+pub(super) fn administer(
+    database: &mut Database,
+    user: Option<&str>,
+    request: &request::SystemRequest,
+) -> Answer<response::System> {
+    let sql = request.statement.as_str()?;
+    let answer = match parse(sql).map_err(|error| placed(error, sql))? {
+        Statement::Query(_)
+        | Statement::Insert(_)
+        | Statement::Update(_)
+        | Statement::Delete(_) => {
+            return Err(illegal("a system request takes no statement on rows; send it as a query"));
+        }
+        Statement::Cluster(_) => principals(sql, user).map(Outcome::Text),
+        _ => None,
+    };
+    let outcome = answer.map_or_else(|| database.execute(sql), Ok).map_err(|it| placed(it, sql))?;
+    database.take_notes();
+    let is_changed = matches!(outcome, Outcome::Changed);
+    Ok(response::System {
+        state: Some(if is_changed { SystemState::Working } else { SystemState::Complete }),
+        operation: is_changed.then(|| CHANGED.to_owned()),
+        statement: Some(sql.to_owned()),
+        result: if let Outcome::Text(text) = outcome { Some(text) } else { None },
+    })
+}
+
+/// The answer to SHOW USERS and SHOW ROLES. Whoever gets in has all of Oracle's built-in roles, as
+/// in one of its stores that has no security.
+fn principals(sql: &str, user: Option<&str>) -> Option<String> {
+    const ROLES: [&str; 6] =
+        ["dbadmin", "public", "readonly", "readwrite", "sysadmin", "writesystable"];
+    let words: Vec<_> = sql.split_whitespace().map(str::to_lowercase).collect();
+    Some(match (words.join(" ").as_str(), user) {
+        ("show users", _) => {
+            user.map(|name| format!("user: id=u1 name={name}")).unwrap_or_default()
+        }
+        ("show roles", _) => ROLES.map(|name| format!("role: name={name}")).join("\n"),
+        ("show as json users", None) => json!({}).to_string(),
+        ("show as json users", Some(name)) => {
+            json!({"users": [{"id": "u1", "name": name}]}).to_string()
+        }
+        ("show as json roles", _) => {
+            json!({"roles": ROLES.map(|name| json!({"name": name}))}).to_string()
+        }
+        _ => return None,
+    })
+}
+
+pub(super) fn status(request: &request::SystemStatus) -> Answer<response::System> {
+    read_operation(&request.operation)?;
+    Ok(response::System {
+        state: Some(SystemState::Complete),
+        operation: Some(request.operation.clone()),
+        statement: request.statement.clone(),
+        result: None,
+    })
+}
