@@ -28,6 +28,6 @@ pub mod wire;
 pub use cancel::Canceller;
 pub use engine::{Clock, Database, Options, Outcome, Prepared, Reply, Rows, SystemClock};
 pub use error::{Error, ErrorKind, Result};
-pub use exec::{Load, Loaded, ResultRow, RowBuilder, RowSink, TableLoad};
-pub use storage::Location;
+pub use exec::{Load, Loaded, ResultRow, RowBuilder, RowSink, TableLoad, Verified};
+pub use storage::{Compacted, Location};
 pub use value::{OwnedValue, Value};

@@ -68,6 +68,14 @@ pub const BETWEEN_OPERAND: usize = 10_000;
 
 /// Rows that one UPDATE may change, as in Oracle.
 pub const UPDATED_ROWS: u64 = 1000;
+
+/// Bytes of the different values that one DISTINCT aggregate keeps for one group, where each value
+/// counts 40 more than its own.
+pub const DISTINCT_BYTES: usize = 256 << 20;
+
+/// Problems that `verify` describes. It counts the rest.
+pub const DESCRIBED_PROBLEMS: usize = 100;
+
 /// Scripts that are running inside each other through `load`.
 pub const LOAD_DEPTH: usize = 32;
 

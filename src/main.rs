@@ -92,6 +92,7 @@ struct Resources {
 }
 
 fn main() -> ExitCode {
+    nosqlsh::storage::silence_contained_panics();
     // These would otherwise be read as -h, which succeeds.
     if std::env::args_os().any(|word| word == "-helper-hosts" || word == "-host") {
         let message = "-helper-hosts and -host are flags of Oracle's shell: name a database file";

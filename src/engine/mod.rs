@@ -8,10 +8,12 @@ mod rows;
 mod shape;
 mod statement;
 mod transactions;
+mod upkeep;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use options::{Clock, Options, SystemClock};
 pub use prepared::StatementKind;
@@ -26,7 +28,7 @@ use crate::exec::{self, Load};
 use crate::plan::Trees;
 use crate::schema::{Catalog, Change, Table, TableName};
 use crate::spill::Budget;
-use crate::storage::{Access, Location};
+use crate::storage::{Access, Location, contain};
 use crate::value::{OwnedValue, Value};
 use cache::PlanCache;
 use transactions::Transactions;
@@ -60,11 +62,12 @@ impl Database {
 
     /// The database at `location`. Nothing is opened until it is needed.
     pub fn with_options(location: Location, options: Options) -> Self {
+        let canceller = Canceller::default();
         Database {
             budget: options.budget(&location),
-            transactions: Transactions::new(options.store(location)),
+            transactions: Transactions::new(options.store(location, &canceller)),
             options,
-            canceller: Canceller::default(),
+            canceller,
             plans: PlanCache::default(),
             namespace: None,
             variables: BTreeMap::new(),
@@ -94,7 +97,14 @@ impl Database {
 
     /// Makes it watch `canceller` in place of its own.
     pub fn set_canceller(&mut self, canceller: Canceller) {
+        self.transactions.terms().canceller = canceller.clone();
         self.canceller = canceller;
+    }
+
+    /// Sets how long to wait for another process to let go of the file.
+    pub fn set_busy_timeout(&mut self, timeout: Duration) {
+        self.transactions.terms().busy_timeout = timeout;
+        self.options.busy_timeout = timeout;
     }
 
     /// The remarks that statements have left since the last call.
@@ -159,6 +169,18 @@ impl Database {
     /// Commits, closes the file and lets other processes have it until the next statement.
     pub fn release(&mut self) -> Result<()> {
         self.transactions.release()
+    }
+
+    /// Whether another process waits for [`release`](Self::release).
+    pub fn is_awaited(&self) -> bool {
+        self.transactions.is_awaited()
+    }
+
+    /// Runs `work`, which uses the current transaction, as one statement.
+    #[inline]
+    fn statement<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = contain(|| work(self));
+        self.transactions.end_statement(result)
     }
 
     /// Looks at the schema.

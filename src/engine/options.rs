@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use crate::cancel::Canceller;
 use crate::exec::Run;
 use crate::spill::Budget;
-use crate::storage::{Location, Store};
+use crate::storage::{Location, Monitor, Store, Terms};
 
 /// Tells the time. Expiry and `current_time()` follow it.
 pub trait Clock: Debug + Send + Sync {
@@ -44,6 +44,8 @@ pub struct Options {
     pub plan_cache: bool,
     /// Whether keys and indexes narrow what is read. Without, every query is a plain scan.
     pub use_indexes: bool,
+    /// Sees each read, write and sync of the file, and may fail it.
+    pub monitor: Option<Arc<dyn Monitor>>,
 }
 
 impl Default for Options {
@@ -55,13 +57,20 @@ impl Default for Options {
             busy_timeout: Duration::from_secs(30),
             plan_cache: true,
             use_indexes: true,
+            monitor: None,
         }
     }
 }
 
 impl Options {
-    pub(super) fn store(&self, location: Location) -> Store {
-        Store::new(location, self.memory / 2, self.busy_timeout)
+    pub(super) fn store(&self, location: Location, canceller: &Canceller) -> Store {
+        let terms = Terms {
+            cache_bytes: self.memory / 2,
+            busy_timeout: self.busy_timeout,
+            canceller: canceller.clone(),
+            monitor: self.monitor.clone(),
+        };
+        Store::new(location, terms)
     }
 
     pub(crate) fn budget(&self, location: &Location) -> Budget {

@@ -65,8 +65,6 @@ impl Prepared {
 impl Database {
     /// Checks `prepared` anew if the schema has changed, as running it would.
     pub fn refresh(&mut self, prepared: &mut Prepared) -> Result<()> {
-        let refreshed = self.check_anew(prepared);
-        self.transactions.end_statement();
-        refreshed
+        self.statement(|database| database.check_anew(prepared))
     }
 }

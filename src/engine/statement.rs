@@ -54,9 +54,7 @@ impl Database {
     /// Runs one statement, given without its closing semicolon, and gives each row of its result to
     /// `sink` as it is found.
     pub fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
-        let reply = self.stream_text(sql, sink);
-        self.transactions.end_statement();
-        reply
+        self.statement(|database| database.stream_text(sql, sink))
     }
 
     fn stream_text(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
@@ -93,9 +91,7 @@ impl Database {
 
     /// Checks a SELECT, INSERT, UPDATE or DELETE without running it.
     pub fn prepare(&mut self, sql: &str) -> Result<Prepared> {
-        let prepared = self.prepare_parsed(parse(sql)?);
-        self.transactions.end_statement();
-        prepared
+        self.statement(|database| database.prepare_parsed(parse(sql)?))
     }
 
     fn prepare_parsed(&mut self, statement: Statement) -> Result<Prepared> {
@@ -113,16 +109,17 @@ impl Database {
         prepared: &mut Prepared,
         sink: &mut dyn RowSink,
     ) -> Result<u64> {
-        let mut run = || loop {
-            self.canceller.check()?;
-            self.check_anew(prepared)?;
-            if let Some(rows) = self.run_plan(&prepared.plan.plan, prepared.generation, sink)? {
-                return Ok(rows);
+        self.statement(|database| {
+            loop {
+                database.canceller.check()?;
+                database.check_anew(prepared)?;
+                if let Some(rows) =
+                    database.run_plan(&prepared.plan.plan, prepared.generation, sink)?
+                {
+                    return Ok(rows);
+                }
             }
-        };
-        let rows = run();
-        self.transactions.end_statement();
-        rows
+        })
     }
 
     pub(super) fn check_anew(&mut self, prepared: &mut Prepared) -> Result<()> {

@@ -1,11 +1,10 @@
 //! When transactions begin and end: one for each statement, or one for a group of them.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Run};
-use crate::storage::{Access, Location, Store, Transaction};
+use crate::storage::{Access, Location, Store, Terms, Transaction, contain};
 
 pub(super) struct Transactions {
-    // Declared before the store, so that it is dropped first.
     open: Option<Transaction>,
     store: Store,
     is_grouping: bool,
@@ -20,6 +19,19 @@ impl Transactions {
 
     pub fn location(&self) -> &Location {
         self.store.location()
+    }
+
+    pub fn terms(&mut self) -> &mut Terms {
+        &mut self.store.terms
+    }
+
+    /// The store with no transaction open, after committing what is pending.
+    pub fn store(&mut self) -> Result<&mut Store> {
+        self.commit().map(|()| &mut self.store)
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.store.is_awaited()
     }
 
     /// Changes whenever another process may have changed the schema.
@@ -45,7 +57,7 @@ impl Transactions {
 
     /// Commits what is pending, and stays in the group if there is one.
     pub fn commit(&mut self) -> Result<()> {
-        if let Some(Err(error)) = self.open.take().map(Transaction::commit) {
+        if let Some(Err(error)) = self.open.take().map(|open| contain(|| open.commit())) {
             let error = self.store.name_file(error);
             self.abandon(self.is_grouping.then(|| error.clone()));
             return Err(error);
@@ -55,14 +67,18 @@ impl Transactions {
 
     pub fn release(&mut self) -> Result<()> {
         let committed = self.commit_group();
-        committed.and(self.store.close().map_err(|error| self.store.name_file(error)))
+        self.store.close();
+        committed
     }
 
-    /// Drops the transaction. After an I/O error the file is of no use until it is opened anew.
+    /// Drops the transaction and closes the file, which is of no use after an I/O error or a panic.
     fn abandon(&mut self, lost: Option<Error>) {
-        self.open = None;
+        drop(contain(|| {
+            self.open = None;
+            Ok(())
+        }));
         self.lost = self.lost.take().or(lost);
-        drop(self.store.close());
+        self.store.close();
     }
 
     /// The open transaction if it allows `access`, or else a new one.
@@ -84,8 +100,8 @@ impl Transactions {
         if self.open.as_ref().is_some_and(|open| open.access() == Access::Write) {
             return Ok(());
         }
-        let reclaimed = exec::reclaim_expired(run, self.current(Access::Write)?);
-        reclaimed.inspect_err(|_| self.abandon(None))
+        let transaction = self.current(Access::Write)?;
+        contain(|| exec::reclaim_expired(run, transaction)).map_err(|error| self.fail(error, false))
     }
 
     pub fn write<T>(
@@ -106,22 +122,48 @@ impl Transactions {
     ) -> Result<T> {
         let transaction = self.current(access)?;
         let before = transaction.writes();
-        let result = work(transaction);
+        let result = contain(|| work(transaction));
         let has_written = transaction.writes() > before;
-        match &result {
-            Ok(_) if self.is_grouping => {}
-            Ok(_) => self.commit()?,
+        match result {
+            Ok(value) if self.is_grouping => Ok(value),
+            Ok(value) => self.commit().map(|()| value),
             // A statement validates before it writes, so this is the disk, or a load of its own.
-            Err(error) if has_written => {
-                self.abandon((self.is_grouping && before > 0).then(|| error.clone()));
-            }
-            Err(_) => self.end_statement(),
+            Err(error) if has_written => Err(self.fail(error, before > 0)),
+            Err(_) => self.end_statement(result),
         }
-        result
     }
 
-    /// Lets go of a transaction that a statement began and did not use.
-    pub fn end_statement(&mut self) {
-        self.open.take_if(|_| !self.is_grouping);
+    /// Lets go of a transaction that a statement began and did not use, or that its failure spoilt.
+    #[inline]
+    pub fn end_statement<T>(&mut self, result: Result<T>) -> Result<T> {
+        match result {
+            Err(error) if self.open.is_some() && self.is_fault_of_file(&error) => {
+                Err(self.fail(error, self.has_uncommitted()))
+            }
+            _ => {
+                self.open.take_if(|_| !self.is_grouping);
+                result
+            }
+        }
+    }
+
+    fn is_fault_of_file(&self, error: &Error) -> bool {
+        error.kind() == ErrorKind::Corrupt || self.store.has_failed()
+    }
+
+    /// Gives up the transaction over `error`, with the group's earlier writes if it `had_writes`.
+    #[cold]
+    fn fail(&mut self, mut error: Error, had_writes: bool) -> Error {
+        if self.is_fault_of_file(&error) {
+            error = self.store.name_file(error.moved_to(None));
+        }
+        self.abandon((self.is_grouping && had_writes).then(|| error.clone()));
+        error
+    }
+}
+
+impl Drop for Transactions {
+    fn drop(&mut self) {
+        self.abandon(None);
     }
 }

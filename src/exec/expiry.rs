@@ -14,6 +14,11 @@ use crate::spill::Batch;
 use crate::storage::{KeyRange, Transaction};
 use crate::value::Arena;
 
+/// Whether [`reclaim_expired`] may find anything.
+pub fn has_expired_rows(run: Run<'_>, transaction: &Transaction) -> Result<bool> {
+    Ok(!transaction.tables_with_expired_rows(run.hour())?.is_empty())
+}
+
 /// Removes the rows that have expired, with their index entries.
 pub fn reclaim_expired(run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
     for table in transaction.tables_with_expired_rows(run.hour())? {

@@ -23,15 +23,17 @@ mod ranges;
 mod result;
 mod scan;
 mod schema;
+mod verify;
 
 pub use conditional::{Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, write_all};
-pub use expiry::reclaim_expired;
+pub use expiry::{has_expired_rows, reclaim_expired};
 pub use fed::{EachRow, Fed, run_fed};
 pub use insert::put;
 pub use keyed::{ColumnBounds, RangeDeleted, RowRange, StoredRow, delete_range, get};
 pub use load::{Load, Loaded, RowBuilder, TableLoad};
 pub use result::{ResultRow, RowSink};
 pub use schema::change_schema;
+pub use verify::{Verified, verify};
 
 use crate::cancel::Canceller;
 use crate::codec::read_expiry;

@@ -6,13 +6,13 @@ use super::changes::{self, Changes};
 use super::scan::{Producer, scan};
 use super::{Run, settled};
 use crate::codec::{self, Row, write_row};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::eval::{Evaluator, stored_values};
 use crate::plan::{Pipeline, Trees};
 use crate::schema::{Catalog, Change, Column, Index, Place, Table, reshape};
 use crate::spill::Batch;
 use crate::storage::Transaction;
-use crate::value::{Value, scratch};
+use crate::value::{Arena, Value, scratch};
 
 /// Makes `changes`. One that can fail on the table's rows is the only one of its statement.
 pub fn change_schema(
@@ -101,7 +101,7 @@ impl Producer for Converter<'_> {
                 &context,
                 out,
             )
-            .map_err(|error| self.naming(old, error, evaluator));
+            .map_err(|error| error.within(row_name(self.table, old, arena)));
         }
         let slots = stored_values(self.table, old, arena)?;
         for (before, after) in &self.reshaped {
@@ -117,15 +117,10 @@ impl Producer for Converter<'_> {
     }
 }
 
-impl Converter<'_> {
-    fn naming<'a>(&'a self, row: Row<'a>, error: Error, evaluator: &Evaluator<'a>) -> Error {
-        let key = self.table.key_columns().map(|column| {
-            format!(
-                "{} = {}",
-                column.field.name,
-                row.column(column, evaluator.arena).unwrap_or(Value::Null)
-            )
-        });
-        error.within(format_args!("the row with {}", key.collect::<Vec<_>>().join(" and ")))
-    }
+/// What messages call `row`.
+pub(super) fn row_name<'a>(table: &'a Table, row: Row<'a>, arena: &'a Arena) -> String {
+    let key = table.key_columns().map(|column| {
+        format!("{} = {}", column.field.name, row.column(column, arena).unwrap_or(Value::Null))
+    });
+    format!("the row with {}", key.collect::<Vec<_>>().join(" and "))
 }

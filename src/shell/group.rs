@@ -62,7 +62,9 @@ impl Shell {
     pub(super) fn settle_if_due(&mut self) -> Result<()> {
         let waiting = self.console.waiting();
         if waiting >= HELD_BYTES || self.group.as_ref().is_some_and(Group::has_lasted) {
-            self.settle()
+            self.settle()?;
+            // A long script takes turns with the processes that wait for it.
+            if self.database.is_awaited() { self.database.release() } else { Ok(()) }
         } else if waiting >= FLUSH_BYTES && !self.database.has_uncommitted() {
             self.console.flush()
         } else {

@@ -20,6 +20,7 @@ mod statement;
 mod words;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use commands::variables::parse_binding;
 pub use console::Console;
@@ -36,6 +37,9 @@ use commands::settings::Settings;
 use group::Group;
 use journal::Journal;
 use signals::Signals;
+
+/// How long a look that the user did not ask for waits for a busy file.
+const GLANCE: Duration = Duration::from_millis(50);
 
 /// How a shell starts out.
 #[derive(Clone, Copy, Debug, Default)]
@@ -156,10 +160,19 @@ impl Shell {
 
     /// Refuses a file that is not a database, before any statement needs it.
     fn probe(&mut self) -> Result<()> {
-        match self.database.with_catalog(|catalog| catalog.realm()) {
+        match self.glance(|database| database.with_catalog(|catalog| catalog.realm())) {
             Err(error) if error.kind() != ErrorKind::Busy => Err(error),
             _ => Ok(()),
         }
+    }
+
+    /// Runs `look`, which is not worth a long wait for a busy file.
+    fn glance<T>(&mut self, look: impl FnOnce(&mut Database) -> T) -> T {
+        let usual = self.database.options().busy_timeout;
+        self.database.set_busy_timeout(GLANCE);
+        let seen = look(&mut self.database);
+        self.database.set_busy_timeout(usual);
+        seen
     }
 
     /// Where a file to be read lies: beside the running script if it is there, or else as named.

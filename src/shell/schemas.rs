@@ -1,14 +1,14 @@
 //! Work on schemas that changes no database: `nosqlsh check` and `nosqlsh diff`.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::{Console, Exit, Script, Setup, Shell};
 use crate::describe;
 use crate::engine::Database;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::schema::MemoryCatalog;
+use crate::storage::is_database;
 use crate::syntax::scanner::{Token, TokenKind, Tokens};
 
 impl Shell {
@@ -62,9 +62,7 @@ pub fn diff(old: &Path, new: &Path, mut console: Console) -> Result<Exit> {
 
 /// The schema in a database or a script; `None` if the script has errors, which are then reported.
 fn schema_at(path: &Path) -> Result<Option<MemoryCatalog>> {
-    let holds_database = holds_database(path)
-        .map_err(|error| Error::from(error).within(format!("cannot read {}", path.display())))?;
-    if holds_database {
+    if is_database(path) {
         return Database::open(path).with_catalog(MemoryCatalog::copy_of).map(Some);
     }
     let mut shell = Shell::checker(io::stderr());
@@ -73,14 +71,4 @@ fn schema_at(path: &Path) -> Result<Option<MemoryCatalog>> {
         return Ok(None);
     }
     shell.database.with_catalog(MemoryCatalog::copy_of).map(Some)
-}
-
-/// A database starts with a binary header. Text has no zero bytes, unless it is UTF-16.
-pub(super) fn holds_database(path: &Path) -> io::Result<bool> {
-    if !path.metadata()?.is_file() {
-        return Ok(false);
-    }
-    let mut start = Vec::new();
-    File::open(path)?.take(64).read_to_end(&mut start)?;
-    Ok(start.contains(&0) && encoding_rs::Encoding::for_bom(&start).is_none())
 }

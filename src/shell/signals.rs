@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
 use crate::cancel::Canceller;
@@ -24,6 +24,8 @@ impl Signals {
     /// Makes the signals cancel the running statement and end the process. A second signal ends it
     /// at once, which is as safe as any crash. At the prompt, SIGINT only cancels.
     pub fn listen(&self, canceller: &Canceller, at_prompt: bool) -> io::Result<()> {
+        // Once it is caught, a write past `ulimit -f` fails as one to a full disk does.
+        flag::register(SIGXFSZ, Arc::default())?;
         let ignored = ignored_signals();
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             if !(at_prompt && signal == SIGINT) {

@@ -19,6 +19,15 @@ pub struct Spool {
     blocks: usize,
 }
 
+/// A file without a name: in `folder`, or if we may only read that, in the system's own.
+fn temporary_file(folder: &std::path::Path) -> std::io::Result<File> {
+    use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+    tempfile::tempfile_in(folder).or_else(|error| match error.kind() {
+        PermissionDenied | ReadOnlyFilesystem => tempfile::tempfile(),
+        _ => Err(error),
+    })
+}
+
 impl Spool {
     /// An empty spool.
     pub fn new(budget: Budget) -> Self {
@@ -46,7 +55,7 @@ impl Spool {
     fn write_block(&mut self) -> std::io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(tempfile::tempfile_in(&*self.budget.folder)?),
+            none => none.insert(temporary_file(&self.budget.folder)?),
         };
         file.write_all(&(self.buffered.size() as u64).to_le_bytes())?;
         file.write_all(&self.buffered.bytes)?;

@@ -86,12 +86,16 @@ impl Transaction {
         self.set_or_remove(&[meta::IDENTITY, &table.key()].concat(), last)
     }
 
+    /// An hour before which none of the table's rows expires, or `None` if none ever does.
+    pub fn earliest_expiry(&self, table: &TableName) -> Result<Option<u32>> {
+        self.meta(&[meta::EXPIRY, &table.key()].concat())
+    }
+
     /// Records that a row of the table expires at `hour`.
     pub fn expect_expiry(&mut self, table: &TableName, hour: u32) -> Result<()> {
-        let key = [meta::EXPIRY, &table.key()].concat();
-        match self.meta::<u32>(&key)? {
+        match self.earliest_expiry(table)? {
             Some(earliest) if earliest <= hour => Ok(()),
-            _ => self.set_meta(&key, &hour),
+            _ => self.set_earliest_expiry(table, Some(hour)),
         }
     }
 

@@ -1,17 +1,14 @@
-//! Opening and closing the file.
+//! When the file is open.
 //!
 //! Readers share the file and a writer has it alone, so it is opened for the work at hand, in the
 //! weakest mode that will do, and closed when there is none.
 
-use std::fs::OpenOptions;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
 
-use redb::backends::InMemoryBackend;
-use redb::{DatabaseError, ReadableDatabase, StorageError};
+use redb::CompactionMode;
 
-use super::notice::held_by_server;
-use super::{Transaction, failed};
+use super::opening::{Handle, Opened, Scrutiny, Terms};
+use super::{Transaction, contain, failed, lock};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Where a database lives.
@@ -32,26 +29,28 @@ pub enum Access {
     Write,
 }
 
-enum Handle {
-    /// There is no file yet, which reads as an empty database.
-    Absent,
-    ReadOnly(redb::ReadOnlyDatabase),
-    Writable(redb::Database),
+/// The size of a file in bytes, before and after it was compacted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Compacted {
+    /// The size that it had.
+    pub before: u64,
+    /// The size that it has.
+    pub after: u64,
 }
 
 /// A database file that is open only while it is needed.
 pub struct Store {
     location: Location,
-    cache_bytes: usize,
-    busy_timeout: Duration,
-    handle: Option<Handle>,
+    /// How the file is opened from now on.
+    pub terms: Terms,
+    opened: Option<Opened>,
     openings: u64,
 }
 
 impl Store {
     /// A store at `location`. Nothing is opened yet.
-    pub fn new(location: Location, cache_bytes: usize, busy_timeout: Duration) -> Self {
-        Store { location, cache_bytes, busy_timeout, handle: None, openings: 0 }
+    pub fn new(location: Location, terms: Terms) -> Self {
+        Store { location, terms, opened: None, openings: 0 }
     }
 
     /// Where the database lives.
@@ -65,122 +64,104 @@ impl Store {
         self.openings
     }
 
+    /// Whether I/O has failed, so that the file is of no use until it is closed.
+    #[inline]
+    pub fn has_failed(&self) -> bool {
+        self.opened.as_ref().and_then(|it| it.disk.as_deref()).is_some_and(|it| it.has_failed())
+    }
+
+    /// Whether another process waits for the file to be closed.
+    pub fn is_awaited(&self) -> bool {
+        self.opened.as_ref().and_then(|it| it.disk.as_deref()).is_some_and(lock::is_awaited)
+    }
+
     /// Begins a transaction. No other may be open.
     pub fn begin(&mut self, access: Access) -> Result<Transaction> {
-        let begun = self.open(access).and_then(|handle| match (handle, access) {
-            (Handle::Absent, _) => Ok(Transaction::empty()),
-            (Handle::ReadOnly(file), _) => Transaction::read(file.begin_read().map_err(failed)?),
-            (Handle::Writable(file), Access::Read) => {
-                Transaction::read(file.begin_read().map_err(failed)?)
+        self.attempt(|store| store.open(access)?.handle.begin(access))
+    }
+
+    /// Closes the file and drops its lock. No transaction may be open.
+    pub fn close(&mut self) {
+        self.opened.take_if(|_| self.location != Location::Memory);
+    }
+
+    /// Reads the file anew, and fails unless each page in use has its checksum. No transaction may
+    /// be open.
+    pub fn check_pages(&mut self) -> Result<()> {
+        self.close();
+        self.attempt(|store| {
+            if let Location::File(path) = &store.location {
+                store.openings += 1;
+                store.opened = Some(store.terms.open_to_read(path, Scrutiny::EveryPage)?);
             }
-            (Handle::Writable(file), _) => Transaction::write(file.begin_write().map_err(failed)?),
-        });
-        begun.map_err(|error| {
-            // The error at hand says more than one from closing would.
-            drop(self.close());
-            self.name_file(error)
+            Ok(())
         })
+    }
+
+    /// Packs the pages, and cuts the free ones off the file. No transaction may be open. A damaged
+    /// page that is moved gets a good checksum, so [`check_pages`](Self::check_pages) comes first.
+    pub fn compact(&mut self) -> Result<Compacted> {
+        self.begin(Access::Read)?;
+        let Some(before) = self.size()?.filter(|size| *size > 0) else {
+            return Ok(Compacted::default());
+        };
+        self.attempt(|store| {
+            let canceller = store.terms.canceller.clone();
+            if let Opened { handle: Handle::Writable(file), disk: Some(disk) } =
+                store.open(Access::Write)?
+            {
+                disk.watch(Some(&canceller));
+                file.compact(CompactionMode::Maximum).map_err(failed)?;
+                disk.watch(None);
+            }
+            store.close();
+            store.open(Access::Read)?;
+            Ok(Compacted { before, after: store.size()?.unwrap_or_default() })
+        })
+    }
+
+    fn size(&self) -> Result<Option<u64>> {
+        let disk = self.opened.as_ref().and_then(|it| it.disk.as_deref());
+        Ok(disk.map(|disk| disk.size()).transpose()?)
     }
 
     /// Puts the file's name before the message of `error`.
     pub fn name_file(&self, error: Error) -> Error {
         match &self.location {
-            Location::File(path) => error.within(path.display()),
-            Location::Memory => error,
+            Location::File(path) if error.kind() != ErrorKind::Cancelled => {
+                error.within(path.display())
+            }
+            _ => error,
         }
     }
 
-    /// Closes the file and drops its lock. No transaction may be open.
-    pub fn close(&mut self) -> Result<()> {
-        if self.location == Location::Memory {
-            return Ok(());
-        }
-        match self.handle.take() {
-            Some(Handle::ReadOnly(file)) => file.close().map_err(failed),
-            Some(Handle::Writable(file)) => file.close().map_err(failed),
-            Some(Handle::Absent) | None => Ok(()),
-        }
+    /// Runs `work`, and closes the file if it fails.
+    #[inline]
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
+        contain(|| work(self)).map_err(|error| {
+            self.close();
+            // Cancelling stops redb by failing its I/O.
+            self.name_file(self.terms.canceller.check().err().unwrap_or(error))
+        })
     }
 
-    fn open(&mut self, access: Access) -> Result<&Handle> {
-        let handle = match self.handle.take() {
-            Some(handle @ Handle::Writable(_)) => handle,
-            Some(handle @ Handle::ReadOnly(_)) if access == Access::Read => handle,
-            too_weak => {
-                drop(too_weak);
+    fn open(&mut self, access: Access) -> Result<&mut Opened> {
+        let will_do = |opened: &Opened| match opened.handle {
+            Handle::Writable(_) => true,
+            Handle::ReadOnly(_) | Handle::Recovered(_) => access == Access::Read,
+            Handle::Absent => false,
+        };
+        self.opened.take_if(|opened| !will_do(opened));
+        match &mut self.opened {
+            Some(opened) => Ok(opened),
+            none => {
                 self.openings += 1;
-                self.open_when_free(access)?
-            }
-        };
-        Ok(self.handle.insert(handle))
-    }
-
-    fn open_when_free(&self, access: Access) -> Result<Handle> {
-        let mut builder = redb::Builder::new();
-        builder.set_cache_size(self.cache_bytes);
-        let Location::File(path) = &self.location else {
-            let memory = builder.create_with_backend(InMemoryBackend::new());
-            return memory.map(Handle::Writable).map_err(failed);
-        };
-        let started = Instant::now();
-        loop {
-            match open_file(&builder, path, access) {
-                Err(DatabaseError::DatabaseAlreadyOpen)
-                    if started.elapsed() < self.busy_timeout =>
-                {
-                    held_by_server(path).map_or(Ok(()), Err)?;
-                    let pause = started.elapsed() / 8;
-                    std::thread::sleep(pause.clamp(Duration::from_millis(1), MAX_PAUSE));
-                }
-                Err(DatabaseError::DatabaseAlreadyOpen) => {
-                    let seconds = self.busy_timeout.as_secs_f64();
-                    let message =
-                        format!("the file is busy: another process held it for {seconds} s");
-                    return Err(Error::new(ErrorKind::Busy, message));
-                }
-                Err(DatabaseError::Storage(StorageError::Io(error)))
-                    if error.kind() == std::io::ErrorKind::InvalidData =>
-                {
-                    return Err(
-                        not_ours().with_hint("to run it as a script, put -f before its name")
-                    );
-                }
-                opened => return opened.map_err(failed),
+                Ok(none.insert(match (&self.location, access) {
+                    (Location::Memory, _) => self.terms.open_memory()?,
+                    (Location::File(path), Access::Write) => self.terms.open_to_write(path)?,
+                    (Location::File(path), _) => self.terms.open_to_read(path, Scrutiny::Header)?,
+                }))
             }
         }
     }
-}
-
-/// The longest wait between two tries for the lock.
-const MAX_PAUSE: Duration = Duration::from_millis(10);
-
-pub(super) fn not_ours() -> Error {
-    Error::new(ErrorKind::Corrupt, "this is not a nosqlsh database")
-}
-
-fn open_file(
-    builder: &redb::Builder,
-    path: &Path,
-    access: Access,
-) -> Result<Handle, DatabaseError> {
-    if access == Access::Read {
-        match std::fs::metadata(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                return Ok(Handle::Absent);
-            }
-            Ok(file) if file.is_file() && file.len() == 0 => return Ok(Handle::Absent),
-            _ => {}
-        }
-        match builder.open_read_only(path) {
-            // The last writer crashed, and only a writer can recover the file.
-            Err(DatabaseError::RepairAborted) => {}
-            opened => return opened.map(Handle::ReadOnly),
-        }
-    }
-    let mut options = OpenOptions::new();
-    options.read(true).write(true).create(true).truncate(false);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let backend = redb::backends::FileBackend::new(options.open(path)?);
-    builder.create_with_backend(backend).map(Handle::Writable)
 }

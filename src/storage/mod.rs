@@ -1,14 +1,24 @@
 //! The database file: sorted trees of bytes, in transactions. This is the only user of redb.
 
+mod backup;
 mod catalog;
+mod containment;
+mod disk;
 mod file;
+mod lock;
 mod notice;
+mod opening;
+mod overlay;
 mod reader;
 mod transaction;
 mod tree;
 
-pub use file::{Access, Location, Store};
+pub use backup::back_up;
+pub use containment::{contain, silence_contained_panics};
+pub use disk::{Monitor, Operation, is_database};
+pub use file::{Access, Compacted, Location, Store};
 pub use notice::Notice;
+pub use opening::Terms;
 pub use reader::Reader;
 pub use transaction::{Transaction, TreeId};
 pub use tree::{Entry, Held, KeyRange, Scan, Tree, TreeWriter};
@@ -19,13 +29,25 @@ use crate::error::{Error, ErrorKind};
 #[cold]
 fn failed(error: impl Into<redb::Error>) -> Error {
     match error.into() {
-        redb::Error::DatabaseAlreadyOpen => {
-            Error::new(ErrorKind::Busy, "another process is using the database")
-        }
-        redb::Error::Corrupted(detail) => {
-            Error::new(ErrorKind::Corrupt, format!("the database is damaged: {detail}"))
+        redb::Error::Corrupted(detail) => damaged(detail),
+        redb::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
+            damaged("a page lies past the end of the file")
         }
         redb::Error::Io(error) => Error::new(ErrorKind::Io, error.to_string()),
+        redb::Error::UpgradeRequired(_)
+        | redb::Error::TableTypeMismatch(_)
+        | redb::Error::TableIsMultimap(_) => not_ours(),
+        other @ (redb::Error::UnorderedKey | redb::Error::TypeDefinitionChanged(_)) => {
+            damaged(other)
+        }
         other => Error::new(ErrorKind::Io, other.to_string()),
     }
+}
+
+fn damaged(detail: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Corrupt, format!("the database is damaged: {detail}"))
+}
+
+fn not_ours() -> Error {
+    Error::new(ErrorKind::Corrupt, "this is not a nosqlsh database")
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::tree::{Bytes, Tree, TreeWriter};
-use super::{Access, failed, file};
+use super::{Access, failed, not_ours};
 use crate::codec::{FORMAT_VERSION, meta};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Table;
@@ -91,9 +91,25 @@ impl Transaction {
                 ),
             )
             .with_hint("open it with a newer nosqlsh")),
-            None if self.tree_names()?.iter().all(|name| name == meta::TREE) => Ok(false),
-            None => Err(file::not_ours()),
+            None if self.holds_nothing()? => Ok(false),
+            None => Err(not_ours()),
         }
+    }
+
+    fn holds_nothing(&self) -> Result<bool> {
+        // A file is read before it is opened for writing, so only reading need look for these.
+        let has_multimaps = match &self.mode {
+            Mode::Read(inner, _) => inner.list_multimap_tables().map_err(failed)?.next().is_some(),
+            Mode::Empty | Mode::Write(_) => false,
+        };
+        Ok(!has_multimaps
+            && self.meta_tree().count()? == 0
+            && self.tree_names()?.iter().all(|name| name == meta::TREE))
+    }
+
+    /// Whether nothing was ever committed to the file.
+    pub(super) fn is_blank(&self) -> Result<bool> {
+        Ok(self.meta_tree().count()? == 0)
     }
 
     /// The names of all trees in the file.
@@ -203,12 +219,14 @@ impl Transaction {
         self.change(META, |tree| tree.remove(key.as_bytes()))
     }
 
+    /// The last row version that was given out.
+    pub fn last_version(&self) -> Result<u64> {
+        self.version.map_or_else(|| Ok(self.meta(meta::VERSION)?.unwrap_or(0)), Ok)
+    }
+
     /// A row version that this database has never given out.
     pub fn next_version(&mut self) -> Result<u64> {
-        let last = match self.version {
-            Some(last) => last,
-            None => self.meta(meta::VERSION)?.unwrap_or(0),
-        };
+        let last = self.last_version()?;
         Ok(*self.version.insert(last.saturating_add(1)))
     }
 

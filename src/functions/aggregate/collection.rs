@@ -29,6 +29,16 @@ impl Collection {
         if is_wanted && aggregate != Aggregate::CountDistinct {
             encoding::write(item, &mut self.items);
         }
+        self.check_size()
+    }
+
+    fn check_size(&self) -> Result<()> {
+        if self.key_bytes > limits::DISTINCT_BYTES {
+            let mebibytes = limits::DISTINCT_BYTES >> 20;
+            let rule = format!("a DISTINCT aggregate may keep at most {mebibytes} MiB of values");
+            let hint = "SELECT DISTINCT and GROUP BY have no such limit";
+            return Err(Error::new(ErrorKind::Limit, rule).with_hint(hint));
+        }
         if self.items.len() > limits::ROW_BYTES {
             let rule = format!("array_collect may gather at most {} bytes", limits::ROW_BYTES);
             return Err(Error::new(ErrorKind::Limit, rule));
@@ -56,7 +66,7 @@ impl Collection {
             for key in later.keys {
                 self.insert(&key);
             }
-            return Ok(());
+            return self.check_size();
         }
         later.items().try_for_each(|item| self.add(item, aggregate))
     }

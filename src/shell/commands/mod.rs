@@ -9,6 +9,7 @@ mod session;
 pub(super) mod settings;
 pub(super) mod table;
 mod transfer;
+mod upkeep;
 pub(super) mod variables;
 
 pub(super) use cluster::NO_EFFECT;

@@ -96,7 +96,7 @@ pub(super) fn output(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
 
 fn open_for_rows(name: &str) -> Result<File> {
     let path = expand_home(name);
-    if crate::shell::schemas::holds_database(&path).unwrap_or(false) {
+    if crate::storage::is_database(&path) {
         return Err(Error::invalid(format!("{name} is not a text file, and rows would damage it")));
     }
     let opened = File::options().append(true).create(true).open(path);

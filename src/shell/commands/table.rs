@@ -1,6 +1,8 @@
 //! Every command, in the order in which `help` lists them.
 
-use super::{Command, Ending, Reach, cluster, schema, session, settings, transfer, variables};
+use super::{
+    Command, Ending, Reach, cluster, schema, session, settings, transfer, upkeep, variables,
+};
 
 /// What most commands have in common.
 const PLAIN: Command = Command {
@@ -149,6 +151,38 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         example: "dump -schema users",
         reach: Reach::Outside,
         run: transfer::dump,
+        ..PLAIN
+    },
+    Command {
+        name: "verify",
+        shortest: 4,
+        usage: "verify",
+        summary: "Checks the file's pages, rows and indexes for damage.",
+        example: "verify",
+        reach: Reach::Outside,
+        run: upkeep::verify,
+        ..PLAIN
+    },
+    Command {
+        name: "backup",
+        shortest: 4,
+        usage: "backup [-file] FILE",
+        summary: "Writes a consistent copy of the database to a new file.",
+        details: "The copy is a database like any other. A damaged database is refused.",
+        example: "backup -file monday.redb",
+        needs: &[&["-file"]],
+        reach: Reach::Outside,
+        run: upkeep::backup,
+        ..PLAIN
+    },
+    Command {
+        name: "compact",
+        shortest: 4,
+        usage: "compact",
+        summary: "Shrinks the file by its free space and its expired rows.",
+        example: "compact",
+        reach: Reach::Outside,
+        run: upkeep::compact,
         ..PLAIN
     },
     Command {

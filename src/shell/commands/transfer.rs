@@ -3,15 +3,14 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use super::{Arguments, rows};
-use crate::engine::{Database, Options};
+use crate::engine::Database;
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::output::harmless;
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
-use crate::storage::Location;
+use crate::storage::is_database;
 use crate::transfer::{
     CsvOptions, DateOrder, DecimalMark, Dump, Export, Format, Import, ImportedTable, Selection,
     write_file,
@@ -224,16 +223,6 @@ impl<'a> Destination<'a> {
         }
         write_file(&path, self.overwrite, |out| fill(database, out))
     }
-}
-
-fn is_database(path: &Path) -> bool {
-    let options = Options { busy_timeout: Duration::ZERO, ..Options::default() };
-    let mut database = Database::with_options(Location::File(path.to_owned()), options);
-    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-        && match database.with_catalog(|catalog| catalog.realm()) {
-            Ok(_) => true,
-            Err(error) => error.kind() == ErrorKind::Busy,
-        }
 }
 
 /// Keeps the control characters in lines of text from a terminal.

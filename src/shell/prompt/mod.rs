@@ -172,7 +172,7 @@ impl Completer for Assistant<'_, '_> {
     ) -> rustyline::Result<(usize, Vec<Pair>)> {
         let shell = &mut *self.shell.borrow_mut();
         shell.canceller.reset();
-        let completions = complete::complete(&mut shell.database, text, cursor);
+        let completions = shell.glance(|database| complete::complete(database, text, cursor));
         // Nothing was written, so nothing is lost if closing fails.
         let _ = shell.database.release();
         Ok(completions)

@@ -1,0 +1,41 @@
+//! Turning a panic over a damaged file into an error.
+//!
+//! redb checks its pages only when asked to, and may panic on one that was altered.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// The calls of [`contain`] that are running. Their work may spread to other threads.
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+/// Runs `work`. If it panics, the error is [`Corrupt`](ErrorKind::Corrupt), and the caller must
+/// drop its transaction and close the file.
+#[inline]
+pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    RUNNING.fetch_add(1, Ordering::Relaxed);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    RUNNING.fetch_sub(1, Ordering::Relaxed);
+    outcome.unwrap_or_else(|payload| {
+        let detail = payload.downcast_ref::<String>().map(String::as_str);
+        Err(unreadable(detail.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default()))
+    })
+}
+
+#[cold]
+fn unreadable(detail: &str) -> Error {
+    let detail = detail.lines().next().unwrap_or("no reason was given");
+    Error::new(ErrorKind::Corrupt, format!("the database seems to be damaged ({detail})"))
+        .with_hint("run verify; if that finds nothing, the fault is in nosqlsh")
+}
+
+/// Keeps the panics that become errors from being printed too. This changes the whole process.
+pub fn silence_contained_panics() {
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if RUNNING.load(Ordering::Relaxed) == 0 {
+            print(panic);
+        }
+    }));
+}

@@ -1,0 +1,73 @@
+//! A file whose changes stay in memory, so that it can be recovered without being touched.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use redb::{BackendError, StorageBackend};
+
+use super::disk::Disk;
+
+#[derive(Debug)]
+pub(super) struct Overlay {
+    disk: Arc<Disk>,
+    changes: RwLock<Changes>,
+}
+
+#[derive(Debug)]
+struct Changes {
+    size: u64,
+    /// How much of the file shows through.
+    visible: u64,
+    /// Offsets and bytes, oldest first. Recovery writes only a few.
+    patches: Vec<(u64, Vec<u8>)>,
+}
+
+impl Overlay {
+    pub fn new(disk: Arc<Disk>) -> std::io::Result<Self> {
+        let size = disk.size()?;
+        Ok(Overlay { disk, changes: Changes { size, visible: size, patches: Vec::new() }.into() })
+    }
+}
+
+impl StorageBackend for Overlay {
+    fn len(&self) -> Result<u64, BackendError> {
+        Ok(self.changes.read().unwrap_or_else(PoisonError::into_inner).size)
+    }
+
+    fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
+        let changes = self.changes.read().unwrap_or_else(PoisonError::into_inner);
+        let end = offset.saturating_add(out.len() as u64);
+        if end > changes.size {
+            return Err(std::io::Error::from(std::io::ErrorKind::UnexpectedEof).into());
+        }
+        let (stored, added) = out.split_at_mut((changes.visible.clamp(offset, end) - offset) as _);
+        self.disk.read(offset, stored)?;
+        added.fill(0);
+        for (start, bytes) in &changes.patches {
+            let (from, to) = (offset.max(*start), end.min(start + bytes.len() as u64));
+            if from < to {
+                let overlap = |base: u64| (from - base) as usize..(to - base) as usize;
+                out[overlap(offset)].copy_from_slice(&bytes[overlap(*start)]);
+            }
+        }
+        Ok(())
+    }
+
+    fn set_len(&self, size: u64) -> Result<(), BackendError> {
+        let mut changes = self.changes.write().unwrap_or_else(PoisonError::into_inner);
+        (changes.size, changes.visible) = (size, changes.visible.min(size));
+        for (start, bytes) in &mut changes.patches {
+            bytes.truncate(size.saturating_sub(*start) as usize);
+        }
+        Ok(())
+    }
+
+    fn sync_data(&self) -> Result<(), BackendError> {
+        Ok(())
+    }
+
+    fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), BackendError> {
+        let mut changes = self.changes.write().unwrap_or_else(PoisonError::into_inner);
+        changes.patches.push((offset, bytes.to_vec()));
+        Ok(())
+    }
+}

@@ -1,0 +1,209 @@
+//! Wrong and damaged files, and the commands that look after a file.
+
+use std::fs;
+use std::path::Path;
+
+use nosqlsh::{ErrorKind, Options};
+use redb::{MultimapTableDefinition, ReadableTable, TableDefinition, WriteTransaction};
+
+use crate::support::{Ended, Folder, Random, assert_says, feed, open, run, setting, still};
+
+type Tree<'t> = redb::Table<'t, &'static [u8], &'static [u8]>;
+
+const CREATE: &str = "CREATE TABLE other (k INTEGER, PRIMARY KEY (k))";
+
+/// A folder whose database has a table `t` with an index and so many rows.
+fn with_rows(count: usize) -> Folder {
+    let folder = Folder::new();
+    let row =
+        |id| format!("{{\"id\": {id}, \"a\": \"n{}\", \"j\": [{id}, {{\"b\": 1.5}}]}}\n", id % 97);
+    fs::write(folder.path("rows"), (0..count).map(row).collect::<String>()).unwrap();
+    folder.sql(
+        "CREATE TABLE t (id INTEGER, a STRING, j JSON, PRIMARY KEY (id));
+         CREATE INDEX by_a ON t (a); import -table t -file rows",
+    );
+    fs::remove_file(folder.path("rows")).unwrap();
+    folder
+}
+
+/// Changes a file through redb, and returns its bytes as a crash right then would leave them.
+fn tamper(path: &Path, change: impl FnOnce(&WriteTransaction)) -> Vec<u8> {
+    let file = redb::Database::create(path).unwrap();
+    let transaction = file.begin_write().unwrap();
+    change(&transaction);
+    transaction.commit().unwrap();
+    fs::read(path).unwrap()
+}
+
+fn tree<'t>(transaction: &'t WriteTransaction, name: &str) -> Tree<'t> {
+    transaction.open_table(TableDefinition::new(name)).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(bytes: &[u8], reason: &str) {
+    let folder = Folder::new();
+    fs::write(folder.path("wrong"), bytes).unwrap();
+    for script in ["SHOW TABLES", CREATE, "verify", "compact", "backup copy"] {
+        let ended = folder.shell("wrong", script);
+        assert_eq!(ended.code, Some(1), "{script}: {ended:?}");
+        assert_says(&ended.errors, &format!("wrong: {reason}"));
+    }
+    let written = open(&folder.path("wrong"), Options::default()).begin_writing();
+    assert_eq!(written.unwrap_err().kind(), ErrorKind::Corrupt);
+    assert!(fs::read(folder.path("wrong")).unwrap() == bytes, "the file was changed");
+    assert_eq!(folder.files(), ["wrong"]);
+}
+
+#[test]
+fn a_file_of_another_kind_is_refused_untouched() {
+    for bytes in [CREATE.as_bytes(), b"x", b"SQLite format 3\0", &[0; 4096]] {
+        assert_refused(bytes, "this is not a nosqlsh database");
+    }
+    assert_says(&Folder::new().shell(".", CREATE).errors, "a database is an ordinary file");
+}
+
+#[test]
+fn a_redb_file_of_another_program_is_refused_untouched_even_after_its_crash() {
+    let changes: [fn(&WriteTransaction); 3] = [
+        |it| drop(tree(it, "theirs")),
+        |it| drop(it.open_table(TableDefinition::<u64, u64>::new("nosqlsh"))),
+        |it| drop(it.open_multimap_table(MultimapTableDefinition::<u64, u64>::new("many"))),
+    ];
+    for change in changes {
+        let folder = Folder::new();
+        let crashed = tamper(&folder.path("db"), change);
+        for bytes in [crashed, fs::read(folder.path("db")).unwrap()] {
+            assert_refused(&bytes, "this is not a nosqlsh database");
+        }
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched_even_after_a_crash() {
+    let folder = with_rows(1);
+    let raise = |it: &_| drop(tree(it, "nosqlsh").insert(&b"format"[..], &b"99"[..]));
+    let crashed = tamper(&folder.path("db"), raise);
+    for bytes in [crashed, fs::read(folder.path("db")).unwrap()] {
+        assert_refused(&bytes, "the file has format version 99");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused_untouched() {
+    let folder = with_rows(2000);
+    let crashed = tamper(&folder.path("db"), |_| {});
+    let whole = fs::read(folder.path("db")).unwrap();
+    for size in [9, 100, 4096, whole.len() / 2, whole.len() - 4096, whole.len() - 1] {
+        assert_refused(&whole[..size], "the database is damaged");
+    }
+    assert_refused(&crashed[..16 << 10], "the database is damaged");
+}
+
+#[test]
+fn altered_bytes_never_crash_the_program_and_verify_finds_them() {
+    const READ: &str =
+        "SELECT sum(id), count(t.j[].b) FROM t; SELECT count(*) FROM t WHERE a > 'n5';";
+    const WRITE: &str = "UPDATE t SET a = 'x' WHERE id = 7; DELETE FROM t WHERE a = 'n1';";
+    // Enough rows for a scan to use several threads.
+    let folder = with_rows(14_000);
+    let (whole, truth) = (fs::read(folder.path("db")).unwrap(), folder.sql(READ));
+    let used = |page: &(usize, &[u8])| page.1.iter().any(|byte| *byte > 0);
+    let pages: Vec<_> = whole.chunks(4096).enumerate().filter(used).collect();
+    // Most pages are leaves, so those that lead to them are drawn separately.
+    let others: Vec<_> = pages.iter().filter(|(_, page)| page[0] != 1 || page[2] < 20).collect();
+    let mut found = 0;
+    for round in 0..setting("DAMAGE_ROUNDS").unwrap_or(12) {
+        let (mut bytes, mut random) = (whole.clone(), Random(round as u64));
+        let page = if round % 2 == 0 { random.pick(&pages).0 } else { random.pick(&others).0 };
+        for _ in 0..*random.pick(&[1, 4, 200]) {
+            let reach = *random.pick(&[8, 320, 4096]);
+            bytes[page * 4096 + random.below(reach)] = random.next() as u8;
+        }
+        fs::write(folder.path("db"), &bytes).unwrap();
+        let [read, verified, _] = [READ, "verify", WRITE].map(|script| {
+            let child = folder.start(&["db", "-q", "--mode", "csv", "--threads", "2"]);
+            let ended = Ended::of(feed(child, script.to_owned()));
+            let is_calm =
+                matches!(ended.code, Some(0 | 1)) && !ended.errors.contains("panicked at");
+            assert!(is_calm, "round {round}, {script}: {ended:?}");
+            ended
+        });
+        assert!(verified.code == Some(1) || read.out.trim() == truth, "round {round}: {read:?}");
+        found += usize::from(verified.code == Some(1));
+    }
+    eprintln!("verify found {found}");
+    assert!(found > 4);
+}
+
+#[test]
+fn verify_finds_rows_and_indexes_that_disagree() {
+    const ROWS: &str = "rows :t";
+    const INDEX: &str = "index :t by_a";
+    type Change = fn(&WriteTransaction);
+    let cases: [(Change, &str); 5] = [
+        (|it| drop(tree(it, INDEX).pop_first()), "the row with id = 0: index by_a lacks its entry"),
+        (|it| drop(tree(it, ROWS).pop_last()), "entries of index by_a with no sound row: 1"),
+        (|it| drop(tree(it, ROWS).insert(&b"\x80"[..], &b"\0\x08"[..])), "a stored row is damaged"),
+        (|it| drop(tree(it, "rows :gone")), "\"rows :gone\" has no table"),
+        (
+            |it| {
+                let (mut meta, key) = (tree(it, "nosqlsh"), &b"table :t"[..]);
+                let table = String::from_utf8(meta.get(key).unwrap().unwrap().value().into());
+                drop(meta.insert(key, table.unwrap().replace("\"json\"", "\"long\"").as_bytes()));
+            },
+            "the value of j is not of its type",
+        ),
+    ];
+    for (change, problem) in cases {
+        let folder = with_rows(3);
+        tamper(&folder.path("db"), change);
+        let ended = folder.shell("db", "verify");
+        assert_says(&ended.out, problem);
+        assert_says(&ended.errors, "the database is damaged");
+    }
+}
+
+#[test]
+fn a_backup_is_the_same_database_and_replaces_nothing() {
+    let folder = with_rows(9000);
+    folder.sql("DELETE FROM t WHERE id < 5; backup -file copy\nDELETE FROM t WHERE id < 9;");
+    let copy = folder.shell("copy", "verify\nSELECT count(*) FROM t WHERE a >= ''");
+    assert_eq!((copy.out.as_str(), copy.errors.as_str()), ("8995\n", ""));
+    for name in ["copy", "db"] {
+        assert_says(
+            &folder.shell("db", &format!("backup {name}")).errors,
+            &format!("{name} exists"),
+        );
+    }
+    assert_eq!(folder.shell(":memory:", &format!("{CREATE}; backup saved")).errors, "");
+    assert_says(&folder.shell("saved", "SHOW TABLES").out, "other");
+    assert_eq!(folder.files(), ["copy", "db", "saved"]);
+}
+
+#[test]
+fn damage_is_neither_backed_up_nor_compacted() {
+    let folder = with_rows(100);
+    let mut bytes = fs::read(folder.path("db")).unwrap();
+    for at in memchr::memmem::find_iter(&bytes.clone(), b"n42") {
+        bytes[at] = b'm';
+    }
+    fs::write(folder.path("db"), &bytes).unwrap();
+    for script in ["backup copy", "compact"] {
+        assert_says(&folder.shell("db", script).errors, "db: the database is damaged");
+    }
+    assert!(fs::read(folder.path("db")).unwrap() == bytes);
+    assert_eq!(folder.files(), ["db"]);
+}
+
+#[test]
+fn compact_returns_the_space_of_deleted_and_expired_rows() {
+    let folder = with_rows(9000);
+    let large = format!("UPSERT INTO t VALUES (1, '', '{}') SET TTL 1 DAYS", "x".repeat(500_000));
+    run(&mut open(&folder.path("db"), still()), &format!("DELETE FROM t WHERE id > 99; {large}"));
+    let compacted = folder.database().compact().unwrap();
+    assert!(compacted.before > 500_000 && compacted.after < 100_000, "{compacted:?}");
+    assert_eq!(fs::metadata(folder.path("db")).unwrap().len(), compacted.after);
+    assert_eq!(folder.sql("verify\nSELECT count(*) FROM t"), "99");
+    assert_eq!(folder.shell("absent", "compact\nverify").errors, "");
+    assert_eq!(folder.files(), ["db"]);
+}

@@ -1,0 +1,12 @@
+//! The guarantees of `docs/durability.md`, `docs/format.md` and `docs/limits.md`.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests may fail as tests do")]
+
+mod crashes;
+mod damage;
+mod format;
+mod fuzz;
+mod model;
+mod processes;
+mod rows;
+mod support;
