@@ -10,12 +10,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
+use nosqlsh::copy::Copy;
 use nosqlsh::error::{Error, ErrorKind, Result};
 use nosqlsh::output::report::Report;
 use nosqlsh::output::{Mode, Palette};
+use nosqlsh::remote::{Access, Place};
 use nosqlsh::shell::{self, Console, Exit, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
-use nosqlsh::{Database, Location, Options};
+use nosqlsh::{Canceller, Options};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -43,10 +45,26 @@ enum Tool {
     },
     /// Print the statements that lead from one schema to another
     Diff {
-        /// The present schema: a database or a script
+        /// The present schema: a database, a script or a cluster's URL
         old: PathBuf,
-        /// The wanted schema: a database or a script
+        /// The wanted schema, likewise
         new: PathBuf,
+        #[command(flatten)]
+        login: Login,
+    },
+    /// Copy the schema and the rows of a database or a cluster to another
+    Copy {
+        /// A database file, or the URL of a cluster's HTTP proxy
+        from: PathBuf,
+        /// Likewise. It gets what it lacks, and loses nothing
+        to: PathBuf,
+        /// Replace the rows that differ, which are otherwise left alone
+        #[arg(long)]
+        overwrite: bool,
+        #[command(flatten)]
+        login: Login,
+        #[command(flatten)]
+        resources: Resources,
     },
     /// Serve a database to Oracle's SDKs over HTTP
     Serve(serve::Serve),
@@ -59,6 +77,9 @@ struct Session {
     /// The database file, created on the first write, or :memory: [default: one in your data folder]
     #[arg(value_hint = ValueHint::FilePath)]
     database: Option<PathBuf>,
+    /// Work on the cluster behind this HTTP proxy, in place of a file
+    #[arg(long, value_name = "URL", conflicts_with = "database")]
+    endpoint: Option<String>,
     /// Run these statements and commands
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     command: Vec<String>,
@@ -78,7 +99,28 @@ struct Session {
     #[arg(long)]
     keep_going: bool,
     #[command(flatten)]
+    login: Login,
+    #[command(flatten)]
     resources: Resources,
+}
+
+#[derive(Args)]
+struct Login {
+    /// Log in to a secure cluster, with a password from --password-file, NOSQLSH_PASSWORD or a prompt
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// The file whose first line is the user's password
+    #[arg(long, value_name = "FILE", requires = "user")]
+    password_file: Option<PathBuf>,
+    /// Trust the certificates in this PEM file, in place of the public authorities
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+}
+
+impl From<Login> for Access {
+    fn from(Login { user, password_file, ca_file }: Login) -> Self {
+        Access { user, password_file, ca_file }
+    }
 }
 
 #[derive(Args)]
@@ -95,7 +137,7 @@ fn main() -> ExitCode {
     nosqlsh::storage::silence_contained_panics();
     // These would otherwise be read as -h, which succeeds.
     if std::env::args_os().any(|word| word == "-helper-hosts" || word == "-host") {
-        let message = "-helper-hosts and -host are flags of Oracle's shell: name a database file";
+        let message = "-helper-hosts and -host are flags of Oracle's shell: name a database file, or a proxy with --endpoint";
         CommandLine::command().error(clap::error::ErrorKind::UnknownArgument, message).exit();
     }
     let matches = CommandLine::command().get_matches();
@@ -103,7 +145,14 @@ fn main() -> ExitCode {
     let ended = match command_line.tool {
         None => run_session(command_line.session, &matches),
         Some(Tool::Check { scripts }) => check(&scripts),
-        Some(Tool::Diff { old, new }) => shell::diff(&old, &new, Console::standard()),
+        Some(Tool::Diff { old, new, login }) => places(&old, &new)
+            .and_then(|places| shell::diff(places.each_ref(), &login.into(), Console::standard())),
+        Some(Tool::Copy { from, to, overwrite, login, resources }) => {
+            places(&from, &to).and_then(|places| {
+                let (copy, options) = (Copy { overwrite }, resources.options());
+                shell::copy(copy, places.each_ref(), &login.into(), &options, Console::standard())
+            })
+        }
         Some(Tool::Serve(arguments)) => serve::run(arguments),
         Some(Tool::Completions { shell }) => print_completions(shell),
     };
@@ -126,16 +175,20 @@ fn main() -> ExitCode {
 
 fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
     let mut scripts = scripts_in_order(&session, matches)?;
-    let path = session.database.clone().map_or_else(default_database, Ok)?;
-    let mut database = open_database(&path, &session.resources);
+    let place = match session.endpoint {
+        Some(url) => Place::Cluster(url.parse()?),
+        None => Place::named(&session.database.map_or_else(default_database, Ok)?)?,
+    };
+    let options = session.resources.options();
+    let mut database = place.open(&session.login.into(), options, Canceller::default())?;
     for (name, value) in session.variables {
         database.bind(&name, value);
     }
     let setup = Setup { mode: session.mode, quiet: session.quiet, keep_going: session.keep_going };
-    let mut shell = Shell::new(database, Console::standard(), setup);
+    let mut shell = Shell::on(database, Console::standard(), setup);
     if scripts.is_empty() && io::stdin().is_terminal() {
         let history = data_folder().ok().map(|folder| folder.join("history"));
-        shell.interact(&path.display().to_string(), history.as_deref())?;
+        shell.interact(&place.to_string(), history.as_deref())?;
         return Ok(shell.finish());
     }
     if scripts.is_empty() {
@@ -161,17 +214,21 @@ fn open_script(path: &Path) -> Result<Script> {
     if path.as_os_str() == "-" { Script::stdin() } else { Script::open(path) }
 }
 
-fn open_database(path: &Path, resources: &Resources) -> Database {
-    let in_memory = path.as_os_str() == ":memory:";
-    let location = if in_memory { Location::Memory } else { Location::File(path.to_owned()) };
-    let mut options = Options::default();
-    if let Some(mebibytes) = resources.memory {
-        options.memory = (mebibytes as usize).saturating_mul(1 << 20);
+fn places(first: &Path, second: &Path) -> Result<[Place; 2]> {
+    Ok([Place::named(first)?, Place::named(second)?])
+}
+
+impl Resources {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        if let Some(mebibytes) = self.memory {
+            options.memory = (mebibytes as usize).saturating_mul(1 << 20);
+        }
+        if let Some(threads) = self.threads {
+            options.threads = threads.get();
+        }
+        options
     }
-    if let Some(threads) = resources.threads {
-        options.threads = threads.get();
-    }
-    Database::with_options(location, options)
 }
 
 fn default_database() -> Result<PathBuf> {

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use nosqlsh::error::{Error, Result};
+use nosqlsh::remote::{Access, PASSWORD_VARIABLE, Place};
 use nosqlsh::server::{Server, Settings, Tls, User};
 use nosqlsh::shell::{Console, Exit, Setup, Shell};
+use nosqlsh::{Canceller, Database};
 
-use crate::{Resources, default_database, open_database, open_script};
-
-const PASSWORD_VARIABLE: &str = "NOSQLSH_PASSWORD";
+use crate::{Resources, default_database, open_script};
 
 #[derive(Args)]
 pub struct Serve {
@@ -61,15 +61,17 @@ pub fn run(arguments: Serve) -> Result<Exit> {
         is_insecure: arguments.insecure,
     })?;
     let path = arguments.database.map_or_else(default_database, Ok)?;
+    let options = arguments.resources.options();
     // Standard output is kept for the address, which is what a caller waits for.
-    let mut shell = Shell::new(
-        open_database(&path, &arguments.resources),
+    let mut shell = Shell::on(
+        Place::File(path).open(&Access::default(), options, Canceller::default())?,
         Console::new(io::sink(), io::stderr()),
         Setup { quiet: true, ..Setup::default() },
     );
     scripts.into_iter().for_each(|script| shell.run(script));
-    let (exit, mut database) = shell.hand_back();
+    let (exit, mut store) = shell.hand_back();
     if exit == Exit::Success {
+        let mut database = std::mem::replace(store.as_file()?, Database::in_memory());
         database.unbind_all();
         server.run(database, |url| drop(writeln!(io::stdout(), "Listening on {url}")))?;
     }

@@ -96,6 +96,10 @@ impl Backend for Database {
         Database::take_notes(self)
     }
 
+    fn as_file(&mut self) -> Result<&mut Database> {
+        Ok(self)
+    }
+
     fn begin_group(&mut self) {
         Database::begin_group(self);
     }

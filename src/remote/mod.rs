@@ -9,6 +9,7 @@ mod client;
 mod definition;
 mod endpoint;
 mod http;
+mod place;
 mod plan;
 mod query;
 mod refusal;
@@ -21,6 +22,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use endpoint::{Access, Endpoint, PASSWORD_VARIABLE};
+pub use place::Place;
 
 use crate::backend::{Backend, Policy, Supply, select_from};
 use crate::cancel::Canceller;

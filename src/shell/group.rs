@@ -64,7 +64,11 @@ impl Shell {
         if waiting >= HELD_BYTES || self.group.as_ref().is_some_and(Group::has_lasted) {
             self.settle()?;
             // A long script takes turns with the processes that wait for it.
-            if self.database.is_awaited() { self.database.release() } else { Ok(()) }
+            if self.database.as_file().is_ok_and(|database| database.is_awaited()) {
+                self.database.release()
+            } else {
+                Ok(())
+            }
         } else if waiting >= FLUSH_BYTES && !self.database.has_uncommitted() {
             self.console.flush()
         } else {

@@ -1,10 +1,11 @@
-//! The shell: runs scripts and the prompt against a database.
+//! The shell: runs scripts and the prompt against a database or a cluster.
 //!
 //! A [`Script`] is cut into SQL statements and commands. They run in groups that share one commit,
 //! and their output waits in the [`Console`] until that commit is on disk.
 
 mod commands;
 mod console;
+mod copying;
 mod cutter;
 mod group;
 mod help;
@@ -24,11 +25,13 @@ use std::time::Duration;
 
 pub use commands::variables::parse_binding;
 pub use console::Console;
+pub use copying::copy;
 pub use cutter::is_complete;
 pub use help::topics as help_topics;
 pub use schemas::diff;
 pub use script::Script;
 
+use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::engine::Database;
 use crate::error::{ErrorKind, Result};
@@ -75,7 +78,7 @@ enum Stop {
 
 /// A session with one database.
 pub struct Shell {
-    database: Database,
+    database: Box<dyn Backend>,
     console: Console,
     canceller: Canceller,
     signals: Signals,
@@ -98,7 +101,12 @@ pub struct Shell {
 
 impl Shell {
     /// A shell on `database` that prints to `console`.
-    pub fn new(database: Database, mut console: Console, setup: Setup) -> Self {
+    pub fn new(database: Database, console: Console, setup: Setup) -> Self {
+        Shell::on(Box::new(database), console, setup)
+    }
+
+    /// A shell on a file or a cluster.
+    pub fn on(database: Box<dyn Backend>, mut console: Console, setup: Setup) -> Self {
         console.quiet = setup.quiet;
         Shell {
             canceller: database.canceller(),
@@ -137,7 +145,7 @@ impl Shell {
     }
 
     /// As [`finish`](Self::finish), for a caller that has more to do with the database.
-    pub fn hand_back(mut self) -> (Exit, Database) {
+    pub fn hand_back(mut self) -> (Exit, Box<dyn Backend>) {
         // `nosqlsh schema.sql` with nothing on standard input must not pass for a success.
         let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };
         if let Err(error) = opened.and(self.rest()) {
@@ -160,18 +168,22 @@ impl Shell {
 
     /// Refuses a file that is not a database, before any statement needs it.
     fn probe(&mut self) -> Result<()> {
-        match self.glance(|database| database.with_catalog(|catalog| catalog.realm())) {
+        let realm = |database: &mut Database| database.with_catalog(|catalog| catalog.realm());
+        match self.glance(|store| store.as_file().ok().map(realm).transpose()) {
             Err(error) if error.kind() != ErrorKind::Busy => Err(error),
             _ => Ok(()),
         }
     }
 
     /// Runs `look`, which is not worth a long wait for a busy file.
-    fn glance<T>(&mut self, look: impl FnOnce(&mut Database) -> T) -> T {
+    fn glance<T>(&mut self, look: impl FnOnce(&mut dyn Backend) -> T) -> T {
         let usual = self.database.options().busy_timeout;
-        self.database.set_busy_timeout(GLANCE);
-        let seen = look(&mut self.database);
-        self.database.set_busy_timeout(usual);
+        let wait = |store: &mut dyn Backend, length| {
+            store.as_file().into_iter().for_each(|database| database.set_busy_timeout(length));
+        };
+        wait(&mut *self.database, GLANCE);
+        let seen = look(&mut *self.database);
+        wait(&mut *self.database, usual);
         seen
     }
 

@@ -4,9 +4,11 @@ use std::io;
 use std::path::Path;
 
 use super::{Console, Exit, Script, Setup, Shell};
+use crate::cancel::Canceller;
 use crate::describe;
-use crate::engine::Database;
+use crate::engine::{Database, Options};
 use crate::error::{ErrorKind, Result};
+use crate::remote::{Access, Place};
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
 use crate::syntax::scanner::{Token, TokenKind, Tokens};
@@ -37,7 +39,7 @@ impl Shell {
         {
             self.database.explain(sql).map(drop)
         } else {
-            self.database.execute(sql).map(drop)
+            self.database.each_row(sql, &mut |_| Ok(())).map(drop)
         };
         checked.or_else(
             |error| if error.kind() == ErrorKind::NeedsCluster { Ok(()) } else { Err(error) },
@@ -45,10 +47,12 @@ impl Shell {
     }
 }
 
-/// Prints the statements that lead from the schema at `old` to that at `new`. Each is a database or
-/// a script.
-pub fn diff(old: &Path, new: &Path, mut console: Console) -> Result<Exit> {
-    let (Some(old), Some(new)) = (schema_at(old)?, schema_at(new)?) else {
+/// Prints the statements that lead from the schema at `old` to that at `new`. Each is a database, a
+/// script or a cluster.
+pub fn diff([old, new]: [&Place; 2], access: &Access, mut console: Console) -> Result<Exit> {
+    let [old_access, new_access] = Place::share(access, [old, new]);
+    let (Some(old), Some(new)) = (schema_at(old, &old_access)?, schema_at(new, &new_access)?)
+    else {
         return Ok(Exit::Failure);
     };
     let diff = describe::diff(&old, &new)?;
@@ -60,8 +64,12 @@ pub fn diff(old: &Path, new: &Path, mut console: Console) -> Result<Exit> {
     console.flush().map(|()| Exit::Success)
 }
 
-/// The schema in a database or a script; `None` if the script has errors, which are then reported.
-fn schema_at(path: &Path) -> Result<Option<MemoryCatalog>> {
+/// The schema at `place`; `None` if that is a script with errors, which are then reported.
+fn schema_at(place: &Place, access: &Access) -> Result<Option<MemoryCatalog>> {
+    let Place::File(path) = place else {
+        let mut cluster = place.open(access, Options::default(), Canceller::default())?;
+        return cluster.with_catalog(MemoryCatalog::copy_of).map(Some);
+    };
     if is_database(path) {
         return Database::open(path).with_catalog(MemoryCatalog::copy_of).map(Some);
     }

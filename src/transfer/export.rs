@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use super::csv::{OTHER_FIELDS, is_plain_text, write_cell, write_json_cell};
-use super::{Format, readable_float, select_from};
-use crate::engine::Database;
+use super::{Format, readable_float};
+use crate::backend::{Backend, select_from};
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
 use crate::syntax::{self, ast::Statement};
@@ -34,7 +34,7 @@ pub struct Export {
 
 impl Export {
     /// Writes the rows to `out`, and returns how many there were.
-    pub fn run(&self, database: &mut Database, out: &mut dyn Write) -> Result<u64> {
+    pub fn run(&self, database: &mut dyn Backend, out: &mut dyn Write) -> Result<u64> {
         let (query, is_collection) = match &self.selection {
             Selection::Table(name) => {
                 let table = database.table(name)?;

@@ -9,7 +9,7 @@ use super::csv::{CsvOptions, CsvReader};
 use super::input::Input;
 use super::json::JsonReader;
 use super::pipeline::Pipeline;
-use crate::engine::Database;
+use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::exec::{Load, TableLoad};
 use crate::schema::TableName;
@@ -56,7 +56,7 @@ impl Import {
     /// Loads every row of `source`, or none. `progress` is told how many bytes were read so far.
     pub fn run(
         &self,
-        database: &mut Database,
+        database: &mut dyn Backend,
         source: &mut dyn Read,
         progress: &mut dyn FnMut(u64),
     ) -> Result<Imported> {

@@ -2,7 +2,7 @@
 //!
 //! An import is three stages. `input` decodes the file, a `reader` for its format turns text into
 //! rows, and the `pipeline` hands those to the table. Only the pipeline and the three commands
-//! themselves call the engine.
+//! themselves call the back end.
 
 mod csv;
 mod dump;
@@ -22,8 +22,6 @@ pub use export::{Export, Selection};
 pub use file::write_file;
 pub use import::{Import, Imported, ImportedTable};
 
-use crate::describe::ddl;
-use crate::schema::{DEFAULT_NAMESPACE, TableName};
 use crate::value::Value;
 
 /// How a file holds rows.
@@ -62,12 +60,4 @@ fn readable_float(number: f32) -> Value<'static> {
     let read = zmij::Buffer::new().format(number).parse::<f64>();
     let is_missed = number.is_finite() && read.is_ok_and(|wide| wide as f32 != number);
     if is_missed { Value::Double(number.into()) } else { Value::Float(number) }
-}
-
-/// The query for `columns` of every row of the table `name`, which it calls `$t`, whatever the
-/// current namespace is.
-fn select_from(name: &TableName, columns: &str) -> String {
-    let namespace = name.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
-    let full = TableName { namespace: Some(namespace.to_owned()), ..name.clone() };
-    format!("SELECT {columns} FROM {} $t", ddl::table_name(&full))
 }

@@ -120,8 +120,7 @@ impl Decoder<'_> {
                 let aggregates = values.split_off(keys.min(values.len()));
                 Step::grouping(names, values, aggregates)?
             }
-            None if keeps_rows => Step::keeping_rows(),
-            None => Step::projecting(names, values),
+            None => Step { keeps_rows, ..Step::projecting(names, values) },
         };
         step.query = Query { pipeline: Fed { is_ordered: true }, offset, limit, ..step.query };
         Ok(step)

@@ -51,7 +51,7 @@ enum Unit {
 #[derive(Debug)]
 struct Step {
     query: Query<Fed>,
-    /// Whether the query's one column is the whole row.
+    /// Whether the query's one column is the whole of the row that it yields.
     keeps_rows: bool,
 }
 
@@ -128,10 +128,13 @@ impl Receive {
 impl Step {
     /// The types of the columns that reach its result, whose types are `output`, unchanged.
     fn input_types(&self, output: Vec<Field>) -> Vec<Field> {
-        if self.keeps_rows {
-            return output;
-        }
         let projection = &self.query.projection;
+        if self.keeps_rows {
+            return match projection.values.first().and_then(column_of) {
+                Some(name) => vec![Field::new(name, Type::Record(output.into()))],
+                None => output,
+            };
+        }
         let passed =
             projection.fields.iter().zip(&projection.values).filter_map(|(field, value)| {
                 let ty = &output.iter().find(|it| it.name == field.name)?.ty;

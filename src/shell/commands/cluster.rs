@@ -1,38 +1,65 @@
-//! Commands of Oracle's shell that mean nothing to a file. They check and remember their
-//! arguments, so that scripts which have them run unchanged.
+//! Commands that are about a cluster. On a file they check and remember their arguments, so that
+//! scripts which have them run unchanged.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
+use std::time::Duration;
 
 use super::Arguments;
-use crate::error::Result;
-use crate::shell::Shell;
+use crate::backend::{Acknowledgement, Durability, Policy, SyncPolicy};
+use crate::error::{Error, Result};
+use crate::remote::{Access, Place};
 use crate::shell::words::Word;
+use crate::shell::{Shell, expand_home};
 
-/// What `help` says of each of these commands.
+/// What `help` says of the commands that mean nothing to either back end.
 pub(in crate::shell) const NO_EFFECT: &str =
     "Accepted for scripts written for Oracle's shell; changes nothing.";
 
-const CONSISTENCIES: [&str; 3] = ["ABSOLUTE", "NONE_REQUIRED", "NONE_REQUIRED_NO_MASTER"];
-const SYNC_POLICIES: [&str; 3] = ["SYNC", "NO_SYNC", "WRITE_NO_SYNC"];
-const ACK_POLICIES: [&str; 3] = ["ALL", "NONE", "SIMPLE_MAJORITY"];
+/// Keywords and their meanings.
+type Choices<T> = [(&'static str, T); 3];
 
-const DURABILITIES: [&str; 3] = ["COMMIT_SYNC", "COMMIT_NO_SYNC", "COMMIT_WRITE_NO_SYNC"];
+/// Whether each lets a read lag.
+const CONSISTENCIES: Choices<bool> =
+    [("ABSOLUTE", false), ("NONE_REQUIRED", true), ("NONE_REQUIRED_NO_MASTER", true)];
+const SYNC_POLICIES: Choices<SyncPolicy> = [
+    ("SYNC", SyncPolicy::Sync),
+    ("NO_SYNC", SyncPolicy::NoSync),
+    ("WRITE_NO_SYNC", SyncPolicy::WriteNoSync),
+];
+const ACK_POLICIES: Choices<Acknowledgement> = [
+    ("ALL", Acknowledgement::All),
+    ("NONE", Acknowledgement::None),
+    ("SIMPLE_MAJORITY", Acknowledgement::Majority),
+];
+const DURABILITIES: Choices<SyncPolicy> = [
+    ("COMMIT_SYNC", SyncPolicy::Sync),
+    ("COMMIT_NO_SYNC", SyncPolicy::NoSync),
+    ("COMMIT_WRITE_NO_SYNC", SyncPolicy::WriteNoSync),
+];
 
 #[derive(Default)]
 pub(super) struct Settings {
-    timeout_ms: Option<NonZeroU32>,
+    policy: Policy,
+    /// As it was asked for, which the policy may be stricter than.
     consistency: Option<String>,
-    durability: Option<String>,
     switched_on: BTreeSet<&'static str>,
 }
 
+/// Changes the policy, tells the back end, and returns it.
+fn change(shell: &mut Shell, change: impl FnOnce(&mut Policy)) -> Policy {
+    let policy = &mut shell.settings.cluster.policy;
+    change(policy);
+    shell.database.set_policy(*policy);
+    *policy
+}
+
 pub(super) fn timeout(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
-    let given = arguments.word().map(|word| arguments.parse(&word)).transpose()?;
+    let given = arguments.word().map(|word| arguments.parse::<NonZeroU32>(&word)).transpose()?;
     arguments.finish()?;
-    let setting = &mut shell.settings.cluster.timeout_ms;
-    *setting = given.or(*setting);
-    let timeout = with_commas(setting.map_or(5000, NonZeroU32::get));
+    let given = given.map(|millis| Duration::from_millis(millis.get().into()));
+    let policy = change(shell, |policy| policy.timeout = given.unwrap_or(policy.timeout));
+    let timeout = with_commas(policy.timeout.as_millis());
     shell.console.status(format_args!("Request timeout used: {timeout}ms"));
     Ok(())
 }
@@ -43,14 +70,17 @@ pub(super) fn consistency(shell: &mut Shell, mut arguments: Arguments<'_>) -> Re
             arguments.required(flag).and_then(|word| arguments.parse(&word))
         };
         let (lag, timeout) = (milliseconds("-permissible-lag")?, milliseconds("-timeout")?);
-        Some(format!("Consistency.Time[permissibleLag_ms={lag}, timeout_ms={timeout}]"))
+        // The proxy knows no bound on the lag, and a read without lag is within any.
+        Some((format!("Consistency.Time[permissibleLag_ms={lag}, timeout_ms={timeout}]"), false))
     } else {
-        named(&mut arguments, CONSISTENCIES)?
+        named(&mut arguments, CONSISTENCIES)?.map(|(name, lags)| (name.to_owned(), lags))
     };
     arguments.finish()?;
-    let setting = &mut shell.settings.cluster.consistency;
-    *setting = given.or(setting.take());
-    let name = setting.as_deref().unwrap_or(CONSISTENCIES[0]);
+    if let Some((name, is_eventual)) = given {
+        shell.settings.cluster.consistency = Some(name);
+        change(shell, |policy| policy.is_eventual = is_eventual);
+    }
+    let name = shell.settings.cluster.consistency.as_deref().unwrap_or(CONSISTENCIES[0].0);
     shell.console.status(format_args!("Read consistency policy: {name}"));
     Ok(())
 }
@@ -58,30 +88,63 @@ pub(super) fn consistency(shell: &mut Shell, mut arguments: Arguments<'_>) -> Re
 pub(super) fn durability(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let given = match arguments.value("-master-sync")? {
         Some(master) => Some(durability_by_parts(&master, &mut arguments)?),
-        None => named(&mut arguments, DURABILITIES)?,
+        None => named(&mut arguments, DURABILITIES)?.map(|(_, master)| Durability::commit(master)),
     };
     arguments.finish()?;
-    let setting = &mut shell.settings.cluster.durability;
-    *setting = given.or(setting.take());
-    let name = setting.as_deref().unwrap_or(DURABILITIES[0]);
+    let durability = change(shell, |it| it.durability = given.unwrap_or(it.durability)).durability;
+    let name = match durability == Durability::commit(durability.master) {
+        true => name_of(durability.master, DURABILITIES).to_owned(),
+        false => format!(
+            "Durability[MasterSync={}, ReplicaSync={}, ReplicaAck= {}]",
+            name_of(durability.master, SYNC_POLICIES),
+            name_of(durability.replica, SYNC_POLICIES),
+            name_of(durability.acknowledgement, ACK_POLICIES)
+        ),
+    };
     shell.console.status(format_args!("Write durability policy: {name}"));
     Ok(())
 }
 
-fn durability_by_parts(master: &Word<'_>, arguments: &mut Arguments<'_>) -> Result<String> {
+fn durability_by_parts(master: &Word<'_>, arguments: &mut Arguments<'_>) -> Result<Durability> {
     let (replica, ack) =
         (arguments.required("-replica-sync")?, arguments.required("-replica-ack")?);
-    let master = one_of(master, SYNC_POLICIES, arguments)?;
-    let replica = one_of(&replica, SYNC_POLICIES, arguments)?;
-    Ok(match (replica, one_of(&ack, ACK_POLICIES, arguments)?) {
-        ("NO_SYNC", "SIMPLE_MAJORITY") => format!("COMMIT_{master}"),
-        (_, ack) => {
-            format!("Durability[MasterSync={master}, ReplicaSync={replica}, ReplicaAck= {ack}]")
-        }
+    Ok(Durability {
+        master: one_of(master, SYNC_POLICIES, arguments)?.1,
+        replica: one_of(&replica, SYNC_POLICIES, arguments)?.1,
+        acknowledgement: one_of(&ack, ACK_POLICIES, arguments)?.1,
     })
 }
 
 pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let place = match (arguments.value("-endpoint")?, arguments.value("-file")?) {
+        (Some(url), None) => Place::Cluster(url.text.parse().map_err(|it: Error| it.at(url.span))?),
+        (None, Some(file)) => Place::File(expand_home(&file.text)),
+        (None, None) => return connect_directly(shell, arguments),
+        _ => return Err(arguments.misuse("Give -endpoint or -file, not both".to_owned())),
+    };
+    let mut path =
+        |flag| Ok::<_, Error>(arguments.value(flag)?.map(|it| shell.input_path(&it.text)));
+    let (password_file, ca_file) = (path("-password-file")?, path("-ca-file")?);
+    let user = arguments.value("-username")?.map(|word| word.text.into_owned());
+    arguments.finish()?;
+    shell.rest()?;
+    // It would be in the way of the question for a password.
+    shell.console.progress.hide();
+    let (access, options) = (Access { user, password_file, ca_file }, shell.database.options());
+    let mut store = place.open(&access, options.clone(), shell.canceller.clone())?;
+    if let Ok(database) = store.as_file() {
+        database.with_catalog(|catalog| catalog.realm())?;
+    }
+    store.set_policy(shell.settings.cluster.policy);
+    store.set_namespace(shell.database.namespace());
+    shell.database.variables().iter().for_each(|(name, value)| store.bind(name, value.clone()));
+    shell.database = store;
+    shell.console.status(format_args!("Connected to {place}"));
+    Ok(())
+}
+
+/// Oracle's own form, which names a storage node and not a proxy.
+fn connect_directly(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let store = arguments.required("-name")?;
     for flag in
         ["-host", "-port", "-timeout", "-consistency", "-durability", "-username", "-security"]
@@ -89,7 +152,10 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
         arguments.value(flag)?;
     }
     arguments.finish()?;
-    shell.note(&format!("not connecting to {}: the shell stays on its own database", store.text))
+    shell.note(&format!(
+        "not connecting to {}: the shell stays where it is; connect -endpoint URL reaches a proxy",
+        store.text
+    ))
 }
 
 /// `verbose`, `debug` and `hidden`, which turn their `mode` over if they are given no argument.
@@ -110,20 +176,27 @@ pub(super) fn toggle(
     Ok(())
 }
 
-/// Takes the next word, if there is one, which must be among `names`.
-fn named(arguments: &mut Arguments<'_>, names: [&'static str; 3]) -> Result<Option<String>> {
-    arguments.word().map(|word| one_of(&word, names, arguments).map(str::to_owned)).transpose()
+/// Takes the next word, if there is one, which must be among the `choices`.
+fn named<T>(
+    arguments: &mut Arguments<'_>,
+    choices: Choices<T>,
+) -> Result<Option<(&'static str, T)>> {
+    arguments.word().map(|word| one_of(&word, choices, arguments)).transpose()
 }
 
-fn one_of(
+fn one_of<T>(
     word: &Word<'_>,
-    names: [&'static str; 3],
+    choices: Choices<T>,
     arguments: &Arguments<'_>,
-) -> Result<&'static str> {
-    names.into_iter().find(|name| word.is(name)).ok_or_else(|| arguments.invalid(word))
+) -> Result<(&'static str, T)> {
+    choices.into_iter().find(|(name, _)| word.is(name)).ok_or_else(|| arguments.invalid(word))
 }
 
-fn with_commas(number: u32) -> String {
+fn name_of<T: PartialEq>(meaning: T, choices: Choices<T>) -> &'static str {
+    choices.into_iter().find(|(_, it)| *it == meaning).map_or("", |(name, _)| name)
+}
+
+fn with_commas(number: u128) -> String {
     match number / 1000 {
         0 => number.to_string(),
         thousands => format!("{},{:03}", with_commas(thousands), number % 1000),

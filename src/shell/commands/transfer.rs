@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::{Arguments, rows};
-use crate::engine::Database;
+use crate::backend::{Backend, row_count};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::output::harmless;
 use crate::shell::words::Word;
@@ -70,7 +70,7 @@ fn load_file(
     }
     let (mut source, size) = open(shell, &file.text).map_err(|error| error.at(file.span))?;
     let bar = shell.progress_bar("Importing", size);
-    let imported = import.run(&mut shell.database, &mut source, &mut |it| bar.set_position(it))?;
+    let imported = import.run(&mut *shell.database, &mut source, &mut |it| bar.set_position(it))?;
     imported.notes.iter().for_each(|note| shell.console.note(note));
     for ImportedTable { name, replaced, .. } in imported.tables.iter().filter(|it| it.replaced > 0)
     {
@@ -207,9 +207,9 @@ impl<'a> Destination<'a> {
     fn write<T>(
         &self,
         shell: &mut Shell,
-        fill: impl FnOnce(&mut Database, &mut dyn Write) -> Result<T>,
+        fill: impl FnOnce(&mut dyn Backend, &mut dyn Write) -> Result<T>,
     ) -> Result<T> {
-        let Shell { database, console, .. } = shell;
+        let (database, console) = (&mut *shell.database, &mut shell.console);
         let Some(file) = &self.file else {
             return match console.screen() {
                 Some(_) => fill(database, &mut Harmless(console.stream())),
@@ -237,8 +237,4 @@ impl<W: Write> Write for Harmless<W> {
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
-}
-
-fn row_count(rows: u64) -> String {
-    format!("{rows} {}", if rows == 1 { "row" } else { "rows" })
 }

@@ -11,7 +11,7 @@ use crate::storage::Compacted;
 pub(super) fn verify(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     arguments.finish()?;
     let Verified { tables, rows, index_entries, problems, descriptions } =
-        shell.database.verify()?;
+        shell.database.as_file()?.verify()?;
     if problems == 0 {
         let counts = format!("tables: {tables}, rows: {rows}, index entries: {index_entries}");
         shell.console.status(format_args!("The database is sound ({counts})"));
@@ -26,14 +26,14 @@ pub(super) fn backup(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
     let file = arguments.value("-file")?.or_else(|| arguments.word());
     let file = file.ok_or_else(|| arguments.missing("-file"))?;
     arguments.finish()?;
-    shell.database.back_up(&expand_home(&file.text))?;
+    shell.database.as_file()?.back_up(&expand_home(&file.text))?;
     shell.console.status(format_args!("Backed up to {}", file.text));
     Ok(())
 }
 
 pub(super) fn compact(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     arguments.finish()?;
-    let Compacted { before, after } = shell.database.compact()?;
+    let Compacted { before, after } = shell.database.as_file()?.compact()?;
     shell.console.status(match before {
         0 => "There is no file to compact".to_owned(),
         _ => format!("Compacted the file from {} to {}", HumanBytes(before), HumanBytes(after)),

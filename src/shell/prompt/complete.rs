@@ -3,7 +3,7 @@
 use rustyline::completion::{FilenameCompleter, Pair};
 
 use super::names::{self, Scope};
-use crate::engine::Database;
+use crate::backend::Backend;
 use crate::functions;
 use crate::schema::quoting;
 use crate::shell::commands::{Command, Ending, table::COMMANDS};
@@ -16,7 +16,7 @@ use crate::syntax::{self, Next, Splitter};
 type Completions = (usize, Vec<Pair>);
 
 /// The completions of what stands before `cursor` in `text`.
-pub(super) fn complete(database: &mut Database, text: &str, cursor: usize) -> Completions {
+pub(super) fn complete(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {
     let (mut cutter, mut at) = (Cutter::new(Manner::Typed), 0);
     while let Some(piece) = cutter.cut(&text[at..cursor], false) {
         at += piece.next;
@@ -28,7 +28,7 @@ pub(super) fn complete(database: &mut Database, text: &str, cursor: usize) -> Co
     (start + from, candidates)
 }
 
-fn piece(database: &mut Database, text: &str, cursor: usize) -> Completions {
+fn piece(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {
     let before = &text[..cursor];
     if before.bytes().all(|byte| byte.is_ascii_alphabetic()) {
         let commands = COMMANDS.iter().map(|it| it.name).filter(|name| !name.contains(' '));
@@ -51,7 +51,7 @@ fn piece(database: &mut Database, text: &str, cursor: usize) -> Completions {
     }
 }
 
-fn arguments(database: &mut Database, command: &Command, before: &str) -> Completions {
+fn arguments(database: &mut dyn Backend, command: &Command, before: &str) -> Completions {
     let start = before.trim_end_matches(|it: char| !it.is_whitespace()).len();
     let (typed, previous) =
         (&before[start..], before[..start].split_whitespace().last().unwrap_or(""));
@@ -95,7 +95,7 @@ fn is_literal(word: &str) -> bool {
     word.contains('_') || word.contains(|letter: char| letter.is_ascii_lowercase())
 }
 
-fn statement(database: &mut Database, text: &str, cursor: usize) -> Completions {
+fn statement(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {
     let before = &text[..cursor];
     let last = Tokens::new(before).last().map(|token| token.kind);
     if matches!(
@@ -172,6 +172,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::engine::Database;
 
     fn database() -> Database {
         let mut database = Database::in_memory();

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::backend::Backend;
 use crate::describe::ddl::table_name;
-use crate::engine::{Database, Outcome};
 use crate::schema::{DEFAULT_NAMESPACE, Realm, Table, TableName};
 use crate::syntax::scanner::{Token, TokenKind, Tokens};
 use crate::syntax::unquote;
@@ -28,7 +28,7 @@ struct Source {
 
 impl Scope {
     /// Finds the tables in `statement`, which need not be valid.
-    pub fn of(statement: &str, database: &mut Database) -> Self {
+    pub fn of(statement: &str, database: &mut dyn Backend) -> Self {
         let terms = terms(statement);
         let text = |at: usize| terms.get(at).map_or("", |term| &statement[term.clone()]);
         let is = |at: usize, word: &str| text(at).eq_ignore_ascii_case(word);
@@ -63,7 +63,7 @@ impl Scope {
     }
 
     /// The fields that may follow `path` and a dot: those declared, and those in some of the rows.
-    pub fn fields(&self, path: &str, database: &mut Database) -> BTreeSet<String> {
+    pub fn fields(&self, path: &str, database: &mut dyn Backend) -> BTreeSet<String> {
         let mut found = BTreeSet::new();
         let Some((table, path)) = self.resolve(path) else { return found };
         let row = Type::Record(table.columns.iter().map(|column| column.field.clone()).collect());
@@ -73,9 +73,11 @@ impl Scope {
         let namespace = table.name.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
         let name = table_name(&TableName::new(None, &*table.name.path));
         let sample = format!("SELECT * FROM {namespace}:{name} LIMIT {SAMPLED_ROWS}");
-        if let Ok(Outcome::Rows(rows)) = database.execute(&sample) {
-            rows.flatten().for_each(|row| present_fields(row.get(), &path, &mut found));
-        }
+        // Without a sample there are fewer candidates, which is no reason to complain.
+        let _ = database.each_row(&sample, &mut |row| {
+            present_fields(row, &path, &mut found);
+            Ok(())
+        });
         found
     }
 
@@ -208,7 +210,7 @@ fn present_fields(value: Value<'_>, path: &[String], found: &mut BTreeSet<String
 }
 
 /// Every table as a statement would name it from the current namespace.
-pub(super) fn tables(database: &mut Database) -> Vec<String> {
+pub(super) fn tables(database: &mut dyn Backend) -> Vec<String> {
     let current = TableName::namespace_prefix(database.namespace());
     let tables = database.with_catalog(|catalog| catalog.tables("")).unwrap_or_default();
     let written = |name: &TableName| {
@@ -224,7 +226,7 @@ pub(super) fn tables(database: &mut Database) -> Vec<String> {
     tables.iter().flat_map(|table| written(&table.name)).collect()
 }
 
-pub(super) fn indexes(scope: &Scope, database: &mut Database) -> Vec<String> {
+pub(super) fn indexes(scope: &Scope, database: &mut dyn Backend) -> Vec<String> {
     let names = |table: &Table| table.indexes.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
     if scope.0.is_empty() {
         let tables = database.with_catalog(|catalog| catalog.tables("")).unwrap_or_default();
@@ -233,15 +235,15 @@ pub(super) fn indexes(scope: &Scope, database: &mut Database) -> Vec<String> {
     scope.tables().flat_map(names).collect()
 }
 
-pub(super) fn namespaces(database: &mut Database) -> Vec<String> {
+pub(super) fn namespaces(database: &mut dyn Backend) -> Vec<String> {
     realm(database).namespaces.iter().cloned().chain([DEFAULT_NAMESPACE.to_owned()]).collect()
 }
 
-pub(super) fn regions(database: &mut Database) -> Vec<String> {
+pub(super) fn regions(database: &mut dyn Backend) -> Vec<String> {
     let realm = realm(database);
     realm.active_remote_regions().chain(realm.local_region.as_deref()).map(str::to_owned).collect()
 }
 
-fn realm(database: &mut Database) -> Arc<Realm> {
+fn realm(database: &mut dyn Backend) -> Arc<Realm> {
     database.with_catalog(|catalog| catalog.realm()).unwrap_or_default()
 }

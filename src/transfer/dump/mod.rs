@@ -7,9 +7,8 @@ mod rows;
 use std::io::Write;
 use std::sync::Arc;
 
-use super::select_from;
+use crate::backend::{Backend, select_from};
 use crate::describe::ddl;
-use crate::engine::{Database, Outcome};
 use crate::error::Result;
 use crate::schema::{Generated, Generator, Identity, Realm, Table, TableName};
 use expiry::Expiries;
@@ -26,7 +25,7 @@ pub struct Dump {
 
 impl Dump {
     /// Writes the script to `out`.
-    pub fn run(&self, database: &mut Database, out: &mut dyn Write) -> Result<()> {
+    pub fn run(&self, database: &mut dyn Backend, out: &mut dyn Write) -> Result<()> {
         let chosen = self.table.as_ref().map(|name| database.table(name)).transpose()?;
         let chosen = chosen.as_ref().map(|table| &table.name);
         let (realm, tables) = database.with_catalog(|catalog| {
@@ -68,7 +67,7 @@ fn write_all(statements: impl IntoIterator<Item = String>, out: &mut dyn Write) 
 
 /// Writes the table and its rows. While they go in, an IDENTITY column takes the values given.
 fn write_filled_table(
-    database: &mut Database,
+    database: &mut dyn Backend,
     table: &Table,
     realm: &Realm,
     out: &mut dyn Write,
@@ -96,21 +95,14 @@ fn write_filled_table(
 
 /// The sequence that starts where `identity` goes on after `last`.
 fn resume(identity: &Identity, last: Option<i128>, out: &mut dyn Write) -> Result<Identity> {
-    let next = identity.next(last).ok();
-    if next.is_none() {
+    if identity.next(last).is_err() {
         writeln!(out, "# The next table's IDENTITY is used up. SQL can only leave it one value.")?;
     }
-    let bounded =
-        |last: i128| last.max(identity.min.unwrap_or(last)).min(identity.max.unwrap_or(i128::MAX));
-    Ok(Identity { start: next.or(last.map(bounded)).unwrap_or(identity.start), ..identity.clone() })
+    Ok(identity.resumed(last))
 }
 
-fn expiries(database: &mut Database, table: &Table) -> Result<Expiries> {
+fn expiries(database: &mut dyn Backend, table: &Table) -> Result<Expiries> {
     let query = select_from(&table.name, "max(expiration_time_millis($t)) AS latest");
-    let row = match database.execute(&query)? {
-        Outcome::Rows(mut rows) => rows.next().transpose()?,
-        _ => None,
-    };
-    let latest = row.and_then(|row| row.get().field("latest")?.as_i64()).unwrap_or(0);
+    let latest = database.single_value(&query)?.get().as_i64().unwrap_or(0);
     Ok(Expiries { latest, has_default: table.ttl.is_some_and(|ttl| ttl.count > 0) })
 }

@@ -118,7 +118,7 @@ verb
 verb
 --> Verbose mode is now off
 connect -host example.org -port 5000 -name kvstore
---> Note: not connecting to kvstore: the shell stays on its own database
+--> Note: not connecting to kvstore: the shell stays where it is; connect -endpoint URL reaches a proxy
 page 10
 --> Paging mode is now on, height: 10
 help selct

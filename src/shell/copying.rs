@@ -1,0 +1,86 @@
+//! `nosqlsh copy`: its progress and its report.
+
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+
+use super::{Console, Exit, Setup, Shell};
+use crate::backend::Policy;
+use crate::copy::{CopiedTable, Copy, Observer, Stage};
+use crate::engine::Options;
+use crate::error::{Error, Result};
+use crate::remote::{Access, Place};
+use crate::schema::TableName;
+
+/// A cluster under the load of a copy is slower than one that a person is waiting for.
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Copies the store at `from` to that at `to`, and prints a line for each table.
+pub fn copy(
+    copy: Copy,
+    [from, to]: [&Place; 2],
+    access: &Access,
+    options: &Options,
+    console: Console,
+) -> Result<Exit> {
+    refuse_mistake(from, to)?;
+    let [from_access, to_access] = Place::share(access, [from, to]);
+    let mut source = from.open(&from_access, options.clone(), Default::default())?;
+    let mut target = to.open(&to_access, options.clone(), source.canceller())?;
+    for store in [&mut source, &mut target] {
+        store.set_policy(Policy { timeout: TIMEOUT, ..Policy::default() });
+    }
+    let mut shell = Shell::on(source, console, Setup::default());
+    shell.stop_on_signals()?;
+    let mut reporter = Reporter { console: &mut shell.console, shown: None };
+    let copied = copy.run(&mut *shell.database, &mut *target, &mut reporter);
+    for note in shell.database.take_notes() {
+        shell.note(&note)?;
+    }
+    if let Err(error) = copied.and(target.release()) {
+        shell.fail(&error, "", None);
+    }
+    Ok(shell.finish())
+}
+
+fn refuse_mistake(from: &Place, to: &Place) -> Result<()> {
+    let mut is_same = from == to;
+    if let Place::File(path) = from {
+        // A file that is missing would be read as an empty database.
+        let unreadable = |error| Error::from(error).within(format_args!("cannot read {from}"));
+        let path = path.canonicalize().map_err(unreadable)?;
+        is_same |= matches!(to, Place::File(to) if to.canonicalize().is_ok_and(|to| to == path));
+    }
+    if is_same { Err(Error::invalid(format!("{from} cannot be copied to itself"))) } else { Ok(()) }
+}
+
+struct Reporter<'r> {
+    console: &'r mut Console,
+    shown: Option<(Stage, ProgressBar)>,
+}
+
+impl Observer for Reporter<'_> {
+    fn progress(&mut self, table: &TableName, stage: Stage, rows: u64) {
+        if let Some((_, bar)) = self.shown.as_ref().filter(|(shown, _)| *shown == stage) {
+            return bar.set_position(rows);
+        }
+        let bar = ProgressBar::hidden();
+        bar.set_message(match stage {
+            Stage::Reading => format!("Reading {table}"),
+            Stage::Writing(total) => {
+                bar.set_length(total);
+                format!("Writing {table}")
+            }
+            Stage::Finishing => format!("Indexing and counting {table}"),
+        });
+        if self.console.errors_are_watched() {
+            self.console.progress.show(bar.clone());
+        }
+        self.shown = Some((stage, bar));
+    }
+
+    fn copied(&mut self, table: &CopiedTable) -> Result<()> {
+        self.console.status(table);
+        self.console.flush()
+    }
+}
