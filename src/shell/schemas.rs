@@ -1,7 +1,6 @@
 //! Work on schemas that changes no database: `nosqlsh check` and `nosqlsh diff`.
 
 use std::io;
-use std::path::Path;
 
 use super::{Console, Exit, Script, Setup, Shell};
 use crate::cancel::Canceller;
