@@ -3,6 +3,15 @@
 /// Bytes of text in one statement.
 pub const STATEMENT_BYTES: usize = 16 << 20;
 
+/// Words, constants and punctuation marks in one statement. Each takes hundreds of bytes to parse.
+pub const STATEMENT_TOKENS: usize = 500_000;
+
+/// Tables and variables in one FROM. Each is a level of the stack while rows are joined.
+pub const FROM_ITEMS: usize = 64;
+
+/// Conditions that the choice of an index looks at. Any further ones only filter.
+pub const PLANNED_CONDITIONS: usize = 1024;
+
 /// Levels of nesting in an expression, a type or a value.
 pub const NESTING: usize = 128;
 
@@ -27,7 +36,8 @@ pub const DECIMAL_EXPONENT: i64 = 100_000;
 /// Significant digits in a NUMBER.
 pub const DECIMAL_DIGITS: usize = 10_000;
 
-/// Columns in a table, fields in a record or an index, and changes in one ALTER TABLE.
+/// Columns in a table or a result, fields in a record or an index, changes in one ALTER TABLE, and
+/// expressions in GROUP BY or ORDER BY.
 pub const FIELDS: usize = 4096;
 
 /// Levels of ARRAY, MAP and RECORD in the type of a column. A row and a join each add one.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scope::{Checker, Environment, Part};
 use super::{Expr, IndexHint, Op, Relative, Selection, Source, Target, ddl};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::schema::{Place, Table};
 use crate::syntax::ast::{self, FromBinding, Joined};
@@ -94,6 +94,7 @@ impl Checker<'_> {
         for written in [&item.target].into_iter().chain(above).chain(below).chain(either) {
             let source = self.source(&written.table)?;
             let span = written.table.name.span;
+            check_width(self.sources.len() + members.len(), span)?;
             let mut taken = self.sources.iter().chain(members.iter().map(|it| &it.source));
             if taken.any(|other| other.alias == source.alias) {
                 return Err(
@@ -250,10 +251,7 @@ impl Checker<'_> {
                 Error::invalid(format!("{} is defined twice", variable.text)).at(variable.span)
             );
         }
-        if self.variables.len() >= limits::NESTING {
-            let message = format!("FROM has more than {} variables", limits::NESTING);
-            return Err(Error::new(ErrorKind::Limit, message).at(variable.span));
-        }
+        check_width(self.sources.len() + self.variables.len(), variable.span)?;
         self.variables.push((variable.text.clone(), domain));
         Ok(())
     }
@@ -282,6 +280,15 @@ impl Checker<'_> {
             _ => Err(Error::invalid("a path in UNNEST must start at the variable before it")),
         }
     }
+}
+
+/// Refuses the item of FROM at `span` if too many come before it.
+fn check_width(earlier: usize, span: Span) -> Result<()> {
+    if earlier < limits::FROM_ITEMS {
+        return Ok(());
+    }
+    let message = format!("FROM may have at most {} tables and variables", limits::FROM_ITEMS);
+    Err(Error::new(ErrorKind::Limit, message).at(span))
 }
 
 /// The two sources whose key columns at `position` the condition equates.

@@ -9,20 +9,24 @@ use crate::value::{Quantity, SequenceType, Type, Value};
 impl Checker<'_> {
     pub fn path(&mut self, base: &ast::Expr, steps: &[ast::Step], span: Span) -> Result<Expr> {
         self.deeper(steps.len(), span, |checker| {
-            let start = match (&base.kind, steps.first().map(|step| &step.kind)) {
-                (ExprKind::Column(alias), Some(StepKind::Field(_))) => {
-                    checker.aliased_row(alias)?
-                }
+            let (start, steps) = match (&base.kind, steps) {
+                (
+                    ExprKind::Column(alias),
+                    [ast::Step { kind: StepKind::Field(name), span }, rest @ ..],
+                ) => (
+                    checker.column(checker.aliased_source(alias)?, name, alias.span.to(*span))?,
+                    rest,
+                ),
                 (ExprKind::Column(column), _) => return Err(checker.needs_alias(column)),
-                _ => checker.expr(base)?,
+                _ => (checker.expr(base)?, steps),
             };
             steps.iter().try_fold(start, |input, step| checker.step(input, step))
         })
     }
 
-    fn aliased_row(&self, alias: &Name) -> Result<Expr> {
+    fn aliased_source(&self, alias: &Name) -> Result<usize> {
         match self.sources.iter().position(|source| source.alias == alias.text) {
-            Some(source) => self.row(source, alias.span),
+            Some(source) => self.check_visible(source, alias.span).map(|()| source),
             None if self.bare_column(alias).is_ok() => Err(self.needs_alias(alias)),
             None => Err(Error::invalid(format!("no table here has the alias {}", alias.text))
                 .suggesting(&alias.text, self.sources.iter().map(|source| &source.alias))

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
 use super::{Expr, Op, Parameter, Source, ddl};
 use crate::error::{Error, Result, Span};
 use crate::schema::{Catalog, Column, Table};
@@ -62,7 +65,9 @@ pub(super) struct Checker<'c> {
     pub depth: usize,
     /// How many calls of `seq_transform` are open.
     pub transforms: usize,
-    declared: Vec<(String, Type)>,
+    declared: IndexMap<String, Type>,
+    /// The position of each variable among the parameters.
+    bound: HashMap<String, usize>,
     positionals: usize,
 }
 
@@ -81,7 +86,8 @@ impl<'c> Checker<'c> {
             keeps_constants: false,
             depth: 0,
             transforms: 0,
-            declared: Vec::new(),
+            declared: IndexMap::new(),
+            bound: HashMap::default(),
             positionals: 0,
         }
     }
@@ -92,12 +98,12 @@ impl<'c> Checker<'c> {
                 let message = format!("{} is set by path steps and cannot be declared", name.text);
                 return Err(Error::invalid(message).at(name.span));
             }
-            if self.declared.iter().any(|(other, _)| *other == name.text) {
+            if self.declared.contains_key(&name.text) {
                 return Err(
                     Error::invalid(format!("{} is declared twice", name.text)).at(name.span)
                 );
             }
-            self.declared.push((name.text.clone(), ddl::resolve_type(ty, true)?));
+            self.declared.insert(name.text.clone(), ddl::resolve_type(ty, true)?);
         }
         Ok(())
     }
@@ -146,12 +152,7 @@ impl<'c> Checker<'c> {
 
     /// The parameter for a variable that the user binds.
     fn bound(&mut self, name: &str, ty: Type, span: Span) -> Expr {
-        let is_same =
-            |it: &Parameter| matches!(it, Parameter::Variable { name: other, .. } if other == name);
-        // Each `?` is new, and a statement can hold thousands.
-        let is_named = !name.starts_with(|first: char| first.is_ascii_digit());
-        let known = if is_named { self.parameters.iter().position(is_same) } else { None };
-        let position = known.unwrap_or_else(|| {
+        let position = *self.bound.entry(name.to_owned()).or_insert_with(|| {
             let (name, ty) = (name.to_owned(), ty.clone());
             self.parameters.push(Parameter::Variable { name, ty, span });
             self.parameters.len() - 1
@@ -178,13 +179,13 @@ impl<'c> Checker<'c> {
         if let Some(source) = self.sources.iter().position(|source| source.alias == *text) {
             return self.row(source, *span);
         }
-        match self.declared.iter().find(|(other, _)| other == text) {
-            Some((_, ty)) => Ok(self.bound(&text[1..], ty.clone(), *span)),
+        match self.declared.get(text) {
+            Some(ty) => Ok(self.bound(&text[1..], ty.clone(), *span)),
             None if self.allows_undeclared && text != "$" => {
                 Ok(self.bound(&text[1..], Type::Any, *span))
             }
             None => {
-                let scopes = self.context.iter().chain(&self.declared).map(|(name, _)| name);
+                let scopes = self.context.iter().map(|(name, _)| name).chain(self.declared.keys());
                 let known = scopes
                     .chain(self.variables.iter().map(|(name, _)| name))
                     .chain(self.sources.iter().map(|source| &source.alias));
@@ -196,15 +197,22 @@ impl<'c> Checker<'c> {
         }
     }
 
-    /// The whole row of a source.
-    pub fn row(&self, source: usize, span: Span) -> Result<Expr> {
-        let Source { table, alias } = &self.sources[source];
+    /// Refuses a source that cannot be named at `span`.
+    pub fn check_visible(&self, source: usize, span: Span) -> Result<()> {
         if self.hidden.contains(&source) {
+            let alias = &self.sources[source].alias;
             let message = format!(
                 "{alias} cannot be used here: an ON clause sees only its own table and those above it"
             );
             return Err(Error::invalid(message).at(span));
         }
+        Ok(())
+    }
+
+    /// The whole row of a source.
+    pub fn row(&self, source: usize, span: Span) -> Result<Expr> {
+        self.check_visible(source, span)?;
+        let table = &self.sources[source].table;
         let ty = if table.json_collection {
             Type::map(Type::Any)
         } else {
@@ -224,7 +232,7 @@ impl<'c> Checker<'c> {
         }
         match candidates[..] {
             [source] => {
-                self.row(source, name.span)?;
+                self.check_visible(source, name.span)?;
                 self.column(source, name, name.span)
             }
             [] => Err(self.no_such_column(name)),

@@ -1,11 +1,14 @@
 //! SELECT: its result, grouping and order.
 
+use foldhash::HashSet;
+
 use super::call::typed_call;
 use super::expression::gathered;
 use super::scope::{Checker, Part, column_of};
 use super::{Expr, Grouping, Op, Projection, Select, Selection};
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, ErrorKind, Result, Span};
 use crate::functions;
+use crate::limits;
 use crate::schema::Column;
 use crate::syntax::ast::{self, ExprKind, StepKind};
 use crate::value::arithmetic::Operator;
@@ -16,6 +19,8 @@ impl Checker<'_> {
     pub fn select(&mut self, query: &ast::Query) -> Result<Select> {
         self.declare(&query.declarations)?;
         let selection = self.selection(query)?;
+        check_length("GROUP BY", query.group_by.iter())?;
+        check_length("ORDER BY", query.order_by.iter().map(|key| &key.expr))?;
         let keys = self.exprs(&query.group_by)?;
         let limit = query.limit.as_ref().map(|limit| self.row_count(limit, "LIMIT")).transpose()?;
         let offset = query.offset.as_ref().map(|it| self.row_count(it, "OFFSET")).transpose()?;
@@ -90,14 +95,12 @@ impl Checker<'_> {
         if list.items.is_empty() {
             return self.everything(list.span);
         }
+        check_length("a result", list.items.iter().map(|item| &item.expr))?;
         let mut projection = Projection::default();
+        let (mut aliases, mut names) = (HashSet::default(), HashSet::default());
         for (position, item) in list.items.iter().enumerate() {
             let value = gathered(self.expr(&item.expr)?);
-            let is_alias_taken = |alias: &&ast::Name| {
-                let mut earlier = list.items[..position].iter().filter_map(|it| it.alias.as_ref());
-                earlier.any(|other| other.text == alias.text)
-            };
-            if let Some(alias) = item.alias.as_ref().filter(is_alias_taken) {
+            if let Some(alias) = item.alias.as_ref().filter(|alias| !aliases.insert(&alias.text)) {
                 return Err(
                     Error::invalid(format!("two columns are named {}", alias.text)).at(alias.span)
                 );
@@ -107,8 +110,9 @@ impl Checker<'_> {
                 .as_ref()
                 .map(|it| it.text.clone())
                 .or_else(|| self.implied_name(&item.expr, &value));
-            let name = name.filter(|name| projection.fields.iter().all(|it| it.name != *name));
+            let name = name.filter(|name| !names.contains(name));
             let name = name.unwrap_or_else(|| format!("Column_{}", position + 1));
+            names.insert(name.clone());
             projection.push(name, value);
         }
         Ok(projection)
@@ -164,6 +168,12 @@ impl Projection {
     }
 }
 
+fn check_length<'e>(clause: &str, mut list: impl Iterator<Item = &'e ast::Expr>) -> Result<()> {
+    let Some(surplus) = list.nth(limits::FIELDS) else { return Ok(()) };
+    let message = format!("{clause} may have at most {} expressions", limits::FIELDS);
+    Err(Error::new(ErrorKind::Limit, message).at(surplus.span))
+}
+
 /// Rewrites `expr` to read a group's keys and aggregates instead of a row.
 fn read_from_group(expr: &mut Expr, grouping: &mut Grouping) -> Result<()> {
     let key_slot = |expr: &Expr| grouping.keys.iter().position(|key| key == expr);
@@ -173,6 +183,10 @@ fn read_from_group(expr: &mut Expr, grouping: &mut Grouping) -> Result<()> {
             let argument = expr.args.pop();
             let known =
                 grouping.aggregates.iter().position(|it| it.0 == *aggregate && it.1 == argument);
+            if known.is_none() && grouping.aggregates.len() == limits::FIELDS {
+                let message = format!("a query may have at most {} aggregates", limits::FIELDS);
+                return Err(Error::new(ErrorKind::Limit, message).at(expr.span));
+            }
             grouping.keys.len()
                 + known.unwrap_or_else(|| {
                     grouping.aggregates.push((*aggregate, argument, expr.span));

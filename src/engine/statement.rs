@@ -11,11 +11,10 @@ use crate::describe;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Evaluator;
 use crate::exec::{self, Ran, RowSink, Run};
-use crate::limits;
 use crate::plan::{self, Plan, Work};
 use crate::storage::Access;
 use crate::syntax::ast::{ClusterFeature, Statement};
-use crate::syntax::parse;
+use crate::syntax::{check_size, parse};
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Field, Items, OwnedValue, Value};
 
@@ -59,7 +58,7 @@ impl Database {
 
     fn stream_text(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
         self.canceller.check()?;
-        let is_shaped = self.options.plan_cache && sql.len() <= limits::STATEMENT_BYTES;
+        let is_shaped = self.options.plan_cache && check_size(sql).is_ok();
         self.plans.shape.read(if is_shaped { sql } else { "" });
         let mut parsed = None;
         // Opening the file for writing lets other processes in, so the plan may need making again.

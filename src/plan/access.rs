@@ -1,7 +1,7 @@
 //! The choice between a table's primary key and its indexes.
 
 use super::key_path::{KeyPath, Variables};
-use super::predicates::{Predicate, Test};
+use super::predicates::{Predicate, TRIED, Test};
 use crate::check::{Expr, IndexHint, Op};
 use crate::error::{Error, Result};
 use crate::schema::{Index, IndexField, PathStep, Table};
@@ -142,7 +142,8 @@ impl Chooser<'_> {
         let index = &self.table.indexes[position];
         let parts: Vec<_> = index.fields.iter().cloned().chain(self.key_parts()).collect();
         let multi_key = index.fields.iter().filter(|field| field.is_multi_key());
-        let anchors = multi_key.flat_map(|field| self.on(field).map(move |it| Some((field, it))));
+        let anchors =
+            multi_key.flat_map(|field| self.on(field).take(TRIED).map(move |it| Some((field, it))));
         let uses = [None].into_iter().chain(anchors).filter_map(|anchor| {
             let mut access = self.access(Some(position), parts.clone(), anchor);
             for field in index.fields.iter().filter(|_| !index.with_nulls) {

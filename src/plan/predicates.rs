@@ -2,9 +2,13 @@
 
 use super::key_path::{KeyPath, Variables};
 use crate::check::{Expr, Op, Selection};
+use crate::limits;
 use crate::schema::PathStep;
 use crate::value::Value;
 use crate::value::compare::Comparison;
+
+/// Of the predicates on one path, how many are tried where each try looks at all the others.
+pub(super) const TRIED: usize = 8;
 
 /// Something that must hold of an item of a path for a row to be selected.
 #[derive(Clone, Debug)]
@@ -44,6 +48,7 @@ pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
     let (variables, ids) = (Variables::of(selection), selection.variables.len());
     let mut finder = Finder { variables, found: Vec::new(), ids };
     selection.conditions.iter().for_each(|condition| finder.condition(condition));
+    finder.found.truncate(limits::PLANNED_CONDITIONS);
     finder.carry_across_joins();
     finder.found
 }
@@ -170,7 +175,7 @@ impl Finder {
             let is_fixed = |it: &&Predicate| {
                 Some(&it.path) == other.as_ref() && it.test.operands().iter().all(Expr::is_fixed)
             };
-            let fixed = self.found.iter().filter(is_fixed);
+            let fixed = self.found.iter().filter(is_fixed).take(TRIED);
             carried.extend(fixed.map(|it| Predicate { path: join.path.clone(), ..it.clone() }));
         }
         self.found.append(&mut carried);

@@ -30,7 +30,8 @@ use scanner::{TokenKind, Tokens};
 
 /// Parses one statement, given without its closing semicolon.
 pub fn parse(text: &str) -> Result<ast::Statement> {
-    check_limits(text)?;
+    check_size(text)?;
+    check_nesting(text)?;
     match Grammar::parse(Rule::parse, text) {
         Ok(pairs) => build::statement(tree::Tree::new(text, pairs).root()),
         Err(error) => {
@@ -44,11 +45,23 @@ pub fn parse(text: &str) -> Result<ast::Statement> {
     }
 }
 
-fn check_limits(text: &str) -> Result<()> {
-    if text.len() > limits::STATEMENT_BYTES {
-        let message = format!("a statement may be at most {} bytes long", limits::STATEMENT_BYTES);
-        return Err(Error::new(ErrorKind::Limit, message));
-    }
+/// Refuses a statement that is too long to parse.
+#[inline]
+pub fn check_size(text: &str) -> Result<()> {
+    let rule = if text.len() <= limits::STATEMENT_TOKENS {
+        return Ok(());
+    } else if text.len() > limits::STATEMENT_BYTES {
+        format!("a statement may be at most {} bytes long", limits::STATEMENT_BYTES)
+    } else if Tokens::new(text).significant().nth(limits::STATEMENT_TOKENS).is_some() {
+        let most = limits::STATEMENT_TOKENS;
+        format!("a statement may have at most {most} words, constants and punctuation marks")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(ErrorKind::Limit, rule).with_hint("give large values with import or a variable"))
+}
+
+fn check_nesting(text: &str) -> Result<()> {
     if memchr::memchr3_iter(b'(', b'[', b'{', text.as_bytes()).nth(limits::NESTING).is_none() {
         return Ok(());
     }

@@ -6,6 +6,7 @@ mod crashes;
 mod damage;
 mod format;
 mod fuzz;
+mod limits;
 mod model;
 mod processes;
 mod rows;

@@ -7,8 +7,8 @@ use super::literal;
 use crate::describe::ddl;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{ResultRow, RowSink};
-use crate::limits;
 use crate::schema::{Column, Generator, Place, Table, quoting};
+use crate::syntax;
 use crate::value::{Type, Value};
 
 /// What a [`RowWriter`] needs to be given of each row.
@@ -27,7 +27,7 @@ impl RowSink for RowWriter<'_> {
         let mut values = row.iter().map(|(_, value)| value);
         let fields = values.next().unwrap_or(Value::Null);
         self.insert(fields, values.next().and_then(Value::as_i64).unwrap_or(0));
-        if self.statement.len() > limits::STATEMENT_BYTES {
+        if syntax::check_size(&self.statement).is_err() {
             let message = format!(
                 "The row of {} with {} is too large for one statement",
                 self.name,
