@@ -40,12 +40,14 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// The columns of a query's result; none for a write.
+    /// The columns of its result; none for a write without RETURNING.
     pub fn columns(&self) -> &[Field] {
-        match &self.plan.plan.work {
-            Work::Query(query) => &query.projection.fields,
-            _ => &[],
-        }
+        let projection = match &self.plan.plan.work {
+            Work::Query(query) => Some(&query.projection),
+            Work::Insert(_, insert) => insert.returning.as_ref(),
+            Work::Modify(modification) => modification.returning.as_ref(),
+        };
+        projection.map_or(&[], |projection| &projection.fields)
     }
 }
 

@@ -5,14 +5,14 @@ use super::client::{Call, Effect};
 use super::plan::{Fetcher, Plan};
 use super::refusal::Fault;
 use super::types::{self, Presenter};
-use crate::check::{self, Environment, Select};
+use crate::check::{self, Checked, Environment, Parameter};
 use crate::engine::unbound;
 use crate::error::{Error, Result, Span};
 use crate::exec::{RowSink, Run};
 use crate::storage::Location;
 use crate::syntax::parse;
-use crate::syntax::scanner::{TokenKind, Tokens};
-use crate::value::{Items, OwnedValue};
+use crate::syntax::scanner::{Token, TokenKind, Tokens};
+use crate::value::Items;
 use crate::wire::{ErrorCode, Opcode, QueryKind, request, response};
 
 /// The versions of driver plans that we can run.
@@ -29,8 +29,9 @@ impl Cluster {
         let columns = prepared.schema.as_deref().map(types::columns).unwrap_or_default();
         let decoded = prepared.driver_plan.as_ref().map(|plan| Plan::decode(&plan.0, sql));
         let mut plan = decoded.transpose()?.unwrap_or_default();
-        plan.learn_types(&columns, plan.sorts().then(|| self.checked(sql)).flatten().as_deref());
+        plan.learn_types(&columns, plan.sorts().then(|| self.checked(sql)).flatten());
         let is_read = prepared.kind == Some(QueryKind::Select);
+        let variables = self.variables_of(sql, is_read);
         let request = request::Query {
             query_version,
             consistency: self.client.consistency(),
@@ -38,7 +39,7 @@ impl Cluster {
             is_prepared: Some(true),
             is_simple: Some(plan.is_empty()),
             prepared: prepared.prepared,
-            variables: self.bindings(sql),
+            variables: variables.iter().filter_map(|(name, _)| self.binding(name)).collect(),
             math_context: Some(DECIMAL32),
             ..Default::default()
         };
@@ -59,7 +60,7 @@ impl Cluster {
             Run { parameters: &parameters, ..self.options.run(&budget, &self.client.canceller) };
         let mut presenter = Presenter::begin(&columns, sink)?;
         let ran = plan.run(&mut fetcher, run, &mut |row| presenter.show(row));
-        ran.map(|()| presenter.rows).map_err(|error| self.blame(fetcher.fault(error), sql))
+        ran.map(|()| presenter.rows).map_err(|error| self.blame(fetcher.fault(error), &variables))
     }
 
     /// The plan of `sql`, in the cluster's words.
@@ -91,42 +92,53 @@ impl Cluster {
         }
     }
 
-    /// The query as our checker sees it, if it does.
-    fn checked(&self, sql: &str) -> Option<Box<Select>> {
+    /// The statement as our checker sees it, if it does.
+    fn checked(&self, sql: &str) -> Option<Checked> {
         let (catalog, namespace) = (self.catalog(), self.namespace.as_deref());
         let environment = Environment { catalog: &catalog, namespace, liftable: &[] };
-        match check::check(&parse(sql).ok()?, environment).ok()??.statement {
-            check::Statement::Select(select) => Some(select),
-            _ => None,
-        }
+        check::check(&parse(sql).ok()?, environment).ok()?
     }
 
-    /// The values of the statement's own variables. A cluster refuses any others.
-    fn bindings(&self, sql: &str) -> Vec<request::Variable> {
-        let binding = |(name, _): (String, Span)| {
-            let value: OwnedValue = self.variables.get(&name)?.clone();
-            let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
-            let name = format!("{}{name}", if is_positional { '#' } else { '$' });
-            Some(request::Variable { name, value: Some(value) })
-        };
-        variables(sql).into_iter().filter_map(binding).collect()
+    /// The statement's own variables. A cluster refuses a value for any other.
+    fn variables_of(&self, sql: &str, is_read: bool) -> Vec<(String, Span)> {
+        let mut variables = declared(sql);
+        // A write need not declare its variables, and only the checker can tell them from aliases.
+        let is_named = |it: Token| it.kind == TokenKind::Variable && it.text(sql) != "?";
+        let may_have_more = !is_read && Tokens::new(sql).any(is_named);
+        let checked = may_have_more.then(|| self.checked(sql)).flatten();
+        for parameter in checked.into_iter().flat_map(|checked| checked.parameters) {
+            if let Parameter::Variable { name, span, .. } = parameter
+                && variables.iter().all(|(known, _)| *known != name)
+            {
+                variables.push((name, span));
+            }
+        }
+        variables
+    }
+
+    fn binding(&self, name: &str) -> Option<request::Variable> {
+        let value = Some(self.variables.get(name)?.clone());
+        let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
+        Some(request::Variable {
+            name: format!("{}{name}", if is_positional { '#' } else { '$' }),
+            value,
+        })
     }
 
     /// Says in our words that a variable has no value, if that is what the cluster minds.
-    fn blame(&self, fault: Fault, sql: &str) -> Fault {
+    fn blame(&self, fault: Fault, variables: &[(String, Span)]) -> Fault {
         let is_about_variables =
-            matches!(&fault, Fault::Refused(it) if it.message.contains("not been bound"));
-        let missing =
-            variables(sql).into_iter().find(|(name, _)| !self.variables.contains_key(name));
+            matches!(&fault, Fault::Refused(it) if it.message.contains("been bound"));
+        let missing = variables.iter().find(|(name, _)| !self.variables.contains_key(name));
         match missing.filter(|_| is_about_variables) {
-            Some((name, span)) => unbound(&name).at(span).into(),
+            Some((name, span)) => unbound(name).at(*span).into(),
             None => fault,
         }
     }
 }
 
 /// The variables that `sql` declares, without their `$`, and the number of each `?`.
-fn variables(sql: &str) -> Vec<(String, Span)> {
+fn declared(sql: &str) -> Vec<(String, Span)> {
     let (mut found, mut marks, mut previous) = (Vec::new(), 0, "");
     for token in Tokens::new(sql).significant() {
         let text = token.text(sql);
@@ -155,7 +167,7 @@ fn is_type_end(word: &str) -> bool {
 mod tests {
     #[test]
     fn variables_are_those_declared_and_the_question_marks() {
-        let names = |sql| super::variables(sql).into_iter().map(|it| it.0).collect::<Vec<_>>();
+        let names = |sql| super::declared(sql).into_iter().map(|it| it.0).collect::<Vec<_>>();
         assert_eq!(
             names("declare $a long; $b json; select $t from t $t where id = $a"),
             ["a", "b"]

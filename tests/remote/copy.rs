@@ -26,9 +26,13 @@ fn rows_that_differ_are_overwritten_only_when_asked() {
     let server = folder.serve(&[]);
     let table = "CREATE TABLE t (k INTEGER, a STRING, PRIMARY KEY(k));";
     let row = |k: u8, a: &str| format!("INSERT INTO t VALUES ({k}, '{a}');");
-    folder.sql("db", &[table, &row(1, "same"), &row(2, "new"), &row(3, "missing")].concat()).unwrap();
+    folder
+        .sql("db", &[table, &row(1, "same"), &row(2, "new"), &row(3, "missing")].concat())
+        .unwrap();
     for target in [server.url.as_str(), "other"] {
-        folder.sql(target, &[table, &row(1, "same"), &row(2, "old"), &row(4, "own")].concat()).unwrap();
+        folder
+            .sql(target, &[table, &row(1, "same"), &row(2, "old"), &row(4, "own")].concat())
+            .unwrap();
         let values = || folder.sql(target, "SELECT array_collect(a) AS a FROM t").unwrap();
         let printed = folder.run(&["copy", "db", target]).unwrap_err();
         assert_says(&printed, "1 copied, 1 there already, 1 different and left alone, 1 only in");
@@ -45,7 +49,9 @@ fn a_mistaken_copy_changes_nothing() {
     folder.sql("db", SAMPLE).unwrap();
     folder.sql("other", "CREATE TABLE unused (id STRING, PRIMARY KEY(id))").unwrap();
     let before = folder.sql("other", "dump");
-    for (from, reason) in [("db", "defines unused otherwise"), ("lost", "cannot read"), ("./other", "itself")] {
+    for (from, reason) in
+        [("db", "defines unused otherwise"), ("lost", "cannot read"), ("./other", "itself")]
+    {
         assert_says(&folder.run(&["copy", from, "other", "--overwrite"]).unwrap_err(), reason);
     }
     assert_eq!(folder.sql("other", "dump"), before);

@@ -53,7 +53,11 @@ fn only_what_is_safe_is_sent_again() {
     ] {
         let (url, seen) = flaky(&server, opcode, code);
         let printed = folder.sql(&url, &format!("timeout 60000\n{script}"));
-        assert_eq!((seen.load(Ordering::SeqCst), printed.is_ok()), (sent, sent > 1), "{script} {code:?}");
+        assert_eq!(
+            (seen.load(Ordering::SeqCst), printed.is_ok()),
+            (sent, sent > 1),
+            "{script} {code:?}"
+        );
         if sent == 1 && script != select {
             assert_says(&printed.unwrap_err(), "may have carried it out");
         }
@@ -80,7 +84,8 @@ fn settings_and_statements_that_we_cannot_parse_reach_the_proxy() {
             return Some(proxy::forward(&url, &wire::encode_request(&received.header, &prepare)));
         }
         let query: request::Query = received.payload().unwrap();
-        let terms = (received.header.timeout_millis, query.consistency.map(|it| it.kind), query.durability);
+        let terms =
+            (received.header.timeout_millis, query.consistency.map(|it| it.kind), query.durability);
         *noted.lock().unwrap() = Some(terms);
         Some(proxy::forward(&url, body))
     });
@@ -101,7 +106,10 @@ fn a_silent_proxy_is_left_at_the_timeout_or_when_cancelled() {
         }
         Some(proxy::forward(&url, body))
     });
-    assert_says(&folder.sql(&url, "timeout 100\nSELECT * FROM t").unwrap_err(), "no answer in time");
+    assert_says(
+        &folder.sql(&url, "timeout 100\nSELECT * FROM t").unwrap_err(),
+        "no answer in time",
+    );
 
     let cluster: &mut dyn Backend = &mut connect(&url);
     let (canceller, began) = (cluster.canceller(), Instant::now());
@@ -128,7 +136,10 @@ fn refusing(server: &Server, is_refused: fn(&str) -> bool) -> String {
 #[test]
 fn a_failed_import_says_exactly_what_it_wrote() {
     let (folder, server) = with_table();
-    folder.write("rows.json", (1..=500).rev().map(|k| format!("{{\"k\": {k}}}\n")).collect::<String>());
+    folder.write(
+        "rows.json",
+        (1..=500).rev().map(|k| format!("{{\"k\": {k}}}\n")).collect::<String>(),
+    );
     let url = refusing(&server, |row| row == "{\"k\":40}");
     let printed = folder.sql(&url, "timeout 60000\nimport -table t -file rows.json").unwrap_err();
     let last = folder.sql(&server.url, "SELECT max(k) AS k FROM t").unwrap();

@@ -18,7 +18,7 @@ use crate::{connect, proxy};
 const RECORDING: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/remote/plans.json");
 
 /// Each puts its rows in an order that leaves no tie, or else says `# any order`.
-const STATEMENTS: [&str; 22] = [
+const STATEMENTS: [&str; 23] = [
     "SELECT * FROM parts # any order",
     "SELECT * FROM parts ORDER BY id",
     "SELECT id, weight FROM parts ORDER BY id DESC LIMIT 4 OFFSET 3",
@@ -37,6 +37,7 @@ const STATEMENTS: [&str; 22] = [
     "SELECT bin, count(DISTINCT size), size(array_collect(p.tags[])) FROM parts p GROUP BY bin",
     "SELECT array_collect(tags), array_collect(weight) FROM parts WHERE bin = 1 AND id < 3",
     "SELECT DISTINCT bin, size FROM parts # any order",
+    "SELECT DISTINCT bin, p.facts.grade FROM parts p ORDER BY bin, p.facts.grade",
     "SELECT id FROM parts p WHERE p.tags[] >=any 's' # any order",
     "SELECT count(*) FROM parts p WHERE p.tags[] >=any 's'",
     "DECLARE $rows INTEGER; SELECT id FROM parts ORDER BY price LIMIT $rows",

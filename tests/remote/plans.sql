@@ -3,6 +3,7 @@ CREATE TABLE parts (
   made TIMESTAMP(2), tags ARRAY(STRING), facts JSON, PRIMARY KEY(id)
 );
 CREATE INDEX by_bin ON parts(bin, weight);
+CREATE INDEX by_grade ON parts(bin, facts.grade AS ANYATOMIC);
 CREATE INDEX by_size ON parts(size);
 CREATE INDEX by_tag ON parts(tags[]);
 INSERT INTO parts VALUES (1, 3, "large", 1.1, 9.99, "2021-03-04T05:06:07.5", ["bolt", "steel"], {"grade": 2});

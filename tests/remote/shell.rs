@@ -15,6 +15,7 @@ fn statements_and_commands_print_what_they_print_on_a_file() {
         "namespace shop\nDESCRIBE TABLE orders; DESC AS JSON TABLE orders.lines; show ddl orders",
         "tree\nSHOW INDEXES ON shop:orders",
         "DECLARE $n INTEGER; SELECT n FROM notes WHERE n = $n; SELECT ? FROM notes",
+        "UPDATE notes $t SET $t.m = $n WHERE topic = '' AND n = 1 RETURNING *",
         "put -table notes -json '{\"topic\": \"a\", \"n\": 2, \"new\": 1}'",
         "import -table shop:orders.lines -file lines.csv\nexport -table shop:orders.lines csv",
         "UPDATE shop:orders SET weight = 2.2 WHERE id = 2 RETURNING weight; export -table shop:orders",
@@ -82,18 +83,29 @@ fn a_secure_store_needs_a_trusted_certificate_and_the_password() {
     folder.write("right", "s3cret: yes\n");
     folder.write("wrong", "guess\n");
     let user = ["--user", "ann", "--password-file", "right"];
-    let server = folder.serve(&[&["--tls-cert", "cert.pem", "--tls-key", "key.pem"], &user[..]].concat());
+    let server =
+        folder.serve(&[&["--tls-cert", "cert.pem", "--tls-key", "key.pem"], &user[..]].concat());
     let show = ["--endpoint", &server.url, "-c", "SHOW TABLES"];
-    let trusted = |flags: &[&str]| folder.run(&[&show[..], &["--ca-file", "cert.pem"], flags].concat());
+    let trusted =
+        |flags: &[&str]| folder.run(&[&show[..], &["--ca-file", "cert.pem"], flags].concat());
 
     assert_says(&trusted(&user).unwrap(), "tables");
     assert_says(&trusted(&[]).unwrap_err(), "log in with --user");
     assert_says(&trusted(&user[..2]).unwrap_err(), "no terminal");
-    assert_says(&trusted(&["--user", "ann", "--password-file", "wrong"]).unwrap_err(), "refuses the login");
+    assert_says(
+        &trusted(&["--user", "ann", "--password-file", "wrong"]).unwrap_err(),
+        "refuses the login",
+    );
     assert_says(&folder.run(&[&show[..], &user].concat()).unwrap_err(), "cannot be trusted");
-    let mut from_environment = folder.command(&[&show[..], &["--ca-file", "cert.pem"], &user[..2]].concat());
-    assert!(from_environment.env("NOSQLSH_PASSWORD", "s3cret: yes").output().unwrap().status.success());
+    let mut from_environment =
+        folder.command(&[&show[..], &["--ca-file", "cert.pem"], &user[..2]].concat());
+    assert!(
+        from_environment.env("NOSQLSH_PASSWORD", "s3cret: yes").output().unwrap().status.success()
+    );
 
     let plain = server.url.replace("https", "http");
-    assert_says(&folder.run(&[&[plain.as_str()], &user[..]].concat()).unwrap_err(), "not encrypted");
+    assert_says(
+        &folder.run(&[&[plain.as_str()], &user[..]].concat()).unwrap_err(),
+        "not encrypted",
+    );
 }

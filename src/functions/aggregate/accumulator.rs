@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::collection::Collection;
 use super::sum::Sum;
 use super::{Aggregate, is_ordered};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::value::arithmetic::{self, Operator};
 use crate::value::{Arena, Items, Value, compare, encoding};
 
@@ -71,20 +71,6 @@ impl Accumulator {
         Ok(())
     }
 
-    /// Adds everything that `later`, of the same aggregate, has seen.
-    pub fn merge(&mut self, later: Accumulator) -> Result<()> {
-        match (&mut self.state, later.state) {
-            (State::Count(count), State::Count(more)) => *count += more,
-            (State::Sum(sum), State::Sum(more)) => sum.merge(more),
-            (State::Extreme(_), State::Extreme(best)) => self.add_item(encoding::decode(&best))?,
-            (State::Collection(all), State::Collection(more)) => {
-                all.merge(*more, self.aggregate)?
-            }
-            _ => return Err(Error::invalid("different aggregates cannot be merged")),
-        }
-        Ok(())
-    }
-
     /// The result for the items added so far.
     pub fn finish<'a>(&self, arena: &'a Arena) -> Result<Value<'a>> {
         match &self.state {
@@ -112,28 +98,6 @@ impl Accumulator {
                 State::Extreme(best) => best.capacity(),
                 State::Collection(collection) => collection.heap_size(),
             }
-    }
-
-    /// Appends the state, for [`read`](Self::read).
-    pub fn write(&self, out: &mut Vec<u8>) {
-        match &self.state {
-            State::Count(count) => encoding::write_varint(*count, out),
-            State::Sum(sum) => sum.write(out),
-            State::Extreme(best) => encoding::write_sized(best, out),
-            State::Collection(collection) => collection.write(out),
-        }
-    }
-
-    /// Takes the state that an accumulator of `aggregate` wrote from the front of `bytes`.
-    pub fn read(aggregate: Aggregate, bytes: &mut &[u8]) -> Result<Self> {
-        let state = match Accumulator::new(aggregate).state {
-            State::Count(_) => encoding::read_varint(bytes).map(State::Count),
-            State::Sum(_) => Sum::read(bytes).map(State::Sum),
-            State::Extreme(_) => encoding::read_sized(bytes).map(|it| State::Extreme(it.to_vec())),
-            State::Collection(_) => Collection::read(bytes).map(|it| State::Collection(it.into())),
-        };
-        let damaged = || Error::new(ErrorKind::Io, "a temporary file of groups is damaged");
-        Ok(Accumulator { aggregate, state: state.ok_or_else(damaged)? })
     }
 }
 
@@ -202,23 +166,6 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn spilling_and_merging_change_nothing(
-            values in prop::collection::vec(value(), 0..12),
-            cut in any::<prop::sample::Index>(),
-        ) {
-            let (early, late) = values.split_at(cut.index(values.len() + 1));
-            for aggregate in [CountRows, Count, CountDistinct, Sum, Average, Min, Max, Collect, CollectDistinct] {
-                let mut bytes = Vec::new();
-                over(aggregate, early).write(&mut bytes);
-                over(aggregate, late).write(&mut bytes);
-                let mut rest = &bytes[..];
-                let mut merged = Accumulator::read(aggregate, &mut rest).unwrap();
-                merged.merge(Accumulator::read(aggregate, &mut rest).unwrap()).unwrap();
-                prop_assert_eq!(result(&merged), result(&over(aggregate, &values)));
-            }
-        }
 
         #[test]
         fn a_sum_does_not_depend_on_order(mut values in prop::collection::vec(value(), 0..12)) {

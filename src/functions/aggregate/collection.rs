@@ -61,16 +61,6 @@ impl Collection {
         std::iter::from_fn(move || encoding::read(&mut rest))
     }
 
-    pub(super) fn merge(&mut self, later: Collection, aggregate: Aggregate) -> Result<()> {
-        if aggregate == Aggregate::CountDistinct {
-            for key in later.keys {
-                self.insert(&key);
-            }
-            return self.check_size();
-        }
-        later.items().try_for_each(|item| self.add(item, aggregate))
-    }
-
     pub(super) fn distinct_count(&self) -> usize {
         self.keys.len()
     }
@@ -84,20 +74,5 @@ impl Collection {
 
     pub(super) fn heap_size(&self) -> usize {
         size_of::<Self>() + self.items.capacity() + self.key_bytes
-    }
-
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        encoding::write_sized(&self.items, out);
-        encoding::write_varint(self.keys.len() as u64, out);
-        self.keys.iter().for_each(|key| encoding::write_sized(key, out));
-    }
-
-    pub(super) fn read(bytes: &mut &[u8]) -> Option<Self> {
-        let items = encoding::read_sized(bytes)?.to_vec();
-        let mut collection = Collection { items, ..Default::default() };
-        for _ in 0..encoding::read_varint(bytes)? {
-            collection.insert(encoding::read_sized(bytes)?);
-        }
-        Some(collection)
     }
 }

@@ -4,7 +4,7 @@ use bigdecimal::BigDecimal;
 
 use crate::error::Result;
 use crate::value::cast::{Conversion, cast};
-use crate::value::{Arena, Type, Value, decimal, encoding};
+use crate::value::{Arena, Type, Value, decimal};
 
 /// No count of doubles below this size can overflow a double.
 const HUGE: f64 = 1e270;
@@ -71,16 +71,6 @@ impl Sum {
         rest
     }
 
-    pub(super) fn merge(&mut self, other: Sum) {
-        self.count += other.count;
-        self.add_whole(other.whole);
-        let Some(other) = other.rest else { return };
-        let rest = self.rest(other.widest);
-        rest.non_finite += other.non_finite;
-        other.partials.iter().for_each(|partial| grow(&mut rest.partials, *partial));
-        other.decimal.into_iter().for_each(|decimal| rest.add_decimal(*decimal));
-    }
-
     /// How many numbers were added.
     pub(super) fn count(&self) -> u64 {
         self.count
@@ -121,37 +111,6 @@ impl Sum {
             let decimal = if rest.decimal.is_some() { 2 * size_of::<BigDecimal>() } else { 0 };
             size_of::<Rest>() + rest.partials.capacity() * size_of::<f64>() + decimal
         })
-    }
-
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        encoding::write_varint(self.count, out);
-        encoding::write(Value::Long(self.whole), out);
-        let Some(rest) = &self.rest else { return out.push(0) };
-        out.push(1 + rest.widest as u8);
-        encoding::write_varint(rest.partials.len() as u64, out);
-        for double in rest.partials.iter().chain([&rest.non_finite]) {
-            encoding::write(Value::Double(*double), out);
-        }
-        let decimal = rest.decimal.as_ref().map(|decimal| decimal.to_scientific_notation());
-        encoding::write(decimal.as_deref().map_or(Value::Null, Value::String), out);
-    }
-
-    pub(super) fn read(bytes: &mut &[u8]) -> Option<Self> {
-        let count = encoding::read_varint(bytes)?;
-        let whole = encoding::read(bytes)?.as_i64()?;
-        let widest = match bytes.split_off_first()? {
-            0 => return Some(Sum { count, whole, rest: None }),
-            1 => Widest::Long,
-            2 => Widest::Double,
-            _ => Widest::Number,
-        };
-        let partials = (0..encoding::read_varint(bytes)?)
-            .map(|_| encoding::read(bytes)?.as_f64())
-            .collect::<Option<_>>()?;
-        let non_finite = encoding::read(bytes)?.as_f64()?;
-        let decimal = encoding::read(bytes)?.as_str().map(str::parse).transpose().ok()?;
-        let rest = Rest { widest, partials, non_finite, decimal: decimal.map(Box::new) };
-        Some(Sum { count, whole, rest: Some(Box::new(rest)) })
     }
 }
 

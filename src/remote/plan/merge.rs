@@ -8,7 +8,7 @@ use super::fetch::{BATCH_ROWS, Fetcher};
 use crate::error::Result;
 use crate::exec::EachRow;
 use crate::value::ordered::Direction;
-use crate::value::{OwnedValue, Value};
+use crate::value::{Encoder, OwnedValue, Value};
 use crate::wire::Bytes;
 use crate::wire::read::{self, malformed};
 
@@ -36,7 +36,7 @@ pub(super) fn merge(
         Unit::Shard => fetcher.shards.iter().map(|shard| Stream::of_shard(*shard)).collect(),
     };
     let batch_rows = (ROWS_IN_MEMORY / streams.len().max(1)).clamp(10, BATCH_ROWS);
-    let mut heads = BinaryHeap::new();
+    let (mut heads, mut encoder) = (BinaryHeap::new(), Encoder::default());
     let mut line_up = |stream: &mut Stream, position: usize, heads: &mut BinaryHeap<_>| {
         stream.fill(fetcher, batch_rows)?;
         let first = stream.rows.as_slice().first();
@@ -49,7 +49,7 @@ pub(super) fn merge(
         .try_for_each(|(at, stream)| -> Result<()> { line_up(stream, at, &mut heads) })?;
     while let Some(Reverse((_, position))) = heads.pop() {
         let stream = &mut streams[position];
-        stream.rows.next().map_or(Ok(()), |row| each(row.get()))?;
+        stream.rows.next().map_or(Ok(()), |row| each(with_nulls(row.get(), &mut encoder)))?;
         line_up(stream, position, &mut heads)?;
     }
     Ok(())
@@ -61,6 +61,17 @@ fn sort_key(row: Value<'_>, order: &[(String, Direction)]) -> Vec<u8> {
         direction.write(row.field(name).unwrap_or(Value::Empty), &mut key);
     }
     key
+}
+
+/// An empty column has its own place in the order. Once that is found it counts as NULL, so that a
+/// DISTINCT which the cluster has turned into a grouping keeps its row.
+fn with_nulls<'v>(row: Value<'v>, out: &'v mut Encoder) -> Value<'v> {
+    let Value::Record(fields) = row else { return row };
+    out.clear();
+    let record = out.begin_record();
+    let filled = |value| if matches!(value, Value::Empty) { Value::Null } else { value };
+    out.fill(record, fields.iter().map(|(name, value)| (name, filled(value))));
+    out.view()
 }
 
 impl Stream {

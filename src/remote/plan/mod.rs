@@ -12,7 +12,7 @@ use foldhash::HashSet;
 pub(super) use fetch::Fetcher;
 
 use crate::backend::{Records, first_field};
-use crate::check::{Expr, Op, Select};
+use crate::check::{Checked, Expr, Op, Statement};
 use crate::error::Result;
 use crate::exec::{EachRow, Fed, Run, run_fed};
 use crate::functions::Aggregate;
@@ -67,8 +67,12 @@ impl Plan {
     }
 
     /// Works out the types of the received columns from those of the result's, and from those of
-    /// the keys in `select`. An ENUM arrives as a string, and would otherwise sort as one.
-    pub fn learn_types(&mut self, columns: &[Field], select: Option<&Select>) {
+    /// the keys in `checked`. An ENUM arrives as a string, and would otherwise sort as one.
+    pub fn learn_types(&mut self, columns: &[Field], checked: Option<Checked>) {
+        let select = match checked.as_ref().map(|checked| &checked.statement) {
+            Some(Statement::Select(select)) => Some(select),
+            _ => None,
+        };
         let order: Vec<_> = select.iter().flat_map(|it| &it.order).map(|(key, _)| key).collect();
         let grouping = select.and_then(|select| select.grouping.as_ref());
         let mut types = if self.is_empty() { Vec::new() } else { columns.to_vec() };
