@@ -9,7 +9,7 @@ use regex::Regex;
 static PASSWORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let word = r#"("(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|[^\s;]+)"#;
     let gap = r"(?:\s|\\\n|/\*.*?\*/|(?://|#)[^\n]*\n)";
-    let before = format!(r"(?:\bidentified{gap}+by\b|-password\b)");
+    let before = format!(r"(?:\bidentified{gap}+by\b|-password{gap})");
     Regex::new(&format!(r"(?is){before}{gap}*{word}(?:[^;]*?\breplace\b{gap}*{word})?")).ok()
 });
 

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::http::Http;
-use super::refusal::Fault;
+use super::refusal::{Fault, LOG_IN};
 use crate::backend::{Durability, Policy};
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
@@ -65,6 +65,9 @@ impl Client {
         {
             // A user who may not list tables may still use some.
             Err(Fault::Refused(it)) if it.code == ErrorCode::InsufficientPermission => Ok(client),
+            Err(fault @ Fault::Refused(_)) if client.is_secure() && !client.http.has_user() => {
+                Err(fault.cause().with_hint(LOG_IN))
+            }
             answer => answer.map(|_| client).map_err(Fault::cause),
         }
     }
@@ -108,7 +111,8 @@ impl Client {
         let is_safe = effect != Effect::Writes || fault.did_nothing();
         match fault {
             Fault::Refused(it) if it.code == ErrorCode::RetryAuthentication => {
-                self.http.forget_login()
+                self.http.forget_login();
+                self.http.has_user()
             }
             Fault::Refused(failure) => failure.code.is_retryable() && is_safe,
             Fault::Lost(_) => is_safe,

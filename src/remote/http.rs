@@ -108,9 +108,12 @@ impl Http {
         body.read_to_vec().map_err(|error| self.fault(error))
     }
 
-    /// Makes the next request log in again. Returns whether there is a user to do so.
-    pub fn forget_login(&self) -> bool {
+    /// Makes the next request log in again.
+    pub fn forget_login(&self) {
         *self.session() = None;
+    }
+
+    pub fn has_user(&self) -> bool {
         self.credentials.is_some()
     }
 

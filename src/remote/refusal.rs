@@ -8,6 +8,8 @@ use crate::syntax::parse;
 use crate::syntax::scanner::Tokens;
 use crate::wire::{ErrorCode, Failure};
 
+pub(super) const LOG_IN: &str = "log in with --user, or with -username in connect";
+
 /// Why a request, or the work that it was part of, failed.
 #[derive(Debug)]
 pub(super) enum Fault {
@@ -67,7 +69,7 @@ impl Fault {
         match code {
             ErrorCode::Timeout => error.with_hint("the timeout command allows more time"),
             ErrorCode::InvalidAuthorization | ErrorCode::RetryAuthentication => {
-                error.with_hint("log in with --user, or with -username in connect")
+                error.with_hint(LOG_IN)
             }
             _ => error,
         }

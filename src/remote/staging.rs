@@ -67,23 +67,32 @@ impl Cluster {
     }
 
     fn send(&self, staged: &mut dyn Backend, table: &Table) -> Result<Uploaded> {
-        let generated = table.identity().map(|(column, _)| &column.field.name);
         let mut encoder = Encoder::default();
         self.upload(table, true).run(|send| {
-            let sent = staged.each_row(&select_from(&table.name, "*"), &mut |row| match (
-                row, generated,
-            ) {
-                (Value::Record(fields), Some(name)) if row.field(name).is_some_and(is_stand_in) => {
-                    encoder.clear();
-                    let record = encoder.begin_record();
-                    encoder.fill(record, fields.iter().filter(|(field, _)| field != name));
-                    send(encoder.view(), Expiry::Default)
-                }
-                _ => send(row, Expiry::Default),
+            let sent = staged.each_row(&select_from(&table.name, "*"), &mut |row| {
+                send(without_stand_in(row, table, &mut encoder), Expiry::Default)
             });
             sent.map(drop)
         })
     }
+}
+
+/// `row` without a stand-in, or with the IDENTITY value that it was given in its column's type.
+fn without_stand_in<'v>(row: Value<'v>, table: &Table, out: &'v mut Encoder) -> Value<'v> {
+    let (Value::Record(fields), Some((column, _))) = (row, table.identity()) else { return row };
+    let real = fields.iter().filter_map(|(name, value)| match name == column.field.name {
+        true => (!is_stand_in(value)).then(|| (name, narrowed(value))),
+        false => Some((name, value)),
+    });
+    out.clear();
+    let record = out.begin_record();
+    out.fill(record, real);
+    out.view()
+}
+
+/// A NUMBER as an INTEGER or a LONG, if it is one.
+fn narrowed(value: Value<'_>) -> Value<'_> {
+    whole_number(value).and_then(|number| number.try_into().ok()).map_or(value, Value::integral)
 }
 
 /// `table` with an IDENTITY column that generates stand-ins.
@@ -128,7 +137,7 @@ fn check(staged: &mut dyn Backend, table: &Table) -> Result<()> {
 
 fn fits(value: Value<'_>, column: &Column, table: &Table) -> Result<()> {
     let (arena, name) = (Arena::new(), &column.field.name);
-    let typed = cast(value, &column.field.ty, Conversion::Load, &arena)
+    let typed = cast(narrowed(value), &column.field.ty, Conversion::Load, &arena)
         .map_err(|error| error.within(format_args!("column {name}")))?;
     let mut keys = table.key.iter().zip(table.key_columns());
     keys.find(|(_, it)| *it == column).map_or(Ok(()), |(key, _)| key.check(name, typed))
