@@ -1,4 +1,33 @@
 //! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
+//!
+//! ```
+//! use nosqlsh::{Database, Value};
+//!
+//! let mut database = Database::in_memory(); // or Database::open("shop.redb")
+//! database.execute("CREATE TABLE users (id INTEGER, info JSON, PRIMARY KEY(id))")?;
+//! database.execute(r#"INSERT INTO users VALUES (1, {"city": "Nara"})"#)?;
+//!
+//! let mut query = database.prepare("SELECT id FROM users u WHERE u.info.city = ?")?;
+//! database.bind("1", Value::String("Nara").into());
+//! for row in database.execute_prepared(&mut query)? {
+//!     assert_eq!(row?.get().field("id"), Some(Value::Integer(1)));
+//! }
+//! # Ok::<(), nosqlsh::Error>(())
+//! ```
+//!
+//! The API is [`Database`] and the other items at this level. The modules are public so that their
+//! documentation can be read, and may change in any release.
+//!
+//! # The way of a query
+//!
+//! 1. [`syntax::parse`] runs the grammar and builds a tree, unless the [`engine`] has a plan for a
+//!    statement of the same shape.
+//! 2. [`check::check`] resolves names against the [`schema`], infers types, and finds every
+//!    semantic error.
+//! 3. [`plan::plan`] chooses the keys to read, and drops the sort if they give the order.
+//! 4. [`exec::run`] reads rows from [`storage`], in the form that [`codec`] defines, and has
+//!    [`eval`] compute expressions on them in place. Sorts and groups [`spill`] if they must.
+//! 5. Each result goes to a [`RowSink`], such as the [`shell`]'s printer.
 
 pub mod backend;
 pub mod cancel;

@@ -1,0 +1,20 @@
+-- Joins within a hierarchy.
+CREATE TABLE p (a INTEGER, name STRING, PRIMARY KEY(a));
+CREATE TABLE p.c (b INTEGER, v INTEGER, PRIMARY KEY(b));
+CREATE TABLE p.c.g (c INTEGER, PRIMARY KEY(c));
+CREATE TABLE p.d (d INTEGER, PRIMARY KEY(d));
+CREATE TABLE other (a INTEGER, PRIMARY KEY(a));
+INSERT INTO p VALUES (1, "one"); INSERT INTO p VALUES (2, "childless");
+INSERT INTO p.c VALUES (1, 1, 10); INSERT INTO p.c VALUES (1, 2, 20); INSERT INTO p.c VALUES (3, 1, 30);
+INSERT INTO p.c.g VALUES (1, 2, 7); INSERT INTO p.d VALUES (1, 9);
+SELECT p.a, c.b, g.c, d.d FROM NESTED TABLES (p p DESCENDANTS (p.c c, p.c.g g, p.d d));
+SELECT * FROM NESTED TABLES (p.c c ANCESTORS (p p));
+SELECT p.a, c.b FROM p p LEFT OUTER JOIN p.c c ON p.a = c.a AND c.v > 10;
+SELECT c.b, d.d, name FROM p.c c, p.d d, p WHERE c.a = d.a AND p.a = d.a;
+explain SELECT name, v FROM p, p.c c WHERE p.a = c.a AND c.a = 1 AND c.b > 1;
+SELECT x.b AS low, y.b AS high FROM p.c x, p.c y WHERE x.a = y.a AND y.b > x.b;
+SELECT * FROM p, p.c c WHERE name = "one";
+SELECT * FROM p, other o WHERE p.a = o.a;
+SELECT * FROM p.c c LEFT OUTER JOIN p.c.g g ON c.a = g.a;
+SELECT * FROM NESTED TABLES (p.c c DESCENDANTS (p.d d));
+SELECT a FROM NESTED TABLES (p p DESCENDANTS (p.c c));

@@ -1,0 +1,21 @@
+-- Comparisons, logic, IN, types and arithmetic.
+CREATE TABLE t (k INTEGER, f FLOAT, e ENUM(small, large), at TIMESTAMP(0), j JSON, PRIMARY KEY(k));
+INSERT INTO t VALUES (1, 0.1, "large", "2024-03-01", {"v": 5, "list": [1, 2]});
+INSERT INTO t VALUES (2, NULL, "small", "2023-01-01T10:00:00", {"v": "five", "list": []});
+INSERT INTO t VALUES (3, 2, NULL, NULL, {});
+SELECT k, t.j.v = 5 AS eq, t.j.v != 5 AS ne, NOT t.j.v > 9 AS not_gt, t.j.list[] >any 1 AS any FROM t t;
+SELECT k, f = 0.1 AS near, e > "small" AS by_position, at < "2024-01-01" AS earlier FROM t;
+SELECT k, f > 1 AND k = 1 AS both, f > 1 OR k = 2 AS either, f BETWEEN 0 AND 1 AS inside FROM t;
+SELECT k, f IN (2, 7) AS listed, (k, t.j.v) IN ((1, 5), (2, 5)) AS pair, k IN t.j.list[] AS member FROM t t;
+SELECT k FROM t WHERE k IN (9, 8, 7, 6, 5, 4, 3.0, 12, 1, 0);
+SELECT [1, 2] < [1, 3] AS arrays, {"a": 1} = {"a": 1.0} AS maps, 9007199254740993 > 9007199254740992.0 AS exact FROM t LIMIT 1;
+SELECT k, t.j.v IS OF TYPE (NUMBER) AS number, t.j.v IS OF (ONLY LONG) AS long, t.j.list[] IS OF (INTEGER*) AS all FROM t t;
+SELECT k, CASE WHEN f > 1 THEN "big" WHEN f < 1 THEN "small" END AS size, [f, k] AS array, {"f": f} AS map FROM t;
+SELECT 7 / 2 AS a, 7 div 2 AS b, 7 / 2 * 1.0 AS c, 2147483647 + k AS d, 1N / 3 AS e, -f AS f, 1e10 AS g FROM t WHERE k = 1;
+SELECT CAST(t.j.list AS ARRAY(STRING)) AS texts, CAST(t.j.none AS LONG?) AS none, CAST(k AS INTEGER), EXTRACT(month FROM at) FROM t t WHERE k = 1;
+SELECT k FROM t WHERE k = "1" OR f = null;
+SELECT CAST(t.j.none AS LONG) FROM t t;
+SELECT 1 / (k - 2) FROM t WHERE k = 2;
+SELECT k FROM t WHERE k IN ("one");
+SELECT k FROM t WHERE k;
+SELECT lenght("a") FROM t;
