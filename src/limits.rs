@@ -31,7 +31,10 @@ pub const CSV_CELLS: usize = 1 << 16;
 pub const KEY_BYTES: usize = 64 << 10;
 
 /// Magnitude of a NUMBER's decimal exponent.
-pub const DECIMAL_EXPONENT: i64 = 100_000;
+pub const DECIMAL_EXPONENT: i64 = 999_999_999;
+
+/// Magnitude of the exponent of a NUMBER that is computed with, which can take as many digits.
+pub const COMPUTED_EXPONENT: i64 = 100_000;
 
 /// Significant digits in a NUMBER.
 pub const DECIMAL_DIGITS: usize = 10_000;

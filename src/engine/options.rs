@@ -65,7 +65,7 @@ impl Default for Options {
 impl Options {
     pub(super) fn store(&self, location: Location, canceller: &Canceller) -> Store {
         let terms = Terms {
-            cache_bytes: self.memory / 2,
+            cache_bytes: self.memory / 4,
             busy_timeout: self.busy_timeout,
             canceller: canceller.clone(),
             monitor: self.monitor.clone(),

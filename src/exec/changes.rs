@@ -12,10 +12,10 @@ use crate::functions::Context;
 use crate::plan::Trees;
 use crate::schema::{Index, Table};
 use crate::spill::{Batch, Budget, Record, Sorter};
-use crate::storage::{Transaction, TreeWriter};
+use crate::storage::Transaction;
 use crate::value::encoding::{read_varint, write_varint};
 
-/// Changes are made in the order given up to this many bytes of them, and past that in key order.
+/// Up to this many bytes of changes join those that the transaction defers. More are sorted here.
 const FEW: usize = 16 << 10;
 
 /// How many bytes of sorted changes are handed to a tree at once.
@@ -145,14 +145,16 @@ impl<'b> Changes<'b> {
         }
         let Some(many) = self.many else {
             return self.few.iter().map(split).try_for_each(|(tree, change)| {
-                change_tree(trees, tree, transaction, |tree| apply_one(change, tree))
+                let id = transaction.open_for_keys(&trees.names[tree as usize])?;
+                transaction.defer(id, change, run.budget.memory)
             });
         };
         let rows = transaction.open(&trees.names[ROWS as usize])?;
         let is_dense = self.removed_rows * DENSE > transaction.tree(rows).count()?;
         let mut flush = |tree: u64, chunk: &mut Batch| {
-            change_tree(trees, tree, transaction, |tree| apply_sorted(chunk, is_dense, tree))
-                .map(|()| chunk.clear())
+            let (id, changes) =
+                (transaction.open(&trees.names[tree as usize])?, Vec::from_iter(chunk.iter()));
+            transaction.change(id, |tree| tree.apply(&changes, is_dense)).map(|()| chunk.clear())
         };
         let (mut chunk, mut current) = (Batch::default(), ROWS);
         settled(drain(many.finish(), &Canceller::default(), |change| {
@@ -170,39 +172,4 @@ impl<'b> Changes<'b> {
 
 pub(super) fn earliest(a: Option<u32>, b: Option<u32>) -> Option<u32> {
     a.into_iter().chain(b).min()
-}
-
-fn change_tree(
-    trees: &Trees,
-    tree: u64,
-    transaction: &mut Transaction,
-    change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<()>,
-) -> Result<()> {
-    let id = transaction.open(&trees.names[tree as usize])?;
-    transaction.change(id, change)
-}
-
-#[inline]
-fn apply_one(Record { key, payload }: Record<'_>, tree: &mut TreeWriter<'_, '_>) -> Result<()> {
-    if payload.is_empty() { tree.remove(key) } else { tree.insert(key, payload).map(drop) }
-}
-
-fn apply_sorted(chunk: &Batch, is_dense: bool, tree: &mut TreeWriter<'_, '_>) -> Result<()> {
-    let changes: Vec<_> = chunk.iter().collect();
-    for alike in changes.chunk_by(|a, b| a.payload.is_empty() == b.payload.is_empty()) {
-        match alike {
-            [first, ..] if !first.payload.is_empty() => {
-                tree.insert_all(alike.iter().copied(), |_| Ok(()))?
-            }
-            [first, .., last] if is_dense => {
-                let mut doomed = alike.iter().map(|change| change.key).peekable();
-                tree.remove_between(first.key, last.key, |key| {
-                    while doomed.next_if(|doomed| *doomed < key).is_some() {}
-                    doomed.peek() == Some(&key)
-                })?;
-            }
-            _ => alike.iter().try_for_each(|change| apply_one(*change, tree))?,
-        }
-    }
-    Ok(())
 }

@@ -192,7 +192,7 @@ impl<'b> Pending<'b> {
         let table = &*write.table;
         let (key, new) = self.prepare(write, arena)?;
         let (rows, version) =
-            (transaction.open(&self.trees.names[0])?, transaction.next_version()?);
+            (transaction.open_for_keys(&self.trees.names[0])?, transaction.next_version()?);
         let stored = transaction.tree(rows).get(&key)?;
         let old = stored.as_ref().map(|body| Row { key: &key, body: body.bytes() });
         let live = old.filter(|row| run.is_live(row.body));

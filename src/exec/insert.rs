@@ -107,7 +107,7 @@ impl<'a> RowWrite<'a> {
         let key_size = bytes.len();
 
         let (rows, version) =
-            (transaction.open(&self.trees.names[0])?, transaction.next_version()?);
+            (transaction.open_for_keys(&self.trees.names[0])?, transaction.next_version()?);
         let stored = transaction.tree(rows).get(&bytes)?;
         let old_body = stored.as_ref().map(|stored| stored.bytes());
         let live_body = old_body.filter(|body| run.is_live(body));

@@ -24,7 +24,7 @@ pub(super) struct Output<'c> {
 
 impl<'c> Output<'c> {
     pub fn direct(consumer: Consumer<'c>) -> Self {
-        Output { batch: Batch::default(), consumer: Some(consumer) }
+        Output { batch: Batch::with_capacity(512), consumer: Some(consumer) }
     }
 
     pub fn held() -> Self {

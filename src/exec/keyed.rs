@@ -56,7 +56,7 @@ pub fn get(
 ) -> Result<Option<StoredRow>> {
     let (table, arena) = (&*trees.table, Arena::new());
     let (key, _) = key_prefix(table, key, table.key.len(), &arena)?;
-    let rows = transaction.open(&trees.names[0])?;
+    let rows = transaction.open_for_keys(&trees.names[0])?;
     let stored = transaction.tree(rows).get(&key)?.filter(|body| run.is_live(body.bytes()));
     stored
         .map(|body| StoredRow::read(table, Row { key: &key, body: body.bytes() }, &arena))

@@ -25,32 +25,31 @@ pub(super) fn scan(
     transaction: &mut Transaction,
     consume: Consumer<'_>,
 ) -> Flow {
-    let arena = Arena::new();
-    let ids: &[TreeId] = arena
-        .alloc_slice_try_fill_iter(pipeline.trees.iter().map(|name| transaction.open(name)))?;
-    let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
-    let rows = trees[pipeline.source];
-    let scanner = Scanner {
-        pipeline,
-        producer,
-        run,
-        trees,
-        index: trees.get(pipeline.sources.len()).copied(),
-    };
-
+    let (access, arena) = (&pipeline.access, Arena::with_capacity(512));
     let mut evaluator = Evaluator::new(run.scope(), &arena);
-    for value in &pipeline.access.not_null {
+    let mut has_entries = true;
+    for value in &access.not_null {
         let values = evaluator.items(value)?;
-        if values.as_slice().is_empty()
-            || values.as_slice().iter().any(|it| it.is_nothing() || it.is_container())
-        {
-            return Scanner { index: None, ..scanner }.range(rows, KeyRange::all(), consume);
-        }
+        let is_indexed = |value: &Value<'_>| !value.is_nothing() && !value.is_container();
+        has_entries &= !values.as_slice().is_empty() && values.as_slice().iter().all(is_indexed);
     }
-    let mut ranges = Batch::default();
-    let are_keys = ranges::find(&pipeline.access, &mut evaluator, &mut ranges)?;
-    match scanner.index {
-        None if are_keys && !pipeline.access.backwards => scanner.keys(&ranges, consume),
+    let mut ranges = Batch::with_capacity(64);
+    let are_keys = ranges::find(access, &mut evaluator, &mut ranges)?
+        && access.index.is_none()
+        && !access.backwards;
+
+    let ids: &[TreeId] =
+        arena.alloc_slice_try_fill_with(pipeline.trees.len(), |at| match &pipeline.trees[at] {
+            name if are_keys && pipeline.sources.len() == 1 => transaction.open_for_keys(name),
+            name => transaction.open(name),
+        })?;
+    let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
+    let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
+    let (rows, scanner) =
+        (trees[pipeline.source], Scanner { pipeline, producer, run, trees, index });
+    match index {
+        None if !has_entries => scanner.range(rows, KeyRange::all(), consume),
+        None if are_keys => scanner.keys(&ranges, consume),
         Some(index) if pipeline.access.fetch == Fetch::Gathered => {
             scanner.gathered(index, &ranges, consume)
         }

@@ -30,6 +30,11 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// An empty batch with room for so many bytes.
+    pub fn with_capacity(bytes: usize) -> Self {
+        Batch { bytes: Vec::with_capacity(bytes) }
+    }
+
     /// Adds a copy of `record`.
     #[inline]
     pub fn push(&mut self, record: Record<'_>) {

@@ -3,6 +3,7 @@
 mod backup;
 mod catalog;
 mod containment;
+mod deferred;
 mod disk;
 mod file;
 mod lock;

@@ -8,11 +8,13 @@ use redb::{ReadTransaction, TableDefinition, TableError, WriteTransaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::deferred::Deferred;
 use super::tree::{Bytes, Tree, TreeWriter};
 use super::{Access, failed, not_ours};
 use crate::codec::{FORMAT_VERSION, meta};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Table;
+use crate::spill::Record;
 
 type WritableTrees<'t> = Vec<Option<redb::Table<'t, Bytes, Bytes>>>;
 
@@ -42,7 +44,9 @@ const META: TreeId = TreeId(0);
 pub struct Transaction {
     mode: Mode,
     ids: HashMap<String, TreeId>,
-    opened: usize,
+    /// By tree, one for each that was opened.
+    deferred: Vec<Deferred>,
+    deferred_bytes: usize,
     writes: u64,
     /// The last row version, once one was given out here.
     version: Option<u64>,
@@ -56,8 +60,8 @@ fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
 
 impl Transaction {
     fn new(mode: Mode) -> Self {
-        let (ids, tables) = Default::default();
-        Transaction { mode, ids, opened: 0, writes: 0, version: None, tables }
+        let (ids, deferred, tables) = Default::default();
+        Transaction { mode, ids, deferred, deferred_bytes: 0, writes: 0, version: None, tables }
     }
 
     pub(super) fn empty() -> Self {
@@ -136,6 +140,14 @@ impl Transaction {
 
     /// Opens a tree, unless it is open. One that does not exist is empty.
     pub fn open(&mut self, name: &str) -> Result<TreeId> {
+        let id = self.open_for_keys(name)?;
+        self.settle(id).map(|()| id)
+    }
+
+    /// As [`open`](Self::open), but only for [`Tree::get`] and [`defer`](Self::defer), so that
+    /// deferred changes can go on waiting.
+    #[inline]
+    pub fn open_for_keys(&mut self, name: &str) -> Result<TreeId> {
         if let Some(id) = self.ids.get(name) {
             return Ok(*id);
         }
@@ -152,8 +164,8 @@ impl Transaction {
                     .map_err(failed)
             })?,
         }
-        let id = TreeId(self.opened);
-        self.opened += 1;
+        let id = TreeId(self.deferred.len());
+        self.deferred.push(Deferred::default());
         self.ids.insert(name.to_owned(), id);
         Ok(id)
     }
@@ -168,7 +180,39 @@ impl Transaction {
                 writing.borrow_dependent().get(id.0).and_then(Option::as_ref).map(Tree::writable)
             }
         };
-        tree.unwrap_or_default()
+        tree.unwrap_or_default().with_deferred(self.deferred.get(id.0).filter(|it| it.bytes() > 0))
+    }
+
+    /// Makes one change, where an empty payload is a removal. It may wait in memory until the tree
+    /// is needed whole, or such changes take more than `memory` bytes.
+    #[inline]
+    pub fn defer(&mut self, id: TreeId, change: Record<'_>, memory: usize) -> Result<()> {
+        self.writing()?;
+        self.deferred_bytes += self.deferred.get_mut(id.0).ok_or_else(not_writable)?.push(change);
+        if self.deferred_bytes > memory { self.settle_all() } else { Ok(()) }
+    }
+
+    fn settle_all(&mut self) -> Result<()> {
+        (0..self.deferred.len()).try_for_each(|id| self.settle(TreeId(id)))
+    }
+
+    /// Makes the changes that are waiting for a tree.
+    #[inline]
+    fn settle(&mut self, id: TreeId) -> Result<()> {
+        let deferred = self.take_deferred(id);
+        let Some(deferred) = deferred else { return Ok(()) };
+        let writes = self.writes;
+        self.change(id, |tree| tree.apply(&deferred.sorted(), false))?;
+        // They were counted when they were deferred. Only a failure here is news.
+        self.writes = writes;
+        Ok(())
+    }
+
+    #[inline]
+    fn take_deferred(&mut self, id: TreeId) -> Option<Deferred> {
+        let deferred = std::mem::take(self.deferred.get_mut(id.0).filter(|it| it.bytes() > 0)?);
+        self.deferred_bytes -= deferred.bytes();
+        Some(deferred)
     }
 
     /// Changes a tree.
@@ -178,6 +222,7 @@ impl Transaction {
         id: TreeId,
         change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
     ) -> Result<T> {
+        self.settle(id)?;
         self.writing()?.with_dependent_mut(|_, trees| {
             let tree = trees.get_mut(id.0).and_then(Option::as_mut).ok_or_else(not_writable)?;
             change(&mut TreeWriter(tree))
@@ -187,6 +232,7 @@ impl Transaction {
     /// Deletes a tree with all that it holds.
     pub fn delete_tree(&mut self, name: &str) -> Result<()> {
         let id = self.ids.remove(name);
+        drop(id.and_then(|id| self.take_deferred(id)));
         self.writing()?.with_dependent_mut(|inner, trees| {
             drop(id.and_then(|id| trees.get_mut(id.0)?.take()));
             inner.delete_table(definition(name)).map(drop).map_err(failed)
@@ -235,6 +281,7 @@ impl Transaction {
         if self.writes == 0 {
             return Ok(());
         }
+        self.settle_all()?;
         if let Some(version) = self.version {
             self.set_meta(meta::VERSION, &version)?;
         }

@@ -4,8 +4,9 @@ use std::ops::Bound;
 
 use redb::{AccessGuard, ReadableTable, ReadableTableMetadata};
 
+use super::deferred::Deferred;
 use super::failed;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::spill::Record;
 use crate::value::ordered::AFTER_ALL;
 
@@ -32,14 +33,22 @@ impl KeyRange {
     }
 }
 
-/// A value, held where it lies in its page.
-pub struct Held<'t>(AccessGuard<'t, Bytes>);
+/// A value, held where it lies.
+pub struct Held<'t>(Place<'t>);
+
+enum Place<'t> {
+    Page(AccessGuard<'t, Bytes>),
+    Deferred(&'t [u8]),
+}
 
 impl Held<'_> {
     /// The bytes.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        self.0.value()
+        match &self.0 {
+            Place::Page(page) => page.value(),
+            Place::Deferred(bytes) => bytes,
+        }
     }
 }
 
@@ -82,7 +91,7 @@ impl DoubleEndedIterator for Scan<'_> {
 
 /// A tree to read. Several threads may read one at once.
 #[derive(Clone, Copy, Default)]
-pub struct Tree<'t>(Kind<'t>);
+pub struct Tree<'t>(Kind<'t>, Option<&'t Deferred>);
 
 #[derive(Clone, Copy, Default)]
 enum Kind<'t> {
@@ -94,22 +103,37 @@ enum Kind<'t> {
 
 impl<'t> Tree<'t> {
     pub(super) fn read_only(tree: &'t redb::ReadOnlyTable<Bytes, Bytes>) -> Self {
-        Tree(Kind::ReadOnly(tree))
+        Tree(Kind::ReadOnly(tree), None)
     }
 
     pub(super) fn writable(tree: &'t redb::Table<'t, Bytes, Bytes>) -> Self {
-        Tree(Kind::Writable(tree))
+        Tree(Kind::Writable(tree), None)
+    }
+
+    pub(super) fn with_deferred(self, deferred: Option<&'t Deferred>) -> Self {
+        Tree(self.0, deferred)
+    }
+
+    /// The tree as a whole, which it is not while changes wait for it.
+    fn whole(self) -> Result<Kind<'t>> {
+        match self.1 {
+            Some(_) => Err(Error::new(ErrorKind::Io, "the tree was opened only for single keys")),
+            None => Ok(self.0),
+        }
     }
 
     /// The value at `key`.
     #[inline]
     pub fn get(self, key: &[u8]) -> Result<Option<Held<'t>>> {
+        if let Some(value) = self.1.and_then(|deferred| deferred.get(key)) {
+            return Ok((!value.is_empty()).then_some(Held(Place::Deferred(value))));
+        }
         let found = match self.0 {
             Kind::Missing => Ok(None),
             Kind::ReadOnly(tree) => tree.get(key),
             Kind::Writable(tree) => tree.get(key),
         };
-        Ok(found.map_err(failed)?.map(Held))
+        Ok(found.map_err(failed)?.map(|page| Held(Place::Page(page))))
     }
 
     /// The entries in `range`.
@@ -132,7 +156,7 @@ impl<'t> Tree<'t> {
 
     fn scan_until(self, start: &[u8], end: Bound<&[u8]>) -> Result<Scan<'t>> {
         let bounds = (Bound::Included(start), end);
-        let range = match self.0 {
+        let range = match self.whole()? {
             Kind::Missing => return Ok(Scan::default()),
             Kind::ReadOnly(tree) => tree.range(bounds),
             Kind::Writable(tree) => tree.range(bounds),
@@ -142,7 +166,7 @@ impl<'t> Tree<'t> {
 
     /// The number of entries, which takes no scan.
     pub fn count(self) -> Result<u64> {
-        match self.0 {
+        match self.whole()? {
             Kind::Missing => Ok(0),
             Kind::ReadOnly(tree) => tree.len().map_err(failed),
             Kind::Writable(tree) => tree.len().map_err(failed),
@@ -157,7 +181,7 @@ impl TreeWriter<'_, '_> {
     /// Sets the value at `key`, and returns the one that it replaces.
     #[inline]
     pub fn insert(&mut self, key: &[u8], value: &[u8]) -> Result<Option<Held<'_>>> {
-        Ok(self.0.insert(key, value).map_err(failed)?.map(Held))
+        Ok(self.0.insert(key, value).map_err(failed)?.map(|page| Held(Place::Page(page))))
     }
 
     /// Removes the entry at `key`, if there is one.
@@ -166,15 +190,26 @@ impl TreeWriter<'_, '_> {
         self.0.remove(key).map(drop).map_err(failed)
     }
 
-    /// Removes the entries from `first` to `last` whose keys `doomed` accepts. It sees the keys in
-    /// order. When many go, this is much faster than removing each.
-    pub fn remove_between(
-        &mut self,
-        first: &[u8],
-        last: &[u8],
-        mut doomed: impl FnMut(&[u8]) -> bool,
-    ) -> Result<()> {
-        self.0.retain_in(first..=last, |key, _| !doomed(key)).map_err(failed)
+    /// Makes changes that are in the order of their keys. An empty payload is a removal. If those
+    /// are `dense`, whole pages are rewritten, which is then much faster than removing each.
+    pub fn apply(&mut self, changes: &[Record<'_>], dense: bool) -> Result<()> {
+        for alike in changes.chunk_by(|a, b| a.payload.is_empty() == b.payload.is_empty()) {
+            match alike {
+                [first, ..] if !first.payload.is_empty() => {
+                    self.insert_all(alike.iter().copied(), |_| Ok(()))?
+                }
+                [first, .., last] if dense => {
+                    let mut doomed = alike.iter().map(|change| change.key).peekable();
+                    let stays = |key: &[u8], _: &[u8]| {
+                        while doomed.next_if(|doomed| *doomed < key).is_some() {}
+                        doomed.peek() != Some(&key)
+                    };
+                    self.0.retain_in(first.key..=last.key, stays).map_err(failed)?;
+                }
+                _ => alike.iter().try_for_each(|change| self.remove(change.key))?,
+            }
+        }
+        Ok(())
     }
 
     /// Sets the values of `records`, and tells `replaced` of each entry that goes for one. Runs of
@@ -187,6 +222,8 @@ impl TreeWriter<'_, '_> {
     ) -> Result<()> {
         let mut records = records.peekable();
         let mut following = Vec::new();
+        // Where new keys alternate with old ones, a cursor is wasted, so it is tried ever more rarely.
+        let (mut patience, mut skips) = (0_u32, 0_u32);
         while let Some(record) = records.next() {
             if let Some(old) = self.insert(record.key, record.payload)? {
                 replaced(Record { key: record.key, payload: old.bytes() })?;
@@ -195,20 +232,26 @@ impl TreeWriter<'_, '_> {
             if records.peek().is_none_or(|next| next.key <= record.key) {
                 continue;
             }
+            if skips > 0 {
+                skips -= 1;
+                continue;
+            }
             let mut cursor = self.0.lower_bound_mut(Bound::Excluded(record.key)).map_err(failed)?;
             following.clear();
             match cursor.peek_next().map_err(failed)? {
                 Some((key, _)) => following.extend_from_slice(key.value()),
                 None => following.push(AFTER_ALL),
             }
-            let mut last = record.key;
+            let (mut last, mut appended) = (record.key, 0);
             while let Some(next) =
                 records.next_if(|next| last < next.key && next.key < &following[..])
             {
                 cursor.insert_before(next.key, next.payload).map_err(failed)?;
-                last = next.key;
+                (last, appended) = (next.key, appended + 1);
             }
             cursor.close().map_err(failed)?;
+            patience = if appended < 4 { (2 * patience + 1).min(256) } else { 0 };
+            skips = patience;
         }
         Ok(())
     }

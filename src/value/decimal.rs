@@ -155,6 +155,12 @@ pub(crate) fn exact(value: Value<'_>) -> Result<BigDecimal> {
     let exact = match value {
         Value::Integer(number) => Some(number.into()),
         Value::Long(number) => Some(number.into()),
+        Value::Number(text) if Digits::parse(text)?.exponent.abs() > limits::COMPUTED_EXPONENT => {
+            let limit = limits::COMPUTED_EXPONENT;
+            let message =
+                format!("cannot compute with {}: its exponent is beyond {limit}", excerpt(text));
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
         Value::Number(text) => text.parse().ok(),
         _ => value.as_f64().and_then(|number| number.try_into().ok()),
     };

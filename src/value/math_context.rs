@@ -25,6 +25,9 @@ impl MathContext {
     /// Oracle's default, DECIMAL32.
     pub const DEFAULT: MathContext = MathContext::new(7, RoundingMode::HalfEven);
 
+    /// As many digits as a NUMBER can have.
+    pub const EXACT: MathContext = MathContext::new(limits::DECIMAL_DIGITS, RoundingMode::HalfEven);
+
     /// Rounds to so many digits. Zero, or more than a NUMBER can have, is as many as it can have.
     pub const fn new(digits: usize, rounding: RoundingMode) -> Self {
         let fits = digits > 0 && digits < limits::DECIMAL_DIGITS;

@@ -170,7 +170,7 @@ fn input_past_a_limit_is_refused_within_a_gibibyte() {
         (format!("UPSERT INTO t (id, s) VALUES (1, '{}')", text(KEY_BYTES)), "64 KiB"),
         (format!("UPDATE t SET t.j = {} WHERE id = 1", doubled(40)), "MiB"),
         ("SELECT 1e999999999N + 1 FROM t".into(), "exponent"),
-        (format!("SELECT {} FROM t", list(9, "9e99999N", " * ")), "exponent"),
+        (format!("SELECT {} + 1 FROM t", list(9, "9e99999N", " * ")), "exponent"),
         (format!("SELECT {}N FROM t", "7".repeat(1_000_000)), "digits"),
         (format!("SELECT {} FROM t", list(FIELDS + 1, "a", ",")), "at most 4096"),
         (format!("SELECT {}a FROM t", "a+".repeat(5_000_000)), "at most 500000"),

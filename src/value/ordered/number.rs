@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{END, invert};
+use crate::limits;
 use crate::value::{Arena, Type, Value, decimal};
 
 const ZERO: u8 = 0x80;
@@ -202,10 +203,14 @@ fn text_of(bytes: &[u8]) -> Option<String> {
             let doubled = magnitude.fixed(tag - ZERO)?;
             write!(text, "{}", doubled >> 1).ok()?;
             if doubled & 1 == 1 {
+                // Zeros after a whole part were digits of the number, so there are few of them.
                 let zeros = magnitude.leading_zeros()? as usize;
+                let (written, implied) =
+                    if doubled > 1 { (zeros.min(limits::DECIMAL_DIGITS), 0) } else { (0, zeros) };
                 text.push('.');
-                text.extend(std::iter::repeat_n('0', zeros.min(crate::limits::KEY_BYTES << 2)));
+                text.extend(std::iter::repeat_n('0', written));
                 magnitude.append_digits(&mut text)?;
+                write!(text, "E-{implied}").ok()?;
             }
         }
         LARGE => {
