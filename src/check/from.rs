@@ -292,7 +292,7 @@ fn check_width(earlier: usize, span: Span) -> Result<()> {
 }
 
 /// The two sources whose key columns at `position` the condition equates.
-fn joined_sources(condition: &Expr, position: usize) -> Option<[usize; 2]> {
+pub fn joined_sources(condition: &Expr, position: usize) -> Option<[usize; 2]> {
     let source = |expr: &Expr| match &expr.op {
         Op::Column(source, column) if column.place == Place::Key(position) => Some(*source),
         _ => None,

@@ -15,6 +15,7 @@ mod statement;
 mod typed;
 mod update;
 
+pub use from::joined_sources;
 pub use scope::{Environment, Liftable};
 pub use statement::*;
 pub use typed::{Expr, Op, Reading};

@@ -8,7 +8,7 @@ use super::new_row::{Given, RowMaker, column_value, default_expiry, set_expiry};
 use super::result::{WriteResult, Written, write_values};
 use crate::check::{Destination, Insert, Projection};
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::eval::Evaluator;
 use crate::plan::Trees;
 use crate::spill::{Batch, Record, Spool};
@@ -33,14 +33,7 @@ pub(super) fn run<'p>(
             value => value,
         };
         let placed = match destination {
-            Destination::Column(position) => {
-                let column = &table.columns[*position];
-                // Converted here too, so that a failure points at the value.
-                let convert = || column_value(column, value, Conversion::Assignment, &arena);
-                let converted =
-                    if value.is_nothing() && column.is_generated() { Ok(value) } else { convert() };
-                converted.and_then(|value| given.set(column, *position, value))
-            }
+            Destination::Column(position) => given.set(&table.columns[*position], *position, value),
             Destination::Field(name) => {
                 given.add_to_document([(name.as_str(), value)].into_iter(), &arena)
             }
@@ -55,13 +48,39 @@ pub(super) fn run<'p>(
         expiry: set_expiry(insert.ttl.as_ref(), table, &mut evaluator)?,
         returning: insert.returning.as_ref(),
     };
-    let (existed, returned) = write.run(given, &arena, run, transaction)?;
+    let (existed, returned) = write
+        .run(given, &arena, run, transaction)
+        .map_err(|error| placed(error, insert, &evaluator))?;
     let result = match insert.returning.as_ref().zip(returned) {
         Some((projection, rows)) => WriteResult::Returned(projection, rows),
         None => WriteResult::Count(&INSERTED, u64::from(!existed)),
     };
     let note = "a row with this key exists and was left as it is; UPSERT would replace it";
     Ok(Written { result, note: (existed && !insert.upsert).then_some(note) })
+}
+
+/// Points `error` at the value that causes it, if there is one.
+#[cold]
+fn placed<'a>(error: Error, insert: &'a Insert, evaluator: &Evaluator<'a>) -> Error {
+    for (destination, expr) in &insert.values {
+        let Destination::Column(position) = destination else { continue };
+        let convert = |value| {
+            column_value(
+                &insert.table.columns[*position],
+                value,
+                Conversion::Assignment,
+                evaluator.arena,
+            )
+        };
+        if Evaluator::new(evaluator.scope, evaluator.arena)
+            .item(expr)
+            .and_then(convert)
+            .is_err_and(|it| it == error)
+        {
+            return error.at(expr.span);
+        }
+    }
+    error
 }
 
 /// Writes the row whose columns are the fields of `document`. Returns whether it replaced one.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::scan::Producer;
 use super::{Consumer, Flow, Halt, Run, ranges};
-use crate::check::Relative;
+use crate::check::{Expr, Relative};
 use crate::codec::{Row, damaged};
 use crate::eval::{Evaluator, Scope};
 use crate::plan::{Access, Pipeline, Stage};
@@ -125,9 +125,15 @@ impl<'s> Joiner<'s> {
         match stage {
             Stage::Filter(_) => next(scope, arena, output),
             Stage::Join(source, access) => self.join(*source, access, &mut evaluator, output, next),
+            Stage::Merge { source, other, columns } => match key_start(scope, *other, *columns)? {
+                Some(key) => self.each_relative(*source, &[], key, scope, output, next).map(drop),
+                None => Ok(()),
+            },
             Stage::Ancestor(target, ancestor) => {
-                let key = self.shared_key(*target, ancestor.source, scope)?;
-                let is_found = self.each_relative(ancestor, key, scope, output, next)?;
+                let columns = self.pipeline.sources[ancestor.source].table.key.len();
+                let key = key_start(scope, *target, columns)?.ok_or_else(damaged)?;
+                let is_found =
+                    self.each_relative(ancestor.source, &ancestor.on, key, scope, output, next)?;
                 if is_found { Ok(()) } else { next(scope, arena, output) }
             }
             Stage::Descendants(target, children) => {
@@ -221,35 +227,26 @@ impl<'s> Joiner<'s> {
         })
     }
 
-    /// The start of the key of the row of `source` that is the whole key of `upper`.
-    fn shared_key<'a>(&self, source: usize, upper: usize, scope: Scope<'a>) -> Flow<&'a [u8]> {
-        let key = scope.rows.get(source).copied().flatten().ok_or_else(damaged)?.key;
-        let mut rest = key;
-        for _ in &self.pipeline.sources[upper].table.key {
-            ordered::split(&mut rest).ok_or_else(damaged)?;
-        }
-        Ok(&key[..key.len() - rest.len()])
-    }
-
-    /// Calls `next` with each row of a relative that starts with `key` and meets its ON. Returns
+    /// Calls `next` with each row of `source` that starts with `key` and meets `on`. Returns
     /// whether there was any.
     fn each_relative<'o>(
         &self,
-        relative: &Relative,
+        source: usize,
+        on: &[Expr],
         key: &[u8],
         scope: Scope<'_>,
         output: &mut Output<'o>,
         next: Next<'_, 'o>,
     ) -> Flow<bool> {
         let mut is_found = false;
-        self.with_level(relative.source, |Level { reader, arena, .. }| {
+        self.with_level(source, |Level { reader, arena, .. }| {
             self.each_row(
                 (reader, arena),
                 key,
                 |other| other.starts_with(key),
                 |row, arena| {
-                    let scope = scope.with_row(relative.source, row, arena);
-                    if !Evaluator::new(scope, arena).all_hold(&relative.on)? {
+                    let scope = scope.with_row(source, row, arena);
+                    if !Evaluator::new(scope, arena).all_hold(on)? {
                         return Ok(());
                     }
                     is_found = true;
@@ -273,11 +270,28 @@ impl<'s> Joiner<'s> {
         let key = scope.rows.get(parent).copied().flatten().ok_or_else(damaged)?.key;
         let mut is_found = false;
         for child in children {
-            is_found |=
-                self.each_relative(child, key, scope, output, &mut |scope, arena, output| {
+            is_found |= self.each_relative(
+                child.source,
+                &child.on,
+                key,
+                scope,
+                output,
+                &mut |scope, arena, output| {
                     self.descendants(child.source, &child.descendants, scope, arena, output, next)
-                })?;
+                },
+            )?;
         }
         if is_found { Ok(()) } else { next(scope, arena, output) }
     }
+}
+
+/// The first `columns` values of the key of a source's row, if it has one.
+#[inline]
+fn key_start(scope: Scope<'_>, source: usize, columns: usize) -> Flow<Option<&[u8]>> {
+    let Some(Row { key, .. }) = scope.rows.get(source).copied().flatten() else { return Ok(None) };
+    let mut rest = key;
+    for _ in 0..columns {
+        ordered::split(&mut rest).ok_or_else(damaged)?;
+    }
+    Ok(Some(&key[..key.len() - rest.len()]))
 }

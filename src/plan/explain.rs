@@ -76,6 +76,20 @@ impl Writer<'_> {
                 Stage::Join(source, access) => {
                     self.lines.push(format!("join {}", self.access(&sources[*source], access)));
                 }
+                Stage::Merge { source, other, columns } => {
+                    let [table, other] = [source, other].map(|it| &sources[*it].table);
+                    let names: Vec<_> = table
+                        .key_columns()
+                        .take(*columns)
+                        .map(|it| it.field.name.as_str())
+                        .collect();
+                    self.lines.push(format!(
+                        "join {} to {} on {}",
+                        table.name,
+                        other.name,
+                        names.join(", ")
+                    ));
+                }
                 Stage::Ancestor(_, it) => {
                     self.relatives("ancestor", std::slice::from_ref(it), sources)
                 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::access::{Access, Chooser, Wishes};
 use super::predicates::{Predicate, predicates};
-use crate::check::{Expr, Op, Relative, Selection, Source, Target};
+use crate::check::{Expr, Op, Relative, Selection, Source, Target, joined_sources};
 use crate::codec;
 use crate::error::Result;
-use crate::schema::Table;
+use crate::schema::{Place, Table};
 
 /// Yields the combinations of rows that FROM and WHERE select.
 #[derive(Debug)]
@@ -31,6 +31,15 @@ pub enum Stage {
     Filter(Vec<Expr>),
     /// Adds each row of a source in a range of its primary key.
     Join(usize, Box<Access>),
+    /// Adds each row of a source whose key starts as that of another source does.
+    Merge {
+        /// The source.
+        source: usize,
+        /// The other source.
+        other: usize,
+        /// How many key columns are the same.
+        columns: usize,
+    },
     /// Adds the row of an ancestor that holds the row of this source, or none.
     Ancestor(usize, Relative),
     /// Adds each line of descendants of the row of this source, or none if it has none.
@@ -89,7 +98,7 @@ impl Pipeline {
                 (&sources[source].table, builder.known.usable(&predicates, source));
             let chooser = Chooser { table, source, predicates, wishes: &no_wishes, is_alone };
             if first.is_some() {
-                builder.stages.push(Stage::Join(source, Box::new(chooser.primary())));
+                builder.join(source, chooser.primary());
             } else if wishes.use_keys {
                 first = Some((source, Chooser { wishes, ..chooser }.best(&hints)?));
             } else {
@@ -139,6 +148,19 @@ impl Pipeline {
     }
 }
 
+/// The source whose first key columns are all that `access` asks for.
+fn merged_with(access: &Access) -> Option<usize> {
+    let mut sources =
+        access.equal.iter().zip(&access.parts).enumerate().map(|(position, (values, part))| {
+            let [Expr { op: Op::Column(source, column), .. }] = &values[..] else { return None };
+            (column.place == Place::Key(position) && column.field.ty == part.key_type)
+                .then_some(*source)
+        });
+    let first = sources.next()??;
+    (sources.all(|source| source == Some(first)) && access.low.is_none() && access.high.is_none())
+        .then_some(first)
+}
+
 struct Builder {
     /// The conditions that have no place yet.
     conditions: Vec<Expr>,
@@ -147,6 +169,21 @@ struct Builder {
 }
 
 impl Builder {
+    fn join(&mut self, source: usize, access: Access) {
+        let Some(other) = merged_with(&access) else {
+            return self.stages.push(Stage::Join(source, Box::new(access)));
+        };
+        // Equal bytes have proved these conditions.
+        let columns = access.equal.len();
+        let is_proved = |condition: &Expr, position| {
+            joined_sources(condition, position)
+                .is_some_and(|it| it == [source, other] || it == [other, source])
+        };
+        self.conditions
+            .retain(|condition| !(0..columns).any(|position| is_proved(condition, position)));
+        self.stages.push(Stage::Merge { source, other, columns });
+    }
+
     fn relatives(&mut self, source: usize, ancestors: Vec<Relative>, descendants: Vec<Relative>) {
         self.known.sources.push(source);
         self.filter();

@@ -61,6 +61,9 @@ impl Sorter {
         if self.cutoff.as_deref().is_some_and(|cutoff| record.key >= cutoff) {
             return Ok(());
         }
+        if self.entries.len() == PARALLEL_RECORDS {
+            self.reserve_budget();
+        }
         self.entries.push(entry(record.key, self.batch.size()));
         self.batch.push(record);
         if self.entries.len() / 2 > self.wanted.max(256) {
@@ -70,6 +73,14 @@ impl Sorter {
             self.spill()?;
         }
         Ok(())
+    }
+
+    /// Growing by doubling would copy all, and leave the old copies to count as used. Memory that
+    /// is reserved costs nothing until it is written, and if it is refused, doubling goes on.
+    #[cold]
+    fn reserve_budget(&mut self) {
+        let _ = self.batch.bytes.try_reserve_exact(self.budget.memory);
+        let _ = self.entries.try_reserve_exact(self.budget.memory / (2 * size_of::<Entry>()));
     }
 
     fn keep_wanted(&mut self) {

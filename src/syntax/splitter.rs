@@ -142,7 +142,21 @@ fn plain_prefix(bytes: &[u8]) -> usize {
         single |= is(b'\'');
         special |= is(b'\\') | is(b'/') | is(b'#');
     }
-    if odd_quotes | (double & single) | special == 0 { end } else { 0 }
+    // With both kinds of quote, one may be inside the other, so they must be followed in order.
+    let toggled = |open: u8, at: usize| {
+        if open == 0 {
+            bytes[at]
+        } else if open == bytes[at] {
+            0
+        } else {
+            open
+        }
+    };
+    let is_open = || match double & single {
+        0 => odd_quotes != 0,
+        _ => memchr::memchr2_iter(b'"', b'\'', &bytes[..end]).fold(0, toggled) != 0,
+    };
+    if special == 0 && !is_open() { end } else { 0 }
 }
 
 /// Where the statements of a whole script stand, without their closing semicolons.

@@ -1,0 +1,33 @@
+//! Runs the SQL on standard input through the library, and prints each row as JSON.
+//!
+//! `compare.py --library` times this in place of the shell.
+
+use std::io::{self, BufWriter, Read, Write};
+
+use nosqlsh::value::json;
+use nosqlsh::{Database, Result, syntax};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> Result<()> {
+    // `cargo bench` passes a flag and no database.
+    let Some(path) = std::env::args().nth(1).filter(|it| !it.starts_with('-')) else {
+        return Ok(());
+    };
+    let mut script = String::new();
+    io::stdin().read_to_string(&mut script)?;
+    let (mut database, mut out, mut line) =
+        (Database::open(path), BufWriter::new(io::stdout().lock()), Vec::new());
+    database.begin_group();
+    for statement in syntax::statements(&script) {
+        for row in database.execute(&script[statement.start..statement.end])?.into_rows() {
+            line.clear();
+            json::write(row?.get(), &mut line);
+            line.push(b'\n');
+            out.write_all(&line)?;
+        }
+    }
+    database.release()?;
+    Ok(out.flush()?)
+}
