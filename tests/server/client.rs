@@ -1,0 +1,129 @@
+//! A server process, and the least HTTP that can reach it.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+use nosqlsh::OwnedValue;
+use nosqlsh::wire::{self, Bytes, Failure, Header, Opcode, Wire, request, response};
+use rustix::process::{Pid, Signal, kill_process};
+
+pub fn nosqlsh() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_nosqlsh"))
+}
+
+pub fn json(text: &str) -> Option<OwnedValue> {
+    Some(OwnedValue::from_json(text).unwrap())
+}
+
+pub struct Server {
+    child: Child,
+    /// Without `http://`.
+    pub address: String,
+}
+
+impl Server {
+    pub fn start(arguments: &[&str]) -> Self {
+        let mut command = nosqlsh();
+        command.args(["serve", "--port", "0"]).args(arguments).stdout(Stdio::piped());
+        let (mut child, mut line) = (command.spawn().unwrap(), String::new());
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        let address = line.trim_end().strip_prefix("Listening on http://").unwrap().to_owned();
+        Server { child, address }
+    }
+
+    /// A server of a database in memory, and a client that has run `ddl` on it.
+    pub fn with_schema(ddl: &[&str]) -> (Self, Client) {
+        let server = Server::start(&[":memory:"]);
+        let mut client = server.connect();
+        ddl.iter().for_each(|statement| client.ddl(statement));
+        (server, client)
+    }
+
+    pub fn connect(&self) -> Client {
+        let stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_nodelay(true).unwrap();
+        Client { stream: BufReader::new(stream), timeout_millis: 60_000 }
+    }
+
+    pub fn stop(mut self, signal: Signal) -> ExitStatus {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        self.child.wait().unwrap()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+}
+
+pub struct Client {
+    stream: BufReader<TcpStream>,
+    pub timeout_millis: i32,
+}
+
+impl Client {
+    /// Sends `head`, which lacks its last empty line, and returns the status and the body.
+    pub fn exchange(&mut self, head: &str, body: &[u8]) -> io::Result<(u16, Vec<u8>)> {
+        let head = format!("{head}\nContent-Length: {}\n\n", body.len()).replace('\n', "\r\n");
+        self.stream.get_mut().write_all(&[head.as_bytes(), body].concat())?;
+        let lines = self.stream.by_ref().lines().map_while(Result::ok);
+        let lines: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        let size =
+            lines.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let mut body = vec![0; size.ok_or(io::ErrorKind::UnexpectedEof)?];
+        self.stream.read_exact(&mut body)?;
+        Ok((lines[0][9..12].parse().unwrap(), body))
+    }
+
+    pub fn post<T: Wire>(&mut self, body: &[u8]) -> io::Result<Result<T, Failure>> {
+        let head = "POST /V2/nosql/data HTTP/1.1\nHost: localhost\nx-nosql-request-id: 1";
+        let (_, body) = self.exchange(head, body)?;
+        Ok(wire::decode_response(&body).unwrap())
+    }
+
+    /// The body of a request about the table `t`.
+    pub fn encode(&self, opcode: Opcode, payload: &impl Wire) -> Vec<u8> {
+        wire::encode_request(&Header::new(opcode, Some("t"), self.timeout_millis), payload)
+    }
+
+    pub fn call<T: Wire>(&mut self, opcode: Opcode, payload: &impl Wire) -> Result<T, Failure> {
+        self.post(&self.encode(opcode, payload)).unwrap()
+    }
+
+    pub fn ddl(&mut self, statement: &str) {
+        let request = request::SystemRequest { statement: Bytes(statement.into()) };
+        self.call::<response::System>(Opcode::SystemRequest, &request).unwrap();
+    }
+
+    pub fn write(&mut self, write: &request::Write) -> Result<response::Write, Failure> {
+        self.call(write.opcode.unwrap(), write)
+    }
+
+    pub fn get(&mut self, key: &str) -> Option<response::Found> {
+        let request = request::Get { key: json(key), consistency: None };
+        self.call::<response::Get>(Opcode::Get, &request).unwrap().found
+    }
+
+    /// The rows of one batch as JSON, with spaces between them. `query` moves on to the next.
+    pub fn batch(&mut self, query: &mut request::Query) -> Result<String, Failure> {
+        let response: response::Query = self.call(Opcode::Query, query)?;
+        query.continuation = response.continuation;
+        let rows: Vec<_> = response.rows.unwrap().iter().map(|row| row.0.to_string()).collect();
+        Ok(rows.join(" "))
+    }
+
+    pub fn sql(&mut self, statement: &str) -> String {
+        self.batch(&mut query(statement)).unwrap()
+    }
+}
+
+pub fn query(statement: &str) -> request::Query {
+    request::Query { statement: Some(statement.into()), ..Default::default() }
+}
+
+pub fn put(row: &str) -> request::Write {
+    request::Write { opcode: Some(Opcode::Put), row: json(row), ..Default::default() }
+}

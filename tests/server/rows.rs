@@ -1,0 +1,140 @@
+//! Gets, puts and deletes.
+
+use nosqlsh::wire::request::{FieldRange, MultiDelete, RangeEnd, Write, WriteMultiple};
+use nosqlsh::wire::{Bytes, ErrorCode, Failure, Opcode, response};
+
+use crate::client::{Client, Server, json, put};
+
+const TABLE: &str = "CREATE TABLE t (s INTEGER, k INTEGER, v STRING, PRIMARY KEY (SHARD(s), k))";
+
+fn write_all(
+    client: &mut Client,
+    operations: &[Write],
+) -> Result<response::WriteMultiple, Failure> {
+    let request = WriteMultiple { operations: operations.to_vec(), ..Default::default() };
+    client.call(Opcode::WriteMultiple, &request)
+}
+
+fn delete(key: &str) -> Write {
+    Write { opcode: Some(Opcode::Delete), key: json(key), ..Default::default() }
+}
+
+#[test]
+fn a_version_matches_only_until_the_next_write() {
+    let (_server, mut client) = Server::with_schema(&[TABLE]);
+    let (row, key) = (put(r#"{"s":1,"k":1,"v":"a"}"#), r#"{"s":1,"k":1}"#);
+    let first = client.write(&row).unwrap().version;
+    assert_eq!(client.write(&delete(key)).unwrap().success, Some(true));
+    assert_eq!(client.write(&delete(key)).unwrap().success, Some(false));
+    let second = client.write(&row).unwrap().version;
+
+    let if_version = |version: &Option<Bytes>| Write {
+        opcode: Some(Opcode::PutIfVersion),
+        version: version.clone(),
+        return_row: true,
+        ..put(r#"{"s":1,"k":1,"v":"b"}"#)
+    };
+    let refused = client.write(&if_version(&first)).unwrap();
+    assert_eq!((refused.version, refused.existing.map(|it| it.version)), (None, second.clone()));
+    let done = client.write(&if_version(&second)).unwrap();
+    assert_eq!((done.version, done.existing), (client.get(key).map(|it| it.version), None));
+    assert_eq!(client.sql("SELECT v FROM t"), r#"{"v":"b"}"#);
+}
+
+#[test]
+fn a_batch_is_done_whole_or_not_at_all() {
+    let child = "CREATE TABLE t.c (n LONG GENERATED ALWAYS AS IDENTITY, PRIMARY KEY (n))";
+    let (_server, mut client) = Server::with_schema(&[TABLE, child]);
+    let parent = put(r#"{"s":1,"k":1}"#);
+    let child = Write { table: Some("t.c".into()), ..parent.clone() };
+    let absent = Write { abort_if_unmet: Some(true), ..delete(r#"{"s":1,"k":2}"#) };
+
+    let aborted = write_all(&mut client, &[parent.clone(), child.clone(), absent]).unwrap();
+    assert_eq!(aborted.aborted.unwrap().position, 2);
+    for bad in [r#"{"s":2,"k":1}"#, r#"{"s":1,"k":1}"#, r#"{"s":1,"k":2,"v":3}"#] {
+        let refusal = write_all(&mut client, &[parent.clone(), child.clone(), put(bad)]);
+        assert_eq!(refusal.unwrap_err().code, ErrorCode::IllegalArgument, "{bad}");
+    }
+    assert_eq!(client.sql("SELECT * FROM t") + &client.sql("SELECT * FROM t.c"), "");
+
+    let results = write_all(&mut client, &[child.clone(), parent, child]).unwrap().results;
+    let generated = results.iter().map(|it| it.generated.as_ref().and_then(|it| it.get().as_i64()));
+    assert_eq!(Vec::from_iter(generated), [Some(1), None, Some(2)]);
+    assert_eq!(client.sql("SELECT n FROM t.c"), r#"{"n":1} {"n":2}"#);
+}
+
+#[test]
+fn a_range_is_deleted_in_parts_with_its_index_entries() {
+    let (_server, mut client) = Server::with_schema(&[TABLE, "CREATE INDEX by_v ON t (v)"]);
+    for (s, k) in [(1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (2, 3)] {
+        client.write(&put(&format!(r#"{{"s":{s},"k":{k},"v":"x"}}"#))).unwrap();
+    }
+    let end = |value, is_inclusive| Some(RangeEnd { value: json(value), is_inclusive });
+    let range = FieldRange { column: "K".into(), start: end("1", false), end: end("4", true) };
+    let mut request = MultiDelete {
+        key: json(r#"{"s":1}"#),
+        range: Some(range),
+        max_write_kb: 2,
+        ..Default::default()
+    };
+    for (deleted, continues) in [(2, true), (1, false)] {
+        let done: response::MultiDelete = client.call(Opcode::MultiDelete, &request).unwrap();
+        assert_eq!((done.deleted, done.continuation.is_some()), (deleted, continues));
+        request.continuation = done.continuation;
+    }
+    let left = client.sql("SELECT /*+ FORCE_INDEX(t by_v) */ k FROM t WHERE v = 'x'");
+    assert_eq!(left, r#"{"k":1} {"k":5} {"k":3}"#);
+
+    for key in ["{}", r#"{"k":1}"#, r#"{"s":1,"v":"x"}"#, r#"{"s":1,"S":2}"#] {
+        let request = MultiDelete { key: json(key), ..Default::default() };
+        let refusal = client.call::<response::MultiDelete>(Opcode::MultiDelete, &request);
+        assert_eq!(refusal.unwrap_err().code, ErrorCode::IllegalArgument, "{key}");
+    }
+}
+
+#[test]
+fn a_value_may_stand_for_one_of_another_type_if_nothing_is_lost() {
+    let table = "CREATE TABLE t (k INTEGER, l LONG, b BOOLEAN, at TIMESTAMP(0), \
+                 r RECORD(x INTEGER, y STRING), PRIMARY KEY (k))";
+    let (_server, mut client) = Server::with_schema(&[table]);
+    let row = r#"{"k":1.0,"l":9.223372036854776E18,"b":"true","at":1000,"r":[2.0,"y"],"other":0}"#;
+    client.write(&put(row)).unwrap();
+    assert_eq!(
+        client.get(r#"{"k":"1"}"#).unwrap().row.unwrap().0.to_string(),
+        r#"{"k":1,"l":9223372036854775807,"b":true,"at":"1970-01-01T00:00:01Z","r":{"x":2,"y":"y"}}"#
+    );
+    let exact = |row| Write { exact_match: Some(true), ..put(row) };
+    let lossy =
+        [r#"{"k":1.5}"#, r#"{"k":1,"l":1e19}"#, r#"{"k":1,"b":"yes"}"#, r#"{"k":1,"r":[2]}"#];
+    for write in lossy.map(put).into_iter().chain([exact(row), exact(r#"{"k":1}"#)]) {
+        assert_eq!(client.write(&write).unwrap_err().code, ErrorCode::IllegalArgument, "{write:?}");
+    }
+}
+
+#[test]
+fn a_row_keeps_its_expiry_unless_the_put_says_otherwise() {
+    let table = "CREATE TABLE t (k INTEGER, PRIMARY KEY (k)) USING TTL 5 HOURS";
+    let (_server, mut client) = Server::with_schema(&[table]);
+    let mut hours_after = |ttl: Option<&str>, update_ttl| {
+        client.write(&Write { ttl: ttl.map(Into::into), update_ttl, ..put(r#"{"k":1}"#) }).unwrap();
+        let found = client.get(r#"{"k":1}"#).unwrap();
+        (found.expires > 0).then(|| (found.expires - found.modified + 1_000_000) / 36_000_000 * 10)
+    };
+    assert_eq!(hours_after(Some("100 HOURS"), None), Some(100));
+    assert_eq!(hours_after(Some("200 HOURS"), None), Some(100));
+    assert_eq!(hours_after(None, Some(true)), Some(0));
+    assert_eq!(hours_after(Some("0 DAYS"), Some(true)), None);
+}
+
+#[test]
+fn a_put_leaves_counters_as_they_are() {
+    let table = "CREATE TABLE t (k INTEGER, c INTEGER AS MR_COUNTER, \
+                 j JSON(n AS LONG MR_COUNTER), PRIMARY KEY (k)) IN REGIONS far";
+    let ddl = ["SET LOCAL REGION here", "CREATE REGION far", table];
+    let (_server, mut client) = Server::with_schema(&ddl);
+    let row = put(r#"{"k":1,"c":50,"j":{"n":50}}"#);
+    client.write(&row).unwrap();
+    client.sql("UPDATE t SET c = c + 2, t.j.n = t.j.n + 3 WHERE k = 1");
+    client.write(&row).unwrap();
+    assert_eq!(client.sql("SELECT * FROM t"), r#"{"k":1,"c":2,"j":{"n":3}}"#);
+}
