@@ -18,8 +18,7 @@ use crate::syntax::ast::{Name, Statement};
 use crate::syntax::parse;
 use crate::wire::{SystemState, TableState, request, response};
 
-/// As every operation is done already, its id need only tell what it did. After a colon follows
-/// the table's full name, since Node's SDK polls without the namespace.
+/// As every operation is done already, its id need only tell what it did.
 const CHANGED: &str = "changed";
 const DROPPED: &str = "dropped";
 
@@ -46,7 +45,7 @@ pub(super) fn change(
     let mut response = database.with_catalog(|catalog| table_response(&name, catalog))?;
     if matches!(outcome, Outcome::Changed) {
         let operation = if state == TableState::Dropping { DROPPED } else { CHANGED };
-        (response.state, response.operation) = (Some(state), Some(format!("{operation}:{name}")));
+        (response.state, response.operation) = (Some(state), Some(operation.to_owned()));
     }
     Ok(response)
 }
@@ -56,14 +55,9 @@ pub(super) fn get(
     table: Option<&str>,
     request: &request::GetTable,
 ) -> Answer<response::Table> {
-    let mut name = TableName::parse(required(table, "a table's name")?, database.namespace());
-    let mut is_dropped = false;
-    if let Some(id) = &request.operation {
-        let (deed, subject) = read_operation(id)?;
-        if subject.path.eq_ignore_ascii_case(&name.path) {
-            (name, is_dropped) = (subject, deed == DROPPED);
-        }
-    }
+    let name = TableName::parse(required(table, "a table's name")?, database.namespace());
+    request.operation.as_deref().map_or(Ok(()), check_operation)?;
+    let is_dropped = request.operation.as_deref() == Some(DROPPED);
     let mut response = database.with_catalog(|catalog| {
         if !is_dropped {
             existing_table(&name, catalog)?;
@@ -77,19 +71,19 @@ pub(super) fn get(
     Ok(response::Table { operation: request.operation.clone(), ..response })
 }
 
-fn read_operation(id: &str) -> Answer<(&str, TableName)> {
-    match id.split_once(':').unwrap_or((id, "")) {
-        (deed @ (CHANGED | DROPPED), table) => Ok((deed, TableName::parse(table, None))),
+fn check_operation(id: &str) -> Answer<()> {
+    match id {
+        CHANGED | DROPPED => Ok(()),
         _ => Err(illegal("the operation's id did not come from this server")),
     }
 }
 
 fn table_response(name: &TableName, catalog: &dyn Catalog) -> Result<response::Table> {
     let table = catalog.table(name)?;
-    let TableName { namespace, path } = table.as_ref().map_or(name, |table| &table.name).clone();
+    let name = table.as_ref().map_or(name, |table| &table.name);
     let mut response = response::Table {
-        name: Some(path),
-        namespace,
+        name: Some(name.to_string()),
+        namespace: name.namespace.clone(),
         state: Some(TableState::Dropped),
         ..Default::default()
     };
@@ -195,7 +189,7 @@ fn principals(sql: &str, user: Option<&str>) -> Option<String> {
 }
 
 pub(super) fn status(request: &request::SystemStatus) -> Answer<response::System> {
-    read_operation(&request.operation)?;
+    check_operation(&request.operation)?;
     Ok(response::System {
         state: Some(SystemState::Complete),
         operation: Some(request.operation.clone()),

@@ -47,6 +47,10 @@ impl<'a> Adapter<'a> {
 
     /// A value of type `ty`.
     pub fn value(self, value: Value<'_>, ty: &Type) -> Result<Value<'a>> {
+        // Where no type is declared, only a null inside an array or an object must be JSON's.
+        if (value, ty) == (Value::Null, &Type::Any) {
+            return Ok(Value::Null);
+        }
         let mut out = Encoder::default();
         self.write(value, ty, &mut out).map(|()| out.finish(self.arena))
     }
@@ -131,7 +135,7 @@ impl<'a> Adapter<'a> {
     {
         let assigned = || cast(value, ty, Conversion::Assignment, self.arena).ok();
         let adapted = match (value, ty) {
-            (Value::Null, Type::Json) => Some(Value::JsonNull),
+            (Value::Null, Type::Json | Type::Any) => Some(Value::JsonNull),
             (Value::Timestamp(_) | Value::Binary(_), Type::Json) => {
                 Some(Value::String(text::of(value, self.arena)))
             }

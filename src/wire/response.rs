@@ -111,7 +111,7 @@ messages! {
 
     /// Answers a table request or a get-table.
     Table {
-        /// Its name, without the namespace.
+        /// Its name, after `namespace:` unless it is in the default one.
         "n" name: Option<String>,
         /// Its namespace, unless that is the default one.
         "ns" namespace: Option<String>,

@@ -48,7 +48,7 @@ def test_sums_keep_the_digits_of_the_math_context(handle: NoSQLHandle) -> None:
 
 def test_a_syntax_error_tells_its_place(handle: NoSQLHandle) -> None:
     with pytest.raises(IllegalArgumentException, match="at line 2:"):
-        select(handle, "SELECT id\nFROM orders WHERE")
+        select(handle, "SELECT id\nFROM orders WHERE id =")
 
 
 def test_the_life_of_a_table(handle: NoSQLHandle) -> None:
