@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 
 use super::TOLERANCE;
 use super::geometry::{Geometry, Shape};
-use super::sphere::{Cap, metres};
+use super::sphere::{Cap, LEAST_RADIUS};
 use crate::error::{Error, Result};
 use crate::value::Value;
 
@@ -38,7 +38,7 @@ pub fn index_cell(value: Value<'_>, points_only: bool) -> Result<Option<i64>> {
 pub fn cell_ranges(search: Value<'_>, margin_metres: f64) -> Result<Vec<RangeInclusive<i64>>> {
     let mut cap = Cap::around(&Geometry::remembered(search)?.arcs);
     // One more metre covers any rounding.
-    cap.radius += (margin_metres.max(TOLERANCE) + 1.0) / metres(1.0);
+    cap.radius += (margin_metres.max(TOLERANCE) + 1.0) / LEAST_RADIUS;
     let mut ranges = Vec::new();
     for area in boxes(cap) {
         let height = area.height(SEARCH_CELLS);

@@ -1,4 +1,4 @@
-//! GeoJSON geometries on a sphere of the Earth's mean radius. Lines follow great circles.
+//! GeoJSON geometries whose lines follow great circles, with distances on the WGS 84 ellipsoid.
 
 mod cells;
 mod geometry;
@@ -62,7 +62,7 @@ pub(super) static FUNCTIONS: [Function; 6] = [
     .help("The least distance between the geometries in metres; -1 if either is not one.")
     .example(
         r#"round(geo_distance({"type": "point", "coordinates": [0, 0]}, {"type": "point", "coordinates": [0, 1]}))"#,
-        "111195.0",
+        "110574.0",
     ),
     Function::scalar("geo_is_geometry(value)", &[GEOMETRY], BOOLEAN, |[value, ..], _| {
         Ok(Value::Boolean(Geometry::read(*value).is_ok()))

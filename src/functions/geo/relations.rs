@@ -2,7 +2,7 @@
 
 use super::TOLERANCE;
 use super::geometry::Geometry;
-use super::sphere::metres;
+use super::sphere::Gap;
 
 /// The least distance in metres between a point of `a` and one of `b`.
 pub(super) fn distance(a: &Geometry, b: &Geometry) -> f64 {
@@ -25,14 +25,15 @@ fn reaches_into(visitor: &Geometry, host: &Geometry) -> bool {
 fn outline_distance(a: &Geometry, b: &Geometry) -> f64 {
     let pairs = || a.runs().flat_map(|run| b.runs().map(move |other| (run, other)));
     // A first guess from one arc of each run lets most pairs of runs be skipped.
-    let guesses = pairs().map(|((_, arcs), (_, others))| arcs[0].ends[0].angle(others[0].ends[0]));
-    let mut least = guesses.fold(f64::INFINITY, f64::min);
+    let guesses =
+        pairs().map(|((_, arcs), (_, others))| Gap::between(arcs[0].ends[0], others[0].ends[0]));
+    let Some(mut least) = guesses.reduce(Gap::narrower) else { return f64::INFINITY };
     for ((cap, arcs), (other_cap, others)) in pairs() {
-        if least > 0.0 && cap.centre.angle(other_cap.centre) - cap.radius - other_cap.radius < least
-        {
-            let angles = arcs.iter().flat_map(|arc| others.iter().map(|other| arc.angle(other)));
-            least = angles.fold(least, f64::min);
+        let at_least = cap.centre.angle(other_cap.centre) - cap.radius - other_cap.radius;
+        if least.angle > 0.0 && at_least < least.angle {
+            let gaps = arcs.iter().flat_map(|arc| others.iter().map(|other| arc.gap(other)));
+            least = gaps.fold(least, Gap::narrower);
         }
     }
-    metres(least)
+    least.metres()
 }

@@ -3,11 +3,32 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::ops::{Add, Mul, Sub};
 
-use geo::{Coord, Haversine};
+use geo::{Coord, Distance, Geodesic, Point};
 
-/// The length of an arc of `angle` radians.
-pub(super) fn metres(angle: f64) -> f64 {
-    angle * Haversine.radius()
+/// No way on the WGS 84 ellipsoid has fewer metres to the radian than one that crosses the equator.
+pub(super) const LEAST_RADIUS: f64 = 6_335_439.0;
+
+/// Two places, and the angle between them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gap {
+    pub(super) angle: f64,
+    ends: [Vector; 2],
+}
+
+impl Gap {
+    pub(super) fn between(a: Vector, b: Vector) -> Self {
+        Gap { angle: a.angle(b), ends: [a, b] }
+    }
+
+    pub(super) fn narrower(self, other: Gap) -> Gap {
+        if other.angle < self.angle { other } else { self }
+    }
+
+    /// The length of the shortest way across it on the WGS 84 ellipsoid.
+    pub(super) fn metres(self) -> f64 {
+        let [a, b] = self.ends.map(|end| Point::from(end.to_radians()).to_degrees());
+        Geodesic.distance(a, b)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -95,30 +116,33 @@ impl Arc {
         axis.cross(start).dot(place) >= 0.0 && end.cross(axis).dot(place) >= 0.0
     }
 
-    fn angle_to_place(&self, place: Vector) -> f64 {
-        match self.axis {
-            Some(axis) if self.spans(axis, place) => (FRAC_PI_2 - axis.angle(place)).abs(),
-            Some(_) => self.ends[0].angle(place).min(self.ends[1].angle(place)),
-            None => self.ends[0].angle(place),
+    /// From the nearest point of the arc to `place`.
+    fn gap_to_place(&self, place: Vector) -> Gap {
+        let [start, end] = self.ends;
+        let Some(axis) = self.axis else { return Gap::between(start, place) };
+        match axis.cross(place).cross(axis).unit() {
+            Some(foot) if self.spans(axis, place) => Gap::between(foot, place),
+            _ => Gap::between(start, place).narrower(Gap::between(end, place)),
         }
     }
 
-    fn crosses(&self, other: &Arc) -> Option<bool> {
+    fn crossing(&self, other: &Arc) -> Option<Vector> {
         let (axis, other_axis) = self.axis.zip(other.axis)?;
         let meeting = axis.cross(other_axis).unit()?;
-        let is_shared = |place| self.spans(axis, place) && other.spans(other_axis, place);
-        Some(is_shared(meeting) || is_shared(meeting * -1.0))
+        let is_shared =
+            |place: &Vector| self.spans(axis, *place) && other.spans(other_axis, *place);
+        [meeting, meeting * -1.0].into_iter().find(is_shared)
     }
 
-    /// The least angle between a point of this arc and one of the other.
-    pub(super) fn angle(&self, other: &Arc) -> f64 {
+    /// Between the points of this arc and the other that have the least angle.
+    pub(super) fn gap(&self, other: &Arc) -> Gap {
         let from_ends =
-            |a: &Arc, b: &Arc| b.angle_to_place(a.ends[0]).min(b.angle_to_place(a.ends[1]));
-        match (self.axis, other.axis) {
-            (None, _) => other.angle_to_place(self.ends[0]),
-            (_, None) => self.angle_to_place(other.ends[0]),
-            _ if self.crosses(other) == Some(true) => 0.0,
-            _ => from_ends(self, other).min(from_ends(other, self)),
+            |a: &Arc, b: &Arc| b.gap_to_place(a.ends[0]).narrower(b.gap_to_place(a.ends[1]));
+        match (self.axis, other.axis, self.crossing(other)) {
+            (None, ..) => other.gap_to_place(self.ends[0]),
+            (_, None, _) => self.gap_to_place(other.ends[0]),
+            (.., Some(place)) => Gap::between(place, place),
+            _ => from_ends(self, other).narrower(from_ends(other, self)),
         }
     }
 }

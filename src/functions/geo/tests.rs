@@ -1,12 +1,12 @@
-use geo::{Distance, Haversine, Point};
+use geo::{Distance, Geodesic, Point};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::value::OwnedValue;
 
-/// The length of one degree of a great circle.
-const DEGREE: f64 = 111_195.08;
+/// The length of one degree along the equator, and of one along a meridian from there and to a pole.
+const DEGREE: [f64; 3] = [111_319.49, 110_574.39, 111_693.86];
 
 fn json(kind: &str, coordinates: &str) -> OwnedValue {
     OwnedValue::from_json(&format!(r#"{{"type": "{kind}", "coordinates": {coordinates}}}"#))
@@ -30,20 +30,19 @@ fn assert_apart(a: &Geometry, b: &Geometry, metres: f64, slack: f64) {
 
 #[test]
 fn distances_are_the_published_ones() {
-    // Nashville to Los Angeles, the worked example of the haversine formula, for this radius.
-    assert_apart(&point(-86.67, 36.12), &point(-118.40, 33.94), 2_886_448.0, 5.0);
-    // Los Angeles to New York in the Aviation Formulary: 0.623585 radians.
-    let (lax, jfk) = (point(-118.4, 33.95), point(-73.783_333, 40.633_333));
-    assert_apart(&lax, &jfk, sphere::metres(0.623_585), 10.0);
+    // Flinders Peak to Buninyong, the usual worked example of Vincenty's formulae.
+    let (peak, hill) =
+        (point(144.424_867_89, -37.951_033_42), point(143.926_495_53, -37.652_821_14));
+    assert_apart(&peak, &hill, 54_972.271, 0.01);
 }
 
 #[test]
 fn the_antimeridian_and_the_poles_are_ordinary_places() {
-    assert_apart(&point(179.5, 0.0), &point(-179.5, 0.0), DEGREE, 0.1);
+    assert_apart(&point(179.5, 0.0), &point(-179.5, 0.0), DEGREE[0], 0.1);
     assert_apart(&point(10.0, 90.0), &point(-70.0, 90.0), 0.0, 1e-6);
-    assert_apart(&point(0.0, 90.0), &point(0.0, -90.0), 180.0 * DEGREE, 1.0);
-    assert_apart(&shape("linestring", "[[170, 0], [-170, 0]]"), &point(180.0, 1.0), DEGREE, 0.1);
-    assert_apart(&shape("linestring", "[[0, 80], [180, 80]]"), &point(90.0, 89.0), DEGREE, 0.1);
+    assert_apart(&point(0.0, 90.0), &point(0.0, -90.0), 20_003_931.46, 1.0);
+    assert_apart(&shape("linestring", "[[170, 0], [-170, 0]]"), &point(180.0, 1.0), DEGREE[1], 0.1);
+    assert_apart(&shape("linestring", "[[0, 80], [180, 80]]"), &point(90.0, 89.0), DEGREE[2], 0.1);
 
     let fiji = shape("polygon", "[[[176, -20], [-178, -20], [-178, -15], [176, -15], [176, -20]]]");
     assert!(relations::is_inside(&point(-179.0, -17.0), &fiji));
@@ -125,8 +124,8 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..Default::default() })]
 
     #[test]
-    fn points_are_as_far_apart_as_the_haversine_formula_says(a in place(), b in place()) {
-        let expected = Haversine.distance(Point::from(a), Point::from(b));
+    fn points_are_as_far_apart_as_on_the_ellipsoid(a in place(), b in place()) {
+        let expected = Geodesic.distance(Point::from(a), Point::from(b));
         assert_apart(&point(a.0, a.1), &point(b.0, b.1), expected, 1.0);
     }
 
