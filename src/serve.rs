@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use nosqlsh::error::{Error, Result};
-use nosqlsh::remote::{Access, PASSWORD_VARIABLE, Place};
+use nosqlsh::remote::{Access, PASSWORD_VARIABLE, Place, first_line};
 use nosqlsh::server::{Server, Settings, Tls, User};
 use nosqlsh::shell::{Console, Exit, Setup, Shell};
 use nosqlsh::{Canceller, Database};
@@ -85,7 +85,5 @@ fn password(file: Option<&Path>) -> Result<String> {
                 .with_hint(format!("give --password-file, or set {PASSWORD_VARIABLE}"))
         });
     };
-    let text =
-        std::fs::read_to_string(file).map_err(|it| Error::from(it).within(file.display()))?;
-    Ok(text.lines().next().unwrap_or_default().to_owned())
+    first_line(file)
 }

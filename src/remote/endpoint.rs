@@ -103,7 +103,8 @@ pub(super) fn read(path: &Path) -> Result<String> {
         .map_err(|error| Error::from(error).within(format_args!("cannot read {}", path.display())))
 }
 
-fn first_line(path: &Path) -> Result<String> {
+/// The first line of a small file, such as one that holds a password.
+pub fn first_line(path: &Path) -> Result<String> {
     Ok(read(path)?.lines().next().unwrap_or_default().to_owned())
 }
 

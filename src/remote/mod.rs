@@ -21,7 +21,7 @@ mod upload;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use endpoint::{Access, Endpoint, PASSWORD_VARIABLE};
+pub use endpoint::{Access, Endpoint, PASSWORD_VARIABLE, first_line};
 pub use place::Place;
 
 use crate::backend::{Backend, Policy, Supply, select_from};
