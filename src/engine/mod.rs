@@ -24,9 +24,9 @@ pub use statement::{Prepared, Reply};
 use crate::cancel::Canceller;
 use crate::check::ddl::existing_table;
 use crate::error::Result;
-use crate::exec::{self, Load};
+use crate::exec::{self, Definer, Load};
 use crate::plan::Trees;
-use crate::schema::{Catalog, Change, Table, TableName};
+use crate::schema::{Catalog, Table, TableName};
 use crate::spill::Budget;
 use crate::storage::{Access, Location, contain};
 use crate::value::{OwnedValue, Value};
@@ -209,20 +209,22 @@ impl Database {
         })
     }
 
-    /// Changes the schema without a statement, and so without its checks.
-    pub(crate) fn define(&mut self, changes: &[Change]) -> Result<()> {
-        let run = self.options.run(&self.budget, &self.canceller);
-        self.plans.clear();
-        self.transactions.write(run, |transaction| exec::change_schema(changes, run, transaction))
-    }
-
     /// Writes many rows: all of them if `fill` succeeds, and otherwise none.
     pub fn load<T>(&mut self, fill: impl FnOnce(&mut Load<'_>) -> Result<T>) -> Result<T> {
+        self.load_defining(None, fill)
+    }
+
+    /// As [`load`](Self::load). A table that is missing is created as `definer` has it.
+    pub(crate) fn load_defining<T>(
+        &mut self,
+        definer: Option<Definer<'_>>,
+        fill: impl FnOnce(&mut Load<'_>) -> Result<T>,
+    ) -> Result<T> {
         // A load writes as it goes, so only dropping its transaction can undo it.
         self.transactions.commit()?;
         let (run, namespace) =
             (self.options.run(&self.budget, &self.canceller), self.namespace.as_deref());
         self.transactions
-            .write(run, |transaction| fill(&mut Load::new(run, transaction, namespace)))
+            .write(run, |transaction| fill(&mut Load::new(run, transaction, namespace, definer)))
     }
 }

@@ -11,17 +11,21 @@ use crate::error::Result;
 use crate::eval::index_entries;
 use crate::functions::Context;
 use crate::plan::Trees;
-use crate::schema::{Table, TableName};
+use crate::schema::{Catalog, Table, TableName};
 use crate::spill::{Batch, Budget, Record, Sorter};
 use crate::storage::Transaction;
 use crate::value::cast::Conversion;
 use crate::value::{Arena, Value};
+
+/// Gives the definition of a table that a [`Load`] is to create.
+pub(crate) type Definer<'d> = &'d dyn Fn(&TableName) -> Result<Table>;
 
 /// A bulk write to one or more tables, which is kept whole or not at all.
 pub struct Load<'l> {
     run: Run<'l>,
     transaction: &'l mut Transaction,
     namespace: Option<&'l str>,
+    definer: Option<Definer<'l>>,
     /// Half of the run's, as rows and index entries are sorted at the same time.
     budget: Budget,
 }
@@ -31,13 +35,20 @@ impl<'l> Load<'l> {
         run: Run<'l>,
         transaction: &'l mut Transaction,
         namespace: Option<&'l str>,
+        definer: Option<Definer<'l>>,
     ) -> Self {
-        Load { run, transaction, namespace, budget: run.budget.shared_by(2) }
+        Load { run, transaction, namespace, definer, budget: run.budget.shared_by(2) }
     }
 
     /// Starts on a table. It must be [finished](TableLoad::finish) before the next.
     pub fn table(&mut self, name: &str) -> Result<TableLoad<'_>> {
-        let table = existing_table(&TableName::parse(name, self.namespace), self.transaction)?;
+        let name = TableName::parse(name, self.namespace);
+        if let Some(define) = self.definer
+            && self.transaction.table(&name)?.is_none()
+        {
+            self.transaction.put_table(&define(&name)?)?;
+        }
+        let table = existing_table(&name, self.transaction)?;
         let header = RowHeader {
             expiry: default_expiry(&table, self.run.now)?,
             version: self.transaction.next_version()?,

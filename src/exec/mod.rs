@@ -30,6 +30,7 @@ pub use expiry::{has_expired_rows, reclaim_expired};
 pub use fed::{EachRow, Fed, run_fed};
 pub use insert::put;
 pub use keyed::{ColumnBounds, RangeDeleted, RowRange, StoredRow, delete_range, get};
+pub(crate) use load::Definer;
 pub use load::{Load, Loaded, RowBuilder, TableLoad};
 pub use result::{ResultRow, RowSink};
 pub use schema::change_schema;

@@ -55,7 +55,7 @@ impl<'c> RemoteCatalog<'c> {
     }
 
     /// The names of the users' tables whose keys start with `prefix`, parents first.
-    pub fn names(&self, prefix: &str) -> Result<Vec<TableName>> {
+    fn names(&self, prefix: &str) -> Result<Vec<TableName>> {
         let call = Call::new(Opcode::ListTables, Effect::Reads);
         let listed: response::Tables = self.client.call(call, &request::ListTables::default())?;
         let names = listed.names.iter().filter(|name| !name.starts_with(SYSTEM_PREFIX));

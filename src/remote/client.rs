@@ -12,6 +12,12 @@ use crate::cancel::Canceller;
 use crate::error::{Error, Result};
 use crate::wire::{self, ErrorCode, Header, Opcode, Wire, request, response};
 
+/// Connecting comes before the user can allow more time.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Connecting asks for a table that a proxy has at hand. Any answer about it will do.
+const PROBED_TABLE: &str = "SYS$TableMetadata";
+
 /// Each pause before a retry is twice the last.
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const RETRIES: u32 = 7;
@@ -58,18 +64,19 @@ pub(super) struct Client {
 impl Client {
     /// Fails unless a proxy answers.
     pub fn connect(http: Http, canceller: Canceller) -> Result<Self> {
-        let client = Client { http: Arc::new(http), policy: Policy::default(), canceller };
-        let one_table = request::ListTables { limit: 1, ..Default::default() };
-        match client
-            .call::<response::Tables>(Call::new(Opcode::ListTables, Effect::Reads), &one_table)
-        {
-            // A user who may not list tables may still use some.
-            Err(Fault::Refused(it)) if it.code == ErrorCode::InsufficientPermission => Ok(client),
+        let policy = Policy { timeout: CONNECT_TIMEOUT, ..Policy::default() };
+        let client = Client { http: Arc::new(http), policy, canceller };
+        let call = Call { table: Some(PROBED_TABLE), ..Call::new(Opcode::GetTable, Effect::Reads) };
+        match client.call::<response::Table>(call, &request::GetTable::default()) {
+            Ok(_) => {}
+            Err(it)
+                if it.is(ErrorCode::TableNotFound) || it.is(ErrorCode::InsufficientPermission) => {}
             Err(fault @ Fault::Refused(_)) if client.is_secure() && !client.http.has_user() => {
-                Err(fault.cause().with_hint(LOG_IN))
+                return Err(fault.cause().with_hint(LOG_IN));
             }
-            answer => answer.map(|_| client).map_err(Fault::cause),
+            Err(fault) => return Err(fault.cause()),
         }
+        Ok(Client { policy: Policy::default(), ..client })
     }
 
     pub fn is_secure(&self) -> bool {

@@ -98,7 +98,6 @@ impl Backend for Cluster {
     }
 
     fn put(&mut self, table: &str, document: Value<'_>) -> Result<bool> {
-        let table = (self as &mut dyn Backend).table(table)?;
         self.put_one(table, document)
     }
 

@@ -1,16 +1,19 @@
 //! Imports into a cluster. A cluster cannot undo one, so the rows first go into a throwaway
 //! database with the same tables. That checks them all, and sorts them by their shard keys.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::Cluster;
 use super::types::whole_number;
 use super::upload::{Expiry, Uploaded, refuse_counters};
-use crate::backend::{Backend, full_name, row_count, select_from};
+use crate::backend::{Backend, row_count, select_from};
+use crate::check::ddl::existing_table;
 use crate::engine::Database;
 use crate::error::{Error, Result};
 use crate::exec::Load;
-use crate::schema::{Catalog, Change, Column, Generated, Generator, Identity, Table};
+use crate::schema::{Column, Generated, Generator, Identity, Table, TableName};
+use crate::spill::Batch;
 use crate::storage::Location;
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Encoder, Type, Value};
@@ -25,14 +28,9 @@ impl Cluster {
         &mut self,
         fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>,
     ) -> Result<()> {
-        let catalog = self.catalog();
-        // A table that cannot be read must not keep rows from the others.
-        let tables: Vec<_> =
-            catalog.names("")?.iter().filter_map(|it| catalog.table(it).ok()?).collect();
         let folder = tempfile::tempdir()?;
-        let mut staged = self.stage(Location::File(folder.path().join("import.redb")), &tables)?;
-        staged.load(fill)?;
-        tables.iter().try_for_each(|table| check(&mut staged, table))?;
+        let file = Location::File(folder.path().join("import.redb"));
+        let (mut staged, tables) = self.stage(file, fill)?;
         let mut done = Vec::new();
         for table in &tables {
             let Uploaded { rows, replaced } = self.send(&mut staged, table).map_err(|error| {
@@ -50,20 +48,34 @@ impl Cluster {
         Ok(())
     }
 
-    pub(super) fn put_one(&mut self, table: Arc<Table>, document: Value<'_>) -> Result<bool> {
-        let mut staged = self.stage(Location::Memory, std::slice::from_ref(&table))?;
-        staged.put(&full_name(&table.name).to_string(), document)?;
-        check(&mut staged, &table)?;
-        Ok(self.send(&mut staged, &table)?.replaced > 0)
+    pub(super) fn put_one(&self, name: &str, document: Value<'_>) -> Result<bool> {
+        let (mut staged, tables) = self.stage(Location::Memory, &mut |load| {
+            let (mut table, mut row) = (load.table(name)?, Batch::default());
+            table.builder().add_document(document, &mut row)?;
+            table.write(&row).and_then(|()| table.finish()).map(drop)
+        })?;
+        tables.iter().try_fold(false, |_, table| Ok(self.send(&mut staged, table)?.replaced > 0))
     }
 
-    fn stage(&self, location: Location, tables: &[Arc<Table>]) -> Result<Database> {
+    /// A database with the rows that `fill` loads, all checked, and the cluster's tables for them.
+    fn stage(
+        &self,
+        location: Location,
+        fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>,
+    ) -> Result<(Database, Vec<Arc<Table>>)> {
         let mut staged = Database::with_options(location, self.options.clone());
         staged.set_canceller(self.canceller());
         staged.set_namespace(self.namespace());
-        let changes = tables.iter().map(|table| Change::PutTable(Arc::new(with_stand_ins(table))));
-        staged.define(&changes.collect::<Vec<_>>())?;
-        Ok(staged)
+        let tables = RefCell::new(Vec::new());
+        let define = |name: &TableName| {
+            let table = existing_table(name, &self.catalog())?;
+            tables.borrow_mut().push(Arc::clone(&table));
+            Ok(with_stand_ins(&table))
+        };
+        staged.load_defining(Some(&define), fill)?;
+        let tables = tables.into_inner();
+        tables.iter().try_for_each(|table| check(&mut staged, table))?;
+        Ok((staged, tables))
     }
 
     fn send(&self, staged: &mut dyn Backend, table: &Table) -> Result<Uploaded> {

@@ -126,7 +126,7 @@ fn replay(
         }
         let Some(answer) = exchanges.get(&name) else {
             let unknown = format!("nothing is recorded for {name}");
-            return Some(wire::Failure::new(wire::ErrorCode::BadMessage, unknown).encode());
+            return Some(wire::Failure::new(wire::ErrorCode::TableNotFound, unknown).encode());
         };
         let answer = BASE64_STANDARD.decode(answer).unwrap();
         if proxy::opcode(&body) != Opcode::Prepare {
