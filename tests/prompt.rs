@@ -102,6 +102,18 @@ fn tab_completes_from_what_another_process_wrote() {
 }
 
 #[test]
+fn a_busy_file_holds_up_neither_tab_nor_ctrl_c() {
+    let home = tempdir().unwrap();
+    let mut holder = nosqlsh::Database::open(home.path().join("db"));
+    holder.execute(TABLE.trim_end_matches(';')).unwrap();
+    let started = std::time::Instant::now();
+    let mut terminal = Terminal::open(home.path());
+    terminal.press("SELECT * FROM us\ters;\r").expect("Ctrl-C cancels");
+    assert!(terminal.press(CTRL_C).expect(READING).contains("cancelled"));
+    assert!(started.elapsed() < holder.options().busy_timeout);
+}
+
+#[test]
 fn ctrl_c_clears_the_line_and_never_quits() {
     let home = tempdir().unwrap();
     let mut terminal = Terminal::open(home.path());

@@ -17,24 +17,22 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     RUNNING.fetch_add(1, Ordering::Relaxed);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     RUNNING.fetch_sub(1, Ordering::Relaxed);
-    outcome.unwrap_or_else(|payload| {
-        let detail = payload.downcast_ref::<String>().map(String::as_str);
-        Err(unreadable(detail.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default()))
-    })
+    outcome.unwrap_or_else(|_| Err(unreadable()))
 }
 
 #[cold]
-fn unreadable(detail: &str) -> Error {
-    let detail = detail.lines().next().unwrap_or("no reason was given");
-    Error::new(ErrorKind::Corrupt, format!("the database seems to be damaged ({detail})"))
+fn unreadable() -> Error {
+    Error::new(ErrorKind::Corrupt, "the database seems to be damaged")
         .with_hint("run verify; if that finds nothing, the fault is in nosqlsh")
 }
 
-/// Keeps the panics that become errors from being printed too. This changes the whole process.
+/// Keeps the panics that become errors from being printed too, unless `NOSQLSH_SHOW_PANICS` is set.
+/// This changes the whole process.
 pub fn silence_contained_panics() {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        if RUNNING.load(Ordering::Relaxed) == 0 {
+        if RUNNING.load(Ordering::Relaxed) == 0 || std::env::var_os("NOSQLSH_SHOW_PANICS").is_some()
+        {
             print(panic);
         }
     }));

@@ -26,7 +26,7 @@ use pest::error::{ErrorVariant, InputLocation};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use grammar::{Grammar, Rule};
-use scanner::{TokenKind, Tokens};
+use scanner::Tokens;
 
 /// Parses one statement, given without its closing semicolon.
 pub fn parse(text: &str) -> Result<ast::Statement> {
@@ -62,12 +62,17 @@ pub fn check_size(text: &str) -> Result<()> {
 }
 
 fn check_nesting(text: &str) -> Result<()> {
-    if memchr::memchr3_iter(b'(', b'[', b'{', text.as_bytes()).nth(limits::NESTING).is_none() {
+    let bytes = text.as_bytes();
+    if memchr::memchr3_iter(b'(', b'[', b'{', bytes).nth(limits::NESTING).is_none()
+        && memchr::memchr2_iter(b'-', b'+', bytes).nth(limits::EXPRESSION_DEPTH).is_none()
+    {
         return Ok(());
     }
-    let mut depth = 0usize;
-    for token in Tokens::new(text).filter(|token| token.kind == TokenKind::Punctuation) {
+    let (mut depth, mut signs) = (0usize, 0);
+    for token in Tokens::new(text).significant() {
+        signs = if matches!(token.text(text), "-" | "+") { signs + 1 } else { 0 };
         match token.text(text) {
+            _ if signs > limits::EXPRESSION_DEPTH => return Err(too_deep(token.span)),
             "(" | "[" | "{" if depth == limits::NESTING => return Err(too_deep(token.span)),
             "(" | "[" | "{" => depth += 1,
             ")" | "]" | "}" => depth = depth.saturating_sub(1),

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use nosqlsh::{ErrorKind, Options};
+use nosqlsh::value::encoding;
+use nosqlsh::{ErrorKind, Options, OwnedValue};
 use redb::{MultimapTableDefinition, ReadableTable, TableDefinition, WriteTransaction};
 
 use crate::support::{Ended, Folder, Random, assert_says, feed, open, run, setting, still};
@@ -133,6 +134,24 @@ fn altered_bytes_never_crash_the_program_and_verify_finds_them() {
     }
     eprintln!("verify found {found}");
     assert!(found > 4);
+}
+
+#[test]
+fn a_panic_on_a_thread_of_a_scan_is_an_error() {
+    let folder = with_rows(20_000);
+    let mut bytes = fs::read(folder.path("db")).unwrap();
+    // Only a late row has this array. The offsets in its page are made to point nowhere.
+    let late = OwnedValue::from_json(r#"[19000, {"b": 1.5}]"#).unwrap();
+    let mut encoded = Vec::new();
+    encoding::write(late.get(), &mut encoded);
+    let page = memchr::memmem::find(&bytes, &encoded).unwrap() / 4096 * 4096;
+    bytes[page + 4..page + 4096].fill(0xff);
+    fs::write(folder.path("db"), bytes).unwrap();
+    let query = "SELECT count(j) FROM t";
+    let ended = Ended::of(folder.start(&["db", "--threads", "2", "-c", query]));
+    assert_says(&ended.errors, "db: the database seems to be damaged");
+    assert!(ended.code == Some(1) && !ended.errors.contains("panicked"), "{ended:?}");
+    assert_eq!(folder.sql("SELECT id FROM t WHERE id = 1"), "1");
 }
 
 #[test]

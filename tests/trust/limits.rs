@@ -165,7 +165,7 @@ fn input_past_a_limit_is_refused_within_a_gibibyte() {
     let cases = [
         (format!("SELECT '{}' FROM t", text(STATEMENT_BYTES)), "at most"),
         (format!("SELECT {} FROM t", nested(("(", ")"), 100_000, "a")), "nested too deeply"),
-        (format!("SELECT {}a FROM t", "- ".repeat(10_000)), "nested too deeply"),
+        (format!("SELECT {}a FROM t", "- ".repeat(499_000)), "nested too deeply"),
         (format!("put -table t -json {}", nested(("{\"j\":", "}"), 100_000, "1")), "deep"),
         (format!("UPSERT INTO t (id, s) VALUES (1, '{}')", text(KEY_BYTES)), "64 KiB"),
         (format!("UPDATE t SET t.j = {} WHERE id = 1", doubled(40)), "MiB"),

@@ -76,3 +76,18 @@ impl Collection {
         size_of::<Self>() + self.items.capacity() + self.key_bytes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distinct_values_are_bounded() {
+        let mut collection = Collection::default();
+        collection.add(Value::Integer(1), Aggregate::CountDistinct).unwrap();
+        collection.key_bytes = limits::DISTINCT_BYTES;
+        assert_eq!(collection.add(Value::Integer(1), Aggregate::CountDistinct), Ok(()));
+        let error = collection.add(Value::Integer(2), Aggregate::CountDistinct).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Limit);
+    }
+}
