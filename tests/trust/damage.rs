@@ -185,10 +185,10 @@ fn verify_finds_rows_and_indexes_that_disagree() {
 #[test]
 fn a_backup_is_the_same_database_and_replaces_nothing() {
     let folder = with_rows(9000);
-    folder.sql("DELETE FROM t WHERE id < 5; backup -file copy\nDELETE FROM t WHERE id < 9;");
-    let copy = folder.shell("copy", "verify\nSELECT count(*) FROM t WHERE a >= ''");
+    folder.sql("DELETE FROM t WHERE id < 5; backup -file monday\nDELETE FROM t WHERE id < 9;");
+    let copy = folder.shell("monday", "verify\nSELECT count(*) FROM t WHERE a >= ''");
     assert_eq!((copy.out.as_str(), copy.errors.as_str()), ("8995\n", ""));
-    for name in ["copy", "db"] {
+    for name in ["monday", "db"] {
         assert_says(
             &folder.shell("db", &format!("backup {name}")).errors,
             &format!("{name} exists"),
@@ -196,7 +196,7 @@ fn a_backup_is_the_same_database_and_replaces_nothing() {
     }
     assert_eq!(folder.shell(":memory:", &format!("{CREATE}; backup saved")).errors, "");
     assert_says(&folder.shell("saved", "SHOW TABLES").out, "other");
-    assert_eq!(folder.files(), ["copy", "db", "saved"]);
+    assert_eq!(folder.files(), ["db", "monday", "saved"]);
 }
 
 #[test]
