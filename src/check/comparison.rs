@@ -106,6 +106,8 @@ impl Checker<'_> {
     fn comparand(&self, comparison: Comparison, other: &Expr, value: Expr) -> Expr {
         let ty = &value.ty.item;
         let reading = match &other.ty.item {
+            // JSON from a row is read as a timestamp only if it meets one, and not a NULL.
+            Type::Timestamp(_) if ty.is_wildcard() && !value.is_fixed() => None,
             Type::Timestamp(_) | Type::Enum(_) if ty.intersects(&Type::String) => {
                 Some(Reading::As(other.ty.item.clone()))
             }

@@ -6,7 +6,8 @@ use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::syntax::ast::{self, ArithmeticOp, ExprKind};
 use crate::value::arithmetic::{self, Operator};
-use crate::value::{Quantity, SequenceType, Type, Value};
+use crate::value::cast::{Conversion, cast};
+use crate::value::{Arena, Quantity, SequenceType, Type, Value};
 
 impl Checker<'_> {
     pub fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -122,9 +123,10 @@ impl Checker<'_> {
     }
 
     fn array(&mut self, items: &[ast::Expr], span: Span) -> Result<Expr> {
-        let items = self.exprs(items)?;
-        let ty = Type::array(element_type(items.iter())).one();
-        Ok(Expr::new(Op::Array, items, ty, span))
+        let mut items = self.exprs(items)?;
+        let element = element_type(items.iter());
+        items.iter_mut().for_each(|item| self.widen(item, &element));
+        Ok(Expr::new(Op::Array, items, Type::array(element).one(), span))
     }
 
     fn map(&mut self, fields: &[(ast::Expr, ast::Expr)], span: Span) -> Result<Expr> {
@@ -133,8 +135,19 @@ impl Checker<'_> {
             args.push(self.expr_of(name, &Type::String, "the name of a field")?);
             args.push(gathered(self.expr(value)?));
         }
-        let ty = Type::map(element_type(args.iter().skip(1).step_by(2))).one();
-        Ok(Expr::new(Op::Map, args, ty, span))
+        let element = element_type(args.iter().skip(1).step_by(2));
+        args.iter_mut().skip(1).step_by(2).for_each(|value| self.widen(value, &element));
+        Ok(Expr::new(Op::Map, args, Type::map(element).one(), span))
+    }
+
+    /// Gives a number the type of the container that it goes into, unless that is to be stored.
+    fn widen(&self, item: &mut Expr, element: &Type) {
+        if self.part != Part::Input && element.is_numeric() && item.ty.item != *element {
+            let ty = element.clone().times(Quantity::Any);
+            let wide = Expr::leaf(Op::Cast(Box::new(ty.clone())), ty, item.span);
+            let narrow = std::mem::replace(item, wide);
+            item.args.push(narrow);
+        }
     }
 
     fn case(
@@ -158,6 +171,11 @@ impl Checker<'_> {
     fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
         let ty = sequence_type(ty)?;
         let operand = self.expr(operand)?;
+        if let Some(constant) = operand.as_constant().filter(|_| self.part == Part::Result) {
+            // Oracle refuses this even if there are no rows.
+            cast(constant, &ty.item, Conversion::Explicit, &Arena::new())
+                .map_err(|error| error.at(span))?;
+        }
         let fits = operand.ty.quantity.union(ty.quantity) == ty.quantity;
         if fits && operand.ty.item == ty.item && self.part == Part::Result {
             return Ok(operand);

@@ -26,6 +26,16 @@ impl Checker<'_> {
         Ok(Source { table: ddl::find_table(&table.name, namespace, catalog)?, alias })
     }
 
+    /// The table of a write. Unlike in a query, a child table has no alias unless it is given one.
+    pub fn written_source(&self, table: &ast::AliasedTable) -> Result<Source> {
+        let source = self.source(table)?;
+        Ok(if table.alias.is_some() {
+            source
+        } else {
+            Source { alias: table.name.dotted(), ..source }
+        })
+    }
+
     /// The selection of an UPDATE or a DELETE, whose one source is in scope.
     pub fn rows_where(&mut self, filter: Option<&ast::Expr>) -> Result<Selection> {
         let targets = vec![Target { source: 0, ancestors: Vec::new(), descendants: Vec::new() }];

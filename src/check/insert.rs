@@ -12,7 +12,7 @@ impl Checker<'_> {
         self.declare(&insert.declarations)?;
         self.allows_undeclared = true;
         self.part = Part::Input;
-        let source = self.source(&insert.table)?;
+        let source = self.written_source(&insert.table)?;
         let table = source.table.clone();
         let span = insert.table.name.span;
         let mut values = Vec::new();

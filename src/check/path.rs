@@ -39,12 +39,16 @@ impl Checker<'_> {
             return error;
         }
         let owner = self.sources.iter().find(|source| source.table.column(&column.text).is_some());
-        let alias = owner.or(self.sources.first()).map_or("t", |source| &source.alias);
+        let hint = match owner.or(self.sources.first()).filter(|source| !source.alias.contains('.'))
+        {
+            Some(source) => format!("put the alias first: {}.{}", source.alias, column.text),
+            None => format!("give the table an alias, such as t, and write t.{}", column.text),
+        };
         Error::invalid(format!(
             "a path must start with a table's alias, and {} is not one",
             column.text
         ))
-        .with_hint(format!("put the alias first: {alias}.{}", column.text))
+        .with_hint(hint)
         .at(column.span)
     }
 

@@ -30,10 +30,14 @@ impl Checker<'_> {
         order.extend(Self::nearest_first(&selection)?);
         let mut projection = self.projection(&query.select)?;
 
+        let is_aggregate = |expr: &Expr| expr.contains(&|op| matches!(op, Op::Aggregate(_)));
+        if keys.is_empty() && projection.values.iter().any(is_aggregate) {
+            // There is only one row to sort.
+            order.clear();
+        }
         let mut results: Vec<&mut Expr> =
             projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr)).collect();
-        let is_grouped = !keys.is_empty()
-            || results.iter().any(|expr| expr.contains(&|op| matches!(op, Op::Aggregate(_))));
+        let is_grouped = !keys.is_empty() || results.iter().any(|expr| is_aggregate(expr));
         let mut grouping = is_grouped.then(|| Grouping { keys, aggregates: Vec::new() });
         if let Some(grouping) = &mut grouping {
             if query.select.items.is_empty() {
@@ -97,7 +101,8 @@ impl Checker<'_> {
         }
         check_length("a result", list.items.iter().map(|item| &item.expr))?;
         let mut projection = Projection::default();
-        let (mut aliases, mut names) = (HashSet::default(), HashSet::default());
+        let (mut aliases, mut names, mut folded) =
+            (HashSet::default(), HashSet::default(), HashSet::default());
         for (position, item) in list.items.iter().enumerate() {
             let value = gathered(self.expr(&item.expr)?);
             if let Some(alias) = item.alias.as_ref().filter(|alias| !aliases.insert(&alias.text)) {
@@ -112,6 +117,12 @@ impl Checker<'_> {
                 .or_else(|| self.implied_name(&item.expr, &value));
             let name = name.filter(|name| !names.contains(name));
             let name = name.unwrap_or_else(|| format!("Column_{}", position + 1));
+            if !folded.insert(name.to_lowercase()) {
+                let message = format!("two columns are named {name}, apart from letter case");
+                return Err(Error::invalid(message)
+                    .with_hint("rename one with AS")
+                    .at(item.expr.span));
+            }
             names.insert(name.clone());
             projection.push(name, value);
         }

@@ -15,7 +15,7 @@ use crate::value::{Type, Value};
 impl Checker<'_> {
     pub fn delete(&mut self, delete: &ast::Delete) -> Result<Delete> {
         self.declare(&delete.declarations)?;
-        self.sources.push(self.source(&delete.table)?);
+        self.sources.push(self.written_source(&delete.table)?);
         let selection = self.rows_where(delete.filter.as_ref())?;
         Ok(Delete { selection, returning: self.returning(delete.returning.as_ref())? })
     }
@@ -24,7 +24,7 @@ impl Checker<'_> {
         self.declare(&update.declarations)?;
         self.allows_undeclared = true;
         self.part = Part::Input;
-        let source = self.source(&update.table)?;
+        let source = self.written_source(&update.table)?;
         let table = Arc::clone(&source.table);
         self.sources.push(source);
         let (mut clauses, mut ttl) = (Vec::new(), None);

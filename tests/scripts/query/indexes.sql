@@ -78,10 +78,10 @@ INSERT INTO t (s, k, j) VALUES (2, 1, [{"n": 1}]);
 --> Error handling command INSERT INTO t (s, k, j) VALUES (2, 1, [{"n": 1}]): Error: index by_item: the row has an array where the path j.items[].a has no []
 INSERT INTO t (s, k, j) VALUES (2, 1, {"items": [{"a": 1}, {"a": 1}]});
 --> Error handling command INSERT INTO t (s, k, j) VALUES (2, 1, {"items": [{"a": 1}, {"a": 1}]}): Error: index by_item has UNIQUE KEYS PER ROW, but this row has a key twice
-CREATE INDEX by_text ON t (j.n AS STRING);
---> Error handling command CREATE INDEX by_text ON t (j.n AS STRING): Error: at (1, 13) Index by_n already has the same fields
+CREATE INDEX by_text ON t (j.items[].b AS STRING);
+--> Error handling command CREATE INDEX by_text ON t (j.items[].b AS STRING): Error: at (1, 13) Index by_n already has the same fields
 -->   |
---> 1 | CREATE INDEX by_text ON t (j.n AS STRING)
+--> 1 | CREATE INDEX by_text ON t (j.items[].b AS STRING)
 -->   |              ^^^^^^^
 SELECT count(*) AS n FROM t;
 --> {"n":2}

@@ -80,3 +80,5 @@ SELECT a FROM NESTED TABLES (p p DESCENDANTS (p.c c));
 --> 1 | SELECT a FROM NESTED TABLES (p p DESCENDANTS (p.c c))
 -->   |        ^
 --> hint: say which, as in p.a
+explain SELECT name, v FROM p, p.c c WHERE p.a = c.a AND v > 10;
+UPDATE p.c SET v = p_c.v WHERE a = 1;

@@ -84,3 +84,5 @@ SELECT lenght("a") FROM t;
 --> 1 | SELECT lenght("a") FROM t
 -->   |        ^^^^^^
 --> hint: did you mean length?
+UPDATE t SET at = NULL WHERE k = 2;
+SELECT k, at = t.j.v AS same FROM t t;

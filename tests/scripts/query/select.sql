@@ -115,3 +115,7 @@ SELECT k FROM t t, UNNEST(t.j.list[0] AS $item);
 --> 1 | SELECT k FROM t t, UNNEST(t.j.list[0] AS $item)
 -->   |                           ^^^^^^^^^^^
 --> hint: put the condition in WHERE
+SELECT k, n AS K FROM t;
+SELECT CAST("x" AS INTEGER) FROM t WHERE k = 0;
+SELECT [n, 5000000000][0] IS OF (ONLY LONG) AS widened FROM t WHERE k = 1;
+SELECT count(*) AS n FROM t ORDER BY k;
