@@ -95,7 +95,7 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// The value of `column`.
-    #[inline]
+    #[inline(always)]
     pub fn column(self, column: &'a Column, arena: &'a Arena) -> Result<Value<'a>> {
         match column.place {
             Place::Key(position) => self.key_value(position, &column.field.ty, arena),
@@ -106,7 +106,7 @@ impl<'a> Row<'a> {
     }
 
     /// The value at `position` in the key.
-    #[inline]
+    #[inline(always)]
     pub fn key_value(self, position: usize, ty: &'a Type, arena: &'a Arena) -> Result<Value<'a>> {
         let mut key = self.key;
         let part = (0..=position).try_fold(key, |_, _| ordered::split(&mut key));
@@ -114,7 +114,7 @@ impl<'a> Row<'a> {
     }
 
     /// The value in `slot`, or `None` if the row was written before there was such a slot.
-    #[inline]
+    #[inline(always)]
     pub fn slot(self, slot: usize) -> Result<Option<Value<'a>>> {
         let (count, mut rest) = self.starting_at(slot).ok_or_else(damaged)?;
         if slot >= count {
@@ -123,8 +123,15 @@ impl<'a> Row<'a> {
         encoding::read(&mut rest).map(Some).ok_or_else(damaged)
     }
 
-    /// The count of slots, and the bytes from `slot` on, or from the last slot if it is past that.
+    /// The encoding of the value in `slot`, if the row has such a slot.
     #[inline]
+    pub fn encoded_slot(self, slot: usize) -> Option<&'a [u8]> {
+        let (_, rest) = self.starting_at(slot).filter(|(count, _)| slot < *count)?;
+        encoding::first_encoded(rest)
+    }
+
+    /// The count of slots, and the bytes from `slot` on, or from the last slot if it is past that.
+    #[inline(always)]
     fn starting_at(self, slot: usize) -> Option<(usize, &'a [u8])> {
         let mut rest = self.body;
         read_varint(&mut rest)?;

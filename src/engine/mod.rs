@@ -65,7 +65,10 @@ impl Database {
         let canceller = Canceller::default();
         Database {
             budget: options.budget(&location),
-            transactions: Transactions::new(options.store(location, &canceller)),
+            transactions: Transactions::new(
+                options.store(location, &canceller),
+                options.large_cache(),
+            ),
             options,
             canceller,
             plans: PlanCache::default(),

@@ -138,6 +138,7 @@ impl Database {
     /// Begins to read, and tells which plans are of the schema that is read.
     #[inline]
     fn generation(&mut self) -> Result<u64> {
+        self.transactions.fit_cache()?;
         self.transactions.current(Access::Read)?;
         Ok(self.plans.generation(self.transactions.epoch()))
     }

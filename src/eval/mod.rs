@@ -23,6 +23,7 @@ use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{Context, Function};
 use crate::limits;
+use crate::schema::{Column, Place};
 use crate::value::{Arena, Items, ItemsBuilder, Value, arithmetic, compare};
 
 /// What an expression can read.
@@ -79,13 +80,10 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The items that `expr` yields.
-    #[inline]
+    #[inline(always)]
     pub fn items(&mut self, expr: &'a Expr) -> Result<Items<'a>> {
         match &expr.op {
-            Op::Column(source, column) => match self.scope.row(*source) {
-                Some(row) => row.column(column, self.arena).map(Items::One),
-                None => Ok(Value::Null.into()),
-            },
+            Op::Column(source, column) => self.column(*source, column),
             Op::Parameter(position) => {
                 self.scope.parameters.get(*position).cloned().unwrap_or(Ok(Items::EMPTY))
             }
@@ -93,8 +91,23 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The one item that `expr` yields, or [`Value::Empty`]. Several are an error.
+    fn column(&self, source: usize, column: &'a Column) -> Result<Items<'a>> {
+        match self.scope.row(source) {
+            Some(row) => Ok(Items::One(row.column(column, self.arena)?)),
+            None => Ok(Value::Null.into()),
+        }
+    }
+
+    /// The encoding of what `expr` yields, if it is a column whose bytes can simply be copied.
     #[inline]
+    pub fn encoded(&self, expr: &Expr) -> Option<&'a [u8]> {
+        let Op::Column(source, column) = &expr.op else { return None };
+        let Place::Stored(slot) = column.place else { return None };
+        self.scope.row(*source)?.encoded_slot(slot)
+    }
+
+    /// The one item that `expr` yields, or [`Value::Empty`]. Several are an error.
+    #[inline(always)]
     pub fn item(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
         match self.items(expr)? {
             Items::One(item) => Ok(item),

@@ -43,6 +43,11 @@ impl Producer for GroupInput<'_> {
                 encoding::write_sized(encoded, out);
             });
             for argument in aggregates.iter().filter_map(|(_, argument, _)| argument.as_ref()) {
+                if let Some(bytes) = evaluator.encoded(argument) {
+                    write_varint(1, out);
+                    out.extend_from_slice(bytes);
+                    continue;
+                }
                 let items = evaluator.items(argument)?;
                 write_varint(items.as_slice().len() as u64, out);
                 items.as_slice().iter().for_each(|item| encoding::write(*item, out));

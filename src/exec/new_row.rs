@@ -5,7 +5,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, normal_uuid, with_field};
 use crate::limits;
 use crate::schema::{Column, Generated, Generator, Identity, Place, Table, Ttl};
-use crate::value::cast::{Conversion, cast};
+use crate::value::cast::{Conversion, cast, is_plainly_of};
 use crate::value::compare::Comparison;
 use crate::value::text::describe;
 use crate::value::{Arena, Fields, Type, Value, encoding, ordered, scratch};
@@ -113,8 +113,10 @@ impl<'a> RowMaker<'a, '_> {
         let table = self.table;
         let slots = arena.alloc_slice_fill_copy(table.slots, Value::Null);
         for (column, value) in table.columns.iter().zip(given.columns.iter_mut()) {
-            *value =
-                column_value(column, self.filled_in(column, *value, arena)?, self.rule, arena)?;
+            if column.generator.is_some() || !is_plainly_of(value, &column.field.ty) {
+                *value =
+                    column_value(column, self.filled_in(column, *value, arena)?, self.rule, arena)?;
+            }
             if let Place::Stored(slot) = column.place {
                 slots[slot] = *value;
             }
@@ -150,7 +152,6 @@ impl<'a> RowMaker<'a, '_> {
     }
 
     /// `given`, or what the column generates or has by default in its place.
-    #[inline]
     fn filled_in(
         &mut self,
         column: &'a Column,

@@ -1,15 +1,17 @@
 //! SELECT: from selected rows to results, through grouping, sorting, DISTINCT, OFFSET and LIMIT.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::distinct::Distinct;
 use super::group::{GroupInput, Grouper};
 use super::result::write_values;
 use super::scan::{Producer, scan};
 use super::{Flow, Halt, ResultRow, RowSink, Run, drain, settled};
-use crate::check::Expr;
+use crate::check::{Expr, Op};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, Scope};
 use crate::plan::Query;
-use crate::spill::{Batch, Record, Sorter};
+use crate::spill::{Batch, Record, Sorter, leading_bytes};
 use crate::storage::Transaction;
 use crate::value::text::describe;
 use crate::value::{Arena, Field};
@@ -54,13 +56,24 @@ pub(super) fn run_on<Rows: Sync>(
         let is_new = distinct.as_mut().map_or(Ok(true), |it| it.is_new(record.payload))?;
         if is_new { window.take(record.payload) } else { Ok(()) }
     };
+    let projector = Projector { query, cutoff: AtomicU64::new(u64::MAX) };
     let flow = if is_sorted {
         let wanted = if query.distinct { usize::MAX } else { limit.saturating_add(offset) };
         let mut sorter = Sorter::for_first(wanted, budget());
-        results(query, source, is_ordered, run, operators, &mut |record| Ok(sorter.push(record)?))
+        // Which rows threads skip is a matter of timing, so no value of theirs may be able to fail.
+        let may_skip =
+            query.projection.values.iter().all(|it| matches!(it.op, Op::Column(..) | Op::Slot(_)));
+        let mut sort = |record: Record<'_>| {
+            sorter.push(record)?;
+            if let Some(cutoff) = sorter.cutoff().filter(|_| may_skip) {
+                projector.cutoff.store(leading_bytes(cutoff), Ordering::Relaxed);
+            }
+            Ok(())
+        };
+        results(&projector, source, is_ordered, run, operators, &mut sort)
             .and_then(|()| drain(sorter.finish(), run.canceller, after_sort))
     } else {
-        results(query, source, is_ordered, run, operators, &mut after_sort)
+        results(&projector, source, is_ordered, run, operators, &mut after_sort)
     };
     settled(flow.and_then(|()| {
         distinct.map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(row)))
@@ -70,22 +83,22 @@ pub(super) fn run_on<Rows: Sync>(
 
 /// Gives `consume` a record for each result: its sort key and its values.
 fn results<Rows: Sync>(
-    query: &Query<Rows>,
+    projector: &Projector<'_, Rows>,
     source: Source<'_>,
     is_ordered: bool,
     run: Run<'_>,
     operators: usize,
     consume: super::Consumer<'_>,
 ) -> Flow {
-    let Some(grouping) = &query.grouping else {
-        return source(query, consume);
+    let Some(grouping) = &projector.query.grouping else {
+        return source(projector, consume);
     };
     let (mut arena, mut batch) = (Arena::new(), Batch::default());
     let mut each_group = |group: &super::group::Group<'_>| {
         arena.reset();
         batch.clear();
         let scope = Scope { slots: group.slots(&arena)?, ..run.scope() };
-        query.produce(&mut Evaluator::new(scope, &arena), &mut batch)?;
+        projector.produce(&mut Evaluator::new(scope, &arena), &mut batch)?;
         batch.iter().try_for_each(&mut *consume)
     };
     let mut grouper = Grouper::new(grouping, is_ordered, run.budget.shared_by(operators));
@@ -94,11 +107,20 @@ fn results<Rows: Sync>(
     grouper.finish(run.canceller, &mut each_group)
 }
 
-impl<Rows: Sync> Producer for Query<Rows> {
+/// Makes the record of a result: its sort key and its values.
+struct Projector<'p, Rows> {
+    query: &'p Query<Rows>,
+    /// Under a LIMIT, the leading bytes of a sort key that is known to be too late.
+    cutoff: AtomicU64,
+}
+
+impl<Rows: Sync> Producer for Projector<'_, Rows> {
     #[inline]
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
+        let Query { order, projection, .. } = self.query;
         out.write(|out| {
-            for (expr, direction) in &self.order {
+            let start = out.len();
+            for (expr, direction) in order {
                 let value = evaluator.item(expr)?;
                 if value.is_container() {
                     let message =
@@ -108,7 +130,10 @@ impl<Rows: Sync> Producer for Query<Rows> {
                 direction.write(value, out);
             }
             let key_end = out.len();
-            write_values(&self.projection, evaluator, out)?;
+            if leading_bytes(&out[start..]) > self.cutoff.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
+            write_values(projection, evaluator, out)?;
             Ok(Some(key_end))
         })
     }

@@ -57,6 +57,10 @@ pub(super) fn write_values<'a>(
     out: &mut Vec<u8>,
 ) -> Result<()> {
     for expr in &projection.values {
+        if let Some(bytes) = evaluator.encoded(expr) {
+            out.extend_from_slice(bytes);
+            continue;
+        }
         match evaluator.item(expr)? {
             Value::Empty => encoding::write(Value::Null, out),
             value => encoding::write(value, out),

@@ -11,7 +11,7 @@ mod spool;
 use std::path::PathBuf;
 
 pub use batch::{Batch, Record};
-pub use sorter::{Sorted, Sorter};
+pub use sorter::{Sorted, Sorter, leading_bytes};
 pub use spool::{Spool, SpoolReader};
 
 /// What one operator may use.

@@ -13,6 +13,18 @@ const FAN_IN: usize = 64;
 
 const PREFIX: usize = 12;
 
+/// The first bytes of `key` as a number. Where two such numbers differ, they order their keys.
+#[inline]
+pub fn leading_bytes(key: &[u8]) -> u64 {
+    match key.first_chunk() {
+        Some(first) => u64::from_be_bytes(*first),
+        None => key
+            .iter()
+            .zip((0..8).rev())
+            .fold(0, |number, (byte, place)| number | u64::from(*byte) << (8 * place)),
+    }
+}
+
 /// A record's first key bytes above its offset in the batch. Sorting these numbers orders all but
 /// the records that share a prefix, without a look at the batch.
 type Entry = u128;
@@ -81,6 +93,12 @@ impl Sorter {
     fn reserve_budget(&mut self) {
         let _ = self.batch.bytes.try_reserve_exact(self.budget.memory);
         let _ = self.entries.try_reserve_exact(self.budget.memory / (2 * size_of::<Entry>()));
+    }
+
+    /// A key from which on records are no longer wanted, once there is one.
+    #[inline]
+    pub fn cutoff(&self) -> Option<&[u8]> {
+        self.cutoff.as_deref()
     }
 
     fn keep_wanted(&mut self) {

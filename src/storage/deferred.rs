@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::spill::Record;
+use crate::spill::{Record, leading_bytes};
 
 /// What a change costs beyond its bytes.
 const OVERHEAD: usize = 64;
@@ -43,9 +43,4 @@ impl Deferred {
         changes.sort_by_cached_key(|change| (leading_bytes(change.key), change.key));
         changes
     }
-}
-
-/// Orders most keys without a look at the memory that they lie in.
-fn leading_bytes(key: &[u8]) -> u64 {
-    (0..8).fold(0, |number, at| number << 8 | u64::from(key.get(at).copied().unwrap_or(0)))
 }

@@ -56,7 +56,7 @@ pub fn write_varint(mut number: u64, out: &mut Vec<u8>) {
 }
 
 /// Takes a varint from the front of `bytes`.
-#[inline]
+#[inline(always)]
 pub fn read_varint(bytes: &mut &[u8]) -> Option<u64> {
     let mut number = 0;
     for shift in (0..64).step_by(7) {
@@ -77,14 +77,14 @@ pub fn write_sized(bytes: &[u8], out: &mut Vec<u8>) {
 }
 
 /// Takes what [`write_sized`] wrote from the front of `bytes`.
-#[inline]
+#[inline(always)]
 pub fn read_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let size = usize::try_from(read_varint(bytes)?).ok()?;
     bytes.split_off(..size)
 }
 
 /// Appends the encoding of `value`.
-#[inline]
+#[inline(always)]
 pub fn write(value: Value<'_>, out: &mut Vec<u8>) {
     let mut tagged = |tag: u8, body: &[u8]| {
         out.push(tag);
@@ -148,7 +148,7 @@ fn unzigzag(body: &[u8]) -> i64 {
 }
 
 /// Takes one value's tag and body from the front of `bytes`.
-#[inline]
+#[inline(always)]
 fn split<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let tag = *bytes.split_off_first()?;
     let size = match tag {
@@ -164,15 +164,22 @@ fn split<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
 }
 
 /// Takes one value from the front of `bytes`.
-#[inline]
+#[inline(always)]
 pub fn read<'a>(bytes: &mut &'a [u8]) -> Option<Value<'a>> {
-    let (tag, mut body) = split(bytes)?;
+    let (tag, body) = split(bytes)?;
+    // The common kinds are inlined, which lets the caller keep them in registers.
     Some(match tag {
         INTEGER..=LAST_INTEGER => Value::Integer(unzigzag(body) as i32),
         SHORT_STRING.. | STRING => Value::String(str::from_utf8(body).ok()?),
         LONG..=LAST_LONG => Value::Long(unzigzag(body)),
         MAP => Value::Map(Fields(body)),
         ARRAY => Value::Array(Array(body)),
+        _ => return read_uncommon(tag, body),
+    })
+}
+
+fn read_uncommon(tag: u8, mut body: &[u8]) -> Option<Value<'_>> {
+    Some(match tag {
         RECORD => Value::Record(Fields(body)),
         NULL => Value::Null,
         JSON_NULL => Value::JsonNull,
@@ -197,6 +204,13 @@ pub fn read<'a>(bytes: &mut &'a [u8]) -> Option<Value<'a>> {
         }
         _ => return None,
     })
+}
+
+/// The encoding of the value that `bytes` starts with.
+#[inline]
+pub fn first_encoded(bytes: &[u8]) -> Option<&[u8]> {
+    let mut rest = bytes;
+    split(&mut rest).map(|_| &bytes[..bytes.len() - rest.len()])
 }
 
 /// The value that `bytes` starts with.

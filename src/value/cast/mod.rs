@@ -31,14 +31,22 @@ pub fn cast<'a>(
     rule: Conversion,
     arena: &'a Arena,
 ) -> Result<Value<'a>> {
-    match (value, target) {
-        (Value::Integer(_), Type::Integer)
-        | (Value::Long(_), Type::Long)
-        | (Value::Double(_), Type::Double)
-        | (Value::String(_), Type::String)
-        | (Value::Null | Value::Empty, _) => Ok(value),
-        _ => Caster { rule, arena }.cast(value, target),
+    if is_plainly_of(&value, target) || matches!(value, Value::Null | Value::Empty) {
+        return Ok(value);
     }
+    Caster { rule, arena }.cast(value, target)
+}
+
+/// Whether it takes no more than a glance to see that `value` needs no conversion to `target`.
+#[inline]
+pub fn is_plainly_of(value: &Value<'_>, target: &Type) -> bool {
+    matches!(
+        (value, target),
+        (Value::Integer(_), Type::Integer)
+            | (Value::Long(_), Type::Long)
+            | (Value::Double(_), Type::Double)
+            | (Value::String(_), Type::String)
+    )
 }
 
 #[derive(Clone, Copy)]
