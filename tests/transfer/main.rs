@@ -1,5 +1,7 @@
 //! Import, export and dump, through the library.
 
+#![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests may fail as tests do")]
+
 mod csv;
 mod dump;
 mod json;
