@@ -137,17 +137,17 @@ impl Cluster {
     }
 }
 
-/// The variables that `sql` declares, without their `$`, and the number of each `?`.
+/// The variables that `sql` declares, without their `$`, and the number of each `?`, which
+/// counts on from those.
 fn declared(sql: &str) -> Vec<(String, Span)> {
-    let (mut found, mut marks, mut previous) = (Vec::new(), 0, "");
+    let (mut found, mut previous) = (Vec::new(), "");
     for token in Tokens::new(sql).significant() {
         let text = token.text(sql);
         let is_declared = previous == ";" || previous.eq_ignore_ascii_case("declare");
         if text == "?" && token.kind == TokenKind::Variable {
             // After a type, as in `IS OF TYPE (STRING?)`, it is a quantifier.
             if !is_type_end(previous) {
-                marks += 1;
-                found.push((marks.to_string(), token.span));
+                found.push(((found.len() + 1).to_string(), token.span));
             }
         } else if token.kind == TokenKind::Variable && is_declared {
             found.push((text.trim_start_matches('$').to_owned(), token.span));
@@ -173,5 +173,6 @@ mod tests {
             ["a", "b"]
         );
         assert_eq!(names("select ?, '?', cast(a as string?) from t where a =any ?"), ["1", "2"]);
+        assert_eq!(names("declare $a long; select ?, $a from t"), ["a", "2"]);
     }
 }
