@@ -217,12 +217,15 @@ fn check_reports_every_error_and_touches_nothing() {
         "a.sql",
         format!("{TABLE}\noutput rows.json\nDECLARE $k INTEGER; DELETE FROM t WHERE k = $k;"),
     );
+
+    folder.write("c.sql", "DELETE FROM t WHERE k = ?; INSERT INTO t (k) VALUES ($undeclared);");
+    assert_eq!(folder.run(&["check", "a.sql", "c.sql"], "").errors, "");
     folder.write("b.sql", "SELECT a FROM t; SELECT b FROM t;\nCREATE TABLE u (\n  k INT);");
     assert_eq!(folder.run(&["check", "a.sql"], "").code, Some(0));
     let run = folder.run(&["check", "a.sql", "b.sql"], "");
     let places: Vec<_> = run.errors.lines().filter_map(|line| line.split(": ").next()).collect();
     assert_eq!((run.code, places), (Some(1), vec!["b.sql:1:25", "b.sql:3:5"]));
-    assert_eq!(folder.0.path().read_dir().unwrap().count(), 2);
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 3);
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn one_of(choices: &'static [&'static str]) -> impl Strategy<Value = &'static st
 }
 
 fn table() -> impl Strategy<Value = &'static str> {
-    one_of(&["t", "t", "t", "t.c", "t.c", "t.c.g", "u", "n:t", "n:t.c", r#""left""#])
+    one_of(&["t", "t", "t", "t.c", "t.c", "t.c.g", "u", "n:t", "n:t.c", r#""quoted""#])
 }
 
 fn column() -> impl Strategy<Value = &'static str> {

@@ -226,7 +226,12 @@ fn split_off_key(expr: &mut Expr, keys: &[Expr]) {
             let is_same_chain = match (&expr.op, &key.op) {
                 (Op::Arithmetic(all), Op::Arithmetic(own)) => {
                     let before = start.checked_sub(1).and_then(|at| all.get(at));
-                    before.is_none_or(|it| matches!(it, Operator::Add | Operator::Multiply))
+                    // `/` drops a fraction, so `x * a / b` is not `x * (a / b)`.
+                    let associates = |it: &Operator| {
+                        *it == Operator::Add
+                            || *it == Operator::Multiply && !own.contains(&Operator::Divide)
+                    };
+                    before.is_none_or(associates)
                         && all.get(*start..).is_some_and(|rest| rest.starts_with(own))
                 }
                 (Op::And, Op::And) | (Op::Or, Op::Or) => true,

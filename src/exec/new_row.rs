@@ -8,7 +8,7 @@ use crate::schema::{Column, Generated, Generator, Identity, Place, Table, Ttl};
 use crate::value::cast::{Conversion, cast, is_plainly_of};
 use crate::value::compare::Comparison;
 use crate::value::text::describe;
-use crate::value::{Arena, Fields, Type, Value, encoding, ordered, scratch};
+use crate::value::{Arena, Fields, Type, Value, decimal, encoding, ordered, scratch};
 
 /// The values for a row.
 pub(super) struct Given<'a> {
@@ -188,7 +188,7 @@ impl<'a> RowMaker<'a, '_> {
 
     /// Moves the sequence past a restored value, so that it is not generated again.
     fn pass(&mut self, identity: &Identity, restored: Value<'_>) {
-        let Ok(restored) = restored.to_string().parse::<i128>() else { return };
+        let Some(restored) = decimal::whole_number(restored) else { return };
         let reached = self.sequence.unwrap_or(identity.start.saturating_sub(identity.increment));
         if restored.cmp(&reached) == identity.increment.cmp(&0) {
             *self.sequence = Some(restored);

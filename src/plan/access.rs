@@ -272,7 +272,9 @@ pub(super) fn covering_field(expr: &Expr, fields: &[IndexField]) -> Option<usize
         let is_typed_column = field.declared.is_none() && field.function.is_none();
         path.is(field)
             && match field.key_type {
-                Type::Integer | Type::String | Type::Boolean => true,
+                // A function's input is not held to its declared type, so `abs` may give any number.
+                Type::Integer => field.declared.is_none() || field.function.is_none(),
+                Type::String | Type::Boolean => true,
                 Type::Long | Type::Timestamp(_) | Type::Enum(_) => is_typed_column,
                 _ => false,
             }

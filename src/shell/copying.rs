@@ -34,9 +34,7 @@ pub fn copy(
     shell.stop_on_signals()?;
     let mut reporter = Reporter { console: &mut shell.console, shown: None };
     let copied = copy.run(&mut *shell.database, &mut *target, &mut reporter);
-    for note in shell.database.take_notes() {
-        shell.note(&note)?;
-    }
+    shell.print_notes()?;
     if let Err(error) = copied.and(target.release()) {
         shell.fail(&error, "", None);
     }

@@ -52,6 +52,10 @@ impl Shell {
             Some(command) => self.run_command(command, text),
         });
         if let Err(error) = done {
+            // They would otherwise follow the next statement, and seem to be about that.
+            if let Err(error) = self.print_notes() {
+                self.fail(&error, "", None);
+            }
             let (origin, text) = script.locate(Some(piece));
             return self.fail(&error, text, origin);
         }
@@ -62,9 +66,7 @@ impl Shell {
 
     #[inline]
     fn after_statement(&mut self, started: Option<Instant>) -> Result<()> {
-        for note in self.database.take_notes() {
-            self.note(&note)?;
-        }
+        self.print_notes()?;
         if let Some(started) = started.filter(|_| self.settings.timer) {
             self.commit()?;
             let time = started.elapsed();
@@ -75,6 +77,11 @@ impl Shell {
             ));
         }
         self.settle_if_due()
+    }
+
+    /// Prints the remarks that the back end has left.
+    pub(super) fn print_notes(&mut self) -> Result<()> {
+        self.database.take_notes().iter().try_for_each(|note| self.note(note))
     }
 
     /// Prints a remark on standard error, after the output that it follows.

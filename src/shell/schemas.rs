@@ -10,7 +10,7 @@ use crate::error::{ErrorKind, Result};
 use crate::remote::{Access, Place};
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
-use crate::syntax::scanner::{Token, TokenKind, Tokens};
+use crate::syntax::scanner::{TokenKind, Tokens};
 
 impl Shell {
     /// A shell that runs scripts against a throwaway database and prints only their errors, each
@@ -30,12 +30,10 @@ impl Shell {
     /// Runs `sql` for its errors and its effect on the schema.
     pub(super) fn check_sql(&mut self, sql: &str) -> Result<()> {
         self.join_group();
-        let is_external =
-            |token: Token| token.kind == TokenKind::Variable && token.text(sql) == "?";
+
         let verb = super::cutter::first_word(sql).to_ascii_lowercase();
         // Nothing binds variables here, and no query is worth its time.
-        let checked = if verb == "declare" || verb == "select" || Tokens::new(sql).any(is_external)
-        {
+        let checked = if verb == "declare" || verb == "select" || self.has_variables(sql)? {
             self.database.explain(sql).map(drop)
         } else {
             self.database.each_row(sql, &mut |_| Ok(())).map(drop)
@@ -43,6 +41,12 @@ impl Shell {
         checked.or_else(
             |error| if error.kind() == ErrorKind::NeedsCluster { Ok(()) } else { Err(error) },
         )
+    }
+
+    /// Whether `sql` needs values to run. Only the checker can tell a variable from an alias.
+    fn has_variables(&mut self, sql: &str) -> Result<bool> {
+        Ok(Tokens::new(sql).any(|token| token.kind == TokenKind::Variable)
+            && self.database.as_file()?.prepare(sql)?.variables().next().is_some())
     }
 }
 

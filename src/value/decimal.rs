@@ -40,6 +40,21 @@ pub fn parse<'a>(text: &str, arena: &'a Arena) -> Result<Value<'a>> {
     Ok(Value::Number(arena.alloc_str(&Digits::parse(text)?.to_text())))
 }
 
+/// The value of an INTEGER, a LONG or a NUMBER, if it is whole and fits 128 bits.
+pub(crate) fn whole_number(value: Value<'_>) -> Option<i128> {
+    let Value::Number(text) = value else { return value.as_i64().map(i128::from) };
+    let digits = Digits::parse(text).ok()?;
+    if digits.count() == 0 {
+        return Some(0);
+    }
+    let zeros = u32::try_from(digits.exponent + 1 - digits.count() as i64).ok()?;
+    let sign = if digits.negative { -1 } else { 1 };
+    let append = |number: i128, digit: u8| {
+        number.checked_mul(10)?.checked_add(sign * i128::from(digit - b'0'))
+    };
+    digits.bytes().try_fold(0, append)?.checked_mul(10_i128.checked_pow(zeros)?)
+}
+
 /// The significant digits of number text, which may lie on both sides of the point.
 #[derive(Debug)]
 struct Digits<'t> {

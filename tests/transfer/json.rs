@@ -64,3 +64,14 @@ fn only_a_query_is_exported() {
     assert!(exported("DELETE FROM t RETURNING *").is_err());
     assert_eq!(exported("SELECT id + 1 AS n FROM t;").unwrap(), "{\"n\":2}\n");
 }
+
+#[test]
+fn a_sequence_of_numbers_moves_past_imported_values() {
+    for (last, next) in [("10", "11"), ("1.2E+3", "1201"), ("1E+20", "100000000000000000001")] {
+        let mut database =
+            database("CREATE TABLE t (id NUMBER GENERATED ALWAYS AS IDENTITY, PRIMARY KEY(id))");
+        import(&mut database, &into_t(Format::Json), format!(r#"{{"id":{last}}}"#)).unwrap();
+        let inserted = printed(&mut database, "INSERT INTO t VALUES (DEFAULT) RETURNING id");
+        assert_eq!(inserted, format!(r#"{{"id":{next}}}"#));
+    }
+}

@@ -8,7 +8,7 @@ use super::names::{check_identifier, existing_table, find_table, resolve_name};
 use super::{Checker, existing, key};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::schema::{Change, KeyColumn, Table, TableName, Ttl, TtlUnit};
+use crate::schema::{Change, KeyColumn, Table, TableName, Ttl, TtlUnit, quoting};
 use crate::syntax::ast::{self, CreateTable, DropTable, Duration, KeyDef, TableOption, TimeUnit};
 
 impl Checker<'_> {
@@ -36,14 +36,20 @@ impl Checker<'_> {
 
     /// A table named `written` that has only what it inherits.
     fn empty_table(&mut self, written: &ast::TableName) -> Result<Table> {
+        let is_quoted = |step: &ast::Name| step.span.end - step.span.start > step.text.len();
         for step in &written.path {
             if step.text.to_ascii_uppercase().starts_with("SYS$") {
                 let message = "Table names that start with SYS$ are reserved";
                 return Err(Error::invalid(message).at(step.span));
             }
             check_identifier(step, "a table", limits::TABLE_NAME)?;
+            // Only DDL takes a name in quotes, so no query or dump could reach such a table.
+            if is_quoted(step) && quoting::field_name(&step.text) != step.text {
+                let message = format!("{} is a reserved word and cannot be a name", step.text);
+                return Err(Error::invalid(message).at(step.span));
+            }
         }
-        if written.path.iter().any(|step| step.span.end - step.span.start > step.text.len()) {
+        if written.path.iter().any(is_quoted) {
             self.ddl.notes.push("Oracle NoSQL 25.3 refuses a table name in quotes.".to_owned());
         }
         if written.path.len() > limits::HIERARCHY_DEPTH {

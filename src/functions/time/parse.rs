@@ -152,8 +152,9 @@ impl Reader<'_> {
         let after =
             |date: Date, days: i64| date.checked_add(jiff::Span::new().try_days(days).ok()?).ok();
         let new_year = |year: i64| Date::new(year.try_into().ok()?, 1, 1).ok();
-        let of_era =
-            self.get(b'y').map(|year| if self.get(b'G') == Some(0) { 1 - year } else { year });
+        let of_era = self
+            .get(b'y')
+            .map(|year| if self.get(b'G') == Some(0) { 1_i64.saturating_sub(year) } else { year });
         match (self.get(b'u').or(of_era), self.get(b'M').zip(self.get(b'd')), self.get(b'D')) {
             (Some(year), Some((month, day)), _) => {
                 let first = Date::new(year.try_into().ok()?, month.try_into().ok()?, 1).ok()?;

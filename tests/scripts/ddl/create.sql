@@ -129,3 +129,4 @@ DROP TABLE part;
 --> 1 | DROP TABLE part
 -->   |            ^^^^
 --> hint: did you mean small.part?
+CREATE TABLE "left" (k INTEGER, PRIMARY KEY(k));

@@ -86,3 +86,9 @@ CREATE INDEX by_text ON t (j.items[].b AS STRING);
 SELECT count(*) AS n FROM t;
 --> {"n":2}
 --> 1 row returned
+-- An index of a function of JSON holds numbers of any type, whatever AS says.
+CREATE TABLE loose (k INTEGER, j JSON, PRIMARY KEY(k));
+CREATE INDEX by_size ON loose (abs(j.n AS INTEGER));
+INSERT INTO loose VALUES (1, {"n": -2.5});
+INSERT INTO loose VALUES (2, {"n": 5000000000});
+SELECT abs(l.j.n) AS size FROM loose l WHERE abs(l.j.n) > 2;
