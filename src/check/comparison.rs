@@ -6,27 +6,19 @@ use super::{Expr, Op, Reading};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::schema::{Column, Generator, PathStep, Place, Table};
-use crate::syntax::ast::{self, CompareOp, InCandidates};
+use crate::syntax::ast::{self, InCandidates};
 use crate::value::compare::{Comparison, are_comparable};
 use crate::value::{Type, Value};
 
 impl Checker<'_> {
     pub fn compare(
         &mut self,
-        op: CompareOp,
+        comparison: Comparison,
         any: bool,
         left: &ast::Expr,
         right: &ast::Expr,
         span: Span,
     ) -> Result<Expr> {
-        let comparison = match op {
-            CompareOp::Equal => Comparison::Equal,
-            CompareOp::NotEqual => Comparison::NotEqual,
-            CompareOp::Less => Comparison::Less,
-            CompareOp::LessOrEqual => Comparison::LessOrEqual,
-            CompareOp::Greater => Comparison::Greater,
-            CompareOp::GreaterOrEqual => Comparison::GreaterOrEqual,
-        };
         let (left, right) = (self.expr(left)?, self.expr(right)?);
         let mut compared = self.comparison(comparison, left, right, span);
         if any {

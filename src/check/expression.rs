@@ -4,7 +4,7 @@ use super::scope::{Checker, Part};
 use super::{Expr, Op, ddl};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
-use crate::syntax::ast::{self, ArithmeticOp, ExprKind};
+use crate::syntax::ast::{self, ExprKind};
 use crate::value::arithmetic::{self, Operator};
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Quantity, SequenceType, Type, Value};
@@ -192,26 +192,16 @@ impl Checker<'_> {
     fn arithmetic(
         &mut self,
         first: &ast::Expr,
-        rest: &[(ArithmeticOp, ast::Expr)],
+        rest: &[(Operator, ast::Expr)],
         span: Span,
     ) -> Result<Expr> {
-        let operators: Vec<_> = rest.iter().map(|(op, _)| operator(*op)).collect();
+        let operators: Vec<_> = rest.iter().map(|(op, _)| *op).collect();
         let args = self.exprs(std::iter::once(first).chain(rest.iter().map(|(_, expr)| expr)))?;
         let mut types = args.iter().map(|arg| &arg.ty.item);
         let first = types.next().cloned().unwrap_or(Type::Empty);
         let steps = operators.iter().zip(types);
         let ty = steps.fold(first, |left, (op, right)| arithmetic::result_type(*op, &left, right));
         Ok(Expr::new(Op::Arithmetic(operators), args, ty.optional(), span))
-    }
-}
-
-fn operator(op: ArithmeticOp) -> Operator {
-    match op {
-        ArithmeticOp::Add => Operator::Add,
-        ArithmeticOp::Subtract => Operator::Subtract,
-        ArithmeticOp::Multiply => Operator::Multiply,
-        ArithmeticOp::Divide => Operator::Divide,
-        ArithmeticOp::RealDivide => Operator::RealDivide,
     }
 }
 

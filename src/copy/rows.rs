@@ -7,9 +7,8 @@ use crate::schema::Table;
 use crate::spill::{Record, Sorter, Spool};
 use crate::storage::Location;
 use crate::value::encoding::{self, read_varint, write_varint};
+use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Encoder, Value, ordered};
-
-const HOUR_MILLIS: i64 = 3_600_000;
 
 /// Ends the sort key of a row, so that the target's comes just before the source's.
 const OF_TARGET: u8 = 0;

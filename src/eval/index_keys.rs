@@ -194,7 +194,7 @@ impl<'a> Extraction<'a, '_> {
 }
 
 fn branches_at(field: &IndexField, depth: usize) -> bool {
-    field.path.get(depth).is_some_and(|step| !matches!(step, PathStep::Field(_)))
+    field.path.get(depth).is_some_and(PathStep::is_multi_key)
 }
 
 fn is_indexable_as(value: Value<'_>, ty: &Type) -> bool {

@@ -6,9 +6,8 @@ use crate::codec::Row;
 use crate::error::Result;
 use crate::functions::RowFacts;
 use crate::schema::{Place, Table};
+use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Arena, Value, scratch};
-
-const MILLIS_PER_HOUR: i64 = 3_600_000;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn of_row(&mut self, op: &'a Op) -> Result<Value<'a>> {
@@ -31,7 +30,7 @@ impl<'a> Evaluator<'a> {
 pub fn facts(row: Row<'_>) -> Result<RowFacts> {
     let header = row.header()?;
     Ok(RowFacts {
-        expires_at_millis: header.expiry.map(|hour| i64::from(hour) * MILLIS_PER_HOUR),
+        expires_at_millis: header.expiry.map(|hour| i64::from(hour) * HOUR_MILLIS),
         modified_at_millis: header.modified_at,
         version: header.version,
         stored_bytes: row.key.len() + row.body.len(),

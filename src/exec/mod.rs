@@ -44,6 +44,7 @@ use crate::plan::{Plan, Work};
 use crate::spill::{Budget, Record};
 use crate::storage::Transaction;
 use crate::value::Items;
+use crate::value::timestamp::HOUR_MILLIS;
 
 pub use result::Written;
 
@@ -69,7 +70,7 @@ impl<'r> Run<'r> {
 
     /// The hours since 1970.
     fn hour(self) -> u32 {
-        (self.now / 3_600_000).clamp(0, u32::MAX.into()) as u32
+        (self.now / HOUR_MILLIS).clamp(0, u32::MAX.into()) as u32
     }
 
     /// Whether the row or the index entry with this value has not expired.

@@ -3,9 +3,9 @@
 use super::definition::{INTEGER, LONG, ResultType};
 use super::parameter::{Kind, Parameter};
 use super::{Body, Context, Function};
+use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Timestamp, Type, Value};
 
-const HOUR_MILLIS: i64 = 3_600_000;
 const ROW: Parameter = Parameter::exactly_one(Kind::Any);
 const MILLISECONDS: ResultType = |_| Ok(Type::Timestamp(3));
 const BINARY: ResultType = |_| Ok(Type::Binary);

@@ -134,11 +134,8 @@ fn write_pretty<'a>(
     out: &mut Vec<u8>,
 ) {
     encoder.clear();
-    let mut record = encoder.begin_record();
-    for (name, value) in fields {
-        encoder.field(&mut record, name).value(value);
-    }
-    encoder.end(record);
+    let record = encoder.begin_record();
+    encoder.fill(record, fields);
     json::write_pretty(encoder.view(), out);
     out.extend_from_slice(b"\n\n");
 }

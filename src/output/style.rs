@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use console::Style;
 
+use crate::value::text::push_escaped;
+
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -55,10 +57,10 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
     }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        match character {
-            '\r' => shown.push_str("\\r"),
-            _ if acts(character) => shown.push_str(&format!("\\u{:04X}", u32::from(character))),
-            _ => shown.push(character),
+        if acts(character) {
+            push_escaped(character, &mut shown);
+        } else {
+            shown.push(character);
         }
     }
     Cow::Owned(shown)

@@ -16,6 +16,7 @@ use crate::backend::{key_text, row_count};
 use crate::engine::Clock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{Generator, Table};
+use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Encoder, Field, OwnedValue, Type, Value, ordered};
 use crate::wire::{Opcode, request, response};
 
@@ -25,8 +26,6 @@ pub(super) const WRITERS: usize = 32;
 /// A batch ends once it has so many rows or bytes.
 const BATCH_ROWS: usize = 100;
 const BATCH_BYTES: usize = 1 << 20;
-
-const HOUR_MILLIS: i64 = 3_600_000;
 
 /// When a row that is written expires.
 #[derive(Clone, Copy, Debug)]

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{is_default, quoting};
+use crate::syntax::ast::{IndexedAs, PathStep};
 use crate::value::{OwnedValue, Type};
 
 /// The definition of a secondary index.
@@ -72,27 +73,6 @@ impl fmt::Display for IndexField {
     }
 }
 
-/// A step of an index path.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PathStep {
-    /// `.name`
-    Field(String),
-    /// `[]`
-    Elements,
-    /// `.keys()`
-    Keys,
-    /// `.values()`
-    Values,
-}
-
-impl PathStep {
-    /// Whether the step can yield several items.
-    pub fn is_multi_key(&self) -> bool {
-        !matches!(self, PathStep::Field(_))
-    }
-}
-
 /// Prints a path as SQL, such as `lines[].tags.keys()`.
 #[derive(Clone, Copy, Debug)]
 pub struct PathText<'a>(pub &'a [PathStep]);
@@ -110,18 +90,6 @@ impl fmt::Display for PathText<'_> {
         }
         Ok(())
     }
-}
-
-/// The declared type of a path into JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum IndexedAs {
-    /// An atomic type, or ANYATOMIC.
-    Atomic(Type),
-    /// A GeoJSON point.
-    Point,
-    /// Any GeoJSON geometry, with the tuning object if one was given.
-    Geometry(Option<OwnedValue>),
 }
 
 /// The function of a functional index.

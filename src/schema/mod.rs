@@ -13,7 +13,7 @@ mod ttl;
 use std::sync::Arc;
 
 pub use identity::{Generated, Identity};
-pub use index::{Index, IndexField, IndexFunction, IndexedAs, PathStep, PathText};
+pub use index::{Index, IndexField, IndexFunction, PathText};
 pub use memory::MemoryCatalog;
 pub use realm::{Realm, RemoteRegion};
 pub use reshape::reshape;
@@ -25,6 +25,7 @@ pub use table::{
 pub use ttl::{Ttl, TtlUnit};
 
 use crate::error::Result;
+pub use crate::syntax::ast::{IndexedAs, PathStep};
 
 /// Read access to the schema. A catalog may hold thousands of tables, so ask for what is needed.
 pub trait Catalog {

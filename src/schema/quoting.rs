@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::syntax::{self, quote};
 use crate::value::Value;
+use crate::value::text::push_escaped;
 
 /// Whether `name` is a letter followed by letters, digits and underscores.
 pub fn is_identifier(name: &str) -> bool {
@@ -18,18 +19,10 @@ pub fn field_name(name: &str) -> Cow<'_, str> {
     if is_bare { name.into() } else { quote(name).into() }
 }
 
-/// `text` with its control characters, which a terminal would obey, written as escapes.
+/// `text` on one line, with its control characters written as escapes.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            _ if character.is_control() => out += &format!("\\u{:04x}", u32::from(character)),
-            _ => out.push(character),
-        }
-    }
+    text.chars().for_each(|character| push_escaped(character, &mut out));
     out
 }
 

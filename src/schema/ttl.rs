@@ -5,8 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-
-const MILLIS_PER_HOUR: i64 = 3_600_000;
+use crate::value::timestamp::HOUR_MILLIS;
 
 /// A time to live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,7 +38,7 @@ impl Ttl {
             TtlUnit::Hours => 1,
             TtlUnit::Days => 24,
         };
-        let unit_millis = unit_hours * MILLIS_PER_HOUR;
+        let unit_millis = unit_hours * HOUR_MILLIS;
         let begun = i64::from(now_millis.rem_euclid(unit_millis) != 0);
         let units = now_millis.div_euclid(unit_millis) + begun + i64::from(self.count);
         u32::try_from(units * unit_hours).map(Some).map_err(|_| {

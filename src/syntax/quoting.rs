@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::str::Chars;
 
 use crate::error::{Error, Result};
+use crate::value::text::push_escaped;
 
 /// The text of a string token, given with its quotes.
 pub fn unquote(token: &str) -> Result<Cow<'_, str>> {
@@ -29,12 +30,7 @@ pub fn quote(text: &str) -> String {
     for character in text.chars() {
         match character {
             '"' | '\\' => literal.extend(['\\', character]),
-            '\n' => literal.push_str("\\n"),
-            '\t' => literal.push_str("\\t"),
-            _ if character.is_control() => {
-                literal.push_str(&format!("\\u{:04x}", u32::from(character)));
-            }
-            _ => literal.push(character),
+            _ => push_escaped(character, &mut literal),
         }
     }
     literal.push('"');

@@ -9,6 +9,7 @@ pub mod arithmetic;
 pub mod cast;
 pub mod compare;
 pub mod decimal;
+mod encoder;
 pub mod encoding;
 mod float;
 pub mod json;
@@ -21,7 +22,8 @@ pub mod text;
 pub mod timestamp;
 mod types;
 
-pub use encoding::{Array, Encoder, Fields};
+pub use encoder::{Encoder, Open};
+pub use encoding::{Array, Fields};
 pub use math_context::MathContext;
 pub use owned::OwnedValue;
 pub use sequence::{Items, ItemsBuilder, Quantity, SequenceType};

@@ -25,6 +25,17 @@ pub fn of<'a>(value: Value<'a>, arena: &'a Arena) -> &'a str {
     }
 }
 
+/// Appends `character`, or its escape if it is a control character, which a terminal would obey.
+pub fn push_escaped(character: char, out: &mut String) {
+    match character {
+        '\n' => out.push_str("\\n"),
+        '\r' => out.push_str("\\r"),
+        '\t' => out.push_str("\\t"),
+        _ if character.is_control() => out.push_str(&format!("\\u{:04X}", u32::from(character))),
+        _ => out.push(character),
+    }
+}
+
 /// `text`, cut short if it is too long for a message.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(60) {

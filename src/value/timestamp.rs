@@ -12,6 +12,8 @@ use jiff::civil::DateTime;
 use super::text::excerpt;
 use crate::error::{Error, Result};
 
+/// Milliseconds in an hour, which is the unit of expiry.
+pub const HOUR_MILLIS: i64 = 3_600_000;
 /// The most digits of a second that a timestamp can have.
 pub const MAX_PRECISION: u8 = 9;
 

@@ -106,12 +106,7 @@ pub(super) fn check_room_for_identity(table: &Table) -> Result<()> {
 }
 
 fn check_room_for_generator(table: &Table) -> Result<()> {
-    let generated = table.columns.iter().find(|column| {
-        matches!(
-            column.generator,
-            Some(Generator::Identity(_) | Generator::Uuid { generated: true })
-        )
-    });
+    let generated = table.columns.iter().find(|column| column.is_generated());
     match generated {
         None => Ok(()),
         Some(column) => Err(Error::invalid(format!(

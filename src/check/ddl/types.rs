@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::syntax::ast::{DefaultValue, FieldDef, Name, Spanned, TypeDef, TypeKind};
+use crate::value::timestamp::MAX_PRECISION;
 use crate::value::{Arena, Field, OwnedValue, Type, Value, cast, decimal};
-
-const FINEST_PRECISION: u8 = 9;
 
 /// The type that `definition` spells. Where `wildcards_allowed`, which is in queries, so are ANY
 /// and its kin, and a TIMESTAMP without a precision.
@@ -21,7 +20,7 @@ pub fn resolve_type(definition: &TypeDef, wildcards_allowed: bool) -> Result<Typ
         TypeKind::Simple(ty) => ty.clone(),
         TypeKind::Binary(None | Some(Spanned { value: 0, .. })) => Type::Binary,
         TypeKind::Binary(Some(size)) => Type::FixedBinary(size.value),
-        TypeKind::Timestamp(None) if wildcards_allowed => Type::Timestamp(FINEST_PRECISION),
+        TypeKind::Timestamp(None) if wildcards_allowed => Type::Timestamp(MAX_PRECISION),
         TypeKind::Timestamp(None) => {
             let error = Error::invalid("A TIMESTAMP in a table needs a precision from 0 to 9");
             return Err(error.at(definition.span).with_hint("TIMESTAMP(3) keeps milliseconds"));
@@ -36,7 +35,7 @@ pub fn resolve_type(definition: &TypeDef, wildcards_allowed: bool) -> Result<Typ
 
 fn timestamp(precision: Spanned<u32>) -> Result<Type> {
     match u8::try_from(precision.value) {
-        Ok(digits @ 0..=FINEST_PRECISION) => Ok(Type::Timestamp(digits)),
+        Ok(digits @ 0..=MAX_PRECISION) => Ok(Type::Timestamp(digits)),
         _ => Err(Error::invalid("The precision of a TIMESTAMP is from 0 to 9").at(precision.span)),
     }
 }

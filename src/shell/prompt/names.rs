@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, select_from};
 use crate::describe::ddl::table_name;
 use crate::schema::{DEFAULT_NAMESPACE, Realm, Table, TableName};
 use crate::syntax::scanner::{Token, TokenKind, Tokens};
@@ -70,9 +70,7 @@ impl Scope {
         if declared_fields(&row, &path, &mut found) && !table.json_collection {
             return found;
         }
-        let namespace = table.name.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
-        let name = table_name(&TableName::new(None, &*table.name.path));
-        let sample = format!("SELECT * FROM {namespace}:{name} LIMIT {SAMPLED_ROWS}");
+        let sample = format!("{} LIMIT {SAMPLED_ROWS}", select_from(&table.name, "*"));
         // Without a sample there are fewer candidates, which is no reason to complain.
         let _ = database.each_row(&sample, &mut |row| {
             present_fields(row, &path, &mut found);

@@ -1,8 +1,7 @@
 //! Statements that define or describe tables, indexes, namespaces and regions.
 
-use super::{FieldDef, Name, Spanned, TableName, TypeDef};
+use super::{FieldDef, IndexedAs, Name, PathStep, Spanned, TableName, TypeDef};
 use crate::error::Span;
-use crate::schema::{IndexedAs, PathStep};
 use crate::value::{OwnedValue, Type};
 
 /// CREATE TABLE.

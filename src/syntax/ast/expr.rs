@@ -3,6 +3,8 @@
 use super::{Name, QuantifiedType};
 use crate::error::Span;
 use crate::value::OwnedValue;
+use crate::value::arithmetic::Operator;
+use crate::value::compare::Comparison;
 
 /// An expression.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,13 +52,13 @@ pub enum ExprKind {
     /// `-expr`. A unary `+` leaves no node.
     Negate(Box<Expr>),
     /// A chain of `+` and `-`, or one of `*`, `/` and `div`, from left to right.
-    Arithmetic(Box<Expr>, Vec<(ArithmeticOp, Expr)>),
+    Arithmetic(Box<Expr>, Vec<(Operator, Expr)>),
     /// Two or more operands of `||`.
     Concat(Vec<Expr>),
     /// A comparison.
     Compare {
         /// The operator.
-        op: CompareOp,
+        op: Comparison,
         /// Whether it compares sequences, as `=any` does.
         any: bool,
         /// The left operand.
@@ -136,38 +138,6 @@ pub enum StepKind {
     Filter(Option<Expr>),
     /// `[low:high]`
     Slice(Option<Box<Expr>>, Option<Box<Expr>>),
-}
-
-/// An arithmetic operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ArithmeticOp {
-    /// `+`
-    Add,
-    /// `-`
-    Subtract,
-    /// `*`
-    Multiply,
-    /// `/`, which gives an integer for integers.
-    Divide,
-    /// `div`, which never does.
-    RealDivide,
-}
-
-/// A comparison operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CompareOp {
-    /// `=`
-    Equal,
-    /// `!=`
-    NotEqual,
-    /// `<`
-    Less,
-    /// `<=`
-    LessOrEqual,
-    /// `>`
-    Greater,
-    /// `>=`
-    GreaterOrEqual,
 }
 
 /// The right side of IN.

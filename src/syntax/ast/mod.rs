@@ -4,11 +4,13 @@
 
 mod ddl;
 mod expr;
+mod path;
 mod query;
 mod types;
 
 pub use ddl::*;
 pub use expr::*;
+pub use path::*;
 pub use query::*;
 pub use types::*;
 

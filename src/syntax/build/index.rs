@@ -3,8 +3,7 @@
 use super::types::simple_type;
 use super::{comment, constant, content, name, optional, spanned, table_name};
 use crate::error::Result;
-use crate::schema::{IndexedAs, PathStep};
-use crate::syntax::ast::{CreateIndex, IndexFieldDef, SchemaPath, Spanned};
+use crate::syntax::ast::{CreateIndex, IndexFieldDef, IndexedAs, PathStep, SchemaPath, Spanned};
 use crate::syntax::grammar::Rule;
 use crate::syntax::tree::Node;
 use crate::value::OwnedValue;

@@ -7,11 +7,13 @@ use super::Builder;
 use super::types::quantified_type_in;
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
-use crate::syntax::ast::{ArithmeticOp, CompareOp, Expr, ExprKind, InCandidates, TypeTest};
+use crate::syntax::ast::{Expr, ExprKind, InCandidates, TypeTest};
 use crate::syntax::grammar::Rule;
 use crate::syntax::scanner::Tokens;
 use crate::syntax::too_deep;
 use crate::syntax::tree::{Node, Siblings};
+use crate::value::arithmetic::Operator;
+use crate::value::compare::Comparison;
 
 /// How tightly something binds, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -217,23 +219,23 @@ fn tested_types(test: Node<'_>) -> Result<Vec<TypeTest>> {
     test.all(Rule::tested_type).map(tested).collect()
 }
 
-fn arithmetic_op(operator: Node<'_>) -> ArithmeticOp {
+fn arithmetic_op(operator: Node<'_>) -> Operator {
     match operator.rule() {
-        Rule::plus => ArithmeticOp::Add,
-        Rule::minus => ArithmeticOp::Subtract,
-        Rule::star => ArithmeticOp::Multiply,
-        Rule::slash => ArithmeticOp::Divide,
-        _ => ArithmeticOp::RealDivide,
+        Rule::plus => Operator::Add,
+        Rule::minus => Operator::Subtract,
+        Rule::star => Operator::Multiply,
+        Rule::slash => Operator::Divide,
+        _ => Operator::RealDivide,
     }
 }
 
-fn compare_op(symbol: &str) -> CompareOp {
+fn compare_op(symbol: &str) -> Comparison {
     match symbol {
-        "=" => CompareOp::Equal,
-        "!=" => CompareOp::NotEqual,
-        "<" => CompareOp::Less,
-        "<=" => CompareOp::LessOrEqual,
-        ">" => CompareOp::Greater,
-        _ => CompareOp::GreaterOrEqual,
+        "=" => Comparison::Equal,
+        "!=" => Comparison::NotEqual,
+        "<" => Comparison::Less,
+        "<=" => Comparison::LessOrEqual,
+        ">" => Comparison::Greater,
+        _ => Comparison::GreaterOrEqual,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{STATEMENTS, parse, refusal};
 use crate::error::{ErrorKind, Span};
-use crate::schema::PathStep;
+use crate::syntax::ast::PathStep;
 use crate::syntax::ast::*;
 
 fn query(text: &str) -> Query {

@@ -4,7 +4,7 @@
 //! does. No TTL means "expired already": such a row gets one that puts it beyond every real row,
 //! and a DELETE after the table's rows removes what lies out there.
 
-const HOUR_MILLIS: i64 = 3_600_000;
+use crate::value::timestamp::HOUR_MILLIS;
 
 /// The expiry times of one table's rows.
 #[derive(Clone, Copy)]
