@@ -28,7 +28,7 @@ pub fn answer(
     match statement {
         Statement::Describe(statement) => describe(statement, default_namespace, catalog),
         Statement::Show(statement) => show::answer(statement, default_namespace, catalog),
-        _ => Err(Error::invalid("The statement is neither DESCRIBE nor SHOW")),
+        _ => Err(Error::invalid("the statement is neither DESCRIBE nor SHOW")),
     }
 }
 

@@ -32,7 +32,7 @@ pub enum Reply {
 }
 
 /// A SELECT, INSERT, UPDATE or DELETE that was parsed and checked, to be run with different
-/// [variables](Database::bind). It is checked anew if the schema changes.
+/// [variables](Database::bind). It is checked anew if the schema or the namespace changes.
 pub struct Prepared {
     pub(super) statement: Statement,
     pub(super) plan: Arc<Cached>,

@@ -61,7 +61,7 @@ impl Identity {
             _ => {
                 let (option, bound) = if ascending { ("MAXVALUE", max) } else { ("MINVALUE", min) };
                 let message =
-                    format!("The IDENTITY column has no more values: {option} is {bound}");
+                    format!("the IDENTITY column has no more values: {option} is {bound}");
                 Err(Error::invalid(message).with_hint(format!(
                     "ALTER TABLE ... (MODIFY ...) can move {option} or add CYCLE"
                 )))

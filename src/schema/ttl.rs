@@ -42,7 +42,7 @@ impl Ttl {
         let begun = i64::from(now_millis.rem_euclid(unit_millis) != 0);
         let units = now_millis.div_euclid(unit_millis) + begun + i64::from(self.count);
         u32::try_from(units * unit_hours).map(Some).map_err(|_| {
-            Error::invalid(format!("A TTL of {self} ends later than a row can record"))
+            Error::invalid(format!("a TTL of {self} ends later than a row can record"))
                 .with_hint("a TTL of 0 never expires")
         })
     }

@@ -68,7 +68,7 @@ fn only_reading(query: &str) -> Result<&str> {
     let query = query.trim_end().trim_end_matches(';');
     match syntax::parse(query)? {
         Statement::Query(_) => Ok(query),
-        _ => Err(Error::invalid("Only a SELECT can be exported")),
+        _ => Err(Error::invalid("only a SELECT can be exported")),
     }
 }
 

@@ -20,10 +20,10 @@ pub fn write_file<T>(
         io::ErrorKind::AlreadyExists => Error::invalid(format!("{} exists", path.display()))
             .with_hint("add -overwrite to replace it"),
         io::ErrorKind::NotFound => {
-            Error::new(ErrorKind::Io, format!("The folder of {} does not exist", path.display()))
+            Error::new(ErrorKind::Io, format!("the folder of {} does not exist", path.display()))
         }
         _ => {
-            Error::new(ErrorKind::Io, format!("Cannot write {}: {}", path.display(), error.kind()))
+            Error::new(ErrorKind::Io, format!("cannot write {}: {}", path.display(), error.kind()))
         }
     };
     // Through a symbolic link, it is the linked file that is replaced.

@@ -79,7 +79,7 @@ impl Import {
     fn encoding(&self) -> Result<&'static Encoding> {
         let Some(label) = &self.encoding else { return Ok(UTF_8) };
         Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-            Error::invalid(format!("There is no encoding called {label:?}"))
+            Error::invalid(format!("there is no encoding called {label:?}"))
                 .with_hint("some are utf-8, utf-16le, shift_jis, euc-jp, gbk and windows-1252")
         })
     }
@@ -102,7 +102,7 @@ impl Import {
 
     fn load_csv(&self, load: &mut Load<'_>, pipeline: &mut Pipeline<'_>) -> Result<Imported> {
         let name = self.table.as_ref().ok_or_else(|| {
-            Error::invalid("A CSV file does not say which table it is for")
+            Error::invalid("a CSV file does not say which table it is for")
                 .with_hint("add -table NAME")
         })?;
         let mut table = load.table(name)?;

@@ -58,7 +58,7 @@ impl Checker<'_> {
         let steps = change.path.steps.as_slice();
         match &change.action {
             FieldAction::Add(_) | FieldAction::Drop if table.json_collection => {
-                Err(Error::invalid("The columns of a JSON collection cannot change")
+                Err(Error::invalid("the columns of a JSON collection cannot change")
                     .with_hint("a document can hold any field without being declared"))
             }
             FieldAction::Add(definition) => self.add_field(old, table, steps, definition),
@@ -84,10 +84,10 @@ impl Checker<'_> {
     ) -> Result<()> {
         let path = fields::text(steps);
         if type_at(table, steps).is_ok() {
-            return Err(Error::invalid(format!("Table {} already has {path}", table.name)));
+            return Err(Error::invalid(format!("table {} already has {path}", table.name)));
         }
         if type_at(old, steps).is_ok() {
-            let message = format!("One ALTER TABLE cannot both DROP and ADD {path}");
+            let message = format!("one ALTER TABLE cannot both DROP and ADD {path}");
             return Err(Error::invalid(message));
         }
         match steps {
@@ -124,12 +124,12 @@ fn add_record_field(table: &mut Table, steps: &Steps, definition: &ColumnDef) ->
             check_field_count(fields.len() + 1, last.span)?
         }
         (other, _) => {
-            let context = "A field can be added only to a RECORD";
+            let context = "a field can be added only to a RECORD";
             return Err(dead_end(other, record, last).within(context));
         }
     }
     if let Some(role) = &definition.role {
-        let message = "Only a whole column can be an IDENTITY, a UUID or an MR_COUNTER";
+        let message = "only a whole column can be an IDENTITY, a UUID or an MR_COUNTER";
         return Err(Error::invalid(message).at(role.span));
     }
     check_identifier(&definition.field.name, "a field", limits::FIELD_NAME)?;
@@ -198,7 +198,7 @@ fn drop_identity(table: &mut Table, steps: &Steps) -> Result<()> {
         }
         Some((holder, _)) => {
             let (holder, named) = (&holder.field.name, &column.field.name);
-            return Err(Error::invalid(format!("The IDENTITY column is {holder}, not {named}")));
+            return Err(Error::invalid(format!("the IDENTITY column is {holder}, not {named}")));
         }
     }
     Ok(())
@@ -212,7 +212,7 @@ fn settle_sequence(old: &Table, table: &mut Table, changes: &[FieldChange]) -> R
     };
     if was.place != column.place {
         let span = changes.last().map(|change| change.span);
-        return Err(Error::invalid("One ALTER TABLE cannot move the IDENTITY to another column")
+        return Err(Error::invalid("one ALTER TABLE cannot move the IDENTITY to another column")
             .moved_to(span)
             .with_hint("drop it in one statement and add it in the next"));
     }
@@ -228,7 +228,7 @@ fn whole_column<'t>(table: &'t Table, steps: &Steps) -> Result<&'t Column> {
     let column = first_column(table, steps)?;
     match steps {
         [_] => Ok(column),
-        _ => Err(Error::invalid("Only a whole column can be an IDENTITY")),
+        _ => Err(Error::invalid("only a whole column can be an IDENTITY")),
     }
 }
 

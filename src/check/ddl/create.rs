@@ -27,7 +27,7 @@ impl Checker<'_> {
                     existing::compare(&present, &table).map_err(|it| it.at(create.name.span))?;
             }
             Some(present) => {
-                let message = format!("Table {} already exists", present.name);
+                let message = format!("table {} already exists", present.name);
                 return Err(Error::new(ErrorKind::TableExists, message).at(create.name.span));
             }
         }
@@ -39,7 +39,7 @@ impl Checker<'_> {
         let is_quoted = |step: &ast::Name| step.span.end - step.span.start > step.text.len();
         for step in &written.path {
             if step.text.to_ascii_uppercase().starts_with("SYS$") {
-                let message = "Table names that start with SYS$ are reserved";
+                let message = "table names that start with SYS$ are reserved";
                 return Err(Error::invalid(message).at(step.span));
             }
             check_identifier(step, "a table", limits::TABLE_NAME)?;
@@ -53,7 +53,7 @@ impl Checker<'_> {
             self.ddl.notes.push("Oracle NoSQL 25.3 refuses a table name in quotes.".to_owned());
         }
         if written.path.len() > limits::HIERARCHY_DEPTH {
-            let message = format!("A hierarchy has at most {} levels", limits::HIERARCHY_DEPTH);
+            let message = format!("a hierarchy has at most {} levels", limits::HIERARCHY_DEPTH);
             return Err(Error::new(ErrorKind::Limit, message).at(written.span));
         }
         let name = resolve_name(written, self.default_namespace);
@@ -63,14 +63,14 @@ impl Checker<'_> {
         let Some(parent) = name.parent() else { return Ok(Table::named(name)) };
         existing_table(&parent, self.catalog)
             .and_then(|parent| child_of(&parent, name.local_name()))
-            .map_err(|error| error.within(format!("Cannot create {name}")).at(written.span))
+            .map_err(|error| error.within(format!("cannot create {name}")).at(written.span))
     }
 
     fn apply_options(&mut self, create: &CreateTable, table: &mut Table) -> Result<()> {
         let mut given = Vec::new();
         for option in &create.options {
             if given.contains(&discriminant(&option.value)) {
-                let message = format!("A table takes {} only once", option_name(&option.value));
+                let message = format!("a table takes {} only once", option_name(&option.value));
                 return Err(Error::invalid(message).at(option.span));
             }
             given.push(discriminant(&option.value));
@@ -92,12 +92,12 @@ impl Checker<'_> {
             }
             TableOption::Regions(_) if is_child => {
                 let root = table.name.root();
-                let message = format!("A child table is in the regions of its root, {root}");
+                let message = format!("a child table is in the regions of its root, {root}");
                 return Err(Error::invalid(message).with_hint("leave IN REGIONS out"));
             }
             TableOption::Regions(names) => table.regions = Some(self.regions_of_new_table(names)?),
             TableOption::JsonCollection if is_child => {
-                return Err(Error::invalid("A child table cannot be a JSON collection"));
+                return Err(Error::invalid("a child table cannot be a JSON collection"));
             }
             TableOption::JsonCollection => table.json_collection = true,
             // Only Oracle's cloud service heeds this.
@@ -111,7 +111,7 @@ impl Checker<'_> {
         for definition in &create.columns {
             let name = &definition.field.name;
             if let Some(position) = table.column_position(&name.text) {
-                let error = Error::invalid(format!("The table already has a column {}", name.text));
+                let error = Error::invalid(format!("the table already has a column {}", name.text));
                 let hint = "a child inherits its parent's key columns without listing them";
                 let error = if position < inherited { error.with_hint(hint) } else { error };
                 return Err(error.at(name.span));
@@ -135,7 +135,7 @@ impl Checker<'_> {
         }
         let table = find_table(&drop.name, self.default_namespace, self.catalog)?;
         if let Some(last) = self.catalog.descendants(&table.name)?.last() {
-            return Err(Error::invalid(format!("Table {} still has child tables", table.name))
+            return Err(Error::invalid(format!("table {} still has child tables", table.name))
                 .at(drop.name.span)
                 .with_hint(format!("drop them first, starting with {}", last.name)));
         }
@@ -170,10 +170,10 @@ fn child_of(parent: &Table, local_name: &str) -> Result<Table> {
 fn complete_collection(create: &CreateTable, table: &mut Table) -> Result<()> {
     for counter in &create.counters {
         let error = if !table.json_collection {
-            Error::invalid("Only a JSON collection lists counters among its columns")
+            Error::invalid("only a JSON collection lists counters among its columns")
                 .with_hint("a counter column is written as `name INTEGER AS MR_COUNTER`")
         } else if counter.path.first().is_some_and(|first| table.column(&first.text).is_some()) {
-            Error::invalid("A key column cannot be or hold an MR_COUNTER")
+            Error::invalid("a key column cannot be or hold an MR_COUNTER")
         } else {
             continue;
         };
@@ -198,7 +198,7 @@ pub(super) fn ttl(duration: Duration) -> Result<Ttl> {
         TimeUnit::Hours => TtlUnit::Hours,
         TimeUnit::Days => TtlUnit::Days,
         TimeUnit::Seconds | TimeUnit::Minutes => {
-            return Err(Error::invalid("A TTL is counted in HOURS or DAYS").at(duration.span));
+            return Err(Error::invalid("a TTL is counted in HOURS or DAYS").at(duration.span));
         }
     };
     Ok(Ttl { count: duration.amount, unit })
@@ -209,7 +209,7 @@ pub(super) fn before_image(duration: Option<Duration>) -> Result<Ttl> {
     match duration {
         None => Ok(Ttl { count: 24, unit: TtlUnit::Hours }),
         Some(Duration { amount: 0, span, .. }) => {
-            Err(Error::invalid("The TTL of a before image must be above 0").at(span))
+            Err(Error::invalid("the TTL of a before image must be above 0").at(span))
         }
         Some(duration) => ttl(duration),
     }

@@ -9,7 +9,7 @@ use crate::schema::{Column, Identity, Table};
 pub(super) fn compare(present: &Table, wanted: &Table) -> Result<Ddl> {
     let name = &present.name;
     if let Some(difference) = difference_in_structure(present, wanted) {
-        let message = format!("Table {name} exists with a different definition: {difference}");
+        let message = format!("table {name} exists with a different definition: {difference}");
         return Err(Error::new(ErrorKind::TableExists, message));
     }
     let unheeded = differences_in_detail(present, wanted);

@@ -18,10 +18,10 @@ pub(super) fn plain(steps: &Steps) -> Vec<PathStep> {
 /// The column of `table` that a path starts with.
 pub(super) fn first_column<'t>(table: &'t Table, steps: &Steps) -> Result<&'t Column> {
     let Some(Spanned { value: PathStep::Field(name), span }) = steps.first() else {
-        return Err(Error::invalid("A path starts with the name of a column"));
+        return Err(Error::invalid("a path starts with the name of a column"));
     };
     table.column(name).ok_or_else(|| {
-        let message = format!("Table {} has no column {}", table.name, text(&steps[..1]));
+        let message = format!("table {} has no column {}", table.name, text(&steps[..1]));
         let known = table.columns.iter().map(|column| &column.field.name);
         Error::invalid(message).at(*span).suggesting(name, known)
     })

@@ -60,7 +60,7 @@ fn defaults(column: &Field) -> Result<Identity> {
         Type::Number => (None, None),
         _ => {
             return Err(Error::invalid(format!(
-                "An IDENTITY column is INTEGER, LONG or NUMBER, and {} is {}",
+                "an IDENTITY column is INTEGER, LONG or NUMBER, and {} is {}",
                 column.name, column.ty
             )));
         }

@@ -20,7 +20,7 @@ impl Checker<'_> {
                 && other.fields.iter().zip(&index.fields).all(|(a, b)| index_the_same(a, b))
         };
         if let Some(twin) = table.indexes.iter().find(is_twin) {
-            let message = format!("Index {} already has the same fields", twin.name);
+            let message = format!("index {} already has the same fields", twin.name);
             return Err(Error::invalid(message).at(create.name.span));
         }
         let mut table = Table::clone(&table);
@@ -38,7 +38,7 @@ impl Checker<'_> {
     ) -> Result<()> {
         let name = &present.name;
         if !create.if_not_exists {
-            let message = format!("Index {name} already exists on table {}", table.name);
+            let message = format!("index {name} already exists on table {}", table.name);
             return Err(Error::new(ErrorKind::IndexExists, message).at(create.name.span));
         }
         let is_same = resolve(create, table).is_ok_and(|wanted| {
@@ -95,7 +95,7 @@ fn index_the_same(a: &IndexField, b: &IndexField) -> bool {
 fn conflict(earlier: &IndexField, later: &IndexField) -> Option<String> {
     let is_geometry = |field: &IndexField| matches!(field.declared, Some(IndexedAs::Geometry(_)));
     let rule = if index_the_same(earlier, later) {
-        return Some(format!("The index already has the field {later}"));
+        return Some(format!("the index already has the field {later}"));
     } else if earlier.is_spatial() && later.is_spatial() {
         "an index has at most one POINT or GEOMETRY"
     } else if earlier.is_spatial() && later.is_multi_key() {
@@ -105,7 +105,7 @@ fn conflict(earlier: &IndexField, later: &IndexField) -> Option<String> {
     } else {
         conflict_in_unnesting(&earlier.path, &later.path)?
     };
-    Some(format!("One index cannot have both {earlier} and {later}: {rule}"))
+    Some(format!("one index cannot have both {earlier} and {later}: {rule}"))
 }
 
 /// The entries of a row come from one walk down into its arrays and maps. This says why no such

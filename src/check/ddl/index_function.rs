@@ -13,16 +13,16 @@ pub(super) fn resolve(
     input: Option<Type>,
 ) -> Result<(Option<IndexFunction>, Type)> {
     let Some(name) = &definition.function else {
-        return Ok((None, input.ok_or_else(|| Error::invalid("An index field needs a path"))?));
+        return Ok((None, input.ok_or_else(|| Error::invalid("an index field needs a path"))?));
     };
     let function = indexable(name)?;
     if definition.declared.as_ref().is_some_and(|it| !matches!(it.value, IndexedAs::Atomic(_))) {
-        return Err(Error::invalid("A function cannot index a POINT or a GEOMETRY"));
+        return Err(Error::invalid("a function cannot index a POINT or a GEOMETRY"));
     }
     let subject = match (function.body, input) {
         (Body::RowProperty(_), None) => Type::AnyRecord,
         (Body::RowProperty(_), Some(_)) => {
-            let message = format!("In an index, write {}() with nothing inside", function.name);
+            let message = format!("in an index, write {}() with nothing inside", function.name);
             return Err(Error::invalid(message));
         }
         (_, Some(ty)) => ty,
@@ -36,10 +36,10 @@ pub(super) fn resolve(
 fn indexable(name: &Name) -> Result<&'static Function> {
     let error = match functions::find(&name.text) {
         Some(function) if function.is_indexable => return Ok(function),
-        Some(function) => Error::invalid(format!("An index cannot use {}", function.name)),
+        Some(function) => Error::invalid(format!("an index cannot use {}", function.name)),
         None => {
             let known = functions::all().filter(|it| it.is_indexable).map(|it| it.name);
-            Error::invalid(format!("There is no function {}", name.text))
+            Error::invalid(format!("there is no function {}", name.text))
                 .suggesting(&name.text, known)
         }
     };

@@ -17,7 +17,7 @@ struct Target {
 /// The field of an index on `table` that `definition` spells.
 pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<IndexField> {
     if definition.in_row_metadata {
-        let message = "Only a cluster keeps row_metadata(), so it cannot be indexed here";
+        let message = "only a cluster keeps row_metadata(), so it cannot be indexed here";
         return Err(Error::new(ErrorKind::NeedsCluster, message));
     }
     let declared = definition.declared.as_ref();
@@ -36,7 +36,7 @@ pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<Index
 
 fn follow(steps: &Steps, table: &Table) -> Result<Target> {
     if steps.len() > limits::NESTING {
-        let message = format!("A path has at most {} steps", limits::NESTING);
+        let message = format!("a path has at most {} steps", limits::NESTING);
         return Err(Error::new(ErrorKind::Limit, message));
     }
     let (mut target, taken, place, is_counter) = match first_column(table, steps) {
@@ -102,7 +102,7 @@ fn indexed_type(ty: &Type, steps: &Steps, declared: Option<&Spanned<IndexedAs>>)
         (Type::Record(_), _) => "index its fields".to_owned(),
         (Type::Binary | Type::FixedBinary(_), _) => "index a STRING that stands for it".to_owned(),
         (_, Some(declared)) => {
-            let message = format!("Only a path into JSON takes AS, and {path} is {ty}");
+            let message = format!("only a path into JSON takes AS, and {path} is {ty}");
             return Err(Error::invalid(message).at(declared.span));
         }
         (_, None) => return Ok(ty.clone()),
@@ -114,7 +114,7 @@ fn declared_type(declared: &IndexedAs, steps: &Steps) -> Result<Type> {
     match declared {
         IndexedAs::Atomic(ty) => return Ok(ty.clone()),
         IndexedAs::Geometry(_) if steps.iter().any(|step| step.value.is_multi_key()) => {
-            return Err(Error::invalid("The path of a GEOMETRY cannot cross an array or a map"));
+            return Err(Error::invalid("the path of a GEOMETRY cannot cross an array or a map"));
         }
         IndexedAs::Geometry(Some(tuning)) => check_tuning(tuning.get())?,
         IndexedAs::Geometry(None) | IndexedAs::Point => {}
@@ -130,7 +130,7 @@ fn check_tuning(tuning: Value<'_>) -> Result<()> {
         ("split_ratio", Type::Double),
     ] {
         if tuning.field(name).is_some_and(|value| Type::of(value) != ty) {
-            return Err(Error::invalid(format!("The value of {name} must be of type {ty}")));
+            return Err(Error::invalid(format!("the value of {name} must be of type {ty}")));
         }
     }
     Ok(())

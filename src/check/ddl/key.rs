@@ -9,14 +9,14 @@ use crate::value::Type;
 /// The one PRIMARY KEY of the statement.
 pub(super) fn definition(create: &CreateTable) -> Result<&KeyDef> {
     match create.keys.as_slice() {
-        [] => Err(Error::invalid("A table needs a PRIMARY KEY")
+        [] => Err(Error::invalid("a table needs a PRIMARY KEY")
             .at(create.definition_span)
             .with_hint("add PRIMARY KEY(column, ...) to the list of columns")),
         [key] if key.shard.is_empty() && key.rest.is_empty() => {
-            Err(Error::invalid("A PRIMARY KEY needs at least one column").at(key.span))
+            Err(Error::invalid("a PRIMARY KEY needs at least one column").at(key.span))
         }
         [key] => check_field_count(key.shard.len() + key.rest.len(), key.span).map(|()| key),
-        [_, second, ..] => Err(Error::invalid("A table has only one PRIMARY KEY")
+        [_, second, ..] => Err(Error::invalid("a table has only one PRIMARY KEY")
             .at(second.span)
             .with_hint("a key of several columns is PRIMARY KEY(a, b)")),
     }
@@ -30,7 +30,7 @@ pub(super) fn listed(key: &KeyDef) -> impl Iterator<Item = &KeyColumnDef> {
 /// Appends the columns of `key` to the key of `table`, which has its columns and inherited key.
 pub(super) fn resolve(key: &KeyDef, table: &mut Table) -> Result<()> {
     if let Some(first) = key.shard.first().filter(|_| table.inherited > 0) {
-        let message = format!("A child table has the shard key of its root, {}", table.name.root());
+        let message = format!("a child table has the shard key of its root, {}", table.name.root());
         return Err(Error::invalid(message).at(first.name.span).with_hint("leave SHARD out"));
     }
     for listed in listed(key) {
@@ -47,15 +47,15 @@ fn append(listed: &KeyColumnDef, table: &mut Table) -> Result<()> {
     let found = table.columns.iter_mut().enumerate().find(|(_, it)| it.field.is_named(name));
     let Some((position, column)) = found else {
         let known = table.columns.iter().map(|column| &column.field.name);
-        let error = Error::invalid(format!("The key names {name}, which is not a column"));
+        let error = Error::invalid(format!("the key names {name}, which is not a column"));
         return Err(error.suggesting(name, known));
     };
     if position < table.inherited {
-        return Err(Error::invalid(format!("The key already has {name}, from the parent table"))
+        return Err(Error::invalid(format!("the key already has {name}, from the parent table"))
             .with_hint("list only the child's own key columns"));
     }
     if table.key.iter().any(|earlier| earlier.column == position) {
-        return Err(Error::invalid(format!("The key already has the column {name}")));
+        return Err(Error::invalid(format!("the key already has the column {name}")));
     }
     check_column(column, table.json_collection)?;
     column.field.nullable = false;
@@ -83,11 +83,11 @@ fn storage_size(listed: &KeyColumnDef, ty: &Type) -> Result<Option<u8>> {
     let Some(size) = listed.size else { return Ok(None) };
     let message = match u8::try_from(size.value) {
         _ if *ty != Type::Integer => {
-            format!("Only an INTEGER has a storage size, and {} is {ty}", listed.name.text)
+            format!("only an INTEGER has a storage size, and {} is {ty}", listed.name.text)
         }
         Ok(bytes @ 1..=4) => return Ok(Some(bytes)),
         Ok(5) => return Ok(None),
-        _ => format!("A storage size is from 1 to 5, not {}", size.value),
+        _ => format!("a storage size is from 1 to 5, not {}", size.value),
     };
     Err(Error::invalid(message).at(size.span))
 }

@@ -59,7 +59,7 @@ pub fn check(
         Statement::CreateRegion(name) => checker.create_region(name),
         Statement::DropRegion(name) => checker.drop_region(name),
         Statement::SetLocalRegion(name) => checker.set_local_region(name),
-        _ => Err(Error::invalid("The statement does not change the schema")),
+        _ => Err(Error::invalid("the statement does not change the schema")),
     }?;
     Ok(checker.ddl)
 }

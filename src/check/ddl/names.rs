@@ -29,7 +29,7 @@ pub fn existing_table(name: &TableName, catalog: &dyn Catalog) -> Result<Arc<Tab
         return Ok(table);
     }
     let typed = quoting::printable(&name.to_string());
-    let error = Error::new(ErrorKind::TableNotFound, format!("Table {typed} does not exist"));
+    let error = Error::new(ErrorKind::TableNotFound, format!("table {typed} does not exist"));
     let tables = catalog.tables("")?;
     let names = || tables.iter().map(|table| &table.name);
     // The likeliest slip is to leave out the parent or the namespace.
@@ -45,7 +45,7 @@ pub fn existing_table(name: &TableName, catalog: &dyn Catalog) -> Result<Arc<Tab
 /// The index of `table` that `name` stands for.
 pub fn find_index<'t>(name: &Name, table: &'t Table) -> Result<&'t Index> {
     table.index(&name.text).ok_or_else(|| {
-        let message = format!("Index {} does not exist on table {}", name.text, table.name);
+        let message = format!("index {} does not exist on table {}", name.text, table.name);
         let known = table.indexes.iter().map(|index| &index.name);
         Error::new(ErrorKind::IndexNotFound, message).at(name.span).suggesting(&name.text, known)
     })
@@ -68,7 +68,7 @@ pub(super) fn check_length(name: &Name, what: &str, longest: usize) -> Result<()
     let length = name.text.len();
     if length > longest {
         let message = format!(
-            "The name of {what} has at most {longest} characters, and this one has {length}"
+            "the name of {what} has at most {longest} characters, and this one has {length}"
         );
         return Err(Error::invalid(message).at(name.span));
     }

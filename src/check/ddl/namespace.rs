@@ -14,14 +14,14 @@ impl Checker<'_> {
         let (name, span) = (&create.name.text, create.name.span);
         check_length(&create.name, "a namespace", limits::NAMESPACE_NAME)?;
         if name.to_ascii_lowercase().starts_with("sys") {
-            return Err(Error::invalid("Namespaces that start with sys are reserved").at(span));
+            return Err(Error::invalid("namespaces that start with sys are reserved").at(span));
         }
         let mut realm = self.realm()?;
         if !realm.has_namespace(name) {
             realm.namespaces.push(name.clone());
             self.put_realm(realm);
         } else if !create.if_not_exists {
-            let message = format!("Namespace {name} already exists");
+            let message = format!("namespace {name} already exists");
             return Err(Error::new(ErrorKind::Exists, message).at(span));
         }
         Ok(())
@@ -30,7 +30,7 @@ impl Checker<'_> {
     pub(super) fn drop_namespace(&mut self, drop: &DropNamespace) -> Result<()> {
         let (name, span) = (&drop.name.text, drop.name.span);
         if name.eq_ignore_ascii_case(DEFAULT_NAMESPACE) {
-            return Err(Error::invalid(format!("Namespace {name} cannot be dropped")).at(span));
+            return Err(Error::invalid(format!("namespace {name} cannot be dropped")).at(span));
         }
         let mut realm = self.realm()?;
         if drop.if_exists && !realm.has_namespace(name) {
@@ -39,7 +39,7 @@ impl Checker<'_> {
         self.require_namespace(name).map_err(|error| error.at(span))?;
         let tables = self.catalog.tables(&TableName::namespace_prefix(Some(name)))?;
         if let Some(table) = tables.first().filter(|_| !drop.cascade) {
-            let message = format!("Namespace {name} still has tables, such as {}", table.name);
+            let message = format!("namespace {name} still has tables, such as {}", table.name);
             let hint = "CASCADE drops them too, with their rows";
             return Err(Error::invalid(message).at(span).with_hint(hint));
         }
@@ -55,7 +55,7 @@ impl Checker<'_> {
         if realm.has_namespace(name) {
             return Ok(());
         }
-        let error = Error::new(ErrorKind::NotFound, format!("Namespace {name} does not exist"));
+        let error = Error::new(ErrorKind::NotFound, format!("namespace {name} does not exist"));
         Err(error.suggesting(name, &realm.namespaces))
     }
 

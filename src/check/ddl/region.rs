@@ -12,7 +12,7 @@ impl Checker<'_> {
     pub(super) fn create_region(&mut self, name: &Name) -> Result<()> {
         let mut realm = self.realm()?;
         if realm.is_local_region(&name.text) || realm.active_remote_region(&name.text).is_some() {
-            let message = format!("Region {} already exists", name.text);
+            let message = format!("region {} already exists", name.text);
             return Err(Error::new(ErrorKind::Exists, message).at(name.span));
         }
         activate(&mut realm, name)?;
@@ -27,7 +27,7 @@ impl Checker<'_> {
         let user =
             tables.iter().find(|table| table.regions.iter().flatten().any(|it| *it == region));
         if let Some(Table { name: table, .. }) = user.map(AsRef::as_ref) {
-            return Err(Error::invalid(format!("Region {region} is in use by table {table}"))
+            return Err(Error::invalid(format!("region {region} is in use by table {table}"))
                 .at(name.span)
                 .with_hint(format!("ALTER TABLE {table} DROP REGIONS {region} first")));
         }
@@ -43,7 +43,7 @@ impl Checker<'_> {
         if realm.local_region.is_some()
             && let Some(table) = self.catalog.tables("")?.iter().find(|it| it.regions.is_some())
         {
-            let message = format!("The local region cannot be set while {} is in it", table.name);
+            let message = format!("the local region cannot be set while {} is in it", table.name);
             return Err(Error::invalid(message).at(name.span));
         }
         make_local(&mut realm, name)?;
@@ -62,7 +62,7 @@ impl Checker<'_> {
         let regions = remote.map(|name| remote_region(&realm, name, "listed"));
         let regions = regions.collect::<Result<Vec<_>>>()?;
         if realm.local_region.is_none() {
-            return Err(Error::invalid("The local region has no name yet")
+            return Err(Error::invalid("the local region has no name yet")
                 .with_hint("name it with SET LOCAL REGION first"));
         }
         Ok(in_order_of_ids(&realm, &regions))
@@ -83,7 +83,7 @@ impl Checker<'_> {
         for name in names {
             let region = remote_region(&realm, name, "dropped")?;
             if !regions.contains(&region) {
-                let message = format!("Table {} is not in region {region}", table.name);
+                let message = format!("table {} is not in region {region}", table.name);
                 return Err(Error::invalid(message).at(name.span));
             }
             regions.retain(|kept| *kept != region);
@@ -143,7 +143,7 @@ fn remote_region(realm: &Realm, name: &Name, treated: &str) -> Result<String> {
         None if realm.is_local_region(typed) => {
             Error::invalid(format!("{typed} is the local region, and cannot be {treated}"))
         }
-        None => Error::new(ErrorKind::NotFound, format!("Region {typed} does not exist"))
+        None => Error::new(ErrorKind::NotFound, format!("region {typed} does not exist"))
             .suggesting(typed, realm.active_remote_regions()),
     };
     Err(error.at(name.span))

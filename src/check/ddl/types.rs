@@ -14,7 +14,7 @@ pub fn resolve_type(definition: &TypeDef, wildcards_allowed: bool) -> Result<Typ
     let inner = |definition| resolve_type(definition, wildcards_allowed);
     Ok(match &definition.kind {
         TypeKind::Simple(ty) if ty.is_wildcard() && *ty != Type::Json && !wildcards_allowed => {
-            let error = Error::invalid(format!("A table cannot have a field of type {ty}"));
+            let error = Error::invalid(format!("a table cannot have a field of type {ty}"));
             return Err(error.at(definition.span).with_hint("JSON holds values of mixed types"));
         }
         TypeKind::Simple(ty) => ty.clone(),
@@ -22,7 +22,7 @@ pub fn resolve_type(definition: &TypeDef, wildcards_allowed: bool) -> Result<Typ
         TypeKind::Binary(Some(size)) => Type::FixedBinary(size.value),
         TypeKind::Timestamp(None) if wildcards_allowed => Type::Timestamp(MAX_PRECISION),
         TypeKind::Timestamp(None) => {
-            let error = Error::invalid("A TIMESTAMP in a table needs a precision from 0 to 9");
+            let error = Error::invalid("a TIMESTAMP in a table needs a precision from 0 to 9");
             return Err(error.at(definition.span).with_hint("TIMESTAMP(3) keeps milliseconds"));
         }
         TypeKind::Timestamp(Some(precision)) => timestamp(*precision)?,
@@ -36,14 +36,14 @@ pub fn resolve_type(definition: &TypeDef, wildcards_allowed: bool) -> Result<Typ
 fn timestamp(precision: Spanned<u32>) -> Result<Type> {
     match u8::try_from(precision.value) {
         Ok(digits @ 0..=MAX_PRECISION) => Ok(Type::Timestamp(digits)),
-        _ => Err(Error::invalid("The precision of a TIMESTAMP is from 0 to 9").at(precision.span)),
+        _ => Err(Error::invalid("the precision of a TIMESTAMP is from 0 to 9").at(precision.span)),
     }
 }
 
 fn enumeration(symbols: &[Name]) -> Result<Type> {
     let mut seen = HashSet::new();
     if let Some(repeat) = symbols.iter().find(|symbol| !seen.insert(&symbol.text)) {
-        let message = format!("The ENUM already has the symbol {}", repeat.text);
+        let message = format!("the ENUM already has the symbol {}", repeat.text);
         return Err(Error::invalid(message).at(repeat.span));
     }
     Ok(Type::Enum(symbols.iter().map(|symbol| symbol.text.clone()).collect()))
@@ -55,7 +55,7 @@ fn record(fields: &[FieldDef], wildcards_allowed: bool) -> Result<Type> {
         let name = &definition.name;
         check_field_count(seen.len() + 1, name.span)?;
         if !seen.insert(name.text.to_ascii_lowercase()) {
-            let message = format!("The RECORD already has a field named {}", name.text);
+            let message = format!("the RECORD already has a field named {}", name.text);
             return Err(Error::invalid(message).at(name.span));
         }
         resolve_field(definition, wildcards_allowed)
@@ -66,7 +66,7 @@ fn record(fields: &[FieldDef], wildcards_allowed: bool) -> Result<Type> {
 /// Refuses the field at `span` if it makes `count` too many for one list.
 pub(super) fn check_field_count(count: usize, span: Span) -> Result<()> {
     if count > limits::FIELDS {
-        let message = format!("A list has at most {} columns or fields", limits::FIELDS);
+        let message = format!("a list has at most {} columns or fields", limits::FIELDS);
         return Err(Error::new(ErrorKind::Limit, message).at(span));
     }
     Ok(())
@@ -75,7 +75,7 @@ pub(super) fn check_field_count(count: usize, span: Span) -> Result<()> {
 /// Refuses a type that would be nested too deep under `levels_above` containers of a column.
 pub(super) fn check_depth(ty: &Type, levels_above: usize, span: Span) -> Result<()> {
     if levels_above + depth(ty) > limits::COLUMN_NESTING {
-        let message = format!("A column's type nests at most {} levels", limits::COLUMN_NESTING);
+        let message = format!("a column's type nests at most {} levels", limits::COLUMN_NESTING);
         return Err(Error::new(ErrorKind::Limit, message).at(span));
     }
     Ok(())
@@ -101,7 +101,7 @@ pub(super) fn resolve_field(definition: &FieldDef, wildcards_allowed: bool) -> R
     }
     if let Some(default) = &definition.default {
         let value = default_value(&default.value, &field.ty);
-        let context = format!("Invalid DEFAULT for {name}");
+        let context = format!("invalid DEFAULT for {name}");
         field.default = Some(value.map_err(|error| error.within(context).at(default.span))?);
     }
     if let Some(span) = definition.not_null {

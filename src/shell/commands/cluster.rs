@@ -120,7 +120,7 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
         (Some(url), None) => Place::Cluster(url.text.parse().map_err(|it: Error| it.at(url.span))?),
         (None, Some(file)) => Place::File(expand_home(&file.text)),
         (None, None) => return connect_directly(shell, arguments),
-        _ => return Err(arguments.misuse("Give -endpoint or -file, not both".to_owned())),
+        _ => return Err(arguments.misuse("give -endpoint or -file, not both".to_owned())),
     };
     let mut path =
         |flag| Ok::<_, Error>(arguments.value(flag)?.map(|it| shell.input_path(&it.text)));

@@ -125,7 +125,7 @@ fn format(arguments: &mut Arguments<'_>, file: Option<&Word<'_>>) -> Format {
 fn open(shell: &Shell, name: &str) -> Result<(Box<dyn Read>, Option<u64>)> {
     if name == STANDARD && shell.stdin_is_taken {
         return Err(Error::invalid(
-            "Standard input holds the commands, so it cannot hold rows too",
+            "standard input holds the commands, so it cannot hold rows too",
         )
         .with_hint("give the command with -c, as in nosqlsh -c 'import -table t -file -'"));
     }
@@ -134,7 +134,7 @@ fn open(shell: &Shell, name: &str) -> Result<(Box<dyn Read>, Option<u64>)> {
     }
     let file = File::open(shell.input_path(name)).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => Error::new(ErrorKind::Io, format!("File not found: {name}")),
-        _ => Error::from(error).within(format_args!("Cannot read {name}")),
+        _ => Error::from(error).within(format_args!("cannot read {name}")),
     })?;
     let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     Ok((Box::new(file), size))
@@ -145,7 +145,7 @@ pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
         (Some(table), None) => (Selection::Table(table.text.to_string()), table),
         (None, Some(query)) => (Selection::Query(query.text.to_string()), query),
         (None, None) => return Err(arguments.missing("-table | -query")),
-        _ => return Err(arguments.misuse("Give -table or -query, not both".to_owned())),
+        _ => return Err(arguments.misuse("give -table or -query, not both".to_owned())),
     };
     let destination = Destination::take(&mut arguments)?;
     let has_tabs =

@@ -29,7 +29,7 @@ impl RowSink for RowWriter<'_> {
         self.insert(fields, values.next().and_then(Value::as_i64).unwrap_or(0));
         if syntax::check_size(&self.statement).is_err() {
             let message = format!(
-                "The row of {} with {} is too large for one statement",
+                "the row of {} with {} is too large for one statement",
                 self.name,
                 self.key_condition(fields)
             );

@@ -13,7 +13,7 @@ SELECT * FROM t WHERE k = 1;
 
 -- A name returns with its type, in a later statement, and without its values.
 ALTER TABLE t (DROP lines[].qty, ADD lines[].qty LONG);
---> Error handling command ALTER TABLE t (DROP lines[].qty, ADD lines[].qty LONG): Error: at (1, 37) One ALTER TABLE cannot both DROP and ADD lines[].qty
+--> Error handling command ALTER TABLE t (DROP lines[].qty, ADD lines[].qty LONG): Error: at (1, 37) one ALTER TABLE cannot both DROP and ADD lines[].qty
 -->   |
 --> 1 | ALTER TABLE t (DROP lines[].qty, ADD lines[].qty LONG)
 -->   |                                      ^^^^^^^^^^^
@@ -46,7 +46,7 @@ ALTER TABLE t (DROP k);
 --> 1 | ALTER TABLE t (DROP k)
 -->   |                     ^
 ALTER TABLE t (ADD lines.price NUMBER);
---> Error handling command ALTER TABLE t (ADD lines.price NUMBER): Error: at (1, 25) A field can be added only to a RECORD: lines is an ARRAY, and has no price
+--> Error handling command ALTER TABLE t (ADD lines.price NUMBER): Error: at (1, 25) a field can be added only to a RECORD: lines is an ARRAY, and has no price
 -->   |
 --> 1 | ALTER TABLE t (ADD lines.price NUMBER)
 -->   |                          ^^^^^

@@ -8,24 +8,24 @@ INSERT INTO d (k) VALUES (1) RETURNING *;
 
 -- Columns and their types.
 CREATE TABLE x (k LONG, K STRING, PRIMARY KEY(k));
---> Error handling command CREATE TABLE x (k LONG, K STRING, PRIMARY KEY(k)): Error: at (1, 24) The table already has a column K
+--> Error handling command CREATE TABLE x (k LONG, K STRING, PRIMARY KEY(k)): Error: at (1, 24) the table already has a column K
 -->   |
 --> 1 | CREATE TABLE x (k LONG, K STRING, PRIMARY KEY(k))
 -->   |                         ^
 CREATE TABLE x (k LONG, v MAP(ANYATOMIC), PRIMARY KEY(k));
---> Error handling command CREATE TABLE x (k LONG, v MAP(ANYATOMIC), PRIMARY KEY(k)): Error: at (1, 30) A table cannot have a field of type ANYATOMIC
+--> Error handling command CREATE TABLE x (k LONG, v MAP(ANYATOMIC), PRIMARY KEY(k)): Error: at (1, 30) a table cannot have a field of type ANYATOMIC
 -->   |
 --> 1 | CREATE TABLE x (k LONG, v MAP(ANYATOMIC), PRIMARY KEY(k))
 -->   |                               ^^^^^^^^^
 --> hint: JSON holds values of mixed types
 CREATE TABLE x (k LONG, v TIMESTAMP, PRIMARY KEY(k));
---> Error handling command CREATE TABLE x (k LONG, v TIMESTAMP, PRIMARY KEY(k)): Error: at (1, 26) A TIMESTAMP in a table needs a precision from 0 to 9
+--> Error handling command CREATE TABLE x (k LONG, v TIMESTAMP, PRIMARY KEY(k)): Error: at (1, 26) a TIMESTAMP in a table needs a precision from 0 to 9
 -->   |
 --> 1 | CREATE TABLE x (k LONG, v TIMESTAMP, PRIMARY KEY(k))
 -->   |                           ^^^^^^^^^
 --> hint: TIMESTAMP(3) keeps milliseconds
 CREATE TABLE x (k LONG, v ENUM(a, b, a), PRIMARY KEY(k));
---> Error handling command CREATE TABLE x (k LONG, v ENUM(a, b, a), PRIMARY KEY(k)): Error: at (1, 37) The ENUM already has the symbol a
+--> Error handling command CREATE TABLE x (k LONG, v ENUM(a, b, a), PRIMARY KEY(k)): Error: at (1, 37) the ENUM already has the symbol a
 -->   |
 --> 1 | CREATE TABLE x (k LONG, v ENUM(a, b, a), PRIMARY KEY(k))
 -->   |                                      ^
@@ -41,20 +41,20 @@ CREATE TABLE x (k LONG, v JSON DEFAULT 1, PRIMARY KEY(k));
 --> 1 | CREATE TABLE x (k LONG, v JSON DEFAULT 1, PRIMARY KEY(k))
 -->   |                                        ^
 CREATE TABLE x (k LONG, v FLOAT DEFAULT 1e39, PRIMARY KEY(k));
---> Error handling command CREATE TABLE x (k LONG, v FLOAT DEFAULT 1e39, PRIMARY KEY(k)): Error: at (1, 40) Invalid DEFAULT for v: a value of type FLOAT is written as a number of magnitude up to 3.4028235E38
+--> Error handling command CREATE TABLE x (k LONG, v FLOAT DEFAULT 1e39, PRIMARY KEY(k)): Error: at (1, 40) invalid DEFAULT for v: a value of type FLOAT is written as a number of magnitude up to 3.4028235E38
 -->   |
 --> 1 | CREATE TABLE x (k LONG, v FLOAT DEFAULT 1e39, PRIMARY KEY(k))
 -->   |                                         ^^^^
 
 -- Keys.
 CREATE TABLE x (k LONG);
---> Error handling command CREATE TABLE x (k LONG): Error: at (1, 16) A table needs a PRIMARY KEY
+--> Error handling command CREATE TABLE x (k LONG): Error: at (1, 16) a table needs a PRIMARY KEY
 -->   |
 --> 1 | CREATE TABLE x (k LONG)
 -->   |                 ^^^^^^
 --> hint: add PRIMARY KEY(column, ...) to the list of columns
 CREATE TABLE x (code LONG, PRIMARY KEY(cdoe));
---> Error handling command CREATE TABLE x (code LONG, PRIMARY KEY(cdoe)): Error: at (1, 39) The key names cdoe, which is not a column
+--> Error handling command CREATE TABLE x (code LONG, PRIMARY KEY(cdoe)): Error: at (1, 39) the key names cdoe, which is not a column
 -->   |
 --> 1 | CREATE TABLE x (code LONG, PRIMARY KEY(cdoe))
 -->   |                                        ^^^^
@@ -70,7 +70,7 @@ CREATE TABLE x (k LONG DEFAULT 1, PRIMARY KEY(k));
 --> 1 | CREATE TABLE x (k LONG DEFAULT 1, PRIMARY KEY(k))
 -->   |                                               ^
 CREATE TABLE x (k LONG, PRIMARY KEY(k(2)));
---> Error handling command CREATE TABLE x (k LONG, PRIMARY KEY(k(2))): Error: at (1, 38) Only an INTEGER has a storage size, and k is LONG
+--> Error handling command CREATE TABLE x (k LONG, PRIMARY KEY(k(2))): Error: at (1, 38) only an INTEGER has a storage size, and k is LONG
 -->   |
 --> 1 | CREATE TABLE x (k LONG, PRIMARY KEY(k(2)))
 -->   |                                       ^
@@ -93,20 +93,20 @@ CREATE TABLE IF NOT EXISTS small (k INTEGER, PRIMARY KEY(k));
 --> Statement did not require execution
 --> Note: Table small stays as it is, but differs in its storage sizes, TTL.
 CREATE TABLE IF NOT EXISTS small (k LONG, PRIMARY KEY(k));
---> Error handling command CREATE TABLE IF NOT EXISTS small (k LONG, PRIMARY KEY(k)): Error: at (1, 27) Table small exists with a different definition: its column k is INTEGER, not LONG
+--> Error handling command CREATE TABLE IF NOT EXISTS small (k LONG, PRIMARY KEY(k)): Error: at (1, 27) table small exists with a different definition: its column k is INTEGER, not LONG
 -->   |
 --> 1 | CREATE TABLE IF NOT EXISTS small (k LONG, PRIMARY KEY(k))
 -->   |                            ^^^^^
 
 -- A child inherits the key with its sizes, and holds its parent in place.
 CREATE TABLE small.part (n STRING, PRIMARY KEY(SHARD(n)));
---> Error handling command CREATE TABLE small.part (n STRING, PRIMARY KEY(SHARD(n))): Error: at (1, 53) A child table has the shard key of its root, small
+--> Error handling command CREATE TABLE small.part (n STRING, PRIMARY KEY(SHARD(n))): Error: at (1, 53) a child table has the shard key of its root, small
 -->   |
 --> 1 | CREATE TABLE small.part (n STRING, PRIMARY KEY(SHARD(n)))
 -->   |                                                      ^
 --> hint: leave SHARD out
 CREATE TABLE small.part (k INTEGER, n STRING, PRIMARY KEY(n));
---> Error handling command CREATE TABLE small.part (k INTEGER, n STRING, PRIMARY KEY(n)): Error: at (1, 25) The table already has a column k
+--> Error handling command CREATE TABLE small.part (k INTEGER, n STRING, PRIMARY KEY(n)): Error: at (1, 25) the table already has a column k
 -->   |
 --> 1 | CREATE TABLE small.part (k INTEGER, n STRING, PRIMARY KEY(n))
 -->   |                          ^
@@ -118,15 +118,19 @@ show ddl small.part
 INSERT INTO small.part VALUES (64, 0, "a");
 --> Error handling command INSERT INTO small.part VALUES (64, 0, "a"): Error: 64 does not fit key column k: storage size 1 holds -63 to 63
 DROP TABLE small;
---> Error handling command DROP TABLE small: Error: at (1, 11) Table small still has child tables
+--> Error handling command DROP TABLE small: Error: at (1, 11) table small still has child tables
 -->   |
 --> 1 | DROP TABLE small
 -->   |            ^^^^^
 --> hint: drop them first, starting with small.part
 DROP TABLE part;
---> Error handling command DROP TABLE part: Error: at (1, 11) Table part does not exist
+--> Error handling command DROP TABLE part: Error: at (1, 11) table part does not exist
 -->   |
 --> 1 | DROP TABLE part
 -->   |            ^^^^
 --> hint: did you mean small.part?
 CREATE TABLE "left" (k INTEGER, PRIMARY KEY(k));
+--> Error handling command CREATE TABLE "left" (k INTEGER, PRIMARY KEY(k)): Error: at (1, 13) left is a reserved word and cannot be a name
+-->   |
+--> 1 | CREATE TABLE "left" (k INTEGER, PRIMARY KEY(k))
+-->   |              ^^^^^^

@@ -5,17 +5,17 @@ CREATE TABLE t (k INTEGER, name STRING, m MAP(RECORD(a LONG, b ARRAY(LONG))), j 
 CREATE INDEX nested ON t (KEYOF(M), ELEMENTOF(m).A, m.values().b[]);
 --> Statement completed successfully
 CREATE INDEX x ON t (m.keys(), j.tags[] AS STRING);
---> Error handling command CREATE INDEX x ON t (m.keys(), j.tags[] AS STRING): Error: at (1, 31) One index cannot have both m.keys() and j.tags[]: its arrays and maps must be the same, or lie one inside the other
+--> Error handling command CREATE INDEX x ON t (m.keys(), j.tags[] AS STRING): Error: at (1, 31) one index cannot have both m.keys() and j.tags[]: its arrays and maps must be the same, or lie one inside the other
 -->   |
 --> 1 | CREATE INDEX x ON t (m.keys(), j.tags[] AS STRING)
 -->   |                                ^^^^^^^^^^^^^^^^^^
 CREATE INDEX x ON t (j.tags[] AS STRING, j.tags[].name AS STRING);
---> Error handling command CREATE INDEX x ON t (j.tags[] AS STRING, j.tags[].name AS STRING): Error: at (1, 41) One index cannot have both j.tags[] and j.tags[].name: an item cannot be both atomic and a container
+--> Error handling command CREATE INDEX x ON t (j.tags[] AS STRING, j.tags[].name AS STRING): Error: at (1, 41) one index cannot have both j.tags[] and j.tags[].name: an item cannot be both atomic and a container
 -->   |
 --> 1 | CREATE INDEX x ON t (j.tags[] AS STRING, j.tags[].name AS STRING)
 -->   |                                          ^^^^^^^^^^^^^^^^^^^^^^^
 CREATE INDEX x ON t (j.grid[][] AS LONG, j.grid[].name AS STRING);
---> Error handling command CREATE INDEX x ON t (j.grid[][] AS LONG, j.grid[].name AS STRING): Error: at (1, 41) One index cannot have both j.grid[][] and j.grid[].name: an item cannot be both an array and an object
+--> Error handling command CREATE INDEX x ON t (j.grid[][] AS LONG, j.grid[].name AS STRING): Error: at (1, 41) one index cannot have both j.grid[][] and j.grid[].name: an item cannot be both an array and an object
 -->   |
 --> 1 | CREATE INDEX x ON t (j.grid[][] AS LONG, j.grid[].name AS STRING)
 -->   |                                          ^^^^^^^^^^^^^^^^^^^^^^^
@@ -28,7 +28,7 @@ CREATE INDEX x ON t (j.city);
 -->   |                      ^^^^^^
 --> hint: write j.city AS STRING, AS NUMBER or AS ANYATOMIC, say
 CREATE INDEX x ON t (j.keys() AS STRING);
---> Error handling command CREATE INDEX x ON t (j.keys() AS STRING): Error: at (1, 30) Only a path into JSON takes AS, and j.keys() is STRING
+--> Error handling command CREATE INDEX x ON t (j.keys() AS STRING): Error: at (1, 30) only a path into JSON takes AS, and j.keys() is STRING
 -->   |
 --> 1 | CREATE INDEX x ON t (j.keys() AS STRING)
 -->   |                               ^^^^^^^^^
@@ -43,13 +43,13 @@ CREATE INDEX x ON t (m.first.b);
 CREATE INDEX calls ON t (replace(j."null" AS STRING, "\"", ""), length(name), expiration_time());
 --> Statement completed successfully
 CREATE INDEX x ON t (lenght(name));
---> Error handling command CREATE INDEX x ON t (lenght(name)): Error: at (1, 21) There is no function lenght
+--> Error handling command CREATE INDEX x ON t (lenght(name)): Error: at (1, 21) there is no function lenght
 -->   |
 --> 1 | CREATE INDEX x ON t (lenght(name))
 -->   |                      ^^^^^^
 --> hint: did you mean length?
 CREATE INDEX x ON t (contains(name, "a"));
---> Error handling command CREATE INDEX x ON t (contains(name, "a")): Error: at (1, 21) An index cannot use contains
+--> Error handling command CREATE INDEX x ON t (contains(name, "a")): Error: at (1, 21) an index cannot use contains
 -->   |
 --> 1 | CREATE INDEX x ON t (contains(name, "a"))
 -->   |                      ^^^^^^^^
@@ -60,7 +60,7 @@ CREATE INDEX x ON t (substring(name));
 -->   |                      ^^^^^^^^^^^^^^^
 --> hint: write substring(text, start [, length])
 CREATE INDEX x ON t (modification_time(name));
---> Error handling command CREATE INDEX x ON t (modification_time(name)): Error: at (1, 21) In an index, write modification_time() with nothing inside
+--> Error handling command CREATE INDEX x ON t (modification_time(name)): Error: at (1, 21) in an index, write modification_time() with nothing inside
 -->   |
 --> 1 | CREATE INDEX x ON t (modification_time(name))
 -->   |                      ^^^^^^^^^^^^^^^^^^^^^^^
@@ -69,19 +69,19 @@ CREATE INDEX x ON t (modification_time(name));
 CREATE INDEX area ON t (j.area AS GEOMETRY {"max_covering_cells": 50}, name);
 --> Statement completed successfully
 CREATE INDEX x ON t (j.a AS POINT, j.b AS POINT);
---> Error handling command CREATE INDEX x ON t (j.a AS POINT, j.b AS POINT): Error: at (1, 35) One index cannot have both j.a and j.b: an index has at most one POINT or GEOMETRY
+--> Error handling command CREATE INDEX x ON t (j.a AS POINT, j.b AS POINT): Error: at (1, 35) one index cannot have both j.a and j.b: an index has at most one POINT or GEOMETRY
 -->   |
 --> 1 | CREATE INDEX x ON t (j.a AS POINT, j.b AS POINT)
 -->   |                                    ^^^^^^^^^^^^
 CREATE INDEX x ON t (j.areas[] AS GEOMETRY);
---> Error handling command CREATE INDEX x ON t (j.areas[] AS GEOMETRY): Error: at (1, 31) The path of a GEOMETRY cannot cross an array or a map
+--> Error handling command CREATE INDEX x ON t (j.areas[] AS GEOMETRY): Error: at (1, 31) the path of a GEOMETRY cannot cross an array or a map
 -->   |
 --> 1 | CREATE INDEX x ON t (j.areas[] AS GEOMETRY)
 -->   |                                ^^^^^^^^^^^
 
 -- Twins and namesakes.
 CREATE INDEX x ON t (m.keys(), m.values().a, m.values().b[]);
---> Error handling command CREATE INDEX x ON t (m.keys(), m.values().a, m.values().b[]): Error: at (1, 13) Index nested already has the same fields
+--> Error handling command CREATE INDEX x ON t (m.keys(), m.values().a, m.values().b[]): Error: at (1, 13) index nested already has the same fields
 -->   |
 --> 1 | CREATE INDEX x ON t (m.keys(), m.values().a, m.values().b[])
 -->   |              ^
@@ -89,7 +89,7 @@ CREATE INDEX IF NOT EXISTS area ON t (name);
 --> Statement did not require execution
 --> Note: Index area stays as it is, but is defined otherwise.
 DROP INDEX aera ON t;
---> Error handling command DROP INDEX aera ON t: Error: at (1, 11) Index aera does not exist on table t
+--> Error handling command DROP INDEX aera ON t: Error: at (1, 11) index aera does not exist on table t
 -->   |
 --> 1 | DROP INDEX aera ON t
 -->   |            ^^^^

@@ -84,7 +84,7 @@ output test.redb
 show ddl t
 --> CREATE TABLE IF NOT EXISTS t (k INTEGER, a STRING, PRIMARY KEY(SHARD(k)))
 show ddl u
---> Error handling command show ddl u: Error: at (1, 9) Table u does not exist
+--> Error handling command show ddl u: Error: at (1, 9) table u does not exist
 -->   |
 --> 1 | show ddl u
 -->   |          ^

@@ -27,16 +27,16 @@ import -table t -file absent.csv
 --> 1 | import -table t -file absent.csv
 -->   |                       ^^^^^^^^^^
 import -table tt -file in.txt
---> Error handling command import -table tt -file in.txt: Error: at (1, 14) Table tt does not exist
+--> Error handling command import -table tt -file in.txt: Error: at (1, 14) table tt does not exist
 -->   |
 --> 1 | import -table tt -file in.txt
 -->   |               ^^
 --> hint: did you mean t?
 import -file in.txt csv
---> Error handling command import -file in.txt csv: Error: A CSV file does not say which table it is for
+--> Error handling command import -file in.txt csv: Error: a CSV file does not say which table it is for
 --> hint: add -table NAME
 import -table t -file in.txt -encoding klingon
---> Error handling command import -table t -file in.txt -encoding klingon: Error: There is no encoding called "klingon"
+--> Error handling command import -table t -file in.txt -encoding klingon: Error: there is no encoding called "klingon"
 --> hint: some are utf-8, utf-16le, shift_jis, euc-jp, gbk and windows-1252
 
 -- A file is replaced only on request, and a failed export leaves the old one.
@@ -68,7 +68,7 @@ export -query 'SELECT nmae FROM t'
 -->   |                       ^^^^
 --> hint: did you mean name?
 export -table t -file nowhere/out.json
---> Error handling command export -table t -file nowhere/out.json: Error: The folder of nowhere/out.json does not exist
+--> Error handling command export -table t -file nowhere/out.json: Error: the folder of nowhere/out.json does not exist
 export -table t -file . -overwrite
 --> Error handling command export -table t -file . -overwrite: Error: . is not an ordinary file
 --> hint: leave -file out to write to standard output
