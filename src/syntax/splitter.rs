@@ -87,7 +87,8 @@ impl Splitter {
         let bytes = statement.as_ref();
         match Tokens::starting_at(bytes, self.prolog_end).significant().next() {
             None if self.prolog_end > 0 => self.prolog_end - 1,
-            _ => bytes.trim_ascii_end().len(),
+            // A form feed is no blank in this dialect.
+            _ => bytes.iter().rposition(|byte| !scanner::is_blank(*byte)).map_or(0, |at| at + 1),
         }
     }
 

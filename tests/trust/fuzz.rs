@@ -141,6 +141,11 @@ fn scanner() {
 }
 
 #[test]
+fn a_last_form_feed_is_not_an_empty_statement() {
+    assert_eq!(Vec::from_iter(statements("a;\n \x0c\n")), ["a", "\x0c"]);
+}
+
+#[test]
 fn parser_and_engine() {
     let mut samples = sample_statements();
     let on_every = statements(include_str!("format/read.sql")).chain(statements(ON_EVERY));
