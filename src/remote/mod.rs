@@ -70,7 +70,13 @@ impl Cluster {
     }
 
     fn upload<'u>(&'u self, table: &'u Table, replace: bool) -> Upload<'u> {
-        Upload { client: &self.client, clock: &*self.options.clock, table, replace }
+        Upload {
+            client: &self.client,
+            clock: &*self.options.clock,
+            table,
+            replace,
+            is_sequential: false,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Cluster;
 use super::types::whole_number;
-use super::upload::{Expiry, Uploaded, refuse_counters};
+use super::upload::{Expiry, Upload, Uploaded, refuse_counters};
 use crate::backend::{Backend, row_count, select_from};
 use crate::check::ddl::existing_table;
 use crate::engine::Database;
@@ -80,8 +80,13 @@ impl Cluster {
 
     fn send(&self, staged: &mut dyn Backend, table: &Table) -> Result<Uploaded> {
         let mut encoder = Encoder::default();
-        self.upload(table, true).run(|send| {
-            let sent = staged.each_row(&select_from(&table.name, "*"), &mut |row| {
+        let mut query = select_from(&table.name, "*");
+        // Values are generated in the order of the file, as they are in a database.
+        let generated = staged.last_identity(table)?.and(table.identity());
+        query.extend(generated.map(|(column, _)| format!(" ORDER BY $t.{}", column.field.name)));
+        let upload = Upload { is_sequential: generated.is_some(), ..self.upload(table, true) };
+        upload.run(|send| {
+            let sent = staged.each_row(&query, &mut |row| {
                 send(without_stand_in(row, table, &mut encoder), Expiry::Default)
             });
             sent.map(drop)

@@ -43,6 +43,9 @@ pub(super) struct Upload<'u> {
     pub table: &'u Table,
     /// Whether a row takes the place of one with its key, or else is left out.
     pub replace: bool,
+    /// Whether rows must arrive one after another, because they draw on a sequence. They then come
+    /// in the order in which they are to get its values.
+    pub is_sequential: bool,
 }
 
 /// What the cluster has confirmed.
@@ -78,7 +81,7 @@ impl Upload<'_> {
             let mut batcher = Batcher::new(self, queue, &tally);
             let mut writers = 0;
             let supplied = supply(&mut |row, expiry| {
-                if writers < WRITERS {
+                if writers < if self.is_sequential { 1 } else { WRITERS } {
                     writers += hire().map(|_| 1)?;
                 }
                 batcher.add(row, expiry)
@@ -174,8 +177,9 @@ impl Upload<'_> {
         let name = &self.table.name;
         let extent = match last {
             Some(last) if written > 0 || exceptions.contains("perhaps") => format!(
-                "{name} got {}: in the order of their keys, all up to {}{}{exceptions}",
+                "{name} got {}: in the order of their {}, all up to {}{}{exceptions}",
                 row_count(written),
+                if self.is_sequential { "IDENTITY values" } else { "keys" },
                 key(&last),
                 if exceptions.is_empty() { "" } else { ", except" },
             ),

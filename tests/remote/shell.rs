@@ -79,6 +79,10 @@ fn an_import_is_checked_whole_and_the_cluster_generates_its_keys() {
     folder.write("rows.json", "{\"k\": 50}\n{\"a\": 6}");
     let printed = sql("import -table t -file rows.json\nSELECT k FROM t WHERE k > 3").unwrap();
     assert_eq!(printed, "{\"k\":4}\n{\"k\":50}\n");
+
+    folder.write("rows.json", (5..45).map(|a| format!("{{\"a\": {a}}}\n")).collect::<String>());
+    let script = "import -table t -file rows.json\nSELECT count(*) AS n FROM t WHERE k = a";
+    assert_eq!(sql(script).unwrap(), "{\"n\":40}\n");
 }
 
 #[test]
