@@ -78,8 +78,10 @@ def string_keys(folder: Path, rows: int, rng: random.Random) -> list[Job]:
         csv.writer(file, lineterminator="\n").writerows((*key, rng.randrange(1000)) for key in keys)
     create = (
         "CREATE TABLE events (tenant STRING, id STRING, n INTEGER, PRIMARY KEY (SHARD(tenant), id));\n",
-        "PRAGMA journal_mode=WAL;\n"
-        "CREATE TABLE events (tenant TEXT, id TEXT, n INTEGER, PRIMARY KEY (tenant, id)) WITHOUT ROWID;\n",
+        (
+            "PRAGMA journal_mode=WAL;\n"
+            "CREATE TABLE events (tenant TEXT, id TEXT, n INTEGER, PRIMARY KEY (tenant, id)) WITHOUT ROWID;\n"
+        ),
     )
     load = ("import -table events -file events.csv\n", ".import --csv events.csv events\n")
     loaded = (create[0] + load[0], create[1] + load[1])
@@ -140,13 +142,19 @@ def scripts(rows: int, rng: random.Random) -> list[Job]:
             "ttl-inserts",
             "new",
             "".join(f"INSERT INTO sessions VALUES ({key}, 'user{key % 977}');\n" for key in keys),
-            transaction("".join(f"INSERT INTO sessions VALUES ({k}, 'user{k % 977}', unixepoch() + 9);\n" for k in keys)),
+            transaction(
+                "".join(f"INSERT INTO sessions VALUES ({k}, 'user{k % 977}', unixepoch() + 9);\n" for k in keys)
+            ),
             both("SELECT count(*) AS n FROM sessions WHERE owner = 'user7';"),
             setup=(
-                "CREATE TABLE sessions (id INTEGER, owner STRING, PRIMARY KEY (id)) USING TTL 2 DAYS;\n"
-                "CREATE INDEX by_owner ON sessions (owner);\n",
-                "PRAGMA journal_mode=WAL;\nCREATE TABLE sessions (id INTEGER PRIMARY KEY, owner TEXT, expiry INTEGER);\n"
-                "CREATE INDEX by_owner ON sessions (owner);\n",
+                (
+                    "CREATE TABLE sessions (id INTEGER, owner STRING, PRIMARY KEY (id)) USING TTL 2 DAYS;\n"
+                    "CREATE INDEX by_owner ON sessions (owner);\n"
+                ),
+                (
+                    "PRAGMA journal_mode=WAL;\nCREATE TABLE sessions (id INTEGER PRIMARY KEY, owner TEXT, expiry INTEGER);\n"
+                    "CREATE INDEX by_owner ON sessions (owner);\n"
+                ),
             ),
         ),
     ]

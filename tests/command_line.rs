@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may fail as tests do")]
 
+#[path = "support/signals.rs"]
+mod signals;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
@@ -40,6 +43,7 @@ impl Folder {
     }
 
     fn start(&self, arguments: &[&str]) -> Child {
+        signals::stop_ignoring();
         let mut command = Command::new(env!("CARGO_BIN_EXE_nosqlsh"));
         command.args(arguments).current_dir(&self.0).env_clear().env("HOME", self.0.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()

@@ -10,4 +10,6 @@ mod limits;
 mod model;
 mod processes;
 mod rows;
+#[path = "../support/signals.rs"]
+mod signals;
 mod support;

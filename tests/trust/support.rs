@@ -136,6 +136,7 @@ impl Folder {
     }
 
     pub fn start(&self, arguments: &[&str]) -> Child {
+        crate::signals::stop_ignoring();
         self.command(PROGRAM, arguments).spawn().unwrap()
     }
 

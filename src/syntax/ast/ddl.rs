@@ -255,7 +255,7 @@ pub struct IndexFieldDef {
     /// Whether the path starts with `row_metadata().`
     pub in_row_metadata: bool,
     /// The path; only a function can lack one. `KEYS(m)` and `KEYOF(m)` are given as `m.keys()`,
-    /// and `ELEMENTOF(a)` as `a[]`.
+    /// and `ELEMENTOF(m)` as `m.values()`.
     pub path: Option<SchemaPath>,
     /// `AS type`
     pub declared: Option<Spanned<IndexedAs>>,

@@ -157,5 +157,5 @@ fn old_index_paths_are_read_as_new_ones() {
     let field = |name: &str| PathStep::Field(name.into());
     assert_eq!(paths[0], [field("m"), PathStep::Keys]);
     assert_eq!(paths[1], paths[0]);
-    assert_eq!(paths[2], [field("a"), PathStep::Elements, field("b")]);
+    assert_eq!(paths[2], [field("a"), PathStep::Values, field("b")]);
 }

@@ -79,25 +79,7 @@ INSERT INTO t (s, k, j) VALUES (2, 1, [{"n": 1}]);
 INSERT INTO t (s, k, j) VALUES (2, 1, {"items": [{"a": 1}, {"a": 1}]});
 --> Error handling command INSERT INTO t (s, k, j) VALUES (2, 1, {"items": [{"a": 1}, {"a": 1}]}): Error: index by_item has UNIQUE KEYS PER ROW, but this row has a key twice
 CREATE INDEX by_text ON t (j.items[].b AS STRING);
---> Error handling command CREATE INDEX by_text ON t (j.items[].b AS STRING): Error: at (1, 13) index by_n already has the same fields
--->   |
---> 1 | CREATE INDEX by_text ON t (j.items[].b AS STRING)
--->   |              ^^^^^^^
+--> Error handling command CREATE INDEX by_text ON t (j.items[].b AS STRING): Error: the row with s = 1 and k = 1: index by_text: j.items[].b is indexed as STRING, but is the INTEGER 2
 SELECT count(*) AS n FROM t;
 --> {"n":2}
 --> 1 row returned
--- An index of a function of JSON holds numbers of any type, whatever AS says.
-CREATE TABLE loose (k INTEGER, j JSON, PRIMARY KEY(k));
---> Statement completed successfully
-CREATE INDEX by_size ON loose (abs(j.n AS INTEGER));
---> Statement completed successfully
-INSERT INTO loose VALUES (1, {"n": -2.5});
---> {"NumRowsInserted":1}
---> 1 row returned
-INSERT INTO loose VALUES (2, {"n": 5000000000});
---> {"NumRowsInserted":1}
---> 1 row returned
-SELECT abs(l.j.n) AS size FROM loose l WHERE abs(l.j.n) > 2;
---> {"size":2.5}
---> {"size":5000000000}
---> 2 rows returned

@@ -81,4 +81,12 @@ SELECT a FROM NESTED TABLES (p p DESCENDANTS (p.c c));
 -->   |        ^
 --> hint: say which, as in p.a
 explain SELECT name, v FROM p, p.c c WHERE p.a = c.a AND v > 10;
+--> read all of p
+--> join p.c to p on a
+--> keep if v > 10
 UPDATE p.c SET v = p_c.v WHERE a = 1;
+--> Error handling command UPDATE p.c SET v = p_c.v WHERE a = 1: Error: at (1, 19) no table here has the alias p_c
+-->   |
+--> 1 | UPDATE p.c SET v = p_c.v WHERE a = 1
+-->   |                    ^^^
+--> hint: did you mean p.c?

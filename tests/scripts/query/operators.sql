@@ -85,4 +85,10 @@ SELECT lenght("a") FROM t;
 -->   |        ^^^^^^
 --> hint: did you mean length?
 UPDATE t SET at = NULL WHERE k = 2;
+--> {"NumRowsUpdated":1}
+--> 1 row returned
 SELECT k, at = t.j.v AS same FROM t t;
+--> {"k":1,"same":false}
+--> {"k":2,"same":null}
+--> {"k":3,"same":false}
+--> 3 rows returned

@@ -116,6 +116,19 @@ SELECT k FROM t t, UNNEST(t.j.list[0] AS $item);
 -->   |                           ^^^^^^^^^^^
 --> hint: put the condition in WHERE
 SELECT k, n AS K FROM t;
+--> Error handling command SELECT k, n AS K FROM t: Error: at (1, 10) two columns are named K, apart from letter case
+-->   |
+--> 1 | SELECT k, n AS K FROM t
+-->   |           ^
+--> hint: rename one with AS
 SELECT CAST("x" AS INTEGER) FROM t WHERE k = 0;
+--> Error handling command SELECT CAST("x" AS INTEGER) FROM t WHERE k = 0: Error: at (1, 7) cannot convert the STRING "x" to INTEGER
+-->   |
+--> 1 | SELECT CAST("x" AS INTEGER) FROM t WHERE k = 0
+-->   |        ^^^^^^^^^^^^^^^^^^^^
 SELECT [n, 5000000000][0] IS OF (ONLY LONG) AS widened FROM t WHERE k = 1;
+--> {"widened":true}
+--> 1 row returned
 SELECT count(*) AS n FROM t ORDER BY k;
+--> {"n":5}
+--> 1 row returned

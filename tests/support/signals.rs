@@ -1,0 +1,18 @@
+//! Lets the programs that tests start receive signals, however the tests were started.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
+
+use signal_hook::consts::{SIGHUP, SIGINT};
+
+/// Under `nohup` or `&` a signal is ignored, and children inherit that. They do not inherit a
+/// handler, so this installs one that does what the signal does by default.
+pub fn stop_ignoring() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        for signal in [SIGINT, SIGHUP] {
+            let always = Arc::new(AtomicBool::new(true));
+            signal_hook::flag::register_conditional_default(signal, always).unwrap();
+        }
+    });
+}
