@@ -151,7 +151,9 @@ fn key_reading(table: &Table, column: &Column, comparison: Comparison) -> Option
         let path = [PathStep::Field(name.clone())];
         let mut indexed = table.indexes.iter().flat_map(|index| &index.fields);
         let is_looked_up = column.is_key() || indexed.any(|field| field.path == path);
-        return (is_looked_up && comparison != Comparison::NotEqual).then_some(Reading::Uuid);
+        return Some(Reading::Uuid {
+            looked_up: is_looked_up && comparison != Comparison::NotEqual,
+        });
     }
     let Place::Key(position) = column.place else { return None };
     let key = table.key.get(position).filter(|key| key.size.is_some())?;

@@ -118,7 +118,10 @@ pub enum Reading {
     /// A string as a timestamp or a symbol, or a number as the nearest FLOAT or DOUBLE.
     As(Type),
     /// A string as a UUID.
-    Uuid,
+    Uuid {
+        /// Whether it is looked up in a key or an index, and so must be one.
+        looked_up: bool,
+    },
     /// A number that must fit the storage size of the named key column.
     SizedKey(KeyColumn, String),
 }

@@ -90,7 +90,8 @@ impl<'a> Evaluator<'a> {
             | (Reading::As(ty @ Type::Float), Value::Double(_)) => {
                 Ok(cast(item, ty, Conversion::Assignment, self.arena).unwrap_or(item))
             }
-            (Reading::Uuid, _) => normal_uuid(item, self.arena),
+            (Reading::Uuid { looked_up: true }, _) => normal_uuid(item, self.arena),
+            (Reading::Uuid { .. }, _) => Ok(normal_uuid(item, self.arena).unwrap_or(item)),
             (Reading::SizedKey(key, name), _) => key.check(name, item).map(|()| item),
             _ => Ok(item),
         })

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::Run;
 use super::changes::{self, Changes};
 use super::keyed::{StoredRow, key_prefix};
-use super::new_row::{Given, RowMaker};
+use super::new_row::{Given, RowMaker, check_replaceable};
 use crate::cancel::Canceller;
 use crate::codec::{Row, RowHeader, damaged, field_order, read_expiry, write_row};
 use crate::error::{Error, Result};
@@ -203,6 +203,9 @@ impl<'b> Pending<'b> {
             ..KeyedOutcome::default()
         };
         if outcome.is_done {
+            if let Some((new, replaced)) = new.as_ref().zip(live) {
+                check_replaceable(table, replaced, self.last_identity, new.last_identity)?;
+            }
             let body =
                 new.as_ref().map(|new| new.body(table, live, version, run, arena)).transpose()?;
             let row = body.as_ref().map(|body| Row { key: &key, body });

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use super::Run;
 use super::changes::{self, Changes};
-use super::new_row::{Given, RowMaker, column_value, default_expiry, set_expiry};
+use super::new_row::{
+    Given, RowMaker, check_replaceable, column_value, default_expiry, set_expiry,
+};
 use super::result::{WriteResult, Written, write_values};
 use crate::check::{Destination, Insert, Projection};
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
@@ -130,6 +132,9 @@ impl<'a> RowWrite<'a> {
         let stored = transaction.tree(rows).get(&bytes)?;
         let old_body = stored.as_ref().map(|stored| stored.bytes());
         let live_body = old_body.filter(|body| run.is_live(body));
+        if let Some(body) = live_body.filter(|_| self.replaces) {
+            check_replaceable(table, Row { key: &bytes, body }, last_identity, sequence)?;
+        }
         let expiry = match (self.expiry, live_body) {
             (Some(expiry), _) => expiry,
             (None, Some(body)) => read_expiry(body),

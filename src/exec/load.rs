@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::changes::{self, CHUNK, Changes};
-use super::new_row::{Given, RowMaker, default_expiry};
+use super::new_row::{Given, RowMaker, check_replaceable, default_expiry};
 use super::{Run, drain, settled};
 use crate::check::ddl::existing_table;
 use crate::codec::{Row, RowHeader, write_row};
@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::eval::index_entries;
 use crate::functions::Context;
 use crate::plan::Trees;
-use crate::schema::{Catalog, Table, TableName};
+use crate::schema::{Catalog, Generated, Table, TableName};
 use crate::spill::{Batch, Budget, Record, Sorter};
 use crate::storage::Transaction;
 use crate::value::cast::Conversion;
@@ -54,14 +54,15 @@ impl<'l> Load<'l> {
             version: self.transaction.next_version()?,
             modified_at: self.run.now,
         };
+        let before = self.transaction.last_identity(&table.name)?;
         Ok(TableLoad {
-            sequence: Arc::new(Mutex::new(self.transaction.last_identity(&table.name)?)),
             writer: Writer {
                 trees: Trees::of(&table),
                 run: self.run,
                 transaction: self.transaction,
                 entries: Changes::new(&self.budget),
                 loaded: Loaded::default(),
+                sequence: Sequence { before, last: Arc::new(Mutex::new(before)) },
             },
             header,
             last_key: Vec::new(),
@@ -84,7 +85,6 @@ pub struct Loaded {
 pub struct TableLoad<'l> {
     writer: Writer<'l>,
     header: RowHeader,
-    sequence: Arc<Mutex<Option<i128>>>,
     /// Rows are written as they come while their keys ascend. From then on they are sorted first.
     last_key: Vec<u8>,
     unordered: Option<Sorter>,
@@ -99,7 +99,8 @@ impl TableLoad<'_> {
 
     /// A builder of rows for this table, for one thread.
     pub fn builder(&self) -> RowBuilder {
-        let (table, sequence) = (Arc::clone(self.definition()), Arc::clone(&self.sequence));
+        let (table, sequence) =
+            (Arc::clone(self.definition()), Arc::clone(&self.writer.sequence.last));
         RowBuilder {
             table,
             header: self.header,
@@ -136,7 +137,7 @@ impl TableLoad<'_> {
 
     /// Writes what is left, and the index entries.
     pub fn finish(self) -> Result<Loaded> {
-        let TableLoad { mut writer, header, sequence, unordered, .. } = self;
+        let TableLoad { mut writer, header, unordered, .. } = self;
         if let Some(sorter) = unordered {
             let mut chunk = Batch::default();
             settled(drain(sorter.finish(), writer.run.canceller, |row| {
@@ -148,14 +149,13 @@ impl TableLoad<'_> {
             }))?;
             writer.write_sorted(&mut chunk)?;
         }
-        let Writer { trees, run, transaction, entries, loaded } = writer;
+        let Writer { trees, run, transaction, entries, loaded, sequence } = writer;
         entries.apply(&trees, run, transaction)?;
         if let Some(hour) = header.expiry {
             transaction.expect_expiry(&trees.table.name, hour)?;
         }
         if trees.table.identity().is_some() {
-            let last = *sequence.lock().unwrap_or_else(PoisonError::into_inner);
-            transaction.set_last_identity(&trees.table.name, last)?;
+            transaction.set_last_identity(&trees.table.name, sequence.last())?;
         }
         Ok(loaded)
     }
@@ -167,6 +167,27 @@ struct Writer<'l> {
     transaction: &'l mut Transaction,
     entries: Changes<'l>,
     loaded: Loaded,
+    sequence: Sequence,
+}
+
+/// The last value of the table's IDENTITY column before the load, and now.
+struct Sequence {
+    before: Option<i128>,
+    last: Arc<Mutex<Option<i128>>>,
+}
+
+impl Sequence {
+    fn last(&self) -> Option<i128> {
+        *self.last.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn check_replaceable(&self, table: &Table, row: Record<'_>) -> Result<()> {
+        // An ALWAYS sequence moves past the values that a load gives, so it meets none of them.
+        if table.identity().is_none_or(|(_, identity)| identity.when == Generated::Always) {
+            return Ok(());
+        }
+        check_replaceable(table, Row { key: row.key, body: row.payload }, self.before, self.last())
+    }
 }
 
 impl Writer<'_> {
@@ -175,6 +196,9 @@ impl Writer<'_> {
         let all: Vec<_> = chunk.iter().collect();
         let last_of_each: Vec<_> =
             all.chunk_by(|a, b| a.key == b.key).filter_map(<[_]>::last).copied().collect();
+        for pair in all.windows(2).filter(|pair| pair[0].key == pair[1].key) {
+            self.sequence.check_replaceable(&self.trees.table, pair[0])?;
+        }
         let repeated = (all.len() - last_of_each.len()) as u64;
         self.loaded.rows += repeated;
         self.loaded.replaced += repeated;
@@ -185,7 +209,7 @@ impl Writer<'_> {
 
     /// Writes rows whose keys ascend.
     fn write<'r>(&mut self, rows: impl Iterator<Item = Record<'r>> + Clone) -> Result<()> {
-        let Writer { trees, run, transaction, entries, loaded } = self;
+        let Writer { trees, run, transaction, entries, loaded, sequence } = self;
         let (table, mut arena, mut batch) = (&*trees.table, Arena::new(), Batch::default());
         let mut change_entries = |row: Record<'_>, is_new: bool| {
             arena.reset();
@@ -208,7 +232,10 @@ impl Writer<'_> {
         let id = transaction.open(&trees.names[0])?;
         transaction.change(id, |tree| {
             tree.insert_all(rows.clone().inspect(|_| loaded.rows += 1), |old| {
-                loaded.replaced += u64::from(run.is_live(old.payload));
+                if run.is_live(old.payload) {
+                    loaded.replaced += 1;
+                    sequence.check_replaceable(table, old)?;
+                }
                 change_entries(old, false)
             })
         })?;

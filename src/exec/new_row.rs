@@ -1,6 +1,7 @@
 //! Making a stored row of the values that a user gave, under all the rules of its table.
 
 use crate::check::RowTtl;
+use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, normal_uuid, with_field};
 use crate::limits;
@@ -205,6 +206,31 @@ pub(super) fn next_identity<'a>(
     let next = *last.insert(identity.next(*last)?);
     let large = |_| Value::Number(arena.alloc_str(&next.to_string()));
     Ok(i64::try_from(next).map_or_else(large, Value::integral))
+}
+
+/// Refuses to replace `row` if a sequence that went from `before` to `after` generated its key:
+/// whoever leaves the key to a sequence means to add a row.
+pub(super) fn check_replaceable(
+    table: &Table,
+    row: Row<'_>,
+    before: Option<i128>,
+    after: Option<i128>,
+) -> Result<()> {
+    let Some(last) = after.filter(|_| before != after) else { return Ok(()) };
+    let identity = table
+        .identity()
+        .filter(|(it, sequence)| it.is_key() && !sequence.cycle && sequence.increment != 0);
+    let Some((column, identity)) = identity else { return Ok(()) };
+    let (first, arena) = (identity.next(before)?, Arena::new());
+    let generated = first.min(last)..=first.max(last);
+    match decimal::whole_number(row.column(column, &arena)?) {
+        Some(taken) if generated.contains(&taken) => {
+            let name = &column.field.name;
+            Err(Error::invalid(format!("the sequence of {name} gave {taken}, which another row has"))
+                .with_hint(format!("move it past the given values: ALTER TABLE ... (MODIFY {name} GENERATED ... AS IDENTITY (START WITH ...))")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// `value` as `column` stores it, or why it cannot.

@@ -100,7 +100,7 @@ impl Backend for Cluster {
         let query = select_from(&table.name, &format!("{furthest}($t.{})", column.field.name));
         let value = (self as &mut dyn Backend).single_value(&query)?;
         let has_begun = |last: &i128| last.cmp(&identity.start) != 0.cmp(&identity.increment);
-        Ok(types::whole_number(value.get()).filter(has_begun))
+        Ok(crate::value::decimal::whole_number(value.get()).filter(has_begun))
     }
 
     fn put(&mut self, table: &str, document: Value<'_>) -> Result<bool> {

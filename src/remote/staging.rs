@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::Cluster;
-use super::types::whole_number;
 use super::upload::{Expiry, Upload, Uploaded, refuse_counters};
 use crate::backend::{Backend, row_count, select_from};
 use crate::check::ddl::existing_table;
@@ -16,6 +15,7 @@ use crate::schema::{Column, Generated, Generator, Identity, Table, TableName};
 use crate::spill::Batch;
 use crate::storage::Location;
 use crate::value::cast::{Conversion, cast};
+use crate::value::decimal::whole_number;
 use crate::value::{Arena, Encoder, Type, Value};
 
 /// Only the cluster can generate an IDENTITY value. Until then a row has a stand-in, counted up

@@ -107,17 +107,6 @@ fn retype(value: Value<'_>, ty: &Type, out: &mut Encoder) {
     }
 }
 
-/// The value of a number without a fraction, of any type.
-pub(super) fn whole_number(value: Value<'_>) -> Option<i128> {
-    use bigdecimal::{BigDecimal, ToPrimitive};
-    match value {
-        Value::Number(text) => {
-            text.parse::<BigDecimal>().ok().filter(BigDecimal::is_integer)?.to_i128()
-        }
-        _ => value.as_i64().map(i128::from),
-    }
-}
-
 /// Hands records to a sink as the rows of a result.
 pub(super) struct Presenter<'p> {
     columns: &'p [Field],

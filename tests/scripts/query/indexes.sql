@@ -83,3 +83,18 @@ CREATE INDEX by_text ON t (j.items[].b AS STRING);
 SELECT count(*) AS n FROM t;
 --> {"n":2}
 --> 1 row returned
+-- An index of a function of JSON holds numbers of any type, whatever AS says.
+CREATE TABLE loose (k INTEGER, j JSON, PRIMARY KEY(k));
+--> Statement completed successfully
+CREATE INDEX by_size ON loose (abs(j.n AS INTEGER));
+--> Statement completed successfully
+INSERT INTO loose VALUES (1, {"n": -2.5});
+--> {"NumRowsInserted":1}
+--> 1 row returned
+INSERT INTO loose VALUES (2, {"n": 5000000000});
+--> {"NumRowsInserted":1}
+--> 1 row returned
+SELECT abs(l.j.n) AS size FROM loose l WHERE abs(l.j.n) > 2;
+--> {"size":2.5}
+--> {"size":5000000000}
+--> 2 rows returned
