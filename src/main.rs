@@ -1,5 +1,7 @@
 //! The command line and the exit status.
 
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod serve;
 
 use std::fs::DirBuilder;
@@ -134,6 +136,8 @@ struct Resources {
 }
 
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    huge_pages::put_off();
     nosqlsh::storage::silence_contained_panics();
     // These would otherwise be read as -h, which succeeds.
     if std::env::args_os().any(|word| word == "-helper-hosts" || word == "-host") {

@@ -72,8 +72,8 @@ UPSERT INTO mixed (a) VALUES ("generated");
 --> Error handling command UPSERT INTO mixed (a) VALUES ("generated"): Error: the sequence of k gave 1, which another row has
 --> hint: move it past the given values: ALTER TABLE ... (MODIFY k GENERATED ... AS IDENTITY (START WITH ...))
 put -table mixed -json '{"a": "generated"}'
---> Error handling command put table -name mixed -json '{"a": "generated"}': Error: Missing required argument (-table) for command: put
---> hint: usage: put -table TABLE (-json TEXT | -file FILE [json | csv])
+--> Error handling command put -table mixed -json '{"a": "generated"}': Error: the sequence of k gave 1, which another row has
+--> hint: move it past the given values: ALTER TABLE ... (MODIFY k GENERATED ... AS IDENTITY (START WITH ...))
 export -query "SELECT a FROM mixed" -file keyless.jsonl
 --> Exported 1 row to keyless.jsonl
 import -table mixed -file keyless.jsonl
