@@ -119,7 +119,12 @@ impl Model {
     fn state(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for (name, table) in &self.tables {
-            lines.push(format!("{name} {:?} {}", Vec::from_iter(&table.indexes), table.serials));
+            lines.push(format!(
+                "{name} {:?} {} {}",
+                Vec::from_iter(&table.indexes),
+                table.serials,
+                table.has_extra
+            ));
             let extra = if table.has_extra { r#","extra":7"# } else { "" };
             for (id, Row { n, tags: [a, b], pad, serial, .. }) in &table.rows {
                 lines.push(format!(
@@ -225,7 +230,8 @@ pub fn observe(database: &mut Database) -> Result<Vec<String>> {
     for table in database.with_catalog(|catalog| catalog.tables(""))? {
         let indexes: Vec<_> = table.indexes.iter().map(|index| &index.name).collect();
         let serials = database.last_identity(&table)?.unwrap_or(0);
-        lines.push(format!("{} {indexes:?} {serials}", table.name));
+        let has_extra = table.columns.iter().any(|column| &*column.field.name == "extra");
+        lines.push(format!("{} {indexes:?} {serials} {has_extra}", table.name));
         lines.extend(answer(database, &format!("SELECT * FROM {}", table.name))?);
     }
     Ok(lines)
