@@ -7,9 +7,6 @@ use std::io::{self, BufWriter, Read, Write};
 use nosqlsh::value::json;
 use nosqlsh::{Database, Result, syntax};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> Result<()> {
     // `cargo bench` passes a flag and no database.
     let Some(path) = std::env::args().nth(1).filter(|it| !it.starts_with('-')) else {

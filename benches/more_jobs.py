@@ -8,6 +8,7 @@ from pathlib import Path
 from workloads import ORDERS_SUM, USERS_SUM, Job, transaction
 
 WIDE_COLUMNS = 60
+TABLES = 5000
 
 
 def same(name: str, sql: str) -> Job:
@@ -43,6 +44,24 @@ def queries() -> list[Job]:
             "outer-join",
             "SELECT u.id, o.cents FROM users u LEFT OUTER JOIN users.orders o ON u.id = o.id WHERE u.age < 25;",
         ),
+        same("count-all", "SELECT count(*) AS n FROM users.orders;"),
+        same("count-distinct", "SELECT age, count(DISTINCT lastName) AS n FROM users GROUP BY age;"),
+        same("in-list", f"SELECT id FROM users WHERE income IN ({', '.join(map(str, range(10**4, 10**5, 450)))});"),
+        same(
+            "case-sums",
+            "SELECT sum(CASE WHEN age < 30 THEN 1 WHEN age < 60 AND income > 90000 THEN 2 ELSE 3 END) AS s FROM users;",
+        ),
+        Job(
+            "pattern",
+            "loaded",
+            "SELECT count(*) AS n FROM users WHERE regex_like(lastName, 'last1.*7');",
+            "SELECT count(*) AS n FROM users WHERE lastName GLOB 'last1*7';",
+        ),
+        Job(
+            "index-range",
+            "indexed",
+            *both("SELECT id, income FROM users WHERE lastName >= 'last3' AND lastName < 'last5' ORDER BY lastName;"),
+        ),
         Job(
             "multi-key-index",
             "loaded",
@@ -63,6 +82,9 @@ def outputs() -> list[Job]:
         Job(f"mode-{mode}", "loaded", f"mode {mode}\n{flat}", f".mode {theirs}\n{flat}", USERS_SUM, needs_shell=True)
         for mode, theirs in (("csv", "csv"), ("column", "box"), ("line", "line"))
     ]
+    modes.append(
+        Job("mode-pretty", "loaded", f"mode json -pretty\n{flat}", f".mode line\n{flat}", USERS_SUM, needs_shell=True)
+    )
     export = "export -table users.orders -file export.csv -overwrite\n"
     sqlite_export = ".headers on\n.mode csv\n.once export.csv\nSELECT * FROM orders;"
     return [
@@ -136,7 +158,17 @@ def scripts(rows: int, rng: random.Random) -> list[Job]:
     ]
     mixed = "".join(rng.choice(forms).format(key=rng.randrange(rows), serial=10 + i) + "\n" for i in range(count))
     keys = rng.sample(range(count), count)
+    targets = rng.sample(range(rows), min(count, rows))
+    moves = "".join(f"UPDATE users u SET u.address.zip = {10000 + key % 89999} WHERE id = {key};\n" for key in targets)
+    sqlite_moves = "".join(
+        f"UPDATE users SET address = jsonb_set(address, '$.zip', {10000 + key % 89999}) WHERE id = {key};\n"
+        for key in targets
+    )
+    zips = tuple(f"SELECT count(*) AS n FROM users u WHERE {zip} < 20000;" for zip in ("u.address.zip", "address->>'zip'"))
+    deletes = "".join(f"DELETE FROM users WHERE id = {key};\n" for key in targets)
     return [
+        Job("indexed-updates", "indexed", moves, transaction(sqlite_moves), (zips[0], zips[1])),
+        Job("delete-script", "loaded", deletes, transaction(deletes), USERS_SUM),
         Job("mixed-script", "loaded", mixed, transaction(mixed.replace("users.orders", "orders")), ORDERS_SUM),
         Job(
             "ttl-inserts",
@@ -160,5 +192,15 @@ def scripts(rows: int, rng: random.Random) -> list[Job]:
     ]
 
 
+def catalog() -> list[Job]:
+    def tables(text: str) -> str:
+        create = (f"CREATE TABLE t{i} (id INTEGER, name {text}, n INTEGER, PRIMARY KEY (id));\n" for i in range(TABLES))
+        return "".join(create) + "INSERT INTO t77 VALUES (7, 'seven', 1);\n"
+
+    setup = (tables("STRING"), transaction(tables("TEXT")))
+    return [Job("many-tables", "new", *both("SELECT name FROM t77 WHERE id = 7;"), setup=setup)]
+
+
 def jobs(folder: Path, rows: int, rng: random.Random) -> list[Job]:
-    return queries() + outputs() + string_keys(folder, rows, rng) + shapes(folder, rows, rng) + scripts(rows, rng)
+    made = string_keys(folder, rows, rng) + shapes(folder, rows, rng) + scripts(rows, rng)
+    return queries() + outputs() + made + catalog()

@@ -64,6 +64,9 @@ pub enum ErrorKind {
     Cancelled,
     /// Reading or writing a file failed.
     Io,
+    /// The disk failed at the end of a commit, which is there whole or not at all. Look before you
+    /// repeat it.
+    Unconfirmed,
     /// The file is not a database of ours, is damaged, or has a newer format.
     Corrupt,
     /// Whoever was reading the output has gone.

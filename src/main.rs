@@ -1,7 +1,5 @@
 //! The command line and the exit status.
 
-#[cfg(target_os = "linux")]
-mod huge_pages;
 mod serve;
 
 use std::fs::DirBuilder;
@@ -21,9 +19,6 @@ use nosqlsh::shell::{self, Console, Exit, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Canceller, Options};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Database.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
@@ -38,6 +33,7 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Tool {
     /// Validate scripts against a throwaway database, and report every error
     Check {
@@ -136,8 +132,6 @@ struct Resources {
 }
 
 fn main() -> ExitCode {
-    #[cfg(target_os = "linux")]
-    huge_pages::put_off();
     nosqlsh::storage::silence_contained_panics();
     // These would otherwise be read as -h, which succeeds.
     if std::env::args_os().any(|word| word == "-helper-hosts" || word == "-host") {

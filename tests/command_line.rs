@@ -164,6 +164,35 @@ fn large_results_among_writes_are_printed_once_and_in_order() {
 }
 
 #[test]
+fn many_queries_print_the_same_on_any_number_of_threads() {
+    let folder = Folder::with_rows(3000);
+    let statement = |n: usize| match n {
+        700 | 2990 => "SELECT 1 / (k - 5) FROM t WHERE k = 5;\n".to_owned(),
+        900 => "SELECT a, a || a || a || a AS b FROM t;\n".to_owned(),
+        1300 => "mode column\n".to_owned(),
+        1800 => "SELECT mistyped\nFROM t;\n".to_owned(),
+        2200 => "DELETE FROM t WHERE k > 1500;\n".to_owned(),
+        _ => format!(
+            "select k, 'text' AS v FROM t WHERE k >= {0} AND k < {0} + {1}; ",
+            n * 7 % 3000,
+            n % 3
+        ),
+    };
+    folder.write("queries.sql", (0..3000).map(statement).collect::<String>());
+    for flags in [&["--keep-going"][..], &["-q"]] {
+        let [one, several] = ["1", "3"].map(|threads| {
+            fs::copy(folder.0.path().join("db"), folder.0.path().join("twin")).unwrap();
+            let run = folder
+                .run(&[&["twin", "-f", "queries.sql", "--threads", threads], flags].concat(), "");
+            (run.code, run.errors, run.out)
+        });
+        assert!(one.2.lines().count() > 600 && one.1.contains("division by zero"));
+        assert_eq!((one.0, &one.1), (several.0, &several.1));
+        assert!(one.2 == several.2);
+    }
+}
+
+#[test]
 fn a_closed_pipe_ends_the_program_quietly() {
     let folder = Folder::with_rows(3000);
     let cut_short = Some(Signal::PIPE.as_raw());

@@ -243,6 +243,30 @@ fn every_plan_answers_as_a_plain_scan_does() {
 }
 
 #[test]
+fn queries_see_the_writes_that_wait_for_a_commit() {
+    let mut runner = TestRunner::deterministic();
+    // With this little memory, waiting rows go to a temporary file before their keys are too many.
+    let options = [plain(), Options::default(), Options { memory: 30_000, ..Options::default() }];
+    let [mut plain, mut usual, mut cramped] =
+        options.map(|it| Database::with_options(Location::Memory, it));
+    usual.begin_group();
+    cramped.begin_group();
+    let count = Just(("SELECT count(*) FROM t".to_owned(), true));
+    let statement =
+        prop_oneof![30 => write().prop_map(|sql| (sql, true)), 9 => query(), 1 => count];
+    let schema = SCHEMA[..6].iter().map(|sql| ((*sql).to_owned(), true));
+    for (sql, is_ordered) in schema.chain(samples(statement.boxed(), 1500, &mut runner)) {
+        let expected = answer(&mut plain, &sql, is_ordered).unwrap();
+        for other in [&mut usual, &mut cramped] {
+            assert_eq!(answer(other, &sql, is_ordered).as_ref(), Ok(&expected), "{sql}");
+        }
+    }
+    for database in [&mut usual, &mut cramped] {
+        assert_eq!(database.verify().unwrap().descriptions, [""; 0]);
+    }
+}
+
+#[test]
 fn a_cached_plan_reports_errors_where_a_new_one_does() {
     let mut runner = TestRunner::deterministic();
     let [mut plain, mut usual] =

@@ -43,9 +43,8 @@ impl Backend for Database {
     fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()> {
         self.load(|load| {
             let mut target = load.table(&super::full_name(&table.name).to_string())?;
-            let (mut builder, mut batch, mut earliest) = (target.builder(), Batch::default(), None);
+            let (mut builder, mut batch) = (target.builder(), Batch::default());
             rows(&mut |fields, expiry| {
-                earliest = earliest.into_iter().chain(expiry).min();
                 builder.set_expiry(expiry);
                 builder.add_document(fields, &mut batch)?;
                 if batch.size() >= BATCH_BYTES {
@@ -55,7 +54,6 @@ impl Backend for Database {
                 Ok(())
             })?;
             target.write(&batch)?;
-            earliest.map_or(Ok(()), |hour| target.expect_expiry(hour))?;
             if target.finish()?.replaced > 0 && !replace {
                 let message = format!("another process has written to {} meanwhile", table.name);
                 return Err(Error::new(ErrorKind::Busy, message));

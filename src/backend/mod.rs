@@ -166,9 +166,7 @@ impl<'r> Records<'r> {
 
 impl RowSink for Records<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
-        self.encoder.clear();
-        let record = self.encoder.begin_record();
-        self.encoder.fill(record, row.iter());
+        row.encode(&mut self.encoder);
         (self.each)(self.encoder.view())
     }
 }
@@ -177,6 +175,18 @@ impl RowSink for Records<'_> {
 /// current namespace is.
 pub fn select_from(name: &TableName, columns: &str) -> String {
     format!("SELECT {columns} FROM {} $t", ddl::table_name(&full_name(name)))
+}
+
+/// The query for all that must be known of each row to write it anew.
+pub fn select_whole_rows(name: &TableName) -> String {
+    select_from(name, "$t AS fields, expiration_time_millis($t) AS expiry")
+}
+
+/// The fields in a result of [`select_whole_rows`], and when they expire, in milliseconds since
+/// 1970; 0 is never.
+pub fn whole_row_of<'v>(result: impl Iterator<Item = (&'v str, Value<'v>)>) -> (Value<'v>, i64) {
+    let mut values = result.map(|(_, value)| value);
+    (values.next().unwrap_or(Value::Null), values.next().and_then(Value::as_i64).unwrap_or(0))
 }
 
 /// `name` with its namespace spelt out, even if that is the default one.

@@ -32,6 +32,8 @@ impl PartialEq for Expr {
 
 /// The operations. A *source* is a position in the statement's list of tables.
 #[derive(Clone, Debug, PartialEq)]
+// A tag of its own is quicker to branch on than one that hides in a field.
+#[repr(u8)]
 pub enum Op {
     /// A value known when the statement is checked.
     Constant(OwnedValue),

@@ -1,7 +1,7 @@
 //! Finds the rows that the target lacks, by sorting those of both stores together.
 
 use super::Counts;
-use crate::backend::{Backend, key_text, select_from};
+use crate::backend::{Backend, key_text, select_whole_rows, whole_row_of};
 use crate::error::Result;
 use crate::schema::Table;
 use crate::spill::{Record, Sorter, Spool};
@@ -88,11 +88,11 @@ fn read_rows(
     side: u8,
     push: &mut dyn FnMut(Record<'_>) -> Result<()>,
 ) -> Result<()> {
-    let query = select_from(&table.name, "$t AS fields, expiration_time_millis($t) AS expiry");
+    let query = select_whole_rows(&table.name);
     let (mut key, mut payload) = (Vec::new(), Vec::new());
     let read = store.each_row(&query, &mut |result| {
-        let fields = result.field("fields").unwrap_or(Value::Null);
-        let expiry = result.field("expiry").and_then(Value::as_i64).unwrap_or(0);
+        let Value::Record(result) = result else { return Ok(()) };
+        let (fields, expiry) = whole_row_of(result.iter());
         key.clear();
         for column in table.key_columns() {
             ordered::write(fields.field(&column.field.name).unwrap_or(Value::Null), &mut key);

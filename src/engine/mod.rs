@@ -6,6 +6,7 @@ mod options;
 mod prepared;
 mod rows;
 mod shape;
+mod sharing;
 mod statement;
 mod transactions;
 mod upkeep;
@@ -28,7 +29,7 @@ use crate::exec::{self, Definer, Load};
 use crate::plan::Trees;
 use crate::schema::{Catalog, Table, TableName};
 use crate::spill::Budget;
-use crate::storage::{Access, Location, contain};
+use crate::storage::{Access, Location, Transaction, contain};
 use crate::value::{OwnedValue, Value};
 use cache::PlanCache;
 use transactions::Transactions;
@@ -65,10 +66,7 @@ impl Database {
         let canceller = Canceller::default();
         Database {
             budget: options.budget(&location),
-            transactions: Transactions::new(
-                options.store(location, &canceller),
-                options.large_cache(),
-            ),
+            transactions: Transactions::new(options.store(location, &canceller)),
             options,
             canceller,
             plans: PlanCache::default(),
@@ -203,6 +201,12 @@ impl Database {
             .atomically(Access::Read, |transaction| transaction.last_identity(&table.name))
     }
 
+    /// Tells without a scan whether any row of the table can have an expiry.
+    pub(crate) fn may_have_expiring_rows(&mut self, table: &Table) -> Result<bool> {
+        let earliest = |it: &mut Transaction| it.earliest_expiry(&table.name);
+        Ok(self.transactions.atomically(Access::Read, earliest)?.is_some())
+    }
+
     /// Writes the row whose columns are the fields of `document`. Returns whether it replaced one.
     pub fn put(&mut self, table: &str, document: Value<'_>) -> Result<bool> {
         let name = self.table(table)?.name.clone();
@@ -224,7 +228,7 @@ impl Database {
         fill: impl FnOnce(&mut Load<'_>) -> Result<T>,
     ) -> Result<T> {
         // A load writes as it goes, so only dropping its transaction can undo it.
-        self.transactions.commit()?;
+        self.transactions.store()?.expect_growth();
         let (run, namespace) =
             (self.options.run(&self.budget, &self.canceller), self.namespace.as_deref());
         self.transactions

@@ -65,16 +65,12 @@ impl Default for Options {
 impl Options {
     pub(super) fn store(&self, location: Location, canceller: &Canceller) -> Store {
         let terms = Terms {
-            cache_bytes: self.memory / 32,
+            memory: self.memory,
             busy_timeout: self.busy_timeout,
             canceller: canceller.clone(),
             monitor: self.monitor.clone(),
         };
         Store::new(location, terms)
-    }
-
-    pub(super) fn large_cache(&self) -> usize {
-        self.memory / 8 * 3
     }
 
     pub(crate) fn budget(&self, location: &Location) -> Budget {

@@ -64,9 +64,7 @@ impl RowSink for Keeper {
     }
 
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
-        self.encoder.clear();
-        let record = self.encoder.begin_record();
-        self.encoder.fill(record, row.iter());
+        row.encode(&mut self.encoder);
         self.rows.push(Record { key: &[], payload: self.encoder.bytes() })
     }
 }

@@ -138,7 +138,6 @@ impl Database {
     /// Begins to read, and tells which plans are of the schema that is read.
     #[inline]
     fn generation(&mut self) -> Result<u64> {
-        self.transactions.fit_cache()?;
         self.transactions.current(Access::Read)?;
         Ok(self.plans.generation(self.transactions.epoch()))
     }
@@ -178,7 +177,8 @@ impl Database {
             Ran::Read(rows) => Ok(Some(rows)),
             Ran::Wrote(written) => {
                 self.notes.extend(written.note.map(str::to_owned));
-                written.report(sink).map(Some)
+                let context = "the statement was carried out, but its result was not delivered";
+                written.report(sink).map(Some).map_err(|error| error.within(context))
             }
         }
     }

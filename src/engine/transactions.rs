@@ -10,44 +10,18 @@ pub(super) struct Transactions {
     is_grouping: bool,
     /// Why the pending statements of the group were lost.
     lost: Option<Error>,
-    statements: u64,
-    /// The size of the cache that is still to be had.
-    larger_cache: Option<usize>,
 }
 
-/// From so many statements on, pages are likely to be wanted again.
-const MANY_STATEMENTS: u64 = 512;
-
 impl Transactions {
-    pub fn new(store: Store, larger_cache: usize) -> Self {
-        Transactions {
-            open: None,
-            store,
-            is_grouping: false,
-            lost: None,
-            statements: 0,
-            larger_cache: Some(larger_cache),
-        }
+    pub fn new(store: Store) -> Self {
+        Transactions { open: None, store, is_grouping: false, lost: None }
     }
 
-    /// Call between statements. A scan reads each page once, and is faster if it reuses a little
-    /// memory than if it fills a lot. So the cache starts small, and many statements on a file
-    /// that does not fit it make it large, for which the file must be opened anew.
-    #[inline]
-    pub fn fit_cache(&mut self) -> Result<()> {
-        if self.statements < MANY_STATEMENTS {
-            return Ok(());
-        }
-        self.statements = 0;
-        let Location::File(path) = self.store.location() else { return Ok(()) };
-        let cached = self.store.terms.cache_bytes as u64;
-        let is_cramped = |_: &mut usize| path.metadata().is_ok_and(|file| file.len() > cached);
-        if let Some(bytes) = self.larger_cache.take_if(is_cramped) {
-            self.commit()?;
-            self.store.close();
-            self.store.terms.cache_bytes = bytes;
-        }
-        Ok(())
+    /// A group that reads what is committed. It must be dropped before these are used again.
+    pub fn reader(&mut self) -> Result<Transactions> {
+        let open = Some(self.store.begin(Access::Read)?);
+        let store = Store::new(self.location().clone(), self.store.terms.clone());
+        Ok(Transactions { open, store, is_grouping: true, lost: None })
     }
 
     pub fn location(&self) -> &Location {
@@ -74,8 +48,6 @@ impl Transactions {
 
     pub fn begin_group(&mut self) {
         self.is_grouping = true;
-        // A failure is kept for the end of the group.
-        drop(self.fit_cache());
     }
 
     #[inline]
@@ -92,8 +64,7 @@ impl Transactions {
 
     /// Commits what is pending, and stays in the group if there is one.
     pub fn commit(&mut self) -> Result<()> {
-        if let Some(Err(error)) = self.open.take().map(|open| contain(|| open.commit())) {
-            let error = self.store.name_file(error);
+        if let Some(Err(error)) = self.open.take().map(|open| self.store.commit(open)) {
             self.abandon(self.is_grouping.then(|| error.clone()));
             return Err(error);
         }
@@ -155,7 +126,6 @@ impl Transactions {
         access: Access,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        self.statements += 1;
         let transaction = self.current(access)?;
         let before = transaction.writes();
         let result = contain(|| work(transaction));

@@ -91,6 +91,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    #[inline(never)]
     fn column(&self, source: usize, column: &'a Column) -> Result<Items<'a>> {
         match self.scope.row(source) {
             Some(row) => Ok(Items::One(row.column(column, self.arena)?)),

@@ -21,9 +21,6 @@ const FEW: usize = 16 << 10;
 /// How many bytes of sorted changes are handed to a tree at once.
 pub(super) const CHUNK: usize = 256 << 10;
 
-/// If more than one entry in so many goes, rewriting their pages beats removing each.
-const DENSE: u64 = 24;
-
 const ROWS: u64 = 0;
 
 /// Adds the changes that turn `old` into `new`, which have the same key. Fails if `new` breaks the
@@ -146,15 +143,14 @@ impl<'b> Changes<'b> {
         let Some(many) = self.many else {
             return self.few.iter().map(split).try_for_each(|(tree, change)| {
                 let id = transaction.open_for_keys(&trees.names[tree as usize])?;
-                transaction.defer(id, change, run.budget.memory)
+                transaction.defer(id, change, run.budget)
             });
         };
         let rows = transaction.open(&trees.names[ROWS as usize])?;
-        let is_dense = self.removed_rows * DENSE > transaction.tree(rows).count()?;
+        let is_dense = transaction.change(rows, |tree| tree.is_dense(self.removed_rows))?;
         let mut flush = |tree: u64, chunk: &mut Batch| {
-            let (id, changes) =
-                (transaction.open(&trees.names[tree as usize])?, Vec::from_iter(chunk.iter()));
-            transaction.change(id, |tree| tree.apply(&changes, is_dense)).map(|()| chunk.clear())
+            let id = transaction.open(&trees.names[tree as usize])?;
+            transaction.change(id, |tree| tree.apply(chunk, is_dense)).map(|()| chunk.clear())
         };
         let (mut chunk, mut current) = (Batch::default(), ROWS);
         settled(drain(many.finish(), &Canceller::default(), |change| {

@@ -3,6 +3,7 @@
 //! Groups live in a hash table while they fit. Then the rows of any further groups are sorted, so
 //! that those groups can be finished one at a time, as they are when an index gives them in order.
 
+use bumpalo::collections::Vec as ArenaVec;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
@@ -13,24 +14,27 @@ use crate::check::Grouping;
 use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::functions::Accumulator;
-use crate::spill::{Batch, Budget, Record, Sorter};
-use crate::value::encoding::{self, read_sized, read_varint, write_varint};
-use crate::value::{Arena, Items, Value, ordered, scratch};
+use crate::spill::{Batch, Budget, Record, Sorter, compare_keys, leading_bytes};
+use crate::value::encoding::{self, read_varint, write_varint};
+use crate::value::{Arena, Items, Value, ordered};
 
 /// What a group costs beyond its bytes and its accumulators.
 const OVERHEAD: usize = 96;
 
-/// Makes a record of a row: its group's key, and as the payload the key's values, then the count
-/// and the items of each aggregate's argument.
+const SIZE_BYTES: usize = size_of::<u32>();
+
+/// Makes a record of a row: its group's key, and as the payload the size of the key's values, those
+/// values, and then the count and the items of each aggregate's argument.
 pub(super) struct GroupInput<'g>(pub &'g Grouping);
 
 impl Producer for GroupInput<'_> {
     #[inline]
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
         let Grouping { keys, aggregates } = self.0;
-        let values = evaluator
-            .arena
-            .alloc_slice_try_fill_with(keys.len(), |at| evaluator.item(&keys[at]))?;
+        let mut values = ArenaVec::with_capacity_in(keys.len(), evaluator.arena);
+        for key in keys {
+            values.push(evaluator.item(key)?);
+        }
         // As in Oracle, a row that lacks a key is in no group.
         if values.iter().any(|value| matches!(value, Value::Empty)) {
             return Ok(());
@@ -38,10 +42,10 @@ impl Producer for GroupInput<'_> {
         out.write(|out| {
             values.iter().for_each(|value| ordered::write(*value, out));
             let key_end = out.len();
-            scratch::with_bytes(|encoded| {
-                values.iter().for_each(|value| encoding::write(*value, encoded));
-                encoding::write_sized(encoded, out);
-            });
+            out.extend_from_slice(&[0; SIZE_BYTES]);
+            values.iter().for_each(|value| encoding::write(*value, out));
+            let size = (out.len() - key_end - SIZE_BYTES) as u32;
+            out[key_end..][..SIZE_BYTES].copy_from_slice(&size.to_le_bytes());
             for argument in aggregates.iter().filter_map(|(_, argument, _)| argument.as_ref()) {
                 if let Some(bytes) = evaluator.encoded(argument) {
                     write_varint(1, out);
@@ -115,10 +119,13 @@ impl<'g> Grouper<'g> {
     /// Takes a record that [`GroupInput`] made.
     #[inline]
     pub fn add(&mut self, record: Record<'_>, each_group: EachGroup<'_>) -> Flow {
-        let mut arguments = record.payload;
-        let key_values = read_sized(&mut arguments).unwrap_or_default();
-        let is_last =
-            self.groups.get_index(self.last_used).is_some_and(|(key, _)| **key == *record.key);
+        let (key_values, mut arguments) = (record.payload.split_first_chunk::<SIZE_BYTES>())
+            .and_then(|(size, rest)| rest.split_at_checked(u32::from_le_bytes(*size) as usize))
+            .unwrap_or_default();
+        let is_last = self
+            .groups
+            .get_index(self.last_used)
+            .is_some_and(|(key, _)| compare_keys(key, record.key).is_eq());
         if !is_last {
             self.last_used = match self.groups.get_index_of(record.key) {
                 Some(group) => group,
@@ -181,7 +188,7 @@ impl<'g> Grouper<'g> {
         }
         let overflow = self.overflow.take();
         let mut held: Vec<_> = self.groups.keys().map(|key| &**key).zip(0..).collect();
-        held.sort_unstable();
+        held.sort_by_cached_key(|(key, _)| (leading_bytes(key), *key));
         let mut held = held.into_iter().peekable();
         if let Some(overflow) = overflow {
             let mut rest = Grouper::new(self.grouping, true, self.budget.clone());
@@ -198,7 +205,7 @@ impl<'g> Grouper<'g> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_items<'a>(bytes: &mut &'a [u8], arena: &'a Arena) -> Items<'a> {
     let count = read_varint(bytes).unwrap_or(0) as usize;
     let mut item = || encoding::read(bytes).unwrap_or(Value::Null);

@@ -6,7 +6,7 @@ use super::changes::{self, CHUNK, Changes};
 use super::new_row::{Given, RowMaker, check_replaceable, default_expiry};
 use super::{Run, drain, settled};
 use crate::check::ddl::existing_table;
-use crate::codec::{Row, RowHeader, write_row};
+use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::Result;
 use crate::eval::index_entries;
 use crate::functions::Context;
@@ -115,12 +115,6 @@ impl TableLoad<'_> {
         self.definition().identity().is_some()
     }
 
-    /// Announces a row that was [given an expiry](RowBuilder::set_expiry), so that its space is
-    /// reclaimed after that `hour`. The earliest is enough.
-    pub fn expect_expiry(&mut self, hour: u32) -> Result<()> {
-        self.writer.transaction.expect_expiry(&self.writer.trees.table.name, hour)
-    }
-
     /// Takes rows that a [`RowBuilder`] made. Of two with one key, the later stays.
     pub fn write(&mut self, rows: &Batch) -> Result<()> {
         self.writer.run.canceller.check()?;
@@ -137,7 +131,7 @@ impl TableLoad<'_> {
 
     /// Writes what is left, and the index entries.
     pub fn finish(self) -> Result<Loaded> {
-        let TableLoad { mut writer, header, unordered, .. } = self;
+        let TableLoad { mut writer, unordered, .. } = self;
         if let Some(sorter) = unordered {
             let mut chunk = Batch::default();
             settled(drain(sorter.finish(), writer.run.canceller, |row| {
@@ -151,9 +145,6 @@ impl TableLoad<'_> {
         }
         let Writer { trees, run, transaction, entries, loaded, sequence } = writer;
         entries.apply(&trees, run, transaction)?;
-        if let Some(hour) = header.expiry {
-            transaction.expect_expiry(&trees.table.name, hour)?;
-        }
         if trees.table.identity().is_some() {
             transaction.set_last_identity(&trees.table.name, sequence.last())?;
         }
@@ -239,6 +230,9 @@ impl Writer<'_> {
                 change_entries(old, false)
             })
         })?;
+        if let Some(hour) = rows.clone().filter_map(|row| read_expiry(row.payload)).min() {
+            transaction.expect_expiry(&table.name, hour)?;
+        }
         if table.indexes.is_empty() {
             return Ok(());
         }

@@ -7,14 +7,15 @@ use super::group::{GroupInput, Grouper};
 use super::result::write_values;
 use super::scan::{Producer, scan};
 use super::{Flow, Halt, ResultRow, RowSink, Run, drain, settled};
-use crate::check::{Expr, Op};
+use crate::check::{Expr, Grouping, Op};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, Scope};
-use crate::plan::Query;
+use crate::functions::Aggregate;
+use crate::plan::{Pipeline, Query};
 use crate::spill::{Batch, Record, Sorter, leading_bytes};
 use crate::storage::Transaction;
 use crate::value::text::describe;
-use crate::value::{Arena, Field};
+use crate::value::{Arena, Field, Value};
 
 /// Gives a consumer the records that a producer makes of the rows of a query.
 pub(super) type Source<'s> = &'s mut dyn FnMut(&dyn Producer, super::Consumer<'_>) -> Flow;
@@ -25,9 +26,41 @@ pub(super) fn run(
     transaction: &mut Transaction,
     sink: &mut dyn RowSink,
 ) -> Result<u64> {
+    if let Some(grouping) = &query.grouping
+        && let Some(count) = stored_count(&query.pipeline, grouping, run, transaction)?
+    {
+        let slots = vec![Value::Long(count as i64); grouping.aggregates.len()];
+        return deliver(query, run, sink, |projector, _, consume| {
+            let (arena, mut batch) = (Arena::new(), Batch::default());
+            let scope = Scope { slots: &slots, ..run.scope() };
+            projector.produce(&mut Evaluator::new(scope, &arena), &mut batch)?;
+            batch.iter().try_for_each(consume)
+        });
+    }
     let source: Source<'_> =
         &mut |producer, consume| scan(&query.pipeline, producer, run, transaction, consume);
     run_on(query, source, query.pipeline.access.is_ordered, run, sink)
+}
+
+/// The count that a tree keeps of its rows, if that is all that `grouping` asks for.
+fn stored_count(
+    pipeline: &Pipeline,
+    grouping: &Grouping,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<Option<u64>> {
+    let only_counts = grouping.keys.is_empty()
+        && grouping.aggregates.iter().all(|(aggregate, ..)| *aggregate == Aggregate::CountRows);
+    // Every condition is a stage, and so is every further table.
+    if !only_counts || !pipeline.stages.is_empty() {
+        return Ok(None);
+    }
+    let expiry = transaction.earliest_expiry(&pipeline.sources[pipeline.source].table.name)?;
+    if expiry.is_some_and(|hour| hour <= run.hour()) {
+        return Ok(None);
+    }
+    let rows = transaction.open(&pipeline.trees[pipeline.source])?;
+    transaction.tree(rows).count().map(Some)
 }
 
 /// `is_ordered` tells whether `source` gives the rows of each group together.
@@ -37,6 +70,18 @@ pub(super) fn run_on<Rows: Sync>(
     is_ordered: bool,
     run: Run<'_>,
     sink: &mut dyn RowSink,
+) -> Result<u64> {
+    deliver(query, run, sink, |projector, operators, consume| {
+        results(projector, source, is_ordered, run, operators, consume)
+    })
+}
+
+/// Sorts and cuts the records of `results`, which is told how many operators share the budget.
+fn deliver<Rows: Sync>(
+    query: &Query<Rows>,
+    run: Run<'_>,
+    sink: &mut dyn RowSink,
+    results: impl FnOnce(&Projector<'_, Rows>, usize, super::Consumer<'_>) -> Flow,
 ) -> Result<u64> {
     let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
     let offset = row_count(query.offset.as_ref(), run)?.unwrap_or(0);
@@ -70,10 +115,10 @@ pub(super) fn run_on<Rows: Sync>(
             }
             Ok(())
         };
-        results(&projector, source, is_ordered, run, operators, &mut sort)
+        results(&projector, operators, &mut sort)
             .and_then(|()| drain(sorter.finish(), run.canceller, after_sort))
     } else {
-        results(&projector, source, is_ordered, run, operators, &mut after_sort)
+        results(&projector, operators, &mut after_sort)
     };
     settled(flow.and_then(|()| {
         distinct.map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(row)))

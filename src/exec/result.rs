@@ -4,7 +4,7 @@ use crate::check::Projection;
 use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::spill::Spool;
-use crate::value::{Field, Fields, Type, Value, encoding, scratch};
+use crate::value::{Encoder, Field, Fields, Type, Value, encoding, scratch};
 
 /// Takes the rows of a result as they are found.
 pub trait RowSink {
@@ -14,7 +14,8 @@ pub trait RowSink {
         Ok(())
     }
 
-    /// Takes one row. An error ends the statement.
+    /// Takes one row. An error ends the statement. A write gives its rows once it is made, so an
+    /// error then does not undo it, and says so.
     fn row(&mut self, row: ResultRow<'_>) -> Result<()>;
 }
 
@@ -30,6 +31,14 @@ impl<'a> ResultRow<'a> {
     /// holds further columns.
     pub fn new(columns: &'a [Field], values: &'a [u8]) -> Self {
         ResultRow { columns, values }
+    }
+
+    /// Makes `encoder` hold the row as a record, and nothing else.
+    #[inline]
+    pub fn encode(self, encoder: &mut Encoder) {
+        encoder.clear();
+        let record = encoder.begin_record();
+        encoder.fill(record, self.iter());
     }
 
     /// The name and the value of each column.

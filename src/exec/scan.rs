@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::plan::{Fetch, Pipeline};
 use crate::spill::{Batch, Record, Sorter};
-use crate::storage::{Entry, KeyRange, Reader, Transaction, Tree, TreeId};
+use crate::storage::{KeyRange, Reader, Transaction, Tree, TreeId};
 use crate::value::{Arena, Value, ordered};
 
 /// Turns a selected combination of rows into records. It runs on any thread.
@@ -38,11 +38,15 @@ pub(super) fn scan(
         && access.index.is_none()
         && !access.backwards;
 
+    let is_alone = pipeline.sources.len() == 1 && has_entries;
     let ids: &[TreeId] =
         arena.alloc_slice_try_fill_with(pipeline.trees.len(), |at| match &pipeline.trees[at] {
-            name if are_keys && pipeline.sources.len() == 1 => transaction.open_for_keys(name),
+            name if is_alone => transaction.open_for_keys(name),
             name => transaction.open(name),
         })?;
+    if let Some(scanned) = ids.last().filter(|_| is_alone && !are_keys) {
+        ranges.iter().try_for_each(|it| transaction.settle(*scanned, (it.key, it.payload)))?;
+    }
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
     let (rows, scanner) =
@@ -126,7 +130,7 @@ impl<'s> Scanner<'s> {
         }
         let (joiner, mut arena, mut output) =
             (self.joiner(), Arena::new(), Output::direct(consume));
-        let is_dense = count * DENSE > self.rows().count()?;
+        let is_dense = self.rows().is_settled() && count * DENSE > self.rows().count()?;
         let (mut reader, mut last) = (Reader::new(self.rows()), Vec::new());
         drain(keys.finish(), self.run.canceller, |Record { key, .. }| {
             if last == key {
@@ -181,52 +185,51 @@ impl<'s> Scanner<'s> {
         output: &mut Output<'_>,
     ) -> Flow<Progress> {
         let (joiner, mut arena) = (self.joiner(), Arena::new());
-        let (mut entries, mut rows) = (tree.scan(range)?, 0);
-        let backwards = self.pipeline.access.backwards;
-        while let Some(entry) = if backwards { entries.next_back() } else { entries.next() } {
-            let entry = entry?;
-            if rows == most || output.is_full() {
-                return Ok(Progress { rows, next: Some(entry.key().to_vec()) });
-            }
-            rows += 1;
-            self.run.canceller.check()?;
-            arena.reset();
-            match self.index {
-                None => joiner.start(
-                    Row { key: entry.key(), body: entry.value() },
-                    &[],
-                    &arena,
-                    output,
-                )?,
-                Some(_) => self.index_entry(&entry, &joiner, &arena, output)?,
-            }
+        let (backwards, mut rows, mut next) = (self.pipeline.access.backwards, 0, None);
+        let mut entries = if backwards { tree.scan_backwards(range)? } else { tree.scan(range)? };
+        while next.is_none() {
+            let visited = entries.visit_next(|Record { key, payload }| {
+                if rows == most || output.is_full() {
+                    next = Some(key.to_vec());
+                    return Ok(());
+                }
+                rows += 1;
+                self.run.canceller.check()?;
+                arena.reset();
+                match self.index {
+                    None => joiner.start(Row { key, body: payload }, &[], &arena, output),
+                    Some(_) => self.index_entry(Record { key, payload }, &joiner, &arena, output),
+                }
+            });
+            let Some(flow) = visited? else { break };
+            flow?;
         }
-        Ok(Progress { rows, next: None })
+        Ok(Progress { rows, next })
     }
 
     fn index_entry(
         &self,
-        entry: &Entry<'_>,
+        entry: Record<'_>,
         joiner: &Joiner<'s>,
         arena: &Arena,
         output: &mut Output<'_>,
     ) -> Flow {
         if self.pipeline.access.fetch != Fetch::Never {
             return self.fetch(
-                self.split_entry(entry.key(), |_, _| Some(()))?,
+                self.split_entry(entry.key, |_, _| Some(()))?,
                 joiner,
                 arena,
                 output,
             );
         }
         let slots = arena.alloc_slice_fill_copy(self.field_count(), Value::Null);
-        let key = self.split_entry(entry.key(), |at, bytes| {
+        let key = self.split_entry(entry.key, |at, bytes| {
             // A field that cannot be decoded is one that the plan does not read.
             let ty = &self.pipeline.access.parts[at].key_type;
             slots[at] = ordered::decode(bytes, ty, arena).unwrap_or(Value::Null);
             Some(())
         })?;
-        joiner.start(Row { key, body: entry.value() }, slots, arena, output)
+        joiner.start(Row { key, body: entry.payload }, slots, arena, output)
     }
 }
 

@@ -18,7 +18,8 @@ impl Hoister {
     }
 
     pub fn hoist(&mut self, expr: &mut Expr) {
-        if expr.args.is_empty() {
+        // Even a constant would be decoded anew for each row.
+        if expr.args.is_empty() && !matches!(expr.op, Op::Constant(_)) {
             return;
         }
         if expr.is_fixed() {

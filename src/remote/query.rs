@@ -118,11 +118,7 @@ impl Cluster {
 
     fn binding(&self, name: &str) -> Option<request::Variable> {
         let value = Some(self.variables.get(name)?.clone());
-        let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
-        Some(request::Variable {
-            name: format!("{}{name}", if is_positional { '#' } else { '$' }),
-            value,
-        })
+        Some(request::Variable { name: request::Variable::spelling(name), value })
     }
 
     /// Says in our words that a variable has no value, if that is what the cluster minds.

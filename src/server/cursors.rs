@@ -100,9 +100,7 @@ pub(super) struct Filler {
 
 impl RowSink for Filler {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
-        self.encoder.clear();
-        let record = self.encoder.begin_record();
-        self.encoder.fill(record, row.iter());
+        row.encode(&mut self.encoder);
         let payload = self.encoder.bytes();
         if self.resumed.is_some_and(|resumed| self.place.rows_before < resumed.rows_before) {
             self.place.pass(payload);

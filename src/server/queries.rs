@@ -16,6 +16,7 @@ use crate::engine::{Database, Prepared, StatementKind};
 use crate::error::Error;
 use crate::value::text::excerpt;
 use crate::value::{Arena, MathContext, OwnedValue, Value};
+use crate::wire::request::Variable;
 use crate::wire::{Bytes, QueryKind, request, response};
 
 impl Service {
@@ -92,7 +93,7 @@ fn preparation(source: Source<'_>, prepared: &Prepared) -> response::Query {
 }
 
 /// A number that tells one query, with the values of its variables, from another.
-fn identify(source: Source<'_>, variables: &[request::Variable]) -> u64 {
+fn identify(source: Source<'_>, variables: &[Variable]) -> u64 {
     // SDKs keep variables in maps, whose order may differ from one request to the next.
     let mut variables: Vec<_> = variables.iter().map(|it| (&it.name, &it.value)).collect();
     variables.sort_by_key(|(name, _)| *name);
@@ -101,35 +102,27 @@ fn identify(source: Source<'_>, variables: &[request::Variable]) -> u64 {
     hasher.finish()
 }
 
-fn bind(
-    variables: &[request::Variable],
-    prepared: &Prepared,
-    database: &mut Database,
-) -> Answer<()> {
+fn bind(variables: &[Variable], prepared: &Prepared, database: &mut Database) -> Answer<()> {
     let arena = Arena::new();
     for variable in variables {
-        let name = variable.name.strip_prefix(['$', '#']).unwrap_or_default();
+        let name = variable.bare_name();
         let value = variable.value.as_ref().map_or(Value::Null, OwnedValue::get);
         match prepared.variables().find(|(used, _)| *used == name) {
             Some((_, ty)) => database.bind(name, Adapter::new(&arena).value(value, ty)?.into()),
             None if prepared.declares(&variable.name) => {}
             None => {
                 let message = format!("the statement has no variable {}", excerpt(&variable.name));
-                let known = prepared.variables().map(|(name, _)| spelt(name));
+                let known = prepared.variables().map(|(name, _)| Variable::spelling(name));
                 return Err(Error::invalid(message).suggesting(&variable.name, known).into());
             }
         }
     }
     match prepared.variables().find(|(name, _)| !database.variables().contains_key(*name)) {
-        Some((name, _)) => Err(illegal(format!("the variable {} has no value", spelt(name)))),
+        Some((name, _)) => {
+            Err(illegal(format!("the variable {} has no value", Variable::spelling(name))))
+        }
         None => Ok(()),
     }
-}
-
-/// The name of a variable as SDKs write it.
-fn spelt(name: &str) -> String {
-    let is_position = name.starts_with(|first: char| first.is_ascii_digit());
-    format!("{}{name}", if is_position { '#' } else { '$' })
 }
 
 fn math_context(request: &request::Query) -> Answer<MathContext> {

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 
 use console::Term;
 
@@ -62,10 +64,7 @@ impl Console {
     #[inline]
     pub(super) fn rows_returned(&mut self, count: u64) {
         if !self.quiet {
-            let out = &mut self.out.buffer;
-            out.push(b'\n');
-            out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
-            out.extend_from_slice(if count > 1 { b" rows returned\n" } else { b" row returned\n" });
+            write_row_count(count, &mut self.out.buffer);
         }
     }
 
@@ -116,6 +115,12 @@ impl Console {
         self.out.waiting() + self.redirection.as_ref().map_or(0, |(file, _)| file.waiting())
     }
 
+    /// Moves what waits to temporary files, where more than `bytes` of it are in memory.
+    pub(super) fn spill_beyond(&mut self, bytes: usize) -> io::Result<()> {
+        let channels = self.redirection.iter_mut().map(|(file, _)| file).chain([&mut self.out]);
+        channels.filter(|channel| channel.buffer.len() > bytes).try_for_each(Channel::spill)
+    }
+
     /// Writes all that waits. Rows go first, so that none is counted that a full disk refused.
     pub(super) fn flush(&mut self) -> Result<()> {
         if let Some((file, name)) = &mut self.redirection
@@ -160,6 +165,16 @@ impl Console {
         })
     }
 
+    /// Whether a person or a program may be waiting for standard output, which a file is not.
+    pub(super) fn is_awaited(&self) -> bool {
+        let is_stream = || {
+            let kind =
+                File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?.file_type();
+            io::Result::Ok(kind.is_fifo() || kind.is_socket())
+        };
+        self.screen().is_some() || self.is_standard && is_stream().unwrap_or(true)
+    }
+
     /// The colours of standard output.
     pub(super) fn palette(&self) -> Palette {
         self.screen().map(|screen| screen.palette).unwrap_or_default()
@@ -176,6 +191,14 @@ impl Console {
     pub(super) fn error_width(&self) -> usize {
         if self.errors_are_watched() { Term::stderr().size().1.into() } else { DEFAULT_WIDTH }
     }
+}
+
+/// Appends the line that closes a result.
+#[inline]
+pub(super) fn write_row_count(count: u64, out: &mut Vec<u8>) {
+    out.push(b'\n');
+    out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+    out.extend_from_slice(if count > 1 { b" rows returned\n" } else { b" row returned\n" });
 }
 
 /// One destination, and the bytes that wait for it.

@@ -73,8 +73,14 @@ impl Cutter {
             Some(command) if command.ending == Ending::Line => self.line(piece, command, at_end),
             _ => show_line(piece).or_else(|| self.statement(piece, at_end)),
         }?;
-        *self = Cutter::new(self.manner);
+        self.reset();
         Some(Piece { start, end: start + length, next: start + next, command })
+    }
+
+    /// Forgets the piece that has begun.
+    #[inline]
+    pub fn reset(&mut self) {
+        *self = Cutter::new(self.manner);
     }
 
     /// Whether a piece has begun and not ended.

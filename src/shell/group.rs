@@ -4,11 +4,18 @@ use std::time::{Duration, Instant};
 
 use super::Shell;
 use super::console::FLUSH_BYTES;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 
-/// A group ends after this long, or once it holds back this much output.
-const LONGEST: Duration = Duration::from_secs(1);
-const HELD_BYTES: usize = 8 << 20;
+/// A group ends after this long if anyone waits for its output or for the file.
+const TURN: Duration = Duration::from_secs(1);
+
+/// Otherwise it lasts up to this long, or until it holds back this much output. The more scattered
+/// writes share a commit, the fewer times each page is written.
+const LONGEST: Duration = Duration::from_secs(20);
+const HELD_BYTES: usize = 128 << 20;
+
+/// Held output beyond this waits in a temporary file.
+const HELD_IN_MEMORY: usize = 8 << 20;
 
 /// The clock is read after each of a group's first statements, and then once in this many.
 const STATEMENTS_PER_LOOK: u64 = 32;
@@ -16,15 +23,20 @@ const STATEMENTS_PER_LOOK: u64 = 32;
 /// The statements since the last commit.
 pub(super) struct Group {
     started: Instant,
+    /// How long after that its present turn ends.
+    turn_ends: Duration,
     statements: u64,
 }
 
 impl Group {
+    /// How long it has lasted, once at the end of each turn.
     #[inline]
-    fn has_lasted(&self) -> bool {
-        (self.statements < STATEMENTS_PER_LOOK
-            || self.statements.is_multiple_of(STATEMENTS_PER_LOOK))
-            && self.started.elapsed() >= LONGEST
+    fn after_turn(&mut self) -> Option<Duration> {
+        let looks = self.statements < STATEMENTS_PER_LOOK
+            || self.statements.is_multiple_of(STATEMENTS_PER_LOOK);
+        let lasted = looks.then(|| self.started.elapsed()).filter(|it| *it >= self.turn_ends)?;
+        self.turn_ends = lasted + TURN;
+        Some(lasted)
     }
 }
 
@@ -34,7 +46,7 @@ impl Shell {
     pub(super) fn join_group(&mut self) {
         let group = self.group.get_or_insert_with(|| {
             self.database.begin_group();
-            Group { started: Instant::now(), statements: 0 }
+            Group { started: Instant::now(), turn_ends: TURN, statements: 0 }
         });
         group.statements += 1;
     }
@@ -44,10 +56,13 @@ impl Shell {
         let Some(group) = self.group.take() else { return Ok(()) };
         self.database.commit_group().map_err(|error| {
             self.console.discard();
-            error.within(match group.statements {
-                1 => "the last statement was not saved".to_owned(),
-                count => format!("the last {count} statements were not saved"),
-            })
+            let context = match (group.statements, error.kind() == ErrorKind::Unconfirmed) {
+                (1, false) => "the last statement was not saved".to_owned(),
+                (1, true) => "the last statement may not have been saved".to_owned(),
+                (count, false) => format!("the last {count} statements were not saved"),
+                (count, true) => format!("the last {count} statements may not have been saved"),
+            };
+            error.within(context)
         })
     }
 
@@ -60,20 +75,28 @@ impl Shell {
     /// Settles if output has waited long enough, or there is enough of it.
     #[inline]
     pub(super) fn settle_if_due(&mut self) -> Result<()> {
-        let waiting = self.console.waiting();
-        if waiting >= HELD_BYTES || self.group.as_ref().is_some_and(Group::has_lasted) {
-            self.settle()?;
-            // A long script takes turns with the processes that wait for it.
-            if self.database.as_file().is_ok_and(|database| database.is_awaited()) {
-                self.database.release()
-            } else {
-                Ok(())
+        if let Some(lasted) = self.group.as_mut().and_then(Group::after_turn) {
+            let is_awaited = self.console.is_awaited() || self.is_file_awaited();
+            if is_awaited || lasted >= LONGEST || !self.database.has_uncommitted() {
+                return self.end_turn();
             }
-        } else if waiting >= FLUSH_BYTES && !self.database.has_uncommitted() {
-            self.console.flush()
-        } else {
-            Ok(())
         }
+        match self.console.waiting() {
+            ..FLUSH_BYTES => Ok(()),
+            _ if !self.database.has_uncommitted() => self.console.flush(),
+            ..HELD_BYTES if self.console.spill_beyond(HELD_IN_MEMORY).is_ok() => Ok(()),
+            _ => self.settle(),
+        }
+    }
+
+    /// Settles, and lets in the processes that wait for the file.
+    pub(super) fn end_turn(&mut self) -> Result<()> {
+        self.settle()?;
+        if self.is_file_awaited() { self.database.release() } else { Ok(()) }
+    }
+
+    fn is_file_awaited(&mut self) -> bool {
+        self.database.as_file().is_ok_and(|database| database.is_awaited())
     }
 
     /// Settles, and leaves the file to other processes. That comes before printing, which may wait

@@ -16,6 +16,7 @@ mod prompt;
 mod run;
 mod schemas;
 mod script;
+mod side_by_side;
 mod signals;
 mod statement;
 mod words;
@@ -89,6 +90,8 @@ pub struct Shell {
     settings: Settings,
     journal: Journal,
     group: Option<Group>,
+    /// How many of the last statements were queries.
+    query_streak: usize,
     /// The folders of the scripts that are running, outermost first.
     folders: Vec<Option<PathBuf>>,
     /// Whether standard input holds the script or the prompt, and so cannot hold data.
@@ -119,6 +122,7 @@ impl Shell {
             settings: Settings::default(),
             journal: Journal::default(),
             group: None,
+            query_streak: 0,
             folders: Vec::new(),
             stdin_is_taken: false,
             stop: None,

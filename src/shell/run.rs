@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::cutter::Piece;
-use super::{Script, Shell, Stop};
+use super::{Script, Shell, Stop, side_by_side};
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::report::{Origin, Report};
 
@@ -24,7 +24,10 @@ impl Shell {
         let mut bar = None;
         while self.stop.is_none() {
             match script.next() {
-                Some(piece) => self.step(&mut script, piece),
+                Some(piece) => {
+                    self.step(&mut script, piece);
+                    self.follow_streak(&mut script, piece);
+                }
                 None if script.has_ended() => break,
                 None => {
                     self.show_progress(&script, &mut bar);
@@ -60,6 +63,18 @@ impl Shell {
             return self.fail(&error, text, origin);
         }
         if let Err(error) = self.after_statement(started) {
+            self.fail(&error, "", None);
+        }
+    }
+
+    #[inline]
+    fn follow_streak(&mut self, script: &mut Script, last: Piece) {
+        let is_query = side_by_side::is_query(last, script.text(last));
+        self.query_streak = if is_query { self.query_streak + 1 } else { 0 };
+        if self.query_streak >= side_by_side::STREAK
+            && self.stop.is_none()
+            && let Err(error) = self.run_side_by_side(script)
+        {
             self.fail(&error, "", None);
         }
     }

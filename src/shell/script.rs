@@ -104,6 +104,17 @@ impl Script {
         Some(Piece { start: at + piece.start, end: at + piece.end, next: self.at, ..piece })
     }
 
+    /// Where [`next`](Self::next) goes on from.
+    pub(super) fn position(&self) -> usize {
+        self.at
+    }
+
+    /// Takes back the pieces from `position` on. Nothing may have been read since they were cut.
+    pub(super) fn go_back_to(&mut self, position: usize) {
+        self.at = position;
+        self.cutter.reset();
+    }
+
     #[inline]
     pub(super) fn text(&self, piece: Piece) -> &str {
         &self.text[piece.start..piece.end]

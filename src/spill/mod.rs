@@ -5,13 +5,19 @@
 //! files have no name, so no crash can leave one behind.
 
 mod batch;
+mod bytes;
 mod sorter;
 mod spool;
 
+use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 
+use crate::error::{Error, Result};
+
 pub use batch::{Batch, Record};
-pub use sorter::{Sorted, Sorter, leading_bytes};
+pub use bytes::{FETCHED, compare_keys, fetch, leading_bytes};
+pub use sorter::{Sorted, Sorter};
 pub use spool::{Spool, SpoolReader};
 
 /// What one operator may use.
@@ -30,5 +36,21 @@ impl Budget {
     #[must_use]
     pub fn shared_by(&self, parts: usize) -> Budget {
         Budget { memory: self.memory / parts.max(1), ..self.clone() }
+    }
+
+    /// A file without a name: in its folder, or if we may only read that, in the system's own.
+    pub fn temporary_file(&self) -> Result<File> {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        let file = tempfile::tempfile_in(&*self.folder).or_else(|error| match error.kind() {
+            PermissionDenied | ReadOnlyFilesystem => tempfile::tempfile(),
+            _ => Err(error),
+        });
+        file.map_err(|error| self.cannot_write(error))
+    }
+
+    /// The error for a temporary file that could not be written.
+    pub fn cannot_write(&self, error: io::Error) -> Error {
+        let folder = self.folder.display();
+        Error::from(error).within(format_args!("cannot write a temporary file in {folder}"))
     }
 }

@@ -1,8 +1,8 @@
 //! A stable external sort of records by key.
 
-use std::cmp::Ordering;
-
-use super::{Batch, Budget, Record, Spool, SpoolReader};
+use super::{
+    Batch, Budget, FETCHED, Record, Spool, SpoolReader, compare_keys, fetch, leading_bytes,
+};
 use crate::error::Result;
 
 /// Below this many records, a second thread costs more than it saves.
@@ -13,31 +13,22 @@ const FAN_IN: usize = 64;
 
 const PREFIX: usize = 12;
 
-/// The first bytes of `key` as a number. Where two such numbers differ, they order their keys.
-#[inline]
-pub fn leading_bytes(key: &[u8]) -> u64 {
-    match key.first_chunk() {
-        Some(first) => u64::from_be_bytes(*first),
-        None => key
-            .iter()
-            .zip((0..8).rev())
-            .fold(0, |number, (byte, place)| number | u64::from(*byte) << (8 * place)),
-    }
-}
-
 /// A record's first key bytes above its offset in the batch. Sorting these numbers orders all but
 /// the records that share a prefix, without a look at the batch.
 type Entry = u128;
 
 fn entry(key: &[u8], offset: usize) -> Entry {
-    let mut bytes = [0; size_of::<Entry>()];
-    let shared = key.len().min(PREFIX);
-    bytes[..shared].copy_from_slice(&key[..shared]);
-    Entry::from_be_bytes(bytes) | offset as Entry
+    let further = leading_bytes(key.get(8..).unwrap_or_default()) >> 32;
+    Entry::from(leading_bytes(key)) << 64 | Entry::from(further) << 32 | offset as Entry
 }
 
 fn offset_of(entry: Entry) -> usize {
     entry as u32 as usize
+}
+
+#[inline]
+fn fetch_first(entries: &[Entry], batch: &Batch) {
+    fetch(&batch.bytes, entries.iter().take(FETCHED).map(|entry| offset_of(*entry)));
 }
 
 /// Sorts records by key. Those with equal keys stay in the order in which they came.
@@ -120,9 +111,12 @@ impl Sorter {
     fn spill(&mut self) -> Result<()> {
         self.sort();
         let mut run = Spool::on_disk(&self.budget);
-        for record in self.entries.drain(..).filter_map(|entry| self.batch.at(offset_of(entry))) {
-            run.push(record)?;
+        for entries in self.entries.chunks(FETCHED) {
+            fetch_first(entries, &self.batch);
+            let mut records = entries.iter().filter_map(|entry| self.batch.at(offset_of(*entry)));
+            records.try_for_each(|record| run.push(record))?;
         }
+        self.entries.clear();
         self.batch.clear();
         self.runs.push((0, run.read()?));
         while let Some(first) = self.runs.len().checked_sub(FAN_IN)
@@ -177,8 +171,9 @@ fn order_ties(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize
     let key = |entry: Entry| batch.at(offset_of(entry)).map_or(&[][..], |record| record.key);
     let depth = depth + PREFIX;
     for ties in entries.chunk_by_mut(same_prefix).filter(|ties| ties.len() > 1) {
+        fetch_first(ties, batch);
         if ties.len() < 32 || depth > 8 * PREFIX || ties.iter().all(|it| key(*it).len() <= depth) {
-            ties.sort_unstable_by_key(|entry| (key(*entry), offset_of(*entry)));
+            ties.sort_unstable_by(|a, b| key(*a).cmp(key(*b)).then(a.cmp(b)));
             continue;
         }
         for tie in &mut *ties {
@@ -227,13 +222,12 @@ impl Sorted {
     }
 
     fn enqueue(&mut self, run: usize) {
-        let place = |run: usize| (self.runs[run].current().map(|record| record.key), run);
-        if let (Some(_), _) = place(run) {
-            let own = place(run);
-            let at =
-                self.waiting.partition_point(|other| place(*other).cmp(&own) == Ordering::Greater);
-            self.waiting.insert(at, run);
-        }
+        let key = |run: usize| self.runs[run].current().map(|record| record.key);
+        let Some(own) = key(run) else { return };
+        let is_later = |other: &usize| {
+            compare_keys(key(*other).unwrap_or_default(), own).then(other.cmp(&run)).is_gt()
+        };
+        self.waiting.insert(self.waiting.partition_point(is_later), run);
     }
 
     /// The current record, or `None` at the end.
@@ -247,7 +241,12 @@ impl Sorted {
     pub fn advance(&mut self) -> Result<()> {
         let Some(&run) = self.waiting.last() else { return Ok(()) };
         match &mut self.runs[run] {
-            Run::Memory { next, .. } => *next += 1,
+            Run::Memory { batch, entries, next } => {
+                *next += 1;
+                if next.is_multiple_of(FETCHED) {
+                    fetch_first(entries.get(*next..).unwrap_or_default(), batch);
+                }
+            }
             Run::Disk(reader) => reader.advance()?,
         }
         if self.waiting.len() > 1 {

@@ -5,7 +5,7 @@ use std::io::{Read, Seek, Write};
 
 use super::batch::size_of;
 use super::{Batch, Budget, Record};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// Bytes in a block of the file, which is what a reader holds in memory.
 const BLOCK: usize = 64 << 10;
@@ -17,15 +17,6 @@ pub struct Spool {
     buffered: Batch,
     file: Option<File>,
     blocks: usize,
-}
-
-/// A file without a name: in `folder`, or if we may only read that, in the system's own.
-fn temporary_file(folder: &std::path::Path) -> std::io::Result<File> {
-    use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-    tempfile::tempfile_in(folder).or_else(|error| match error.kind() {
-        PermissionDenied | ReadOnlyFilesystem => tempfile::tempfile(),
-        _ => Err(error),
-    })
 }
 
 impl Spool {
@@ -44,21 +35,19 @@ impl Spool {
     pub fn push(&mut self, record: Record<'_>) -> Result<()> {
         self.buffered.push(record);
         if self.buffered.size() >= self.budget.memory {
-            self.write_block().map_err(|error| {
-                let folder = self.budget.folder.display();
-                Error::from(error).within(format_args!("cannot write a temporary file in {folder}"))
-            })?;
+            self.write_block()?;
         }
         Ok(())
     }
 
-    fn write_block(&mut self) -> std::io::Result<()> {
+    fn write_block(&mut self) -> Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(temporary_file(&self.budget.folder)?),
+            none => none.insert(self.budget.temporary_file()?),
         };
-        file.write_all(&(self.buffered.size() as u64).to_le_bytes())?;
-        file.write_all(&self.buffered.bytes)?;
+        file.write_all(&(self.buffered.size() as u64).to_le_bytes())
+            .and_then(|()| file.write_all(&self.buffered.bytes))
+            .map_err(|error| self.budget.cannot_write(error))?;
         self.buffered.clear();
         self.blocks += 1;
         Ok(())

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::disk::sync_folder_of;
-use super::{Access, KeyRange, Location, Store, Terms, Transaction};
+use super::{Access, Location, Store, Terms, Transaction};
 use crate::error::{Error, Result};
 use crate::spill::{Batch, Record};
 
@@ -27,7 +27,7 @@ pub fn back_up(source: &mut Transaction, path: &Path, terms: &Terms) -> Result<(
     let folder = target.parent().unwrap_or(&target);
     let draft =
         tempfile::Builder::new().prefix(".nosqlsh-").tempfile_in(folder).map_err(failure)?;
-    let terms = Terms { cache_bytes: terms.cache_bytes / 4, monitor: None, ..terms.clone() };
+    let terms = Terms { monitor: None, ..terms.clone() };
     let fill = |source: &mut Transaction| {
         let mut store = Store::new(Location::File(draft.path().to_owned()), terms.clone());
         let mut copy = store.begin(Access::Write)?;
@@ -49,7 +49,7 @@ fn copy_tree(
     terms: &Terms,
 ) -> Result<()> {
     let (from, to) = (source.open(name)?, copy.open(name)?);
-    let mut entries = source.tree(from).scan(&KeyRange::all())?.peekable();
+    let mut entries = source.tree(from).scan_from(&[])?.peekable();
     let mut chunk = Batch::default();
     while entries.peek().is_some() {
         terms.canceller.check()?;

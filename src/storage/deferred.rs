@@ -1,46 +1,186 @@
-//! Single changes that wait in memory, to reach their tree together and in the order of their keys.
+//! Single changes that wait, to reach their tree together and in the order of their keys.
 //!
-//! A script that writes rows in no order would otherwise copy, and perhaps write out, the same
-//! pages again and again.
+//! A script that writes rows in no order would otherwise copy and write out the same pages again
+//! and again. Only the keys must stay in memory, so that millions of changes can share one pass.
 
-use foldhash::HashMap;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
-use crate::spill::{Record, leading_bytes};
+use super::TreeWriter;
+use crate::error::Result;
+use crate::spill::{Batch, Budget, FETCHED, Record, fetch, leading_bytes};
 
-/// What a change costs beyond its bytes.
-const OVERHEAD: usize = 64;
+/// What a change costs beyond the tail of its key, in a tree whose nodes are two thirds full.
+const OVERHEAD: usize = size_of::<(Key, Place)>() * 3 / 2;
 
-/// The new value of each changed key of one tree. An empty one is a removal.
+/// Places have 32 bits, so changes settle once their values have so many bytes.
+const MOST_BYTES: usize = 1 << 30;
+
+/// How many bytes of changes are handed to a tree at once.
+const CHUNK_BYTES: usize = 256 << 10;
+
+/// A stretch of bytes.
+#[derive(Clone, Copy)]
+struct Place {
+    start: u32,
+    size: u32,
+}
+
+impl Place {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.size as usize
+    }
+}
+
+/// A key in a form that sorts as its bytes do, and mostly by one comparison of numbers.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    /// The first bytes, filled up with zeros, and then their count.
+    head: u64,
+    tail: Box<[u8]>,
+}
+
+impl Key {
+    #[inline]
+    fn new(bytes: &[u8]) -> Self {
+        let (head, tail) = bytes.split_at(bytes.len().min(size_of::<u64>() - 1));
+        Key { head: leading_bytes(head) | head.len() as u64, tail: tail.into() }
+    }
+
+    /// The keys from `start` up to but not including `end`.
+    fn range(start: &[u8], end: &[u8]) -> Range<Key> {
+        Key::new(start)..Key::new(end.max(start))
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.head.to_be_bytes()[..usize::from(self.head as u8)]);
+        out.extend_from_slice(&self.tail);
+    }
+
+    fn memory(&self) -> usize {
+        OVERHEAD + self.tail.len().next_multiple_of(size_of::<u64>())
+    }
+}
+
+/// The values of the waiting changes of all trees: the older in a temporary file, if they are many.
+#[derive(Default)]
+pub(super) struct Values {
+    file: Option<File>,
+    in_file: usize,
+    recent: Vec<u8>,
+}
+
+impl Values {
+    fn push(&mut self, value: &[u8], budget: &Budget) -> Result<Place> {
+        if self.recent.len() + value.len() > budget.memory / 2 {
+            let file = match &mut self.file {
+                Some(file) => file,
+                none => none.insert(budget.temporary_file()?),
+            };
+            file.write_all_at(&self.recent, self.in_file as u64)
+                .map_err(|error| budget.cannot_write(error))?;
+            self.in_file += self.recent.len();
+            self.recent.clear();
+        }
+        if self.recent.len() > CHUNK_BYTES {
+            // Growing by doubling would copy all. What is reserved costs nothing until it is used.
+            let _ = self
+                .recent
+                .try_reserve_exact((budget.memory / 2).saturating_sub(self.recent.len()));
+        }
+        let start = (self.in_file + self.recent.len()) as u32;
+        self.recent.extend_from_slice(value);
+        Ok(Place { start, size: value.len() as u32 })
+    }
+
+    #[inline]
+    fn get(&self, place: Place) -> Result<Cow<'_, [u8]>> {
+        let Range { start, end } = place.range();
+        if start >= self.in_file {
+            return Ok(self.recent[start - self.in_file..end - self.in_file].into());
+        }
+        let mut value = vec![0; end - start];
+        self.file.iter().try_for_each(|file| file.read_exact_at(&mut value, start as u64))?;
+        Ok(value.into())
+    }
+
+    /// Forgets all values. No change may be waiting.
+    pub fn clear(&mut self) {
+        (self.file, self.in_file) = (None, 0);
+        self.recent.clear();
+    }
+}
+
+/// The changed keys of one tree, each with its new value. An empty one is a removal.
 #[derive(Default)]
 pub(super) struct Deferred {
-    values: HashMap<Box<[u8]>, Box<[u8]>>,
-    bytes: usize,
+    changes: BTreeMap<Key, Place>,
+    memory: usize,
 }
 
 impl Deferred {
-    /// Takes a change, and returns the memory that it adds.
-    pub fn push(&mut self, Record { key, payload }: Record<'_>) -> usize {
-        let bytes = key.len() + payload.len() + OVERHEAD;
-        self.values.insert(key.into(), payload.into());
-        self.bytes += bytes;
-        bytes
+    pub fn push(&mut self, new: Record<'_>, values: &mut Values, budget: &Budget) -> Result<()> {
+        let (key, value) = (Key::new(new.key), values.push(new.payload, budget)?);
+        let memory = key.memory();
+        self.memory += self.changes.insert(key, value).map_or(memory, |_| 0);
+        Ok(())
     }
 
     #[inline]
-    pub fn get(&self, key: &[u8]) -> Option<&[u8]> {
-        self.values.get(key).map(|value| &**value)
+    pub fn get<'v>(&self, key: &[u8], values: &'v Values) -> Result<Option<Cow<'v, [u8]>>> {
+        self.changes.get(&Key::new(key)).map(|value| values.get(*value)).transpose()
     }
 
-    /// The memory that all changes take; 0 if there are none.
+    /// What its keys take; 0 if there are none.
     #[inline]
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    pub fn memory(&self) -> usize {
+        self.memory
     }
 
-    pub fn sorted(&self) -> Vec<Record<'_>> {
-        let mut changes: Vec<_> =
-            self.values.iter().map(|(key, payload)| Record { key, payload }).collect();
-        changes.sort_by_cached_key(|change| (leading_bytes(change.key), change.key));
-        changes
+    /// Whether a change waits for a key from `start` up to but not including `end`.
+    #[inline]
+    pub fn has_any(&self, start: &[u8], end: &[u8]) -> bool {
+        self.memory > 0 && self.changes.range(Key::range(start, end)).next().is_some()
     }
+
+    /// Makes the changes to the keys from `start` up to but not including `end`.
+    pub fn settle(
+        &mut self,
+        (start, end): (&[u8], &[u8]),
+        values: &Values,
+        tree: &mut TreeWriter<'_, '_>,
+    ) -> Result<()> {
+        let range = Key::range(start, end);
+        let removals = self.changes.range(range.clone()).filter(|(_, it)| it.size == 0).count();
+        let (is_dense, mut chunk) = (tree.is_dense(removals as u64)?, Batch::default());
+        let (mut changes, mut next) = (self.changes.extract_if(range, |_, _| true), Vec::new());
+        loop {
+            next.extend(changes.by_ref().take(FETCHED));
+            if next.is_empty() {
+                return tree.apply(&chunk, is_dense);
+            }
+            let starts = next.iter().map(|(_, it)| it.range().start.wrapping_sub(values.in_file));
+            fetch(&values.recent, starts);
+            for (key, value) in next.drain(..) {
+                self.memory -= key.memory();
+                chunk.write(|out| {
+                    key.write(out);
+                    let key_end = out.len();
+                    out.extend_from_slice(&values.get(value)?);
+                    Ok(Some(key_end))
+                })?;
+                if chunk.size() > CHUNK_BYTES {
+                    tree.apply(&chunk, is_dense).map(|()| chunk.clear())?;
+                }
+            }
+        }
+    }
+}
+
+/// Whether changes whose keys take `memory` must settle now.
+pub(super) fn are_too_many(memory: usize, values: &Values, budget: &Budget) -> bool {
+    memory > budget.memory / 2 * 3 || values.in_file + values.recent.len() > MOST_BYTES
 }

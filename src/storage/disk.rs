@@ -10,9 +10,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
+use super::buffered::BufferedFile;
+use super::write_behind::PAGE;
 use crate::cancel::Canceller;
 
 /// How every redb file starts.
@@ -23,6 +24,9 @@ const HEADER: u64 = 0;
 
 /// The size that redb gives a new file before it writes to it.
 const FIRST_SIZE: usize = 72 << 10;
+
+/// Past so many pages, redb's files grow by equal steps and no longer double.
+const REGION_PAGES: u64 = 1 << 20;
 
 /// Whether the file at `path` is a database, sound or not. It takes no lock and changes nothing.
 pub fn is_database(path: &Path) -> bool {
@@ -58,6 +62,8 @@ pub trait Monitor: Debug + Send + Sync {
 pub(super) enum Phase {
     /// Giving an empty file its size and its header.
     Creating,
+    /// Marking the header of a file that has one.
+    Opening,
     Working,
     /// Recording its free pages. All commits are on disk.
     Closing,
@@ -77,6 +83,9 @@ struct State {
     unsynced: Unsynced,
     /// Whether a sync was left out that must come before any change outside the header.
     owes_sync: bool,
+    /// Whether the header was written since the last sync.
+    has_new_header: bool,
+    seals: u64,
     /// While there is one, cancelling makes all I/O fail.
     canceller: Option<Canceller>,
 }
@@ -84,7 +93,7 @@ struct State {
 /// An open file. Its locks go when it is dropped.
 #[derive(Debug)]
 pub(super) struct Disk {
-    pub file: FileBackend,
+    pub file: BufferedFile,
     monitor: Option<Arc<dyn Monitor>>,
     state: Mutex<State>,
     has_failed: AtomicBool,
@@ -94,8 +103,15 @@ impl Disk {
     pub fn new(file: File, monitor: Option<Arc<dyn Monitor>>) -> Self {
         // A process that was killed may have left writes with the operating system.
         let unsynced = Unsynced::Pages;
-        let state = State { phase: Phase::Working, unsynced, owes_sync: false, canceller: None };
-        let (file, state) = (FileBackend::new(file), state.into());
+        let state = State {
+            phase: Phase::Working,
+            unsynced,
+            owes_sync: false,
+            has_new_header: false,
+            seals: 0,
+            canceller: None,
+        };
+        let (file, state) = (BufferedFile::new(file), state.into());
         Disk { file, monitor, state, has_failed: false.into() }
     }
 
@@ -118,8 +134,14 @@ impl Disk {
         self.has_failed.load(Ordering::Relaxed)
     }
 
+    /// Counts the times that a new header and all pages were handed over to be synced. From then
+    /// on a commit may be on disk, whatever is reported of it.
+    pub fn seals(&self) -> u64 {
+        self.state().seals
+    }
+
     pub fn size(&self) -> io::Result<u64> {
-        Ok(self.file.len()?)
+        Ok(self.file.raw.len()?)
     }
 
     /// Whether the file is empty, or as a crash leaves it before its header is written.
@@ -131,6 +153,27 @@ impl Disk {
         let mut bytes = vec![0; FIRST_SIZE];
         self.read(0, &mut bytes)?;
         Ok(bytes.iter().all(|byte| *byte == 0))
+    }
+
+    /// The size that the file should have while it is written, if it has another.
+    ///
+    /// redb doubles a full file, fills the odd pieces at its end first, and on closing can only cut
+    /// off a free end. With a power of two of pages there are no odd pieces.
+    pub fn rounder_size(&self) -> io::Result<Option<u64>> {
+        let pages = (self.size()? / PAGE as u64).saturating_sub(1);
+        let is_odd = (1..REGION_PAGES).contains(&pages) && !pages.is_power_of_two();
+        Ok(is_odd.then(|| (pages.next_power_of_two() + 1) * PAGE as u64))
+    }
+
+    /// Gives the file its [`rounder_size`](Self::rounder_size), unless that is refused.
+    pub fn round_up(&self) -> Result<(), BackendError> {
+        let Some(size) = self.rounder_size()? else { return Ok(()) };
+        if self.resize(size).is_err() {
+            self.has_failed.store(false, Ordering::Relaxed);
+            return Ok(());
+        }
+        // A header that tells of more than the file holds would pass for damage.
+        self.sync()
     }
 
     /// Makes the name of the file, which is at `path`, outlast a power cut.
@@ -161,6 +204,7 @@ impl Disk {
         }
         let operation = Operation::Write(offset, bytes);
         let written = self.perform(operation, || self.file.write(offset, bytes));
+        self.state().has_new_header |= offset == HEADER;
         self.note(if offset == HEADER { Unsynced::Header } else { Unsynced::Pages });
         written
     }
@@ -169,7 +213,7 @@ impl Disk {
         let mut state = self.state();
         match (state.phase, state.unsynced) {
             (Phase::Creating, _) | (_, Unsynced::Nothing) => {}
-            (Phase::Closing, Unsynced::Header) => state.owes_sync = true,
+            (Phase::Opening | Phase::Closing, Unsynced::Header) => state.owes_sync = true,
             _ => {
                 drop(state);
                 self.sync_now()?;
@@ -184,10 +228,12 @@ impl Disk {
     }
 
     fn sync_now(&self) -> Result<(), BackendError> {
+        self.file.flush().inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))?;
         let mut state = self.state();
+        state.seals += u64::from(std::mem::take(&mut state.has_new_header));
         (state.unsynced, state.owes_sync) = (Unsynced::Nothing, false);
         drop(state);
-        self.perform(Operation::Sync, || self.file.sync_data())
+        self.perform(Operation::Sync, || self.file.sync())
     }
 
     fn note(&self, change: Unsynced) {
@@ -221,7 +267,7 @@ pub(super) struct Lent(pub Arc<Disk>);
 
 impl StorageBackend for Lent {
     fn len(&self) -> Result<u64, BackendError> {
-        self.0.file.len()
+        self.0.file.raw.len()
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {

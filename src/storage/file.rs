@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use redb::CompactionMode;
 
+use super::disk::Disk;
 use super::opening::{Handle, Opened, Scrutiny, Terms};
 use super::{Transaction, contain, failed, lock};
 use crate::error::{Error, ErrorKind, Result};
@@ -64,15 +65,20 @@ impl Store {
         self.openings
     }
 
+    #[inline]
+    fn disk(&self) -> Option<&Disk> {
+        self.opened.as_ref()?.disk.as_deref()
+    }
+
     /// Whether I/O has failed, so that the file is of no use until it is closed.
     #[inline]
     pub fn has_failed(&self) -> bool {
-        self.opened.as_ref().and_then(|it| it.disk.as_deref()).is_some_and(|it| it.has_failed())
+        self.disk().is_some_and(|it| it.has_failed())
     }
 
     /// Whether another process waits for the file to be closed.
     pub fn is_awaited(&self) -> bool {
-        self.opened.as_ref().and_then(|it| it.disk.as_deref()).is_some_and(lock::is_awaited)
+        self.disk().is_some_and(lock::is_awaited)
     }
 
     /// Begins a transaction. No other may be open.
@@ -80,9 +86,29 @@ impl Store {
         self.attempt(|store| store.open(access)?.handle.begin(access))
     }
 
+    /// Commits `transaction`, and tells in an error's kind if it may be on disk all the same.
+    pub fn commit(&self, transaction: Transaction) -> Result<()> {
+        let seals = self.disk().map(Disk::seals);
+        contain(|| transaction.commit()).map_err(|error| {
+            if self.disk().map(Disk::seals) == seals {
+                return self.name_file(error);
+            }
+            let hint = "the commit is on disk whole or not at all: look before you repeat it";
+            self.name_file(Error::new(ErrorKind::Unconfirmed, error.message()).with_hint(hint))
+        })
+    }
+
     /// Closes the file and drops its lock. No transaction may be open.
     pub fn close(&mut self) {
         self.opened.take_if(|_| self.location != Location::Memory);
+    }
+
+    /// Call before writing much, with no transaction open. A file that was created in this opening
+    /// is closed, so that the next gives it a size that grows well.
+    pub fn expect_growth(&mut self) {
+        if self.disk().is_some_and(|disk| matches!(disk.rounder_size(), Ok(Some(_)))) {
+            self.close();
+        }
     }
 
     /// Reads the file anew, and fails unless each page in use has its checksum. No transaction may
@@ -121,8 +147,7 @@ impl Store {
     }
 
     fn size(&self) -> Result<Option<u64>> {
-        let disk = self.opened.as_ref().and_then(|it| it.disk.as_deref());
-        Ok(disk.map(|disk| disk.size()).transpose()?)
+        Ok(self.disk().map(|disk| disk.size()).transpose()?)
     }
 
     /// Puts the file's name before the message of `error`.

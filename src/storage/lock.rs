@@ -44,18 +44,18 @@ pub(super) fn take(
             std::thread::sleep(PAUSE);
         }
     }
-    disk.file.unlock_range(Included(TURNSTILE), Included(TURNSTILE)).map_err(failed)
+    disk.file.raw.unlock_range(Included(TURNSTILE), Included(TURNSTILE)).map_err(failed)
 }
 
 fn try_lock(disk: &Disk, byte: u64, access: Access) -> Result<bool> {
     let locked = match access {
-        Access::Read => disk.file.try_lock_shared_range(Included(byte), Included(byte)),
-        Access::Write => disk.file.try_lock_range(Included(byte), Included(byte)),
+        Access::Read => disk.file.raw.try_lock_shared_range(Included(byte), Included(byte)),
+        Access::Write => disk.file.raw.try_lock_range(Included(byte), Included(byte)),
     };
     locked.map_err(|error| failed(error).within("cannot lock the file"))
 }
 
 /// Whether another process waits for the file.
 pub(super) fn is_awaited(disk: &Disk) -> bool {
-    disk.file.query_lock_range(Included(TURNSTILE), Included(TURNSTILE)).unwrap_or(false)
+    disk.file.raw.query_lock_range(Included(TURNSTILE), Included(TURNSTILE)).unwrap_or(false)
 }

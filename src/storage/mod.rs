@@ -1,6 +1,7 @@
 //! The database file: sorted trees of bytes, in transactions. This is the only user of redb.
 
 mod backup;
+mod buffered;
 mod catalog;
 mod containment;
 mod deferred;
@@ -10,9 +11,11 @@ mod lock;
 mod notice;
 mod opening;
 mod overlay;
+mod read_ahead;
 mod reader;
 mod transaction;
 mod tree;
+mod write_behind;
 
 pub use backup::back_up;
 pub use containment::{contain, silence_contained_panics};

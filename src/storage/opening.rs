@@ -19,8 +19,8 @@ use crate::error::Result;
 /// How a file is opened.
 #[derive(Clone, Debug)]
 pub struct Terms {
-    /// The bytes of pages to keep in memory.
-    pub cache_bytes: usize,
+    /// The memory of the whole database, of which the cache of pages takes a part.
+    pub memory: usize,
     /// How long to wait for another process.
     pub busy_timeout: Duration,
     /// Stops that wait.
@@ -78,14 +78,17 @@ pub(super) enum Scrutiny {
 }
 
 impl Terms {
-    fn builder(&self) -> redb::Builder {
+    /// The cache is to hold the inner pages of the trees. Leaves come from the system's cache about
+    /// as fast, and a scan is faster if it reuses a little memory than if it fills a lot.
+    fn builder(&self, file_size: u64) -> redb::Builder {
+        let (least, most) = (self.memory as u64 / 32, self.memory as u64 / 4);
         let mut builder = redb::Builder::new();
-        builder.set_cache_size(self.cache_bytes);
+        builder.set_cache_size((file_size / 64).clamp(least, most) as usize);
         builder
     }
 
     pub(super) fn open_memory(&self) -> Result<Opened> {
-        let memory = self.builder().create_with_backend(InMemoryBackend::new()).map_err(failed)?;
+        let memory = self.builder(0).create_with_backend(InMemoryBackend::new()).map_err(failed)?;
         Ok(Opened { handle: Handle::Writable(memory), disk: None })
     }
 
@@ -116,9 +119,15 @@ impl Terms {
             if disk.size()? > 0 {
                 disk.resize(0).map_err(failed)?;
             }
+        } else {
+            drop(found);
+            disk.round_up().map_err(failed)?;
+            disk.enter(Phase::Opening);
         }
-        drop(found);
-        let file = self.builder().create_with_backend(Lent(Arc::clone(&disk))).map_err(failed)?;
+        let file = self
+            .builder(disk.size()?)
+            .create_with_backend(Lent(Arc::clone(&disk)))
+            .map_err(failed)?;
         disk.enter(Phase::Working);
         disk.sync().map_err(failed)?;
         if is_unused {
@@ -149,7 +158,7 @@ impl Terms {
         if disk.is_blank()? {
             return Ok(Handle::Absent);
         }
-        let mut builder = self.builder();
+        let mut builder = self.builder(disk.size()?);
         builder.set_check_integrity_on_open(scrutiny == Scrutiny::EveryPage);
         disk.watch(Some(&self.canceller));
         let opened = match builder.open_read_only_with_backend(Lent(Arc::clone(disk))) {

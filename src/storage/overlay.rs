@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use redb::{BackendError, StorageBackend};
 
 use super::disk::Disk;
+use super::write_behind::copy_overlap;
 
 #[derive(Debug)]
 pub(super) struct Overlay {
@@ -42,13 +43,10 @@ impl StorageBackend for Overlay {
         let (stored, added) = out.split_at_mut((changes.visible.clamp(offset, end) - offset) as _);
         self.disk.read(offset, stored)?;
         added.fill(0);
-        for (start, bytes) in &changes.patches {
-            let (from, to) = (offset.max(*start), end.min(start + bytes.len() as u64));
-            if from < to {
-                let overlap = |base: u64| (from - base) as usize..(to - base) as usize;
-                out[overlap(offset)].copy_from_slice(&bytes[overlap(*start)]);
-            }
-        }
+        changes
+            .patches
+            .iter()
+            .for_each(|(start, bytes)| copy_overlap((*start, bytes), (offset, out)));
         Ok(())
     }
 

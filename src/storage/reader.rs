@@ -3,6 +3,7 @@
 use super::tree::Scan;
 use super::{Entry, Tree};
 use crate::error::Result;
+use crate::spill::compare_keys;
 
 /// How many entries it is cheaper to step over than to search past.
 const STEPS: usize = 12;
@@ -18,8 +19,6 @@ pub struct Reader<'t> {
     current: Option<Entry<'t>>,
     /// No entry lies from this key up to the current one. `None` if that is not known.
     clear_from: Option<Vec<u8>>,
-    /// The entry before the current one, if the reader has stepped since it last searched.
-    previous: Option<Entry<'t>>,
     searches_left: u8,
 }
 
@@ -27,7 +26,7 @@ impl<'t> Reader<'t> {
     /// A reader that must [`seek`](Self::seek) before it has an entry.
     pub fn new(tree: Tree<'t>) -> Self {
         let rest = Scan::default();
-        Reader { tree, rest, current: None, clear_from: None, previous: None, searches_left: 0 }
+        Reader { tree, rest, current: None, clear_from: None, searches_left: 0 }
     }
 
     /// The entry at the reader's position, or `None` at the end of the tree.
@@ -39,8 +38,11 @@ impl<'t> Reader<'t> {
     /// Moves to the next entry.
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
-        if self.current.is_some() {
-            self.previous = std::mem::replace(&mut self.current, self.rest.next().transpose()?);
+        if let (Some(passed), Some(clear_from)) = (&self.current, &mut self.clear_from) {
+            // A zero after a key makes the least key above it.
+            passed.key().clone_into(clear_from);
+            clear_from.push(0);
+            self.current = self.rest.next().transpose()?;
         }
         Ok(())
     }
@@ -48,15 +50,11 @@ impl<'t> Reader<'t> {
     /// Moves to the first entry whose key is not less than `key`.
     #[inline]
     pub fn seek(&mut self, key: &[u8]) -> Result<()> {
-        let is_ahead = match (&self.previous, &self.clear_from) {
-            (Some(previous), _) => previous.key() < key,
-            (None, Some(clear_from)) => clear_from.as_slice() <= key,
-            (None, None) => false,
-        };
-        if is_ahead {
+        if self.clear_from.as_ref().is_some_and(|it| compare_keys(it, key).is_le()) {
             let steps = if self.searches_left > 0 { 0 } else { STEPS };
             for step in 0..=steps {
-                if self.current.as_ref().is_none_or(|entry| entry.key() >= key) {
+                if self.current.as_ref().is_none_or(|entry| compare_keys(entry.key(), key).is_ge())
+                {
                     return Ok(());
                 }
                 if step < steps {
@@ -71,7 +69,6 @@ impl<'t> Reader<'t> {
     fn search(&mut self, key: &[u8]) -> Result<()> {
         self.rest = self.tree.scan_from(key)?;
         self.current = self.rest.next().transpose()?;
-        self.previous = None;
         let clear_from = self.clear_from.get_or_insert_default();
         clear_from.clear();
         clear_from.extend_from_slice(key);

@@ -8,13 +8,13 @@ use redb::{ReadTransaction, TableDefinition, TableError, WriteTransaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::deferred::Deferred;
-use super::tree::{Bytes, Tree, TreeWriter};
+use super::deferred::{self, Deferred, Values};
+use super::tree::{ALL_KEYS, Bytes, Tree, TreeWriter};
 use super::{Access, failed, not_ours};
 use crate::codec::{FORMAT_VERSION, meta};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Table;
-use crate::spill::Record;
+use crate::spill::{Budget, Record};
 
 type WritableTrees<'t> = Vec<Option<redb::Table<'t, Bytes, Bytes>>>;
 
@@ -46,7 +46,8 @@ pub struct Transaction {
     ids: HashMap<String, TreeId>,
     /// By tree, one for each that was opened.
     deferred: Vec<Deferred>,
-    deferred_bytes: usize,
+    deferred_memory: usize,
+    deferred_values: Values,
     writes: u64,
     /// The last row version, once one was given out here.
     version: Option<u64>,
@@ -60,8 +61,17 @@ fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
 
 impl Transaction {
     fn new(mode: Mode) -> Self {
-        let (ids, deferred, tables) = Default::default();
-        Transaction { mode, ids, deferred, deferred_bytes: 0, writes: 0, version: None, tables }
+        let (ids, deferred, deferred_values, tables) = Default::default();
+        Transaction {
+            mode,
+            ids,
+            deferred,
+            deferred_memory: 0,
+            deferred_values,
+            writes: 0,
+            version: None,
+            tables,
+        }
     }
 
     pub(super) fn empty() -> Self {
@@ -141,11 +151,11 @@ impl Transaction {
     /// Opens a tree, unless it is open. One that does not exist is empty.
     pub fn open(&mut self, name: &str) -> Result<TreeId> {
         let id = self.open_for_keys(name)?;
-        self.settle(id).map(|()| id)
+        self.settle(id, ALL_KEYS).map(|()| id)
     }
 
-    /// As [`open`](Self::open), but only for [`Tree::get`] and [`defer`](Self::defer), so that
-    /// deferred changes can go on waiting.
+    /// As [`open`](Self::open), but only for [`Tree::get`], [`defer`](Self::defer) and the ranges
+    /// that are [settled](Self::settle), so that other deferred changes can go on waiting.
     #[inline]
     pub fn open_for_keys(&mut self, name: &str) -> Result<TreeId> {
         if let Some(id) = self.ids.get(name) {
@@ -180,39 +190,50 @@ impl Transaction {
                 writing.borrow_dependent().get(id.0).and_then(Option::as_ref).map(Tree::writable)
             }
         };
-        tree.unwrap_or_default().with_deferred(self.deferred.get(id.0).filter(|it| it.bytes() > 0))
+        let deferred = self.deferred.get(id.0).filter(|it| it.memory() > 0);
+        tree.unwrap_or_default().with_deferred(deferred.map(|it| (it, &self.deferred_values)))
     }
 
-    /// Makes one change, where an empty payload is a removal. It may wait in memory until the tree
-    /// is needed whole, or such changes take more than `memory` bytes.
+    /// Makes one change, where an empty payload is a removal. It may wait until the tree is needed
+    /// whole, or such changes outgrow `budget`.
     #[inline]
-    pub fn defer(&mut self, id: TreeId, change: Record<'_>, memory: usize) -> Result<()> {
+    pub fn defer(&mut self, id: TreeId, change: Record<'_>, budget: &Budget) -> Result<()> {
         self.writing()?;
-        self.deferred_bytes += self.deferred.get_mut(id.0).ok_or_else(not_writable)?.push(change);
-        if self.deferred_bytes > memory { self.settle_all() } else { Ok(()) }
+        let (deferred, values) =
+            (self.deferred.get_mut(id.0).ok_or_else(not_writable)?, &mut self.deferred_values);
+        if self.deferred_memory == 0 {
+            values.clear();
+        }
+        let before = deferred.memory();
+        deferred.push(change, values, budget)?;
+        self.deferred_memory += deferred.memory() - before;
+        let is_due = deferred::are_too_many(self.deferred_memory, values, budget);
+        if is_due { self.settle_all() } else { Ok(()) }
     }
 
     fn settle_all(&mut self) -> Result<()> {
-        (0..self.deferred.len()).try_for_each(|id| self.settle(TreeId(id)))
+        (0..self.deferred.len()).try_for_each(|id| self.settle(TreeId(id), ALL_KEYS))
     }
 
-    /// Makes the changes that are waiting for a tree.
+    /// Makes the changes that wait for the keys of a tree from one up to but not including another.
     #[inline]
-    fn settle(&mut self, id: TreeId) -> Result<()> {
-        let deferred = self.take_deferred(id);
-        let Some(deferred) = deferred else { return Ok(()) };
-        let writes = self.writes;
-        self.change(id, |tree| tree.apply(&deferred.sorted(), false))?;
+    pub fn settle(&mut self, id: TreeId, (start, end): (&[u8], &[u8])) -> Result<()> {
+        if !self.deferred.get(id.0).is_some_and(|deferred| deferred.has_any(start, end)) {
+            return Ok(());
+        }
+        let (writes, values) = (self.writes, std::mem::take(&mut self.deferred_values));
+        let mut deferred = self.take_deferred(id);
+        let settled = self.change(id, |tree| deferred.settle((start, end), &values, tree));
+        self.deferred_memory += deferred.memory();
+        (self.deferred[id.0], self.deferred_values) = (deferred, values);
         // They were counted when they were deferred. Only a failure here is news.
-        self.writes = writes;
-        Ok(())
+        settled.map(|()| self.writes = writes)
     }
 
-    #[inline]
-    fn take_deferred(&mut self, id: TreeId) -> Option<Deferred> {
-        let deferred = std::mem::take(self.deferred.get_mut(id.0).filter(|it| it.bytes() > 0)?);
-        self.deferred_bytes -= deferred.bytes();
-        Some(deferred)
+    fn take_deferred(&mut self, id: TreeId) -> Deferred {
+        let deferred = self.deferred.get_mut(id.0).map(std::mem::take).unwrap_or_default();
+        self.deferred_memory -= deferred.memory();
+        deferred
     }
 
     /// Changes a tree.
@@ -222,7 +243,7 @@ impl Transaction {
         id: TreeId,
         change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
     ) -> Result<T> {
-        self.settle(id)?;
+        self.settle(id, ALL_KEYS)?;
         self.writing()?.with_dependent_mut(|_, trees| {
             let tree = trees.get_mut(id.0).and_then(Option::as_mut).ok_or_else(not_writable)?;
             change(&mut TreeWriter(tree))
@@ -232,7 +253,7 @@ impl Transaction {
     /// Deletes a tree with all that it holds.
     pub fn delete_tree(&mut self, name: &str) -> Result<()> {
         let id = self.ids.remove(name);
-        drop(id.and_then(|id| self.take_deferred(id)));
+        drop(id.map(|id| self.take_deferred(id)));
         self.writing()?.with_dependent_mut(|inner, trees| {
             drop(id.and_then(|id| trees.get_mut(id.0)?.take()));
             inner.delete_table(definition(name)).map(drop).map_err(failed)

@@ -1,16 +1,23 @@
 //! One sorted tree of bytes.
 
+use std::borrow::Cow;
 use std::ops::Bound;
 
 use redb::{AccessGuard, ReadableTable, ReadableTableMetadata};
 
-use super::deferred::Deferred;
+use super::deferred::{Deferred, Values};
 use super::failed;
 use crate::error::{Error, ErrorKind, Result};
-use crate::spill::Record;
+use crate::spill::{Batch, Record, compare_keys};
 use crate::value::ordered::AFTER_ALL;
 
 pub(super) type Bytes = &'static [u8];
+
+/// The start and the end of all keys.
+pub(super) const ALL_KEYS: (&[u8], &[u8]) = (&[], &[AFTER_ALL]);
+
+/// If more than one entry in so many goes, rewriting their pages beats removing each.
+const DENSE: u64 = 24;
 
 /// The keys from `start` up to but not including `end`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,7 +45,7 @@ pub struct Held<'t>(Place<'t>);
 
 enum Place<'t> {
     Page(AccessGuard<'t, Bytes>),
-    Deferred(&'t [u8]),
+    Deferred(Cow<'t, [u8]>),
 }
 
 impl Held<'_> {
@@ -69,29 +76,50 @@ impl Entry<'_> {
     }
 }
 
-/// The entries of a range, from either end.
+/// The entries of a range, in one direction.
 #[derive(Default)]
-pub struct Scan<'t>(Option<redb::Range<'t, Bytes, Bytes>>);
+pub struct Scan<'t> {
+    cursor: Option<redb::Cursor<'t, Bytes, Bytes>>,
+    backwards: bool,
+    /// The end of the range that is reached last.
+    limit: Option<&'t [u8]>,
+}
+
+impl<'t> Scan<'t> {
+    /// Gives the next entry to `visit`, if there is one. That spares moving it, which is as costly
+    /// as finding it.
+    #[inline(always)]
+    pub fn visit_next<T>(&mut self, visit: impl FnOnce(Record<'_>) -> T) -> Result<Option<T>> {
+        let Some(cursor) = &mut self.cursor else { return Ok(None) };
+        let stepped = if self.backwards { cursor.prev() } else { cursor.next() };
+        let Ok(Some((key, value))) = &stepped else { return stepped.map(|_| None).map_err(failed) };
+        let (key, payload) = (key.value(), value.value());
+        Ok(self.includes(key).then(|| visit(Record { key, payload })))
+    }
+
+    #[inline(always)]
+    fn includes(&self, key: &[u8]) -> bool {
+        self.limit.is_none_or(|limit| compare_keys(key, limit).is_lt() != self.backwards)
+    }
+}
 
 impl<'t> Iterator for Scan<'t> {
     type Item = Result<Entry<'t>>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.0.as_mut()?.next()?.map(|(key, value)| Entry(key, value)).map_err(failed))
-    }
-}
-
-impl DoubleEndedIterator for Scan<'_> {
-    #[inline]
-    fn next_back(&mut self) -> Option<Self::Item> {
-        Some(self.0.as_mut()?.next_back()?.map(|(key, value)| Entry(key, value)).map_err(failed))
+        let cursor = self.cursor.as_mut()?;
+        match if self.backwards { cursor.prev() } else { cursor.next() } {
+            Ok(Some((key, value))) if self.includes(key.value()) => Some(Ok(Entry(key, value))),
+            Ok(_) => None,
+            Err(error) => Some(Err(failed(error))),
+        }
     }
 }
 
 /// A tree to read. Several threads may read one at once.
 #[derive(Clone, Copy, Default)]
-pub struct Tree<'t>(Kind<'t>, Option<&'t Deferred>);
+pub struct Tree<'t>(Kind<'t>, Option<(&'t Deferred, &'t Values)>);
 
 #[derive(Clone, Copy, Default)]
 enum Kind<'t> {
@@ -99,6 +127,17 @@ enum Kind<'t> {
     Missing,
     ReadOnly(&'t redb::ReadOnlyTable<Bytes, Bytes>),
     Writable(&'t redb::Table<'t, Bytes, Bytes>),
+}
+
+impl<'t> Kind<'t> {
+    fn scan_from(self, start: &[u8]) -> Result<Scan<'t>> {
+        let cursor = match self {
+            Kind::Missing => return Ok(Scan::default()),
+            Kind::ReadOnly(tree) => tree.lower_bound(Bound::Included(start)),
+            Kind::Writable(tree) => tree.lower_bound(Bound::Included(start)),
+        };
+        Ok(Scan { cursor: Some(cursor.map_err(failed)?), ..Scan::default() })
+    }
 }
 
 impl<'t> Tree<'t> {
@@ -110,22 +149,29 @@ impl<'t> Tree<'t> {
         Tree(Kind::Writable(tree), None)
     }
 
-    pub(super) fn with_deferred(self, deferred: Option<&'t Deferred>) -> Self {
+    pub(super) fn with_deferred(self, deferred: Option<(&'t Deferred, &'t Values)>) -> Self {
         Tree(self.0, deferred)
     }
 
-    /// The tree as a whole, which it is not while changes wait for it.
-    fn whole(self) -> Result<Kind<'t>> {
-        match self.1 {
-            Some(_) => Err(Error::new(ErrorKind::Io, "the tree was opened only for single keys")),
-            None => Ok(self.0),
+    /// Whether no change waits for it.
+    pub fn is_settled(self) -> bool {
+        self.1.is_none()
+    }
+
+    /// The tree itself, to read a range of keys that no change may be waiting for.
+    fn settled(self, (start, end): (&[u8], &[u8])) -> Result<Kind<'t>> {
+        if self.1.is_some_and(|(deferred, _)| deferred.has_any(start, end)) {
+            return Err(Error::new(ErrorKind::Io, "the tree was not opened for these keys"));
         }
+        Ok(self.0)
     }
 
     /// The value at `key`.
     #[inline]
     pub fn get(self, key: &[u8]) -> Result<Option<Held<'t>>> {
-        if let Some(value) = self.1.and_then(|deferred| deferred.get(key)) {
+        if let Some((deferred, values)) = self.1
+            && let Some(value) = deferred.get(key, values)?
+        {
             return Ok((!value.is_empty()).then_some(Held(Place::Deferred(value))));
         }
         let found = match self.0 {
@@ -137,36 +183,29 @@ impl<'t> Tree<'t> {
     }
 
     /// The entries in `range`.
-    pub fn scan(self, range: &KeyRange) -> Result<Scan<'t>> {
+    pub fn scan(self, range: &'t KeyRange) -> Result<Scan<'t>> {
         self.scan_between(&range.start, &range.end)
     }
 
     /// The entries from `start` up to but not including `end`.
-    pub fn scan_between(self, start: &[u8], end: &[u8]) -> Result<Scan<'t>> {
-        if start >= end {
-            return Ok(Scan::default());
-        }
-        self.scan_until(start, Bound::Excluded(end))
+    pub fn scan_between(self, start: &[u8], end: &'t [u8]) -> Result<Scan<'t>> {
+        Ok(Scan { limit: Some(end), ..self.settled((start, end))?.scan_from(start)? })
+    }
+
+    /// The entries in `range`, from the last to the first.
+    pub fn scan_backwards(self, range: &'t KeyRange) -> Result<Scan<'t>> {
+        let scan = self.settled((&range.start, &range.end))?.scan_from(&range.end)?;
+        Ok(Scan { limit: Some(&range.start), backwards: true, ..scan })
     }
 
     /// The entries from `start` on.
     pub fn scan_from(self, start: &[u8]) -> Result<Scan<'t>> {
-        self.scan_until(start, Bound::Unbounded)
-    }
-
-    fn scan_until(self, start: &[u8], end: Bound<&[u8]>) -> Result<Scan<'t>> {
-        let bounds = (Bound::Included(start), end);
-        let range = match self.whole()? {
-            Kind::Missing => return Ok(Scan::default()),
-            Kind::ReadOnly(tree) => tree.range(bounds),
-            Kind::Writable(tree) => tree.range(bounds),
-        };
-        Ok(Scan(Some(range.map_err(failed)?)))
+        self.settled(ALL_KEYS)?.scan_from(start)
     }
 
     /// The number of entries, which takes no scan.
     pub fn count(self) -> Result<u64> {
-        match self.whole()? {
+        match self.settled(ALL_KEYS)? {
             Kind::Missing => Ok(0),
             Kind::ReadOnly(tree) => tree.len().map_err(failed),
             Kind::Writable(tree) => tree.len().map_err(failed),
@@ -190,26 +229,35 @@ impl TreeWriter<'_, '_> {
         self.0.remove(key).map(drop).map_err(failed)
     }
 
-    /// Makes changes that are in the order of their keys. An empty payload is a removal. If those
-    /// are `dense`, whole pages are rewritten, which is then much faster than removing each.
-    pub fn apply(&mut self, changes: &[Record<'_>], dense: bool) -> Result<()> {
-        for alike in changes.chunk_by(|a, b| a.payload.is_empty() == b.payload.is_empty()) {
-            match alike {
-                [first, ..] if !first.payload.is_empty() => {
-                    self.insert_all(alike.iter().copied(), |_| Ok(()))?
-                }
-                [first, .., last] if dense => {
-                    let mut doomed = alike.iter().map(|change| change.key).peekable();
-                    let stays = |key: &[u8], _: &[u8]| {
-                        while doomed.next_if(|doomed| *doomed < key).is_some() {}
-                        doomed.peek() != Some(&key)
-                    };
-                    self.0.retain_in(first.key..=last.key, stays).map_err(failed)?;
-                }
-                _ => alike.iter().try_for_each(|change| self.remove(change.key))?,
+    /// Whether so many entries are better removed by rewriting whole pages than one by one.
+    pub fn is_dense(&self, removals: u64) -> Result<bool> {
+        Ok(removals * DENSE > self.0.len().map_err(failed)?)
+    }
+
+    /// Makes changes that are in the order of their keys. An empty payload is a removal, and
+    /// [`is_dense`](Self::is_dense) tells whether those are `dense`.
+    pub fn apply(&mut self, changes: &Batch, dense: bool) -> Result<()> {
+        let mut all = Vec::from_iter(changes.iter());
+        // Of two changes to a key, the later counts.
+        all.dedup_by(|later, earlier| {
+            let is_same = later.key == earlier.key;
+            if is_same {
+                *earlier = *later;
             }
+            is_same
+        });
+        let mut doomed = all.iter().filter(|it| it.payload.is_empty()).map(|it| it.key).peekable();
+        match doomed.clone().next().zip(doomed.clone().next_back()) {
+            Some((first, last)) if dense => {
+                let stays = |key: &[u8], _: &[u8]| {
+                    while doomed.next_if(|doomed| compare_keys(doomed, key).is_lt()).is_some() {}
+                    doomed.peek().is_none_or(|doomed| compare_keys(doomed, key).is_ne())
+                };
+                self.0.retain_in(first..=last, stays).map_err(failed)?;
+            }
+            _ => doomed.try_for_each(|key| self.remove(key))?,
         }
-        Ok(())
+        self.insert_all(all.iter().copied().filter(|it| !it.payload.is_empty()), |_| Ok(()))
     }
 
     /// Sets the values of `records`, and tells `replaced` of each entry that goes for one. Runs of

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::str::Chars;
 
 use crate::error::{Error, Result};
-use crate::value::text::push_escaped;
+use crate::value::Value;
 
 /// The text of a string token, given with its quotes.
 pub fn unquote(token: &str) -> Result<Cow<'_, str>> {
@@ -23,18 +23,9 @@ pub fn unquote(token: &str) -> Result<Cow<'_, str>> {
     Ok(Cow::Owned(text))
 }
 
-/// The string literal for `text`. It holds no control characters.
+/// The string literal for `text`, which is that of JSON. It holds no control characters.
 pub fn quote(text: &str) -> String {
-    let mut literal = String::with_capacity(text.len() + 2);
-    literal.push('"');
-    for character in text.chars() {
-        match character {
-            '"' | '\\' => literal.extend(['\\', character]),
-            _ => push_escaped(character, &mut literal),
-        }
-    }
-    literal.push('"');
-    literal
+    Value::String(text).to_string()
 }
 
 /// Reads what follows a backslash.

@@ -56,8 +56,16 @@ pub fn write_varint(mut number: u64, out: &mut Vec<u8>) {
 /// Takes a varint from the front of `bytes`.
 #[inline(always)]
 pub fn read_varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut number = 0;
-    for shift in (0..64).step_by(7) {
+    match *bytes.split_off_first()? {
+        byte @ ..0x80 => Some(byte.into()),
+        byte => read_long_varint(byte, bytes),
+    }
+}
+
+#[inline]
+fn read_long_varint(first: u8, bytes: &mut &[u8]) -> Option<u64> {
+    let mut number = u64::from(first & 0x7f);
+    for shift in (7..64).step_by(7) {
         let byte = *bytes.split_off_first()?;
         number |= u64::from(byte & 0x7f) << shift;
         if byte < 0x80 {
@@ -139,37 +147,59 @@ fn write_zigzag(first_tag: u8, number: i64, out: &mut Vec<u8>) {
     out.truncate(out.len() - unused);
 }
 
-#[inline]
-fn unzigzag(body: &[u8]) -> i64 {
-    let zigzag = body.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte));
+/// The number in `body`, which `from_body` starts with.
+#[inline(always)]
+fn unzigzag(body: &[u8], from_body: &[u8]) -> i64 {
+    // Sizes vary from row to row, so a load and a mask beat a loop.
+    let zigzag = match from_body.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word) & !u64::MAX.unbounded_shl(8 * body.len() as u32),
+        None => body.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)),
+    };
     (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)
 }
+
+/// In [`BODY_SIZES`], stands for a size that follows the tag.
+const SIZED: u8 = u8::MAX;
+
+/// The size of a body, by its tag.
+static BODY_SIZES: [u8; 256] = {
+    let mut sizes = [0; 256];
+    let mut tag = 0;
+    while tag < sizes.len() {
+        sizes[tag] = match tag as u8 {
+            tag @ SHORT_STRING.. => tag - SHORT_STRING,
+            tag @ INTEGER.. => tag & 0x0f,
+            NUMBER.. => SIZED,
+            TIMESTAMP => 13,
+            DOUBLE => 8,
+            FLOAT => 4,
+            _ => 0,
+        };
+        tag += 1;
+    }
+    sizes
+};
 
 /// Takes one value's tag and body from the front of `bytes`.
 #[inline(always)]
 fn split<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let tag = *bytes.split_off_first()?;
-    let size = match tag {
-        SHORT_STRING.. => tag - SHORT_STRING,
-        INTEGER.. => tag & 0x0f,
-        NUMBER.. => return Some((tag, read_sized(bytes)?)),
-        TIMESTAMP => 13,
-        DOUBLE => 8,
-        FLOAT => 4,
-        _ => 0,
-    };
-    Some((tag, bytes.split_off(..usize::from(size))?))
+    match BODY_SIZES[usize::from(tag)] {
+        SIZED => Some((tag, read_sized(bytes)?)),
+        size => Some((tag, bytes.split_off(..usize::from(size))?)),
+    }
 }
 
 /// Takes one value from the front of `bytes`.
 #[inline(always)]
 pub fn read<'a>(bytes: &mut &'a [u8]) -> Option<Value<'a>> {
+    let from_body = bytes.get(1..)?;
     let (tag, body) = split(bytes)?;
     // The common kinds are inlined, which lets the caller keep them in registers.
     Some(match tag {
-        INTEGER..=LAST_INTEGER => Value::Integer(unzigzag(body) as i32),
+        INTEGER..=LAST_INTEGER => Value::Integer(unzigzag(body, from_body) as i32),
         SHORT_STRING.. | STRING => Value::String(str::from_utf8(body).ok()?),
-        LONG..=LAST_LONG => Value::Long(unzigzag(body)),
+        LONG..=LAST_LONG => Value::Long(unzigzag(body, from_body)),
         MAP => Value::Map(Fields(body)),
         ARRAY => Value::Array(Array(body)),
         _ => return read_uncommon(tag, body),
@@ -323,7 +353,10 @@ impl<'a> Fields<'a> {
     /// The value of the field with exactly this name.
     #[inline]
     pub fn get(self, name: &str) -> Option<Value<'a>> {
-        self.find(|other| other == name.as_bytes())
+        // Names of one length mostly differ at once, where a loop beats a call to memcmp.
+        self.find(|other| {
+            other.len() == name.len() && other.iter().zip(name.bytes()).all(|(a, b)| *a == b)
+        })
     }
 
     /// The value of the field with this name in any letter case.

@@ -37,6 +37,8 @@ pub type Arena = bumpalo::Bump;
 ///
 /// `==` compares representations. SQL's comparisons and sort order are in [`compare`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+// After a tag of one byte, the next seven are moved in overlapping pieces, and each move stalls.
+#[repr(u32)]
 pub enum Value<'a> {
     /// No item at all, such as a missing JSON field. Never inside a container or a result row.
     Empty,

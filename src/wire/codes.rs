@@ -229,7 +229,10 @@ impl From<ErrorKind> for ErrorCode {
             ErrorKind::NeedsCluster => ErrorCode::NotSupported,
             ErrorKind::Busy => ErrorCode::Unavailable,
             ErrorKind::Cancelled => ErrorCode::Timeout,
-            ErrorKind::Io | ErrorKind::Corrupt | ErrorKind::OutputClosed => ErrorCode::Unknown,
+            ErrorKind::Io
+            | ErrorKind::Unconfirmed
+            | ErrorKind::Corrupt
+            | ErrorKind::OutputClosed => ErrorCode::Unknown,
             _ => ErrorCode::IllegalArgument,
         }
     }

@@ -195,3 +195,16 @@ messages! {
         "st" statement: Option<String>,
     }
 }
+
+impl Variable {
+    /// What SDKs call the variable that the engine calls `name`.
+    pub fn spelling(name: &str) -> String {
+        let is_position = name.starts_with(|first: char| first.is_ascii_digit());
+        format!("{}{name}", if is_position { '#' } else { '$' })
+    }
+
+    /// What the engine calls it.
+    pub fn bare_name(&self) -> &str {
+        self.name.strip_prefix(['$', '#']).unwrap_or_default()
+    }
+}

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
+use nosqlsh::exec::{ResultRow, RowSink};
 use nosqlsh::storage::{Monitor, Operation};
 use nosqlsh::{Database, Error, ErrorKind, Options, Result};
 
 use crate::model::{Step, observe, steps};
-use crate::support::{Folder, Random, StillClock, assert_says, open, run, setting};
+use crate::support::{Folder, Random, StillClock, answer, assert_says, open, run, setting};
 
 const SECTOR: usize = 512;
 
@@ -263,10 +264,11 @@ fn after_an_io_error_the_data_is_intact_and_work_goes_on() {
                 }
                 failures += 1;
                 if let Err(error) = taken {
-                    assert_eq!(error.kind(), ErrorKind::Io, "{error}");
                     assert_says(error.message(), "no storage space");
                     if observe(&mut database).unwrap() == step.before {
                         step.take(&mut database, &clock).unwrap();
+                    } else {
+                        assert_eq!(error.kind(), ErrorKind::Unconfirmed, "{error}");
                     }
                 }
                 check(&mut database, &[&step.after])
@@ -277,4 +279,21 @@ fn after_an_io_error_the_data_is_intact_and_work_goes_on() {
     }
     eprintln!("{failures} failures");
     assert!(failures > 10);
+}
+
+struct Refusing;
+
+impl RowSink for Refusing {
+    fn row(&mut self, _: ResultRow<'_>) -> nosqlsh::Result<()> {
+        Err(io::Error::from(io::ErrorKind::StorageFull).into())
+    }
+}
+
+#[test]
+fn a_write_whose_result_is_lost_says_that_it_was_made() {
+    let mut database = Database::in_memory();
+    run(&mut database, "CREATE TABLE t (k LONG, PRIMARY KEY (k))");
+    let error = database.stream("INSERT INTO t VALUES (1) RETURNING k", &mut Refusing).unwrap_err();
+    assert_says(error.message(), "the statement was carried out");
+    assert_eq!(answer(&mut database, "SELECT k FROM t").unwrap(), [r#"{"k":1}"#]);
 }

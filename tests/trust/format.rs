@@ -63,3 +63,16 @@ fn version_1_is_read_whole() {
     assert_eq!((verified.descriptions, verified.tables, verified.rows), (vec![], 7, 12));
     assert_eq!(read_whole(&mut database), fs::read_to_string(project_file(ANSWERS)).unwrap());
 }
+
+#[test]
+fn a_file_is_little_larger_than_its_rows_however_it_grew() {
+    let folder = Folder::new();
+    folder.sql("CREATE TABLE t (k INTEGER, a STRING, PRIMARY KEY (k))");
+    for part in 1..=6 {
+        let row = |k| format!("{{\"k\":{},\"a\":\"{}\"}}\n", 1000 * part + k, "x".repeat(380));
+        fs::write(folder.path("rows.json"), (0..1000).map(row).collect::<String>()).unwrap();
+        folder.sql("import -table t -file rows.json");
+        let size = fs::metadata(folder.path("db")).unwrap().len();
+        assert!(size < 150_000 + part * 480_000, "{size} bytes after part {part}");
+    }
+}

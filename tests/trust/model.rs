@@ -232,7 +232,10 @@ pub fn observe(database: &mut Database) -> Result<Vec<String>> {
         let serials = database.last_identity(&table)?.unwrap_or(0);
         let has_extra = table.columns.iter().any(|column| &*column.field.name == "extra");
         lines.push(format!("{} {indexes:?} {serials} {has_extra}", table.name));
-        lines.extend(answer(database, &format!("SELECT * FROM {}", table.name))?);
+        let rows = answer(database, &format!("SELECT * FROM {}", table.name))?;
+        let count = answer(database, &format!("SELECT count(*) AS n FROM {}", table.name))?;
+        assert_eq!(count, [format!(r#"{{"n":{}}}"#, rows.len())]);
+        lines.extend(rows);
     }
     Ok(lines)
 }

@@ -1,23 +1,19 @@
 //! Values as SQL expressions that give the same value of the same type back.
 
-use std::fmt::Write;
-
-use crate::syntax::quote;
 use crate::transfer::readable_float;
-use crate::value::{Type, Value};
+use crate::value::{Type, Value, json};
 
 /// Appends the expression for `value` where a column or a field of type `ty` will convert it.
-pub(super) fn write(value: Value<'_>, ty: &Type, out: &mut String) {
+pub(super) fn write(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
     let part_type = match ty {
         Type::Array(part) | Type::Map(part) => part,
         _ => ty,
     };
     match (value, ty) {
-        (Value::String(text), _) => out.push_str(&quote(text)),
         (Value::Array(elements), _) => {
-            out.push('[');
+            out.push(b'[');
             list(elements.iter(), out, |element, out| write(element, part_type, out));
-            out.push(']');
+            out.push(b']');
         }
         (Value::Record(values), Type::Record(fields)) => {
             // To a JSON field, `null` is JSON null. Left out, it is NULL.
@@ -36,53 +32,58 @@ pub(super) fn write(value: Value<'_>, ty: &Type, out: &mut String) {
 /// Appends an object of fields, each with its name, its value and the type that will convert it.
 pub(super) fn object<'a>(
     fields: impl Iterator<Item = (&'a str, Value<'a>, &'a Type)>,
-    out: &mut String,
+    out: &mut Vec<u8>,
 ) {
-    out.push('{');
+    out.push(b'{');
     list(fields, out, |(name, value, ty), out| {
-        out.push_str(&quote(name));
-        out.push_str(": ");
+        json::write_string(name, out);
+        out.extend_from_slice(b": ");
         write(value, ty, out);
     });
-    out.push('}');
+    out.push(b'}');
 }
 
 /// Appends `items` with commas between them.
 pub(super) fn list<T>(
     items: impl Iterator<Item = T>,
-    out: &mut String,
-    mut write_item: impl FnMut(T, &mut String),
+    out: &mut Vec<u8>,
+    mut write_item: impl FnMut(T, &mut Vec<u8>),
 ) {
     for (position, item) in items.enumerate() {
-        out.push_str(if position > 0 { ", " } else { "" });
+        if position > 0 {
+            out.extend_from_slice(b", ");
+        }
         write_item(item, out);
     }
 }
 
 /// The expression for `value` that needs no conversion, for comparing it with a column.
 pub(super) fn exact(value: Value<'_>, ty: &Type) -> String {
-    let mut text = String::new();
-    write(value, ty, &mut text);
+    let mut bytes = Vec::new();
+    write(value, ty, &mut bytes);
+    let text = String::from_utf8_lossy(&bytes);
     match value {
         Value::Float(_) | Value::Timestamp(_) => format!("CAST({text} AS {ty})"),
-        _ => text,
+        _ => text.into_owned(),
     }
 }
 
-fn atomic(value: Value<'_>, ty: &Type, out: &mut String) {
-    // Writing to a string cannot fail.
-    let _ = match value {
-        Value::Number(digits) => write!(out, "{digits}N"),
+/// JSON's strings and numbers are also SQL's.
+#[inline]
+fn atomic(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
+    let special = match value {
+        Value::Number(digits) => format!("{digits}N"),
         Value::Long(number) if *ty != Type::Long && i32::try_from(number).is_ok() => {
-            write!(out, "CAST({number} AS LONG)")
+            format!("CAST({number} AS LONG)")
         }
-        Value::Double(number) if !has_literal(number) => write!(out, "CAST(\"{value}\" AS DOUBLE)"),
+        Value::Double(number) if !has_literal(number) => format!("CAST(\"{value}\" AS DOUBLE)"),
         Value::Float(number) if !has_literal(number.into()) => {
-            write!(out, "CAST(\"{value}\" AS FLOAT)")
+            format!("CAST(\"{value}\" AS FLOAT)")
         }
-        Value::Float(number) => write!(out, "{}", readable_float(number)),
-        _ => write!(out, "{value}"),
+        Value::Float(number) => return json::write(readable_float(number), out),
+        _ => return json::write(value, out),
     };
+    out.extend_from_slice(special.as_bytes());
 }
 
 /// SQL has no literal for NaN, the infinities and negative zero.

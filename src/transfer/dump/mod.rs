@@ -7,7 +7,7 @@ mod rows;
 use std::io::Write;
 use std::sync::Arc;
 
-use crate::backend::{Backend, select_from};
+use crate::backend::{Backend, select_from, select_whole_rows};
 use crate::describe::ddl;
 use crate::error::Result;
 use crate::schema::{Generated, Generator, Identity, Realm, Table, TableName};
@@ -84,7 +84,7 @@ fn write_filled_table(
     }
     write_all(ddl::create_table(&open, realm), out)?;
     let expiries = expiries(database, table)?;
-    let query = select_from(&table.name, rows::COLUMNS);
+    let query = select_whole_rows(&table.name);
     database.stream(&query, &mut RowWriter::new(table, expiries, out))?;
     if let Some(sweep) = expiries.sweep(&ddl::table_name(&table.name)) {
         writeln!(out, "# Removes the rows that have expired since this script was written.")?;
@@ -102,7 +102,12 @@ fn resume(identity: &Identity, last: Option<i128>, out: &mut dyn Write) -> Resul
 }
 
 fn expiries(database: &mut dyn Backend, table: &Table) -> Result<Expiries> {
+    let has_default = table.ttl.is_some_and(|ttl| ttl.count > 0);
+    if let Ok(file) = database.as_file()
+        && !file.may_have_expiring_rows(table)?
+    {
+        return Ok(Expiries { latest: 0, has_default });
+    }
     let query = select_from(&table.name, "max(expiration_time_millis($t)) AS latest");
-    let latest = database.single_value(&query)?.get().as_i64().unwrap_or(0);
-    Ok(Expiries { latest, has_default: table.ttl.is_some_and(|ttl| ttl.count > 0) })
+    Ok(Expiries { latest: database.single_value(&query)?.get().as_i64().unwrap_or(0), has_default })
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use super::expiry::Expiries;
 use super::literal;
+use crate::backend::whole_row_of;
 use crate::describe::ddl;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -11,23 +12,19 @@ use crate::schema::{Column, Generator, Place, Table, quoting};
 use crate::syntax;
 use crate::value::{Type, Value};
 
-/// What a [`RowWriter`] needs to be given of each row.
-pub(super) const COLUMNS: &str = "$t AS fields, expiration_time_millis($t) AS expiry";
-
 pub(super) struct RowWriter<'a> {
     table: &'a Table,
     name: String,
     expiries: Expiries,
-    statement: String,
+    statement: Vec<u8>,
     out: &'a mut dyn Write,
 }
 
 impl RowSink for RowWriter<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
-        let mut values = row.iter().map(|(_, value)| value);
-        let fields = values.next().unwrap_or(Value::Null);
-        self.insert(fields, values.next().and_then(Value::as_i64).unwrap_or(0));
-        if syntax::check_size(&self.statement).is_err() {
+        let (fields, expiry) = whole_row_of(row.iter());
+        self.insert(fields, expiry);
+        if syntax::check_size(str::from_utf8(&self.statement).unwrap_or_default()).is_err() {
             let message = format!(
                 "the row of {} with {} is too large for one statement",
                 self.name,
@@ -36,7 +33,8 @@ impl RowSink for RowWriter<'_> {
             return Err(Error::new(ErrorKind::Limit, message)
                 .with_hint("use dump -schema, and export the rows"));
         }
-        writeln!(self.out, "{};", self.statement)?;
+        self.statement.extend_from_slice(b";\n");
+        self.out.write_all(&self.statement)?;
         let additions = self.counter_additions(fields);
         if !additions.is_empty() {
             let (additions, key) = (additions.join(", "), self.key_condition(fields));
@@ -49,27 +47,35 @@ impl RowSink for RowWriter<'_> {
 impl<'a> RowWriter<'a> {
     pub fn new(table: &'a Table, expiries: Expiries, out: &'a mut dyn Write) -> Self {
         let name = ddl::table_name(&table.name);
-        RowWriter { table, name, expiries, statement: String::new(), out }
+        RowWriter { table, name, expiries, statement: Vec::new(), out }
     }
 
     fn insert(&mut self, row: Value<'_>, expiry: i64) {
         let (table, out) = (self.table, &mut self.statement);
         out.clear();
-        out.extend(["INSERT INTO ", &self.name, " VALUES ("]);
-        literal::list(table.columns.iter(), out, |column, out| match value_of(column, row) {
-            _ if column.generator == Some(Generator::Counter) => out.push_str("DEFAULT"),
-            // To a JSON column, `null` is JSON null.
-            Value::Null if column.field.ty == Type::Json => out.push_str("DEFAULT"),
-            value => literal::write(value, &column.field.ty, out),
+        for part in ["INSERT INTO ", &self.name, " VALUES ("] {
+            out.extend_from_slice(part.as_bytes());
+        }
+        let (Value::Map(fields) | Value::Record(fields)) = row else { return };
+        // A file gives the fields in the order of the columns, which spares a search for each.
+        let mut in_order = fields.iter_bytes();
+        literal::list(table.columns.iter(), out, |column, out| {
+            let next = in_order.next().filter(|(name, _)| *name == column.field.name.as_bytes());
+            match next.map_or_else(|| value_of(column, row), |(_, value)| value) {
+                _ if column.generator == Some(Generator::Counter) => out.extend(b"DEFAULT"),
+                // To a JSON column, `null` is JSON null.
+                Value::Null if column.field.ty == Type::Json => out.extend(b"DEFAULT"),
+                value => literal::write(value, &column.field.ty, out),
+            }
         });
-        if let (true, Value::Map(fields) | Value::Record(fields)) = (table.json_collection, row) {
+        if table.json_collection {
             let is_key = |name: &str| table.columns.iter().any(|it| it.field.name == name);
             let document = fields.iter().filter(|(name, _)| !is_key(name));
-            out.push_str(", ");
+            out.extend(b", ");
             literal::object(document.map(|(name, value)| (name, value, &Type::Json)), out);
         }
-        out.push(')');
-        out.push_str(&self.expiries.clause(expiry));
+        out.push(b')');
+        out.extend(self.expiries.clause(expiry).as_bytes());
     }
 
     /// The SET clauses that bring the row's counters up from zero, where an INSERT leaves them.

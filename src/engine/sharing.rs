@@ -1,0 +1,48 @@
+//! Several threads that run queries on one state of the database.
+
+use std::thread;
+
+use super::cache::PlanCache;
+use super::{Database, Options};
+use crate::error::Result;
+
+impl Database {
+    /// Whether [`share`](Self::share) has threads to use, and nothing pending to hide from them.
+    pub(crate) fn can_share(&self) -> bool {
+        self.options.threads > 1 && !self.has_uncommitted()
+    }
+
+    /// Runs `work` on each thread, with a database that may only be given queries.
+    pub(crate) fn share<T: Send>(
+        &mut self,
+        work: impl Fn(&mut Database) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        // A reader that cannot begin closes the file, so no transaction may be open.
+        self.transactions.commit()?;
+        let mut own = self.reader()?;
+        let others =
+            (1..self.options.threads).map(|_| self.reader()).collect::<Result<Vec<_>>>()?;
+        thread::scope(|scope| {
+            let work = &work;
+            let start = |mut it| thread::Builder::new().spawn_scoped(scope, move || work(&mut it));
+            let threads: Vec<_> = others.into_iter().flat_map(start).collect();
+            let first = work(&mut own);
+            Ok(threads.into_iter().flat_map(|thread| thread.join()).chain([first]).collect())
+        })
+    }
+
+    fn reader(&mut self) -> Result<Database> {
+        let memory = self.options.memory / self.options.threads.max(1);
+        let options = Options { memory, threads: 1, ..self.options.clone() };
+        Ok(Database {
+            budget: options.budget(self.location()),
+            options,
+            canceller: self.canceller.clone(),
+            transactions: self.transactions.reader()?,
+            plans: PlanCache::default(),
+            namespace: self.namespace.clone(),
+            variables: self.variables.clone(),
+            notes: Vec::new(),
+        })
+    }
+}

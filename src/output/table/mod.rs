@@ -1,0 +1,276 @@
+//! Rows as drawn tables, a page at a time, so that a result of any size streams.
+
+mod fitted;
+mod padded;
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::{Screen, harmless};
+use crate::value::{Value, json, text};
+
+/// A page is drawn once it has this many rows, or this many bytes of text.
+const PAGE_ROWS: usize = 1000;
+const PAGE_BYTES: usize = 1 << 20;
+
+/// A nested value whose compact JSON is longer than this is spread over several lines.
+const COMPACT_BYTES: usize = 48;
+
+/// A column is not wrapped narrower than this. If the columns then do not fit, rows are drawn one
+/// by one.
+const NARROWEST: usize = 12;
+
+/// The blanks and the rule that each column adds to its text.
+const COLUMN_FRAME: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    Columns,
+    Lines,
+}
+
+/// What a cell holds, which decides its look.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Kind {
+    Heading,
+    Number,
+    Nothing,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Cell<'t> {
+    text: &'t str,
+    kind: Kind,
+}
+
+/// One table.
+#[derive(Clone, Copy, Debug)]
+struct Grid<'g> {
+    /// Row after row.
+    cells: &'g [Cell<'g>],
+    columns: usize,
+    /// Whether the headings are in the first row, rather than in the first column.
+    has_header: bool,
+}
+
+/// A cell that waits to be drawn.
+struct Waiting {
+    /// Its position in the page's names.
+    column: usize,
+    text: Range<usize>,
+    kind: Kind,
+}
+
+/// The rows that wait to be drawn.
+pub(super) struct Page {
+    layout: Layout,
+    screen: Option<Screen>,
+    /// Every field name seen on this page. The rows of a JSON collection differ in theirs.
+    names: IndexSet<String>,
+    cells: Vec<Waiting>,
+    /// The cells of each row.
+    rows: Vec<Range<usize>>,
+    text: Vec<u8>,
+    rows_drawn: u64,
+}
+
+impl Page {
+    pub fn new(layout: Layout, screen: Option<Screen>) -> Self {
+        let (names, cells, rows, text) = Default::default();
+        Page { layout, screen, names, cells, rows, text, rows_drawn: 0 }
+    }
+
+    pub fn row<'a>(&mut self, row: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
+        let first = self.cells.len();
+        for (likely, (name, value)) in row.enumerate() {
+            let (column, start) = (self.position(name, likely), self.text.len());
+            write_cell_text(value, &mut self.text);
+            let kind = match value {
+                _ if value.is_nothing() => Kind::Nothing,
+                _ if value.is_numeric() => Kind::Number,
+                _ => Kind::Other,
+            };
+            self.cells.push(Waiting { column, text: start..self.text.len(), kind });
+        }
+        self.cells[first..].sort_by_key(|cell| cell.column);
+        self.rows.push(first..self.cells.len());
+        let bytes = self.text.len() + self.rows.len() * self.names.len() * size_of::<Cell<'_>>();
+        if self.rows.len() >= PAGE_ROWS || bytes >= PAGE_BYTES {
+            self.draw(out);
+        }
+    }
+
+    fn position(&mut self, name: &str, likely: usize) -> usize {
+        match self.names.get_index(likely) {
+            Some(known) if known == name => likely,
+            _ => self.names.insert_full(name.to_owned()).0,
+        }
+    }
+
+    /// Appends the waiting rows to `out`.
+    pub fn draw(&mut self, out: &mut Vec<u8>) {
+        let text = str::from_utf8(&self.text).unwrap_or_default();
+        let cell = |it: &Waiting| Cell {
+            text: text.get(it.text.clone()).unwrap_or_default(),
+            kind: it.kind,
+        };
+        let mut names = vec![Vec::new(); self.names.len()];
+        self.names.iter().zip(&mut names).for_each(|(name, out)| write_aligned(name, out));
+        let heading = |name| Cell { text: str::from_utf8(name).unwrap_or(""), kind: Kind::Heading };
+        let headings: Vec<_> = names.iter().map(|name| heading(name)).collect();
+        let (columns, rows) = (headings.len(), self.rows.iter().map(|it| &self.cells[it.clone()]));
+        let mut pen = padded::Pen::default();
+        let mut draw = |grid: Grid<'_>, out: &mut Vec<u8>| match self.screen {
+            Some(screen) => fitted::draw(grid, screen, out),
+            None => pen.draw(grid, out),
+        };
+        if self.layout == Layout::Columns && columns > 0 {
+            let mut cells = headings.clone();
+            for row in rows.clone() {
+                let first = cells.len();
+                cells.resize(first + columns, Cell::default());
+                row.iter().for_each(|waiting| cells[first + waiting.column] = cell(waiting));
+            }
+            let grid = Grid { cells: &cells, columns, has_header: true };
+            if self.screen.is_none_or(|screen| fits(grid, screen)) {
+                draw(grid, out);
+            } else {
+                self.layout = Layout::Lines;
+            }
+        }
+        if self.layout == Layout::Lines {
+            let mut cells = Vec::new();
+            for (number, row) in (self.rows_drawn..).zip(rows) {
+                out.extend_from_slice(b"> Row ");
+                out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+                out.push(b'\n');
+                cells.clear();
+                cells.extend(row.iter().flat_map(|it| [headings[it.column], cell(it)]));
+                draw(Grid { cells: &cells, columns: 2, has_header: false }, out);
+            }
+        }
+        self.rows_drawn += self.rows.len() as u64;
+        self.names.clear();
+        self.cells.clear();
+        self.rows.clear();
+        self.text.clear();
+    }
+}
+
+impl Grid<'_> {
+    /// Numbers line up on the right, where they stand below each other.
+    fn is_right_aligned(self, cell: Cell<'_>) -> bool {
+        self.has_header && cell.kind == Kind::Number
+    }
+}
+
+fn fits(grid: Grid<'_>, screen: Screen) -> bool {
+    let needed = (0..grid.columns).map(|column| {
+        let cells = grid.cells[column..].iter().step_by(grid.columns);
+        let widest = cells.map(|cell| console::measure_text_width(cell.text)).max();
+        widest.unwrap_or(0).min(NARROWEST) + COLUMN_FRAME
+    });
+    needed.sum::<usize>() < screen.width.into()
+}
+
+fn write_cell_text(value: Value<'_>, out: &mut Vec<u8>) {
+    let start = out.len();
+    match value {
+        Value::Null => out.extend_from_slice(b"NULL"),
+        Value::String(text) | Value::Enum(_, text) if is_ambiguous(text) => {
+            json::write_string(text, out);
+        }
+        Value::String(text) => write_aligned(text, out),
+        _ => text::write(value, out),
+    }
+    if value.is_container() && out.len() - start > COMPACT_BYTES {
+        out.truncate(start);
+        json::write_pretty(value, out);
+    }
+}
+
+/// Whether `text` would be taken for a null, or for a string that was quoted because of that.
+fn is_ambiguous(text: &str) -> bool {
+    matches!(text.trim().trim_matches('"'), "NULL" | "null")
+}
+
+/// A tab has no width of its own, so it would break the columns.
+fn write_aligned(text: &str, out: &mut Vec<u8>) {
+    if is_plain(text) {
+        out.extend_from_slice(text.as_bytes());
+    } else {
+        out.extend_from_slice(harmless(text).replace('\t', "\\t").as_bytes());
+    }
+}
+
+/// Whether each byte of `text` takes one column.
+#[inline]
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::output::Palette;
+
+    fn screen(width: u16) -> Option<Screen> {
+        Some(Screen { width, palette: Palette::default() })
+    }
+
+    fn drawn(width: u16, row: &[(&str, Value<'_>)]) -> String {
+        let (mut page, mut out) = (Page::new(Layout::Columns, screen(width)), Vec::new());
+        page.row(row.iter().copied(), &mut out);
+        page.draw(&mut out);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn wide_text_is_wrapped_to_the_screen_and_stays_aligned() {
+        let text = "東京都千代田区 and more ".repeat(9);
+        let table = drawn(40, &[("k", Value::Integer(1)), ("住所", Value::String(&text))]);
+        let widths: IndexSet<_> = table.lines().map(console::measure_text_width).collect();
+        assert_eq!(widths.len(), 1, "{table}");
+        assert!(widths[0] <= 40, "{table}");
+    }
+
+    #[test]
+    fn too_many_columns_are_drawn_as_lines() {
+        let names = ["first_column", "second_column", "third_column", "fourth_column"];
+        let table = drawn(40, &names.map(|name| (name, Value::Integer(1))));
+        assert!(table.starts_with("> Row 0\n"), "{table}");
+        assert!(table.contains("│ fourth_column ┆ 1 │"), "{table}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_pipe_gets_the_table_that_a_wide_terminal_shows(
+            rows in prop::collection::vec(
+                prop::collection::btree_map("[ab東]{0,2}", "([0-9]{1,4}|[x é東😀\u{301}\n\t\x1b]{0,6})", 1..4),
+                1..4,
+            ),
+            layout in any::<bool>(),
+        ) {
+            let [piped, shown] = [None, screen(900)].map(|screen| {
+                let layout = if layout { Layout::Columns } else { Layout::Lines };
+                let (mut page, mut out) = (Page::new(layout, screen), Vec::new());
+                for row in &rows {
+                    page.row(row.iter().map(|(name, text)| {
+                        (name.as_str(), text.parse().map_or(Value::String(text), Value::Integer))
+                    }), &mut out);
+                }
+                page.draw(&mut out);
+                String::from_utf8(out).unwrap()
+            });
+            prop_assert_eq!(piped, shown);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Running the many queries of a script on several threads.
+//!
+//! Queries that follow each other see the same rows, so only the order of their output matters.
+//! Whatever is out of the ordinary (an error, a remark, a large result) ends this, and that query
+//! runs again in the usual way.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use super::console::write_row_count;
+use super::cutter::{Piece, first_word};
+use super::{Script, Shell};
+use crate::engine::{Database, Reply};
+use crate::error::{Error, Result};
+use crate::exec::{ResultRow, RowSink};
+use crate::output::{Mode, RowWriter, Target};
+use crate::value::Field;
+
+/// So many queries in a row are a sign that more follow.
+pub(super) const STREAK: usize = 256;
+
+/// A thread takes so many queries at a time.
+const BLOCK: usize = 16;
+
+/// A round ends after this long, or once a thread holds this much output.
+const ROUND: Duration = Duration::from_millis(200);
+const ROUND_BYTES: usize = 2 << 20;
+
+/// The output of a block's first queries.
+struct Printed {
+    block: usize,
+    queries: usize,
+    text: Vec<u8>,
+}
+
+/// What the threads of a round share.
+struct Round<'r> {
+    queries: &'r [&'r str],
+    mode: Mode,
+    target: Target,
+    quiet: bool,
+    started: Instant,
+    next_block: AtomicUsize,
+    is_over: AtomicBool,
+}
+
+#[inline]
+pub(super) fn is_query(piece: Piece, text: &str) -> bool {
+    piece.command.is_none() && first_word(text).eq_ignore_ascii_case("select")
+}
+
+impl Shell {
+    /// Runs as many as it can of the queries that come next in what was read of `script`.
+    pub(super) fn run_side_by_side(&mut self, script: &mut Script) -> Result<()> {
+        let is_plain =
+            !self.settings.timer && !self.checking && self.console.redirection().is_none();
+        let can_share = self.database.as_file().is_ok_and(|database| database.can_share());
+        if !is_plain || !can_share {
+            self.query_streak = 0;
+            return Ok(());
+        }
+        let (start, mut pieces) = (script.position(), Vec::new());
+        while pieces.len() < 4 * self.query_streak
+            && let Some(piece) = script.next().filter(|it| is_query(*it, script.text(*it)))
+        {
+            pieces.push(piece);
+        }
+        let queries: Vec<_> = pieces.iter().map(|piece| script.text(*piece)).collect();
+        let done = if queries.len() > BLOCK { self.round(&queries) } else { 0 };
+        self.journal.count += done as u64;
+        self.query_streak = if done > 0 { self.query_streak + done } else { 0 };
+        script.go_back_to(pieces[..done].last().map_or(start, |piece| piece.next));
+        self.end_turn()
+    }
+
+    /// Returns how many of `queries` it has added the output of.
+    fn round(&mut self, queries: &[&str]) -> usize {
+        let round = Round {
+            queries,
+            mode: self.mode,
+            target: self.console.rows_target(),
+            quiet: self.console.quiet,
+            started: Instant::now(),
+            next_block: AtomicUsize::new(0),
+            is_over: AtomicBool::new(false),
+        };
+        let shared = self.database.as_file().and_then(|it| it.share(|reader| round.work(reader)));
+        let mut blocks: Vec<_> = shared.into_iter().flatten().flatten().collect();
+        blocks.sort_unstable_by_key(|printed| printed.block);
+        let mut done = 0;
+        for printed in blocks {
+            if printed.block * BLOCK != done {
+                break;
+            }
+            self.console.rows().buffer.extend_from_slice(&printed.text);
+            done += printed.queries;
+        }
+        done
+    }
+}
+
+impl Round<'_> {
+    fn work(&self, reader: &mut Database) -> Vec<Printed> {
+        let (mut all, mut room) = (Vec::new(), ROUND_BYTES);
+        while !self.is_over.load(Ordering::Relaxed) {
+            let block = self.next_block.fetch_add(1, Ordering::Relaxed);
+            let Some(queries) = self.queries.chunks(BLOCK).nth(block) else { break };
+            let mut text = Vec::new();
+            let ran = queries.iter().map_while(|sql| self.print(sql, reader, room, &mut text));
+            let printed = Printed { block, queries: ran.count(), text };
+            room = room.saturating_sub(printed.text.len());
+            if printed.queries < queries.len() || self.started.elapsed() > ROUND {
+                self.is_over.store(true, Ordering::Relaxed);
+            }
+            all.push(printed);
+        }
+        all
+    }
+
+    /// Appends the output of `sql`, unless it is out of the ordinary.
+    fn print(
+        &self,
+        sql: &str,
+        reader: &mut Database,
+        room: usize,
+        out: &mut Vec<u8>,
+    ) -> Option<()> {
+        let (start, writer) = (out.len(), RowWriter::new(self.mode, || self.target));
+        let mut collector = Collector { writer, out, room };
+        let (reply, notes) = (reader.stream(sql, &mut collector), reader.take_notes());
+        collector.writer.finish(collector.out);
+        let (Ok(Reply::Rows(count)), []) = (reply, notes.as_slice()) else {
+            out.truncate(start);
+            return None;
+        };
+        if !self.quiet {
+            write_row_count(count, out);
+        }
+        Some(())
+    }
+}
+
+struct Collector<'c> {
+    writer: RowWriter,
+    out: &'c mut Vec<u8>,
+    room: usize,
+}
+
+impl RowSink for Collector<'_> {
+    fn begin(&mut self, columns: &[Field]) -> Result<()> {
+        self.writer.begin(columns.len());
+        Ok(())
+    }
+
+    fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
+        self.writer.row(row.iter(), self.out);
+        if self.out.len() > self.room { Err(Error::invalid("there is no room")) } else { Ok(()) }
+    }
+}

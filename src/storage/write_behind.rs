@@ -1,0 +1,185 @@
+//! Writing pages in large pieces, on another thread, while the work that makes them goes on.
+//!
+//! redb writes one page at a time, in no order, and syncs them all at the end. Here they gather in
+//! batches, neighbours share a system call, and the disk starts on them long before the commit.
+//! Nothing is promised of a write until [`WriteBehind::sync`] returns, so none of this shows.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
+use std::thread::{self, JoinHandle};
+
+use redb::backends::FileBackend;
+use redb::{BackendError, StorageBackend};
+
+/// The size of redb's pages. Larger ones are multiples of it.
+pub(super) const PAGE: usize = 4096;
+
+const BATCH_BYTES: usize = 1 << 20;
+
+/// An early sync starts once so much has been written since the last.
+const EARLY_SYNC_BYTES: usize = 4 << 20;
+
+type Outcome = Result<(), BackendError>;
+
+#[derive(Debug)]
+pub(super) struct WriteBehind {
+    file: Arc<FileBackend>,
+    state: RwLock<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    filling: Batch,
+    /// The batch before it, which a thread is writing.
+    leaving: Option<(Arc<Batch>, JoinHandle<Outcome>)>,
+    early_sync: Option<JoinHandle<Outcome>>,
+    unsynced_bytes: usize,
+}
+
+#[derive(Debug, Default)]
+struct Batch {
+    /// Where in `bytes` each page lies, by its offset in the file.
+    places: BTreeMap<u64, usize>,
+    bytes: Vec<u8>,
+}
+
+impl WriteBehind {
+    pub fn new(file: Arc<FileBackend>) -> Self {
+        WriteBehind { file, state: RwLock::default() }
+    }
+
+    fn state(&self) -> RwLockWriteGuard<'_, State> {
+        self.state.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reads what the file will hold once all is written.
+    pub fn read(&self, offset: u64, out: &mut [u8]) -> Outcome {
+        let state = self.state.read().unwrap_or_else(PoisonError::into_inner);
+        self.file.read(offset, out)?;
+        state.leaving.iter().for_each(|(batch, _)| batch.copy_over(offset, out));
+        state.filling.copy_over(offset, out);
+        Ok(())
+    }
+
+    /// A failure may be that of an earlier write.
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> Outcome {
+        let (mut state, (pages, rest)) = (self.state(), bytes.as_chunks::<PAGE>());
+        // The header tells of the pages before it, so it is never ahead of them.
+        if offset == 0 || !offset.is_multiple_of(PAGE as u64) || !rest.is_empty() {
+            state.write_all(&self.file)?;
+            return self.file.write(offset, bytes);
+        }
+        for (offset, page) in (offset..).step_by(PAGE).zip(pages) {
+            state.filling.push(offset, page);
+            if state.filling.bytes.len() >= BATCH_BYTES {
+                state.hand_over(&self.file)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_len(&self, size: u64) -> Outcome {
+        self.flush().and_then(|()| self.file.set_len(size))
+    }
+
+    pub fn flush(&self) -> Outcome {
+        self.state().write_all(&self.file)
+    }
+
+    pub fn sync(&self) -> Outcome {
+        let mut state = self.state();
+        state.write_all(&self.file)?;
+        // The system tells of a failure only once, so that of an early sync counts for this one.
+        state.early_sync.take().map_or(Ok(()), join)?;
+        state.unsynced_bytes = 0;
+        self.file.sync_data()
+    }
+}
+
+impl Drop for WriteBehind {
+    /// No write may land after the file's lock is gone. Those that still wait are of no commit.
+    fn drop(&mut self) {
+        let mut state = self.state();
+        drop(state.finish_leaving());
+        drop(state.early_sync.take().map(join));
+    }
+}
+
+impl State {
+    /// Waits for the batch that is being written, and returns it empty.
+    fn finish_leaving(&mut self) -> Result<Batch, BackendError> {
+        let Some((batch, thread)) = self.leaving.take() else { return Ok(Batch::default()) };
+        join(thread)?;
+        let mut batch = Arc::into_inner(batch).unwrap_or_default();
+        self.unsynced_bytes += batch.bytes.len();
+        batch.clear();
+        Ok(batch)
+    }
+
+    fn hand_over(&mut self, file: &Arc<FileBackend>) -> Outcome {
+        let empty = self.finish_leaving()?;
+        self.early_sync.take_if(|thread| thread.is_finished()).map_or(Ok(()), join)?;
+        if self.early_sync.is_none() && self.unsynced_bytes >= EARLY_SYNC_BYTES {
+            let file = Arc::clone(file);
+            self.early_sync = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+            self.unsynced_bytes = 0;
+        }
+        let batch = Arc::new(std::mem::replace(&mut self.filling, empty));
+        let (shared, file) = (Arc::clone(&batch), Arc::clone(file));
+        self.leaving = Some((batch, thread::Builder::new().spawn(move || shared.write_to(&file))?));
+        Ok(())
+    }
+
+    fn write_all(&mut self, file: &FileBackend) -> Outcome {
+        self.finish_leaving()?;
+        self.filling.write_to(file).map(|()| self.filling.clear())
+    }
+}
+
+fn join(thread: JoinHandle<Outcome>) -> Outcome {
+    thread.join().unwrap_or_else(|_| Err(io::Error::other("the writing thread stopped").into()))
+}
+
+impl Batch {
+    fn push(&mut self, offset: u64, page: &[u8; PAGE]) {
+        self.places.insert(offset, self.bytes.len());
+        self.bytes.extend_from_slice(page);
+    }
+
+    fn clear(&mut self) {
+        self.places.clear();
+        self.bytes.clear();
+    }
+
+    /// Puts its pages over `out`, which was read at `offset`.
+    fn copy_over(&self, offset: u64, out: &mut [u8]) {
+        let first_page = offset - offset % PAGE as u64;
+        for (start, place) in self.places.range(first_page..offset + out.len() as u64) {
+            copy_overlap((*start, &self.bytes[*place..][..PAGE]), (offset, out));
+        }
+    }
+
+    fn write_to(&self, file: &FileBackend) -> Outcome {
+        let (mut run, mut pages) = (Vec::new(), self.places.iter().peekable());
+        while let Some((offset, place)) = pages.next() {
+            run.extend_from_slice(&self.bytes[*place..][..PAGE]);
+            let end = offset + PAGE as u64;
+            if run.len() >= BATCH_BYTES / 4 || pages.peek().is_none_or(|(next, _)| **next != end) {
+                file.write(end - run.len() as u64, &run)?;
+                run.clear();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Copies what two stretches of the file, each with its offset, have in common.
+pub(super) fn copy_overlap((start, bytes): (u64, &[u8]), (offset, out): (u64, &mut [u8])) {
+    let (from, to) =
+        (offset.max(start), (offset + out.len() as u64).min(start + bytes.len() as u64));
+    if from < to {
+        let overlap = |base: u64| (from - base) as usize..(to - base) as usize;
+        out[overlap(offset)].copy_from_slice(&bytes[overlap(start)]);
+    }
+}
