@@ -28,10 +28,8 @@ impl Checker<'_> {
         if function.name == "geo_near" && self.part != Part::Condition {
             return Err(Error::invalid("geo_near can be used only in WHERE").at(span));
         }
-        let outer = std::mem::replace(&mut self.keeps_constants, true);
-        let args = self.exprs(&call.arguments);
-        self.keeps_constants = outer;
-        let called = typed_call(function, args?, span)?;
+        let args = self.keeping_constants(|this| this.exprs(&call.arguments))?;
+        let called = typed_call(function, args, span)?;
         match (function.body, call.distinct) {
             (Body::Aggregate(Aggregate::Count), true) => {
                 self.aggregate(Aggregate::CountDistinct, called.args, span)

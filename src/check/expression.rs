@@ -170,7 +170,10 @@ impl Checker<'_> {
 
     fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
         let ty = sequence_type(ty)?;
-        let operand = self.expr(operand)?;
+        let operand = match self.part {
+            Part::Result => self.keeping_constants(|this| this.expr(operand))?,
+            _ => self.expr(operand)?,
+        };
         if let Some(constant) = operand.as_constant().filter(|_| self.part == Part::Result) {
             // Oracle refuses this even if there are no rows.
             cast(constant, &ty.item, Conversion::Explicit, &Arena::new())

@@ -61,7 +61,9 @@ pub(super) struct Checker<'c> {
     /// Writes may use a variable without declaring it.
     pub allows_undeclared: bool,
     /// Whether a constant here keeps its value, because the checker or the planner looks at it.
-    pub keeps_constants: bool,
+    keeps_constants: bool,
+    /// Whether no result must be matched with an expression of GROUP BY or ORDER BY.
+    pub lifts_results: bool,
     pub depth: usize,
     /// How many calls of `seq_transform` are open.
     pub transforms: usize,
@@ -84,6 +86,7 @@ impl<'c> Checker<'c> {
             context: Vec::new(),
             allows_undeclared: false,
             keeps_constants: false,
+            lifts_results: false,
             depth: 0,
             transforms: 0,
             declared: IndexMap::new(),
@@ -121,6 +124,14 @@ impl<'c> Checker<'c> {
         checked
     }
 
+    /// Runs `check` without lifting the constants that it meets.
+    pub fn keeping_constants<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.keeps_constants, true);
+        let checked = check(self);
+        self.keeps_constants = outer;
+        checked
+    }
+
     /// The parameter that stands for the constant at `span`, if it can be lifted from there.
     pub fn lift(&mut self, span: Span) -> Option<Expr> {
         let liftable = self.environment.liftable;
@@ -130,7 +141,8 @@ impl<'c> Checker<'c> {
             Part::Input if self.depth == 1 => true,
             // A constructor's type depends on its contents, and only a whole input ignores that.
             Part::Input | Part::Condition => ty.is_atomic(),
-            Part::Result | Part::Other => false,
+            Part::Result => self.lifts_results && ty.is_atomic(),
+            Part::Other => false,
         };
         if !is_lifted || self.keeps_constants || *whole != span {
             return None;

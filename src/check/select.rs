@@ -28,6 +28,7 @@ impl Checker<'_> {
         let order = query.order_by.iter().map(|key| self.sort_key(key, &query.select));
         let mut order = order.collect::<Result<Vec<_>>>()?;
         order.extend(Self::nearest_first(&selection)?);
+        self.lifts_results = keys.is_empty() && order.is_empty();
         let mut projection = self.projection(&query.select)?;
 
         let is_aggregate = |expr: &Expr| expr.contains(&|op| matches!(op, Op::Aggregate(_)));

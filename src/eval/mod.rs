@@ -100,7 +100,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The encoding of what `expr` yields, if it is a column whose bytes can simply be copied.
-    #[inline]
+    #[inline(always)]
     pub fn encoded(&self, expr: &Expr) -> Option<&'a [u8]> {
         let Op::Column(source, column) = &expr.op else { return None };
         let Place::Stored(slot) = column.place else { return None };

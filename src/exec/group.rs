@@ -3,7 +3,6 @@
 //! Groups live in a hash table while they fit. Then the rows of any further groups are sorted, so
 //! that those groups can be finished one at a time, as they are when an index gives them in order.
 
-use bumpalo::collections::Vec as ArenaVec;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
@@ -16,7 +15,7 @@ use crate::eval::Evaluator;
 use crate::functions::Accumulator;
 use crate::spill::{Batch, Budget, Record, Sorter, compare_keys, leading_bytes};
 use crate::value::encoding::{self, read_varint, write_varint};
-use crate::value::{Arena, Items, Value, ordered};
+use crate::value::{Arena, Value, ordered};
 
 /// What a group costs beyond its bytes and its accumulators.
 const OVERHEAD: usize = 96;
@@ -31,9 +30,9 @@ impl Producer for GroupInput<'_> {
     #[inline]
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
         let Grouping { keys, aggregates } = self.0;
-        let mut values = ArenaVec::with_capacity_in(keys.len(), evaluator.arena);
-        for key in keys {
-            values.push(evaluator.item(key)?);
+        let values = evaluator.arena.alloc_slice_fill_copy(keys.len(), Value::Null);
+        for (value, key) in values.iter_mut().zip(keys) {
+            *value = evaluator.item(key)?;
         }
         // As in Oracle, a row that lacks a key is in no group.
         if values.iter().any(|value| matches!(value, Value::Empty)) {
@@ -96,12 +95,11 @@ pub(super) struct Grouper<'g> {
     memory: usize,
     budget: Budget,
     overflow: Option<Sorter>,
-    arena: Arena,
 }
 
 impl<'g> Grouper<'g> {
     pub fn new(grouping: &'g Grouping, is_ordered: bool, budget: Budget) -> Self {
-        let (groups, accumulators, arena) = Default::default();
+        let (groups, accumulators) = Default::default();
         let budget = budget.shared_by(2);
         Grouper {
             grouping,
@@ -112,7 +110,6 @@ impl<'g> Grouper<'g> {
             memory: 0,
             budget,
             overflow: None,
-            arena,
         }
     }
 
@@ -142,18 +139,22 @@ impl<'g> Grouper<'g> {
         }
         let aggregates = &self.grouping.aggregates;
         let accumulators = &mut self.accumulators[self.last_used * aggregates.len()..];
-        self.arena.reset();
         for (accumulator, (_, argument, span)) in accumulators.iter_mut().zip(aggregates) {
-            let items = if argument.is_some() {
-                read_items(&mut arguments, &self.arena)
-            } else {
-                Items::EMPTY
-            };
-            let before = accumulator.memory();
-            accumulator.add(items).map_err(|error| error.at(*span))?;
-            self.memory += accumulator.memory().saturating_sub(before);
+            if argument.is_none() {
+                accumulator.add_row();
+                continue;
+            }
+            for _ in 0..read_varint(&mut arguments).unwrap_or(0) {
+                let item = encoding::read(&mut arguments).unwrap_or(Value::Null);
+                self.memory += accumulator.add_item(item).map_err(|error| error.at(*span))?;
+            }
         }
         Ok(())
+    }
+
+    /// Whether its first aggregate is a `min` or a `max` that has a value.
+    pub fn has_extreme(&self) -> bool {
+        self.accumulators.first().is_some_and(Accumulator::has_extreme)
     }
 
     fn open(&mut self, key: &[u8], key_values: &[u8]) -> usize {
@@ -202,16 +203,5 @@ impl<'g> Grouper<'g> {
             rest.flush(each_group)?;
         }
         held.try_for_each(|(_, position)| self.report(position, each_group))
-    }
-}
-
-#[inline(always)]
-fn read_items<'a>(bytes: &mut &'a [u8], arena: &'a Arena) -> Items<'a> {
-    let count = read_varint(bytes).unwrap_or(0) as usize;
-    let mut item = || encoding::read(bytes).unwrap_or(Value::Null);
-    match count {
-        0 => Items::EMPTY,
-        1 => Items::One(item()),
-        _ => Items::Many(arena.alloc_slice_fill_with(count, |_| item())),
     }
 }

@@ -165,8 +165,8 @@ impl<'a> RowWrite<'a> {
         let mut all = Changes::new(run.budget);
         all.extend(&changes)?;
         all.apply(self.trees, run, transaction)?;
-        if sequence != last_identity {
-            transaction.set_last_identity(&table.name, sequence)?;
+        if let Some(last) = sequence.filter(|_| sequence != last_identity) {
+            transaction.defer_last_identity(&table.name, last, run.budget)?;
         }
         Ok((existed, returned))
     }

@@ -58,6 +58,8 @@ struct Level<'s> {
 /// Runs the stages on one thread.
 pub(super) struct Joiner<'s> {
     pipeline: &'s Pipeline,
+    /// What is left to test of the first stage, if that is a filter, and the stages after it.
+    first: (&'s [Expr], &'s [Stage]),
     producer: &'s dyn Producer,
     run: Run<'s>,
     trees: &'s [Tree<'s>],
@@ -71,19 +73,31 @@ pub(super) struct Joiner<'s> {
 type Next<'n, 'o> = &'n mut dyn FnMut(Scope<'_>, &Arena, &mut Output<'o>) -> Flow;
 
 impl<'s> Joiner<'s> {
+    /// The first `proved` conditions are not tested.
     pub fn new(
         pipeline: &'s Pipeline,
+        proved: usize,
         producer: &'s dyn Producer,
         run: Run<'s>,
         trees: &'s [Tree<'s>],
     ) -> Self {
         let joined = if pipeline.sources.len() > 1 { pipeline.sources.len() } else { 0 };
         let levels = std::iter::repeat_with(Cell::default).take(joined).collect();
-        Joiner { pipeline, producer, run, trees, levels, spare: Cell::default() }
+        let first = match &pipeline.stages[..] {
+            [Stage::Filter(conditions), rest @ ..] => (&conditions[proved..], rest),
+            stages => (&[][..], stages),
+        };
+        Joiner { pipeline, first, producer, run, trees, levels, spare: Cell::default() }
+    }
+
+    /// Whether every row goes straight to the producer.
+    #[inline]
+    pub fn passes_all(&self) -> bool {
+        matches!(self.first, ([], []))
     }
 
     /// Takes a row of the first table through all stages.
-    #[inline]
+    #[inline(always)]
     pub fn start(
         &self,
         row: Row<'_>,
@@ -94,12 +108,26 @@ impl<'s> Joiner<'s> {
         if !self.run.is_live(row.body) {
             return Ok(());
         }
-        let (scope, first) = (Scope { slots, ..self.run.scope() }, [Some(row)]);
-        let scope = match self.pipeline.source {
-            0 => Scope { rows: &first, ..scope },
-            source => scope.with_row(source, row, arena),
+        let near = [None, Some(row)];
+        let rows = match self.pipeline.source {
+            source @ 0..=1 => &near[1 - source..],
+            source => self.run.scope().with_row(source, row, arena).rows,
         };
-        self.stages(&self.pipeline.stages, scope, arena, output)
+        let mut evaluator = Evaluator::new(Scope { slots, rows, ..self.run.scope() }, arena);
+        let (conditions, stages) = self.first;
+        if !evaluator.all_hold(conditions)? {
+            return Ok(());
+        }
+        if stages.is_empty() {
+            return self.finish(&mut evaluator, output);
+        }
+        self.stages(stages, evaluator.scope, arena, output)
+    }
+
+    #[inline(always)]
+    fn finish<'a>(&'a self, evaluator: &mut Evaluator<'a>, output: &mut Output<'_>) -> Flow {
+        self.producer.produce(evaluator, &mut output.batch)?;
+        output.pass_on()
     }
 
     fn stages<'o>(
@@ -117,8 +145,7 @@ impl<'s> Joiner<'s> {
             stages = rest;
         }
         let Some((stage, rest)) = stages.split_first() else {
-            self.producer.produce(&mut evaluator, &mut output.batch)?;
-            return output.pass_on();
+            return self.finish(&mut evaluator, output);
         };
         let next: Next<'_, 'o> =
             &mut |scope, arena, output| self.stages(rest, scope, arena, output);
@@ -184,21 +211,27 @@ impl<'s> Joiner<'s> {
         result
     }
 
-    /// Calls `next` with each live row from `start` on whose key `is_inside` accepts.
+    /// Calls `next` with each live row from `start` up to `end`, or without an `end`, with each whose
+    /// key starts with `start`.
     #[inline]
     fn each_row(
         &self,
         (reader, arena): (&mut Reader<'s>, &mut Arena),
         start: &[u8],
-        is_inside: impl Fn(&[u8]) -> bool,
+        end: Option<&[u8]>,
         mut next: impl FnMut(Row<'_>, &Arena) -> Flow,
     ) -> Flow {
+        let is_inside = |key: &[u8]| end.map_or_else(|| key.starts_with(start), |end| key < end);
         reader.seek(start)?;
         while let Some(entry) = reader.current().filter(|entry| is_inside(entry.key())) {
             self.run.canceller.check()?;
             if self.run.is_live(entry.value()) {
                 arena.reset();
                 next(Row { key: entry.key(), body: entry.value() }, arena)?;
+            }
+            // No key extends a whole one, and staying here makes the next seek of it free.
+            if end.is_none() && entry.key().len() == start.len() {
+                break;
             }
             reader.advance()?;
         }
@@ -217,12 +250,9 @@ impl<'s> Joiner<'s> {
         self.with_level(source, |Level { reader, ranges, arena }| {
             ranges::find(access, evaluator, ranges)?;
             ranges.iter().try_for_each(|range| {
-                self.each_row(
-                    (reader, arena),
-                    range.key,
-                    |key| key < range.payload,
-                    |row, arena| next(scope.with_row(source, row, arena), arena, output),
-                )
+                self.each_row((reader, arena), range.key, Some(range.payload), |row, arena| {
+                    next(scope.with_row(source, row, arena), arena, output)
+                })
             })
         })
     }
@@ -240,19 +270,14 @@ impl<'s> Joiner<'s> {
     ) -> Flow<bool> {
         let mut is_found = false;
         self.with_level(source, |Level { reader, arena, .. }| {
-            self.each_row(
-                (reader, arena),
-                key,
-                |other| other.starts_with(key),
-                |row, arena| {
-                    let scope = scope.with_row(source, row, arena);
-                    if !Evaluator::new(scope, arena).all_hold(on)? {
-                        return Ok(());
-                    }
-                    is_found = true;
-                    next(scope, arena, output)
-                },
-            )
+            self.each_row((reader, arena), key, None, |row, arena| {
+                let scope = scope.with_row(source, row, arena);
+                if !Evaluator::new(scope, arena).all_hold(on)? {
+                    return Ok(());
+                }
+                is_found = true;
+                next(scope, arena, output)
+            })
         })?;
         Ok(is_found)
     }

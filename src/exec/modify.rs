@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use super::changes::{self, Changes};
 use super::new_row::{column_value, next_identity, set_expiry};
 use super::result::{WriteResult, Written, write_values};
-use super::scan::{Producer, scan};
+use super::scan::{Producer, scan, stored_count};
 use super::{Run, settled};
 use crate::check::{Action, Clause, RowTtl};
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
@@ -28,6 +28,13 @@ pub(super) fn run<'p>(
     transaction: &mut Transaction,
 ) -> Result<Written<'p>> {
     let table = &plan.trees.table;
+    if plan.update.is_none()
+        && plan.returning.is_none()
+        && let Some(count @ 1..) = stored_count(&plan.pipeline, run, transaction)?
+    {
+        plan.trees.names.iter().try_for_each(|name| transaction.delete_tree(name))?;
+        return Ok(Written { result: WriteResult::Count(&DELETED, count), note: None });
+    }
     let identity = table.identity().filter(|_| plan.update.is_some());
     let last_identity =
         identity.map(|_| transaction.last_identity(&table.name)).transpose()?.flatten();

@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::distinct::Distinct;
 use super::group::{GroupInput, Grouper};
 use super::result::write_values;
-use super::scan::{Producer, scan};
+use super::scan::{Producer, scan, stored_count};
 use super::{Flow, Halt, ResultRow, RowSink, Run, drain, settled};
-use crate::check::{Expr, Grouping, Op};
+use crate::check::{Expr, Op};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, Scope};
-use crate::functions::Aggregate;
-use crate::plan::{Pipeline, Query};
+use crate::plan::Query;
 use crate::spill::{Batch, Record, Sorter, leading_bytes};
 use crate::storage::Transaction;
 use crate::value::text::describe;
@@ -27,7 +26,8 @@ pub(super) fn run(
     sink: &mut dyn RowSink,
 ) -> Result<u64> {
     if let Some(grouping) = &query.grouping
-        && let Some(count) = stored_count(&query.pipeline, grouping, run, transaction)?
+        && query.pipeline.only_counts
+        && let Some(count) = stored_count(&query.pipeline, run, transaction)?
     {
         let slots = vec![Value::Long(count as i64); grouping.aggregates.len()];
         return deliver(query, run, sink, |projector, _, consume| {
@@ -40,27 +40,6 @@ pub(super) fn run(
     let source: Source<'_> =
         &mut |producer, consume| scan(&query.pipeline, producer, run, transaction, consume);
     run_on(query, source, query.pipeline.access.is_ordered, run, sink)
-}
-
-/// The count that a tree keeps of its rows, if that is all that `grouping` asks for.
-fn stored_count(
-    pipeline: &Pipeline,
-    grouping: &Grouping,
-    run: Run<'_>,
-    transaction: &mut Transaction,
-) -> Result<Option<u64>> {
-    let only_counts = grouping.keys.is_empty()
-        && grouping.aggregates.iter().all(|(aggregate, ..)| *aggregate == Aggregate::CountRows);
-    // Every condition is a stage, and so is every further table.
-    if !only_counts || !pipeline.stages.is_empty() {
-        return Ok(None);
-    }
-    let expiry = transaction.earliest_expiry(&pipeline.sources[pipeline.source].table.name)?;
-    if expiry.is_some_and(|hour| hour <= run.hour()) {
-        return Ok(None);
-    }
-    let rows = transaction.open(&pipeline.trees[pipeline.source])?;
-    transaction.tree(rows).count().map(Some)
 }
 
 /// `is_ordered` tells whether `source` gives the rows of each group together.
@@ -147,8 +126,14 @@ fn results<Rows: Sync>(
         batch.iter().try_for_each(&mut *consume)
     };
     let mut grouper = Grouper::new(grouping, is_ordered, run.budget.shared_by(operators));
-    let mut add = |record: Record<'_>| grouper.add(record, &mut each_group);
-    source(&GroupInput(grouping), &mut add)?;
+    if projector.query.needs_one_value {
+        settled(source(&GroupInput(grouping), &mut |record| {
+            grouper.add(record, &mut each_group)?;
+            if grouper.has_extreme() { Err(Halt::Enough) } else { Ok(()) }
+        }))?;
+    } else {
+        source(&GroupInput(grouping), &mut |record| grouper.add(record, &mut each_group))?;
+    }
     grouper.finish(run.canceller, &mut each_group)
 }
 

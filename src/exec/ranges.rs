@@ -13,13 +13,20 @@ use crate::value::{Items, ItemsBuilder, Type, Value, compare, scratch};
 /// The combinations of several IN lists are not listed beyond this many.
 const MOST_RANGES: usize = 100_000;
 
+/// What is known of the ranges that were found.
+pub(super) struct Found {
+    /// Whether each is one whole key.
+    pub are_keys: bool,
+    /// Whether every key in them meets all that the access asks.
+    pub are_exact: bool,
+}
+
 /// Fills `ranges` with sorted, disjoint ranges, each a record of its first key and the key past it.
-/// Returns whether each is one whole key.
 pub(super) fn find<'a>(
     access: &'a Access,
     evaluator: &mut Evaluator<'a>,
     ranges: &mut Batch,
-) -> Result<bool> {
+) -> Result<Found> {
     let lists = evaluator.arena.alloc_slice_fill_copy(access.equal.len(), Items::EMPTY);
     let (mut usable, mut combinations) = (0, 1_usize);
     for ((list, exprs), part) in lists.iter_mut().zip(&access.equal).zip(&access.parts) {
@@ -44,11 +51,23 @@ pub(super) fn find<'a>(
     }
     let next = access.parts.get(usable).filter(|_| usable == lists.len());
     let tail = next.map(|part| tail(access, &part.key_type, evaluator)).transpose()?;
+    let [low, high] = match tail {
+        Some(Tail::Between(low, high)) => [low, high],
+        _ => [None, None],
+    };
+    let is_exact_end = |bound: &Option<Bound>, end: Option<(Value<'_>, bool)>| {
+        bound.is_none() || end.zip(next).is_some_and(|((it, _), part)| is_exact(it, &part.key_type))
+    };
+    let are_exact = usable == lists.len()
+        && (lists.iter().zip(&access.parts))
+            .all(|(list, part)| matches!(list, Items::One(it) if is_exact(*it, &part.key_type)))
+        && is_exact_end(&access.low, low)
+        && is_exact_end(&access.high, high);
     ranges.clear();
     scratch::with_bytes(|prefix| {
         combine(&lists[..usable], &tail.unwrap_or(Tail::Any), prefix, ranges)
     })?;
-    Ok(usable == access.parts.len())
+    Ok(Found { are_keys: usable == access.parts.len(), are_exact })
 }
 
 fn sorted<'a>(items: Items<'a>, evaluator: &Evaluator<'a>) -> Items<'a> {
@@ -67,6 +86,15 @@ fn is_searchable(value: Value<'_>, ty: &Type) -> bool {
         (Value::String(_), Type::Timestamp(_) | Type::Enum(_)) => false,
         _ => !value.is_container(),
     }
+}
+
+/// Whether keys of type `ty` compare with `value` exactly as their bytes do.
+fn is_exact(value: Value<'_>, ty: &Type) -> bool {
+    matches!(
+        (value, ty),
+        (Value::String(_), Type::String)
+            | (Value::Integer(_) | Value::Long(_), Type::Integer | Type::Long)
+    )
 }
 
 /// What is asked of the part after those that are equal to something.

@@ -1,5 +1,7 @@
 //! Reading the first table of a pipeline, directly or through an index.
 
+use bumpalo::collections::Vec as ArenaVec;
+
 use super::join::{Joiner, Output};
 use super::parallel::{self, Progress};
 use super::{Consumer, Flow, Run, drain, ranges};
@@ -34,9 +36,9 @@ pub(super) fn scan(
         has_entries &= !values.as_slice().is_empty() && values.as_slice().iter().all(is_indexed);
     }
     let mut ranges = Batch::with_capacity(64);
-    let are_keys = ranges::find(access, &mut evaluator, &mut ranges)?
-        && access.index.is_none()
-        && !access.backwards;
+    let found = ranges::find(access, &mut evaluator, &mut ranges)?;
+    let are_keys = found.are_keys && access.index.is_none() && !access.backwards;
+    let proved = if found.are_exact && has_entries { pipeline.asked } else { 0 };
 
     let is_alone = pipeline.sources.len() == 1 && has_entries;
     let ids: &[TreeId] =
@@ -50,7 +52,7 @@ pub(super) fn scan(
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
     let (rows, scanner) =
-        (trees[pipeline.source], Scanner { pipeline, producer, run, trees, index });
+        (trees[pipeline.source], Scanner { pipeline, proved, producer, run, trees, index });
     match index {
         None if !has_entries => scanner.range(rows, KeyRange::all(), consume),
         None if are_keys => scanner.keys(&ranges, consume),
@@ -58,7 +60,7 @@ pub(super) fn scan(
             scanner.gathered(index, &ranges, consume)
         }
         _ => {
-            let mut ranges: Vec<_> = ranges.iter().map(key_range).collect();
+            let mut ranges = ArenaVec::from_iter_in(ranges.iter().map(key_range), &arena);
             if pipeline.access.backwards {
                 ranges.reverse();
             }
@@ -68,6 +70,24 @@ pub(super) fn scan(
     }
 }
 
+/// The number of rows that `pipeline` selects, if the count that their tree keeps tells it.
+pub(super) fn stored_count(
+    pipeline: &Pipeline,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+) -> Result<Option<u64>> {
+    // Every condition is a stage, and so is every further table.
+    if !pipeline.stages.is_empty() {
+        return Ok(None);
+    }
+    let expiry = transaction.earliest_expiry(&pipeline.sources[pipeline.source].table.name)?;
+    if expiry.is_some_and(|hour| hour <= run.hour()) {
+        return Ok(None);
+    }
+    let rows = transaction.open(&pipeline.trees[pipeline.source])?;
+    transaction.tree(rows).count().map(Some)
+}
+
 fn key_range(record: Record<'_>) -> KeyRange {
     KeyRange { start: record.key.to_vec(), end: record.payload.to_vec() }
 }
@@ -75,6 +95,8 @@ fn key_range(record: Record<'_>) -> KeyRange {
 #[derive(Clone, Copy)]
 struct Scanner<'s> {
     pipeline: &'s Pipeline,
+    /// How many of its first conditions need no test.
+    proved: usize,
     producer: &'s dyn Producer,
     run: Run<'s>,
     trees: &'s [Tree<'s>],
@@ -84,7 +106,7 @@ struct Scanner<'s> {
 
 impl<'s> Scanner<'s> {
     fn joiner(&self) -> Joiner<'s> {
-        Joiner::new(self.pipeline, self.producer, self.run, self.trees)
+        Joiner::new(self.pipeline, self.proved, self.producer, self.run, self.trees)
     }
 
     fn rows(&self) -> Tree<'s> {
@@ -221,6 +243,9 @@ impl<'s> Scanner<'s> {
                 arena,
                 output,
             );
+        }
+        if self.pipeline.only_counts && joiner.passes_all() {
+            return joiner.start(Row { key: &[], body: entry.payload }, &[], arena, output);
         }
         let slots = arena.alloc_slice_fill_copy(self.field_count(), Value::Null);
         let key = self.split_entry(entry.key, |at, bytes| {

@@ -24,8 +24,8 @@ pub struct Access {
     pub high: Option<Bound>,
     /// Or, for a spatial part, a geometry and perhaps the distance from it.
     pub near: Vec<Expr>,
-    /// For an index WITH NO NULLS, the values that its fields are compared with. If one turns out
-    /// to be null or empty, the index lacks rows that match, and the table is read instead.
+    /// Values that the index's fields are compared with, as those of one WITH NO NULLS. If one
+    /// turns out to be null or empty, the index lacks rows that match, and the table is read.
     pub not_null: Vec<Expr>,
     /// Whether keys are read from the last to the first.
     pub backwards: bool,
@@ -150,6 +150,13 @@ impl Chooser<'_> {
                 let test =
                     self.tests(field, anchor).into_iter().find(|test| !test.is_for_null())?;
                 access.not_null.extend_from_slice(test.operands());
+            }
+            // The empty result equals a missing field of a map, which has no entry under its name.
+            if let Some((_, anchor)) = anchor.filter(|(_, anchor)| !anchor.allows_many) {
+                let operands = anchor.test.operands().iter();
+                access
+                    .not_null
+                    .extend(operands.filter(|it| it.ty.quantity.may_be_empty()).cloned());
             }
             access.fetch = self.fetch(index, &access);
             Some(access)

@@ -48,6 +48,7 @@ impl Writer<'_> {
         if let Some(grouping) = &query.grouping {
             let how = if query.pipeline.access.is_ordered { ", as the rows come" } else { "" };
             self.lines.push(match &grouping.keys[..] {
+                [] if query.needs_one_value => "take the first value".to_owned(),
                 [] => "aggregate all rows".to_owned(),
                 keys => format!("group by {}{how}", self.list(keys, ", ")),
             });
@@ -71,7 +72,9 @@ impl Writer<'_> {
         for stage in &pipeline.stages {
             match stage {
                 Stage::Filter(all) => {
-                    self.lines.push(format!("keep if {}", self.list(all, " AND ")))
+                    let mut all = Vec::from_iter(all);
+                    all.sort_by_key(|condition| condition.span.start);
+                    self.lines.push(format!("keep if {}", self.list(all, " AND ")));
                 }
                 Stage::Join(source, access) => {
                     self.lines.push(format!("join {}", self.access(&sources[*source], access)));

@@ -1,14 +1,16 @@
 //! How a checked statement will run: which keys are read, in what order, and what is left to do.
 //!
-//! An index only ever narrows the rows that are read. Every condition is still tested on each of
-//! them, so a plan can be slow, but it cannot be wrong by matching too much.
+//! An index only ever narrows the rows that are read. Every condition stays in the plan, so that it
+//! cannot be wrong by matching too much. A run skips only those that its keys prove.
 
 mod access;
 mod explain;
 mod hoist;
+mod join_order;
 mod key_path;
 mod pipeline;
 mod predicates;
+mod proof;
 mod query;
 mod unnest_hint;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::access::{Access, Chooser, Wishes};
 use super::predicates::{Predicate, predicates};
+use super::proof;
 use crate::check::{Expr, Op, Relative, Selection, Source, Target, joined_sources};
 use crate::codec;
 use crate::error::Result;
@@ -22,6 +23,10 @@ pub struct Pipeline {
     pub access: Access,
     /// What happens to each of its rows.
     pub stages: Vec<Stage>,
+    /// How many conditions at the start of the first stage the access asks too.
+    pub asked: usize,
+    /// Whether nothing is computed from the rows that pass all stages.
+    pub only_counts: bool,
 }
 
 /// One step of a [`Pipeline`]. It passes none, one or many combinations on for each that it gets.
@@ -114,12 +119,18 @@ impl Pipeline {
         stages.extend((!conditions.is_empty()).then_some(Stage::Filter(conditions)));
 
         let (source, access) = first.unwrap_or_default();
+        let mut asked = 0;
+        if let Some(Stage::Filter(conditions)) = stages.first_mut() {
+            let is_asked = |condition: &Expr| proof::is_asked(condition, &access, source);
+            conditions.sort_by_cached_key(|condition| !is_asked(condition));
+            asked = conditions.partition_point(is_asked);
+        }
         let mut trees: Vec<_> = sources.iter().map(|it| codec::row_tree(&it.table.name)).collect();
         let table = &sources[source].table;
         trees.extend(
             access.index.map(|index| codec::index_tree(&table.name, &table.indexes[index].name)),
         );
-        Ok(Pipeline { sources, trees, source, access, stages })
+        Ok(Pipeline { sources, trees, source, access, stages, asked, only_counts: false })
     }
 
     /// Yields every row of `table`.
@@ -135,6 +146,8 @@ impl Pipeline {
             source: 0,
             access,
             stages: Vec::new(),
+            asked: 0,
+            only_counts: false,
         }
     }
 

@@ -2,10 +2,12 @@
 
 use super::access::{Wishes, covering_field};
 use super::hoist::Hoister;
-use super::{Fetch, Pipeline, unnest_hint};
+use super::{Fetch, Pipeline, join_order, unnest_hint};
 use crate::check::{Expr, Grouping, Op, Projection, Select};
 use crate::error::Result;
+use crate::functions::Aggregate;
 use crate::schema::IndexField;
+use crate::value::Type;
 use crate::value::ordered::Direction;
 
 /// A SELECT that is ready to run.
@@ -15,6 +17,8 @@ pub struct Query<Rows = Pipeline> {
     pub pipeline: Rows,
     /// GROUP BY. If the pipeline's access is ordered, the rows of each group come together.
     pub grouping: Option<Grouping>,
+    /// Whether the only aggregate is a `min` or a `max`, and the rows come with the best value first.
+    pub needs_one_value: bool,
     /// The columns.
     pub projection: Projection,
     /// The sort that is still needed.
@@ -28,7 +32,7 @@ pub struct Query<Rows = Pipeline> {
 }
 
 pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Result<Query> {
-    let Select { selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
+    let Select { mut selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
         select;
     let follows_keys = |keys: &[Expr]| {
         let is_key = |(slot, (expr, direction)): (usize, &(Expr, Direction))| {
@@ -45,16 +49,25 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
     };
     unnest_hint::check(&selection, grouping.as_ref(), &per_row)?;
     let is_alone = selection.sources.len() == 1 && selection.variables.is_empty();
+    let extreme = grouping.as_ref().and_then(lone_extreme).filter(|_| is_alone);
+    let wished: Vec<_> = match &grouping {
+        Some(it) => it.keys.iter().map(|key| (key, Direction::default())).chain(extreme).collect(),
+        None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
+    };
+    // An order that the first table could give is worth more than a guess at the conditions.
+    let is_key = |expr: &Expr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
+    let may_be_given = wished.first().is_some_and(|(expr, _)| is_key(expr) || limit.is_some());
+    if use_keys && !may_be_given {
+        join_order::start_with_the_narrowed(&mut selection);
+    }
     let wishes = Wishes {
         use_keys,
-        order: match &grouping {
-            Some(grouping) => grouping.keys.iter().map(|key| (key, Direction::default())).collect(),
-            None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
-        },
-        stops_early: limit.is_some() && keeps_row_order,
+        order: wished,
+        stops_early: extreme.map_or(limit.is_some() && keeps_row_order, |_| conditions.is_empty()),
         reads: is_alone.then(|| per_row.into_iter().chain(&conditions).collect()),
     };
     let mut pipeline = Pipeline::new(selection, &wishes)?;
+    let needs_one_value = extreme.is_some() && pipeline.access.is_ordered;
     if pipeline.access.is_ordered && keeps_row_order {
         order.clear();
     }
@@ -71,13 +84,28 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
         let key_size = pipeline.sources[pipeline.source].table.key.len();
         pipeline.access.parts[..pipeline.access.parts.len() - key_size].to_vec()
     });
+    pipeline.only_counts = per_row.is_empty();
     for expr in pipeline.exprs_mut().chain(per_row) {
         if let Some(fields) = &covering {
             read_from_index(expr, fields);
         }
         hoister.hoist(expr);
     }
-    Ok(Query { pipeline, grouping, projection, order, distinct, limit, offset })
+    Ok(Query { pipeline, grouping, needs_one_value, projection, order, distinct, limit, offset })
+}
+
+/// The order in which the best row comes first, if all that is asked is one `min` or `max`.
+fn lone_extreme(grouping: &Grouping) -> Option<(&Expr, Direction)> {
+    let ([], [(aggregate, Some(argument), _)]) = (&grouping.keys[..], &grouping.aggregates[..])
+    else {
+        return None;
+    };
+    // Among other types there are equal values that differ, of which the first in the table wins.
+    let is_exact =
+        matches!(argument.ty.item, Type::Integer | Type::Long | Type::String | Type::Timestamp(_));
+    let descending = *aggregate == Aggregate::Max;
+    (is_exact && (descending || *aggregate == Aggregate::Min))
+        .then_some((argument, Direction { descending, nulls_first: descending }))
 }
 
 fn read_from_index(expr: &mut Expr, fields: &[IndexField]) {

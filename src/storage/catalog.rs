@@ -6,6 +6,7 @@ use super::{KeyRange, Transaction};
 use crate::codec::{self, meta};
 use crate::error::Result;
 use crate::schema::{Catalog, Realm, Table, TableName};
+use crate::spill::Budget;
 
 impl Catalog for Transaction {
     fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
@@ -84,6 +85,16 @@ impl Transaction {
     /// Records the last IDENTITY value, or with `None` starts the sequence anew.
     pub fn set_last_identity(&mut self, table: &TableName, last: Option<i128>) -> Result<()> {
         self.set_or_remove(&[meta::IDENTITY, &table.key()].concat(), last)
+    }
+
+    /// As [`set_last_identity`](Self::set_last_identity), for one of perhaps many statements.
+    pub fn defer_last_identity(
+        &mut self,
+        table: &TableName,
+        last: i128,
+        budget: &Budget,
+    ) -> Result<()> {
+        self.defer_meta(&[meta::IDENTITY, &table.key()].concat(), &last, budget)
     }
 
     /// An hour before which none of the table's rows expires, or `None` if none ever does.

@@ -282,6 +282,16 @@ impl Transaction {
         self.change(META, |tree| tree.insert(key.as_bytes(), &bytes).map(drop))
     }
 
+    /// As [`set_meta`](Self::set_meta), for a record that no scan reads.
+    pub(super) fn defer_meta(
+        &mut self,
+        key: &str,
+        record: &impl Serialize,
+        budget: &Budget,
+    ) -> Result<()> {
+        self.defer(META, Record { key: key.as_bytes(), payload: &meta::encode(record)? }, budget)
+    }
+
     pub(super) fn remove_meta(&mut self, key: &str) -> Result<()> {
         self.change(META, |tree| tree.remove(key.as_bytes()))
     }

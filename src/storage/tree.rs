@@ -99,7 +99,8 @@ impl<'t> Scan<'t> {
 
     #[inline(always)]
     fn includes(&self, key: &[u8]) -> bool {
-        self.limit.is_none_or(|limit| compare_keys(key, limit).is_lt() != self.backwards)
+        let Some(limit) = self.limit else { return true };
+        compare_keys(key, limit).is_lt() != self.backwards
     }
 }
 
@@ -158,12 +159,18 @@ impl<'t> Tree<'t> {
         self.1.is_none()
     }
 
-    /// The tree itself, to read a range of keys that no change may be waiting for.
-    fn settled(self, (start, end): (&[u8], &[u8])) -> Result<Kind<'t>> {
-        if self.1.is_some_and(|(deferred, _)| deferred.has_any(start, end)) {
-            return Err(Error::new(ErrorKind::Io, "the tree was not opened for these keys"));
+    /// The tree as a whole, which it is not while changes wait for it.
+    fn whole(self) -> Result<Kind<'t>> {
+        match self.1 {
+            Some(_) => Err(Error::new(ErrorKind::Io, "the tree was opened only for some keys")),
+            None => Ok(self.0),
         }
-        Ok(self.0)
+    }
+
+    /// The tree, to read a range of keys that was [settled](super::Transaction::settle).
+    fn settled(self, start: &[u8], end: &[u8]) -> Kind<'t> {
+        debug_assert!(self.1.is_none_or(|(deferred, _)| !deferred.has_any(start, end)));
+        self.0
     }
 
     /// The value at `key`.
@@ -189,23 +196,23 @@ impl<'t> Tree<'t> {
 
     /// The entries from `start` up to but not including `end`.
     pub fn scan_between(self, start: &[u8], end: &'t [u8]) -> Result<Scan<'t>> {
-        Ok(Scan { limit: Some(end), ..self.settled((start, end))?.scan_from(start)? })
+        Ok(Scan { limit: Some(end), ..self.settled(start, end).scan_from(start)? })
     }
 
     /// The entries in `range`, from the last to the first.
     pub fn scan_backwards(self, range: &'t KeyRange) -> Result<Scan<'t>> {
-        let scan = self.settled((&range.start, &range.end))?.scan_from(&range.end)?;
+        let scan = self.settled(&range.start, &range.end).scan_from(&range.end)?;
         Ok(Scan { limit: Some(&range.start), backwards: true, ..scan })
     }
 
     /// The entries from `start` on.
     pub fn scan_from(self, start: &[u8]) -> Result<Scan<'t>> {
-        self.settled(ALL_KEYS)?.scan_from(start)
+        self.whole()?.scan_from(start)
     }
 
     /// The number of entries, which takes no scan.
     pub fn count(self) -> Result<u64> {
-        match self.settled(ALL_KEYS)? {
+        match self.whole()? {
             Kind::Missing => Ok(0),
             Kind::ReadOnly(tree) => tree.len().map_err(failed),
             Kind::Writable(tree) => tree.len().map_err(failed),

@@ -7,7 +7,7 @@ use super::sum::Sum;
 use super::{Aggregate, is_ordered};
 use crate::error::Result;
 use crate::value::arithmetic::{self, Operator};
-use crate::value::{Arena, Items, Value, compare, encoding};
+use crate::value::{Arena, Value, compare, encoding};
 
 /// Computes an [`Aggregate`] from the items added to it.
 #[derive(Clone, Debug)]
@@ -38,22 +38,33 @@ impl Accumulator {
         Accumulator { aggregate, state }
     }
 
-    /// Adds what the argument gave for one row.
+    /// Counts a row, for `count(*)`.
     #[inline]
-    pub fn add(&mut self, items: Items<'_>) -> Result<()> {
-        if let (Aggregate::CountRows, State::Count(count)) = (self.aggregate, &mut self.state) {
+    pub fn add_row(&mut self) {
+        if let State::Count(count) = &mut self.state {
             *count += 1;
-            return Ok(());
         }
-        items.as_slice().iter().try_for_each(|item| self.add_item(*item))
     }
 
-    #[inline]
-    fn add_item(&mut self, item: Value<'_>) -> Result<()> {
+    /// Adds an item that the argument gave, and returns about how many bytes it grew by.
+    #[inline(always)]
+    pub fn add_item(&mut self, item: Value<'_>) -> Result<usize> {
+        if let (State::Sum(sum), Some(whole)) = (&mut self.state, item.as_i64())
+            && sum.add_small(whole)
+        {
+            return Ok(0);
+        }
+        let before = self.heap_size();
+        self.add_any(item)?;
+        Ok(self.heap_size().saturating_sub(before))
+    }
+
+    #[inline(always)]
+    fn add_any(&mut self, item: Value<'_>) -> Result<()> {
         match &mut self.state {
             _ if matches!(item, Value::Null) => {}
             State::Count(count) => {
-                *count += u64::from(self.aggregate == Aggregate::Count || item.is_numeric());
+                *count += u64::from(self.aggregate != Aggregate::CountNumbers || item.is_numeric());
             }
             State::Sum(sum) => sum.add(item)?,
             State::Extreme(best) => {
@@ -88,16 +99,19 @@ impl Accumulator {
         }
     }
 
-    /// About how many bytes it takes, itself included.
+    /// Whether it is a `min` or a `max` that has a value.
+    pub fn has_extreme(&self) -> bool {
+        matches!(&self.state, State::Extreme(best) if !best.is_empty())
+    }
+
     #[inline]
-    pub fn memory(&self) -> usize {
-        size_of::<Self>()
-            + match &self.state {
-                State::Count(_) => 0,
-                State::Sum(sum) => sum.heap_size(),
-                State::Extreme(best) => best.capacity(),
-                State::Collection(collection) => collection.heap_size(),
-            }
+    fn heap_size(&self) -> usize {
+        match &self.state {
+            State::Count(_) => 0,
+            State::Sum(sum) => sum.heap_size(),
+            State::Extreme(best) => best.capacity(),
+            State::Collection(collection) => collection.heap_size(),
+        }
     }
 }
 
@@ -112,7 +126,12 @@ mod tests {
 
     fn over(aggregate: Aggregate, values: &[Value<'_>]) -> Accumulator {
         let mut accumulator = Accumulator::new(aggregate);
-        values.iter().for_each(|value| accumulator.add((*value).into()).unwrap());
+        for value in values {
+            match aggregate {
+                CountRows => accumulator.add_row(),
+                _ => drop(accumulator.add_item(*value).unwrap()),
+            }
+        }
         accumulator
     }
 

@@ -16,7 +16,7 @@ use crate::value::{Type, Value};
 /// What an [`Accumulator`] computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Aggregate {
-    /// `count(*)`: each call of [`Accumulator::add`] counts, whatever it is given.
+    /// `count(*)`: each call of [`Accumulator::add_row`] counts.
     CountRows,
     /// `count(x)`.
     Count,

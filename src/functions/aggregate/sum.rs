@@ -53,6 +53,14 @@ impl Sum {
         Ok(())
     }
 
+    /// Adds `term` and returns true, unless the sum would outgrow a LONG.
+    #[inline(always)]
+    pub(super) fn add_small(&mut self, term: i64) -> bool {
+        let Some(sum) = self.whole.checked_add(term) else { return false };
+        (self.whole, self.count) = (sum, self.count + 1);
+        true
+    }
+
     #[inline]
     fn add_whole(&mut self, term: i64) {
         match self.whole.checked_add(term) {

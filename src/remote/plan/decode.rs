@@ -270,6 +270,7 @@ impl Step {
     fn projecting(names: Vec<String>, values: Vec<Expr>) -> Step {
         let fields = names.into_iter().map(|name| Field::new(name, Type::Any)).collect();
         let query = Query {
+            needs_one_value: false,
             pipeline: Fed { is_ordered: false },
             grouping: None,
             projection: Projection { fields, values },

@@ -46,9 +46,9 @@ SELECT c.b, d.d, name FROM p.c c, p.d d, p WHERE c.a = d.a AND p.a = d.a;
 --> {"b":2,"d":9,"name":"one"}
 --> 2 rows returned
 explain SELECT name, v FROM p, p.c c WHERE p.a = c.a AND c.a = 1 AND c.b > 1;
---> read p by primary key: a = 1
---> join p.c by primary key: a = p.a, b > 1
---> keep if p.a = c.a AND c.a = 1 AND c.b > 1
+--> read p.c by primary key: a = 1, b > 1
+--> keep if c.a = 1 AND c.b > 1
+--> join p to p.c on a
 SELECT x.b AS low, y.b AS high FROM p.c x, p.c y WHERE x.a = y.a AND y.b > x.b;
 --> {"low":1,"high":2}
 --> 1 row returned
@@ -81,9 +81,9 @@ SELECT a FROM NESTED TABLES (p p DESCENDANTS (p.c c));
 -->   |        ^
 --> hint: say which, as in p.a
 explain SELECT name, v FROM p, p.c c WHERE p.a = c.a AND v > 10;
---> read all of p
---> join p.c to p on a
+--> read all of p.c
 --> keep if v > 10
+--> join p to p.c on a
 UPDATE p.c SET v = p_c.v WHERE a = 1;
 --> Error handling command UPDATE p.c SET v = p_c.v WHERE a = 1: Error: at (1, 19) no table here has the alias p_c
 -->   |

@@ -1,0 +1,28 @@
+//! Which of two joined tables is read first.
+
+use crate::check::{Expr, Selection, Target, joined_sources};
+
+/// Puts a child before its parent if only the child has conditions of its own. They can then use its
+/// indexes, and parents are read only for the rows that meet them.
+pub(super) fn start_with_the_narrowed(selection: &mut Selection) {
+    let Selection { sources, targets, conditions, hints, .. } = selection;
+    let [parent, child] = &targets[..] else { return };
+    let is_lone = |it: &Target| it.ancestors.is_empty() && it.descendants.is_empty();
+    let (pair, table) = ([parent.source, child.source], &sources[parent.source].table);
+    let is_equated = |position: usize| {
+        let mut pairs = conditions.iter().filter_map(|it| joined_sources(it, position));
+        pairs.any(|[left, right]| [left, right] == pair || [right, left] == pair)
+    };
+    let reads = |it: &Expr, source| it.contains(&|op| op.source() == Some(source));
+    let has_own = |own, other| conditions.iter().any(|it| reads(it, own) && !reads(it, other));
+    if hints.is_empty()
+        && is_lone(parent)
+        && is_lone(child)
+        && table.name.is_ancestor_of(&sources[child.source].table.name)
+        && (0..table.key.len()).all(is_equated)
+        && has_own(child.source, parent.source)
+        && !has_own(parent.source, child.source)
+    {
+        targets.reverse();
+    }
+}

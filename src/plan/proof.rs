@@ -1,0 +1,40 @@
+//! The conditions that need no test, because every key that is read meets them.
+
+use super::key_path::{KeyPath, Variables};
+use super::{Access, Bound};
+use crate::check::{Expr, Op};
+use crate::value::compare::Comparison;
+
+/// Whether `access` asks of `source` just what `condition` does. That proves the condition if the
+/// values turn out to be of the very kind of the keys, which only a run can tell.
+pub(super) fn is_asked(condition: &Expr, access: &Access, source: usize) -> bool {
+    let (Op::Compare(comparison), [left, right]) = (&condition.op, &condition.args[..]) else {
+        return false;
+    };
+    [(left, *comparison, right), (right, comparison.swapped(), left)].into_iter().any(
+        |(subject, comparison, value)| {
+            let is_end = |bound: &Option<Bound>, inclusive: bool| {
+                bound.as_ref().is_some_and(|it| it.value == *value && it.inclusive == inclusive)
+            };
+            let Some(part) = part_of(subject, access, source) else { return false };
+            match (comparison, access.equal.get(part).map(Vec::as_slice)) {
+                (Comparison::Equal, Some([only])) => only == value,
+                _ if part != access.equal.len() || !access.near.is_empty() => false,
+                (Comparison::Greater, _) => is_end(&access.low, false),
+                (Comparison::GreaterOrEqual, _) => is_end(&access.low, true),
+                (Comparison::Less, _) => is_end(&access.high, false),
+                (Comparison::LessOrEqual, _) => is_end(&access.high, true),
+                (Comparison::Equal | Comparison::NotEqual, _) => false,
+            }
+        },
+    )
+}
+
+/// The position of the part of the key that is the very value of `subject`.
+fn part_of(subject: &Expr, access: &Access, source: usize) -> Option<usize> {
+    if subject.contains(&|op| !matches!(op, Op::Column(..) | Op::Field(_))) {
+        return None;
+    }
+    let path = KeyPath::of(subject, &Variables::default()).filter(|it| it.source == source)?;
+    access.parts.iter().position(|part| path.is(part))
+}
