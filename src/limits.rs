@@ -39,8 +39,8 @@ pub const COMPUTED_EXPONENT: i64 = 100_000;
 /// Significant digits in a NUMBER.
 pub const DECIMAL_DIGITS: usize = 10_000;
 
-/// Columns in a table or a result, fields in a record or an index, changes in one ALTER TABLE, and
-/// expressions in GROUP BY or ORDER BY.
+/// Columns in a table or a result, fields in a record or an index, changes in one ALTER TABLE or
+/// UPDATE, and expressions in GROUP BY or ORDER BY.
 pub const FIELDS: usize = 4096;
 
 /// Levels of ARRAY, MAP and RECORD in the type of a column. A row and a join each add one.

@@ -189,6 +189,11 @@ pub fn whole_row_of<'v>(result: impl Iterator<Item = (&'v str, Value<'v>)>) -> (
     (values.next().unwrap_or(Value::Null), values.next().and_then(Value::as_i64).unwrap_or(0))
 }
 
+/// The error for a result of [`select_whole_rows`] that has no fields.
+pub fn not_a_row() -> Error {
+    Error::invalid("the store returned something that is not a row")
+}
+
 /// `name` with its namespace spelt out, even if that is the default one.
 pub fn full_name(name: &TableName) -> TableName {
     let namespace = name.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::expression::gathered;
 use super::scope::{Checker, Part};
 use super::{Action, Clause, Delete, Expr, Op, Update};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
 use crate::schema::{Column, Generated, Generator, Place, Table};
 use crate::syntax::ast::{self, UpdateClause};
 use crate::value::arithmetic::Operator;
@@ -27,6 +28,12 @@ impl Checker<'_> {
         let source = self.written_source(&update.table)?;
         let table = Arc::clone(&source.table);
         self.sources.push(source);
+        if update.clauses.len() > limits::FIELDS {
+            let message = format!("an UPDATE may have at most {} clauses", limits::FIELDS);
+            return Err(Error::new(ErrorKind::Limit, message)
+                .with_hint("one PUT or ADD can take many fields or elements")
+                .at(update.table.name.span));
+        }
         let (mut clauses, mut ttl) = (Vec::new(), None);
         for clause in &update.clauses {
             match clause {

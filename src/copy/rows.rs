@@ -1,7 +1,7 @@
 //! Finds the rows that the target lacks, by sorting those of both stores together.
 
 use super::Counts;
-use crate::backend::{Backend, key_text, select_whole_rows, whole_row_of};
+use crate::backend::{Backend, key_text, not_a_row, select_whole_rows, whole_row_of};
 use crate::error::Result;
 use crate::schema::Table;
 use crate::spill::{Record, Sorter, Spool};
@@ -91,7 +91,7 @@ fn read_rows(
     let query = select_whole_rows(&table.name);
     let (mut key, mut payload) = (Vec::new(), Vec::new());
     let read = store.each_row(&query, &mut |result| {
-        let Value::Record(result) = result else { return Ok(()) };
+        let Value::Record(result) = result else { return Err(not_a_row()) };
         let (fields, expiry) = whole_row_of(result.iter());
         key.clear();
         for column in table.key_columns() {

@@ -12,7 +12,8 @@ impl Database {
         self.options.threads > 1 && !self.has_uncommitted()
     }
 
-    /// Runs `work` on each thread, with a database that may only be given queries.
+    /// Runs `work` on each thread, with a database that may only be given queries. Returns the
+    /// results of those threads that could be started and finished.
     pub(crate) fn share<T: Send>(
         &mut self,
         work: impl Fn(&mut Database) -> T + Sync,

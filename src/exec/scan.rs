@@ -13,6 +13,9 @@ use crate::spill::{Batch, Record, Sorter};
 use crate::storage::{KeyRange, Reader, Transaction, Tree, TreeId};
 use crate::value::{Arena, Value, ordered};
 
+/// If more than one row in so many is wanted, stepping to the next beats a search.
+const STEP_RATIO: u64 = 12;
+
 /// Turns a selected combination of rows into records. It runs on any thread.
 pub(super) trait Producer: Sync {
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()>;
@@ -47,7 +50,9 @@ pub(super) fn scan(
             name => transaction.open(name),
         })?;
     if let Some(scanned) = ids.last().filter(|_| is_alone && !are_keys) {
-        ranges.iter().try_for_each(|it| transaction.settle(*scanned, (it.key, it.payload)))?;
+        ranges
+            .iter()
+            .try_for_each(|it| transaction.apply_deferred(*scanned, (it.key, it.payload)))?;
     }
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
@@ -152,7 +157,7 @@ impl<'s> Scanner<'s> {
         }
         let (joiner, mut arena, mut output) =
             (self.joiner(), Arena::new(), Output::direct(consume));
-        let is_dense = self.rows().is_settled() && count * DENSE > self.rows().count()?;
+        let is_dense = self.rows().is_whole() && count * STEP_RATIO > self.rows().count()?;
         let (mut reader, mut last) = (Reader::new(self.rows()), Vec::new());
         drain(keys.finish(), self.run.canceller, |Record { key, .. }| {
             if last == key {
@@ -257,6 +262,3 @@ impl<'s> Scanner<'s> {
         joiner.start(Row { key, body: entry.payload }, slots, arena, output)
     }
 }
-
-/// If more than one row in so many is wanted, stepping to the next beats a search.
-const DENSE: u64 = 12;

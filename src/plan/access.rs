@@ -24,8 +24,8 @@ pub struct Access {
     pub high: Option<Bound>,
     /// Or, for a spatial part, a geometry and perhaps the distance from it.
     pub near: Vec<Expr>,
-    /// Values that the index's fields are compared with, as those of one WITH NO NULLS. If one
-    /// turns out to be null or empty, the index lacks rows that match, and the table is read.
+    /// Values that are compared with fields for which the index skips nulls or missing entries. If
+    /// one turns out to be null or empty, rows without an entry may match, so the table is read.
     pub not_null: Vec<Expr>,
     /// Whether keys are read from the last to the first.
     pub backwards: bool,

@@ -23,7 +23,7 @@ pub struct Pipeline {
     pub access: Access,
     /// What happens to each of its rows.
     pub stages: Vec<Stage>,
-    /// How many conditions at the start of the first stage the access asks too.
+    /// How many leading conditions of the first stage the range of keys may prove.
     pub asked: usize,
     /// Whether nothing is computed from the rows that pass all stages.
     pub only_counts: bool,

@@ -22,7 +22,8 @@ pub(super) const STREAK: usize = 256;
 /// A thread takes so many queries at a time.
 const BLOCK: usize = 16;
 
-/// A round ends after this long, or once a thread holds this much output.
+/// No block is begun after this long, nor a query after twice as long. A round also ends once a
+/// thread holds this much output.
 const ROUND: Duration = Duration::from_millis(200);
 const ROUND_BYTES: usize = 2 << 20;
 
@@ -68,7 +69,8 @@ impl Shell {
         let queries: Vec<_> = pieces.iter().map(|piece| script.text(*piece)).collect();
         let done = if queries.len() > BLOCK { self.round(&queries) } else { 0 };
         self.journal.count += done as u64;
-        self.query_streak = if done > 0 { self.query_streak + done } else { 0 };
+        // Queries so slow that few ran are better off with all threads for each.
+        self.query_streak = if done > BLOCK { self.query_streak + done } else { 0 };
         script.go_back_to(pieces[..done].last().map_or(start, |piece| piece.next));
         self.end_turn()
     }
@@ -106,7 +108,8 @@ impl Round<'_> {
             let block = self.next_block.fetch_add(1, Ordering::Relaxed);
             let Some(queries) = self.queries.chunks(BLOCK).nth(block) else { break };
             let mut text = Vec::new();
-            let ran = queries.iter().map_while(|sql| self.print(sql, reader, room, &mut text));
+            let in_time = queries.iter().take_while(|_| self.started.elapsed() < 2 * ROUND);
+            let ran = in_time.map_while(|sql| self.print(sql, reader, room, &mut text));
             let printed = Printed { block, queries: ran.count(), text };
             room = room.saturating_sub(printed.text.len());
             if printed.queries < queries.len() || self.started.elapsed() > ROUND {

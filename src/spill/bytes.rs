@@ -29,13 +29,13 @@ pub fn compare_keys(a: &[u8], b: &[u8]) -> Ordering {
     leading_bytes(a).cmp(&leading_bytes(b)).then_with(by_rest)
 }
 
-/// How many records are worth [fetching](fetch) at once.
-pub const FETCHED: usize = 32;
+/// How many records are worth [touching](prefetch) at once.
+pub const PREFETCHED: usize = 32;
 
 /// Touches the records that start at `offsets`. If they lie all over `bytes`, the processor can
 /// wait for many at once, rather than for each in turn when it is used.
 #[inline]
-pub fn fetch(bytes: &[u8], offsets: impl Iterator<Item = usize>) {
+pub fn prefetch(bytes: &[u8], offsets: impl Iterator<Item = usize>) {
     let byte = |offset: usize| bytes.get(offset).copied().unwrap_or(0);
     std::hint::black_box(offsets.fold(0, |all, at| all ^ byte(at) ^ byte(at.saturating_add(48))));
 }

@@ -1,7 +1,7 @@
 //! A stable external sort of records by key.
 
 use super::{
-    Batch, Budget, FETCHED, Record, Spool, SpoolReader, compare_keys, fetch, leading_bytes,
+    Batch, Budget, PREFETCHED, Record, Spool, SpoolReader, compare_keys, leading_bytes, prefetch,
 };
 use crate::error::Result;
 
@@ -27,8 +27,8 @@ fn offset_of(entry: Entry) -> usize {
 }
 
 #[inline]
-fn fetch_first(entries: &[Entry], batch: &Batch) {
-    fetch(&batch.bytes, entries.iter().take(FETCHED).map(|entry| offset_of(*entry)));
+fn prefetch_first(entries: &[Entry], batch: &Batch) {
+    prefetch(&batch.bytes, entries.iter().take(PREFETCHED).map(|entry| offset_of(*entry)));
 }
 
 /// Sorts records by key. Those with equal keys stay in the order in which they came.
@@ -111,8 +111,8 @@ impl Sorter {
     fn spill(&mut self) -> Result<()> {
         self.sort();
         let mut run = Spool::on_disk(&self.budget);
-        for entries in self.entries.chunks(FETCHED) {
-            fetch_first(entries, &self.batch);
+        for entries in self.entries.chunks(PREFETCHED) {
+            prefetch_first(entries, &self.batch);
             let mut records = entries.iter().filter_map(|entry| self.batch.at(offset_of(*entry)));
             records.try_for_each(|record| run.push(record))?;
         }
@@ -171,7 +171,7 @@ fn order_ties(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize
     let key = |entry: Entry| batch.at(offset_of(entry)).map_or(&[][..], |record| record.key);
     let depth = depth + PREFIX;
     for ties in entries.chunk_by_mut(same_prefix).filter(|ties| ties.len() > 1) {
-        fetch_first(ties, batch);
+        prefetch_first(ties, batch);
         if ties.len() < 32 || depth > 8 * PREFIX || ties.iter().all(|it| key(*it).len() <= depth) {
             ties.sort_unstable_by(|a, b| key(*a).cmp(key(*b)).then(a.cmp(b)));
             continue;
@@ -243,8 +243,8 @@ impl Sorted {
         match &mut self.runs[run] {
             Run::Memory { batch, entries, next } => {
                 *next += 1;
-                if next.is_multiple_of(FETCHED) {
-                    fetch_first(entries.get(*next..).unwrap_or_default(), batch);
+                if next.is_multiple_of(PREFETCHED) {
+                    prefetch_first(entries.get(*next..).unwrap_or_default(), batch);
                 }
             }
             Run::Disk(reader) => reader.advance()?,

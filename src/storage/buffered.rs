@@ -54,7 +54,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::write_behind::PAGE;
+    use super::super::pages::PAGE;
     use super::*;
 
     const PAGES: usize = 700;

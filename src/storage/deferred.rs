@@ -11,25 +11,25 @@ use std::os::unix::fs::FileExt;
 
 use super::TreeWriter;
 use crate::error::Result;
-use crate::spill::{Batch, Budget, FETCHED, Record, fetch, leading_bytes};
+use crate::spill::{Batch, Budget, PREFETCHED, Record, leading_bytes, prefetch};
 
 /// What a change costs beyond the tail of its key, in a tree whose nodes are two thirds full.
-const OVERHEAD: usize = size_of::<(Key, Place)>() * 3 / 2;
+const OVERHEAD: usize = size_of::<(Key, Stretch)>() * 3 / 2;
 
-/// Places have 32 bits, so changes settle once their values have so many bytes.
+/// A [`Stretch`] has 32 bits, so no more bytes of values wait.
 const MOST_BYTES: usize = 1 << 30;
 
 /// How many bytes of changes are handed to a tree at once.
 const CHUNK_BYTES: usize = 256 << 10;
 
-/// A stretch of bytes.
+/// Where a value lies among the [`Values`].
 #[derive(Clone, Copy)]
-struct Place {
+struct Stretch {
     start: u32,
     size: u32,
 }
 
-impl Place {
+impl Stretch {
     fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.size as usize
     }
@@ -71,34 +71,48 @@ pub(super) struct Values {
     file: Option<File>,
     in_file: usize,
     recent: Vec<u8>,
+    /// How many of the bytes are of changes that were replaced or made.
+    stale: usize,
 }
 
 impl Values {
-    fn push(&mut self, value: &[u8], budget: &Budget) -> Result<Place> {
-        if self.recent.len() + value.len() > budget.memory / 2 {
-            let file = match &mut self.file {
-                Some(file) => file,
-                none => none.insert(budget.temporary_file()?),
-            };
-            file.write_all_at(&self.recent, self.in_file as u64)
-                .map_err(|error| budget.cannot_write(error))?;
-            self.in_file += self.recent.len();
-            self.recent.clear();
-        }
+    #[inline]
+    fn push(&mut self, value: &[u8], budget: &Budget) -> Stretch {
         if self.recent.len() > CHUNK_BYTES {
             // Growing by doubling would copy all. What is reserved costs nothing until it is used.
-            let _ = self
-                .recent
-                .try_reserve_exact((budget.memory / 2).saturating_sub(self.recent.len()));
+            let most = (budget.memory / 2).min(MOST_BYTES) + CHUNK_BYTES;
+            let _ = self.recent.try_reserve_exact(most.saturating_sub(self.recent.len()));
         }
         let start = (self.in_file + self.recent.len()) as u32;
         self.recent.extend_from_slice(value);
-        Ok(Place { start, size: value.len() as u32 })
+        Stretch { start, size: value.len() as u32 }
+    }
+
+    /// Whether more can wait. The file is only worth its room while most of it is needed, and a
+    /// disk without that room may still have enough for the changes themselves.
+    #[inline]
+    fn make_room(&mut self, budget: &Budget) -> bool {
+        let size = self.in_file + self.recent.len();
+        size < MOST_BYTES
+            && (self.recent.len() <= budget.memory / 2
+                || self.stale < size / 2 && self.spill(budget).is_ok())
+    }
+
+    #[cold]
+    fn spill(&mut self, budget: &Budget) -> Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(budget.temporary_file()?),
+        };
+        file.write_all_at(&self.recent, self.in_file as u64)?;
+        self.in_file += self.recent.len();
+        self.recent.clear();
+        Ok(())
     }
 
     #[inline]
-    fn get(&self, place: Place) -> Result<Cow<'_, [u8]>> {
-        let Range { start, end } = place.range();
+    fn get(&self, stretch: Stretch) -> Result<Cow<'_, [u8]>> {
+        let Range { start, end } = stretch.range();
         if start >= self.in_file {
             return Ok(self.recent[start - self.in_file..end - self.in_file].into());
         }
@@ -109,7 +123,7 @@ impl Values {
 
     /// Forgets all values. No change may be waiting.
     pub fn clear(&mut self) {
-        (self.file, self.in_file) = (None, 0);
+        (self.file, self.in_file, self.stale) = (None, 0, 0);
         self.recent.clear();
     }
 }
@@ -117,16 +131,18 @@ impl Values {
 /// The changed keys of one tree, each with its new value. An empty one is a removal.
 #[derive(Default)]
 pub(super) struct Deferred {
-    changes: BTreeMap<Key, Place>,
+    changes: BTreeMap<Key, Stretch>,
     memory: usize,
 }
 
 impl Deferred {
-    pub fn push(&mut self, new: Record<'_>, values: &mut Values, budget: &Budget) -> Result<()> {
-        let (key, value) = (Key::new(new.key), values.push(new.payload, budget)?);
+    pub fn push(&mut self, new: Record<'_>, values: &mut Values, budget: &Budget) {
+        let (key, value) = (Key::new(new.key), values.push(new.payload, budget));
         let memory = key.memory();
-        self.memory += self.changes.insert(key, value).map_or(memory, |_| 0);
-        Ok(())
+        match self.changes.insert(key, value) {
+            Some(replaced) => values.stale += replaced.size as usize,
+            None => self.memory += memory,
+        }
     }
 
     #[inline]
@@ -147,10 +163,10 @@ impl Deferred {
     }
 
     /// Makes the changes to the keys from `start` up to but not including `end`.
-    pub fn settle(
+    pub fn apply(
         &mut self,
         (start, end): (&[u8], &[u8]),
-        values: &Values,
+        values: &mut Values,
         tree: &mut TreeWriter<'_, '_>,
     ) -> Result<()> {
         let range = Key::range(start, end);
@@ -158,14 +174,15 @@ impl Deferred {
         let (is_dense, mut chunk) = (tree.is_dense(removals as u64)?, Batch::default());
         let (mut changes, mut next) = (self.changes.extract_if(range, |_, _| true), Vec::new());
         loop {
-            next.extend(changes.by_ref().take(FETCHED));
+            next.extend(changes.by_ref().take(PREFETCHED));
             if next.is_empty() {
                 return tree.apply(&chunk, is_dense);
             }
             let starts = next.iter().map(|(_, it)| it.range().start.wrapping_sub(values.in_file));
-            fetch(&values.recent, starts);
+            prefetch(&values.recent, starts);
             for (key, value) in next.drain(..) {
                 self.memory -= key.memory();
+                values.stale += value.size as usize;
                 chunk.write(|out| {
                     key.write(out);
                     let key_end = out.len();
@@ -180,7 +197,8 @@ impl Deferred {
     }
 }
 
-/// Whether changes whose keys take `memory` must settle now.
-pub(super) fn are_too_many(memory: usize, values: &Values, budget: &Budget) -> bool {
-    memory > budget.memory / 2 * 3 || values.in_file + values.recent.len() > MOST_BYTES
+/// Whether further changes can wait with those whose keys take `memory`.
+#[inline]
+pub(super) fn make_room(memory: usize, values: &mut Values, budget: &Budget) -> bool {
+    memory <= budget.memory / 2 * 3 && values.make_room(budget)
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use redb::{BackendError, StorageBackend};
 
 use super::buffered::BufferedFile;
-use super::write_behind::PAGE;
+use super::pages::PAGE;
 use crate::cancel::Canceller;
 
 /// How every redb file starts.
@@ -169,6 +169,7 @@ impl Disk {
     pub fn round_up(&self) -> Result<(), BackendError> {
         let Some(size) = self.rounder_size()? else { return Ok(()) };
         if self.resize(size).is_err() {
+            // redb has not seen the failure, and a write may still fit in the size as it is.
             self.has_failed.store(false, Ordering::Relaxed);
             return Ok(());
         }

@@ -11,6 +11,7 @@ mod lock;
 mod notice;
 mod opening;
 mod overlay;
+mod pages;
 mod read_ahead;
 mod reader;
 mod transaction;

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use redb::{BackendError, StorageBackend};
 
 use super::disk::Disk;
-use super::write_behind::copy_overlap;
+use super::pages::copy_overlap;
 
 #[derive(Debug)]
 pub(super) struct Overlay {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use redb::BackendError;
 
-use super::write_behind::{PAGE, copy_overlap};
+use super::pages::{PAGE, copy_overlap};
 
 /// What is read at once. It stays in the processor's cache until it is used.
 const WINDOW_BYTES: usize = 16 * PAGE;

@@ -151,11 +151,11 @@ impl Transaction {
     /// Opens a tree, unless it is open. One that does not exist is empty.
     pub fn open(&mut self, name: &str) -> Result<TreeId> {
         let id = self.open_for_keys(name)?;
-        self.settle(id, ALL_KEYS).map(|()| id)
+        self.apply_deferred(id, ALL_KEYS).map(|()| id)
     }
 
     /// As [`open`](Self::open), but only for [`Tree::get`], [`defer`](Self::defer) and the ranges
-    /// that are [settled](Self::settle), so that other deferred changes can go on waiting.
+    /// that [`apply_deferred`](Self::apply_deferred) was given, so that other changes can go on waiting.
     #[inline]
     pub fn open_for_keys(&mut self, name: &str) -> Result<TreeId> {
         if let Some(id) = self.ids.get(name) {
@@ -201,33 +201,33 @@ impl Transaction {
         self.writing()?;
         let (deferred, values) =
             (self.deferred.get_mut(id.0).ok_or_else(not_writable)?, &mut self.deferred_values);
-        if self.deferred_memory == 0 {
-            values.clear();
-        }
         let before = deferred.memory();
-        deferred.push(change, values, budget)?;
+        deferred.push(change, values, budget);
         self.deferred_memory += deferred.memory() - before;
-        let is_due = deferred::are_too_many(self.deferred_memory, values, budget);
-        if is_due { self.settle_all() } else { Ok(()) }
+        let has_room = deferred::make_room(self.deferred_memory, values, budget);
+        if has_room { Ok(()) } else { self.apply_all_deferred() }
     }
 
-    fn settle_all(&mut self) -> Result<()> {
-        (0..self.deferred.len()).try_for_each(|id| self.settle(TreeId(id), ALL_KEYS))
+    fn apply_all_deferred(&mut self) -> Result<()> {
+        (0..self.deferred.len()).try_for_each(|id| self.apply_deferred(TreeId(id), ALL_KEYS))
     }
 
     /// Makes the changes that wait for the keys of a tree from one up to but not including another.
     #[inline]
-    pub fn settle(&mut self, id: TreeId, (start, end): (&[u8], &[u8])) -> Result<()> {
+    pub fn apply_deferred(&mut self, id: TreeId, (start, end): (&[u8], &[u8])) -> Result<()> {
         if !self.deferred.get(id.0).is_some_and(|deferred| deferred.has_any(start, end)) {
             return Ok(());
         }
-        let (writes, values) = (self.writes, std::mem::take(&mut self.deferred_values));
+        let (writes, mut values) = (self.writes, std::mem::take(&mut self.deferred_values));
         let mut deferred = self.take_deferred(id);
-        let settled = self.change(id, |tree| deferred.settle((start, end), &values, tree));
+        let applied = self.change(id, |tree| deferred.apply((start, end), &mut values, tree));
         self.deferred_memory += deferred.memory();
+        if self.deferred_memory == 0 {
+            values.clear();
+        }
         (self.deferred[id.0], self.deferred_values) = (deferred, values);
         // They were counted when they were deferred. Only a failure here is news.
-        settled.map(|()| self.writes = writes)
+        applied.map(|()| self.writes = writes)
     }
 
     fn take_deferred(&mut self, id: TreeId) -> Deferred {
@@ -243,7 +243,7 @@ impl Transaction {
         id: TreeId,
         change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
     ) -> Result<T> {
-        self.settle(id, ALL_KEYS)?;
+        self.apply_deferred(id, ALL_KEYS)?;
         self.writing()?.with_dependent_mut(|_, trees| {
             let tree = trees.get_mut(id.0).and_then(Option::as_mut).ok_or_else(not_writable)?;
             change(&mut TreeWriter(tree))
@@ -312,7 +312,7 @@ impl Transaction {
         if self.writes == 0 {
             return Ok(());
         }
-        self.settle_all()?;
+        self.apply_all_deferred()?;
         if let Some(version) = self.version {
             self.set_meta(meta::VERSION, &version)?;
         }

@@ -17,7 +17,7 @@ pub(super) type Bytes = &'static [u8];
 pub(super) const ALL_KEYS: (&[u8], &[u8]) = (&[], &[AFTER_ALL]);
 
 /// If more than one entry in so many goes, rewriting their pages beats removing each.
-const DENSE: u64 = 24;
+const REWRITE_RATIO: u64 = 24;
 
 /// The keys from `start` up to but not including `end`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl KeyRange {
 
     /// All keys.
     pub fn all() -> Self {
-        KeyRange::with_prefix(&[])
+        KeyRange { start: ALL_KEYS.0.to_vec(), end: ALL_KEYS.1.to_vec() }
     }
 }
 
@@ -155,22 +155,19 @@ impl<'t> Tree<'t> {
     }
 
     /// Whether no change waits for it.
-    pub fn is_settled(self) -> bool {
+    pub fn is_whole(self) -> bool {
         self.1.is_none()
     }
 
     /// The tree as a whole, which it is not while changes wait for it.
     fn whole(self) -> Result<Kind<'t>> {
-        match self.1 {
-            Some(_) => Err(Error::new(ErrorKind::Io, "the tree was opened only for some keys")),
-            None => Ok(self.0),
-        }
+        if self.is_whole() { Ok(self.0) } else { Err(outdated()) }
     }
 
-    /// The tree, to read a range of keys that was [settled](super::Transaction::settle).
-    fn settled(self, start: &[u8], end: &[u8]) -> Kind<'t> {
-        debug_assert!(self.1.is_none_or(|(deferred, _)| !deferred.has_any(start, end)));
-        self.0
+    /// The tree, to read a range for which no change waits.
+    fn between(self, start: &[u8], end: &[u8]) -> Result<Kind<'t>> {
+        let waits = self.1.is_some_and(|(deferred, _)| deferred.has_any(start, end));
+        if waits { Err(outdated()) } else { Ok(self.0) }
     }
 
     /// The value at `key`.
@@ -196,12 +193,12 @@ impl<'t> Tree<'t> {
 
     /// The entries from `start` up to but not including `end`.
     pub fn scan_between(self, start: &[u8], end: &'t [u8]) -> Result<Scan<'t>> {
-        Ok(Scan { limit: Some(end), ..self.settled(start, end).scan_from(start)? })
+        Ok(Scan { limit: Some(end), ..self.between(start, end)?.scan_from(start)? })
     }
 
     /// The entries in `range`, from the last to the first.
     pub fn scan_backwards(self, range: &'t KeyRange) -> Result<Scan<'t>> {
-        let scan = self.settled(&range.start, &range.end).scan_from(&range.end)?;
+        let scan = self.between(&range.start, &range.end)?.scan_from(&range.end)?;
         Ok(Scan { limit: Some(&range.start), backwards: true, ..scan })
     }
 
@@ -218,6 +215,11 @@ impl<'t> Tree<'t> {
             Kind::Writable(tree) => tree.len().map_err(failed),
         }
     }
+}
+
+#[cold]
+fn outdated() -> Error {
+    Error::new(ErrorKind::Io, "the tree was opened only for other keys")
 }
 
 /// A tree to change.
@@ -238,7 +240,7 @@ impl TreeWriter<'_, '_> {
 
     /// Whether so many entries are better removed by rewriting whole pages than one by one.
     pub fn is_dense(&self, removals: u64) -> Result<bool> {
-        Ok(removals * DENSE > self.0.len().map_err(failed)?)
+        Ok(removals * REWRITE_RATIO > self.0.len().map_err(failed)?)
     }
 
     /// Makes changes that are in the order of their keys. An empty payload is a removal, and

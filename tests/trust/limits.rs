@@ -174,6 +174,10 @@ fn input_past_a_limit_is_refused_within_a_gibibyte() {
         (format!("SELECT {}N FROM t", "7".repeat(1_000_000)), "digits"),
         (format!("SELECT {} FROM t", list(FIELDS + 1, "a", ",")), "at most 4096"),
         (format!("SELECT {}a FROM t", "a+".repeat(5_000_000)), "at most 500000"),
+        (
+            format!("UPDATE t t {} WHERE id = 1", list(FIELDS + 1, "ADD t.j.x #", ",")),
+            "4096 clauses",
+        ),
         ("load script".into(), "32"),
     ];
     let folder = Folder::new();

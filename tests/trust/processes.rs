@@ -169,6 +169,35 @@ fn work_goes_on_once_there_is_room() {
 }
 
 #[test]
+fn rewriting_rows_again_and_again_needs_no_room_for_their_past_values() {
+    let text = "x".repeat(8000);
+    // Either way 32 MB of values pass, and no file may have more than 20.
+    for (rows, turns) in [(1, 4000), (500, 8)] {
+        let folder = Folder::new();
+        folder.sql("CREATE TABLE t (id INTEGER, n INTEGER, a STRING, PRIMARY KEY (id))");
+        let inserts = (0..rows).map(|id| format!("INSERT INTO t VALUES ({id}, 0, '{text}');\n"));
+        let updates = (0..rows * turns)
+            .map(|step| format!("UPDATE t SET n = n + 1 WHERE id = {};\n", step % rows));
+        fs::write(folder.path("script"), inserts.chain(updates).collect::<String>()).unwrap();
+        let capped = "ulimit -f 40000; exec \"$0\" db -q --memory 32 -f script >/dev/null";
+        let ended = Ended::of(folder.command("/bin/sh", &["-c", capped, PROGRAM]).spawn().unwrap());
+        assert_eq!((ended.code, ended.errors.as_str()), (Some(0), ""));
+        assert_eq!(folder.sql("SELECT sum(n) FROM t"), "4000");
+    }
+}
+
+#[test]
+fn writes_go_on_where_no_temporary_file_can_be_made() {
+    let folder = Folder::new();
+    let large = format!("INSERT INTO t (a) VALUES ('{}');\n", "x".repeat(1000));
+    let script = format!("{TABLE}{}{COUNT}", large.repeat(5000));
+    let mut command = folder.command(PROGRAM, &[":memory:", "--mode", "csv", "--memory", "16"]);
+    let ended = Ended::of(feed(command.env("TMPDIR", "absent").spawn().unwrap(), script));
+    assert_eq!((ended.code, ended.errors.as_str()), (Some(0), ""));
+    assert!(ended.out.lines().any(|line| line == "5000"));
+}
+
+#[test]
 fn a_read_only_file_and_folder_can_be_read_and_sorted_even_after_a_crash() {
     let folder = with_table();
     let mut database = folder.database();

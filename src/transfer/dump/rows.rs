@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::expiry::Expiries;
 use super::literal;
-use crate::backend::whole_row_of;
+use crate::backend::{not_a_row, whole_row_of};
 use crate::describe::ddl;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -23,7 +23,7 @@ pub(super) struct RowWriter<'a> {
 impl RowSink for RowWriter<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         let (fields, expiry) = whole_row_of(row.iter());
-        self.insert(fields, expiry);
+        self.insert(fields, expiry)?;
         if syntax::check_size(str::from_utf8(&self.statement).unwrap_or_default()).is_err() {
             let message = format!(
                 "the row of {} with {} is too large for one statement",
@@ -50,13 +50,13 @@ impl<'a> RowWriter<'a> {
         RowWriter { table, name, expiries, statement: Vec::new(), out }
     }
 
-    fn insert(&mut self, row: Value<'_>, expiry: i64) {
+    fn insert(&mut self, row: Value<'_>, expiry: i64) -> Result<()> {
         let (table, out) = (self.table, &mut self.statement);
         out.clear();
         for part in ["INSERT INTO ", &self.name, " VALUES ("] {
             out.extend_from_slice(part.as_bytes());
         }
-        let (Value::Map(fields) | Value::Record(fields)) = row else { return };
+        let (Value::Map(fields) | Value::Record(fields)) = row else { return Err(not_a_row()) };
         // A file gives the fields in the order of the columns, which spares a search for each.
         let mut in_order = fields.iter_bytes();
         literal::list(table.columns.iter(), out, |column, out| {
@@ -76,6 +76,7 @@ impl<'a> RowWriter<'a> {
         }
         out.push(b')');
         out.extend(self.expiries.clause(expiry).as_bytes());
+        Ok(())
     }
 
     /// The SET clauses that bring the row's counters up from zero, where an INSERT leaves them.

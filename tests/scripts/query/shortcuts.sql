@@ -83,3 +83,22 @@ SELECT k FROM m t WHERE t.m.x = seq_concat();
 SELECT k FROM m t WHERE t.m.x <= seq_concat();
 --> {"k":2}
 --> 1 row returned
+-- A child's conditions may lead a join, but a row without a parent causes no error.
+CREATE TABLE p (id INTEGER, PRIMARY KEY(id));
+--> Statement completed successfully
+CREATE TABLE p.c (c INTEGER, w INTEGER, PRIMARY KEY(c));
+--> Statement completed successfully
+INSERT INTO p VALUES (1); INSERT INTO p.c VALUES (1, 1, 5); INSERT INTO p.c VALUES (2, 1, 0);
+--> {"NumRowsInserted":1}
+--> 1 row returned
+--> {"NumRowsInserted":1}
+--> 1 row returned
+--> {"NumRowsInserted":1}
+--> 1 row returned
+explain SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.w > 0;
+--> read all of p.c
+--> keep if c.w > 0
+--> join p to p.c on id
+SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND 10 / c.w > 0;
+--> {"w":5}
+--> 1 row returned
