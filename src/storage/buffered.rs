@@ -64,7 +64,7 @@ mod tests {
 
         #[test]
         fn reads_see_all_earlier_writes_and_a_sync_leaves_none_waiting(
-            steps in prop::collection::vec((0..8_u8, 0..PAGES, 1..400_usize, any::<u8>()), 1..60),
+            steps in prop::collection::vec((0..8_u8, 0..PAGES, 1..400_usize, 0..3_u8), 1..60),
         ) {
             let file = BufferedFile::new(tempfile::tempfile()?);
             let mut model = vec![0; PAGES * PAGE];

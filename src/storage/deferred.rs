@@ -159,7 +159,12 @@ impl Deferred {
     /// Whether a change waits for a key from `start` up to but not including `end`.
     #[inline]
     pub fn has_any(&self, start: &[u8], end: &[u8]) -> bool {
-        self.memory > 0 && self.changes.range(Key::range(start, end)).next().is_some()
+        self.memory > 0
+            && self
+                .changes
+                .range(Key::new(start)..)
+                .next()
+                .is_some_and(|(first, _)| *first < Key::new(end))
     }
 
     /// Makes the changes to the keys from `start` up to but not including `end`.

@@ -103,8 +103,8 @@ impl Store {
         self.opened.take_if(|_| self.location != Location::Memory);
     }
 
-    /// Call before writing much, with no transaction open. A file gets its [`Disk::rounder_size`]
-    /// as it is opened, so one that was only just created is closed.
+    /// Call before writing much, with no transaction open. Opening gives a file a size that grows
+    /// well, so one that was only just created is closed.
     pub fn expect_growth(&mut self) {
         if self.disk().is_some_and(|disk| matches!(disk.rounder_size(), Ok(Some(_)))) {
             self.close();

@@ -81,7 +81,7 @@ impl Terms {
     /// The cache is to hold the inner pages of the trees. Leaves come from the system's cache about
     /// as fast, and a scan is faster if it reuses a little memory than if it fills a lot.
     fn builder(&self, file_size: u64) -> redb::Builder {
-        let (least, most) = (self.memory as u64 / 32, self.memory as u64 / 4);
+        let (least, most) = (self.memory as u64 / 64, self.memory as u64 / 4);
         let mut builder = redb::Builder::new();
         builder.set_cache_size((file_size / 64).clamp(least, most) as usize);
         builder
@@ -112,7 +112,7 @@ impl Terms {
 
     pub(super) fn open_to_write(&self, path: &Path) -> Result<Opened> {
         let disk = self.lock(path, Access::Write)?;
-        let found = self.look(&disk, Scrutiny::Header)?;
+        let (builder, found) = (self.builder(disk.size()?), self.look(&disk, Scrutiny::Header)?);
         let is_unused = found.begin(Access::Read)?.is_blank()?;
         if matches!(found, Handle::Absent) {
             disk.enter(Phase::Creating);
@@ -124,10 +124,7 @@ impl Terms {
             disk.round_up().map_err(failed)?;
             disk.enter(Phase::Opening);
         }
-        let file = self
-            .builder(disk.size()?)
-            .create_with_backend(Lent(Arc::clone(&disk)))
-            .map_err(failed)?;
+        let file = builder.create_with_backend(Lent(Arc::clone(&disk))).map_err(failed)?;
         disk.enter(Phase::Working);
         disk.sync().map_err(failed)?;
         if is_unused {

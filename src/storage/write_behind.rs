@@ -34,13 +34,38 @@ struct State {
     leaving: Option<(Arc<Batch>, JoinHandle<Outcome>)>,
     early_sync: Option<JoinHandle<Outcome>>,
     unsynced_bytes: usize,
+    written: Written,
+}
+
+/// A bit for each page, which is set if it was written since the last [`WriteBehind::sync`].
+#[derive(Debug, Default)]
+struct Written(Vec<u64>);
+
+impl Written {
+    /// Sets the bit of the page at `offset`, and returns what it was.
+    fn mark(&mut self, offset: u64) -> bool {
+        let page = offset / PAGE as u64;
+        let (word, bit) = ((page / 64) as usize, 1 << (page % 64));
+        self.0.resize(self.0.len().max(word + 1), 0);
+        let old = self.0[word];
+        self.0[word] |= bit;
+        old & bit != 0
+    }
 }
 
 #[derive(Debug, Default)]
 struct Batch {
-    /// Where in `bytes` each page lies, by its offset in the file.
-    places: BTreeMap<u64, usize>,
+    /// By their offsets in the file.
+    pages: BTreeMap<u64, Page>,
     bytes: Vec<u8>,
+}
+
+#[derive(Debug)]
+struct Page {
+    /// Where it starts in the bytes of its batch.
+    start: usize,
+    /// At a commit redb writes each page again that has left its cache, mostly as it was.
+    is_repeat: bool,
 }
 
 impl WriteBehind {
@@ -70,7 +95,8 @@ impl WriteBehind {
             return self.file.write(offset, bytes);
         }
         for (offset, page) in (offset..).step_by(PAGE).zip(pages) {
-            state.filling.push(offset, page);
+            let is_repeat = state.written.mark(offset);
+            state.filling.push(offset, page, is_repeat);
             if state.filling.bytes.len() >= BATCH_BYTES {
                 state.hand_over(&self.file)?;
             }
@@ -92,6 +118,7 @@ impl WriteBehind {
         // The system tells of a failure only once, so that of an early sync counts for this one.
         state.early_sync.take().map_or(Ok(()), join)?;
         state.unsynced_bytes = 0;
+        state.written.0.clear();
         self.file.sync_data()
     }
 }
@@ -141,33 +168,45 @@ fn join(thread: JoinHandle<Outcome>) -> Outcome {
 }
 
 impl Batch {
-    fn push(&mut self, offset: u64, page: &[u8; PAGE]) {
-        self.places.insert(offset, self.bytes.len());
+    fn push(&mut self, offset: u64, page: &[u8; PAGE], is_repeat: bool) {
+        self.pages.insert(offset, Page { start: self.bytes.len(), is_repeat });
         self.bytes.extend_from_slice(page);
     }
 
     fn clear(&mut self) {
-        self.places.clear();
+        self.pages.clear();
         self.bytes.clear();
     }
 
     /// Puts its pages over `out`, which was read at `offset`.
     fn copy_over(&self, offset: u64, out: &mut [u8]) {
         let first_page = offset - offset % PAGE as u64;
-        for (start, place) in self.places.range(first_page..offset + out.len() as u64) {
-            copy_overlap((*start, &self.bytes[*place..][..PAGE]), (offset, out));
+        for (start, page) in self.pages.range(first_page..offset + out.len() as u64) {
+            copy_overlap((*start, &self.bytes[page.start..][..PAGE]), (offset, out));
         }
     }
 
     fn write_to(&self, file: &FileBackend) -> Outcome {
-        let (mut run, mut pages) = (Vec::new(), self.places.iter().peekable());
-        while let Some((offset, place)) = pages.next() {
-            run.extend_from_slice(&self.bytes[*place..][..PAGE]);
+        let (mut run, mut stored, mut pages) =
+            (Vec::new(), Vec::new(), self.pages.iter().peekable());
+        while let Some((offset, page)) = pages.next() {
+            run.extend_from_slice(&self.bytes[page.start..][..PAGE]);
             let end = offset + PAGE as u64;
-            if run.len() >= BATCH_BYTES / 4 || pages.peek().is_none_or(|(next, _)| **next != end) {
-                file.write(end - run.len() as u64, &run)?;
-                run.clear();
+            let follows =
+                |(at, next): &(&u64, &Page)| **at == end && next.is_repeat == page.is_repeat;
+            if run.len() < BATCH_BYTES / 4 && pages.peek().is_some_and(follows) {
+                continue;
             }
+            let start = end - run.len() as u64;
+            stored.resize(run.len(), 0);
+            if page.is_repeat && file.read(start, &mut stored).is_ok() {
+                let pairs = (start..).step_by(PAGE).zip(run.chunks(PAGE).zip(stored.chunks(PAGE)));
+                let mut changed = pairs.filter(|(_, (new, old))| new != old);
+                changed.try_for_each(|(offset, (new, _))| file.write(offset, new))?;
+            } else {
+                file.write(start, &run)?;
+            }
+            run.clear();
         }
         Ok(())
     }
