@@ -286,6 +286,10 @@ fn a_cached_plan_reports_errors_where_a_new_one_does() {
             "SELECT ~ FROM t t WHERE s != ~ AND t.list[~] = 7 / ~ LIMIT ~",
             vec![number(), text(), number(), number(), number()]
         ),
+        filled(
+            "SELECT upper(~), abs(~), substring(~, ~), sum(n / ~) FROM t WHERE NOT contains(s, ~)",
+            vec![text(), number(), text(), number(), number(), text()]
+        ),
         filled("UPDATE t SET s = ~, n = ~ WHERE k = 1", vec![text(), text()]),
     ];
     let create =

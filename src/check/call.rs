@@ -28,8 +28,14 @@ impl Checker<'_> {
         if function.name == "geo_near" && self.part != Part::Condition {
             return Err(Error::invalid("geo_near can be used only in WHERE").at(span));
         }
-        let args = self.keeping_constants(|this| this.exprs(&call.arguments))?;
-        let called = typed_call(function, args, span)?;
+        let args = call.arguments.iter().enumerate().map(|(position, argument)| {
+            if function.looks_at_constant(position) {
+                self.keeping_constants(|this| this.expr(argument))
+            } else {
+                self.expr(argument)
+            }
+        });
+        let called = typed_call(function, args.collect::<Result<_>>()?, span)?;
         match (function.body, call.distinct) {
             (Body::Aggregate(Aggregate::Count), true) => {
                 self.aggregate(Aggregate::CountDistinct, called.args, span)

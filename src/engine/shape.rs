@@ -98,7 +98,10 @@ impl Shape {
         no_json_before: &mut usize,
     ) -> Option<(Span, Kind)> {
         let rest = &text.as_bytes()[start..];
-        if rest.get(1) == Some(&b'$') {
+        let before = text.as_bytes()[..start].last();
+        let is_step =
+            rest[0] == b'[' && before.is_some_and(|it| it.is_ascii_alphanumeric() || *it == b']');
+        if is_step || rest.get(1) == Some(&b'$') {
             return None;
         }
         self.container.clear();

@@ -157,6 +157,14 @@ impl Function {
         Ok(item.times(self.quantity.unwrap_or(Quantity::new(may_be_empty, false))))
     }
 
+    /// Whether a constant at `position` matters before the call is made: it may be refused, name an
+    /// index, or have to match that of one.
+    pub fn looks_at_constant(&self, position: usize) -> bool {
+        let parameter = self.parameters.get(position).or(self.parameters.last());
+        let is_matched = self.is_indexable || matches!(self.body, Body::RowProperty(_));
+        is_matched && position > 0 || !parameter.is_some_and(Parameter::takes_any_value)
+    }
+
     fn check_count(&self, count: usize) -> Result<()> {
         let having = |presence| self.parameters.iter().filter(move |it| it.presence == presence);
         let least = having(Presence::Required).count();

@@ -106,6 +106,10 @@ impl Parameter {
         self.if_none == EMPTY
     }
 
+    pub(super) fn takes_any_value(&self) -> bool {
+        matches!(self.kind, Kind::Any | Kind::Text | Kind::LooseTimestamp | Kind::LooseNumber)
+    }
+
     /// Refuses an argument that can never be passed.
     pub(super) fn check(&self, argument: &Argument<'_>) -> Result<()> {
         if let Some(constant) = argument.constant {
