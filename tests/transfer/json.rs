@@ -21,6 +21,15 @@ fn every_layout_gives_the_same_rows() {
 }
 
 #[test]
+fn a_timestamp_may_have_a_space_for_its_t() {
+    let mut database = database("CREATE TABLE t (at TIMESTAMP(0), PRIMARY KEY(at))");
+    let refused = refusal(&mut database, &into_t(Format::Json), r#"{"at":"2031-01-31 noon"}"#);
+    assert_says(&refused, &["2031-01-31 noon", "not a timestamp"]);
+    import(&mut database, &into_t(Format::Json), r#"{"at":"2031-01-31 09:30:00+01:00"}"#).unwrap();
+    assert_eq!(printed(&mut database, "SELECT * FROM t"), r#"{"at":"2031-01-31T08:30:00Z"}"#);
+}
+
+#[test]
 fn a_file_can_name_its_tables() {
     let file = "Table: t\n{\"id\":1}\n TABLE : t.part\n{\"id\":1,\"n\":1}\nTable:T\n{\"id\":1}\n";
     let how = Import { table: None, ..into_t(Format::Json) };

@@ -71,7 +71,11 @@ impl<'a> Caster<'a> {
                 Err(refuse().with_hint("write true or false"))
             }
             Type::Timestamp(precision) => {
-                Ok(Value::Timestamp(Timestamp::parse(text)?.with_precision(*precision)))
+                // Other databases export a space for the T.
+                let is_spaced = self.rule == Conversion::Load && text.contains(' ');
+                let time = is_spaced.then(|| Timestamp::parse(&text.replacen(' ', "T", 1)).ok());
+                let time = time.flatten().map_or_else(|| Timestamp::parse(text), Ok)?;
+                Ok(Value::Timestamp(time.with_precision(*precision)))
             }
             Type::Enum(symbols) => match symbols.iter().position(|symbol| symbol == text) {
                 Some(position) => Ok(Value::Enum(position as u32, text)),
