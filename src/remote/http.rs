@@ -234,3 +234,52 @@ fn certificates(path: &Path) -> Result<RootCerts> {
         all => Ok(RootCerts::new_with_certs(all)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+    use crate::engine::SystemClock;
+
+    #[test]
+    fn an_old_login_is_renewed_or_else_made_anew() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
+        let proxy = std::thread::spawn(move || {
+            [("200 OK", "a"), ("200 OK", "b"), ("401 No", ""), ("200 OK", "c")].map(
+                |(status, token)| {
+                    let (mut connection, _) = listener.accept().unwrap();
+                    let lines = BufReader::new(&connection).lines().map(Result::unwrap);
+                    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                    let expire_at = SystemClock.now_millis() + 3_600_000;
+                    let body =
+                        serde_json::to_string(&Login { token: token.into(), expire_at }).unwrap();
+                    write!(connection, "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{body}")
+                        .unwrap();
+                    let proof = head.iter().find_map(|line| line.strip_prefix("authorization: "));
+                    (head[0].contains(names::RENEW_PATH), proof.unwrap().to_owned())
+                },
+            )
+        });
+        let mut http = Http::new(&endpoint, &Access::default(), Arc::new(SystemClock)).unwrap();
+        http.credentials = Some("Basic secret".into());
+        for expected in ["Bearer a", "Bearer b", "Bearer c"] {
+            for _ in 0..2 {
+                assert_eq!(http.bearer().unwrap().as_deref(), Some(expected));
+            }
+            let mut session = http.session();
+            let renew_after = &mut session.as_mut().unwrap().renew_after;
+            assert!((1700..=1800).contains(&renew_after.as_secs()));
+            *renew_after = Duration::ZERO;
+        }
+        let asked = [
+            (false, "Basic secret"),
+            (true, "Bearer a"),
+            (true, "Bearer b"),
+            (false, "Basic secret"),
+        ];
+        assert_eq!(proxy.join().unwrap(), asked.map(|(renews, proof)| (renews, proof.to_owned())));
+    }
+}
