@@ -164,7 +164,9 @@ def scripts(rows: int, rng: random.Random) -> list[Job]:
         f"UPDATE users SET address = jsonb_set(address, '$.zip', {10000 + key % 89999}) WHERE id = {key};\n"
         for key in targets
     )
-    zips = tuple(f"SELECT count(*) AS n FROM users u WHERE {zip} < 20000;" for zip in ("u.address.zip", "address->>'zip'"))
+    zips = tuple(
+        f"SELECT count(*) AS n FROM users u WHERE {zip} < 20000;" for zip in ("u.address.zip", "address->>'zip'")
+    )
     deletes = "".join(f"DELETE FROM users WHERE id = {key};\n" for key in targets)
     return [
         Job("indexed-updates", "indexed", moves, transaction(sqlite_moves), (zips[0], zips[1])),
@@ -192,6 +194,23 @@ def scripts(rows: int, rng: random.Random) -> list[Job]:
     ]
 
 
+def small_rows(rows: int, rng: random.Random) -> list[Job]:
+    """Scripts on a table that SQLite keeps in its cache, so that only the cost of a statement counts."""
+    keys = [rng.randrange(rows) for _ in range(max(rows // 5, 10))]
+
+    def script(name: str, form: str, check: tuple[str, str] | None) -> Job:
+        ours = "".join(form.format(key=key, serial=serial) + "\n" for serial, key in enumerate(keys))
+        theirs = ours.replace("users.orders", "orders").replace("UPSERT", "INSERT OR REPLACE")
+        return Job(name, "loaded", ours, transaction(theirs), check)
+
+    return [
+        script("upserts", "UPSERT INTO users.orders VALUES ({key}, 1, {serial}, 'open');", ORDERS_SUM),
+        script("range-updates", "UPDATE users.orders SET cents = cents + 1 WHERE id = {key};", ORDERS_SUM),
+        script("range-deletes", "DELETE FROM users.orders WHERE id = {key};", ORDERS_SUM),
+        script("new-shapes", "SELECT cents AS c{serial} FROM users.orders WHERE id = {key} AND oid = 0;", None),
+    ]
+
+
 def catalog() -> list[Job]:
     def tables(text: str) -> str:
         create = (f"CREATE TABLE t{i} (id INTEGER, name {text}, n INTEGER, PRIMARY KEY (id));\n" for i in range(TABLES))
@@ -202,5 +221,5 @@ def catalog() -> list[Job]:
 
 
 def jobs(folder: Path, rows: int, rng: random.Random) -> list[Job]:
-    made = string_keys(folder, rows, rng) + shapes(folder, rows, rng) + scripts(rows, rng)
+    made = string_keys(folder, rows, rng) + shapes(folder, rows, rng) + scripts(rows, rng) + small_rows(rows, rng)
     return queries() + outputs() + made + catalog()
