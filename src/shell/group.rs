@@ -17,9 +17,6 @@ const HELD_BYTES: usize = 128 << 20;
 /// Held output beyond this waits in a temporary file.
 const HELD_IN_MEMORY: usize = 8 << 20;
 
-/// The clock is read after each of a group's first statements, and then once in this many.
-const STATEMENTS_PER_LOOK: u64 = 32;
-
 /// The statements since the last commit.
 pub(super) struct Group {
     started: Instant,
@@ -32,9 +29,7 @@ impl Group {
     /// How long it has lasted, once at the end of each turn.
     #[inline]
     fn after_turn(&mut self) -> Option<Duration> {
-        let looks = self.statements < STATEMENTS_PER_LOOK
-            || self.statements.is_multiple_of(STATEMENTS_PER_LOOK);
-        let lasted = looks.then(|| self.started.elapsed()).filter(|it| *it >= self.turn_ends)?;
+        let lasted = Some(self.started.elapsed()).filter(|it| *it >= self.turn_ends)?;
         self.turn_ends = lasted + TURN;
         Some(lasted)
     }
