@@ -60,6 +60,8 @@ pub enum Fetch {
 #[derive(Default)]
 pub(super) struct Wishes<'w> {
     pub use_keys: bool,
+    /// Whether a child was put before its parent.
+    pub child_leads: bool,
     pub order: Vec<(&'w Expr, Direction)>,
     /// Whether the statement may stop after a few rows.
     pub stops_early: bool,

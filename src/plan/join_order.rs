@@ -4,10 +4,10 @@ use crate::check::{Expr, Op, Selection, Target, joined_sources};
 use crate::value::Type;
 
 /// Puts a child before its parent if only the child has conditions of its own. They can then use its
-/// indexes, and parents are read only for the rows that meet them.
-pub(super) fn start_with_the_narrowed(selection: &mut Selection) {
+/// indexes, and parents are read only for the rows that meet them. Returns whether it did.
+pub(super) fn start_with_the_narrowed(selection: &mut Selection) -> bool {
     let Selection { sources, targets, conditions, hints, .. } = selection;
-    let [parent, child] = &targets[..] else { return };
+    let [parent, child] = &targets[..] else { return false };
     let is_lone = |it: &Target| it.ancestors.is_empty() && it.descendants.is_empty();
     let (pair, table) = ([parent.source, child.source], &sources[parent.source].table);
     let is_equated = |position: usize| {
@@ -15,28 +15,28 @@ pub(super) fn start_with_the_narrowed(selection: &mut Selection) {
         pairs.any(|[left, right]| [left, right] == pair || [right, left] == pair)
     };
     let reads = |it: &Expr, source| it.contains(&|op| op.source() == Some(source));
-    let own_of =
-        |own, other| conditions.iter().filter(move |it| reads(it, own) && !reads(it, other));
-    if hints.is_empty()
+    let has_own = |own, other| conditions.iter().any(|it| reads(it, own) && !reads(it, other));
+    let is_better = hints.is_empty()
         && is_lone(parent)
         && is_lone(child)
         && table.name.is_ancestor_of(&sources[child.source].table.name)
         && (0..table.key.len()).all(is_equated)
-        && own_of(child.source, parent.source).next().is_some()
-        && own_of(child.source, parent.source).all(fails_on_no_row)
-        && own_of(parent.source, child.source).next().is_none()
-    {
+        && has_own(child.source, parent.source)
+        && !has_own(parent.source, child.source);
+    if is_better {
         targets.reverse();
     }
+    is_better
 }
 
-/// A row without a parent is no part of the join, so it must not be the cause of an error.
-fn fails_on_no_row(expr: &Expr) -> bool {
+/// Whether a condition may be tested before the parent is found. A row without one is no part of the
+/// join, so it must not be the cause of an error.
+pub(super) fn cannot_fail(expr: &Expr) -> bool {
     match &expr.op {
         Op::Column(_, column) => column.field.ty != Type::Json,
         Op::Compare(_) | Op::In(_) | Op::IsNull | Op::Not | Op::And | Op::Or => {
-            expr.args.iter().all(fails_on_no_row)
+            expr.args.iter().all(cannot_fail)
         }
-        _ => expr.is_fixed(),
+        op => matches!(op, Op::Constant(_) | Op::Parameter(_)),
     }
 }

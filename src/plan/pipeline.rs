@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::access::{Access, Chooser, Wishes};
 use super::predicates::{Predicate, predicates};
-use super::proof;
+use super::{join_order, proof};
 use crate::check::{Expr, Op, Relative, Selection, Source, Target, joined_sources};
 use crate::codec;
 use crate::error::Result;
@@ -96,7 +96,8 @@ impl Pipeline {
         let predicates = predicates(&selection);
         let Selection { sources, targets, variables, conditions, hints } = selection;
         let is_alone = sources.len() == 1 && variables.is_empty();
-        let mut builder = Builder { conditions, stages: Vec::new(), known: Known::default() };
+        let (stages, known) = Default::default();
+        let mut builder = Builder { conditions, stages, known, child_leads: wishes.child_leads };
         let (mut first, no_wishes) = (None, Wishes::default());
         for Target { source, ancestors, descendants } in targets {
             let (table, predicates) =
@@ -179,6 +180,7 @@ struct Builder {
     conditions: Vec<Expr>,
     stages: Vec<Stage>,
     known: Known,
+    child_leads: bool,
 }
 
 impl Builder {
@@ -217,7 +219,12 @@ impl Builder {
 
     /// Tests each condition as soon as all that it reads is known.
     fn filter(&mut self) {
-        let is_ready = |it: &mut Expr| self.known.has_all_of(it) && !varies_by_itself(it);
+        let lacks_parent = self.child_leads && self.known.sources.len() == 1;
+        let is_ready = |it: &mut Expr| {
+            self.known.has_all_of(it)
+                && !varies_by_itself(it)
+                && (!lacks_parent || join_order::cannot_fail(it))
+        };
         let ready: Vec<_> = self.conditions.extract_if(.., is_ready).collect();
         self.stages.extend((!ready.is_empty()).then_some(Stage::Filter(ready)));
     }

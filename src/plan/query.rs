@@ -57,11 +57,11 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
     // An order that the first table could give is worth more than a guess at the conditions.
     let is_key = |expr: &Expr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
     let may_be_given = wished.first().is_some_and(|(expr, _)| is_key(expr) || limit.is_some());
-    if use_keys && !may_be_given {
-        join_order::start_with_the_narrowed(&mut selection);
-    }
+    let child_leads =
+        use_keys && !may_be_given && join_order::start_with_the_narrowed(&mut selection);
     let wishes = Wishes {
         use_keys,
+        child_leads,
         order: wished,
         stops_early: extreme.map_or(limit.is_some() && keeps_row_order, |_| conditions.is_empty()),
         reads: is_alone.then(|| per_row.into_iter().chain(&conditions).collect()),

@@ -102,3 +102,16 @@ explain SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.w > 0;
 SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND 10 / c.w > 0;
 --> {"w":5}
 --> 1 row returned
+ALTER TABLE p.c (ADD j JSON);
+--> Statement completed successfully
+CREATE INDEX by_x ON p.c (j.x AS INTEGER);
+--> Statement completed successfully
+explain SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.j.x = 1;
+--> read p.c from index by_x: j.x = 1
+--> join p to p.c on id
+--> keep if c.j.x = 1
+DELETE FROM p;
+--> {"numRowsDeleted":1}
+--> 1 row returned
+SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.w = 1 / 0;
+--> 0 row returned
