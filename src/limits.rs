@@ -43,7 +43,7 @@ pub const DECIMAL_DIGITS: usize = 10_000;
 /// UPDATE, and expressions in GROUP BY or ORDER BY.
 pub const FIELDS: usize = 4096;
 
-/// Levels of ARRAY, MAP and RECORD in the type of a column. A row and a join each add one.
+/// Levels of nesting in the type or the value of a column. A row and a join each add one.
 pub const COLUMN_NESTING: usize = NESTING - 2;
 
 /// Levels of tables in a hierarchy.

@@ -252,9 +252,8 @@ pub(super) fn column_value<'a>(
         value if matches!(column.generator, Some(Generator::Uuid { .. })) => {
             normal_uuid(value, arena).map_err(in_column)
         }
-        // JSON text has its depth limited as it is read, but updates could deepen a value forever.
-        value if rule != Conversion::Load && encoding::is_too_deep(value) => {
-            let message = format!("the value is nested more than {} deep", limits::NESTING);
+        value if encoding::is_deeper(value, limits::COLUMN_NESTING) => {
+            let message = format!("the value is nested more than {} deep", limits::COLUMN_NESTING);
             Err(in_column(Error::new(ErrorKind::Limit, message)))
         }
         value => Ok(value),

@@ -264,17 +264,20 @@ pub fn is_well_formed(value: Value<'_>) -> bool {
     fits(value, limits::NESTING)
 }
 
-/// Whether `value` is nested deeper than the limit.
+/// Whether `value` is nested deeper than `levels`.
 #[inline]
-pub fn is_too_deep(value: Value<'_>) -> bool {
+pub fn is_deeper(value: Value<'_>, levels: usize) -> bool {
+    let is_too_deep = |part| is_deeper(part, levels - 1);
     // Each level takes three bytes or more, so a small value needs no look inside.
-    let size = match value {
-        Value::Array(Array(body)) | Value::Map(Fields(body)) | Value::Record(Fields(body)) => {
-            body.len()
+    match value {
+        Value::Array(array) if array.0.len() > 3 * levels => {
+            levels == 0 || array.iter().any(is_too_deep)
         }
-        _ => 0,
-    };
-    size >= 3 * limits::NESTING && !is_well_formed(value)
+        Value::Map(fields) | Value::Record(fields) if fields.0.len() > 3 * levels => {
+            levels == 0 || fields.values().any(is_too_deep)
+        }
+        _ => false,
+    }
 }
 
 /// Splits a container's body into its count and its contents.

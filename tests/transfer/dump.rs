@@ -49,6 +49,20 @@ fn one_table_comes_with_its_relatives() {
 }
 
 #[test]
+fn the_deepest_value_that_can_be_stored_comes_back() {
+    let depth = nosqlsh::limits::COLUMN_NESTING;
+    let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+    let mut source = database("CREATE TABLE t (id INTEGER, j JSON, PRIMARY KEY(id))");
+    let too_deep = format!(r#"{{"id":1,"j":{}}}"#, nested(depth + 1));
+    assert_says(&refusal(&mut source, &into_t(Format::Json), too_deep), &["more than 126 deep"]);
+    run(&mut source, &format!("INSERT INTO t VALUES (1, {})", nested(depth)));
+    let refused = source.execute("UPDATE t t SET t.j = [t.j] WHERE id = 1").err().unwrap();
+    assert_says(refused.message(), &["more than 126 deep"]);
+    let expected = format!(r#"{{"j":{}}}"#, nested(depth));
+    assert_eq!(printed(&mut reloaded(&mut source), "SELECT j FROM t"), expected);
+}
+
+#[test]
 fn an_identity_goes_on_where_it_was() {
     let mut source = database(
         "CREATE TABLE t (id LONG GENERATED ALWAYS AS IDENTITY (START WITH 10 INCREMENT BY 5), PRIMARY KEY(id));
