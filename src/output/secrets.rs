@@ -6,11 +6,17 @@ use regex::Regex;
 
 /// Plain text is searched, not tokens, because a password may stand in a mistyped statement or in
 /// one that is commented out.
-static PASSWORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let word = r#"("(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|[^\s;]+)"#;
+static PASSWORDS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let quoted = r#""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?"#;
+    let word = format!(r"({quoted}|[^\s;]+)");
     let gap = r"(?:\s|\\\n|/\*.*?\*/|(?://|#)[^\n]*\n)";
     let before = format!(r"(?:\bidentified{gap}+by\b|-password{gap})");
-    Regex::new(&format!(r"(?is){before}{gap}*{word}(?:[^;]*?\breplace\b{gap}*{word})?")).ok()
+    let patterns = [
+        format!(r"{before}{gap}*{word}(?:[^;]*?\breplace\b{gap}*{word})?"),
+        // Where the keywords are mistyped, the first strings are still the passwords.
+        format!(r#"\b(?:create|alter)\s+user\b[^;'"]*({quoted})(?:[^;'"]*({quoted}))?"#),
+    ];
+    patterns.iter().flat_map(|pattern| Regex::new(&format!("(?is){pattern}"))).collect()
 });
 
 /// The passwords in a statement or command.
@@ -21,10 +27,11 @@ impl Secrets {
     pub fn of(text: &str) -> Self {
         let lower = text.to_ascii_lowercase();
         // Saves compiling the pattern for nearly every text.
-        if !lower.contains("identified") && !lower.contains("-password") {
+        let is_about_users = lower.split_whitespace().any(|word| word == "user");
+        if !is_about_users && !lower.contains("identified") && !lower.contains("-password") {
             return Secrets(Vec::new());
         }
-        let found = PASSWORD.iter().flat_map(|pattern| pattern.captures_iter(text));
+        let found = PASSWORDS.iter().flat_map(|pattern| pattern.captures_iter(text));
         let words = found.flat_map(|groups| [groups.get(1), groups.get(2)]).flatten();
         Secrets(words.map(|word| word.as_str().to_owned()).take(MOST_SECRETS).collect())
     }
@@ -69,6 +76,10 @@ mod tests {
             "create user u identified by ********"
         );
         assert_eq!(masked("create user u identified by 'a b"), "create user u identified by ****");
+        assert_eq!(
+            masked("alter user u identifed 'ab' replce 'c'"),
+            "alter user u identifed **** replce ***"
+        );
     }
 
     #[test]
