@@ -158,11 +158,13 @@ impl Function {
     }
 
     /// Whether a constant at `position` matters before the call is made: it may be refused, name an
-    /// index, or have to match that of one.
+    /// index, or have to match that of an index or of another aggregate.
     pub fn looks_at_constant(&self, position: usize) -> bool {
         let parameter = self.parameters.get(position).or(self.parameters.last());
         let is_matched = self.is_indexable || matches!(self.body, Body::RowProperty(_));
-        is_matched && position > 0 || !parameter.is_some_and(Parameter::takes_any_value)
+        is_matched && position > 0
+            || matches!(self.body, Body::Aggregate(_))
+            || !parameter.is_some_and(Parameter::takes_any_value)
     }
 
     fn check_count(&self, count: usize) -> Result<()> {
