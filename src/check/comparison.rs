@@ -37,7 +37,9 @@ impl Checker<'_> {
         let (operand, low, high) = (self.expr(operand)?, self.expr(low)?, self.expr(high)?);
         // The operand is used twice, so BETWEEN nested in it doubles the work at each level.
         if operand.size() > limits::BETWEEN_OPERAND {
-            let message = "the first operand of BETWEEN is too large";
+            let most = limits::BETWEEN_OPERAND;
+            let message =
+                format!("the first operand of BETWEEN may have at most {most} operations");
             return Err(Error::new(ErrorKind::Limit, message).at(span));
         }
         let bounds = vec![

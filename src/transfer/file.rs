@@ -22,9 +22,7 @@ pub fn write_file<T>(
         io::ErrorKind::NotFound => {
             Error::new(ErrorKind::Io, format!("the folder of {} does not exist", path.display()))
         }
-        _ => {
-            Error::new(ErrorKind::Io, format!("cannot write {}: {}", path.display(), error.kind()))
-        }
+        _ => cannot_write(path, &error).into(),
     };
     // Through a symbolic link, it is the linked file that is replaced.
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(failure)?;
@@ -45,13 +43,30 @@ pub fn write_file<T>(
     if let Some(file) = existing {
         draft.as_file().set_permissions(file.permissions()).map_err(failure)?;
     }
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, draft.as_file());
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, Named(draft.as_file(), path));
     let outcome = fill(&mut out)?;
-    let file = out.into_inner().map_err(|error| failure(error.into_error()))?;
-    file.sync_all().map_err(failure)?;
+    out.into_inner().map_err(io::IntoInnerError::into_error)?;
+    draft.as_file().sync_all().map_err(failure)?;
     let placed = if overwrite { draft.persist(target) } else { draft.persist_noclobber(target) };
     placed.map_err(|refusal| failure(refusal.error))?;
     Ok(outcome)
+}
+
+/// A draft whose errors name the file that it is to become.
+struct Named<'n>(&'n fs::File, &'n Path);
+
+impl Write for Named<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(|error| cannot_write(self.1, &error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {}: {}", path.display(), error.kind()))
 }
 
 #[cfg(test)]

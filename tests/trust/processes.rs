@@ -187,6 +187,16 @@ fn rewriting_rows_again_and_again_needs_no_room_for_their_past_values() {
 }
 
 #[test]
+fn an_export_without_room_names_its_file_and_leaves_none() {
+    let folder = with_table();
+    folder.sql(&INSERT.repeat(6000));
+    let capped = "ulimit -f 1; exec \"$0\" db -c 'export -table t -file rows.json'";
+    let ended = Ended::of(folder.command("/bin/sh", &["-c", capped, PROGRAM]).spawn().unwrap());
+    assert_says(&ended.errors, "cannot write rows.json: file too large");
+    assert_eq!(folder.files(), ["db"]);
+}
+
+#[test]
 fn writes_go_on_where_no_temporary_file_can_be_made() {
     let folder = Folder::new();
     let large = format!("INSERT INTO t (a) VALUES ('{}');\n", "x".repeat(1000));
