@@ -2,6 +2,7 @@
 //!
 //! redb checks its pages only when asked to, and may panic on one that was altered.
 
+use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -26,14 +27,21 @@ fn unreadable() -> Error {
         .with_hint("run verify; if that finds nothing, the fault is in nosqlsh")
 }
 
+/// What Rust says before it aborts. redb gets there over a damaged list of freed pages.
+const WHILE_UNWINDING: &str = "panic in a destructor during cleanup";
+
 /// Keeps the panics that become errors from being printed too, unless `NOSQLSH_SHOW_PANICS` is set.
-/// This changes the whole process.
+/// One that cannot be caught is reported as the same error, with exit status 1. This changes the
+/// whole process.
 pub fn silence_contained_panics() {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         if RUNNING.load(Ordering::Relaxed) == 0 || std::env::var_os("NOSQLSH_SHOW_PANICS").is_some()
         {
             print(panic);
+        } else if panic.payload_as_str() == Some(WHILE_UNWINDING) {
+            let _ = writeln!(io::stderr(), "Error: {}; run verify", unreadable().message());
+            std::process::exit(1);
         }
     }));
 }

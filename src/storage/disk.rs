@@ -123,6 +123,10 @@ impl Disk {
         self.state().phase = phase;
     }
 
+    pub fn is_closing(&self) -> bool {
+        self.state().phase == Phase::Closing
+    }
+
     /// Lets `canceller` stop long work of redb's own, as a failing disk would.
     pub fn watch(&self, canceller: Option<&Canceller>) {
         self.state().canceller = canceller.cloned();
@@ -188,8 +192,7 @@ impl Disk {
 
     pub fn resize(&self, size: u64) -> Result<(), BackendError> {
         // Only a commit that is on disk frees the end of the file, so cutting that off can wait.
-        let is_closing = self.state().phase == Phase::Closing;
-        let can_wait = is_closing && size < self.size()?;
+        let can_wait = self.is_closing() && size < self.size()?;
         self.pay_sync()?;
         let resized = self.perform(Operation::Resize(size), || self.file.set_len(size));
         self.note(if can_wait { Unsynced::Header } else { Unsynced::Pages });

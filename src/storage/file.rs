@@ -183,7 +183,9 @@ impl Store {
                 self.openings += 1;
                 Ok(none.insert(match (&self.location, access) {
                     (Location::Memory, _) => self.terms.open_memory()?,
-                    (Location::File(path), Access::Write) => self.terms.open_to_write(path)?,
+                    (Location::File(path), Access::Write) => {
+                        self.terms.open_to_write(path, Scrutiny::Header)?
+                    }
                     (Location::File(path), _) => self.terms.open_to_read(path, Scrutiny::Header)?,
                 }))
             }

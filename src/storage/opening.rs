@@ -70,7 +70,7 @@ impl Drop for Opened {
     }
 }
 
-/// How closely a file that is opened for reading is looked at.
+/// How closely a file is looked at as it is opened.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scrutiny {
     Header,
@@ -105,14 +105,16 @@ impl Terms {
             return opened;
         }
         drop(opened);
-        // Recovering the file itself spares later readers, but they can do without.
-        drop(Terms { busy_timeout: Duration::ZERO, ..self.clone() }.open_to_write(path));
+        // Recovering the file itself spares later readers, but they can do without. It ends in a
+        // commit, which is not for a damaged file.
+        let hasty = Terms { busy_timeout: Duration::ZERO, ..self.clone() };
+        drop(hasty.open_to_write(path, Scrutiny::EveryPage));
         open()
     }
 
-    pub(super) fn open_to_write(&self, path: &Path) -> Result<Opened> {
+    pub(super) fn open_to_write(&self, path: &Path, scrutiny: Scrutiny) -> Result<Opened> {
         let disk = self.lock(path, Access::Write)?;
-        let (builder, found) = (self.builder(disk.size()?), self.look(&disk, Scrutiny::Header)?);
+        let (builder, found) = (self.builder(disk.size()?), self.look(&disk, scrutiny)?);
         let is_unused = found.begin(Access::Read)?.is_blank()?;
         if matches!(found, Handle::Absent) {
             disk.enter(Phase::Creating);

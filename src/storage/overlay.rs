@@ -35,6 +35,10 @@ impl StorageBackend for Overlay {
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
+        // redb commits as it closes. Here that is of no use, and damage could make it panic.
+        if self.disk.is_closing() {
+            return Err(std::io::Error::other("the file is being closed").into());
+        }
         let changes = self.changes.read().unwrap_or_else(PoisonError::into_inner);
         let end = offset.saturating_add(out.len() as u64);
         if end > changes.size {

@@ -7,7 +7,9 @@ use nosqlsh::value::encoding;
 use nosqlsh::{ErrorKind, Options, OwnedValue};
 use redb::{MultimapTableDefinition, ReadableTable, TableDefinition, WriteTransaction};
 
-use crate::support::{Ended, Folder, Random, assert_says, feed, open, run, setting, still};
+use crate::support::{
+    Ended, Folder, Random, assert_says, feed, once_free, open, run, setting, still,
+};
 
 type Tree<'t> = redb::Table<'t, &'static [u8], &'static [u8]>;
 
@@ -29,7 +31,7 @@ fn with_rows(count: usize) -> Folder {
 
 /// Changes a file through redb, and returns its bytes as a crash right then would leave them.
 fn tamper(path: &Path, change: impl FnOnce(&WriteTransaction)) -> Vec<u8> {
-    let file = redb::Database::create(path).unwrap();
+    let file = once_free(|| redb::Database::create(path));
     let transaction = file.begin_write().unwrap();
     change(&transaction);
     transaction.commit().unwrap();
@@ -134,6 +136,29 @@ fn altered_bytes_never_crash_the_program_and_verify_finds_them() {
     }
     eprintln!("verify found {found}");
     assert!(found > 4);
+}
+
+#[test]
+fn a_write_that_meets_damage_in_the_list_of_freed_pages_leaves_the_rows_readable() {
+    let folder = with_rows(2000);
+    let whole = fs::read(folder.path("db")).unwrap();
+    // Nothing marks the page of that list, so each leaf with few entries is tried.
+    let leaves = whole.chunks(4096).enumerate().filter(|(_, page)| page[0] == 1 && page[2] < 20);
+    let mut stopped = 0;
+    for (page, _) in leaves {
+        let mut bytes = whole.clone();
+        bytes[page * 4096 + 4..][..4].fill(0xee);
+        fs::write(folder.path("db"), bytes).unwrap();
+        let before = folder.shell("db", "SELECT sum(id) FROM t");
+        let write = folder.shell("db", "UPDATE t SET a = 'x' WHERE id = 7");
+        assert!(matches!(write.code, Some(0 | 1)), "{write:?}");
+        if before.code == Some(0) && write.errors.contains("seems to be damaged") {
+            assert_eq!(folder.shell("db", "SELECT sum(id) FROM t").out, before.out);
+            assert_eq!(folder.shell("db", "verify").code, Some(1));
+            stopped += 1;
+        }
+    }
+    assert!(stopped > 0);
 }
 
 #[test]

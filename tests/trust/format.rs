@@ -10,7 +10,7 @@ use nosqlsh::Database;
 use nosqlsh::transfer::Dump;
 use redb::{ReadableDatabase, ReadableTable, TableDefinition, TableHandle};
 
-use crate::support::{Folder, answer, open, project_file, run, statements, still};
+use crate::support::{Folder, answer, once_free, open, project_file, run, statements, still};
 
 const FILE: &str = "tests/trust/format/version-1.redb";
 const ANSWERS: &str = "tests/trust/format/version-1.txt";
@@ -28,7 +28,7 @@ fn read_whole(database: &mut Database) -> String {
 
 /// The value of each key of each tree, with the bytes as escaped text.
 fn stored_bytes(path: &Path) -> BTreeMap<(String, String), String> {
-    let file = redb::ReadOnlyDatabase::open(path).unwrap();
+    let file = once_free(|| redb::ReadOnlyDatabase::open(path));
     let (transaction, mut entries) = (file.begin_read().unwrap(), BTreeMap::new());
     for tree in transaction.list_tables().unwrap() {
         let definition = TableDefinition::<&[u8], &[u8]>::new(tree.name());

@@ -57,6 +57,20 @@ pub fn open(path: &Path, options: Options) -> Database {
     Database::with_options(Location::File(path.to_owned()), options)
 }
 
+/// Opens a file with redb, which does not wait. A process that another test is just starting shares
+/// our locks for a moment, even those of a file that we have closed since.
+pub fn once_free<T>(open: impl Fn() -> std::result::Result<T, redb::DatabaseError>) -> T {
+    for _ in 0..5000 {
+        match open() {
+            Err(redb::DatabaseError::DatabaseAlreadyOpen) => {
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            }
+            opened => return opened.unwrap(),
+        }
+    }
+    panic!("the file stays locked");
+}
+
 pub fn project_file(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
 }
