@@ -80,15 +80,23 @@ pub(super) enum Scrutiny {
 impl Terms {
     /// The cache is to hold the inner pages of the trees. Leaves come from the system's cache about
     /// as fast, and a scan is faster if it reuses a little memory than if it fills a lot.
-    fn builder(&self, file_size: u64) -> redb::Builder {
-        let (least, most) = (self.memory as u64 / 64, self.memory as u64 / 4);
+    fn builder(&self, file_size: u64, access: Access) -> redb::Builder {
+        let (usual, most) = (self.memory as u64 / 64, self.memory as u64 / 4);
+        // A small file that is only read stays small, and filling the usual cache would show.
+        let least = match access {
+            Access::Read => (file_size / 16).clamp(usual / 4, usual),
+            Access::Write => usual,
+        };
         let mut builder = redb::Builder::new();
         builder.set_cache_size((file_size / 64).clamp(least, most) as usize);
         builder
     }
 
     pub(super) fn open_memory(&self) -> Result<Opened> {
-        let memory = self.builder(0).create_with_backend(InMemoryBackend::new()).map_err(failed)?;
+        let memory = self
+            .builder(0, Access::Write)
+            .create_with_backend(InMemoryBackend::new())
+            .map_err(failed)?;
         Ok(Opened { handle: Handle::Writable(memory), disk: None })
     }
 
@@ -114,7 +122,8 @@ impl Terms {
 
     pub(super) fn open_to_write(&self, path: &Path, scrutiny: Scrutiny) -> Result<Opened> {
         let disk = self.lock(path, Access::Write)?;
-        let (builder, found) = (self.builder(disk.size()?), self.look(&disk, scrutiny)?);
+        let (builder, found) =
+            (self.builder(disk.size()?, Access::Write), self.look(&disk, scrutiny)?);
         let is_unused = found.begin(Access::Read)?.is_blank()?;
         if matches!(found, Handle::Absent) {
             disk.enter(Phase::Creating);
@@ -157,7 +166,7 @@ impl Terms {
         if disk.is_blank()? {
             return Ok(Handle::Absent);
         }
-        let mut builder = self.builder(disk.size()?);
+        let mut builder = self.builder(disk.size()?, Access::Read);
         builder.set_check_integrity_on_open(scrutiny == Scrutiny::EveryPage);
         disk.watch(Some(&self.canceller));
         let opened = match builder.open_read_only_with_backend(Lent(Arc::clone(disk))) {
