@@ -20,9 +20,10 @@ impl Database {
     ) -> Result<Vec<T>> {
         // A reader that cannot begin closes the file, so no transaction may be open.
         self.transactions.commit()?;
-        let mut own = self.reader()?;
-        let others =
-            (1..self.options.threads).map(|_| self.reader()).collect::<Result<Vec<_>>>()?;
+        let mut own = self.reader(0)?;
+        let others = (1..self.options.threads)
+            .map(|thread| self.reader(thread))
+            .collect::<Result<Vec<_>>>()?;
         thread::scope(|scope| {
             let work = &work;
             let start = |mut it| thread::Builder::new().spawn_scoped(scope, move || work(&mut it));
@@ -32,14 +33,14 @@ impl Database {
         })
     }
 
-    fn reader(&mut self) -> Result<Database> {
+    fn reader(&mut self, thread: usize) -> Result<Database> {
         let memory = self.options.memory / self.options.threads.max(1);
         let options = Options { memory, threads: 1, ..self.options.clone() };
         Ok(Database {
             budget: options.budget(self.location()),
             options,
             canceller: self.canceller.clone(),
-            transactions: self.transactions.reader()?,
+            transactions: self.transactions.reader(thread)?,
             plans: PlanCache::default(),
             namespace: self.namespace.clone(),
             variables: self.variables.clone(),

@@ -18,8 +18,8 @@ impl Transactions {
     }
 
     /// A group that reads what is committed. It must be dropped before these are used again.
-    pub fn reader(&mut self) -> Result<Transactions> {
-        let open = Some(self.store.begin(Access::Read)?);
+    pub fn reader(&mut self, thread: usize) -> Result<Transactions> {
+        let open = Some(self.store.begin_for(thread)?);
         let store = Store::new(self.location().clone(), self.store.terms.clone());
         Ok(Transactions { open, store, is_grouping: true, lost: None })
     }

@@ -12,6 +12,9 @@ use super::opening::{Handle, Opened, Scrutiny, Terms};
 use super::{Transaction, contain, failed, lock};
 use crate::error::{Error, ErrorKind, Result};
 
+/// The cache of each further thread is that of a database with one in so many of the memory.
+const TWIN_SHARE: usize = 4;
+
 /// Where a database lives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -44,6 +47,8 @@ pub struct Store {
     location: Location,
     /// How the file is opened from now on.
     pub terms: Terms,
+    /// Further handles on the open file, for other threads. They keep its lock, so they go first.
+    twins: Vec<Handle>,
     opened: Option<Opened>,
     openings: u64,
 }
@@ -51,7 +56,7 @@ pub struct Store {
 impl Store {
     /// A store at `location`. Nothing is opened yet.
     pub fn new(location: Location, terms: Terms) -> Self {
-        Store { location, terms, opened: None, openings: 0 }
+        Store { location, terms, twins: Vec::new(), opened: None, openings: 0 }
     }
 
     /// Where the database lives.
@@ -86,6 +91,22 @@ impl Store {
         self.attempt(|store| store.open(access)?.handle.begin(access))
     }
 
+    /// Begins a transaction in which the thread with this number reads what is committed. Threads
+    /// that share a cache fight over the pages at the top of each tree, so if the file is only
+    /// read, each keeps its own.
+    pub fn begin_for(&mut self, thread: usize) -> Result<Transaction> {
+        let shared = self.begin(Access::Read)?;
+        let Some(Opened { handle: Handle::ReadOnly(_), disk: Some(disk) }) = &self.opened else {
+            return Ok(shared);
+        };
+        let Some(position) = thread.checked_sub(1) else { return Ok(shared) };
+        let terms = Terms { memory: self.terms.memory / TWIN_SHARE, ..self.terms.clone() };
+        while self.twins.len() <= position {
+            self.twins.push(contain(|| terms.look(disk, Scrutiny::Header))?);
+        }
+        self.twins[position].begin(Access::Read)
+    }
+
     /// Commits `transaction`, and tells in an error's kind if it may be on disk all the same.
     pub fn commit(&self, transaction: Transaction) -> Result<()> {
         let seals = self.disk().map(Disk::seals);
@@ -100,6 +121,7 @@ impl Store {
 
     /// Closes the file and drops its lock. No transaction may be open.
     pub fn close(&mut self) {
+        self.twins.clear();
         self.opened.take_if(|_| self.location != Location::Memory);
     }
 
@@ -176,7 +198,9 @@ impl Store {
             Handle::ReadOnly(_) | Handle::Recovered(_) => access == Access::Read,
             Handle::Absent => false,
         };
-        self.opened.take_if(|opened| !will_do(opened));
+        if self.opened.as_ref().is_some_and(|opened| !will_do(opened)) {
+            self.close();
+        }
         match &mut self.opened {
             Some(opened) => Ok(opened),
             none => {

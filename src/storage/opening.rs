@@ -162,7 +162,7 @@ impl Terms {
     }
 
     /// Opens the database in a way that cannot change the file.
-    fn look(&self, disk: &Arc<Disk>, scrutiny: Scrutiny) -> Result<Handle> {
+    pub(super) fn look(&self, disk: &Arc<Disk>, scrutiny: Scrutiny) -> Result<Handle> {
         if disk.is_blank()? {
             return Ok(Handle::Absent);
         }
