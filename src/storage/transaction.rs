@@ -201,6 +201,9 @@ impl Transaction {
         self.writing()?;
         let (deferred, values) =
             (self.deferred.get_mut(id.0).ok_or_else(not_writable)?, &mut self.deferred_values);
+        if self.deferred_memory == 0 {
+            values.clear();
+        }
         let before = deferred.memory();
         deferred.push(change, values, budget);
         self.deferred_memory += deferred.memory() - before;
@@ -222,9 +225,6 @@ impl Transaction {
         let mut deferred = self.take_deferred(id);
         let applied = self.change(id, |tree| deferred.apply((start, end), &mut values, tree));
         self.deferred_memory += deferred.memory();
-        if self.deferred_memory == 0 {
-            values.clear();
-        }
         (self.deferred[id.0], self.deferred_values) = (deferred, values);
         // They were counted when they were deferred. Only a failure here is news.
         applied.map(|()| self.writes = writes)

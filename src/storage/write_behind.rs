@@ -198,7 +198,9 @@ impl Batch {
                 continue;
             }
             let start = end - run.len() as u64;
-            stored.resize(run.len(), 0);
+            if page.is_repeat {
+                stored.resize(run.len(), 0);
+            }
             if page.is_repeat && file.read(start, &mut stored).is_ok() {
                 let pairs = (start..).step_by(PAGE).zip(run.chunks(PAGE).zip(stored.chunks(PAGE)));
                 let mut changed = pairs.filter(|(_, (new, old))| new != old);
