@@ -59,4 +59,4 @@ pub use engine::{Clock, Database, Options, Outcome, Prepared, Reply, Rows, Syste
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Load, Loaded, ResultRow, RowBuilder, RowSink, TableLoad, Verified};
 pub use storage::{Compacted, Location};
-pub use value::{OwnedValue, Value};
+pub use value::{Arithmetic, OwnedValue, Value};

@@ -9,7 +9,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
+use clap::{
+    ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
+};
 use nosqlsh::copy::Copy;
 use nosqlsh::error::{Error, ErrorKind, Result};
 use nosqlsh::output::report::Report;
@@ -17,7 +19,7 @@ use nosqlsh::output::{Mode, Palette};
 use nosqlsh::remote::{Access, Place};
 use nosqlsh::shell::{self, Console, Exit, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
-use nosqlsh::{Canceller, Options};
+use nosqlsh::{Arithmetic, Canceller, Options};
 
 /// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Database.
 #[derive(Parser)]
@@ -40,6 +42,8 @@ enum Tool {
         /// The scripts, in the order in which they would run
         #[arg(required = true, value_name = "FILE")]
         scripts: Vec<PathBuf>,
+        #[command(flatten)]
+        numbers: Numbers,
     },
     /// Print the statements that lead from one schema to another
     Diff {
@@ -97,9 +101,36 @@ struct Session {
     #[arg(long)]
     keep_going: bool,
     #[command(flatten)]
+    numbers: Numbers,
+    #[command(flatten)]
     login: Login,
     #[command(flatten)]
     resources: Resources,
+}
+
+#[derive(Args)]
+struct Numbers {
+    /// How NUMBER results are rounded, and what integer overflow does
+    #[arg(long, value_enum, default_value_t, ignore_case = true, env = "NOSQLSH_ARITHMETIC")]
+    arithmetic: ArithmeticName,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum ArithmeticName {
+    /// Only quotients are rounded, to 34 digits, and overflow is an error
+    #[default]
+    Exact,
+    /// As in production: seven digits, and overflow wraps around
+    Oracle,
+}
+
+impl From<Numbers> for Arithmetic {
+    fn from(numbers: Numbers) -> Self {
+        match numbers.arithmetic {
+            ArithmeticName::Exact => Arithmetic::EXACT,
+            ArithmeticName::Oracle => Arithmetic::ORACLE,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -142,7 +173,7 @@ fn main() -> ExitCode {
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ended = match command_line.tool {
         None => run_session(command_line.session, &matches),
-        Some(Tool::Check { scripts }) => check(&scripts),
+        Some(Tool::Check { scripts, numbers }) => check(&scripts, numbers.into()),
         Some(Tool::Diff { old, new, login }) => places(&old, &new)
             .and_then(|places| shell::diff(places.each_ref(), &login.into(), Console::standard())),
         Some(Tool::Copy { from, to, overwrite, login, resources }) => {
@@ -177,7 +208,7 @@ fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
         Some(url) => Place::Cluster(url.parse()?),
         None => Place::named(&session.database.map_or_else(default_database, Ok)?)?,
     };
-    let options = session.resources.options();
+    let options = Options { arithmetic: session.numbers.into(), ..session.resources.options() };
     let mut database = place.open(&session.login.into(), options, Canceller::default())?;
     for (name, value) in session.variables {
         database.bind(&name, value);
@@ -244,9 +275,9 @@ fn data_folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn check(paths: &[PathBuf]) -> Result<Exit> {
+fn check(paths: &[PathBuf], arithmetic: Arithmetic) -> Result<Exit> {
     let scripts: Vec<_> = paths.iter().map(|path| open_script(path)).collect::<Result<_>>()?;
-    let mut shell = Shell::checker(io::stderr());
+    let mut shell = Shell::checker(arithmetic, io::stderr());
     scripts.into_iter().for_each(|script| shell.check(script));
     Ok(shell.finish())
 }

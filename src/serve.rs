@@ -9,9 +9,9 @@ use nosqlsh::error::{Error, Result};
 use nosqlsh::remote::{Access, PASSWORD_VARIABLE, Place, first_line};
 use nosqlsh::server::{Server, Settings, Tls, User};
 use nosqlsh::shell::{Console, Exit, Setup, Shell};
-use nosqlsh::{Canceller, Database};
+use nosqlsh::{Canceller, Database, Options};
 
-use crate::{Resources, default_database, open_script};
+use crate::{Numbers, Resources, default_database, open_script};
 
 #[derive(Args)]
 pub struct Serve {
@@ -43,6 +43,8 @@ pub struct Serve {
     #[arg(long, conflicts_with = "user")]
     insecure: bool,
     #[command(flatten)]
+    numbers: Numbers,
+    #[command(flatten)]
     resources: Resources,
 }
 
@@ -61,7 +63,7 @@ pub fn run(arguments: Serve) -> Result<Exit> {
         is_insecure: arguments.insecure,
     })?;
     let path = arguments.database.map_or_else(default_database, Ok)?;
-    let options = arguments.resources.options();
+    let options = Options { arithmetic: arguments.numbers.into(), ..arguments.resources.options() };
     // Standard output is kept for the address, which is what a caller waits for.
     let mut shell = Shell::on(
         Place::File(path).open(&Access::default(), options, Canceller::default())?,

@@ -30,7 +30,7 @@ use crate::plan::Trees;
 use crate::schema::{Catalog, Table, TableName};
 use crate::spill::Budget;
 use crate::storage::{Access, Location, Transaction, contain};
-use crate::value::{OwnedValue, Value};
+use crate::value::{Arithmetic, OwnedValue, Value};
 use cache::PlanCache;
 use transactions::Transactions;
 
@@ -106,6 +106,11 @@ impl Database {
     pub fn set_busy_timeout(&mut self, timeout: Duration) {
         self.transactions.terms().busy_timeout = timeout;
         self.options.busy_timeout = timeout;
+    }
+
+    /// Sets how later statements round numbers, and whether these wrap.
+    pub fn set_arithmetic(&mut self, arithmetic: Arithmetic) {
+        self.options.arithmetic = arithmetic;
     }
 
     /// The remarks that statements have left since the last call.

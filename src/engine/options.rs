@@ -9,6 +9,7 @@ use crate::cancel::Canceller;
 use crate::exec::Run;
 use crate::spill::Budget;
 use crate::storage::{Location, Monitor, Store, Terms};
+use crate::value::Arithmetic;
 
 /// Tells the time. Expiry and `current_time()` follow it.
 pub trait Clock: Debug + Send + Sync {
@@ -29,11 +30,14 @@ impl Clock for SystemClock {
     }
 }
 
-/// The settings of a [`Database`](super::Database). No result depends on any but the clock.
+/// The settings of a [`Database`](super::Database). No result depends on any but the clock and
+/// the arithmetic.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The source of the time.
     pub clock: Arc<dyn Clock>,
+    /// How numbers are rounded, and whether they wrap.
+    pub arithmetic: Arithmetic,
     /// The bytes of memory to stay within. Sorts and groups that need more spill to disk.
     pub memory: usize,
     /// How many threads a large scan, sort or import may use.
@@ -52,6 +56,7 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             clock: Arc::new(SystemClock),
+            arithmetic: Arithmetic::EXACT,
             memory: 256 << 20,
             threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)),
             busy_timeout: Duration::from_secs(30),
@@ -86,6 +91,12 @@ impl Options {
     }
 
     pub(crate) fn run<'r>(&self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
-        Run { now: self.clock.now_millis(), budget, canceller, parameters: &[] }
+        Run {
+            now: self.clock.now_millis(),
+            arithmetic: self.arithmetic,
+            budget,
+            canceller,
+            parameters: &[],
+        }
     }
 }

@@ -17,7 +17,14 @@ impl<'a> Evaluator<'a> {
     /// The new value of the clause's column, if the clause has any target in `value`. It is still
     /// to be converted to the column's type.
     pub fn edit(&mut self, clause: &'a Clause, value: Value<'a>) -> Edited<'a> {
-        self.edit_at(&clause.steps, &clause.action, value)
+        let arithmetic = self.scope.arithmetic;
+        // A counter is never rounded.
+        if clause.counts {
+            self.scope.arithmetic = arithmetic.unrounded();
+        }
+        let edited = self.edit_at(&clause.steps, &clause.action, value);
+        self.scope.arithmetic = arithmetic;
+        edited
     }
 
     fn edit_at(&mut self, steps: &'a [Expr], action: &'a Action, value: Value<'a>) -> Edited<'a> {

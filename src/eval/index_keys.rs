@@ -12,7 +12,7 @@ use crate::functions::{self, Body, Context, geo};
 use crate::limits;
 use crate::schema::{Index, IndexField, IndexedAs, PathStep, PathText, Table};
 use crate::value::text::describe;
-use crate::value::{Items, Type, Value, ordered, scratch};
+use crate::value::{Arithmetic, Items, Type, Value, ordered, scratch};
 
 /// The keys of `row` in `index`, sorted and each only once, or why the row breaks the index's rules.
 pub fn index_entries<'a>(
@@ -21,6 +21,8 @@ pub fn index_entries<'a>(
     row: Row<'a>,
     context: &Context<'a>,
 ) -> Result<&'a [&'a [u8]]> {
+    // What is stored must not depend on the settings of the connection that wrote it.
+    let context = &Context { arithmetic: Arithmetic::ORACLE, ..*context };
     let arena = context.arena;
     let values = arena.alloc_slice_fill_copy(index.fields.len(), Value::Empty);
     let mut extraction =

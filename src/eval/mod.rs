@@ -24,7 +24,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{Context, Function};
 use crate::limits;
 use crate::schema::{Column, Place};
-use crate::value::{Arena, Items, ItemsBuilder, Value, arithmetic, compare};
+use crate::value::{Arena, Arithmetic, Items, ItemsBuilder, Value, arithmetic, compare};
 
 /// What an expression can read.
 #[derive(Clone, Copy)]
@@ -33,6 +33,8 @@ pub struct Scope<'a> {
     pub parameters: &'a [Result<Items<'a>>],
     /// The time of the statement, in milliseconds since 1970.
     pub now: i64,
+    /// How numbers are rounded, and whether they wrap.
+    pub arithmetic: Arithmetic,
     /// Stops long evaluations.
     pub canceller: &'a Canceller,
     /// The current row of each source; `None` where an outer join found none.
@@ -127,7 +129,9 @@ impl<'a> Evaluator<'a> {
             (Op::Gather, [operand]) => self.gather(operand)?,
             (Op::Call(function), _) => return self.call(function, args),
             (Op::Arithmetic(operators), _) => self.arithmetic(operators, args)?,
-            (Op::Negate, [operand]) => arithmetic::negate(self.item(operand)?, self.arena)?,
+            (Op::Negate, [operand]) => {
+                arithmetic::negate(self.item(operand)?, self.scope.arithmetic, self.arena)?
+            }
             (Op::Transform, [input, body]) => return self.transform(input, body),
             (Op::Case, _) => return self.case(args),
             (Op::Cast(ty), [operand]) => return self.cast(operand, ty),
@@ -170,7 +174,7 @@ impl<'a> Evaluator<'a> {
 
     /// What a function is called with.
     pub fn context(&self) -> Context<'a> {
-        Context { arena: self.arena, now_millis: self.scope.now }
+        Context { arena: self.arena, now_millis: self.scope.now, arithmetic: self.scope.arithmetic }
     }
 
     fn arithmetic(
@@ -185,7 +189,8 @@ impl<'a> Evaluator<'a> {
             return if settles(left) {
                 Ok(left)
             } else {
-                arithmetic::apply(*operator, left, self.item(right)?, self.arena)
+                let right = self.item(right)?;
+                arithmetic::apply(*operator, left, right, self.scope.arithmetic, self.arena)
             };
         }
         let mut operands = ArenaVec::with_capacity_in(args.len(), self.arena);
@@ -195,7 +200,7 @@ impl<'a> Evaluator<'a> {
                 break;
             }
         }
-        arithmetic::chain(operators, &operands, self.arena)
+        arithmetic::chain(operators, &operands, self.scope.arithmetic, self.arena)
     }
 
     fn transform(&mut self, input: &'a Expr, body: &'a Expr) -> Result<Items<'a>> {

@@ -14,7 +14,6 @@ use crate::cancel::Canceller;
 use crate::codec::{Row, RowHeader, damaged, field_order, read_expiry, write_row};
 use crate::error::{Error, Result};
 use crate::eval::{stored_values, with_field};
-use crate::functions::Context;
 use crate::plan::Trees;
 use crate::schema::{Column, Generator, Place, Table, Ttl};
 use crate::spill::Batch;
@@ -209,7 +208,7 @@ impl<'b> Pending<'b> {
             let body =
                 new.as_ref().map(|new| new.body(table, live, version, run, arena)).transpose()?;
             let row = body.as_ref().map(|body| Row { key: &key, body });
-            let (context, mut batch) = (Context { arena, now_millis: run.now }, Batch::default());
+            let (context, mut batch) = (run.context(arena), Batch::default());
             changes::replace(table, old, row, &context, &mut batch)?;
             self.changes.extend(&batch)?;
             if let Some((new, row)) = new.zip(row) {

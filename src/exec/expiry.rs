@@ -8,7 +8,6 @@ use super::Run;
 use super::changes::{self, Changes, earliest};
 use crate::codec::{Row, read_expiry};
 use crate::error::Result;
-use crate::functions::Context;
 use crate::plan::Trees;
 use crate::spill::Batch;
 use crate::storage::{KeyRange, Transaction};
@@ -35,10 +34,8 @@ pub fn reclaim_expired(run: Run<'_>, transaction: &mut Transaction) -> Result<()
             }
             arena.reset();
             batch.clear();
-            let (row, context) = (
-                Row { key: entry.key(), body: entry.value() },
-                Context { arena: &arena, now_millis: run.now },
-            );
+            let (row, context) =
+                (Row { key: entry.key(), body: entry.value() }, run.context(&arena));
             changes::replace(&table, Some(row), None, &context, &mut batch)?;
             changes.extend(&batch)?;
         }

@@ -15,7 +15,7 @@ use crate::eval::Evaluator;
 use crate::functions::Accumulator;
 use crate::spill::{Batch, Budget, Record, Sorter, compare_keys, leading_bytes};
 use crate::value::encoding::{self, read_varint, write_varint};
-use crate::value::{Arena, Value, ordered};
+use crate::value::{Arena, Arithmetic, Value, ordered};
 
 /// What a group costs beyond its bytes and its accumulators.
 const OVERHEAD: usize = 96;
@@ -69,12 +69,16 @@ pub(super) struct Group<'g> {
 
 impl Group<'_> {
     /// The values of its key, then those of its aggregates.
-    pub fn slots<'a>(&'a self, arena: &'a Arena) -> Result<&'a [Value<'a>]> {
+    pub fn slots<'a>(
+        &'a self,
+        arithmetic: Arithmetic,
+        arena: &'a Arena,
+    ) -> Result<&'a [Value<'a>]> {
         let (keys, mut key_values) = (self.grouping.keys.len(), self.key_values);
         let slot = |at: usize| match at.checked_sub(keys) {
             None => Ok(encoding::read(&mut key_values).unwrap_or(Value::Null)),
             Some(at) => self.accumulators[at]
-                .finish(arena)
+                .finish(arithmetic, arena)
                 .map_err(|it| it.at(self.grouping.aggregates[at].2)),
         };
         Ok(arena.alloc_slice_try_fill_with(keys + self.accumulators.len(), slot)?)

@@ -6,7 +6,6 @@ use super::new_row::column_value;
 use crate::codec::{Row, field_order};
 use crate::error::{Error, Result};
 use crate::eval::{facts, whole_row};
-use crate::functions::Context;
 use crate::plan::Trees;
 use crate::schema::{Column, Table};
 use crate::spill::Batch;
@@ -180,7 +179,7 @@ pub fn delete_range(
         }
         arena.reset();
         batch.clear();
-        let context = Context { arena: &arena, now_millis: run.now };
+        let context = run.context(&arena);
         changes::replace(table, Some(row), None, &context, &mut batch)?;
         changes.extend(&batch)?;
         kib += (row.key.len() + row.body.len()).div_ceil(1024);

@@ -205,10 +205,8 @@ impl Writer<'_> {
         let mut change_entries = |row: Record<'_>, is_new: bool| {
             arena.reset();
             batch.clear();
-            let (row, context) = (
-                Some(Row { key: row.key, body: row.payload }),
-                Context { arena: &arena, now_millis: run.now },
-            );
+            let (row, context) =
+                (Some(Row { key: row.key, body: row.payload }), run.context(&arena));
             let (old, new) = if is_new { (None, row) } else { (row, None) };
             changes::replace_entries(
                 table,
@@ -295,7 +293,11 @@ impl RowBuilder {
                     table,
                     index,
                     row,
-                    &Context { arena, now_millis: self.header.modified_at },
+                    &Context {
+                        arena,
+                        now_millis: self.header.modified_at,
+                        arithmetic: Default::default(),
+                    },
                 )?;
             }
             Ok(Some(key_end))

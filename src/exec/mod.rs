@@ -40,11 +40,12 @@ use crate::cancel::Canceller;
 use crate::codec::read_expiry;
 use crate::error::{Error, Result};
 use crate::eval::Scope;
+use crate::functions::Context;
 use crate::plan::{Plan, Work};
 use crate::spill::{Budget, Record};
 use crate::storage::Transaction;
-use crate::value::Items;
 use crate::value::timestamp::HOUR_MILLIS;
+use crate::value::{Arena, Arithmetic, Items};
 
 pub use result::Written;
 
@@ -53,6 +54,8 @@ pub use result::Written;
 pub struct Run<'r> {
     /// The time of the statement, in milliseconds since 1970.
     pub now: i64,
+    /// How it rounds numbers, and whether they wrap.
+    pub arithmetic: Arithmetic,
     /// The memory and threads that it may use.
     pub budget: &'r Budget,
     /// Stops it.
@@ -64,8 +67,13 @@ pub struct Run<'r> {
 impl<'r> Run<'r> {
     /// The scope that has no rows yet.
     pub fn scope(self) -> Scope<'r> {
-        let Run { now, canceller, parameters, .. } = self;
-        Scope { parameters, now, canceller, rows: &[], slots: &[] }
+        let Run { now, arithmetic, canceller, parameters, .. } = self;
+        Scope { parameters, now, arithmetic, canceller, rows: &[], slots: &[] }
+    }
+
+    /// What functions are called with.
+    fn context(self, arena: &Arena) -> Context<'_> {
+        Context { arena, now_millis: self.now, arithmetic: self.arithmetic }
     }
 
     /// The hours since 1970.

@@ -17,7 +17,7 @@ use crate::schema::{Column, Generated, Place, Table};
 use crate::spill::{Batch, Budget, Record, Spool};
 use crate::storage::Transaction;
 use crate::value::cast::{Conversion, cast};
-use crate::value::{Arena, Field, MathContext, Type, Value, scratch};
+use crate::value::{Arena, Field, Type, Value, scratch};
 
 static UPDATED: LazyLock<Field> = LazyLock::new(|| Field::new("NumRowsUpdated", Type::Integer));
 static DELETED: LazyLock<Field> = LazyLock::new(|| Field::new("numRowsDeleted", Type::Long));
@@ -152,9 +152,7 @@ impl Modifier<'_> {
         };
         for clause in clauses {
             let Place::Stored(slot) = clause.column.place else { continue };
-            // A counter is never rounded.
-            let context = if clause.counts { MathContext::EXACT } else { MathContext::current() };
-            let edited = context.scope(|| evaluator.edit(clause, slots[slot])).and_then(|edited| {
+            let edited = evaluator.edit(clause, slots[slot]).and_then(|edited| {
                 edited
                     .map(|edited| {
                         conformed(

@@ -12,7 +12,6 @@ use super::{Consumer, Flow, Halt};
 use crate::error::{Error, Result};
 use crate::spill::Batch;
 use crate::storage::{KeyRange, Tree};
-use crate::value::MathContext;
 
 /// The rows that a chunk should have.
 pub(super) const CHUNK_ROWS: usize = 4096;
@@ -46,12 +45,11 @@ pub(super) fn finish(
     };
     let shared =
         Shared { state: Mutex::new(state), changed: Condvar::new(), tree, work, lead: 3 * threads };
-    let math = MathContext::current();
     std::thread::scope(|scope| {
         let _over = EndOnDrop(&shared);
         for _ in 0..threads {
             std::thread::Builder::new()
-                .spawn_scoped(scope, || math.scope(|| shared.work()))
+                .spawn_scoped(scope, || shared.work())
                 .map_err(Error::from)?;
         }
         shared.consume(&range.end, consume)

@@ -121,7 +121,7 @@ fn results<Rows: Sync>(
     let mut each_group = |group: &super::group::Group<'_>| {
         arena.reset();
         batch.clear();
-        let scope = Scope { slots: group.slots(&arena)?, ..run.scope() };
+        let scope = Scope { slots: group.slots(run.arithmetic, &arena)?, ..run.scope() };
         projector.produce(&mut Evaluator::new(scope, &arena), &mut batch)?;
         batch.iter().try_for_each(&mut *consume)
     };

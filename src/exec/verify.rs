@@ -85,7 +85,7 @@ fn verify_table(
         count += 1;
         arena.reset();
         let row = Row { key: entry.key(), body: entry.value() };
-        match checker.check(row, &Context { arena: &arena, now_millis: run.now }) {
+        match checker.check(row, &run.context(&arena)) {
             Err(error) if error.kind() == ErrorKind::Io => return Err(error),
             Err(error) => {
                 let row = super::schema::row_name(table, row, &arena);

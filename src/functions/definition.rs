@@ -5,7 +5,7 @@ use std::fmt;
 use super::parameter::{Parameter, Passed, Presence};
 use super::{Aggregate, RowProperty};
 use crate::error::{Error, Result, Span};
-use crate::value::{Arena, Items, Quantity, SequenceType, Type, Value};
+use crate::value::{Arena, Arithmetic, Items, Quantity, SequenceType, Type, Value};
 
 /// What a call may use besides its arguments.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,8 @@ pub struct Context<'a> {
     pub arena: &'a Arena,
     /// The time at which the statement began.
     pub now_millis: i64,
+    /// How numbers are rounded, and whether they wrap.
+    pub arithmetic: Arithmetic,
 }
 
 /// What the checker knows of an argument.

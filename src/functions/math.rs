@@ -10,9 +10,11 @@ use super::definition::{DOUBLE, ResultType, Values};
 use super::parameter::{Kind, Parameter, double};
 use super::{Context, Function};
 use crate::error::Result;
-use crate::value::{Arena, Type, Value, decimal};
+use crate::value::{Arena, Type, Value, arithmetic, decimal};
 
 const NUMBER: Parameter = Parameter::single(Kind::LooseNumber);
+
+const PLACES: &[Parameter] = &[NUMBER, NUMBER.optional()];
 
 /// How far from the point `round` and `trunc` will go.
 const MOST_PLACES: f64 = 30.0;
@@ -34,8 +36,8 @@ macro_rules! unary {
 
 /// A function from two DOUBLEs to a third.
 macro_rules! binary {
-    ($signature:literal, $second:expr, $compute:expr) => {
-        Function::scalar($signature, &[NUMBER, $second], DOUBLE, |[x, y, _], _| {
+    ($signature:literal, $compute:expr) => {
+        Function::scalar($signature, &[NUMBER, NUMBER], DOUBLE, |[x, y, _], _| {
             Ok(Value::Double($compute(double(*x), double(*y))))
         })
         .indexable()
@@ -59,22 +61,26 @@ pub(super) static FUNCTIONS: [Function; 25] = [
     .help("The greatest whole number not above x, in the type of x.")
     .example("floor(-1.2N)", "-2")
     .indexable(),
-    binary!("round(x [, places])", NUMBER.optional(), |x, places| to_places(x, places, 0.5))
-        .help("Rounds to so many decimal places, halves away from zero.")
-        .example("round(2.345, 1)", "2.3"),
-    binary!("trunc(x [, places])", NUMBER.optional(), |x, places| to_places(x, places, 0.0))
-        .help("Cuts off after so many decimal places.")
-        .example("trunc(-1299, -2)", "-1200.0"),
+    Function::scalar("round(x [, places])", PLACES, DOUBLE, |it, context| {
+        Ok(to_places(it, 0.5, context))
+    })
+    .indexable()
+    .help("Rounds to so many decimal places, halves away from zero.")
+    .example("round(2.345, 1)", "2.3"),
+    Function::scalar("trunc(x [, places])", PLACES, DOUBLE, |it, context| {
+        Ok(to_places(it, 0.0, context))
+    })
+    .indexable()
+    .help("Cuts off after so many decimal places.")
+    .example("trunc(-1299, -2)", "-1200.0"),
     unary!("sign(x)", |x: f64| if x == 0.0 { x } else { x.signum() })
         .help("-1, 0 or 1, as x is negative, zero or positive.")
         .example("sign(-7)", "-1.0"),
-    binary!("power(x, y)", NUMBER, power)
-        .help("x to the power y.")
-        .example("power(2, 10)", "1024.0"),
+    binary!("power(x, y)", power).help("x to the power y.").example("power(2, 10)", "1024.0"),
     unary!("sqrt(x)", f64::sqrt).help("The square root.").example("sqrt(16)", "4.0"),
     unary!("exp(x)", f64::exp).help("e to the power x.").example("exp(0)", "1.0"),
     unary!("ln(x)", f64::ln).help("The natural logarithm.").example("ln(e())", "1.0"),
-    binary!("log(x, base)", NUMBER, |x: f64, base: f64| x.ln() / base.ln())
+    binary!("log(x, base)", |x: f64, base: f64| x.ln() / base.ln())
         .help("The logarithm to the base.")
         .example("log(16, 4)", "2.0"),
     unary!("log10(x)", libm::log10).help("The logarithm to base 10.").example("log10(1000)", "3.0"),
@@ -93,7 +99,7 @@ pub(super) static FUNCTIONS: [Function; 25] = [
     unary!("atan(x)", libm::atan)
         .help("The arc tangent, in radians.")
         .example("degrees(atan(1))", "45.0"),
-    binary!("atan2(y, x)", NUMBER, libm::atan2)
+    binary!("atan2(y, x)", libm::atan2)
         .help("The angle of the point (x, y), in radians.")
         .example("degrees(atan2(1, 0))", "90.0"),
     unary!("degrees(x)", f64::to_degrees)
@@ -114,10 +120,12 @@ pub(super) static FUNCTIONS: [Function; 25] = [
         .nondeterministic(),
 ];
 
-fn abs<'a>([x, ..]: &Values<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn abs<'a>([x, ..]: &Values<'a>, context: &Context<'a>) -> Result<Value<'a>> {
     Ok(match *x {
-        Value::Integer(x) => Value::Integer(x.wrapping_abs()),
-        Value::Long(x) => Value::Long(x.wrapping_abs()),
+        Value::Integer(..0) | Value::Long(..0) => {
+            arithmetic::negate(*x, context.arithmetic, context.arena)?
+        }
+        Value::Integer(_) | Value::Long(_) => *x,
         Value::Float(x) => Value::Float(x.abs()),
         Value::Number(text) => Value::Number(text.trim_start_matches('-')),
         _ => Value::Double(double(*x).abs()),
@@ -141,13 +149,17 @@ fn to_whole<'a>(
 }
 
 /// Adds `bias` to the last place kept, and cuts off the rest.
-fn to_places(x: f64, places: f64, bias: f64) -> f64 {
+fn to_places<'a>([x, places, _]: &Values<'a>, bias: f64, context: &Context<'a>) -> Value<'a> {
+    let (x, places) = (double(*x), double(*places));
     let scale = 10_f64.powf(places.trunc().clamp(-MOST_PLACES, MOST_PLACES));
-    if !x.is_finite() || !places.is_finite() {
-        return x;
+    let scaled = x.abs() * scale;
+    // A double this large has no digits after the last place kept. Oracle goes on, even to Infinity.
+    let is_whole = scaled >= 2_f64.powi(f64::MANTISSA_DIGITS as i32 - 1);
+    if !x.is_finite() || !places.is_finite() || is_whole && !context.arithmetic.is_oracle() {
+        return Value::Double(x);
     }
     // Adding zero turns a negative zero into a positive one.
-    ((x.abs() * scale + bias).floor() / scale).copysign(x) + 0.0
+    Value::Double(((scaled + bias).floor() / scale).copysign(x) + 0.0)
 }
 
 /// As in Java, 1 to an infinite or unknown power is not a number.

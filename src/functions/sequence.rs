@@ -64,7 +64,7 @@ pub(super) static FUNCTIONS: [Function; 10] = [
         "seq_sum(items)",
         ITEMS,
         (sum_type, Quantity::Optional),
-        |arguments, context| sum(arguments, context.arena).map(Items::One),
+        |arguments, context| sum(arguments, context).map(Items::One),
     )
     .help("The sum of the items that are numbers.")
     .example("seq_sum([1, 'x', 2.5][])", "3.5"),
@@ -137,21 +137,29 @@ fn distinct<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<
 
 /// Unlike the rows of a group, a sequence has an order, so this adds and rounds item by item as
 /// Oracle does.
-fn sum<'a>(arguments: &[Items<'a>], arena: &'a Arena) -> Result<Value<'a>> {
+fn sum<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Value<'a>> {
     let mut numbers = items(arguments).filter(|item| item.is_numeric()).peekable();
     if numbers.peek().is_none() {
         return Ok(nothing(arguments));
     }
     numbers.try_fold(Value::Long(0), |sum, number| {
         let term = if let Value::Float(it) = number { Value::Double(it.into()) } else { number };
-        arithmetic::apply(Operator::Add, sum, term, arena)
+        arithmetic::apply(Operator::Add, sum, term, context.arithmetic, context.arena)
     })
 }
 
 fn average<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<'a>> {
-    let count = Value::Long(items(arguments).filter(|item| item.is_numeric()).count() as i64);
-    let sum = sum(arguments, context.arena)?;
-    arithmetic::apply(Operator::RealDivide, sum, count, context.arena).map(Items::One)
+    let numbers = || items(arguments).filter(|item| item.is_numeric());
+    let count = numbers().count() as i64;
+    // The average of LONGs is in range even where their sum is not.
+    let whole_sum: Option<i128> = numbers().map(|it| it.as_i64().map(i128::from)).sum();
+    let sum = match whole_sum.filter(|_| count > 0 && !context.arithmetic.is_oracle()) {
+        Some(sum) => Value::Double(sum as f64),
+        None => sum(arguments, context)?,
+    };
+    let Context { arithmetic, arena, .. } = *context;
+    arithmetic::apply(Operator::RealDivide, sum, Value::Long(count), arithmetic, arena)
+        .map(Items::One)
 }
 
 fn extreme<'a>(arguments: &[Items<'a>], wanted: std::cmp::Ordering) -> Items<'a> {

@@ -19,8 +19,9 @@ use crate::wire::{ErrorCode, Opcode, QueryKind, request, response};
 const NEWEST_PLANS: i32 = 5;
 const OLDEST_PLANS: i32 = 3;
 
-/// Seven digits for NUMBER arithmetic, as in Oracle's shell and in our engine.
+/// The protocol's math contexts of 7 and 34 digits. Its unlimited one refuses to divide 1 by 3.
 const DECIMAL32: i32 = 1;
+const DECIMAL128: i32 = 3;
 
 impl Cluster {
     /// Runs `sql`, and returns the number of rows that `sink` got.
@@ -40,7 +41,11 @@ impl Cluster {
             is_simple: Some(plan.is_empty()),
             prepared: prepared.prepared,
             variables: variables.iter().filter_map(|(name, _)| self.binding(name)).collect(),
-            math_context: Some(DECIMAL32),
+            math_context: Some(if self.options.arithmetic.is_oracle() {
+                DECIMAL32
+            } else {
+                DECIMAL128
+            }),
             ..Default::default()
         };
         let call = Call {

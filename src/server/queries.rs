@@ -57,9 +57,11 @@ impl Service {
                 return Err(illegal("the statement is done, and the rest of its result is gone"));
             }
             None => {
-                let (context, mut filler) = (math_context(request)?, cursors.filler(query, from));
+                let arithmetic = database.options().arithmetic.rounded_to(math_context(request)?);
+                database.set_arithmetic(arithmetic);
+                let mut filler = cursors.filler(query, from);
                 let ran = bind(&request.variables, prepared, database)
-                    .map(|()| context.scope(|| database.stream_prepared(prepared, &mut filler)));
+                    .map(|()| database.stream_prepared(prepared, &mut filler));
                 database.unbind_all();
                 database.take_notes();
                 ran?.map_err(|error| placed(error, source.sql))?;
@@ -134,9 +136,9 @@ fn math_context(request: &request::Query) -> Answer<MathContext> {
         Some(MathContext::new(request.precision?.try_into().ok()?, *mode))
     };
     let context = match request.math_context {
-        None | Some(0 | 1) => Some(MathContext::DEFAULT),
+        None | Some(0 | 1) => Some(MathContext::DECIMAL32),
         Some(2) => Some(MathContext::new(16, HalfEven)),
-        Some(3) => Some(MathContext::new(34, HalfEven)),
+        Some(3) => Some(MathContext::DECIMAL128),
         Some(4) => Some(MathContext::new(0, HalfUp)),
         Some(5) => custom(),
         Some(_) => None,

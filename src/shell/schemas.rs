@@ -11,14 +11,17 @@ use crate::remote::{Access, Place};
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
 use crate::syntax::scanner::{TokenKind, Tokens};
+use crate::value::Arithmetic;
 
 impl Shell {
     /// A shell that runs scripts against a throwaway database and prints only their errors, each
     /// on one line of `errors`.
-    pub fn checker(errors: impl io::Write + 'static) -> Self {
+    pub fn checker(arithmetic: Arithmetic, errors: impl io::Write + 'static) -> Self {
         let setup = Setup { keep_going: true, ..Setup::default() };
         let console = Console::new(io::sink(), errors);
-        Shell { checking: true, ..Shell::new(Database::in_memory(), console, setup) }
+        let mut database = Database::in_memory();
+        database.set_arithmetic(arithmetic);
+        Shell { checking: true, ..Shell::new(database, console, setup) }
     }
 
     /// Validates `script`, however the one before it ended.
@@ -76,7 +79,7 @@ fn schema_at(place: &Place, access: &Access) -> Result<Option<MemoryCatalog>> {
     if is_database(path) {
         return Database::open(path).with_catalog(MemoryCatalog::copy_of).map(Some);
     }
-    let mut shell = Shell::checker(io::stderr());
+    let mut shell = Shell::checker(Arithmetic::default(), io::stderr());
     shell.run(Script::open(path)?);
     if shell.failed {
         return Ok(None);

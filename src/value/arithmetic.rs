@@ -1,15 +1,16 @@
-//! Arithmetic, as Oracle does it: INTEGER and LONG wrap around, `/` on them drops the fraction, and
-//! each NUMBER result is rounded to seven digits.
+//! The arithmetic operators. `/` on INTEGER and LONG drops the fraction; rounding and overflow
+//! follow the connection's [`Arithmetic`].
 //!
 //! Oracle promotes across a whole chain of one precedence, not pair by pair: `7 / 2 * 1.0` is 3.5,
 //! but `(7 / 2) * 1.0` is 3.0. So evaluate two operands with [`apply`] and more with [`chain`].
 
+use std::fmt::Display;
 use std::ops::{Add, Div, Mul, Sub};
 
 use bigdecimal::BigDecimal;
 
 use super::text::describe;
-use super::{Arena, Type, Value, decimal};
+use super::{Arena, Arithmetic, Type, Value, decimal};
 use crate::error::{Error, Result};
 
 /// A binary operator.
@@ -25,6 +26,18 @@ pub enum Operator {
     Divide,
     /// `div`, which computes in DOUBLE or NUMBER.
     RealDivide,
+}
+
+impl Operator {
+    fn symbol(self) -> &'static str {
+        match self {
+            Operator::Add => "+",
+            Operator::Subtract => "-",
+            Operator::Multiply => "*",
+            Operator::Divide => "/",
+            Operator::RealDivide => "div",
+        }
+    }
 }
 
 /// The numeric types, each promoted to any later one.
@@ -56,13 +69,14 @@ pub fn apply<'a>(
     operator: Operator,
     left: Value<'a>,
     right: Value<'a>,
+    arithmetic: Arithmetic,
     arena: &'a Arena,
 ) -> Result<Value<'a>> {
     match (left, right) {
         (Value::Integer(left), Value::Integer(right)) if operator != Operator::RealDivide => {
-            Ok(Value::Integer(whole(operator, left.into(), right.into())? as i32))
+            integer(operator, left, right, arithmetic).map(Value::Integer)
         }
-        _ => chain(&[operator], &[left, right], arena),
+        _ => chain(&[operator], &[left, right], arithmetic, arena),
     }
 }
 
@@ -71,6 +85,7 @@ pub fn apply<'a>(
 pub fn chain<'a>(
     operators: &[Operator],
     operands: &[Value<'a>],
+    arithmetic: Arithmetic,
     arena: &'a Arena,
 ) -> Result<Value<'a>> {
     let is_real = operators.contains(&Operator::RealDivide);
@@ -83,18 +98,18 @@ pub fn chain<'a>(
     }
     let Some((&first, rest)) = operands.split_first() else { return Ok(Value::Empty) };
     let mut steps = operators.iter().copied().zip(rest.iter().copied());
-    let long = |value: Value<'_>| value.as_i64().unwrap_or(0);
+    let whole = |value: Value<'_>| value.as_i64().unwrap_or(0);
     let double = |value: Value<'_>| value.as_f64().unwrap_or(0.0);
     let float = |value: Value<'_>| value.as_i64().map_or(double(value) as f32, |it| it as f32);
     Ok(match rank {
         Rank::Integer => {
-            Value::Integer(steps.try_fold(long(first) as i32, |left, (op, right)| {
-                whole(op, left.into(), long(right)).map(|result| result as i32)
+            Value::Integer(steps.try_fold(whole(first) as i32, |left, (op, right)| {
+                integer(op, left, whole(right) as i32, arithmetic)
             })?)
         }
-        Rank::Long => Value::Long(
-            steps.try_fold(long(first), |left, (op, right)| whole(op, left, long(right)))?,
-        ),
+        Rank::Long => Value::Long(steps.try_fold(whole(first), |left, (op, right)| {
+            long(op, left, whole(right), arithmetic)
+        })?),
         Rank::Float => {
             Value::Float(steps.fold(float(first), |left, (op, right)| real(op, left, float(right))))
         }
@@ -102,8 +117,9 @@ pub fn chain<'a>(
             steps.fold(double(first), |left, (op, right)| real(op, left, double(right))),
         ),
         Rank::Number => {
-            let result = steps.try_fold(decimal::exact(first)?, |left, (op, right)| {
-                number(op, left, decimal::exact(right)?)
+            let operand = |value| decimal::operand(value, arithmetic);
+            let result = steps.try_fold(operand(first)?, |left, (op, right)| {
+                number(op, left, operand(right)?, arithmetic)
             })?;
             decimal::to_value(&result, arena)?
         }
@@ -111,14 +127,27 @@ pub fn chain<'a>(
 }
 
 #[inline]
-fn whole(operator: Operator, left: i64, right: i64) -> Result<i64> {
-    Ok(match operator {
-        Operator::Add => left.wrapping_add(right),
-        Operator::Subtract => left.wrapping_sub(right),
-        Operator::Multiply => left.wrapping_mul(right),
+fn integer(operator: Operator, left: i32, right: i32, arithmetic: Arithmetic) -> Result<i32> {
+    let result = long(operator, left.into(), right.into(), arithmetic)?;
+    if i32::try_from(result).is_err() && !arithmetic.is_oracle() {
+        return Err(overflow(format_args!("{left} {} {right}", operator.symbol()), &Type::Integer));
+    }
+    Ok(result as i32)
+}
+
+#[inline]
+fn long(operator: Operator, left: i64, right: i64, arithmetic: Arithmetic) -> Result<i64> {
+    let (result, overflows) = match operator {
+        Operator::Add => left.overflowing_add(right),
+        Operator::Subtract => left.overflowing_sub(right),
+        Operator::Multiply => left.overflowing_mul(right),
         _ if right == 0 => return Err(division_by_zero()),
-        Operator::Divide | Operator::RealDivide => left.wrapping_div(right),
-    })
+        Operator::Divide | Operator::RealDivide => left.overflowing_div(right),
+    };
+    if overflows && !arithmetic.is_oracle() {
+        return Err(overflow(format_args!("{left} {} {right}", operator.symbol()), &Type::Long));
+    }
+    Ok(result)
 }
 
 fn real<F>(operator: Operator, left: F, right: F) -> F
@@ -134,21 +163,32 @@ where
     }
 }
 
-fn number(operator: Operator, left: BigDecimal, right: BigDecimal) -> Result<BigDecimal> {
-    Ok(decimal::rounded(match operator {
-        Operator::Add => left + right,
-        Operator::Subtract => left - right,
-        Operator::Multiply => left * right,
-        Operator::Divide | Operator::RealDivide => {
-            decimal::divide(&left, &right).ok_or_else(division_by_zero)?
-        }
-    }))
+fn number(
+    operator: Operator,
+    left: BigDecimal,
+    right: BigDecimal,
+    arithmetic: Arithmetic,
+) -> Result<BigDecimal> {
+    decimal::within_limit(
+        arithmetic.round(match operator {
+            Operator::Add => left + right,
+            Operator::Subtract => left - right,
+            Operator::Multiply => left * right,
+            Operator::Divide | Operator::RealDivide => {
+                decimal::divide(&left, &right, arithmetic.quotient_context())
+                    .ok_or_else(division_by_zero)?
+            }
+        }),
+    )
 }
 
 /// Computes `-value`. NULL and the empty result stay as they are.
-pub fn negate<'a>(value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>> {
+pub fn negate<'a>(value: Value<'a>, arithmetic: Arithmetic, arena: &'a Arena) -> Result<Value<'a>> {
     Ok(match value {
         Value::Null | Value::Empty | Value::Number("0") => value,
+        Value::Integer(i32::MIN) | Value::Long(i64::MIN) if !arithmetic.is_oracle() => {
+            return Err(overflow(format_args!("-({value})"), &Type::of(value)));
+        }
         Value::Integer(number) => Value::Integer(number.wrapping_neg()),
         Value::Long(number) => Value::Long(number.wrapping_neg()),
         Value::Float(number) => Value::Float(-number),
@@ -183,6 +223,14 @@ fn not_a_number(value: Value<'_>) -> Error {
     }
 }
 
+/// The error for a `computation` whose result is beyond `ty`, which is INTEGER or LONG.
+#[cold]
+pub(crate) fn overflow(computation: impl Display, ty: &Type) -> Error {
+    let wider = if *ty == Type::Integer { Type::Long } else { Type::Number };
+    Error::invalid(format!("{ty} overflow: {computation} is out of range"))
+        .with_hint(format!("compute in a wider type, with CAST(... AS {wider}) on an operand"))
+}
+
 fn division_by_zero() -> Error {
     Error::invalid("division by zero")
 }
@@ -207,7 +255,7 @@ mod tests {
             (Add, Number("16777216"), Integer(1), Number("1.677722E+7")),
             (Subtract, Number("1"), Double(0.1), Number("0.9")),
         ] {
-            assert_eq!(apply(operator, left, right, &arena), Ok(expected));
+            assert_eq!(apply(operator, left, right, Arithmetic::ORACLE, &arena), Ok(expected));
             let ty = result_type(operator, &Type::of(left), &Type::of(right));
             assert_eq!(ty, Type::of(expected));
         }
@@ -216,13 +264,18 @@ mod tests {
     #[test]
     fn a_chain_is_promoted_as_a_whole() {
         let (operands, arena) = ([Integer(7), Integer(2), Double(1.0)], Arena::new());
-        assert_eq!(chain(&[Divide, Multiply], &operands, &arena), Ok(Double(3.5)));
+        assert_eq!(
+            chain(&[Divide, Multiply], &operands, Arithmetic::EXACT, &arena),
+            Ok(Double(3.5))
+        );
     }
 
     #[test]
     fn exact_types_refuse_to_divide_by_zero() {
         for zero in [Integer(0), Long(0), Number("0")] {
-            assert_eq!(apply(Divide, Integer(1), zero, &Arena::new()), Err(division_by_zero()));
+            let arena = Arena::new();
+            let quotient = apply(Divide, Integer(1), zero, Arithmetic::EXACT, &arena);
+            assert_eq!(quotient, Err(division_by_zero()));
         }
     }
 }

@@ -8,7 +8,7 @@ use bigdecimal::num_bigint::BigInt;
 use bigdecimal::{BigDecimal, Zero};
 
 use super::text::excerpt;
-use super::{Arena, MathContext, Value, float};
+use super::{Arena, Arithmetic, MathContext, Value, float};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
@@ -103,14 +103,15 @@ impl<'t> Digits<'t> {
     }
 
     fn check_limits(&self) -> Result<()> {
-        let rule = if self.count() > limits::DECIMAL_DIGITS {
-            format!("a number may have at most {} significant digits", limits::DECIMAL_DIGITS)
-        } else if self.count() > 0 && self.exponent.abs() > limits::DECIMAL_EXPONENT {
-            format!("a number's exponent must be from -{0} to {0}", limits::DECIMAL_EXPONENT)
-        } else {
-            return Ok(());
-        };
-        Err(Error::new(ErrorKind::Limit, rule))
+        if self.count() > limits::DECIMAL_DIGITS {
+            return Err(too_many_digits());
+        }
+        if self.count() > 0 && self.exponent.abs() > limits::DECIMAL_EXPONENT {
+            let most = limits::DECIMAL_EXPONENT;
+            let rule = format!("a number's exponent must be from -{most} to {most}");
+            return Err(Error::new(ErrorKind::Limit, rule));
+        }
+        Ok(())
     }
 
     /// The double that prints as these digits, which were read from `text`.
@@ -188,23 +189,44 @@ pub(crate) fn to_value<'a>(number: &BigDecimal, arena: &'a Arena) -> Result<Valu
     parse(&format!("{digits}e{}", -scale), arena)
 }
 
-/// Rounds the result of an operation as the current [`MathContext`] says.
-pub(crate) fn rounded(number: BigDecimal) -> BigDecimal {
-    let MathContext { digits, rounding } = MathContext::current();
-    if number.digits() > digits.get() {
-        number.with_precision_round(digits, rounding)
-    } else {
-        number
+/// A number of any type as an operand of NUMBER arithmetic.
+///
+/// A FLOAT or a DOUBLE counts as the decimal that prints it, so that `price + 0.01` adds a cent.
+pub(crate) fn operand(value: Value<'_>, arithmetic: Arithmetic) -> Result<BigDecimal> {
+    let is_binary = matches!(value, Value::Float(_) | Value::Double(_));
+    if is_binary
+        && !arithmetic.is_oracle()
+        && let Ok(printed) = value.to_string().parse()
+    {
+        return Ok(printed);
     }
+    exact(value)
 }
 
-/// The [`rounded`] quotient, or `None` if `divisor` is zero.
-pub(crate) fn divide(dividend: &BigDecimal, divisor: &BigDecimal) -> Option<BigDecimal> {
+/// Refuses a result with more digits than a NUMBER holds, before the next step multiplies them.
+pub(crate) fn within_limit(number: BigDecimal) -> Result<BigDecimal> {
+    let fits = |number: &BigDecimal| number.digits() <= limits::DECIMAL_DIGITS as u64;
+    if fits(&number) {
+        return Ok(number);
+    }
+    Some(number.normalized()).filter(fits).ok_or_else(too_many_digits)
+}
+
+fn too_many_digits() -> Error {
+    let rule = format!("a number may have at most {} significant digits", limits::DECIMAL_DIGITS);
+    Error::new(ErrorKind::Limit, rule)
+}
+
+/// The quotient, rounded as `context` says, or `None` if `divisor` is zero.
+pub(crate) fn divide(
+    dividend: &BigDecimal,
+    divisor: &BigDecimal,
+    context: MathContext,
+) -> Option<BigDecimal> {
     if divisor.is_zero() {
         return None;
     }
-    let precision = MathContext::current().digits.get();
-    let shift = (precision + 2 + divisor.digits()).saturating_sub(dividend.digits());
+    let shift = (context.digits() + 2 + divisor.digits()).saturating_sub(dividend.digits());
     let (top, top_scale) = dividend.as_bigint_and_scale();
     let (bottom, bottom_scale) = divisor.as_bigint_and_scale();
     let top = &*top * BigInt::from(10).pow(shift as u32);
@@ -213,7 +235,7 @@ pub(crate) fn divide(dividend: &BigDecimal, divisor: &BigDecimal) -> Option<BigD
     if !(&top % &*bottom).is_zero() {
         quotient += if top.sign() == bottom.sign() { 1 } else { -1 };
     }
-    Some(rounded(BigDecimal::new(quotient, top_scale - bottom_scale + shift as i64 + 1)))
+    Some(context.round(BigDecimal::new(quotient, top_scale - bottom_scale + shift as i64 + 1)))
 }
 
 #[cfg(test)]
@@ -270,7 +292,8 @@ mod tests {
             ("2.00000100000000001", "2", "1.000001"),
             ("0", "7", "0"),
         ] {
-            let result = divide(&dividend.parse().unwrap(), &divisor.parse().unwrap()).unwrap();
+            let (dividend, divisor) = (dividend.parse().unwrap(), divisor.parse().unwrap());
+            let result = divide(&dividend, &divisor, MathContext::DECIMAL32).unwrap();
             assert_eq!(to_value(&result, &arena).unwrap(), Value::Number(quotient));
         }
     }

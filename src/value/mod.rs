@@ -6,6 +6,7 @@
 //! a value for longer.
 
 pub mod arithmetic;
+mod arithmetic_mode;
 pub mod cast;
 pub mod compare;
 pub mod decimal;
@@ -13,7 +14,6 @@ mod encoder;
 pub mod encoding;
 mod float;
 pub mod json;
-mod math_context;
 pub mod ordered;
 mod owned;
 pub mod scratch;
@@ -22,9 +22,9 @@ pub mod text;
 pub mod timestamp;
 mod types;
 
+pub use arithmetic_mode::{Arithmetic, MathContext};
 pub use encoder::{Encoder, Open};
 pub use encoding::{Array, Fields};
-pub use math_context::MathContext;
 pub use owned::OwnedValue;
 pub use sequence::{Items, ItemsBuilder, Quantity, SequenceType};
 pub use timestamp::Timestamp;

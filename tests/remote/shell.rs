@@ -120,3 +120,25 @@ fn a_secure_store_needs_a_trusted_certificate_and_the_password() {
         "not encrypted",
     );
 }
+
+#[test]
+fn the_arithmetic_option_holds_on_a_file_on_an_endpoint_and_in_the_server() {
+    let folder = Folder::new();
+    let (exact, oracle) = (folder.serve(&[]), folder.serve(&["--arithmetic", "oracle"]));
+    let setup = "CREATE TABLE t (k INTEGER, n NUMBER, PRIMARY KEY(k)); \
+                 INSERT INTO t VALUES (2147483647, 123456.78)";
+    let (cents, overflow) = ("SELECT n + 0.01 AS n FROM t", "SELECT k + 1 AS k FROM t");
+    for place in ["db", &exact.url] {
+        folder.sql(place, setup).unwrap();
+        assert_eq!(folder.sql(place, cents).unwrap(), "{\"n\":123456.79}\n");
+        assert_says(&folder.sql(place, overflow).unwrap_err(), "INTEGER overflow");
+        let rounded = folder.run(&[place, "-q", "--arithmetic", "oracle", "-c", cents]);
+        assert_eq!(rounded.unwrap(), "{\"n\":123456.8}\n");
+    }
+    let wrapped = "{\"k\":-2147483648}\n";
+    folder.sql(&oracle.url, setup).unwrap();
+    assert_eq!(folder.sql(&oracle.url, overflow).unwrap(), wrapped);
+    let mut on_file = folder.command(&["db", "-q", "-c", overflow]);
+    let output = on_file.env("NOSQLSH_ARITHMETIC", "oracle").output().unwrap();
+    assert_eq!(output.stdout, wrapped.as_bytes());
+}

@@ -256,7 +256,8 @@ fn row_decoder() {
                 }
             }
             for index in &table.indexes {
-                let context = Context { arena: &arena, now_millis: 0 };
+                let context =
+                    Context { arena: &arena, now_millis: 0, arithmetic: Default::default() };
                 read.push(nosqlsh::eval::index_entries(table, index, row, &context).is_ok());
             }
         }

@@ -6,8 +6,7 @@ use super::collection::Collection;
 use super::sum::Sum;
 use super::{Aggregate, is_ordered};
 use crate::error::Result;
-use crate::value::arithmetic::{self, Operator};
-use crate::value::{Arena, Value, compare, encoding};
+use crate::value::{Arena, Arithmetic, Value, compare, encoding};
 
 /// Computes an [`Aggregate`] from the items added to it.
 #[derive(Clone, Debug)]
@@ -83,14 +82,13 @@ impl Accumulator {
     }
 
     /// The result for the items added so far.
-    pub fn finish<'a>(&self, arena: &'a Arena) -> Result<Value<'a>> {
+    pub fn finish<'a>(&self, arithmetic: Arithmetic, arena: &'a Arena) -> Result<Value<'a>> {
         match &self.state {
             State::Count(count) => Ok(Value::Long(*count as i64)),
             State::Sum(sum) if self.aggregate == Aggregate::Average => {
-                let count = Value::Long(sum.count() as i64);
-                arithmetic::apply(Operator::RealDivide, sum.total(arena)?, count, arena)
+                sum.average(arithmetic, arena)
             }
-            State::Sum(sum) => sum.total(arena),
+            State::Sum(sum) => sum.total(arithmetic, arena),
             State::Extreme(best) => Ok(encoding::decode(best).copy_to(arena)),
             State::Collection(all) if self.aggregate == Aggregate::CountDistinct => {
                 Ok(Value::integral(all.distinct_count() as i64))
@@ -136,7 +134,7 @@ mod tests {
     }
 
     fn result(accumulator: &Accumulator) -> String {
-        accumulator.finish(&Arena::new()).unwrap().to_string()
+        accumulator.finish(Arithmetic::ORACLE, &Arena::new()).unwrap().to_string()
     }
 
     #[test]

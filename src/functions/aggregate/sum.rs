@@ -1,10 +1,11 @@
 //! An exact sum of numbers of any types. It is rounded once, at the end, so order does not matter.
 
-use bigdecimal::BigDecimal;
+use bigdecimal::{BigDecimal, ToPrimitive};
 
 use crate::error::Result;
+use crate::value::arithmetic::{self, Operator};
 use crate::value::cast::{Conversion, cast};
-use crate::value::{Arena, Type, Value, decimal};
+use crate::value::{Arena, Arithmetic, Type, Value, decimal};
 
 /// No count of doubles below this size can overflow a double.
 const HUGE: f64 = 1e270;
@@ -79,13 +80,31 @@ impl Sum {
         rest
     }
 
-    /// How many numbers were added.
-    pub(super) fn count(&self) -> u64 {
-        self.count
+    /// The sum in the widest type added, and at least a LONG; NULL if there were no numbers.
+    pub(super) fn total<'a>(&self, arithmetic: Arithmetic, arena: &'a Arena) -> Result<Value<'a>> {
+        self.total_as(Widest::Long, arithmetic, arena)
     }
 
-    /// The sum in the widest type added, and at least a LONG; NULL if there were no numbers.
-    pub(super) fn total<'a>(&self, arena: &'a Arena) -> Result<Value<'a>> {
+    /// A DOUBLE, or a NUMBER if one was added; NULL if there were no numbers.
+    pub(super) fn average<'a>(
+        &self,
+        arithmetic: Arithmetic,
+        arena: &'a Arena,
+    ) -> Result<Value<'a>> {
+        // The average of LONGs is in range even where their sum is not.
+        let at_least = if arithmetic.is_oracle() { Widest::Long } else { Widest::Double };
+        let total = self.total_as(at_least, arithmetic, arena)?;
+        let count = Value::Long(self.count as i64);
+        arithmetic::apply(Operator::RealDivide, total, count, arithmetic, arena)
+    }
+
+    /// A sum that has outgrown a LONG on the way is given in the type `at_least`, or a wider one.
+    fn total_as<'a>(
+        &self,
+        at_least: Widest,
+        arithmetic: Arithmetic,
+        arena: &'a Arena,
+    ) -> Result<Value<'a>> {
         let Some(rest) = &self.rest else {
             return Ok(if self.count == 0 { Value::Null } else { Value::Long(self.whole) });
         };
@@ -103,13 +122,22 @@ impl Sum {
             return Ok(Value::Double(nearest(&partials)));
         };
         let mut exact = &**decimal + self.whole;
-        for partial in rest.partials.iter().chain([&rest.non_finite]) {
-            exact += decimal::exact(Value::Double(*partial))?;
+        let widest = rest.widest.max(at_least);
+        if widest == Widest::Number && !arithmetic.is_oracle() {
+            let doubles = nearest(&rest.partials) + rest.non_finite;
+            exact += decimal::operand(Value::Double(doubles), arithmetic)?;
+        } else {
+            for partial in rest.partials.iter().chain([&rest.non_finite]) {
+                exact += decimal::exact(Value::Double(*partial))?;
+            }
         }
-        let target = match rest.widest {
-            Widest::Number => return decimal::to_value(&decimal::rounded(exact), arena),
+        let target = match widest {
+            Widest::Number => return decimal::to_value(&arithmetic.round(exact), arena),
             Widest::Double => &Type::Double,
-            Widest::Long => &Type::Long,
+            Widest::Long if exact.to_i64().is_some() || arithmetic.is_oracle() => &Type::Long,
+            Widest::Long => {
+                return Err(arithmetic::overflow(format_args!("the sum {exact}"), &Type::Long));
+            }
         };
         cast(decimal::to_value(&exact, arena)?, target, Conversion::Explicit, arena)
     }

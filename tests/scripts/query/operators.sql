@@ -47,8 +47,8 @@ SELECT k, CASE WHEN f > 1 THEN "big" WHEN f < 1 THEN "small" END AS size, [f, k]
 --> {"k":2,"size":null,"array":[2],"map":{}}
 --> {"k":3,"size":"big","array":[2.0,3],"map":{"f":2.0}}
 --> 3 rows returned
-SELECT 7 / 2 AS a, 7 div 2 AS b, 7 / 2 * 1.0 AS c, 2147483647 + k AS d, 1N / 3 AS e, -f AS f, 1e10 AS g FROM t WHERE k = 1;
---> {"a":3,"b":3.5,"c":3.5,"d":-2147483648,"e":0.3333333,"f":-0.1,"g":1.0E10}
+SELECT 7 / 2 AS a, 7 div 2 AS b, 7 / 2 * 1.0 AS c, 2147483648 + k AS d, 1N / 3 AS e, -f AS f, 1e10 AS g FROM t WHERE k = 1;
+--> {"a":3,"b":3.5,"c":3.5,"d":2147483649,"e":0.3333333333333333333333333333333333,"f":-0.1,"g":1.0E10}
 --> 1 row returned
 SELECT CAST(t.j.list AS ARRAY(STRING)) AS texts, CAST(t.j.none AS LONG?) AS none, CAST(k AS INTEGER), EXTRACT(month FROM at) FROM t t WHERE k = 1;
 --> {"texts":["1","2"],"none":null,"k":1,"Column_4":3}
