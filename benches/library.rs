@@ -5,7 +5,7 @@
 use std::io::{self, BufWriter, Read, Write};
 
 use nosqlsh::value::json;
-use nosqlsh::{Database, Result, syntax};
+use nosqlsh::{Connection, Result, syntax};
 
 fn main() -> Result<()> {
     // `cargo bench` passes a flag and no database.
@@ -15,7 +15,7 @@ fn main() -> Result<()> {
     let mut script = String::new();
     io::stdin().read_to_string(&mut script)?;
     let (mut database, mut out, mut line) =
-        (Database::open(path), BufWriter::new(io::stdout().lock()), Vec::new());
+        (Connection::open(path), BufWriter::new(io::stdout().lock()), Vec::new());
     database.begin_group();
     for statement in syntax::statements(&script) {
         for row in database.execute(&script[statement.start..statement.end])?.into_rows() {

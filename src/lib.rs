@@ -1,9 +1,9 @@
-//! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
+//! An embedded database that speaks the SQL dialect of Oracle NoSQL Connection.
 //!
 //! ```
-//! use nosqlsh::{Database, Value};
+//! use nosqlsh::{Connection, Value};
 //!
-//! let mut database = Database::in_memory(); // or Database::open("shop.redb")
+//! let mut database = Connection::in_memory(); // or Connection::open("shop.redb")
 //! database.execute("CREATE TABLE users (id INTEGER, info JSON, PRIMARY KEY(id))")?;
 //! database.execute(r#"INSERT INTO users VALUES (1, {"city": "Nara"})"#)?;
 //!
@@ -15,7 +15,7 @@
 //! # Ok::<(), nosqlsh::Error>(())
 //! ```
 //!
-//! The API is [`Database`] and the other items at this level. The modules are public so that their
+//! The API is [`Connection`] and the other items at this level. The modules are public so that their
 //! documentation can be read, and may change in any release.
 //!
 //! # The way of a query
@@ -55,7 +55,9 @@ pub mod value;
 pub mod wire;
 
 pub use cancel::Canceller;
-pub use engine::{Clock, Database, Options, Outcome, Prepared, Reply, Rows, SystemClock};
+pub use engine::{
+    Clock, Connection, Database, Options, Outcome, Prepared, Reply, Rows, SystemClock,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Load, Loaded, ResultRow, RowBuilder, RowSink, TableLoad, Verified};
 pub use storage::{Compacted, Location};

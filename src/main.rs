@@ -21,7 +21,7 @@ use nosqlsh::shell::{self, Console, Exit, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Arithmetic, Canceller, Options};
 
-/// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Database.
+/// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Connection.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 #[command(

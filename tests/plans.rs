@@ -3,7 +3,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
-use nosqlsh::{Database, Error, Location, Options};
+use nosqlsh::{Connection, Error, Location, Options};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
@@ -182,7 +182,7 @@ fn query() -> BoxedStrategy<(String, bool)> {
     prop_oneof![3 => unordered.prop_map(|sql| (sql, false)), 1 => ordered].boxed()
 }
 
-fn answer(database: &mut Database, sql: &str, is_ordered: bool) -> Result<Vec<String>, Error> {
+fn answer(database: &mut Connection, sql: &str, is_ordered: bool) -> Result<Vec<String>, Error> {
     let rows = database.execute(sql)?.into_rows().map(|row| Ok(row?.to_string()));
     let mut rows = rows.collect::<Result<Vec<_>, Error>>()?;
     if !is_ordered {
@@ -211,7 +211,7 @@ fn every_plan_answers_as_a_plain_scan_does() {
     for _ in 0..rounds {
         let options = [plain(), Options::default(), Options { memory: 2000, ..Options::default() }];
         let [mut plain, mut usual, mut cramped] =
-            options.map(|it| Database::with_options(Location::Memory, it));
+            options.map(|it| Connection::with_options(Location::Memory, it));
         // Half of the indexes are built from existing rows, and all are then kept up.
         let (early, late) = SCHEMA.split_at(10);
         let writes = samples(write(), 160, &mut runner);
@@ -252,7 +252,7 @@ fn queries_see_the_writes_that_wait_for_a_commit() {
     // With this little memory, waiting rows go to a temporary file before their keys are too many.
     let options = [plain(), Options::default(), Options { memory: 30_000, ..Options::default() }];
     let [mut plain, mut usual, mut cramped] =
-        options.map(|it| Database::with_options(Location::Memory, it));
+        options.map(|it| Connection::with_options(Location::Memory, it));
     usual.begin_group();
     cramped.begin_group();
     let count = Just(("SELECT count(*) FROM t".to_owned(), true));
@@ -274,7 +274,7 @@ fn queries_see_the_writes_that_wait_for_a_commit() {
 fn a_cached_plan_reports_errors_where_a_new_one_does() {
     let mut runner = TestRunner::deterministic();
     let [mut plain, mut usual] =
-        [plain(), Options::default()].map(|it| Database::with_options(Location::Memory, it));
+        [plain(), Options::default()].map(|it| Connection::with_options(Location::Memory, it));
     let number = || one_of(&["0", "1", "-7", "100000", "2147483647"]);
     let text = || one_of(&["'1'", "\"22\"", "'x'", "'a longer \\u0041 text'"]);
     let statement = prop_oneof![
@@ -310,7 +310,7 @@ fn threads_and_spilling_change_nothing_in_large_results() {
         Options { threads: 4, ..Options::default() },
         Options { threads: 3, memory: 300_000, ..Options::default() },
     ];
-    let mut databases = options.map(|options| Database::with_options(Location::Memory, options));
+    let mut databases = options.map(|options| Connection::with_options(Location::Memory, options));
     for database in &mut databases {
         database.execute("CREATE TABLE t (k STRING, n INTEGER, x DOUBLE, PRIMARY KEY(k))").unwrap();
         database

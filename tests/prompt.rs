@@ -104,7 +104,7 @@ fn tab_completes_from_what_another_process_wrote() {
 #[test]
 fn a_busy_file_holds_up_neither_tab_nor_ctrl_c() {
     let home = tempdir().unwrap();
-    let mut holder = nosqlsh::Database::open(home.path().join("db"));
+    let mut holder = nosqlsh::Connection::open(home.path().join("db"));
     holder.execute(TABLE.trim_end_matches(';')).unwrap();
     let started = std::time::Instant::now();
     let mut terminal = Terminal::open(home.path());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Backend, Supply};
 use crate::cancel::Canceller;
-use crate::engine::{Database, Options, Reply};
+use crate::engine::{Connection, Options, Reply};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Load, RowSink};
 use crate::schema::{Catalog, Table};
@@ -14,14 +14,14 @@ use crate::value::{OwnedValue, Value};
 /// The bytes of rows that are written at a time.
 const BATCH_BYTES: usize = 1 << 20;
 
-impl Backend for Database {
+impl Backend for Connection {
     #[inline]
     fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
-        Database::stream(self, sql, sink)
+        Connection::stream(self, sql, sink)
     }
 
     fn explain(&mut self, sql: &str) -> Result<String> {
-        Database::explain(self, sql)
+        Connection::explain(self, sql)
     }
 
     fn read_catalog(&mut self, read: &mut dyn FnMut(&dyn Catalog) -> Result<()>) -> Result<()> {
@@ -29,11 +29,11 @@ impl Backend for Database {
     }
 
     fn last_identity(&mut self, table: &Table) -> Result<Option<i128>> {
-        Database::last_identity(self, table)
+        Connection::last_identity(self, table)
     }
 
     fn put(&mut self, table: &str, document: Value<'_>) -> Result<bool> {
-        Database::put(self, table, document)
+        Connection::put(self, table, document)
     }
 
     fn load_rows(&mut self, fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>) -> Result<()> {
@@ -63,54 +63,54 @@ impl Backend for Database {
     }
 
     fn bind(&mut self, name: &str, value: OwnedValue) {
-        Database::bind(self, name, value);
+        Connection::bind(self, name, value);
     }
 
     fn unbind(&mut self, name: &str) {
-        Database::unbind(self, name);
+        Connection::unbind(self, name);
     }
 
     fn variables(&self) -> &BTreeMap<String, OwnedValue> {
-        Database::variables(self)
+        Connection::variables(self)
     }
 
     fn set_namespace(&mut self, namespace: Option<&str>) {
-        Database::set_namespace(self, namespace);
+        Connection::set_namespace(self, namespace);
     }
 
     fn namespace(&self) -> Option<&str> {
-        Database::namespace(self)
+        Connection::namespace(self)
     }
 
     fn options(&self) -> &Options {
-        Database::options(self)
+        Connection::options(self)
     }
 
     fn canceller(&self) -> Canceller {
-        Database::canceller(self)
+        Connection::canceller(self)
     }
 
     fn take_notes(&mut self) -> Vec<String> {
-        Database::take_notes(self)
+        Connection::take_notes(self)
     }
 
-    fn as_file(&mut self) -> Result<&mut Database> {
+    fn as_file(&mut self) -> Result<&mut Connection> {
         Ok(self)
     }
 
     fn begin_group(&mut self) {
-        Database::begin_group(self);
+        Connection::begin_group(self);
     }
 
     fn has_uncommitted(&self) -> bool {
-        Database::has_uncommitted(self)
+        Connection::has_uncommitted(self)
     }
 
     fn commit_group(&mut self) -> Result<()> {
-        Database::commit_group(self)
+        Connection::commit_group(self)
     }
 
     fn release(&mut self) -> Result<()> {
-        Database::release(self)
+        Connection::release(self)
     }
 }

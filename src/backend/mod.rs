@@ -1,4 +1,4 @@
-//! What the shell and the transfers ask of a store, be it a [`Database`] or a
+//! What the shell and the transfers ask of a store, be it a [`Connection`] or a
 //! [`Cluster`](crate::remote::Cluster).
 
 mod local;
@@ -12,13 +12,13 @@ pub use policy::{Acknowledgement, Durability, Policy, SyncPolicy};
 use crate::cancel::Canceller;
 use crate::check::ddl::existing_table;
 use crate::describe::ddl;
-use crate::engine::{Database, Options, Reply};
+use crate::engine::{Connection, Options, Reply};
 use crate::error::{Error, Result};
 use crate::exec::{EachRow, Load, ResultRow, RowSink};
 use crate::schema::{Catalog, DEFAULT_NAMESPACE, Table, TableName};
 use crate::value::{Encoder, OwnedValue, Value};
 
-/// A session with a store. Methods that [`Database`] has too mean the same, but a
+/// A session with a store. Methods that [`Connection`] has too mean the same, but a
 /// cluster undoes nothing: each statement, and each row of a bulk write, stands once it is done.
 pub trait Backend {
     /// Runs one statement, and gives the rows of its result to `sink`.
@@ -68,7 +68,7 @@ pub trait Backend {
     fn take_notes(&mut self) -> Vec<String>;
 
     /// The database itself, for what only a file can do.
-    fn as_file(&mut self) -> Result<&mut Database> {
+    fn as_file(&mut self) -> Result<&mut Connection> {
         Err(Error::invalid("this needs a database file, but the shell is connected to a cluster"))
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Database;
+use super::Connection;
 use crate::check::ddl::existing_table;
 use crate::error::{Error, Result};
 use crate::exec::{self, KeyedOutcomes, KeyedWrite, RangeDeleted, RowRange, StoredRow};
@@ -11,7 +11,7 @@ use crate::schema::{Table, TableName};
 use crate::storage::{Access, Transaction};
 use crate::value::Value;
 
-impl Database {
+impl Connection {
     /// The row of `table` whose key columns are the fields of `key`.
     pub fn get(&mut self, table: &TableName, key: Value<'_>) -> Result<Option<StoredRow>> {
         let run = self.options.run(&self.budget, &self.canceller);

@@ -1,4 +1,4 @@
-//! The public API: a [`Database`] that runs statements.
+//! The public API: a [`Connection`] that runs statements.
 
 mod cache;
 mod keyed;
@@ -22,6 +22,9 @@ pub use rows::{Outcome, Rows};
 pub(crate) use statement::unbound;
 pub use statement::{Prepared, Reply};
 
+/// The former name of a [`Connection`].
+pub type Database = Connection;
+
 use crate::cancel::Canceller;
 use crate::check::ddl::existing_table;
 use crate::error::Result;
@@ -39,7 +42,7 @@ use transactions::Transactions;
 /// Each statement is atomic, and on disk when it returns. The file is locked from the first
 /// statement until [`release`](Self::release) or drop: shared while statements only read, and
 /// exclusively from the first write on.
-pub struct Database {
+pub struct Connection {
     options: Options,
     budget: Budget,
     canceller: Canceller,
@@ -50,21 +53,21 @@ pub struct Database {
     notes: Vec<String>,
 }
 
-impl Database {
+impl Connection {
     /// The database in the file at `path`, which is created on the first write.
     pub fn open(path: impl Into<PathBuf>) -> Self {
-        Database::with_options(Location::File(path.into()), Options::default())
+        Connection::with_options(Location::File(path.into()), Options::default())
     }
 
     /// An empty database that lives in memory.
     pub fn in_memory() -> Self {
-        Database::with_options(Location::Memory, Options::default())
+        Connection::with_options(Location::Memory, Options::default())
     }
 
     /// The database at `location`. Nothing is opened until it is needed.
     pub fn with_options(location: Location, options: Options) -> Self {
         let canceller = Canceller::default();
-        Database {
+        Connection {
             budget: options.budget(&location),
             transactions: Transactions::new(options.store(location, &canceller)),
             options,

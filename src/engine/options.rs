@@ -30,7 +30,7 @@ impl Clock for SystemClock {
     }
 }
 
-/// The settings of a [`Database`](super::Database). No result depends on any but the clock and
+/// The settings of a [`Connection`](super::Connection). No result depends on any but the clock and
 /// the arithmetic.
 #[derive(Clone, Debug)]
 pub struct Options {

@@ -1,6 +1,6 @@
 //! What can be known about a prepared statement without running it.
 
-use super::{Database, Prepared};
+use super::{Connection, Prepared};
 use crate::check::Parameter;
 use crate::error::Result;
 use crate::plan::Work;
@@ -41,7 +41,7 @@ impl Prepared {
         }
     }
 
-    /// The variables that it uses, as [`Database::bind`] names them, with their types.
+    /// The variables that it uses, as [`Connection::bind`] names them, with their types.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &Type)> {
         self.plan.plan.parameters.iter().filter_map(|parameter| match parameter {
             Parameter::Variable { name, ty, .. } => Some((name.as_str(), ty)),
@@ -62,7 +62,7 @@ impl Prepared {
     }
 }
 
-impl Database {
+impl Connection {
     /// Checks `prepared` anew if the schema has changed, as running it would.
     pub fn refresh(&mut self, prepared: &mut Prepared) -> Result<()> {
         self.statement(|database| database.check_anew(prepared))

@@ -1,6 +1,6 @@
 //! Results that are kept, to be iterated over.
 
-use super::{Database, Prepared, Reply};
+use super::{Connection, Prepared, Reply};
 use crate::error::Result;
 use crate::exec::{ResultRow, RowSink};
 use crate::spill::{Record, Spool, SpoolReader};
@@ -75,7 +75,7 @@ impl Keeper {
     }
 }
 
-impl Database {
+impl Connection {
     /// Runs one statement, given without its closing semicolon.
     pub fn execute(&mut self, sql: &str) -> Result<Outcome> {
         let mut keeper = self.keeper();

@@ -3,10 +3,10 @@
 use std::thread;
 
 use super::cache::PlanCache;
-use super::{Database, Options};
+use super::{Connection, Options};
 use crate::error::Result;
 
-impl Database {
+impl Connection {
     /// Whether [`share`](Self::share) has threads to use, and nothing pending to hide from them.
     pub(crate) fn can_share(&self) -> bool {
         self.options.threads > 1 && !self.has_uncommitted()
@@ -16,7 +16,7 @@ impl Database {
     /// results of those threads that could be started and finished.
     pub(crate) fn share<T: Send>(
         &mut self,
-        work: impl Fn(&mut Database) -> T + Sync,
+        work: impl Fn(&mut Connection) -> T + Sync,
     ) -> Result<Vec<T>> {
         // A reader that cannot begin closes the file, so no transaction may be open.
         self.transactions.commit()?;
@@ -33,10 +33,10 @@ impl Database {
         })
     }
 
-    fn reader(&mut self, thread: usize) -> Result<Database> {
+    fn reader(&mut self, thread: usize) -> Result<Connection> {
         let memory = self.options.memory / self.options.threads.max(1);
         let options = Options { memory, threads: 1, ..self.options.clone() };
-        Ok(Database {
+        Ok(Connection {
             budget: options.budget(self.location()),
             options,
             canceller: self.canceller.clone(),

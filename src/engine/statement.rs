@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Database;
+use super::Connection;
 use super::cache::Cached;
 use super::shape::Shape;
 use crate::check::{self, Environment, Parameter, ddl};
@@ -32,7 +32,7 @@ pub enum Reply {
 }
 
 /// A SELECT, INSERT, UPDATE or DELETE that was parsed and checked, to be run with different
-/// [variables](Database::bind). It is checked anew if the schema or the namespace changes.
+/// [variables](Connection::bind). It is checked anew if the schema or the namespace changes.
 pub struct Prepared {
     pub(super) statement: Statement,
     pub(super) plan: Arc<Cached>,
@@ -51,7 +51,7 @@ impl Prepared {
     }
 }
 
-impl Database {
+impl Connection {
     /// Runs one statement, given without its closing semicolon, and gives each row of its result to
     /// `sink` as it is found.
     pub fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::Database;
+use super::Connection;
 use crate::error::{ErrorKind, Result};
 use crate::exec::{self, Verified};
 use crate::storage::{self, Access, Compacted};
 
-impl Database {
+impl Connection {
     /// Checks every page against its checksum, every row against its table, and every index against
     /// its rows. Damage is listed in the result, unless the schema cannot be read.
     pub fn verify(&mut self) -> Result<Verified> {

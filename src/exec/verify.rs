@@ -13,7 +13,7 @@ use crate::schema::{Catalog, Column, Table};
 use crate::storage::{KeyRange, Transaction, Tree, contain};
 use crate::value::{Arena, Type, Value, encoding, ordered};
 
-/// What [`Database::verify`](crate::Database::verify) looked at, and what it found.
+/// What [`Connection::verify`](crate::Connection::verify) looked at, and what it found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verified {
     /// The tables.

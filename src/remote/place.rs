@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Access, Cluster, Endpoint};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
-use crate::engine::{Database, Options};
+use crate::engine::{Connection, Options};
 use crate::error::{Error, Result};
 use crate::storage::Location;
 
@@ -46,7 +46,7 @@ impl Place {
         };
         let in_memory = path.as_os_str() == ":memory:";
         let location = if in_memory { Location::Memory } else { Location::File(path.clone()) };
-        let mut database = Database::with_options(location, options);
+        let mut database = Connection::with_options(location, options);
         database.set_canceller(canceller);
         Ok(Box::new(database))
     }

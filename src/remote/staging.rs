@@ -8,7 +8,7 @@ use super::Cluster;
 use super::upload::{Expiry, Upload, Uploaded, refuse_counters};
 use crate::backend::{Backend, row_count, select_from};
 use crate::check::ddl::existing_table;
-use crate::engine::Database;
+use crate::engine::Connection;
 use crate::error::{Error, Result};
 use crate::exec::Load;
 use crate::schema::{Column, Generated, Generator, Identity, Table, TableName};
@@ -62,8 +62,8 @@ impl Cluster {
         &self,
         location: Location,
         fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>,
-    ) -> Result<(Database, Vec<Arc<Table>>)> {
-        let mut staged = Database::with_options(location, self.options.clone());
+    ) -> Result<(Connection, Vec<Arc<Table>>)> {
+        let mut staged = Connection::with_options(location, self.options.clone());
         staged.set_canceller(self.canceller());
         staged.set_namespace(self.namespace());
         let tables = RefCell::new(Vec::new());

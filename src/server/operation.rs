@@ -3,7 +3,7 @@
 use super::cursors::Cursors;
 use super::statements::{self, Statements};
 use super::{Answer, rows, tables};
-use crate::engine::Database;
+use crate::engine::Connection;
 use crate::wire::{ErrorCode, Failure, Opcode, Received, encode_response, request};
 
 /// A decoded request.
@@ -106,7 +106,7 @@ pub(super) fn refuse_metadata(metadata: Option<&str>) -> Answer<()> {
 
 /// The database, and what the server keeps between requests.
 pub(super) struct Service {
-    pub database: Database,
+    pub database: Connection,
     pub statements: Statements,
     pub cursors: Cursors,
     /// The name of the one who may log in.
@@ -114,7 +114,7 @@ pub(super) struct Service {
 }
 
 impl Service {
-    pub fn new(database: Database, user: Option<String>) -> Self {
+    pub fn new(database: Connection, user: Option<String>) -> Self {
         let cursors = Cursors::new(database.budget());
         Service { database, statements: Statements::default(), cursors, user }
     }

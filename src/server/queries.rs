@@ -12,7 +12,7 @@ use super::operation::{Service, illegal, refuse_metadata};
 use super::statements::{Source, placed};
 use super::values::Adapter;
 use crate::describe;
-use crate::engine::{Database, Prepared, StatementKind};
+use crate::engine::{Connection, Prepared, StatementKind};
 use crate::error::Error;
 use crate::value::text::excerpt;
 use crate::value::{Arena, MathContext, OwnedValue, Value};
@@ -104,7 +104,7 @@ fn identify(source: Source<'_>, variables: &[Variable]) -> u64 {
     hasher.finish()
 }
 
-fn bind(variables: &[Variable], prepared: &Prepared, database: &mut Database) -> Answer<()> {
+fn bind(variables: &[Variable], prepared: &Prepared, database: &mut Connection) -> Answer<()> {
     let arena = Arena::new();
     for variable in variables {
         let name = variable.bare_name();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Answer;
 use super::operation::{illegal, refuse_metadata, required};
 use super::values::{Adapter, Mismatch};
-use crate::engine::Database;
+use crate::engine::Connection;
 use crate::exec::{
     ColumnBounds, Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, RowRange,
 };
@@ -15,7 +15,7 @@ use crate::value::{Arena, OwnedValue, Type, Value};
 use crate::wire::{Bytes, Opcode, Row, request, response};
 
 pub(super) fn get(
-    database: &mut Database,
+    database: &mut Connection,
     table: Option<&str>,
     request: &request::Get,
 ) -> Answer<response::Get> {
@@ -31,7 +31,7 @@ pub(super) fn get(
 }
 
 pub(super) fn write(
-    database: &mut Database,
+    database: &mut Connection,
     table: Option<&str>,
     request: &request::Write,
 ) -> Answer<response::Write> {
@@ -45,7 +45,7 @@ pub(super) fn write(
 }
 
 pub(super) fn write_all(
-    database: &mut Database,
+    database: &mut Connection,
     table: Option<&str>,
     request: &request::WriteMultiple,
 ) -> Answer<response::WriteMultiple> {
@@ -68,7 +68,7 @@ pub(super) fn write_all(
 }
 
 pub(super) fn delete_range(
-    database: &mut Database,
+    database: &mut Connection,
     table: Option<&str>,
     request: &request::MultiDelete,
 ) -> Answer<response::MultiDelete> {
@@ -101,7 +101,7 @@ fn bounds<'a>(
     Ok(ColumnBounds { column: &range.column, low: low?, high: high? })
 }
 
-pub(super) fn named_table(database: &mut Database, name: Option<&str>) -> Answer<Arc<Table>> {
+pub(super) fn named_table(database: &mut Connection, name: Option<&str>) -> Answer<Arc<Table>> {
     Ok(database.table(required(name, "a table's name")?)?)
 }
 
@@ -110,7 +110,7 @@ fn given<'a>(value: &'a Option<OwnedValue>, what: &str) -> Answer<Value<'a>> {
 }
 
 fn keyed_write<'a>(
-    database: &mut Database,
+    database: &mut Connection,
     table: Option<&str>,
     request: &'a request::Write,
     arena: &'a Arena,

@@ -8,7 +8,7 @@ use std::collections::hash_map::Entry;
 
 use super::Answer;
 use super::operation::illegal;
-use crate::engine::{Database, Prepared};
+use crate::engine::{Connection, Prepared};
 use crate::error::Error;
 use crate::wire::{Bytes, Failure, request};
 
@@ -77,7 +77,7 @@ impl Statements {
     pub fn prepare(
         &mut self,
         source: Source<'_>,
-        database: &mut Database,
+        database: &mut Connection,
     ) -> Answer<&mut Prepared> {
         if self.text_bytes > TEXT_BYTES {
             *self = Statements::default();

@@ -11,7 +11,7 @@ use super::rows::named_table;
 use super::statements::placed;
 use crate::check::ddl::{existing_table, find_index, resolve_name};
 use crate::describe::{self, ddl::show_ddl};
-use crate::engine::{Database, Outcome};
+use crate::engine::{Connection, Outcome};
 use crate::error::{Result, Span};
 use crate::schema::{Catalog, Index, IndexedAs, TableName};
 use crate::syntax::ast::{Name, Statement};
@@ -23,7 +23,7 @@ const CHANGED: &str = "changed";
 const DROPPED: &str = "dropped";
 
 pub(super) fn change(
-    database: &mut Database,
+    database: &mut Connection,
     request: &request::TableRequest,
 ) -> Answer<response::Table> {
     let request::TableRequest { statement, limits, free_tags, defined_tags } = request;
@@ -51,7 +51,7 @@ pub(super) fn change(
 }
 
 pub(super) fn get(
-    database: &mut Database,
+    database: &mut Connection,
     table: Option<&str>,
     request: &request::GetTable,
 ) -> Answer<response::Table> {
@@ -96,7 +96,7 @@ fn table_response(name: &TableName, catalog: &dyn Catalog) -> Result<response::T
 }
 
 pub(super) fn indexes(
-    database: &mut Database,
+    database: &mut Connection,
     table: Option<&str>,
     request: &request::GetIndexes,
 ) -> Answer<response::Indexes> {
@@ -121,7 +121,7 @@ fn index(index: &Index) -> response::Index {
 }
 
 pub(super) fn list(
-    database: &mut Database,
+    database: &mut Connection,
     request: &request::ListTables,
 ) -> Answer<response::Tables> {
     let (Ok(start), Ok(limit)) = (usize::try_from(request.start), usize::try_from(request.limit))
@@ -140,7 +140,7 @@ pub(super) fn list(
 }
 
 pub(super) fn administer(
-    database: &mut Database,
+    database: &mut Connection,
     user: Option<&str>,
     request: &request::SystemRequest,
 ) -> Answer<response::System> {

@@ -34,7 +34,7 @@ pub use script::Script;
 
 use crate::backend::Backend;
 use crate::cancel::Canceller;
-use crate::engine::Database;
+use crate::engine::Connection;
 use crate::error::{ErrorKind, Result};
 use crate::output::Mode;
 use commands::settings::Settings;
@@ -104,7 +104,7 @@ pub struct Shell {
 
 impl Shell {
     /// A shell on `database` that prints to `console`.
-    pub fn new(database: Database, console: Console, setup: Setup) -> Self {
+    pub fn new(database: Connection, console: Console, setup: Setup) -> Self {
         Shell::on(Box::new(database), console, setup)
     }
 
@@ -172,7 +172,7 @@ impl Shell {
 
     /// Refuses a file that is not a database, before any statement needs it.
     fn probe(&mut self) -> Result<()> {
-        let realm = |database: &mut Database| database.with_catalog(|catalog| catalog.realm());
+        let realm = |database: &mut Connection| database.with_catalog(|catalog| catalog.realm());
         match self.glance(|store| store.as_file().ok().map(realm).transpose()) {
             Err(error) if error.kind() != ErrorKind::Busy => Err(error),
             _ => Ok(()),

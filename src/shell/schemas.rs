@@ -5,7 +5,7 @@ use std::io;
 use super::{Console, Exit, Script, Setup, Shell};
 use crate::cancel::Canceller;
 use crate::describe;
-use crate::engine::{Database, Options};
+use crate::engine::{Connection, Options};
 use crate::error::{ErrorKind, Result};
 use crate::remote::{Access, Place};
 use crate::schema::MemoryCatalog;
@@ -19,7 +19,7 @@ impl Shell {
     pub fn checker(arithmetic: Arithmetic, errors: impl io::Write + 'static) -> Self {
         let setup = Setup { keep_going: true, ..Setup::default() };
         let console = Console::new(io::sink(), errors);
-        let mut database = Database::in_memory();
+        let mut database = Connection::in_memory();
         database.set_arithmetic(arithmetic);
         Shell { checking: true, ..Shell::new(database, console, setup) }
     }
@@ -77,7 +77,7 @@ fn schema_at(place: &Place, access: &Access) -> Result<Option<MemoryCatalog>> {
         return cluster.with_catalog(MemoryCatalog::copy_of).map(Some);
     };
     if is_database(path) {
-        return Database::open(path).with_catalog(MemoryCatalog::copy_of).map(Some);
+        return Connection::open(path).with_catalog(MemoryCatalog::copy_of).map(Some);
     }
     let mut shell = Shell::checker(Arithmetic::default(), io::stderr());
     shell.run(Script::open(path)?);

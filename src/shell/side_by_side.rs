@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::console::write_row_count;
 use super::cutter::{Piece, first_word};
 use super::{Script, Shell};
-use crate::engine::{Database, Reply};
+use crate::engine::{Connection, Reply};
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
 use crate::output::{Mode, RowWriter, Target};
@@ -102,7 +102,7 @@ impl Shell {
 }
 
 impl Round<'_> {
-    fn work(&self, reader: &mut Database) -> Vec<Printed> {
+    fn work(&self, reader: &mut Connection) -> Vec<Printed> {
         let (mut all, mut room) = (Vec::new(), ROUND_BYTES);
         while !self.is_over.load(Ordering::Relaxed) {
             let block = self.next_block.fetch_add(1, Ordering::Relaxed);
@@ -124,7 +124,7 @@ impl Round<'_> {
     fn print(
         &self,
         sql: &str,
-        reader: &mut Database,
+        reader: &mut Connection,
         room: usize,
         out: &mut Vec<u8>,
     ) -> Option<()> {

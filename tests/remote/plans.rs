@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use nosqlsh::backend::Backend;
 use nosqlsh::wire::{self, Opcode, request, response};
-use nosqlsh::{Database, OwnedValue, Result, syntax};
+use nosqlsh::{Connection, OwnedValue, Result, syntax};
 
 use crate::{connect, proxy};
 
@@ -57,7 +57,7 @@ fn plans_give_what_the_engine_gives() {
         None => recording(),
     };
     let mut cluster = connect(&replay(&exchanges, recorded_from.clone(), |_| {}));
-    let mut database = Database::in_memory();
+    let mut database = Connection::in_memory();
     fill(&mut database);
     for sql in STATEMENTS {
         assert_eq!(rows(&mut cluster, sql), Ok(rows(&mut database, sql).unwrap()), "{sql}");

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use nosqlsh::shell::{Console, Script, Setup, Shell};
-use nosqlsh::{Clock, Database, Location, Options};
+use nosqlsh::{Clock, Connection, Location, Options};
 
 /// 2024-01-02T03:04:05.678Z
 const START_MILLIS: i64 = 1_704_164_645_678;
@@ -28,7 +28,7 @@ impl Session {
         std::env::set_current_dir(&folder)?;
         let clock = Arc::new(StillClock(START_MILLIS.into()));
         let options = Options { clock: clock.clone(), ..Options::default() };
-        let database = Database::with_options(Location::File("test.redb".into()), options);
+        let database = Connection::with_options(Location::File("test.redb".into()), options);
         let printed = Printed::default();
         let console = Console::new(printed.clone(), printed.clone());
         let shell = Shell::new(database, console, Setup { keep_going: true, ..Setup::default() });

@@ -8,7 +8,7 @@ use super::*;
 
 const HOUR: i64 = 3_600_000;
 
-fn reloaded(source: &mut Database) -> Database {
+fn reloaded(source: &mut Connection) -> Connection {
     database(&dump(source, &Dump::default()))
 }
 
@@ -110,7 +110,7 @@ fn rows_expire_when_the_originals_do() {
     let start = 500_000 * HOUR;
     let at = |millis, script: &str| {
         let options = Options { clock: Arc::new(Stopped(millis)), ..Options::default() };
-        let mut database = Database::with_options(Location::Memory, options);
+        let mut database = Connection::with_options(Location::Memory, options);
         run(&mut database, script);
         database
     };

@@ -120,7 +120,7 @@ fn tables(any_number: bool) -> impl Strategy<Value = (String, Vec<OwnedValue>)> 
     prop_oneof![5 => typed, 1 => (Just(collection), vec(map(json(any_number)), 0..8))]
 }
 
-fn filled(schema: &str, rows: &[OwnedValue]) -> Database {
+fn filled(schema: &str, rows: &[OwnedValue]) -> Connection {
     let mut database = database(schema);
     for (id, row) in (0..).zip(rows) {
         let Value::Map(fields) = row.get() else { panic!("{row} is no map") };

@@ -8,7 +8,7 @@ const ROWS: usize = 3000;
 
 fn outcome(threads: usize, format: Format, file: &[u8]) -> Result<(Imported, String)> {
     let options = Options { threads, ..Options::default() };
-    let mut database = Database::with_options(Location::Memory, options);
+    let mut database = Connection::with_options(Location::Memory, options);
     run(&mut database, "CREATE TABLE t (id INTEGER, note STRING, doc JSON, PRIMARY KEY(id))");
     let imported = import(&mut database, &into_t(format), file)?;
     let totals = "SELECT count(*) AS n, sum(id) AS ids, sum(length(note)) AS letters FROM t";

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use nosqlsh::exec::{ResultRow, RowSink};
 use nosqlsh::storage::{Monitor, Operation};
-use nosqlsh::{Database, Error, ErrorKind, Options, Result};
+use nosqlsh::{Connection, Error, ErrorKind, Options, Result};
 
 use crate::model::{Step, observe, steps};
 use crate::support::{Folder, Random, StillClock, answer, assert_says, open, run, setting};
@@ -97,7 +97,7 @@ impl Platter {
     }
 }
 
-fn watched(path: &Path, monitor: Arc<dyn Monitor>, clock: &Arc<StillClock>) -> Database {
+fn watched(path: &Path, monitor: Arc<dyn Monitor>, clock: &Arc<StillClock>) -> Connection {
     // So little memory makes pages reach the file before their commit.
     let (memory, monitor, clock) = (256 << 10, Some(monitor), clock.clone());
     open(path, Options { memory, monitor, clock, threads: 1, ..Options::default() })
@@ -108,7 +108,7 @@ fn workloads(sample_stride: usize) -> (std::ops::Range<usize>, usize) {
 }
 
 /// Fails unless the database is sound and in one of the `allowed` states.
-fn check(database: &mut Database, allowed: &[&Vec<String>]) -> Result<()> {
+fn check(database: &mut Connection, allowed: &[&Vec<String>]) -> Result<()> {
     let (state, verified) = (observe(database)?, database.verify()?);
     match verified.descriptions.first() {
         Some(problem) => Err(Error::invalid(problem)),
@@ -291,7 +291,7 @@ impl RowSink for Refusing {
 
 #[test]
 fn a_write_whose_result_is_lost_says_that_it_was_made() {
-    let mut database = Database::in_memory();
+    let mut database = Connection::in_memory();
     run(&mut database, "CREATE TABLE t (k LONG, PRIMARY KEY (k))");
     let error = database.stream("INSERT INTO t VALUES (1) RETURNING k", &mut Refusing).unwrap_err();
     assert_says(error.message(), "the statement was carried out");

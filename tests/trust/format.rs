@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use nosqlsh::Database;
+use nosqlsh::Connection;
 use nosqlsh::transfer::Dump;
 use redb::{ReadableDatabase, ReadableTable, TableDefinition, TableHandle};
 
@@ -16,7 +16,7 @@ const FILE: &str = "tests/trust/format/version-1.redb";
 const ANSWERS: &str = "tests/trust/format/version-1.txt";
 
 /// The schema, and the answers to `format/read.sql`.
-fn read_whole(database: &mut Database) -> String {
+fn read_whole(database: &mut Connection) -> String {
     let mut schema = Vec::new();
     Dump { table: None, schema_only: true }.run(database, &mut schema).unwrap();
     let mut text = String::from_utf8(schema).unwrap();

@@ -16,7 +16,7 @@ use nosqlsh::syntax::scanner::Tokens;
 use nosqlsh::syntax::{Splitter, continuations};
 use nosqlsh::transfer::{Export, Format, Import, Selection};
 use nosqlsh::value::{Arena, compare, encoding, ordered};
-use nosqlsh::{Database, Error, ErrorKind, Location, Result};
+use nosqlsh::{Connection, Error, ErrorKind, Location, Result};
 
 use crate::support::{Random, answer, project_file, run, setting, statements, still};
 
@@ -100,8 +100,8 @@ fn sample_statements() -> Vec<Vec<u8>> {
     samples
 }
 
-fn filled() -> Database {
-    let mut database = Database::with_options(Location::Memory, still());
+fn filled() -> Connection {
+    let mut database = Connection::with_options(Location::Memory, still());
     database.begin_group();
     run(&mut database, MAKE);
     database.commit_group().unwrap();

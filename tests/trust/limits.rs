@@ -6,7 +6,7 @@ use nosqlsh::limits::{
     COLUMN_NESTING, EXPRESSION_DEPTH, FIELDS, FROM_ITEMS, KEY_BYTES, NESTING, STATEMENT_BYTES,
 };
 use nosqlsh::transfer::Dump;
-use nosqlsh::{Database, ErrorKind};
+use nosqlsh::{Connection, ErrorKind};
 
 use crate::support::{Ended, Folder, PROGRAM, answer, assert_says, run};
 
@@ -35,8 +35,8 @@ const NESTINGS: &[(&str, &str)] = &[
     ("CASE WHEN a = 2 OR a = 1 AND NOT a > ", " THEN 1 END"),
 ];
 
-fn with_table() -> Database {
-    let mut database = Database::in_memory();
+fn with_table() -> Connection {
+    let mut database = Connection::in_memory();
     run(&mut database, TABLE);
     database
 }
@@ -56,7 +56,7 @@ fn on_small_stack(test: fn()) {
 }
 
 /// The greatest size up to `most` whose statement is not refused, which must then succeed.
-fn largest(database: &mut Database, most: usize, statement: impl Fn(usize) -> String) -> usize {
+fn largest(database: &mut Connection, most: usize, statement: impl Fn(usize) -> String) -> usize {
     Vec::from_iter(1..=most).partition_point(|size| match answer(database, &statement(*size)) {
         Err(error) if error.kind() == ErrorKind::Limit => false,
         Err(error) => panic!("{error}: {}", statement(2)),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use nosqlsh::transfer::Import;
-use nosqlsh::{Database, ErrorKind, Location, Options, Result};
+use nosqlsh::{Connection, ErrorKind, Location, Options, Result};
 
 use crate::support::{Random, StillClock, answer};
 
@@ -193,7 +193,7 @@ impl Table {
 
 impl Step {
     /// Takes the step. An invalid statement or file must be refused, which is no failure here.
-    pub fn take(&self, database: &mut Database, clock: &StillClock) -> Result<()> {
+    pub fn take(&self, database: &mut Connection, clock: &StillClock) -> Result<()> {
         clock.set_hours(self.hours);
         let expect = |outcome: Result<()>, is_valid: bool| match outcome {
             Err(error) if error.kind() == ErrorKind::Invalid && !is_valid => Ok(()),
@@ -225,7 +225,7 @@ impl Step {
 }
 
 /// All that the database holds, in the form of a step's states.
-pub fn observe(database: &mut Database) -> Result<Vec<String>> {
+pub fn observe(database: &mut Connection) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for table in database.with_catalog(|catalog| catalog.tables(""))? {
         let indexes: Vec<_> = table.indexes.iter().map(|index| &index.name).collect();
@@ -245,7 +245,7 @@ fn random_ddl_and_writes_agree_with_the_model() {
     for seed in 0..3 {
         let clock = Arc::new(StillClock::default());
         let options = Options { clock: clock.clone(), ..Options::default() };
-        let mut database = Database::with_options(Location::Memory, options);
+        let mut database = Connection::with_options(Location::Memory, options);
         for step in steps(seed, 150) {
             step.take(&mut database, &clock).unwrap_or_else(|it| panic!("{it}: {:?}", step.action));
             assert_eq!(observe(&mut database).unwrap(), step.after, "{:?}", step.action);

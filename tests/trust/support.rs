@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::{fs, io::Write};
 
-use nosqlsh::{Clock, Database, Location, Options, Outcome, Result};
+use nosqlsh::{Clock, Connection, Location, Options, Outcome, Result};
 
 /// Seeded numbers, by SplitMix64. Unlike a library's, they stay the same from release to release.
 pub struct Random(pub u64);
@@ -53,8 +53,8 @@ pub fn still() -> Options {
     Options { clock: Arc::new(StillClock::default()), ..Options::default() }
 }
 
-pub fn open(path: &Path, options: Options) -> Database {
-    Database::with_options(Location::File(path.to_owned()), options)
+pub fn open(path: &Path, options: Options) -> Connection {
+    Connection::with_options(Location::File(path.to_owned()), options)
 }
 
 /// Opens a file with redb, which does not wait. A process that another test is just starting shares
@@ -80,14 +80,14 @@ pub fn statements(script: &str) -> impl Iterator<Item = &str> {
 }
 
 #[track_caller]
-pub fn run(database: &mut Database, script: &str) {
+pub fn run(database: &mut Connection, script: &str) {
     for sql in statements(script) {
         database.execute(sql).unwrap_or_else(|error| panic!("{sql}: {error}"));
     }
 }
 
 /// The rows of `sql` as JSON, or the text that it answers with.
-pub fn answer(database: &mut Database, sql: &str) -> Result<Vec<String>> {
+pub fn answer(database: &mut Connection, sql: &str) -> Result<Vec<String>> {
     match database.execute(sql)? {
         Outcome::Text(text) => Ok(vec![text]),
         outcome => outcome.into_rows().map(|row| Ok(row?.to_string())).collect(),
@@ -138,8 +138,8 @@ impl Folder {
         names
     }
 
-    pub fn database(&self) -> Database {
-        Database::open(self.path("db"))
+    pub fn database(&self) -> Connection {
+        Connection::open(self.path("db"))
     }
 
     pub fn command(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {

@@ -172,10 +172,10 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::engine::Database;
+    use crate::engine::Connection;
 
-    fn database() -> Database {
-        let mut database = Database::in_memory();
+    fn database() -> Connection {
+        let mut database = Connection::in_memory();
         for statement in [
             "CREATE NAMESPACE shop",
             "CREATE TABLE shop:items (id INTEGER, PRIMARY KEY(id))",
