@@ -29,6 +29,7 @@
 //!    [`eval`] compute expressions on them in place. Sorts and groups [`spill`] if they must.
 //! 5. Each result goes to a [`RowSink`], such as the [`shell`]'s printer.
 
+pub mod atomic_file;
 pub mod backend;
 pub mod cancel;
 pub mod check;

@@ -27,6 +27,9 @@ pub const RECORD_BYTES: usize = 2 * ROW_BYTES;
 /// Cells in a row of an imported CSV file. Spreadsheets may pad a row to 16,384.
 pub const CSV_CELLS: usize = 1 << 16;
 
+/// Rows with the key of a different row that one import can set aside with `-rejects`.
+pub const CONFLICTING_KEYS: usize = 500_000;
+
 /// Bytes in a primary key or an index entry.
 pub const KEY_BYTES: usize = 64 << 10;
 

@@ -10,6 +10,7 @@ use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::Result;
 use crate::eval::index_entries;
 use crate::functions::Context;
+use crate::limits;
 use crate::plan::Trees;
 use crate::schema::{Catalog, Generated, Table, TableName};
 use crate::spill::{Batch, Budget, Record, Sorter};
@@ -28,6 +29,8 @@ pub struct Load<'l> {
     definer: Option<Definer<'l>>,
     /// Half of the run's, as rows and index entries are sorted at the same time.
     budget: Budget,
+    /// The version of all its rows, by which it tells them from those that the table had.
+    version: Option<u64>,
 }
 
 impl<'l> Load<'l> {
@@ -37,7 +40,8 @@ impl<'l> Load<'l> {
         namespace: Option<&'l str>,
         definer: Option<Definer<'l>>,
     ) -> Self {
-        Load { run, transaction, namespace, definer, budget: run.budget.shared_by(2) }
+        let budget = run.budget.shared_by(2);
+        Load { run, transaction, namespace, definer, budget, version: None }
     }
 
     /// Starts on a table. It must be [finished](TableLoad::finish) before the next.
@@ -49,9 +53,13 @@ impl<'l> Load<'l> {
             self.transaction.put_table(&define(&name)?)?;
         }
         let table = existing_table(&name, self.transaction)?;
+        let version = match self.version {
+            Some(version) => version,
+            None => *self.version.insert(self.transaction.next_version()?),
+        };
         let header = RowHeader {
             expiry: default_expiry(&table, self.run.now)?,
-            version: self.transaction.next_version()?,
+            version,
             modified_at: self.run.now,
         };
         let before = self.transaction.last_identity(&table.name)?;
@@ -62,6 +70,7 @@ impl<'l> Load<'l> {
                 transaction: self.transaction,
                 entries: Changes::new(&self.budget),
                 loaded: Loaded::default(),
+                version,
                 sequence: Sequence { before, last: Arc::new(Mutex::new(before)) },
             },
             header,
@@ -73,12 +82,24 @@ impl<'l> Load<'l> {
 }
 
 /// What was written to a table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Loaded {
     /// The rows that were given.
     pub rows: u64,
     /// How many of them replaced a row, stored or given earlier.
     pub replaced: u64,
+    /// The encoded keys for which the load was given two different rows, of which the later stayed.
+    /// A key may be listed twice, and the list ends at [`limits::CONFLICTING_KEYS`].
+    pub conflicts: Vec<Box<[u8]>>,
+}
+
+impl Loaded {
+    /// Notes that `new` replaces `old`, which was given to the same load.
+    fn compare(&mut self, old: Record<'_>, new: Record<'_>) {
+        if old.payload != new.payload && self.conflicts.len() < limits::CONFLICTING_KEYS {
+            self.conflicts.push(new.key.into());
+        }
+    }
 }
 
 /// The part of a [`Load`] that writes to one table.
@@ -143,7 +164,7 @@ impl TableLoad<'_> {
             }))?;
             writer.write_sorted(&mut chunk)?;
         }
-        let Writer { trees, run, transaction, entries, loaded, sequence } = writer;
+        let Writer { trees, run, transaction, entries, loaded, sequence, .. } = writer;
         entries.apply(&trees, run, transaction)?;
         if trees.table.identity().is_some() {
             transaction.set_last_identity(&trees.table.name, sequence.last())?;
@@ -158,6 +179,7 @@ struct Writer<'l> {
     transaction: &'l mut Transaction,
     entries: Changes<'l>,
     loaded: Loaded,
+    version: u64,
     sequence: Sequence,
 }
 
@@ -189,6 +211,7 @@ impl Writer<'_> {
             all.chunk_by(|a, b| a.key == b.key).filter_map(<[_]>::last).copied().collect();
         for pair in all.windows(2).filter(|pair| pair[0].key == pair[1].key) {
             self.sequence.check_replaceable(&self.trees.table, pair[0])?;
+            self.loaded.compare(pair[0], pair[1]);
         }
         let repeated = (all.len() - last_of_each.len()) as u64;
         self.loaded.rows += repeated;
@@ -200,7 +223,7 @@ impl Writer<'_> {
 
     /// Writes rows whose keys ascend.
     fn write<'r>(&mut self, rows: impl Iterator<Item = Record<'r>> + Clone) -> Result<()> {
-        let Writer { trees, run, transaction, entries, loaded, sequence } = self;
+        let Writer { trees, run, transaction, entries, loaded, version, sequence } = self;
         let (table, mut arena, mut batch) = (&*trees.table, Arena::new(), Batch::default());
         let mut change_entries = |row: Record<'_>, is_new: bool| {
             arena.reset();
@@ -219,8 +242,14 @@ impl Writer<'_> {
             entries.extend(&batch)
         };
         let id = transaction.open(&trees.names[0])?;
+        let (mut count, mut new_rows) = (0, rows.clone());
         transaction.change(id, |tree| {
-            tree.insert_all(rows.clone().inspect(|_| loaded.rows += 1), |old| {
+            tree.insert_all(rows.clone().inspect(|_| count += 1), |old| {
+                if (Row { key: old.key, body: old.payload }).header()?.version == *version
+                    && let Some(new) = new_rows.find(|new| new.key == old.key)
+                {
+                    loaded.compare(old, new);
+                }
                 if run.is_live(old.payload) {
                     loaded.replaced += 1;
                     sequence.check_replaceable(table, old)?;
@@ -228,6 +257,7 @@ impl Writer<'_> {
                 change_entries(old, false)
             })
         })?;
+        loaded.rows += count;
         if let Some(hour) = rows.clone().filter_map(|row| read_expiry(row.payload)).min() {
             transaction.expect_expiry(&table.name, hour)?;
         }

@@ -38,11 +38,16 @@ impl<'a> Given<'a> {
         let (Value::Map(fields) | Value::Record(fields)) = map else {
             return Err(Error::invalid(format!("a row must be an object, not {}", describe(map))));
         };
-        let column_of = |name: &[u8]| {
-            table.columns.iter().position(|it| it.field.name.as_bytes().eq_ignore_ascii_case(name))
+        // The search starts after the last match, which is linear for fields in column order.
+        let column_from = |first: usize, name: &[u8]| {
+            (first..table.columns.len())
+                .chain(0..first)
+                .find(|it| table.columns[*it].field.name.as_bytes().eq_ignore_ascii_case(name))
         };
+        let column_of = |name: &[u8]| column_from(0, name);
+        let mut next = 0;
         for (name, value) in fields.iter_bytes() {
-            match column_of(name) {
+            match column_from(next, name).inspect(|position| next = position + 1) {
                 Some(position) => self.set(&table.columns[position], position, value)?,
                 None if table.json_collection || skip_unknown => {}
                 None => {

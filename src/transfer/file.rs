@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use crate::atomic_file::{AtomicFile, Readers};
 use crate::error::{Error, ErrorKind, Result};
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -24,31 +25,15 @@ pub fn write_file<T>(
         }
         _ => cannot_write(path, &error).into(),
     };
-    // Through a symbolic link, it is the linked file that is replaced.
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(failure)?;
-    let existing = fs::metadata(&target).ok();
-    match &existing {
-        Some(file) if !file.is_file() => {
-            return Err(Error::invalid(format!("{} is not an ordinary file", path.display()))
-                .with_hint("leave -file out to write to standard output"));
-        }
-        Some(_) if !overwrite => return Err(failure(io::ErrorKind::AlreadyExists.into())),
-        _ => {}
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return Err(Error::invalid(format!("{} is not an ordinary file", path.display()))
+            .with_hint("leave -file out to write to standard output"));
     }
-    // Unlike a temporary file, this one gets the permissions that the user's new files get.
-    let draft = tempfile::Builder::new()
-        .prefix(".nosqlsh-")
-        .make_in(target.parent().unwrap_or(&target), |draft| fs::File::create_new(draft))
-        .map_err(failure)?;
-    if let Some(file) = existing {
-        draft.as_file().set_permissions(file.permissions()).map_err(failure)?;
-    }
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, Named(draft.as_file(), path));
+    let draft = AtomicFile::create(path, overwrite, Readers::Usual).map_err(failure)?;
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, Named(draft.file(), path));
     let outcome = fill(&mut out)?;
     out.into_inner().map_err(io::IntoInnerError::into_error)?;
-    draft.as_file().sync_all().map_err(failure)?;
-    let placed = if overwrite { draft.persist(target) } else { draft.persist_noclobber(target) };
-    placed.map_err(|refusal| failure(refusal.error))?;
+    draft.commit().map_err(failure)?;
     Ok(outcome)
 }
 

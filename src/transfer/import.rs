@@ -28,6 +28,8 @@ pub struct Import {
     pub encoding: Option<String>,
     /// Whether to leave out the fields that the table lacks, which are otherwise an error.
     pub skip_unknown: bool,
+    /// Whether the last of the rows with one key stays. Otherwise two that differ are an error.
+    pub keep_last: bool,
     /// What a CSV file cannot show by itself.
     pub csv: CsvOptions,
 }
@@ -95,7 +97,7 @@ impl Import {
             let named_here = |error: Error| pipeline.input.locate(error.moved_to(None));
             let mut table = load.table(&name).map_err(named_here)?;
             next_table = pipeline.fill(&mut reader, &mut table)?;
-            imported.finish(table)?;
+            imported.finish(table, self.keep_last)?;
         }
         Ok(imported)
     }
@@ -111,15 +113,19 @@ impl Import {
             CsvReader::start(&mut pipeline.input, &definition, self.csv, self.skip_unknown)?;
         pipeline.fill(&mut reader, &mut table)?;
         let mut imported = Imported { notes, ..Imported::default() };
-        imported.finish(table)?;
+        imported.finish(table, self.keep_last)?;
         Ok(imported)
     }
 }
 
 impl Imported {
-    fn finish(&mut self, table: TableLoad<'_>) -> Result<()> {
+    fn finish(&mut self, table: TableLoad<'_>, keep_last: bool) -> Result<()> {
         let name = table.definition().name.clone();
         let loaded = table.finish()?;
+        if !keep_last && !loaded.conflicts.is_empty() {
+            return Err(Error::invalid(format!("two different rows for {name} have the same key"))
+                .with_hint("-keep-last keeps the last row with each key"));
+        }
         if let Some(earlier) = self.tables.iter_mut().find(|it| it.name == name) {
             earlier.rows += loaded.rows;
             earlier.replaced += loaded.replaced;

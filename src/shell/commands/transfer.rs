@@ -61,6 +61,7 @@ fn load_file(
         table: table.map(|word| word.text.to_string()),
         encoding: arguments.value("-encoding")?.map(|word| word.text.into_owned()),
         skip_unknown: arguments.switch("-skip-unknown"),
+        keep_last: arguments.switch("-keep-last"),
         csv: csv_options(&mut arguments)?,
         format: format(&mut arguments, Some(file)),
     };

@@ -102,7 +102,9 @@ impl<'a> Caster<'a> {
         let is_integer = *target == Type::Integer;
         let (wrapped, exact) = match (value.as_i64(), value) {
             (Some(number), _) => (number, Some(number)),
-            _ if self.rule == Conversion::Load => return Err(refusal(value, target)),
+            _ if self.rule == Conversion::Load && !is_surely_whole(value) => {
+                return Err(refusal(value, target));
+            }
             (_, Value::Number(_)) => {
                 let whole = decimal::exact(value)?.with_scale(0).into_bigint_and_scale().0;
                 let low_bits = (&whole & BigInt::from(u64::MAX)).to_u64().unwrap_or(0);
@@ -131,12 +133,21 @@ impl<'a> Caster<'a> {
 
     /// Whether a number may become `result`. An ordinary one is finite and not zero.
     fn allows(self, result: Value<'_>, was_ordinary: bool) -> bool {
-        match (self.rule, result) {
+        match self.rule {
             _ if !was_ordinary => true,
-            (Conversion::Assignment, _) => result.as_f64().is_some_and(f64::is_finite),
-            (Conversion::Load, Value::Float(result)) => result.is_finite() && result != 0.0,
-            _ => true,
+            Conversion::Assignment => result.as_f64().is_some_and(f64::is_finite),
+            Conversion::Load => result.as_f64().is_some_and(|it| it.is_finite() && it != 0.0),
+            Conversion::Explicit => true,
         }
+    }
+}
+
+/// Whether `value` is a whole number such as `3.0`, and not one that was rounded to a DOUBLE.
+fn is_surely_whole(value: Value<'_>) -> bool {
+    const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    match value {
+        Value::Number(_) => decimal::whole_number(value).is_some(),
+        _ => value.as_f64().is_some_and(|it| it.fract() == 0.0 && it.abs() < EXACT_BELOW),
     }
 }
 

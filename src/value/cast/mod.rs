@@ -16,7 +16,6 @@ pub enum Conversion {
     /// INSERT and UPDATE: as CAST, but each of those losses is an error.
     Assignment,
     /// A value read from JSON text must be of the column's kind, or a string that spells it.
-    /// As in Oracle, a number too large for a DOUBLE is infinite.
     Load,
 }
 
@@ -149,7 +148,10 @@ mod tests {
             ("18446744073709551615", Type::Long, "-1 ! !"),
             ("9223372036854775807", Type::Long, &["9223372036854775807"; 3].join(" ")),
             ("1e39", Type::Float, "Infinity ! !"),
-            ("\"1e999\"", Type::Double, "Infinity ! Infinity"),
+            ("\"1e999\"", Type::Double, "Infinity ! !"),
+            ("1e999", Type::Double, "Infinity ! !"),
+            ("1e-999", Type::Double, "0.0 0.0 !"),
+            ("3.0", Type::Integer, "3 3 3"),
             ("1e-50", Type::Float, "0.0 0.0 !"),
             ("\"-Infinity\"", Type::Float, "-Infinity -Infinity -Infinity"),
             ("\"12\"", Type::Integer, "12 12 12"),

@@ -23,7 +23,7 @@ pub fn read_prefix(text: &[u8], out: &mut Encoder, allow_non_finite: bool) -> Re
     let jiter = Jiter::new(text);
     let mut jiter = if allow_non_finite { jiter.with_allow_inf_nan() } else { jiter };
     let outcome = match jiter.peek() {
-        Ok(first) => read_value(&mut jiter, first, out, limits::NESTING, allow_non_finite),
+        Ok(first) => read_value(&mut jiter, first, out, limits::NESTING),
         Err(error) => Err(error.into()),
     };
     match outcome {
@@ -55,7 +55,6 @@ fn read_value(
     first: Peek,
     out: &mut Encoder,
     levels: usize,
-    allow_non_finite: bool,
 ) -> Result<(), Failure> {
     match first {
         Peek::String => out.value(Value::String(jiter.known_str()?)),
@@ -73,7 +72,7 @@ fn read_value(
             let mut array = out.begin_array();
             let mut next = jiter.known_array()?;
             while let Some(first) = next {
-                read_value(jiter, first, out.element(&mut array), levels - 1, allow_non_finite)?;
+                read_value(jiter, first, out.element(&mut array), levels - 1)?;
                 next = jiter.array_step()?;
             }
             out.end(array);
@@ -84,27 +83,21 @@ fn read_value(
             while let Some(name) = next {
                 out.field(&mut map, name);
                 let first = jiter.peek()?;
-                read_value(jiter, first, out, levels - 1, allow_non_finite)?;
+                read_value(jiter, first, out, levels - 1)?;
                 next = jiter.next_key()?;
             }
             out.end(map);
         }
-        _ => read_number(jiter, first, out, allow_non_finite)?,
+        _ => read_number(jiter, first, out)?,
     }
     Ok(())
 }
 
 #[inline]
-fn read_number(
-    jiter: &mut Jiter<'_>,
-    first: Peek,
-    out: &mut Encoder,
-    allow_non_finite: bool,
-) -> Result<(), Failure> {
+fn read_number(jiter: &mut Jiter<'_>, first: Peek, out: &mut Encoder) -> Result<(), Failure> {
     let start = jiter.current_index();
     let text = str::from_utf8(jiter.known_number_bytes(first)?).unwrap_or_default();
-    // An exponent too long for a NUMBER is how some programs spell Infinity.
-    if text.ends_with(['N', 'y']) || allow_non_finite && has_absurd_exponent(text) {
+    if text.ends_with(['N', 'y']) {
         out.value(Value::Double(text.parse().unwrap_or(f64::NAN)));
         return Ok(());
     }
@@ -114,13 +107,6 @@ fn read_number(
         _ => out.value(number),
     })
     .map_err(|error| Failure::Value(error.at(Span::new(start, start + text.len()))))
-}
-
-#[inline]
-fn has_absurd_exponent(number: &str) -> bool {
-    const DIGITS: usize = u64::MAX.ilog10() as usize;
-    number.len() > DIGITS
-        && number.rsplit_once(['e', 'E']).is_some_and(|(_, power)| power.len() > DIGITS)
 }
 
 fn explain(error: &JiterError, text: &[u8]) -> Error {

@@ -18,7 +18,7 @@ import -table t -file in.txt csv -separator '|' -skip-unknown -dates ymd
 --> 1 | import -table t -file in.txt csv -separator '|' -skip-unknown -dates ymd
 -->   |                                                                      ^^^
 --> hint: usage: import [-table TABLE] -file FILE [json | csv] [-skip-unknown] [-encoding NAME] [-header | -no-header] [-separator C] [-decimal point|comma] [-dates dmy|mdy] [-raw]
-import -table t -file in.txt csv -separator '|' -skip-unknown -dates mdy
+import -table t -file in.txt csv -separator '|' -skip-unknown -dates mdy -keep-last
 --> Note: In t, 1 row replaced a row with the same key.
 --> Loaded 3 rows to t.
 import -table t -file absent.csv
