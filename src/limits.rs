@@ -113,8 +113,8 @@ pub const REQUEST_BYTES_IN_ALL: usize = 2 * REQUEST_BYTES;
 /// Bytes in the headers of a request.
 pub const HEADER_BYTES: usize = 64 << 10;
 
-/// Connections that the server has open. Further ones wait.
-pub const CONNECTIONS: usize = 512;
+/// Connections that the server has open. Past it, the one that has been idle longest closes.
+pub const CONNECTIONS: usize = 4096;
 
 /// How long the server waits for a client's handshake, headers or body, or for it to read on.
 pub const CLIENT_SILENCE: std::time::Duration = std::time::Duration::from_secs(60);

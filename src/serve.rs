@@ -39,7 +39,7 @@ pub struct Serve {
     /// The file whose first line is the user's password
     #[arg(long, value_name = "FILE", requires = "user")]
     password_file: Option<PathBuf>,
-    /// Let in anyone who can reach the address, without a login
+    /// Let in anyone who can reach the address, other users of this machine too, without a login
     #[arg(long, conflicts_with = "user")]
     insecure: bool,
     #[command(flatten)]

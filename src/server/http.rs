@@ -1,6 +1,7 @@
 //! From an HTTP request to its response: who may ask, and for which paths.
 
-use std::net::IpAddr;
+use std::io::{Read, Seek, Write};
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,15 +10,20 @@ use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, ORIGIN};
 use hyper::http::uri::Authority;
 use hyper::{HeaderMap, Method, Request, StatusCode};
+use tempfile::SpooledTempFile;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use super::connections::Activity;
 use super::login::Logins;
 use super::operation::{Operation, Task};
+use super::peer::LocalUsers;
 use super::queue::Queue;
 use super::{Answer, Settings};
-use crate::engine::Clock;
+use crate::engine::Connection;
+use crate::error::{Error, Result};
 use crate::limits;
+use crate::storage::Location;
 use crate::wire::{self, ErrorCode, Failure, http};
 
 type Response = hyper::Response<Full<Bytes>>;
@@ -31,26 +37,55 @@ const OLD_DATA_PATH: &str = "/V0/nosql/data";
 /// For a request that names no timeout.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The bound on connections is bound enough for bodies up to this size.
-const SMALL_BODY: u64 = 64 << 10;
+/// A body up to this size arrives in memory, and a larger one in a temporary file.
+const SMALL_BODY: usize = 64 << 10;
 
-pub(super) struct Door {
-    /// Whether being on this machine is all that lets a client in.
+/// What all connections share.
+pub(super) struct Handler {
+    /// Whether being on this machine is what lets a client in.
     trusts_loopback: bool,
+    /// The users of this machine who may come in, if not all may.
+    local_users: Option<LocalUsers>,
     logins: Option<Logins>,
-    /// A permit for each byte of the large requests that are under way.
+    /// A permit for each byte of the large requests that are in memory.
     body_bytes: Semaphore,
     queue: Queue,
 }
 
-impl Door {
-    pub fn new(settings: Settings, clock: Arc<dyn Clock>, queue: Queue) -> Self {
-        Door {
-            trusts_loopback: settings.user.is_none() && !settings.is_insecure,
+impl Handler {
+    pub fn new(settings: Settings, database: &Connection, queue: Queue) -> Result<Self> {
+        let trusts_loopback = settings.user.is_none() && !settings.is_insecure;
+        let clock = Arc::clone(&database.options().clock);
+        Ok(Handler {
+            trusts_loopback,
+            local_users: match database.location() {
+                Location::File(path) if trusts_loopback => LocalUsers::of_file(path)?,
+                _ => None,
+            },
             logins: settings.user.map(|user| Logins::new(&user, clock)),
             body_bytes: Semaphore::new(limits::REQUEST_BYTES_IN_ALL),
             queue,
-        }
+        })
+    }
+}
+
+/// One connection.
+pub(super) struct Client {
+    handler: Arc<Handler>,
+    pub activity: Arc<Activity>,
+    /// Why its user may not come in, if so.
+    refusal: Option<String>,
+}
+
+impl Client {
+    pub fn new(
+        handler: &Arc<Handler>,
+        activity: Arc<Activity>,
+        from: SocketAddr,
+        to: SocketAddr,
+    ) -> Self {
+        let refusal = handler.local_users.as_ref().and_then(|users| users.check(from, to).err());
+        Client { handler: Arc::clone(handler), activity, refusal }
     }
 
     pub async fn answer(&self, request: Request<Incoming>) -> Response {
@@ -59,7 +94,7 @@ impl Door {
             return text(StatusCode::FORBIDDEN, "web pages may not use this server");
         }
         // A page can have its own name resolve to this machine, but it cannot hide that name.
-        if self.trusts_loopback && !names_loopback(&head.headers) {
+        if self.handler.trusts_loopback && !names_loopback(&head.headers) {
             return text(StatusCode::FORBIDDEN, "call this server localhost, 127.0.0.1 or [::1]");
         }
         let mut response = match (&head.method, head.uri.path()) {
@@ -88,7 +123,8 @@ impl Door {
 
     async fn manage_login(&self, path: &str, headers: &HeaderMap) -> Answer<String> {
         let no_users = || Failure::new(ErrorCode::InvalidAuthorization, "this server has no login");
-        let (logins, given) = (self.logins.as_ref().ok_or_else(no_users)?, authorization(headers));
+        let (logins, given) =
+            (self.handler.logins.as_ref().ok_or_else(no_users)?, authorization(headers));
         let login = match path {
             http::LOGIN_PATH => logins.log_in(given).await?,
             http::RENEW_PATH => logins.renew(given)?,
@@ -107,23 +143,44 @@ impl Door {
                 return Err(refusal);
             }
         };
-        let _room =
-            self.body_bytes.acquire_many(if size > SMALL_BODY { size as u32 } else { 0 }).await;
-        let Ok(Ok(body)) = timeout(limits::CLIENT_SILENCE, body.collect()).await else {
-            return Err(Failure::new(ErrorCode::BadMessage, "the request did not arrive whole"));
+        // Memory is reserved only for a body that is whole, so a stalled upload holds none.
+        let mut spooled = self.receive(body).await?;
+        let work = async {
+            let reserved = if size > SMALL_BODY { size as u32 } else { 0 };
+            let _permits = self.handler.body_bytes.acquire_many(reserved).await;
+            let mut body = Vec::with_capacity(size);
+            spooled.rewind().and_then(|()| spooled.read_to_end(&mut body)).map_err(Error::from)?;
+            let (task, time) = decode(headers, &body)?;
+            drop((spooled, body));
+            self.handler.queue.submit(task, time).await
         };
-        let (task, time) = decode(headers, &body.to_bytes())?;
-        self.queue.submit(task, time).await
+        self.activity.while_busy(work).await
+    }
+
+    async fn receive(&self, mut body: Incoming) -> Answer<SpooledTempFile> {
+        let cut_short = || Failure::new(ErrorCode::BadMessage, "the request did not arrive whole");
+        let mut spooled = SpooledTempFile::new(SMALL_BODY);
+        while !body.is_end_stream() {
+            let Ok(Some(Ok(frame))) = timeout(limits::CLIENT_SILENCE, body.frame()).await else {
+                return Err(cut_short());
+            };
+            self.activity.touch();
+            spooled.write_all(&frame.into_data().unwrap_or_default()).map_err(Error::from)?;
+        }
+        Ok(spooled)
     }
 
     /// The size of the body, if it is to be read.
-    fn admit(&self, headers: &HeaderMap, body: &Incoming) -> Answer<u64> {
+    fn admit(&self, headers: &HeaderMap, body: &Incoming) -> Answer<usize> {
         let lacks = |name: &str| {
             Failure::new(ErrorCode::BadMessage, format!("a request needs the header {name}"))
         };
         // No form can send this header, and a script may only after a preflight, which fails.
         headers.get(http::REQUEST_ID).ok_or_else(|| lacks(http::REQUEST_ID))?;
-        if let Some(logins) = &self.logins {
+        if let Some(refusal) = &self.refusal {
+            return Err(Failure::new(ErrorCode::InsufficientPermission, refusal));
+        }
+        if let Some(logins) = &self.handler.logins {
             logins.check(authorization(headers))?;
         }
         let size = body.size_hint().exact().ok_or_else(|| lacks("Content-Length"))?;
@@ -131,7 +188,7 @@ impl Door {
             let rule = format!("a request may have at most {} MiB", limits::REQUEST_BYTES >> 20);
             return Err(Failure::new(ErrorCode::RequestTooLarge, rule));
         }
-        Ok(size)
+        Ok(size as usize)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Accepting connections, within bounds, until a signal says to stop.
 
 use std::convert::Infallible;
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,12 +13,12 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 
-use super::http::Door;
+use super::connections::Connections;
+use super::http::{Client, Handler};
 use crate::error::Result;
 use crate::limits;
 
@@ -30,7 +31,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 pub(super) struct Listener {
     socket: TcpListener,
     tls: Option<TlsAcceptor>,
-    door: Arc<Door>,
+    handler: Arc<Handler>,
+    connections: Connections,
     interrupt: Signal,
     terminate: Signal,
     runtime: Runtime,
@@ -40,7 +42,7 @@ impl Listener {
     pub fn new(
         socket: std::net::TcpListener,
         tls: Option<TlsAcceptor>,
-        door: Door,
+        handler: Handler,
     ) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let _inside = runtime.enter();
@@ -48,7 +50,8 @@ impl Listener {
         Ok(Listener {
             socket: TcpListener::from_std(socket)?,
             tls,
-            door: Arc::new(door),
+            handler: Arc::new(handler),
+            connections: Connections::new()?,
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,
             runtime,
@@ -56,26 +59,37 @@ impl Listener {
     }
 
     /// Returns when it has stopped. Dropping the connections then cancels what they asked for, and
-    /// dropping the door ends the queue.
+    /// dropping the handler ends the queue.
     pub fn run(self) {
-        let Listener { socket, tls, door, mut interrupt, mut terminate, runtime } = self;
-        let (open, places) =
-            (GracefulShutdown::new(), Arc::new(Semaphore::new(limits::CONNECTIONS)));
+        let Listener {
+            socket,
+            tls,
+            handler,
+            mut connections,
+            mut interrupt,
+            mut terminate,
+            runtime,
+        } = self;
+        let open = GracefulShutdown::new();
         runtime.block_on(async {
             loop {
                 let accepted = tokio::select! {
-                    accepted = accept(&socket, &places) => accepted,
+                    accepted = accept(&socket, &mut connections, &handler) => accepted,
                     _ = interrupt.recv() => break,
                     _ = terminate.recv() => break,
                 };
-                let Some((stream, place)) = accepted else {
+                let Ok((stream, client)) = accepted else {
                     sleep(ACCEPT_PAUSE).await;
                     continue;
                 };
-                let connection = connect(stream, tls.clone(), Arc::clone(&door), open.watcher());
+                let activity = Arc::clone(&client.activity);
+                let connection = connect(stream, tls.clone(), client, open.watcher());
                 tokio::spawn(async move {
-                    connection.await;
-                    drop(place);
+                    tokio::select! {
+                        biased;
+                        () = connection => {}
+                        () = activity.evicted() => {}
+                    }
                 });
             }
             drop(socket);
@@ -84,39 +98,41 @@ impl Listener {
     }
 }
 
-/// The next connection, once there is a place for it.
+/// The next connection, once there is room for it.
 async fn accept(
     socket: &TcpListener,
-    places: &Arc<Semaphore>,
-) -> Option<(TcpStream, OwnedSemaphorePermit)> {
-    let place = Arc::clone(places).acquire_owned().await.ok()?;
-    let (stream, _) = socket.accept().await.ok()?;
-    stream.set_nodelay(true).ok()?;
-    Some((stream, place))
+    connections: &mut Connections,
+    handler: &Arc<Handler>,
+) -> io::Result<(TcpStream, Client)> {
+    let (stream, address) = socket.accept().await?;
+    stream.set_nodelay(true)?;
+    let client = Client::new(handler, connections.add().await, address, stream.local_addr()?);
+    Ok((stream, client))
 }
 
-async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, door: Arc<Door>, watcher: Watcher) {
+async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, client: Client, watcher: Watcher) {
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(limits::CLIENT_SILENCE));
     let stream = Box::pin(stream);
     match tls {
-        None => converse(stream, door, watcher).await,
+        None => serve(stream, client, watcher).await,
         Some(tls) => {
             if let Ok(Ok(stream)) = timeout(limits::CLIENT_SILENCE, tls.accept(stream)).await {
-                converse(stream, door, watcher).await;
+                serve(stream, client, watcher).await;
             }
         }
     }
 }
 
-async fn converse(
+async fn serve(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    door: Arc<Door>,
+    client: Client,
     watcher: Watcher,
 ) {
+    let client = Arc::new(client);
     let service = service_fn(move |request| {
-        let door = Arc::clone(&door);
-        async move { Ok::<_, Infallible>(door.answer(request).await) }
+        let client = Arc::clone(&client);
+        async move { Ok::<_, Infallible>(client.answer(request).await) }
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

@@ -4,11 +4,13 @@
 //! request into an `Operation` and queues it. The other owns the [`Database`]: it takes all that is
 //! queued, does the reads, then the writes, commits those together, and only then answers them.
 
+mod connections;
 mod cursors;
 mod http;
 mod listener;
 mod login;
 mod operation;
+mod peer;
 mod queries;
 mod queue;
 mod rows;
@@ -18,14 +20,12 @@ mod tables;
 mod values;
 
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
 
 pub use settings::{Settings, Tls, User};
 use tokio_rustls::TlsAcceptor;
 
 use crate::engine::Database;
 use crate::error::{Error, ErrorKind, Result};
-use crate::storage::{Location, Notice};
 use crate::wire::Failure;
 
 /// The outcome of a request.
@@ -57,20 +57,15 @@ impl Server {
         let Server { socket, address, tls, settings } = self;
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         database.begin_writing()?;
-        let notice = match database.location() {
-            Location::File(path) => Some(Notice::post(path, &url)?),
-            Location::Memory => None,
-        };
         let (queue, jobs) = queue::channel();
         let user = settings.user.as_ref().map(|user| user.name.clone());
-        let door = http::Door::new(settings, Arc::clone(&database.options().clock), queue);
-        let listener = listener::Listener::new(socket, tls, door)?;
+        let handler = http::Handler::new(settings, &database, queue)?;
+        let listener = listener::Listener::new(socket, tls, handler)?;
         let http = std::thread::Builder::new().name("http".into()).spawn(|| listener.run())?;
         on_ready(&url);
 
         let mut service = operation::Service::new(database, user);
         jobs.work(&mut service);
-        drop(notice);
         service.database.release()?;
         http.join().map_err(|_| Error::new(ErrorKind::Io, "the server's HTTP thread failed"))
     }

@@ -5,13 +5,11 @@
 //! and a writer that comes straight back queues behind those who waited.
 
 use std::ops::Bound::Included;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use redb::StorageBackend;
 
 use super::disk::Disk;
-use super::notice::held_by_server;
 use super::{Access, failed};
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
@@ -23,10 +21,9 @@ const TURNSTILE: u64 = 1;
 /// The wait between two tries. It does not grow, as that would favour newcomers.
 const PAUSE: Duration = Duration::from_millis(2);
 
-/// Locks `disk`, which is at `path`, waiting for at most `timeout`.
+/// Locks `disk`, waiting for at most `timeout`.
 pub(super) fn take(
     disk: &Disk,
-    path: &Path,
     access: Access,
     timeout: Duration,
     canceller: &Canceller,
@@ -35,7 +32,6 @@ pub(super) fn take(
     for byte in [TURNSTILE, FILE] {
         while !try_lock(disk, byte, access)? {
             canceller.check()?;
-            held_by_server(path).map_or(Ok(()), Err)?;
             if started.elapsed() >= timeout {
                 let seconds = timeout.as_secs_f64();
                 let message = format!("the file is busy: another process held it for {seconds} s");

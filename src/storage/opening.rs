@@ -157,7 +157,7 @@ impl Terms {
             failed(error).within(format_args!("cannot open the file for {purpose}"))
         })?;
         let disk = Disk::new(file, self.monitor.clone());
-        lock::take(&disk, path, access, self.busy_timeout, &self.canceller)?;
+        lock::take(&disk, access, self.busy_timeout, &self.canceller)?;
         Ok(Arc::new(disk))
     }
 

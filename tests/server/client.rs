@@ -24,7 +24,11 @@ pub struct Server {
 
 impl Server {
     pub fn start(arguments: &[&str]) -> Self {
-        let mut command = nosqlsh();
+        Server::start_with(nosqlsh(), arguments)
+    }
+
+    /// `command` runs the program, and takes its arguments.
+    pub fn start_with(mut command: Command, arguments: &[&str]) -> Self {
         command.args(["serve", "--port", "0"]).args(arguments).stdout(Stdio::piped());
         let (mut child, mut line) = (command.spawn().unwrap(), String::new());
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
@@ -43,6 +47,8 @@ impl Server {
     pub fn connect(&self) -> Client {
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_nodelay(true).unwrap();
+        // Shorter than the server's patience with a silent client, so that waiting for it fails.
+        stream.set_read_timeout(Some(nosqlsh::limits::CLIENT_SILENCE / 2)).unwrap();
         Client { stream: BufReader::new(stream), timeout_millis: 60_000 }
     }
 

@@ -50,19 +50,20 @@ fn every_acknowledged_write_survives_a_kill() {
 }
 
 #[test]
-fn a_shell_is_told_where_the_server_is_until_it_stops() {
+fn it_stops_cleanly_and_touches_no_other_file() {
     let folder = tempfile::tempdir().unwrap();
     let (file, script) = (file_in(&folder, "db"), file_in(&folder, "init.sql"));
     fs::write(&script, format!("{TABLE}; INSERT INTO t VALUES (7);")).unwrap();
+    let neighbour = file_in(&folder, "db.server");
+    fs::write(&neighbour, "mine").unwrap();
     let server = Server::start(&[&file, "--init", &script]);
     let _idle = server.connect();
     let select = || nosqlsh().args([&file, "-q", "-c", "SELECT k FROM t"]).output().unwrap();
 
-    let advice = format!("--endpoint http://{}", server.address);
-    assert!(String::from_utf8_lossy(&select().stderr).contains(&advice));
     assert_eq!(server.stop(Signal::TERM).code(), Some(0));
     assert_eq!(select().stdout, b"{\"k\":7}\n");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+    assert_eq!(fs::read(&neighbour).unwrap(), b"mine");
 }
 
 #[test]

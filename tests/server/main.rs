@@ -1,8 +1,8 @@
 //! Runs `nosqlsh serve` and speaks the protocol to it. `tests/sdk` does so through Oracle's SDKs.
 #![cfg(test)]
 
+mod access;
 mod client;
-mod door;
 mod lifecycle;
 mod queries;
 mod rows;

@@ -1,5 +1,9 @@
 //! Who gets in, and what becomes of bad requests.
 
+use std::io::Write;
+use std::net::TcpStream;
+use std::process::Command;
+
 use nosqlsh::limits;
 use nosqlsh::wire::request::{SystemRequest, WriteMultiple};
 use nosqlsh::wire::{self, Bytes, ErrorCode, Opcode, response};
@@ -29,6 +33,55 @@ fn a_web_page_cannot_reach_the_database() {
     let form = wire::decode_response::<response::System>(&send("Host: [::1]:8080").1).unwrap();
     assert_eq!(form.unwrap_err().code, ErrorCode::BadMessage);
     assert_eq!(client.sql("SELECT count(*) AS c FROM t"), r#"{"c":0}"#);
+}
+
+/// Only root can be a second user, so for anyone else the unit test of `server::peer` stands alone.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_is_served_to_other_users_only_on_request() {
+    use std::os::unix::process::CommandExt;
+
+    if !rustix::process::geteuid().is_root() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (file, program) = (folder.path().join("db"), folder.path().join("nosqlsh"));
+    std::fs::copy(env!("CARGO_BIN_EXE_nosqlsh"), &program).unwrap();
+    let open_to_all = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    std::fs::set_permissions(&folder, open_to_all).unwrap();
+    let ask_as = |user: u32, options: &[&str]| {
+        let server = Server::start(&[&[file.to_str().unwrap()], options].concat());
+        let url = format!("http://{}", server.address);
+        let mut shell = Command::new(&program);
+        shell.uid(user).args(["--endpoint", &url, "-c", "SHOW TABLES"]).output().unwrap()
+    };
+    let refused = ask_as(4321, &[]);
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("you are user 4321"), "{refused:?}");
+    assert!(ask_as(4321, &["--insecure"]).status.success());
+    std::os::unix::fs::chown(&file, Some(4321), None).unwrap();
+    assert!(ask_as(4321, &[]).status.success());
+}
+
+#[test]
+fn idle_connections_and_stalled_uploads_keep_nobody_waiting() {
+    // With so few files, the server has room for 32 connections.
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -n 128 && exec "$0" "$@""#, env!("CARGO_BIN_EXE_nosqlsh")]);
+    let server = Server::start_with(limited, &[":memory:"]);
+    let connect = || TcpStream::connect(&server.address).unwrap();
+    let _idle: Vec<_> = (0..100).map(|_| connect()).collect();
+    let head = format!(
+        "POST /V2/nosql/data HTTP/1.1\r\nHost: localhost\r\nx-nosql-request-id: 1\r\n\
+         Content-Length: {}\r\n\r\nstart",
+        limits::REQUEST_BYTES
+    );
+    let mut stalled: Vec<_> = (0..40).map(|_| connect()).collect();
+    stalled.iter_mut().for_each(|stream| drop(stream.write_all(head.as_bytes())));
+
+    let mut client = server.connect();
+    client.ddl(TABLE);
+    client.write(&put(&format!(r#"{{"k":1,"j":"{}"}}"#, "x".repeat(1 << 20)))).unwrap();
+    assert_eq!(client.sql("SELECT length(t.j) AS n FROM t"), r#"{"n":1048576}"#);
 }
 
 #[test]
