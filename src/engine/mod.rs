@@ -3,6 +3,7 @@
 mod cache;
 mod keyed;
 mod options;
+mod pages;
 mod prepared;
 mod rows;
 mod shape;

@@ -212,7 +212,7 @@ impl Connection {
     }
 }
 
-fn parameters<'a>(
+pub(super) fn parameters<'a>(
     plan: &'a Plan,
     shape: &'a Shape,
     variables: &'a BTreeMap<String, OwnedValue>,

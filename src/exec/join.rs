@@ -3,12 +3,13 @@
 use std::cell::Cell;
 
 use super::scan::Producer;
+use super::trail::Trail;
 use super::{Consumer, Flow, Halt, Run, ranges};
 use crate::check::{Expr, Relative};
 use crate::codec::{Row, damaged};
 use crate::eval::{Evaluator, Scope};
 use crate::plan::{Access, Pipeline, Stage};
-use crate::spill::Batch;
+use crate::spill::{Batch, Record};
 use crate::storage::{Reader, Tree};
 use crate::value::{Arena, Value, ordered};
 
@@ -67,6 +68,19 @@ pub(super) struct Joiner<'s> {
     levels: Vec<Cell<Option<Box<Level<'s>>>>>,
     /// Arenas that no variable of FROM is using.
     spare: Cell<Vec<Arena>>,
+    /// In a scan that can be resumed, this becomes the key of each record.
+    trail: Option<Trail<'s>>,
+    /// Holds a record while its key is replaced.
+    scratch: Cell<Batch>,
+}
+
+/// Which rows of a joined table are read.
+#[derive(Clone, Copy)]
+enum Keys<'k> {
+    /// The one with this key. It is no loop, so it adds no step to a trail.
+    One(&'k [u8]),
+    Prefixed(&'k [u8]),
+    Between(&'k [u8], &'k [u8]),
 }
 
 /// What to do with a scope that has gained a row.
@@ -80,6 +94,7 @@ impl<'s> Joiner<'s> {
         producer: &'s dyn Producer,
         run: Run<'s>,
         trees: &'s [Tree<'s>],
+        trail: Option<Trail<'s>>,
     ) -> Self {
         let joined = if pipeline.sources.len() > 1 { pipeline.sources.len() } else { 0 };
         let levels = std::iter::repeat_with(Cell::default).take(joined).collect();
@@ -87,7 +102,30 @@ impl<'s> Joiner<'s> {
             [Stage::Filter(conditions), rest @ ..] => (&conditions[proved..], rest),
             stages => (&[][..], stages),
         };
-        Joiner { pipeline, first, producer, run, trees, levels, spare: Cell::default() }
+        let (spare, scratch) = Default::default();
+        Joiner { pipeline, first, producer, run, trees, levels, spare, trail, scratch }
+    }
+
+    /// Runs one turn of a loop, which `step` tells from its other turns.
+    #[inline(always)]
+    pub fn turn<T>(&self, step: &[u8], work: impl FnOnce() -> Flow<T>) -> Flow<T> {
+        let entered = self.trail.as_ref().map(|trail| (trail, trail.enter(step)));
+        let result = work();
+        if let Some((trail, outer)) = entered {
+            trail.leave(outer);
+        }
+        result
+    }
+
+    #[inline]
+    fn resume_at(&self) -> Option<&'s [u8]> {
+        self.trail.as_ref()?.resume_at()
+    }
+
+    /// As [`resume_at`](Self::resume_at), for a loop whose steps are numbers.
+    #[inline]
+    fn resume_at_number(&self) -> Option<usize> {
+        self.resume_at()?.try_into().ok().map(usize::from_be_bytes)
     }
 
     /// Whether every row goes straight to the producer.
@@ -126,8 +164,28 @@ impl<'s> Joiner<'s> {
 
     #[inline(always)]
     fn finish<'a>(&'a self, evaluator: &mut Evaluator<'a>, output: &mut Output<'_>) -> Flow {
-        self.producer.produce(evaluator, &mut output.batch)?;
+        match &self.trail {
+            None => self.producer.produce(evaluator, &mut output.batch)?,
+            Some(trail) => self.produce_with_trail(trail, evaluator, &mut output.batch)?,
+        }
         output.pass_on()
+    }
+
+    fn produce_with_trail<'a>(
+        &'a self,
+        trail: &Trail<'_>,
+        evaluator: &mut Evaluator<'a>,
+        out: &mut Batch,
+    ) -> Flow {
+        let produced = trail.if_new(|key| {
+            let mut records = self.scratch.take();
+            records.clear();
+            self.producer.produce(evaluator, &mut records)?;
+            records.iter().for_each(|record| out.push(Record { key, ..record }));
+            self.scratch.set(records);
+            Ok(())
+        });
+        produced.unwrap_or(Ok(()))
     }
 
     fn stages<'o>(
@@ -153,12 +211,14 @@ impl<'s> Joiner<'s> {
             Stage::Filter(_) => next(scope, arena, output),
             Stage::Join(source, access) => self.join(*source, access, &mut evaluator, output, next),
             Stage::Merge { source, other, columns } => match key_start(scope, *other, *columns)? {
-                Some(key) => self.each_relative(*source, &[], key, scope, output, next).map(drop),
+                Some(key) => self
+                    .each_relative(*source, &[], Keys::Prefixed(key), scope, output, next)
+                    .map(drop),
                 None => Ok(()),
             },
             Stage::Ancestor(target, ancestor) => {
                 let columns = self.pipeline.sources[ancestor.source].table.key.len();
-                let key = key_start(scope, *target, columns)?.ok_or_else(damaged)?;
+                let key = Keys::One(key_start(scope, *target, columns)?.ok_or_else(damaged)?);
                 let is_found =
                     self.each_relative(ancestor.source, &ancestor.on, key, scope, output, next)?;
                 if is_found { Ok(()) } else { next(scope, arena, output) }
@@ -183,10 +243,12 @@ impl<'s> Joiner<'s> {
         let mut arena = spare.pop().unwrap_or_default();
         self.spare.set(spare);
         // As in Oracle, a row whose variable has no items stays, with the variable empty.
-        for item in if items.is_empty() { &[Value::Empty] } else { items } {
+        let items = if items.is_empty() { &[Value::Empty] } else { items };
+        for (number, item) in items.iter().enumerate().skip(self.resume_at_number().unwrap_or(0)) {
             self.run.canceller.check()?;
             arena.reset();
-            next(scope.with_slot(*item, &arena), &arena, output)?;
+            let scope = scope.with_slot(*item, &arena);
+            self.turn(&number.to_be_bytes(), || next(scope, &arena, output))?;
         }
         let mut spare = self.spare.take();
         spare.push(arena);
@@ -211,23 +273,27 @@ impl<'s> Joiner<'s> {
         result
     }
 
-    /// Calls `next` with each live row from `start` up to `end`, or without an `end`, with each whose
-    /// key starts with `start`.
+    /// Calls `next` with each live row that has one of `keys`.
     #[inline]
     fn each_row(
         &self,
         (reader, arena): (&mut Reader<'s>, &mut Arena),
-        start: &[u8],
-        end: Option<&[u8]>,
+        keys: Keys<'_>,
         mut next: impl FnMut(Row<'_>, &Arena) -> Flow,
     ) -> Flow {
+        let (start, end) = match keys {
+            Keys::One(start) | Keys::Prefixed(start) => (start, None),
+            Keys::Between(start, end) => (start, Some(end)),
+        };
+        let is_loop = !matches!(keys, Keys::One(_));
         let is_inside = |key: &[u8]| end.map_or_else(|| key.starts_with(start), |end| key < end);
-        reader.seek(start)?;
+        reader.seek(self.resume_at().filter(|_| is_loop).map_or(start, |key| key.max(start)))?;
         while let Some(entry) = reader.current().filter(|entry| is_inside(entry.key())) {
             self.run.canceller.check()?;
             if self.run.is_live(entry.value()) {
                 arena.reset();
-                next(Row { key: entry.key(), body: entry.value() }, arena)?;
+                let mut visit = || next(Row { key: entry.key(), body: entry.value() }, arena);
+                if is_loop { self.turn(entry.key(), visit) } else { visit() }?;
             }
             // No key extends a whole one, and staying here makes the next seek of it free.
             if end.is_none() && entry.key().len() == start.len() {
@@ -250,27 +316,29 @@ impl<'s> Joiner<'s> {
         self.with_level(source, |Level { reader, ranges, arena }| {
             ranges::find(access, evaluator, ranges)?;
             ranges.iter().try_for_each(|range| {
-                self.each_row((reader, arena), range.key, Some(range.payload), |row, arena| {
-                    next(scope.with_row(source, row, arena), arena, output)
-                })
+                self.each_row(
+                    (reader, arena),
+                    Keys::Between(range.key, range.payload),
+                    |row, arena| next(scope.with_row(source, row, arena), arena, output),
+                )
             })
         })
     }
 
-    /// Calls `next` with each row of `source` that starts with `key` and meets `on`. Returns
+    /// Calls `next` with each row of `source` that has one of `keys` and meets `on`. Returns
     /// whether there was any.
     fn each_relative<'o>(
         &self,
         source: usize,
         on: &[Expr],
-        key: &[u8],
+        keys: Keys<'_>,
         scope: Scope<'_>,
         output: &mut Output<'o>,
         next: Next<'_, 'o>,
     ) -> Flow<bool> {
         let mut is_found = false;
         self.with_level(source, |Level { reader, arena, .. }| {
-            self.each_row((reader, arena), key, None, |row, arena| {
+            self.each_row((reader, arena), keys, |row, arena| {
                 let scope = scope.with_row(source, row, arena);
                 if !Evaluator::new(scope, arena).all_hold(on)? {
                     return Ok(());
@@ -293,20 +361,28 @@ impl<'s> Joiner<'s> {
         next: Next<'_, 'o>,
     ) -> Flow {
         let key = scope.rows.get(parent).copied().flatten().ok_or_else(damaged)?.key;
-        let mut is_found = false;
-        for child in children {
-            is_found |= self.each_relative(
-                child.source,
-                &child.on,
-                key,
-                scope,
-                output,
-                &mut |scope, arena, output| {
-                    self.descendants(child.source, &child.descendants, scope, arena, output, next)
-                },
-            )?;
+        // The branch after the last is that of a row without descendants.
+        let resumed = self.resume_at_number();
+        let mut is_found = resumed.is_some_and(|branch| branch < children.len());
+        for (branch, child) in children.iter().enumerate().skip(resumed.unwrap_or(0)) {
+            let below: Next<'_, 'o> = &mut |scope, arena, output| {
+                self.descendants(child.source, &child.descendants, scope, arena, output, next)
+            };
+            is_found |= self.turn(&branch.to_be_bytes(), || {
+                self.each_relative(
+                    child.source,
+                    &child.on,
+                    Keys::Prefixed(key),
+                    scope,
+                    output,
+                    below,
+                )
+            })?;
         }
-        if is_found { Ok(()) } else { next(scope, arena, output) }
+        if is_found {
+            return Ok(());
+        }
+        self.turn(&children.len().to_be_bytes(), || next(scope, arena, output))
     }
 }
 

@@ -62,8 +62,8 @@ fn deliver<Rows: Sync>(
     sink: &mut dyn RowSink,
     results: impl FnOnce(&Projector<'_, Rows>, usize, super::Consumer<'_>) -> Flow,
 ) -> Result<u64> {
-    let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
-    let offset = row_count(query.offset.as_ref(), run)?.unwrap_or(0);
+    let mut window = Window::of(query, run)?;
+    let Window { skip: offset, limit, .. } = window;
     let columns = &query.projection.fields;
     sink.begin(columns)?;
     if limit == 0 {
@@ -74,13 +74,12 @@ fn deliver<Rows: Sync>(
         + usize::from(is_sorted)
         + 2 * usize::from(query.distinct);
     let budget = || run.budget.shared_by(operators);
-    let mut window = Window { columns, sink, skip: offset, limit, returned: 0 };
     let mut distinct = query.distinct.then(|| Distinct::new(budget()));
     let mut after_sort = |record: Record<'_>| {
         let is_new = distinct.as_mut().map_or(Ok(true), |it| it.is_new(record.payload))?;
-        if is_new { window.take(record.payload) } else { Ok(()) }
+        if is_new { window.take(columns, record.payload, sink) } else { Ok(()) }
     };
-    let projector = Projector { query, cutoff: AtomicU64::new(u64::MAX) };
+    let projector = Projector::new(query);
     let flow = if is_sorted {
         let wanted = if query.distinct { usize::MAX } else { limit.saturating_add(offset) };
         let mut sorter = Sorter::for_first(wanted, budget());
@@ -100,7 +99,8 @@ fn deliver<Rows: Sync>(
         results(&projector, operators, &mut after_sort)
     };
     settled(flow.and_then(|()| {
-        distinct.map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(row)))
+        distinct
+            .map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(columns, row, sink)))
     }))?;
     Ok(window.returned as u64)
 }
@@ -138,10 +138,16 @@ fn results<Rows: Sync>(
 }
 
 /// Makes the record of a result: its sort key and its values.
-struct Projector<'p, Rows> {
+pub(super) struct Projector<'p, Rows> {
     query: &'p Query<Rows>,
     /// Under a LIMIT, the leading bytes of a sort key that is known to be too late.
     cutoff: AtomicU64,
+}
+
+impl<'p, Rows> Projector<'p, Rows> {
+    pub fn new(query: &'p Query<Rows>) -> Self {
+        Projector { query, cutoff: AtomicU64::new(u64::MAX) }
+    }
 }
 
 impl<Rows: Sync> Producer for Projector<'_, Rows> {
@@ -188,22 +194,25 @@ fn row_count(count: Option<&Expr>, run: Run<'_>) -> Result<Option<usize>> {
 }
 
 /// OFFSET and LIMIT.
-struct Window<'w> {
-    columns: &'w [Field],
-    sink: &'w mut dyn RowSink,
-    skip: usize,
-    limit: usize,
-    returned: usize,
+pub(super) struct Window {
+    pub skip: usize,
+    pub limit: usize,
+    pub returned: usize,
 }
 
-impl Window<'_> {
+impl Window {
+    pub fn of<Rows>(query: &Query<Rows>, run: Run<'_>) -> Result<Self> {
+        let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
+        Ok(Window { skip: row_count(query.offset.as_ref(), run)?.unwrap_or(0), limit, returned: 0 })
+    }
+
     #[inline]
-    fn take(&mut self, values: &[u8]) -> Flow {
+    pub fn take(&mut self, columns: &[Field], values: &[u8], sink: &mut dyn RowSink) -> Flow {
         if self.skip > 0 {
             self.skip -= 1;
             return Ok(());
         }
-        self.sink.row(ResultRow::new(self.columns, values))?;
+        sink.row(ResultRow::new(columns, values))?;
         self.returned += 1;
         if self.returned == self.limit { Err(Halt::Enough) } else { Ok(()) }
     }

@@ -2,8 +2,10 @@
 
 use bumpalo::collections::Vec as ArenaVec;
 
+use super::first_entry::FirstEntries;
 use super::join::{Joiner, Output};
 use super::parallel::{self, Progress};
+use super::trail::Trail;
 use super::{Consumer, Flow, Run, drain, ranges};
 use crate::codec::{Row, damaged};
 use crate::error::Result;
@@ -16,6 +18,10 @@ use crate::value::{Arena, Value, ordered};
 /// If more than one row in so many is wanted, stepping to the next beats a search.
 const STEP_RATIO: u64 = 12;
 
+/// The entries that a page reads on one thread. Further threads read ahead, which is wasted when
+/// the page ends, so they join in only a scan that is long beside that.
+const PAGE_ROWS_ALONE: usize = 16 * parallel::CHUNK_ROWS;
+
 /// Turns a selected combination of rows into records. It runs on any thread.
 pub(super) trait Producer: Sync {
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()>;
@@ -25,6 +31,19 @@ pub(super) trait Producer: Sync {
 /// order does not depend on the number of threads.
 pub(super) fn scan(
     pipeline: &Pipeline,
+    producer: &dyn Producer,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+    consume: Consumer<'_>,
+) -> Flow {
+    scan_after(pipeline, None, producer, run, transaction, consume)
+}
+
+/// As [`scan`]. With a `trail`, which is empty at first, the scan starts after it, and the key of
+/// each record is its own trail.
+pub(super) fn scan_after(
+    pipeline: &Pipeline,
+    trail: Option<&[u8]>,
     producer: &dyn Producer,
     run: Run<'_>,
     transaction: &mut Transaction,
@@ -56,23 +75,42 @@ pub(super) fn scan(
     }
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
-    let (rows, scanner) =
-        (trees[pipeline.source], Scanner { pipeline, proved, producer, run, trees, index });
+    let rows = trees[pipeline.source];
+    let ranges = ArenaVec::from_iter_in(ranges.iter(), &arena).into_bump_slice();
+    let scanner = Scanner { pipeline, proved, producer, run, trees, index, ranges, trail };
+    let resumed = trail.and_then(|trail| Trail::after(trail).resume_at());
     match index {
-        None if !has_entries => scanner.range(rows, KeyRange::all(), consume),
-        None if are_keys => scanner.keys(&ranges, consume),
-        Some(index) if pipeline.access.fetch == Fetch::Gathered => {
-            scanner.gathered(index, &ranges, consume)
+        None if !has_entries => {
+            let rest = rest_of(KeyRange::all(), resumed, false);
+            rest.map_or(Ok(()), |rest| scanner.range(rows, rest, consume))
+        }
+        None if are_keys => scanner.keys(resumed.unwrap_or_default(), consume),
+        // Gathering reads the whole of the ranges first, which a page cannot afford.
+        Some(index) if access.fetch == Fetch::Gathered && trail.is_none() => {
+            scanner.gathered(index, consume)
         }
         _ => {
-            let mut ranges = ArenaVec::from_iter_in(ranges.iter().map(key_range), &arena);
-            if pipeline.access.backwards {
+            let rests =
+                ranges.iter().filter_map(|it| rest_of(key_range(*it), resumed, access.backwards));
+            let mut ranges = ArenaVec::from_iter_in(rests, &arena);
+            if access.backwards {
                 ranges.reverse();
             }
             let tree = scanner.index.unwrap_or(rows);
             ranges.into_iter().try_for_each(|range| scanner.range(tree, range, consume))
         }
     }
+}
+
+/// The part of `range` that a scan reads from the key `resumed` on, if there is any.
+fn rest_of(mut range: KeyRange, resumed: Option<&[u8]>, backwards: bool) -> Option<KeyRange> {
+    match resumed {
+        None => return Some(range),
+        // A zero after a key makes the least key above it.
+        Some(key) if backwards => range.end = range.end.min([key, &[0]].concat()),
+        Some(key) => range.start = range.start.max(key.to_vec()),
+    }
+    (range.start < range.end).then_some(range)
 }
 
 /// The number of rows that `pipeline` selects, if the count that their tree keeps tells it.
@@ -107,25 +145,32 @@ struct Scanner<'s> {
     trees: &'s [Tree<'s>],
     /// The index whose entries are read, if one is.
     index: Option<Tree<'s>>,
+    /// The ranges of keys that are read, in that index or else in the table.
+    ranges: &'s [Record<'s>],
+    /// What a resumable scan starts after.
+    trail: Option<&'s [u8]>,
 }
 
 impl<'s> Scanner<'s> {
     fn joiner(&self) -> Joiner<'s> {
-        Joiner::new(self.pipeline, self.proved, self.producer, self.run, self.trees)
+        let trail = self.trail.map(Trail::after);
+        Joiner::new(self.pipeline, self.proved, self.producer, self.run, self.trees, trail)
     }
 
     fn rows(&self) -> Tree<'s> {
         self.trees[self.pipeline.source]
     }
 
-    /// Reads the rows with these whole keys.
-    fn keys(&self, keys: &Batch, consume: Consumer<'_>) -> Flow {
+    /// Reads ranges that are each one whole key, from `first` on.
+    fn keys(&self, first: &[u8], consume: Consumer<'_>) -> Flow {
         let (joiner, mut arena, mut output) =
             (self.joiner(), Arena::new(), Output::direct(consume));
-        keys.iter().try_for_each(|Record { key, .. }| {
-            arena.reset();
-            self.fetch(key, &joiner, &arena, &mut output)
-        })
+        self.ranges.iter().filter(|range| range.key >= first).try_for_each(
+            |Record { key, .. }| {
+                arena.reset();
+                joiner.turn(key, || self.fetch(key, &joiner, &arena, &mut output))
+            },
+        )
     }
 
     #[inline]
@@ -143,9 +188,9 @@ impl<'s> Scanner<'s> {
     }
 
     /// Reads the rows that the ranges of an index point to, each once and in the order of their keys.
-    fn gathered(&self, index: Tree<'s>, ranges: &Batch, consume: Consumer<'_>) -> Flow {
+    fn gathered(&self, index: Tree<'s>, consume: Consumer<'_>) -> Flow {
         let (mut keys, mut count) = (Sorter::new(self.run.budget.shared_by(2)), 0);
-        for range in ranges.iter() {
+        for range in self.ranges {
             for entry in index.scan_between(range.key, range.payload)? {
                 self.run.canceller.check()?;
                 keys.push(Record {
@@ -195,7 +240,11 @@ impl<'s> Scanner<'s> {
     /// Reads a range of the table or of the index. Other threads join in if it proves long.
     fn range(&self, tree: Tree<'s>, range: KeyRange, consume: Consumer<'_>) -> Flow {
         let threads = if self.pipeline.access.backwards { 1 } else { self.run.budget.threads };
-        let alone = if threads > 1 { parallel::CHUNK_ROWS } else { usize::MAX };
+        let alone = match self.trail {
+            _ if threads <= 1 => usize::MAX,
+            Some(_) => PAGE_ROWS_ALONE,
+            None => parallel::CHUNK_ROWS,
+        };
         let progress = self.chunk(tree, &range, alone, &mut Output::direct(consume))?;
         let work = |range: &KeyRange, most: usize, output: &mut Output<'_>| {
             self.chunk(tree, range, most, output)
@@ -214,6 +263,8 @@ impl<'s> Scanner<'s> {
         let (joiner, mut arena) = (self.joiner(), Arena::new());
         let (backwards, mut rows, mut next) = (self.pipeline.access.backwards, 0, None);
         let mut entries = if backwards { tree.scan_backwards(range)? } else { tree.scan(range)? };
+        let mut first_entries =
+            self.index.and(self.trail).and_then(|_| FirstEntries::of(self.pipeline, self.ranges));
         while next.is_none() {
             let visited = entries.visit_next(|Record { key, payload }| {
                 if rows == most || output.is_full() {
@@ -223,15 +274,37 @@ impl<'s> Scanner<'s> {
                 rows += 1;
                 self.run.canceller.check()?;
                 arena.reset();
-                match self.index {
-                    None => joiner.start(Row { key, body: payload }, &[], &arena, output),
-                    Some(_) => self.index_entry(Record { key, payload }, &joiner, &arena, output),
-                }
+                joiner.turn(key, || match (self.index, &mut first_entries) {
+                    (None, _) => joiner.start(Row { key, body: payload }, &[], &arena, output),
+                    (_, None) => self.index_entry(Record { key, payload }, &joiner, &arena, output),
+                    (_, Some(firsts)) => self.fetch_once(key, firsts, &joiner, &arena, output),
+                })
             });
             let Some(flow) = visited? else { break };
             flow?;
         }
         Ok(Progress { rows, next })
+    }
+
+    /// Reads the row of an index entry, unless the scan reaches it through an earlier entry.
+    fn fetch_once(
+        &self,
+        entry: &[u8],
+        firsts: &mut FirstEntries<'_>,
+        joiner: &Joiner<'s>,
+        arena: &Arena,
+        output: &mut Output<'_>,
+    ) -> Flow {
+        let key = self.split_entry(entry, |_, _| Some(()))?;
+        if firsts.has_passed(key) {
+            return Ok(());
+        }
+        let Some(body) = self.rows().get(key)? else { return Ok(()) };
+        let row = Row { key, body: body.bytes() };
+        if !firsts.is_first(entry, row, &self.run.context(arena))? {
+            return Ok(());
+        }
+        joiner.start(row, &[], arena, output)
     }
 
     fn index_entry(

@@ -1,0 +1,68 @@
+//! Reading each row once through an index that has several entries for it.
+//!
+//! A scan that is resumed cannot remember the rows of earlier pages. So it takes a row only at the
+//! first of the row's entries that lies in its ranges, which the row itself tells.
+
+use foldhash::HashSet;
+
+use crate::codec::Row;
+use crate::error::Result;
+use crate::eval::index_entries;
+use crate::functions::Context;
+use crate::plan::Pipeline;
+use crate::schema::{Index, IndexField, Table};
+use crate::spill::Record;
+
+/// A row with more entries than this is remembered, so that they are not computed again for each.
+const MANY_ENTRIES: usize = 8;
+
+/// The rows that are remembered at once.
+const MOST_ROWS: usize = 1 << 18;
+
+pub(super) struct FirstEntries<'f> {
+    table: &'f Table,
+    index: &'f Index,
+    /// Sorted and disjoint, each a first key and the key past it.
+    ranges: &'f [Record<'f>],
+    passed: HashSet<Vec<u8>>,
+}
+
+impl<'f> FirstEntries<'f> {
+    /// `None` if `pipeline` reads no index in which a row can have two entries.
+    pub fn of(pipeline: &'f Pipeline, ranges: &'f [Record<'f>]) -> Option<Self> {
+        let table = &*pipeline.sources[pipeline.source].table;
+        let index = &table.indexes[pipeline.access.index?];
+        (index.is_multi_key() || index.fields.iter().any(IndexField::is_spatial))
+            .then(|| FirstEntries { table, index, ranges, passed: HashSet::default() })
+    }
+
+    /// Whether the first entry of the row with this key is known to lie behind the scan.
+    pub fn has_passed(&self, key: &[u8]) -> bool {
+        self.passed.contains(key)
+    }
+
+    /// Whether `entry` is the first of `row` in the ranges.
+    pub fn is_first<'a>(
+        &mut self,
+        entry: &[u8],
+        row: Row<'a>,
+        context: &Context<'a>,
+    ) -> Result<bool>
+    where
+        'f: 'a,
+    {
+        let entries = index_entries(self.table, self.index, row, context)?;
+        if entries.len() > MANY_ENTRIES {
+            if self.passed.len() == MOST_ROWS {
+                self.passed.clear();
+            }
+            self.passed.insert(row.key.to_vec());
+        }
+        Ok(!entries.iter().take_while(|other| **other < entry).any(|other| self.is_read(other)))
+    }
+
+    fn is_read(&self, entry: &[u8]) -> bool {
+        let after = self.ranges.partition_point(|range| range.key <= entry);
+        self.ranges[..after].last().is_some_and(|range| entry < range.payload)
+    }
+}

@@ -1,0 +1,115 @@
+//! Running a query a page at a time, with nothing kept between pages but a position.
+//!
+//! A position is a checksum, the number of results so far, and the [trail](super::trail) of the
+//! last. It names keys rather than counts rows, so it stays good after writes: a row that exists
+//! unchanged throughout is delivered exactly once.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::query::{Projector, Window};
+use super::scan::scan_after;
+use super::{Halt, RowSink, Run, settled};
+use crate::error::{Error, Result};
+use crate::plan::Query;
+use crate::storage::Transaction;
+
+/// Takes the rows of one page.
+pub trait PageSink: RowSink {
+    /// Whether the page ends here. It is asked after each row.
+    fn is_full(&self) -> bool;
+}
+
+/// Which page of a result is wanted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Page<'p> {
+    /// Tells the statement and its variables from others. A position fits only the same number.
+    pub query_id: u64,
+    /// The position that the page before returned, or `None` for the first page.
+    pub after: Option<&'p [u8]>,
+}
+
+/// Whether [`run_page`] can run `query`: each of its results needs no other row.
+pub fn is_resumable(query: &Query) -> bool {
+    query.grouping.is_none() && query.order.is_empty() && !query.distinct
+}
+
+/// Gives `sink` the rows of `page`, and returns the position after them unless the result has
+/// ended. It does not look ahead, so the last page may be empty.
+pub fn run_page(
+    query: &Query,
+    page: Page<'_>,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+    sink: &mut dyn PageSink,
+) -> Result<Option<Vec<u8>>> {
+    if !is_resumable(query) {
+        return Err(Error::invalid("a query that sorts or groups cannot be run a page at a time"));
+    }
+    let seal = Seal::of(query, page.query_id);
+    let mut window = Window::of(query, run)?;
+    let mut trail = &[][..];
+    if let Some(position) = page.after {
+        (window.returned, trail) = seal.open(position).ok_or_else(|| {
+            Error::invalid("the position to go on from is not of this query and its present plan")
+                .with_hint("start the query again")
+        })?;
+        window.skip = 0;
+    }
+    let columns = &query.projection.fields;
+    sink.begin(columns)?;
+    let mut next = None;
+    if window.returned < window.limit {
+        let projector = Projector::new(query);
+        settled(scan_after(
+            &query.pipeline,
+            Some(trail),
+            &projector,
+            run,
+            transaction,
+            &mut |it| {
+                let is_delivered = window.skip == 0;
+                window.take(columns, it.payload, sink)?;
+                if is_delivered && sink.is_full() {
+                    next = Some(seal.close(window.returned, it.key));
+                    return Err(Halt::Enough);
+                }
+                Ok(())
+            },
+        ))?;
+    }
+    Ok(next)
+}
+
+/// Ties positions to a query and to the loops of its plan. It is no secret: whoever forges a
+/// position can only skip some of the query's own results.
+struct Seal(DefaultHasher);
+
+impl Seal {
+    fn of(query: &Query, query_id: u64) -> Self {
+        let (pipeline, mut hasher) = (&query.pipeline, DefaultHasher::new());
+        (query_id, &pipeline.trees, pipeline.source, pipeline.access.backwards).hash(&mut hasher);
+        for part in &pipeline.access.parts {
+            format!("{part} {}", part.key_type).hash(&mut hasher);
+        }
+        pipeline.stages.iter().for_each(|stage| std::mem::discriminant(stage).hash(&mut hasher));
+        Seal(hasher)
+    }
+
+    fn checksum(&self, contents: &[u8]) -> [u8; 8] {
+        let mut hasher = self.0.clone();
+        contents.hash(&mut hasher);
+        hasher.finish().to_be_bytes()
+    }
+
+    fn close(&self, returned: usize, trail: &[u8]) -> Vec<u8> {
+        let contents = [&(returned as u64).to_be_bytes(), trail].concat();
+        [&self.checksum(&contents), &contents[..]].concat()
+    }
+
+    fn open<'p>(&self, position: &'p [u8]) -> Option<(usize, &'p [u8])> {
+        let (checksum, contents) = position.split_first_chunk()?;
+        let (returned, trail) = contents.split_first_chunk()?;
+        let returned = usize::try_from(u64::from_be_bytes(*returned)).ok()?;
+        (*checksum == self.checksum(contents)).then_some((returned, trail))
+    }
+}
