@@ -97,7 +97,7 @@ fn counters(table: &Table, place: Place) -> IndexMap<String, String> {
 pub(super) fn parts(table: &Table, parts: &[Part<'_>]) -> Result<String> {
     let fields = parts.iter().map(|part| FieldJson::outline(table, part));
     let fields = fields.collect::<Result<Vec<_>>>()?;
-    layout::pretty_without_commas(&IndexMap::from([("fields", fields)]))
+    layout::pretty(&IndexMap::from([("fields", fields)]))
 }
 
 /// The type of a record with these fields, such as a query's result.

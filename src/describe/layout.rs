@@ -10,18 +10,8 @@ use crate::schema::quoting;
 
 /// `value` in Oracle's layout.
 pub(super) fn pretty(value: &impl Serialize) -> Result<String> {
-    write(value, Layout { depth: 0, bare_objects: false })
-}
-
-/// As [`pretty`], but with no comma between the objects of the outer array. Oracle describes
-/// chosen fields that way, and scripts that read its output get the same from us.
-pub(super) fn pretty_without_commas(value: &impl Serialize) -> Result<String> {
-    write(value, Layout { depth: 0, bare_objects: true })
-}
-
-fn write(value: &impl Serialize, layout: Layout) -> Result<String> {
     let mut text = Vec::new();
-    let written = value.serialize(&mut Serializer::with_formatter(&mut text, layout));
+    let written = value.serialize(&mut Serializer::with_formatter(&mut text, Layout { depth: 0 }));
     written.map_err(|error| Error::invalid(error.to_string()))?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
@@ -29,7 +19,6 @@ fn write(value: &impl Serialize, layout: Layout) -> Result<String> {
 struct Layout {
     /// How many objects are open.
     depth: usize,
-    bare_objects: bool,
 }
 
 impl Layout {
@@ -60,8 +49,7 @@ impl Formatter for Layout {
     }
 
     fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
-        let is_bare = self.bare_objects && self.depth == 1;
-        out.write_all(if first || is_bare { b"" } else { b", " })
+        out.write_all(if first { b"" } else { b", " })
     }
 
     /// serde_json escapes only the controls below U+0020, but terminals obey others too.

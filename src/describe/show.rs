@@ -82,9 +82,8 @@ fn plain_list(
     items.into_iter().fold(head, |text, item| text + "\n  " + &item)
 }
 
-/// Oracle puts a line break, and no comma, after the namespace.
 fn json_list(title: &str, namespace: Option<&str>, items: impl Iterator<Item = String>) -> String {
-    let namespace = namespace.map(|name| format!("\"namespace\": {}\n", quote(name)));
+    let namespace = namespace.map(|name| format!("\"namespace\": {}, ", quote(name)));
     let items: Vec<String> = items.collect();
     format!("{{{}\"{title}\" : [{}]}}", namespace.unwrap_or_default(), items.join(","))
 }
