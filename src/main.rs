@@ -9,6 +9,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::parser::ValueSource;
 use clap::{
     ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
 };
@@ -17,7 +18,7 @@ use nosqlsh::error::{Error, ErrorKind, Result};
 use nosqlsh::output::report::Report;
 use nosqlsh::output::{Mode, Palette};
 use nosqlsh::remote::{Access, Place};
-use nosqlsh::shell::{self, Console, Exit, Script, Setup, Shell};
+use nosqlsh::shell::{self, Console, Exit, Migration, PromptSetup, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Arithmetic, Canceller, Options};
 
@@ -51,6 +52,8 @@ enum Tool {
         old: PathBuf,
         /// The wanted schema, likewise
         new: PathBuf,
+        #[command(flatten)]
+        migration: Migration,
         #[command(flatten)]
         login: Login,
     },
@@ -174,8 +177,9 @@ fn main() -> ExitCode {
     let ended = match command_line.tool {
         None => run_session(command_line.session, &matches),
         Some(Tool::Check { scripts, numbers }) => check(&scripts, numbers.into()),
-        Some(Tool::Diff { old, new, login }) => places(&old, &new)
-            .and_then(|places| shell::diff(places.each_ref(), &login.into(), Console::standard())),
+        Some(Tool::Diff { old, new, migration, login }) => places(&old, &new).and_then(|places| {
+            migration.run(places.each_ref(), &login.into(), Console::standard())
+        }),
         Some(Tool::Copy { from, to, overwrite, login, resources }) => {
             places(&from, &to).and_then(|places| {
                 let (copy, options) = (Copy { overwrite }, resources.options());
@@ -216,8 +220,13 @@ fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
     let setup = Setup { mode: session.mode, quiet: session.quiet, keep_going: session.keep_going };
     let mut shell = Shell::on(database, Console::standard(), setup);
     if scripts.is_empty() && io::stdin().is_terminal() {
-        let history = data_folder().ok().map(|folder| folder.join("history"));
-        shell.interact(&place.to_string(), history.as_deref())?;
+        let is_mode_given = matches.value_source("mode") == Some(ValueSource::CommandLine);
+        let setup = PromptSetup {
+            history: data_folder().ok().map(|folder| folder.join("history")),
+            startup: dirs::config_dir().map(|folder| folder.join("nosqlsh/startup.sql")),
+            mode: is_mode_given.then_some(session.mode),
+        };
+        shell.interact(&place, &setup)?;
         return Ok(shell.finish());
     }
     if scripts.is_empty() {

@@ -273,6 +273,39 @@ fn a_diff_leads_from_a_database_to_a_script() {
 }
 
 #[test]
+fn a_diff_drops_nothing_unless_it_is_allowed_to() {
+    let folder = Folder::with_rows(1);
+    folder.write(
+        "new.sql",
+        "CREATE TABLE t (k LONG, PRIMARY KEY(k)); CREATE TABLE u (k LONG, PRIMARY KEY(k))",
+    );
+    let diff = folder.run(&["diff", "db", "new.sql"], "");
+    assert!(diff.code == Some(1) && diff.errors.contains("--allow-drop"), "{diff:?}");
+    assert!(diff.errors.contains("k changes from INTEGER to LONG"), "{diff:?}");
+    assert_eq!((folder.run(&["db"], diff.out).code, folder.count()), (Some(0), 1));
+    let diff = folder.run(&["diff", "db", "new.sql", "--allow-drop"], "");
+    assert_eq!(
+        (diff.code, folder.run(&["db"], diff.out).code, folder.count()),
+        (Some(0), Some(0), 0)
+    );
+}
+
+#[test]
+fn a_diff_serves_ci_and_can_be_limited() {
+    let folder = Folder::with_rows(1);
+    folder.write("new.sql", "CREATE NAMESPACE n; CREATE TABLE n:u (k LONG, PRIMARY KEY(k));");
+    let diff = |flags: &[&str]| folder.run(&[&["diff", "db", "new.sql"], flags].concat(), "");
+    let limited = diff(&["--only", "n"]);
+    assert!(limited.code == Some(0) && !limited.out.contains("DROP"), "{limited:?}");
+    assert_eq!(diff(&["--only", "n:u", "--exit-code"]).code, Some(1));
+    folder.run(&["db"], limited.out);
+    let same = diff(&["--only", "n:u", "--exit-code"]);
+    assert_eq!((same.code, &*same.out, &*same.errors), (Some(0), "", ""));
+    let mistyped = diff(&["--only", "n:v"]);
+    assert!(mistyped.code == Some(1) && mistyped.errors.contains("did you mean n:u?"));
+}
+
+#[test]
 fn completions_name_the_flags() {
     for shell in ["bash", "zsh", "fish"] {
         assert!(Folder::new().run(&["completions", shell], "").out.contains("keep-going"));

@@ -3,7 +3,7 @@
 
 use nosqlsh::check::ddl::check;
 use nosqlsh::codec::meta;
-use nosqlsh::describe::{ddl, diff, mermaid, tree};
+use nosqlsh::describe::{Diff, Scope, answer, ddl, diff, mermaid, tree};
 use nosqlsh::error::Result;
 use nosqlsh::limits;
 use nosqlsh::schema::{Catalog, MemoryCatalog, Table};
@@ -212,6 +212,95 @@ proptest! {
     }
 
     #[test]
+    fn a_diff_without_its_losses_runs_and_loses_nothing(
+        common in script(30),
+        to_old in script(15),
+        to_new in script(15),
+    ) {
+        let common = attempt(MemoryCatalog::default(), &common);
+        let (old, new) = (attempt(common.clone(), &to_old), attempt(common, &to_new));
+        let mut way = diff(&old, &new)?;
+        way.withhold_losses(&old)?;
+        let printed = way.to_string();
+        let script: Vec<_> = printed.split_inclusive('\n').filter(|it| !it.starts_with('#')).collect();
+        let script: Vec<_> = script.concat().split_terminator(";\n").map(str::to_owned).collect();
+        let mut reached = old.clone();
+        run_all(&mut reached, &script);
+        for table in old.tables("")? {
+            let kept = reached.table(&table.name)?.unwrap();
+            for column in &table.columns {
+                prop_assert_eq!(kept.column(&column.field.name).map(|it| it.place), Some(column.place));
+            }
+        }
+        let losses = |way: Diff| way.steps.into_iter().filter_map(|it| it.loses).collect::<Vec<_>>();
+        prop_assert_eq!(losses(diff(&reached, &new)?), losses(way), "{}", printed);
+    }
+
+    #[test]
+    fn an_interrupted_diff_is_finished_by_the_next(
+        common in script(30),
+        to_old in script(15),
+        to_new in script(15),
+        interruption in any::<prop::sample::Index>(),
+    ) {
+        let common = attempt(MemoryCatalog::default(), &common);
+        let (mut old, new) = (attempt(common.clone(), &to_old), attempt(common, &to_new));
+        let steps = diff(&old, &new)?.steps;
+        let done = &steps[..interruption.index(steps.len() + 1)];
+        run_all(&mut old, done.iter().map(|step| &step.statement));
+        let rest = diff(&old, &new)?.steps;
+        run_all(&mut old, rest.iter().map(|step| &step.statement));
+        prop_assert!(diff(&old, &new)?.steps.is_empty());
+    }
+
+    #[test]
+    fn a_limited_diff_touches_nothing_else(
+        to_old in script(40),
+        to_new in script(40),
+        only in one_of(&["t", "T.c", "u", "n:", "n:t"]),
+    ) {
+        let [mut old, new] = [to_old, to_new].map(|it| attempt(MemoryCatalog::default(), &it));
+        let wanted = Scope::of(&[only.to_owned()], [&old, &new]).and_then(|it| it.merge(&old, &new));
+        let Ok(wanted) = wanted else { return Ok(()) };
+        let is_inside = |table: &Table| table.name.to_string().starts_with(&only.to_lowercase());
+        let (before, way) = (old.tables("")?, diff(&old, &wanted)?);
+        run_all(&mut old, way.steps.iter().map(|step| &step.statement));
+        for table in before.iter().filter(|table| !is_inside(table)) {
+            let kept = old.table(&table.name)?.unwrap();
+            prop_assert_eq!((&kept.columns, &kept.indexes), (&table.columns, &table.indexes));
+        }
+        let names = |schema: &MemoryCatalog| -> Vec<_> {
+            schema.tables("").unwrap().iter().filter(|it| is_inside(it)).map(|it| it.name.key()).collect()
+        };
+        prop_assert_eq!(names(&old), names(&new));
+    }
+
+    #[test]
+    fn whatever_says_json_is_json(statements in script(40)) {
+        let catalog = attempt(MemoryCatalog::default(), &statements);
+        let lists = ["TABLES", "NAMESPACES", "REGIONS"];
+        let mut questions = lists.map(|list| format!("SHOW AS JSON {list}")).to_vec();
+        for table in catalog.tables("")? {
+            let name = ddl::table_name(&nosqlsh::backend::full_name(&table.name));
+            let columns: Vec<_> = table.columns.iter().map(|it| it.field.name.as_str()).collect();
+            questions.extend([
+                format!("SHOW AS JSON TABLE {name}"),
+                format!("SHOW AS JSON INDEXES ON {name}"),
+                format!("DESC AS JSON TABLE {name}"),
+                format!("DESC AS JSON TABLE {name} ({}, k0)", columns.join(", ")),
+            ]);
+            let indexes = table.indexes.iter();
+            questions.extend(indexes.map(|it| format!("DESC AS JSON INDEX {} ON {name}", it.name)));
+        }
+        for question in &questions {
+            for namespace in [None, Some("n"), Some("\"odd\u{1b}")] {
+                let text = answer(&syntax::parse(question)?, namespace, &catalog)?;
+                prop_assert!(serde_json::from_str::<serde_json::Value>(&text).is_ok(), "{question}: {text}");
+            }
+        }
+    }
+
+    #[test]
     fn a_stored_definition_reads_back(statements in script(40)) {
         for table in attempt(MemoryCatalog::default(), &statements).tables("")? {
             let stored = meta::encode(&table)?;
@@ -254,10 +343,9 @@ fn a_diff_says_what_it_loses_and_what_it_cannot_do() {
          CREATE TABLE c (k LONG, y LONG DEFAULT 2, z JSON, PRIMARY KEY(k))",
     );
     let expected = "\
-# No ALTER can make this change, so it is left out: in c, the DEFAULT of y changes
 # LOSES DATA: every row of a.b
 DROP TABLE a.b;
-# No ALTER can make this change, so a is created again: k changes from INTEGER to LONG
+# a is created again: k changes from INTEGER to LONG.
 # LOSES DATA: every row of a
 DROP TABLE a;
 CREATE TABLE a (
@@ -268,7 +356,34 @@ CREATE TABLE a (
 ALTER TABLE c (DROP x);
 ALTER TABLE c (ADD z JSON);
 ";
-    assert_eq!(diff(&old, &new).unwrap().to_string(), expected);
+    let mut way = diff(&old, &new).unwrap();
+    assert_eq!(way.to_string(), expected);
+    assert_eq!(way.obstacles, ["in a, k changes from INTEGER to LONG"]);
+    assert_eq!(way.remaining, ["in c, the DEFAULT of y changes"]);
+    way.withhold_losses(&old).unwrap();
+    let printed = way.to_string();
+    let live: Vec<_> = printed.lines().filter(|line| !line.starts_with('#')).collect();
+    assert_eq!(live, ["ALTER TABLE c (ADD z JSON);"]);
+}
+
+#[test]
+fn a_field_that_looks_renamed_is_pointed_out() {
+    let table = |columns| schema(&format!("CREATE TABLE t (k LONG, {columns}, PRIMARY KEY(k))"));
+    for (old, new, renamed) in [
+        ("mail STRING, n LONG", "n LONG, contact STRING", &["mail contact"][..]),
+        ("a STRING, b STRING", "c STRING, d STRING", &["a c", "b d"]),
+        ("mail STRING, n LONG", "zip STRING, n LONG, email STRING", &["mail email"]),
+        ("r RECORD(zip STRING)", "r RECORD(code STRING)", &["r.zip r.code"]),
+        ("mail STRING", "age INTEGER", &[]),
+    ] {
+        let steps = diff(&table(old), &table(new)).unwrap().steps;
+        let found: Vec<_> = steps
+            .iter()
+            .flat_map(|step| &step.remarks)
+            .filter_map(|remark| Some(remark.split_once(". ")?.0.replace(" looks renamed to", "")))
+            .collect();
+        assert_eq!(found, renamed);
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod tabular;
 mod tree;
 mod type_names;
 
-pub use diff::{Diff, Step, diff};
+pub use diff::{Diff, Scope, Step, diff};
 pub use json::{IndexJson, TableJson, record_json};
 pub use tree::{mermaid, tree};
 
@@ -26,16 +26,18 @@ pub fn answer(
     catalog: &dyn Catalog,
 ) -> Result<String> {
     match statement {
-        Statement::Describe(statement) => describe(statement, default_namespace, catalog),
+        Statement::Describe(statement) => describe(statement, default_namespace, catalog, None),
         Statement::Show(statement) => show::answer(statement, default_namespace, catalog),
         _ => Err(Error::invalid("the statement is neither DESCRIBE nor SHOW")),
     }
 }
 
-fn describe(
+/// The answer to DESCRIBE. With a `width`, its tables have fewer columns, and wrap to fit.
+pub fn describe(
     statement: &Describe,
     namespace: Option<&str>,
     catalog: &dyn Catalog,
+    width: Option<u16>,
 ) -> Result<String> {
     let table = find_table(&statement.table, namespace, catalog)?;
     let index = statement.index.as_ref().map(|name| find_index(name, &table)).transpose()?;
@@ -43,11 +45,11 @@ fn describe(
     let parts = parts.collect::<Result<Vec<_>>>()?;
     match (index, statement.as_json) {
         (Some(index), true) => layout::pretty(&IndexJson::of(index)),
-        (Some(index), false) => Ok(tabular::index(&table, index)),
+        (Some(index), false) => Ok(tabular::index(&table, index, width)),
         (None, true) if parts.is_empty() => table_json(&table, catalog),
         (None, true) => json::parts(&table, &parts),
-        (None, false) if parts.is_empty() => tabular::table(&table, catalog),
-        (None, false) => Ok(tabular::parts(&table, &parts)),
+        (None, false) if parts.is_empty() => tabular::table(&table, catalog, width),
+        (None, false) => Ok(tabular::parts(&table, &parts, width)),
     }
 }
 

@@ -1,5 +1,8 @@
-//! DESCRIBE as drawn tables. Their words are Oracle's; the layout is made to fit a terminal.
+//! DESCRIBE as drawn tables. Their words are Oracle's; the layout is ours.
+//!
+//! Where a terminal is too narrow for them, they are drawn again for its `width`, with fewer columns.
 
+use comfy_table::ContentArrangement;
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 
 use super::{Part, children, ddl, json, table_comment, type_names};
@@ -10,7 +13,7 @@ use crate::schema::{
 use crate::value::{Field, Value};
 
 /// The properties and the columns of `table`.
-pub(super) fn table(table: &Table, catalog: &dyn Catalog) -> Result<String> {
+pub(super) fn table(table: &Table, catalog: &dyn Catalog, width: Option<u16>) -> Result<String> {
     let mut regions = json::regions(table, &*catalog.realm()?);
     regions.sort_keys();
     let regions: Vec<String> = regions.iter().map(|(id, name)| format!("{id} ({name})")).collect();
@@ -28,43 +31,89 @@ pub(super) fn table(table: &Table, catalog: &dyn Catalog) -> Result<String> {
         ("indexes", indexes.join("\n")),
         ("description", table_comment(table).unwrap_or_default()),
     ];
-    let mut drawn = frame();
-    for (property, value) in namespace(table).into_iter().chain(properties) {
-        drawn.add_row([property, &value]);
-    }
-    let fields = parts(table, &Part::columns(table));
+    let drawn = property_list(namespace(table).into_iter().chain(properties), width);
+    let fields = parts(table, &Part::columns(table), width);
     Ok(format!("=== Information ===\n{drawn}\n\n=== Fields ===\n{fields}"))
 }
 
 /// A row for each of `parts`.
-pub(super) fn parts(table: &Table, parts: &[Part<'_>]) -> String {
+pub(super) fn parts(table: &Table, parts: &[Part<'_>], width: Option<u16>) -> String {
+    let rows: Vec<_> = parts.iter().map(|part| PartRow::of(table, part)).collect();
+    let mut drawn = frame(width);
+    if width.is_some() {
+        drawn.set_header(["name", "type", "properties"]);
+        return drawn.add_rows(rows.into_iter().map(PartRow::narrow)).to_string();
+    }
     let header =
         ["id", "name", "type", "nullable", "default", "shardKey", "primaryKey", "identity"];
-    let has_comments = parts.iter().filter_map(|part| part.field).any(|it| it.comment.is_some());
-    let mut drawn = frame();
+    let has_comments = rows.iter().any(|row| row.comment.is_some());
     drawn.set_header(header.into_iter().chain(has_comments.then_some("comment")));
-    for (number, part) in (1..).zip(parts) {
-        let column = part.column.and_then(|position| table.columns.get(position));
-        let in_key_before =
-            |end| matches!(column, Some(&Column { place: Place::Key(at), .. }) if at < end);
-        let comment = part.field.and_then(|field| field.comment.as_deref()).unwrap_or_default();
+    for (number, row) in (1..).zip(rows) {
         let cells = [
             u32::to_string(&number),
-            part.path.clone(),
-            type_names::full(part.ty) + &column.map(|it| role(table, it)).unwrap_or_default(),
-            yes_or_no(part.field.is_some_and(|field| field.nullable)),
-            part.field.map(default).unwrap_or_default(),
-            mark(in_key_before(table.shard_key_len)),
-            mark(in_key_before(table.key.len())),
-            mark(column.is_some_and(|column| column.identity().is_some())),
+            row.name,
+            row.ty,
+            yes_or_no(row.is_nullable),
+            row.default,
+            mark(row.in_shard_key),
+            mark(row.in_primary_key),
+            mark(row.is_identity),
         ];
-        drawn.add_row(cells.into_iter().chain(has_comments.then(|| lines(comment))));
+        drawn.add_row(
+            cells.into_iter().chain(has_comments.then(|| row.comment.unwrap_or_default())),
+        );
     }
     drawn.to_string()
 }
 
+/// What is said of one [`Part`].
+struct PartRow {
+    name: String,
+    ty: String,
+    is_nullable: bool,
+    default: String,
+    in_shard_key: bool,
+    in_primary_key: bool,
+    is_identity: bool,
+    comment: Option<String>,
+}
+
+impl PartRow {
+    fn of(table: &Table, part: &Part<'_>) -> Self {
+        let column = part.column.and_then(|position| table.columns.get(position));
+        let in_key_before =
+            |end| matches!(column, Some(&Column { place: Place::Key(at), .. }) if at < end);
+        PartRow {
+            name: part.path.clone(),
+            ty: type_names::full(part.ty) + &column.map(|it| role(table, it)).unwrap_or_default(),
+            is_nullable: part.field.is_some_and(|field| field.nullable),
+            default: part.field.map(default).unwrap_or_default(),
+            in_shard_key: in_key_before(table.shard_key_len),
+            in_primary_key: in_key_before(table.key.len()),
+            is_identity: column.is_some_and(|column| column.identity().is_some()),
+            comment: part.field.and_then(|field| field.comment.as_deref()).map(lines),
+        }
+    }
+
+    /// The name, the type, and a line for each property that a plain column lacks.
+    fn narrow(self) -> [String; 3] {
+        let flags = [
+            (self.in_shard_key, "shardKey"),
+            (self.in_primary_key, "primaryKey"),
+            (self.is_identity, "identity"),
+            (!self.is_nullable && !self.in_primary_key, "not null"),
+        ];
+        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, it)| it.to_owned());
+        let has_default = !matches!(self.default.as_str(), "" | "NULL");
+        let default = has_default.then(|| format!("default {}", self.default));
+        let comment = self.comment.map(|text| format!("comment: {text}"));
+        let properties: Vec<_> = flags.chain(default).chain(comment).collect();
+        [self.name, self.ty, properties.join("\n")]
+    }
+}
+
 /// One row on `index`.
-pub(super) fn index(table: &Table, index: &Index) -> String {
+pub(super) fn index(table: &Table, index: &Index, width: Option<u16>) -> String {
     let each = |text: fn(&IndexField) -> String| {
         index.fields.iter().map(text).collect::<Vec<_>>().join("\n")
     };
@@ -77,13 +126,27 @@ pub(super) fn index(table: &Table, index: &Index) -> String {
         ("fieldType", each(field_type)),
         ("description", lines(index.comment.as_deref().unwrap_or_default())),
     ];
-    let (header, row): (Vec<_>, Vec<_>) = namespace(table).into_iter().chain(properties).unzip();
-    frame().set_header(header).add_row(row).to_string()
+    let properties = namespace(table).into_iter().chain(properties);
+    if width.is_some() {
+        return property_list(properties, width);
+    }
+    let (header, row): (Vec<_>, Vec<_>) = properties.unzip();
+    frame(None).set_header(header).add_row(row).to_string()
 }
 
-fn frame() -> comfy_table::Table {
+fn property_list(
+    properties: impl Iterator<Item = (&'static str, String)>,
+    width: Option<u16>,
+) -> String {
+    frame(width).add_rows(properties.map(|(name, value)| [name.to_owned(), value])).to_string()
+}
+
+fn frame(width: Option<u16>) -> comfy_table::Table {
     let mut drawn = comfy_table::Table::new();
     drawn.load_style(UTF8_FULL_CONDENSED);
+    if let Some(width) = width {
+        drawn.set_width(width).set_content_arrangement(ContentArrangement::Dynamic);
+    }
     drawn
 }
 

@@ -1,46 +1,77 @@
-//! Rows as Oracle's shell writes CSV: no header, text always quoted, NULL as an empty cell.
+//! Rows as Oracle's shell writes CSV: text always quoted, NULL as an empty cell.
 
 use super::{Target, harmless, write_object};
-use crate::transfer::{write_cell, write_json_cell};
-use crate::value::Value;
+use crate::transfer::{OTHER_FIELDS, write_cell, write_json_cell};
+use crate::value::{Field, Value};
 
 pub(super) struct Csv {
     /// How many fields every row has. Any further ones go into one last cell as a JSON object, so
     /// that a column means the same in every row.
-    pub columns: usize,
+    columns: usize,
     target: Target,
+    has_header: bool,
+    /// The header, until it is written. The first row tells whether it needs that last cell.
+    headings: Option<Vec<String>>,
+    has_last_heading: bool,
 }
 
 impl Csv {
-    pub fn new(target: Target) -> Self {
-        Csv { columns: usize::MAX, target }
+    pub fn new(target: Target, has_header: bool) -> Self {
+        Csv { columns: usize::MAX, target, has_header, headings: None, has_last_heading: false }
     }
 
-    pub fn row<'a>(
-        &mut self,
+    pub fn begin(&mut self, columns: &[Field]) {
+        self.columns = columns.len();
+        self.headings = self.has_header.then(|| columns.iter().map(|it| it.name.clone()).collect());
+    }
+
+    pub fn row<'a>(&mut self, row: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
+        if self.headings.is_none() {
+            return self.write_row(row, out);
+        }
+        let row: Vec<_> = row.collect();
+        self.write_header(row.len() > self.columns, out);
+        self.write_row(row.into_iter(), out);
+    }
+
+    /// Appends the header, if one is due.
+    pub fn write_header(&mut self, has_other_fields: bool, out: &mut Vec<u8>) {
+        let Some(headings) = self.headings.take() else { return };
+        let last = has_other_fields.then_some(OTHER_FIELDS);
+        self.write_cells(headings.iter().map(String::as_str).chain(last).map(Value::String), out);
+        out.push(b'\n');
+        self.has_last_heading = has_other_fields;
+    }
+
+    fn write_row<'a>(
+        &self,
         mut row: impl Iterator<Item = (&'a str, Value<'a>)>,
         out: &mut Vec<u8>,
     ) {
-        for (position, (_, value)) in row.by_ref().take(self.columns).enumerate() {
-            if position > 0 {
-                out.push(b',');
-            }
-            self.cell(value, out);
-        }
+        self.write_cells(row.by_ref().take(self.columns).map(|(_, value)| value), out);
         let mut others = row.peekable();
         if others.peek().is_some() {
             out.push(b',');
             write_json_cell(|json| write_object(others, json), out);
+        } else if self.has_last_heading {
+            out.push(b',');
         }
         out.push(b'\n');
     }
 
-    fn cell(&self, value: Value<'_>, out: &mut Vec<u8>) {
-        match value {
-            Value::String(text) if matches!(self.target, Target::Terminal(_)) => {
-                write_cell(Value::String(&harmless(text)), false, out);
+    fn write_cells<'a>(&self, values: impl Iterator<Item = Value<'a>>, out: &mut Vec<u8>) {
+        // A header is for a spreadsheet, wherever the text goes first.
+        let is_guarded = self.has_header || matches!(self.target, Target::File);
+        for (position, value) in values.enumerate() {
+            if position > 0 {
+                out.push(b',');
             }
-            _ => write_cell(value, matches!(self.target, Target::File), out),
+            match value {
+                Value::String(text) if matches!(self.target, Target::Terminal(_)) => {
+                    write_cell(Value::String(&harmless(text)), is_guarded, out);
+                }
+                _ => write_cell(value, is_guarded, out),
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ mod table;
 
 pub use style::{Palette, Tone, harmless};
 
-use crate::value::{Encoder, Value, json};
+use crate::value::{Encoder, Field, Value, json};
 use table::{Layout, Page};
 
 /// A format for rows.
@@ -26,6 +26,11 @@ pub enum Mode {
     Line,
     /// Comma-separated values without a header.
     Csv,
+    /// Comma-separated values under a header, with formulas guarded.
+    #[value(aliases = ["csv -header"])]
+    CsvHeader,
+    /// A Markdown table.
+    Markdown,
 }
 
 /// The terminal that output goes to.
@@ -60,6 +65,8 @@ impl Target {
 /// Writes the rows of one result.
 pub struct RowWriter {
     format: Format,
+    /// The colours of JSON rows.
+    palette: Palette,
 }
 
 enum Format {
@@ -70,46 +77,56 @@ enum Format {
 }
 
 impl RowWriter {
-    /// A writer for `mode`. It asks for the target only if the mode depends on it.
+    /// A writer for `mode`.
     #[inline]
-    pub fn new(mode: Mode, target: impl FnOnce() -> Target) -> Self {
+    pub fn new(mode: Mode, target: Target) -> Self {
+        let page = |layout| Format::Table(Box::new(Page::new(layout, target.screen())));
         let format = match mode {
             Mode::Json => Format::Json,
             Mode::Pretty => Format::Pretty(Encoder::default()),
-            Mode::Csv => Format::Csv(csv::Csv::new(target())),
-            Mode::Column => Format::Table(Box::new(Page::new(Layout::Columns, target().screen()))),
-            Mode::Line => Format::Table(Box::new(Page::new(Layout::Lines, target().screen()))),
+            Mode::Csv => Format::Csv(csv::Csv::new(target, false)),
+            Mode::CsvHeader => Format::Csv(csv::Csv::new(target, true)),
+            Mode::Column => page(Layout::Columns),
+            Mode::Line => page(Layout::Lines),
+            Mode::Markdown => page(Layout::Markdown),
         };
-        RowWriter { format }
+        RowWriter { format, palette: target.screen().map(|it| it.palette).unwrap_or_default() }
     }
 
-    /// Announces how many fields every row has. Those of a JSON collection have more.
+    /// Announces the fields that every row has. Those of a JSON collection have more.
     #[inline]
-    pub fn begin(&mut self, columns: usize) {
+    pub fn begin(&mut self, columns: &[Field]) {
         if let Format::Csv(csv) = &mut self.format {
-            csv.columns = columns;
+            csv.begin(columns);
         }
     }
 
     /// Appends a row to `out`. A table keeps rows back until it has a page of them.
     #[inline]
     pub fn row<'a>(&mut self, row: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
+        let start = out.len();
         match &mut self.format {
             Format::Json => {
                 write_object(row, out);
                 out.push(b'\n');
             }
             Format::Pretty(encoder) => write_pretty(row, encoder, out),
-            Format::Csv(csv) => csv.row(row, out),
-            Format::Table(page) => page.row(row, out),
+            Format::Csv(csv) => return csv.row(row, out),
+            Format::Table(page) => return page.row(row, out),
+        }
+        if self.palette.coloured {
+            let plain = out.split_off(start);
+            out.extend(self.palette.paint_json(&String::from_utf8_lossy(&plain)).bytes());
         }
     }
 
     /// Appends the rows that were kept back.
     #[inline]
     pub fn finish(&mut self, out: &mut Vec<u8>) {
-        if let Format::Table(page) = &mut self.format {
-            page.draw(out);
+        match &mut self.format {
+            Format::Table(page) => page.finish(out),
+            Format::Csv(csv) => csv.write_header(false, out),
+            Format::Json | Format::Pretty(_) => {}
         }
     }
 }

@@ -59,7 +59,9 @@ impl<'a> Report<'a> {
         match self.statement.as_str() {
             "" => problem,
             statement => {
-                format!("Error handling command {}: {problem}", shortened(statement.trim_end()))
+                let repeated =
+                    format!("Error handling command {}:", shortened(statement.trim_end()));
+                format!("{} {problem}", palette.paint(Tone::Faint, &repeated))
             }
         }
     }

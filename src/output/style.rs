@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use console::Style;
 
+use crate::syntax::scanner::{TokenKind, Tokens};
 use crate::value::text::push_escaped;
 
 /// What a piece of text is, which decides its colour.
@@ -17,6 +18,8 @@ pub enum Tone {
     Faint,
     /// A keyword or a command.
     Keyword,
+    /// The name of a field in JSON.
+    Name,
     /// A string.
     String,
     /// A number.
@@ -41,11 +44,34 @@ impl Palette {
             Tone::Strong => style.bold(),
             Tone::Faint => style.dim(),
             Tone::Keyword => style.blue().bold(),
+            Tone::Name => style.cyan(),
             Tone::String => style.green(),
             Tone::Number => style.yellow(),
             Tone::Variable => style.magenta(),
         };
         style.apply_to(text).to_string()
+    }
+
+    /// `json` with colours, and nothing else, added.
+    pub fn paint_json(self, json: &str) -> String {
+        let mut painted = String::with_capacity(2 * json.len());
+        for token in Tokens::new(json) {
+            let text = token.text(json);
+            let is_name = || json[token.span.end..].trim_start().starts_with(':');
+            let tone = match token.kind {
+                TokenKind::String if is_name() => Tone::Name,
+                TokenKind::String => Tone::String,
+                TokenKind::Word if text == "null" => Tone::Faint,
+                TokenKind::Number | TokenKind::Word => Tone::Number,
+                _ if text == "-" => Tone::Number,
+                _ => {
+                    painted.push_str(text);
+                    continue;
+                }
+            };
+            painted.push_str(&self.paint(tone, text));
+        }
+        painted
     }
 }
 
@@ -69,6 +95,23 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn json_is_coloured_by_what_each_token_is() {
+        let palette = Palette { coloured: true };
+        let json = r##"{"a\":" : ["# /* b", -1.5E-7, null, true],"c":"\\"}"##;
+        let painted = palette.paint_json(json);
+        assert_eq!(console::strip_ansi_codes(&painted), json);
+        for (tone, text) in [
+            (Tone::Name, r#""a\":""#),
+            (Tone::String, r##""# /* b""##),
+            (Tone::Number, "1.5E-7"),
+            (Tone::Faint, "null"),
+            (Tone::String, r#""\\""#),
+        ] {
+            assert!(painted.contains(&palette.paint(tone, text)), "{text} in {painted}");
+        }
+    }
 
     #[test]
     fn control_characters_become_escapes() {

@@ -147,13 +147,14 @@ impl Console {
     /// Writes `text` to standard error at once.
     pub(super) fn complain(&mut self, text: &str) {
         self.progress.hide();
+        self.out.pager.iter_mut().for_each(Pager::close);
         // There is nowhere left to tell of a failure here.
         let _ = self.errors.write_all(text.as_bytes());
     }
 
-    /// Pauses standard output after each screenful from now on, or never.
-    pub(super) fn set_pager(&mut self, pager: Option<Pager>) {
-        self.out.pager = pager;
+    /// Sends long output through `pager` from now on, and returns the one before.
+    pub(super) fn set_pager(&mut self, pager: Option<Pager>) -> Option<Pager> {
+        std::mem::replace(&mut self.out.pager, pager)
     }
 
     /// The terminal that standard output is.

@@ -1,4 +1,4 @@
-//! What `history` and `show faults` remember of a session.
+//! What `history`, `show faults` and `edit` remember of a session.
 
 use std::collections::VecDeque;
 
@@ -18,6 +18,10 @@ pub(super) struct Journal {
     pub typed: Entries,
     /// The headlines of errors.
     pub faults: Entries,
+    /// The last SQL that was typed, for `edit`.
+    pub last_statement: String,
+    /// The text that the next prompt starts with.
+    pub draft: String,
 }
 
 impl Journal {

@@ -3,16 +3,21 @@
 //! A [`Script`] is cut into SQL statements and commands. They run in groups that share one commit,
 //! and their output waits in the [`Console`] until that commit is on disk.
 
+mod answer;
 mod commands;
 mod console;
 mod copying;
 mod cutter;
+mod external;
+mod foreign;
 mod group;
 mod help;
 mod journal;
+mod migration;
 mod pager;
 mod progress;
 mod prompt;
+mod question;
 mod run;
 mod schemas;
 mod script;
@@ -29,7 +34,8 @@ pub use console::Console;
 pub use copying::copy;
 pub use cutter::is_complete;
 pub use help::topics as help_topics;
-pub use schemas::diff;
+pub use migration::Migration;
+pub use prompt::PromptSetup;
 pub use script::Script;
 
 use crate::backend::Backend;

@@ -1,51 +1,60 @@
-//! Pauses output at the prompt after each screenful.
+//! Sends the output of a statement to a pager, once it is longer than the screen.
 
 use std::io::{self, Write};
+use std::process::Child;
 
-use console::{Key, Term};
+use super::console::FLUSH_BYTES;
+use super::external;
 
-use crate::output::{Palette, Tone};
-
-const MORE: &str = "--More-- (space: page, enter: line, q: stop)";
-
-/// How much of the screen the output of one statement has filled.
+/// Where the output of one statement goes. Dropping it waits until the user leaves the pager.
 pub(super) struct Pager {
-    height: usize,
     width: usize,
-    palette: Palette,
-    /// Screen lines that may be written before the next pause.
+    /// The screen lines that may still be written without a pager.
     room: usize,
-    dismissed: bool,
+    /// What has been written since the last flush, while it may yet fit.
+    held: Vec<u8>,
+    program: Option<Child>,
 }
 
 impl Pager {
-    /// A pager that shows `height` lines at a time.
-    pub fn new(height: usize, width: usize, palette: Palette) -> Self {
-        let height = height.max(1);
-        Pager { height, width: width.max(1), palette, room: height, dismissed: false }
+    /// A pager for output of more than `height` lines.
+    pub fn new(height: usize, width: usize) -> Self {
+        Pager { width: width.max(1), room: height, held: Vec::new(), program: None }
     }
 
-    /// A writer to `terminal` that pauses. Once the user has had enough, it fails as a closed pipe
-    /// does, which stops the query.
+    /// A writer to `terminal` or the pager. Once the user has left the pager, it fails as a closed
+    /// pipe, which stops the query.
     pub fn over<'a>(&'a mut self, terminal: &'a mut dyn Write) -> impl Write + 'a {
         Paged { pager: self, terminal }
     }
 
-    fn pause(&mut self, terminal: &mut dyn Write) -> io::Result<()> {
-        terminal.write_all(self.palette.paint(Tone::Strong, MORE).as_bytes())?;
-        terminal.flush()?;
-        let screen = Term::stdout();
-        while self.room == 0 && !self.dismissed {
-            match screen.read_key_raw()? {
-                Key::Char(' ' | 'f') | Key::PageDown => self.room = self.height,
-                Key::Enter | Key::ArrowDown | Key::Char('j') => self.room = 1,
-                Key::Char('q' | 'Q' | '\u{4}') | Key::Escape | Key::CtrlC | Key::Unknown => {
-                    self.dismissed = true;
-                }
-                _ => {}
-            }
+    pub fn is_running(&self) -> bool {
+        self.program.is_some()
+    }
+
+    /// Ends the pager's input, and waits until the user leaves it.
+    pub fn close(&mut self) {
+        if let Some(mut program) = self.program.take() {
+            // The pager has the terminal, and reports its own failures there.
+            let _ = program.wait();
         }
-        screen.clear_line()
+    }
+
+    /// Counts the lines of `bytes`, and tells whether they fit on the screen.
+    fn fits(&mut self, bytes: &[u8]) -> bool {
+        let left =
+            bytes.split_inclusive(|byte| *byte == b'\n').try_fold(self.room, |room, line| {
+                let columns = console::measure_text_width(String::from_utf8_lossy(line).trim_end());
+                room.checked_sub(columns.div_ceil(self.width).max(1))
+            });
+        self.room = left.unwrap_or(usize::MAX);
+        left.is_some()
+    }
+}
+
+impl Drop for Pager {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 
@@ -56,21 +65,21 @@ struct Paged<'a> {
 
 impl Write for Paged<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let pager = &mut *self.pager;
-        if pager.room == 0 && !pager.dismissed {
-            pager.pause(self.terminal)?;
+        self.pager.held.extend_from_slice(bytes);
+        if !self.pager.is_running() && !self.pager.fits(bytes) {
+            self.pager.program = external::pager();
         }
-        if pager.dismissed {
-            return Err(io::ErrorKind::BrokenPipe.into());
+        if self.pager.is_running() || self.pager.held.len() > FLUSH_BYTES {
+            self.flush()?;
         }
-        let line = bytes.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default();
-        let columns = console::measure_text_width(String::from_utf8_lossy(line).trim_end());
-        pager.room = pager.room.saturating_sub(columns.div_ceil(pager.width).max(1));
-        self.terminal.write_all(line)?;
-        Ok(line.len())
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.terminal.flush()
+        let held = std::mem::take(&mut self.pager.held);
+        match self.pager.program.as_mut().and_then(|program| program.stdin.as_mut()) {
+            Some(pipe) => pipe.write_all(&held),
+            None => self.terminal.write_all(&held).and_then(|()| self.terminal.flush()),
+        }
     }
 }

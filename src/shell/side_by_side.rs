@@ -128,7 +128,7 @@ impl Round<'_> {
         room: usize,
         out: &mut Vec<u8>,
     ) -> Option<()> {
-        let (start, writer) = (out.len(), RowWriter::new(self.mode, || self.target));
+        let (start, writer) = (out.len(), RowWriter::new(self.mode, self.target));
         let mut collector = Collector { writer, out, room };
         let (reply, notes) = (reader.stream(sql, &mut collector), reader.take_notes());
         collector.writer.finish(collector.out);
@@ -151,7 +151,7 @@ struct Collector<'c> {
 
 impl RowSink for Collector<'_> {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
-        self.writer.begin(columns.len());
+        self.writer.begin(columns);
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use super::Shell;
 use super::commands::table::COMMANDS;
 use super::console::{Channel, FLUSH_BYTES};
 use super::cutter::first_word;
+use super::foreign;
 use crate::engine::Reply;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -20,7 +21,7 @@ impl Shell {
             return self.check_sql(sql);
         }
         self.join_group();
-        let writer = RowWriter::new(self.mode, || self.console.rows_target());
+        let writer = RowWriter::new(self.mode, self.console.rows_target());
         let channel = self.console.rows();
         let before = channel.waiting();
         let mut printer = Printer {
@@ -47,15 +48,20 @@ impl Shell {
             Reply::Rows(count) => self.console.rows_returned(count),
             Reply::Changed => self.console.status("Statement completed successfully"),
             Reply::Unchanged => self.console.status("Statement did not require execution"),
-            Reply::Text(text) => self.console.result(&text),
+            Reply::Text(text) => self.print_answer(sql, &text)?,
         }
         Ok(())
     }
 }
 
-/// Text that is no statement from its first word on may be a mistyped command.
+/// Text that is no statement from its first word on may be a mistyped command, or another shell's.
 #[cold]
 fn with_command_hint(error: Error, sql: &str) -> Error {
+    if let Some(ours) = sql.lines().next().and_then(foreign::equivalent)
+        && error.kind() == ErrorKind::Syntax
+    {
+        return error.with_hint(format!("type {ours}"));
+    }
     let is_at_start = error.span().is_some_and(|span| span.start == 0);
     if error.kind() != ErrorKind::Syntax || !is_at_start || error.hint().is_some() {
         return error;
@@ -104,7 +110,7 @@ impl Printer<'_> {
 
 impl RowSink for Printer<'_> {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
-        self.writer.begin(columns.len());
+        self.writer.begin(columns);
         Ok(())
     }
 

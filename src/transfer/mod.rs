@@ -16,7 +16,7 @@ mod reader;
 
 use std::path::Path;
 
-pub use csv::{CsvOptions, DateOrder, DecimalMark, write_cell, write_json_cell};
+pub use csv::{CsvOptions, DateOrder, DecimalMark, OTHER_FIELDS, write_cell, write_json_cell};
 pub use dump::Dump;
 pub use export::{Export, Selection};
 pub use file::write_file;

@@ -1,6 +1,7 @@
 //! How the columns and record fields of two versions of a table differ.
 
 use crate::describe::ddl;
+use crate::error::closest;
 use crate::schema::{Table, type_signature};
 use crate::value::{Field, Type};
 
@@ -17,6 +18,8 @@ pub(super) struct FieldChanges {
     pub obstacles: Vec<String>,
     /// Changes that no ALTER can make, and that no row depends on.
     pub details: Vec<String>,
+    /// Dropped paths, each with the added one that looks like its new name.
+    pub renamed: Vec<(String, String)>,
 }
 
 impl FieldChanges {
@@ -35,7 +38,9 @@ impl FieldChanges {
         }
         let fields =
             |table: &Table| Vec::from_iter(table.columns.iter().map(|it| it.field.clone()));
-        changes.dropped_columns = changes.compare_lists("the columns", &fields(old), &fields(new));
+        let (was, is) = (fields(old), fields(new));
+        changes.dropped_columns = changes.compare_lists("the columns", &was, &is);
+        changes.find_renamed("", &was, &is);
         changes
     }
 
@@ -94,10 +99,29 @@ impl FieldChanges {
                     }
                 }
                 let gone = self.compare_lists(&format!("the fields of {path}"), was, is);
+                self.find_renamed(&format!("{path}."), was, is);
                 self.dropped_fields.extend(gone.iter().map(|name| format!("{path}.{name}")));
             }
             _ if was != is => self.retype(path, &was.to_string(), &is.to_string()),
             _ => {}
+        }
+    }
+
+    /// Pairs each field that is gone with a new one of its type: one with a similar name, or else
+    /// the one in its position, or else the only one.
+    fn find_renamed(&mut self, prefix: &str, was: &[Field], is: &[Field]) {
+        let (gone, mut fresh) = (absent_from(is, was), absent_from(was, is));
+        for &(position, field) in &gone {
+            let signature = type_signature(&field.ty);
+            let is_alike = |it: &&(usize, &Field)| type_signature(&it.1.ty) == signature;
+            let alike: Vec<_> = fresh.iter().filter(is_alike).copied().collect();
+            let is_alone = alike.len() == 1 && gone.iter().filter(is_alike).count() == 1;
+            let by_place = alike.iter().find(|it| it.0 == position || is_alone);
+            let by_name = closest(&field.name, alike.iter().map(|it| &it.1.name));
+            if let Some(name) = by_name.or(by_place.map(|it| &it.1.name)) {
+                self.renamed.push((format!("{prefix}{}", field.name), format!("{prefix}{name}")));
+                fresh.retain(|it| it.1.name != *name);
+            }
         }
     }
 
@@ -110,4 +134,10 @@ impl FieldChanges {
         }
         gone.into_iter().map(|field| field.name.clone()).collect()
     }
+}
+
+/// Those of `fields` whose names are not in `list`, with their positions.
+fn absent_from<'f>(list: &[Field], fields: &'f [Field]) -> Vec<(usize, &'f Field)> {
+    let is_listed = |field: &Field| list.iter().any(|it| it.is_named(&field.name));
+    fields.iter().enumerate().filter(|(_, field)| !is_listed(field)).collect()
 }

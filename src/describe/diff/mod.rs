@@ -6,27 +6,33 @@
 //! worth the rows.
 
 mod fields;
+mod losses;
+mod scope;
 mod table;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
+pub use scope::Scope;
+
 use super::ddl;
 use crate::error::Result;
-use crate::schema::{Catalog, Realm, Table};
+use crate::schema::{Catalog, Realm, Table, TableName};
 
 /// The way from one schema to another. It prints as a script.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diff {
     /// The statements, in the order in which they must run.
     pub steps: Vec<Step>,
+    /// The differences that no ALTER can make, for which a table is created again.
+    pub obstacles: Vec<String>,
     /// The differences that no ALTER can make and that remain after the statements.
     pub remaining: Vec<String>,
 }
 
 /// One statement of a [`Diff`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// The statement, without `;`.
     pub statement: String,
@@ -34,6 +40,10 @@ pub struct Step {
     pub loses: Option<String>,
     /// What else to know before running it.
     pub remarks: Vec<String>,
+    /// Whether it prints as a comment: see [`Diff::withhold_losses`].
+    pub is_withheld: bool,
+    /// The table that it creates, alters or drops.
+    table: Option<TableName>,
 }
 
 impl Diff {
@@ -49,7 +59,7 @@ impl Diff {
 
 impl Step {
     fn new(statement: String) -> Self {
-        Step { statement, loses: None, remarks: Vec::new() }
+        Step { statement, loses: None, remarks: Vec::new(), is_withheld: false, table: None }
     }
 
     fn losing(statement: String, data: String) -> Self {
@@ -57,16 +67,17 @@ impl Step {
     }
 }
 
-/// Remarks are `#` comments, which Oracle's shell skips too.
+/// Remarks and withheld statements are `#` comments, which Oracle's shell skips too.
 impl fmt::Display for Diff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for difference in &self.remaining {
-            writeln!(f, "# No ALTER can make this change, so it is left out: {difference}")?;
-        }
         for step in &self.steps {
             step.remarks.iter().try_for_each(|remark| writeln!(f, "# {remark}"))?;
             step.loses.iter().try_for_each(|data| writeln!(f, "# LOSES DATA: {data}"))?;
-            writeln!(f, "{};", step.statement)?;
+            if step.is_withheld {
+                writeln!(f, "# {};", step.statement.replace('\n', "\n# "))?;
+            } else {
+                writeln!(f, "{};", step.statement)?;
+            }
         }
         Ok(())
     }
@@ -85,6 +96,7 @@ pub fn diff(old: &dyn Catalog, new: &dyn Catalog) -> Result<Diff> {
         kept.iter().any(|key| old_tables.get(key).is_some_and(|it| it.regions.is_some()));
     let realm = grow_realm(&old_realm, &new_realm, is_replicating, &mut diff);
     for (key, table) in &new_tables {
+        let first = diff.steps.len();
         match old_tables.get(key).filter(|_| kept.contains(key)) {
             Some(was) => table::alter(was, table, &realm, &mut diff),
             None => {
@@ -92,6 +104,7 @@ pub fn diff(old: &dyn Catalog, new: &dyn Catalog) -> Result<Diff> {
                 diff.run(table.indexes.iter().map(|index| ddl::create_index(table, index)));
             }
         }
+        diff.steps[first..].iter_mut().for_each(|step| step.table = Some(table.name.clone()));
     }
     let regions = old_realm.active_remote_regions();
     let regions = regions.filter(|name| new_realm.active_remote_region(name).is_none());
@@ -122,13 +135,13 @@ fn drop_tables(old: &Tables, new: &Tables, diff: &mut Diff) -> HashSet<String> {
                     kept.insert(key.clone());
                     continue;
                 }
-                let remark =
-                    |it| format!("No ALTER can make this change, so {name} is created again: {it}");
-                obstacles.iter().map(remark).collect()
+                diff.obstacles.extend(obstacles.iter().map(|it| format!("in {name}, {it}")));
+                obstacles.iter().map(|it| format!("{name} is created again: {it}.")).collect()
             }
         };
         let statement = format!("DROP TABLE {}", ddl::table_name(name));
-        drops.push(Step { remarks, ..Step::losing(statement, format!("every row of {name}")) });
+        let step = Step::losing(statement, format!("every row of {name}"));
+        drops.push(Step { remarks, table: Some(name.clone()), ..step });
     }
     diff.steps.extend(drops.into_iter().rev());
     kept

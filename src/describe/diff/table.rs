@@ -33,7 +33,12 @@ pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
     let name = ddl::table_name(&new.name);
     let alter = |change: String| format!("ALTER TABLE {name} {change}");
     let drop = |path: &String| {
-        Step::losing(alter(format!("(DROP {path})")), format!("{path} in every row of {name}"))
+        let renamed = fields.renamed.iter().filter(|(was, _)| was == path).map(|(_, is)| {
+            format!("{path} looks renamed to {is}. No ALTER renames: add {is} and copy the values first.")
+        });
+        let (statement, data) =
+            (format!("(DROP {path})"), format!("{path} in every row of {name}"));
+        Step { remarks: renamed.collect(), ..Step::losing(alter(statement), data) }
     };
     let mut details = fields.details.clone();
     details.extend((old.comment != new.comment).then(|| "its COMMENT changes".to_owned()));

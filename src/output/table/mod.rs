@@ -1,6 +1,7 @@
 //! Rows as drawn tables, a page at a time, so that a result of any size streams.
 
 mod fitted;
+mod markdown;
 mod padded;
 
 use std::ops::Range;
@@ -17,10 +18,6 @@ const PAGE_BYTES: usize = 1 << 20;
 /// A nested value whose compact JSON is longer than this is spread over several lines.
 const COMPACT_BYTES: usize = 48;
 
-/// A column is not wrapped narrower than this. If the columns then do not fit, rows are drawn one
-/// by one.
-const NARROWEST: usize = 12;
-
 /// The blanks and the rule that each column adds to its text.
 const COLUMN_FRAME: usize = 3;
 
@@ -28,19 +25,19 @@ const COLUMN_FRAME: usize = 3;
 pub(super) enum Layout {
     Columns,
     Lines,
+    Markdown,
 }
 
 /// What a cell holds, which decides its look.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
     Heading,
     Number,
     Nothing,
-    #[default]
     Other,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Cell<'t> {
     text: &'t str,
     kind: Kind,
@@ -75,19 +72,20 @@ pub(super) struct Page {
     rows: Vec<Range<usize>>,
     text: Vec<u8>,
     rows_drawn: u64,
+    markdown: markdown::Markdown,
 }
 
 impl Page {
     pub fn new(layout: Layout, screen: Option<Screen>) -> Self {
-        let (names, cells, rows, text) = Default::default();
-        Page { layout, screen, names, cells, rows, text, rows_drawn: 0 }
+        let (names, cells, rows, text, markdown) = Default::default();
+        Page { layout, screen, names, cells, rows, text, rows_drawn: 0, markdown }
     }
 
     pub fn row<'a>(&mut self, row: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
         let first = self.cells.len();
         for (likely, (name, value)) in row.enumerate() {
             let (column, start) = (self.position(name, likely), self.text.len());
-            write_cell_text(value, &mut self.text);
+            write_cell_text(value, self.layout, &mut self.text);
             let kind = match value {
                 _ if value.is_nothing() => Kind::Nothing,
                 _ if value.is_numeric() => Kind::Number,
@@ -110,8 +108,14 @@ impl Page {
         }
     }
 
+    /// Appends the last rows to `out`.
+    pub fn finish(&mut self, out: &mut Vec<u8>) {
+        self.draw(out);
+        self.markdown.finish(out);
+    }
+
     /// Appends the waiting rows to `out`.
-    pub fn draw(&mut self, out: &mut Vec<u8>) {
+    fn draw(&mut self, out: &mut Vec<u8>) {
         let text = str::from_utf8(&self.text).unwrap_or_default();
         let cell = |it: &Waiting| Cell {
             text: text.get(it.text.clone()).unwrap_or_default(),
@@ -127,17 +131,17 @@ impl Page {
             Some(screen) => fitted::draw(grid, screen, out),
             None => pen.draw(grid, out),
         };
-        if self.layout == Layout::Columns && columns > 0 {
+        if self.layout != Layout::Lines && columns > 0 {
             let mut cells = headings.clone();
             for row in rows.clone() {
                 let first = cells.len();
-                cells.resize(first + columns, Cell::default());
+                cells.resize(first + columns, Cell { text: "", kind: Kind::Nothing });
                 row.iter().for_each(|waiting| cells[first + waiting.column] = cell(waiting));
             }
             let grid = Grid { cells: &cells, columns, has_header: true };
-            if self.screen.is_none_or(|screen| fits(grid, screen)) {
-                draw(grid, out);
-            } else {
+            if self.layout == Layout::Markdown {
+                self.markdown.draw(grid, out);
+            } else if !draw(grid, out) {
                 self.layout = Layout::Lines;
             }
         }
@@ -167,16 +171,7 @@ impl Grid<'_> {
     }
 }
 
-fn fits(grid: Grid<'_>, screen: Screen) -> bool {
-    let needed = (0..grid.columns).map(|column| {
-        let cells = grid.cells[column..].iter().step_by(grid.columns);
-        let widest = cells.map(|cell| console::measure_text_width(cell.text)).max();
-        widest.unwrap_or(0).min(NARROWEST) + COLUMN_FRAME
-    });
-    needed.sum::<usize>() < screen.width.into()
-}
-
-fn write_cell_text(value: Value<'_>, out: &mut Vec<u8>) {
+fn write_cell_text(value: Value<'_>, layout: Layout, out: &mut Vec<u8>) {
     let start = out.len();
     match value {
         Value::Null => out.extend_from_slice(b"NULL"),
@@ -186,7 +181,7 @@ fn write_cell_text(value: Value<'_>, out: &mut Vec<u8>) {
         Value::String(text) => write_aligned(text, out),
         _ => text::write(value, out),
     }
-    if value.is_container() && out.len() - start > COMPACT_BYTES {
+    if value.is_container() && out.len() - start > COMPACT_BYTES && layout != Layout::Markdown {
         out.truncate(start);
         json::write_pretty(value, out);
     }
@@ -212,6 +207,11 @@ fn is_plain(text: &str) -> bool {
     text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
+/// The columns that one line takes on a terminal.
+fn width(line: &str) -> usize {
+    if is_plain(line) { line.len() } else { console::measure_text_width(line) }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -219,6 +219,7 @@ mod tests {
 
     use super::*;
     use crate::output::Palette;
+    use crate::value::OwnedValue;
 
     fn screen(width: u16) -> Option<Screen> {
         Some(Screen { width, palette: Palette::default() })
@@ -238,6 +239,53 @@ mod tests {
         let widths: IndexSet<_> = table.lines().map(console::measure_text_width).collect();
         assert_eq!(widths.len(), 1, "{table}");
         assert!(widths[0] <= 40, "{table}");
+    }
+
+    #[test]
+    fn wrapped_json_keeps_its_indentation() {
+        let json = r#"{"order": {"note": "leave it at the back door of the house", "n": 1}}"#;
+        let json = OwnedValue::from_json(json).unwrap();
+        let table = drawn(40, &[("k", Value::Integer(1)), ("j", json.get())]);
+        let lines = "\
+│   ┆     \"note\" : \"leave it at the   │
+│   ┆       back door of the house\"   │
+";
+        let unpadded = |text: &str| {
+            text.lines().map(|it| it.trim_end_matches([' ', '│']).to_owned() + "\n").collect()
+        };
+        let (table, lines): (String, String) = (unpadded(&table), unpadded(lines));
+        assert!(table.contains(&lines), "{table}");
+    }
+
+    /// The table of `rows` as a pipe gets it.
+    fn piped(layout: Layout, rows: &[Vec<String>]) -> String {
+        let (mut page, mut out) = (Page::new(layout, None), Vec::new());
+        for row in rows {
+            let names: Vec<_> = (0..row.len()).map(|column| format!("c{column}")).collect();
+            page.row(
+                names.iter().zip(row).map(|(it, text)| (&**it, Value::String(text))),
+                &mut out,
+            );
+        }
+        page.draw(&mut out);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn padding_stays_in_proportion_to_the_text() {
+        let (long, tall) = ("x".repeat(30_000), "y\n".repeat(10_000));
+        let short = || String::from("z");
+        let long_and_tall = vec![vec![long.clone(), tall.clone()]];
+        let one_long_row = [vec![vec![short()]; 900], vec![vec![long.clone()]]].concat();
+        let tall_among_many = vec![[vec![short(); 1000], vec![tall, long.clone()]].concat()];
+        for rows in [long_and_tall, one_long_row, tall_among_many] {
+            for layout in [Layout::Columns, Layout::Lines] {
+                let table = piped(layout, &rows);
+                assert!(table.len() < 1 << 20, "{} bytes", table.len());
+                assert!(table.contains(&long));
+                assert_eq!(table.matches('y').count(), rows.concat().concat().matches('y').count());
+            }
+        }
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! A table for a pipe or a file, which has no width to fit. Its cells are only padded, which takes
 //! a tenth of the time of [fitting](super::fitted) them.
 
-use super::{Cell, Grid, is_plain};
+use super::{COLUMN_FRAME, Cell, Grid, is_plain, width};
 
 /// The left end, the filling, the joints and the right end of a rule.
 type Rule = [&'static str; 4];
@@ -9,6 +9,14 @@ type Rule = [&'static str; 4];
 const TOP: Rule = ["┌", "─", "┬", "┐\n"];
 const BELOW_HEADER: Rule = ["╞", "═", "╪", "╡\n"];
 const BOTTOM: Rule = ["└", "─", "┴", "┘\n"];
+
+/// Padding multiplies the longest line by the number of lines. A table may grow to this many
+/// characters, or to this many times its text.
+const SMALL_TABLE: usize = 1 << 20;
+const MOST_GROWTH: usize = 16;
+
+/// In a table that would grow more, longer lines stick out of their column.
+const WIDEST_PADDED: usize = 120;
 
 /// Draws tables. Reuse one to save its allocations.
 #[derive(Default)]
@@ -19,18 +27,17 @@ pub(super) struct Pen {
 }
 
 impl Pen {
-    pub fn draw(&mut self, grid: Grid<'_>, out: &mut Vec<u8>) {
-        self.widths.clear();
-        self.widths.resize(grid.columns, 1);
-        let mut are_plain = true;
-        for (column, cell) in (0..grid.columns).cycle().zip(grid.cells) {
-            let widest = if is_plain(cell.text) {
-                cell.text.len()
-            } else {
-                are_plain = false;
-                cell.text.split('\n').map(width).max().unwrap_or(0)
-            };
-            self.widths[column] = self.widths[column].max(widest);
+    /// Draws `grid`, unless tall cells among many columns would make it mostly blank. Returns
+    /// whether it did.
+    pub fn draw(&mut self, grid: Grid<'_>, out: &mut Vec<u8>) -> bool {
+        let are_plain = self.measure(grid, usize::MAX);
+        let rows = grid.cells.len() / grid.columns;
+        let lines = if are_plain { rows } else { height(grid) };
+        if self.is_excessive(lines, grid) {
+            self.measure(grid, WIDEST_PADDED);
+            if grid.has_header && self.is_excessive(lines - rows, grid) {
+                return false;
+            }
         }
         self.rule(TOP, out);
         for (position, row) in grid.cells.chunks(grid.columns).enumerate() {
@@ -44,6 +51,35 @@ impl Pen {
             }
         }
         self.rule(BOTTOM, out);
+        true
+    }
+
+    /// Gives each column the width of its longest line within `limit`. Returns whether every cell
+    /// is one line of ASCII.
+    #[inline]
+    fn measure(&mut self, grid: Grid<'_>, limit: usize) -> bool {
+        self.widths.clear();
+        self.widths.resize(grid.columns, 1);
+        let mut are_plain = true;
+        for (column, cell) in (0..grid.columns).cycle().zip(grid.cells) {
+            let widest = if is_plain(cell.text) {
+                Some(cell.text.len()).filter(|width| *width <= limit)
+            } else {
+                are_plain = false;
+                cell.text.split('\n').map(width).filter(|width| *width <= limit).max()
+            };
+            self.widths[column] = self.widths[column].max(widest.unwrap_or(0));
+        }
+        are_plain
+    }
+
+    /// Whether so many padded lines are out of proportion to the text of `grid`.
+    #[inline]
+    fn is_excessive(&self, lines: usize, grid: Grid<'_>) -> bool {
+        let line: usize = self.widths.iter().map(|width| width + COLUMN_FRAME).sum();
+        let text = || grid.cells.iter().map(|cell| cell.text.len() + COLUMN_FRAME).sum::<usize>();
+        let size = lines.saturating_mul(line);
+        size > SMALL_TABLE && size / MOST_GROWTH > text()
     }
 
     fn tall_row(&mut self, grid: Grid<'_>, row: &[Cell<'_>], out: &mut Vec<u8>) {
@@ -90,6 +126,8 @@ fn line<'t>(
     out.extend_from_slice("│\n".as_bytes());
 }
 
-fn width(line: &str) -> usize {
-    if is_plain(line) { line.len() } else { console::measure_text_width(line) }
+/// The number of lines in the rows of `grid`.
+fn height(grid: Grid<'_>) -> usize {
+    let lines = |cell: &Cell<'_>| 1 + memchr::memchr_iter(b'\n', cell.text.as_bytes()).count();
+    grid.cells.chunks(grid.columns).filter_map(|row| row.iter().map(lines).max()).sum()
 }

@@ -139,6 +139,7 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
     store.set_namespace(shell.database.namespace());
     shell.database.variables().iter().for_each(|(name, value)| store.bind(name, value.clone()));
     shell.database = store;
+    shell.set_place(&place);
     shell.console.status(format_args!("Connected to {place}"));
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::Arguments;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::shell::{Script, Shell, Stop, help};
+use crate::shell::{Script, Shell, Stop, external, help};
 
 pub(super) fn load(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let file = arguments.value("-file")?.or_else(|| arguments.word());
@@ -27,6 +27,19 @@ pub(super) fn load(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()
 pub(super) fn exit(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     arguments.finish()?;
     shell.stop = Some(Stop::Asked);
+    Ok(())
+}
+
+pub(super) fn edit(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
+    arguments.finish()?;
+    if shell.journal.typed.back().is_none_or(|(number, _)| *number != shell.journal.count) {
+        return shell.note("edit works only at the prompt");
+    }
+    shell.rest()?;
+    shell.journal.draft = external::edit(&shell.journal.last_statement)?;
+    shell.journal.last_statement.clone_from(&shell.journal.draft);
+    // A Ctrl-C in the editor was not meant for us.
+    shell.canceller.reset();
     Ok(())
 }
 

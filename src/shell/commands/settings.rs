@@ -6,16 +6,20 @@ use std::num::NonZeroUsize;
 use console::Term;
 
 use super::{Arguments, cluster};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, closest};
 use crate::output::Mode;
+use crate::remote::Place;
 use crate::schema::DEFAULT_NAMESPACE;
 use crate::shell::pager::Pager;
+use crate::shell::question::has_typed_ahead;
 use crate::shell::{Shell, expand_home};
 
 /// What commands have set.
 #[derive(Default)]
 pub(in crate::shell) struct Settings {
     pub timer: bool,
+    /// The host and port of the cluster, if the shell is on one.
+    pub host: Option<String>,
     paging: Paging,
     pub(super) cluster: cluster::Settings,
 }
@@ -31,7 +35,7 @@ enum Paging {
 impl Paging {
     fn height(self) -> Option<usize> {
         match self {
-            // One line of the screen is for the pager's question.
+            // One line of the screen is for the next prompt.
             Paging::ByScreen => Some(usize::from(Term::stdout().size().0).saturating_sub(1)),
             Paging::ByLines(lines) => Some(lines.get()),
             Paging::Off => None,
@@ -42,8 +46,17 @@ impl Paging {
 impl Shell {
     /// A pager for the output of one statement, if that goes to a terminal and paging is on.
     pub(in crate::shell) fn pager(&self) -> Option<Pager> {
-        let screen = self.console.screen()?;
-        Some(Pager::new(self.settings.paging.height()?, screen.width.into(), screen.palette))
+        let (screen, height) = (self.console.screen()?, self.settings.paging.height()?);
+        // A pager would take the rest of a paste for its own keys.
+        (!has_typed_ahead()).then(|| Pager::new(height, screen.width.into()))
+    }
+
+    /// Remembers where the store is, for the prompt.
+    pub(in crate::shell) fn set_place(&mut self, place: &Place) {
+        self.settings.host = match place {
+            Place::File(_) => None,
+            Place::Cluster(endpoint) => endpoint.to_string().split('/').nth(2).map(str::to_owned),
+        };
     }
 }
 
@@ -52,6 +65,7 @@ pub(super) fn mode(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()
         None => shell.mode,
         Some(word) => match word.text.to_ascii_lowercase().as_str() {
             "json" if arguments.switch("-pretty") => Mode::Pretty,
+            "csv" if arguments.switch("-header") => Mode::CsvHeader,
             name => clap::ValueEnum::from_str(name, true).map_err(|_| arguments.invalid(&word))?,
         },
     };
@@ -63,6 +77,8 @@ pub(super) fn mode(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()
         Mode::Column => "COLUMN",
         Mode::Line => "LINE",
         Mode::Csv => "CSV",
+        Mode::CsvHeader => "CSV with a header",
+        Mode::Markdown => "MARKDOWN",
     };
     shell.console.status(format_args!("Query output mode is {name}"));
     Ok(())
@@ -73,8 +89,24 @@ pub(super) fn namespace(shell: &mut Shell, mut arguments: Arguments<'_>) -> Resu
     arguments.finish()?;
     let name = name.as_ref().map(|word| word.text.as_ref());
     shell.database.set_namespace(name);
-    shell.console.status(format_args!("Namespace is {}", name.unwrap_or(DEFAULT_NAMESPACE)));
-    Ok(())
+    let name = name.unwrap_or(DEFAULT_NAMESPACE);
+    shell.console.status(format_args!("Namespace is {name}"));
+    if name.eq_ignore_ascii_case(DEFAULT_NAMESPACE) {
+        return Ok(());
+    }
+    // Oracle accepts an unknown name, and a script may go on to create it. So this is only a note,
+    // and a store that cannot be read is left for the next statement to report.
+    match shell.database.with_catalog(|catalog| catalog.realm()) {
+        Ok(realm) if !realm.has_namespace(name) => {
+            let known = realm.namespaces.iter().map(String::as_str).chain([DEFAULT_NAMESPACE]);
+            let advice = match closest(name, known) {
+                Some(known) => format!("did you mean {known}?"),
+                None => "SHOW NAMESPACES lists those that do".to_owned(),
+            };
+            shell.note(&format!("namespace {name} does not exist; {advice}"))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn output(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {

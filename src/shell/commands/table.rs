@@ -42,7 +42,7 @@ const EXPLAIN: Command = Command {
 pub(in crate::shell) static COMMANDS: &[Command] = &[
     Command {
         name: "mode",
-        usage: "mode [json [-pretty] | column | line | csv]",
+        usage: "mode [json [-pretty] | column | line | csv [-header] | markdown]",
         summary: "Shows or sets the format of rows.",
         example: "mode column",
         run: settings::mode,
@@ -208,9 +208,22 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         name: "page",
         shortest: 4,
         usage: "page [on | off | LINES]",
-        summary: "Shows or sets whether long results pause at the prompt.",
+        summary: "Shows or sets whether long results go to a pager.",
+        details: "At the prompt, a result longer than the screen, or than LINES, goes to $PAGER or less.",
         example: "page off",
         run: settings::page,
+        ..PLAIN
+    },
+    Command {
+        name: "edit",
+        shortest: 4,
+        usage: "edit",
+        summary: "Opens the last statement in your editor.",
+        details: "The editor is $VISUAL, $EDITOR or vi. What you save comes back to the prompt, \
+                  where Enter runs it. In a script it does nothing.",
+        example: "edit",
+        reach: Reach::Outside,
+        run: session::edit,
         ..PLAIN
     },
     Command {

@@ -13,7 +13,7 @@ use crate::syntax::scanner::{TokenKind, Tokens};
 use crate::syntax::{self, Next, Splitter};
 
 /// Where the text to replace starts, and what may replace it.
-type Completions = (usize, Vec<Pair>);
+pub(super) type Completions = (usize, Vec<Pair>);
 
 /// The completions of what stands before `cursor` in `text`.
 pub(super) fn complete(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {

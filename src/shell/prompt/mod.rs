@@ -1,12 +1,14 @@
 //! The `sql->` prompt. A statement of several lines is one text to edit and one entry to recall.
 
 mod complete;
+mod guard;
 mod highlight;
 mod names;
+mod tabs;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustyline::completion::{Completer, Pair};
 use rustyline::config::{Behavior, CompletionType, Config};
@@ -15,15 +17,17 @@ use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::{Hint, Hinter};
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
-use rustyline::{Context, Editor, Helper};
+use rustyline::{Context, Editor, Event, EventHandler, Helper};
 
-use super::commands::Command;
-use super::cutter::{self, first_word, is_sql_verb};
-use super::{Script, Shell, Stop};
+use super::commands::{Command, Ending};
+use super::cutter::{self, Piece, first_word, is_sql_verb};
+use super::{Script, Shell, Stop, foreign};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::output::secrets::Secrets;
-use crate::output::{Palette, Tone};
+use crate::output::{Mode, Palette, Tone};
+use crate::remote::Place;
+use tabs::TabWatcher;
 
 const PROMPT: &str = "sql-> ";
 
@@ -33,25 +37,46 @@ const HIGHLIGHTED_BYTES: usize = 64 << 10;
 /// Output this long may make the pager wait for the user, so the file is released before it.
 const LONG_OUTPUT_BYTES: usize = 256;
 
+/// How a session at the prompt starts out.
+#[derive(Clone, Debug, Default)]
+pub struct PromptSetup {
+    /// The file in which what is typed is kept.
+    pub history: Option<PathBuf>,
+    /// A script that runs first, if it exists.
+    pub startup: Option<PathBuf>,
+    /// The mode that the command line asks for, which that script does not change.
+    pub mode: Option<Mode>,
+}
+
 impl Shell {
-    /// Reads statements from the terminal and runs them, until `exit` or Ctrl-D. The banner calls
-    /// the database `name`, and what is typed is kept in the file `history`.
-    pub fn interact(&mut self, name: &str, history: Option<&Path>) -> Result<()> {
+    /// Reads statements from the terminal and runs them, until `exit` or Ctrl-D. The store is at
+    /// `place`.
+    pub fn interact(&mut self, place: &Place, setup: &PromptSetup) -> Result<()> {
         self.signals.listen(&self.canceller, true)?;
         self.stdin_is_taken = true;
-        self.greet(name)?;
-        let palette = self.console.palette();
-        let prompt = (PROMPT, palette.paint(Tone::Strong, PROMPT));
+        self.set_place(place);
+        self.greet(place)?;
+        if let Some(path) = setup.startup.as_deref().filter(|path| path.exists()) {
+            self.run_startup(path);
+        }
+        self.mode = setup.mode.unwrap_or(self.mode);
+        let (palette, history) = (self.console.palette(), setup.history.as_deref());
         let shell = RefCell::new(self);
         let mut editor = editor().map_err(unreadable)?;
-        editor.set_helper(Some(Assistant { shell: &shell, palette }));
+        let tabs = TabWatcher::default();
+        editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(tabs.clone())));
+        editor.set_helper(Some(Assistant { shell: &shell, palette, tabs }));
         if let Some(history) = history {
             // There is none on the first run, and a damaged one is no reason not to start.
             let _ = editor.load_history(history);
         }
         loop {
             let signals = shell.borrow().signals.clone();
-            let text = match signals.while_idle(|| editor.readline(&prompt)) {
+            let plain = shell.borrow().prompt();
+            let prompt = (plain.as_str(), palette.paint(Tone::Strong, &plain));
+            let draft = std::mem::take(&mut shell.borrow_mut().journal.draft);
+            let read = || editor.readline_with_initial(&prompt, (&draft, ""));
+            let text = match signals.while_idle(read) {
                 Some(Ok(text)) => text,
                 Some(Err(ReadlineError::Interrupted | ReadlineError::Signal(_))) => continue,
                 Some(Err(ReadlineError::Io(error)))
@@ -70,14 +95,31 @@ impl Shell {
         }
     }
 
-    fn greet(&mut self, name: &str) -> Result<()> {
+    fn prompt(&self) -> String {
+        match &self.settings.host {
+            Some(host) => format!("{host} {PROMPT}"),
+            None => PROMPT.to_owned(),
+        }
+    }
+
+    /// Runs the script at `path` without its status lines. An error ends it, but not the session.
+    fn run_startup(&mut self, path: &Path) {
+        let was_quiet = std::mem::replace(&mut self.console.quiet, true);
+        if let Err(error) = Script::open(path).map(|it| self.run(it)).and_then(|()| self.rest()) {
+            self.fail(&error, "", None);
+        }
+        self.console.quiet = was_quiet;
+        self.resume();
+    }
+
+    fn greet(&mut self, place: &Place) -> Result<()> {
         self.progress_bar("Waiting for another process", None);
         let opened = self.probe();
         self.console.progress.hide();
         opened?;
         if self.console.screen().is_some() {
             self.console.status(format_args!(
-                "nosqlsh {} on {name}\nEnd statements with \";\". Try \"help\", \"mode column\" and Tab. Ctrl-D quits.",
+                "nosqlsh {} on {place}\nEnd statements with \";\". Try \"help\", \"mode column\" and Tab. Ctrl-D quits.",
                 env!("CARGO_PKG_VERSION")
             ));
         }
@@ -91,12 +133,7 @@ impl Shell {
         while self.stop.is_none()
             && let Some(piece) = script.next()
         {
-            self.journal.record_typed(script.text(piece));
-            self.console.set_pager(self.pager());
-            self.progress_bar("Working", None);
-            self.step(&mut script, piece);
-            let is_long = self.console.waiting() >= LONG_OUTPUT_BYTES;
-            if let Err(error) = if is_long { self.rest() } else { self.settle() } {
+            if let Err(error) = self.run_typed_piece(&mut script, piece) {
                 self.fail(&error, "", None);
             }
             // Leaving the pager ends one result, not the session.
@@ -111,6 +148,27 @@ impl Shell {
         let goes_on = self.stop != Some(Stop::Asked);
         self.resume();
         goes_on
+    }
+
+    fn run_typed_piece(&mut self, script: &mut Script, piece: Piece) -> Result<()> {
+        let text = script.text(piece);
+        if piece.command.is_none() {
+            self.confirm_destruction(text)?;
+        }
+        if piece.command.is_none_or(|command| command.ending == Ending::Semicolon) {
+            self.journal.last_statement = format!("{text};");
+        }
+        self.journal.record_typed(text);
+        self.console.set_pager(self.pager());
+        self.progress_bar("Working", None);
+        self.step(script, piece);
+        let is_long = self.console.waiting() >= LONG_OUTPUT_BYTES;
+        let printed = if is_long { self.rest() } else { self.settle() };
+        let pager = self.console.set_pager(None);
+        if pager.as_ref().is_some_and(|pager| pager.is_running()) {
+            self.rest()?;
+        }
+        printed
     }
 }
 
@@ -141,6 +199,7 @@ fn remember(editor: &mut Editor<Assistant<'_, '_>, FileHistory>, text: &str, fil
 struct Assistant<'a, 's> {
     shell: &'a RefCell<&'s mut Shell>,
     palette: Palette,
+    tabs: TabWatcher,
 }
 
 impl Helper for Assistant<'_, '_> {}
@@ -155,7 +214,7 @@ impl Validator for Assistant<'_, '_> {
 
 /// A line that nothing could complete is better refused at once than after a semicolon.
 fn can_go_on(piece: &str) -> bool {
-    is_sql_verb(first_word(piece))
+    is_sql_verb(first_word(piece)) && foreign::equivalent(piece).is_none()
         || Command::starting(piece).is_some()
         || piece.contains("/*")
         || piece.trim_end().contains('\n')
@@ -170,12 +229,14 @@ impl Completer for Assistant<'_, '_> {
         cursor: usize,
         _: &Context<'_>,
     ) -> rustyline::Result<(usize, Vec<Pair>)> {
-        let shell = &mut *self.shell.borrow_mut();
-        shell.canceller.reset();
-        let completions = shell.glance(|database| complete::complete(database, text, cursor));
-        // Nothing was written, so nothing is lost if closing fails.
-        let _ = shell.database.release();
-        Ok(completions)
+        Ok(self.tabs.complete(&text[..cursor], || {
+            let shell = &mut *self.shell.borrow_mut();
+            shell.canceller.reset();
+            let completions = shell.glance(|database| complete::complete(database, text, cursor));
+            // Nothing was written, so nothing is lost if closing fails.
+            let _ = shell.database.release();
+            completions
+        }))
     }
 }
 

@@ -27,7 +27,7 @@ use header::Target;
 use scan::{Cell, Scanner};
 
 /// The heading of the column that holds the rest of a JSON collection's document, as an object.
-pub(super) const OTHER_FIELDS: &str = "(other fields)";
+pub const OTHER_FIELDS: &str = "(other fields)";
 
 /// How to read a CSV file. What is `None` is taken from the file, if the file leaves no doubt.
 #[derive(Clone, Copy, Debug, Default)]

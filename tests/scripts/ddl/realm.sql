@@ -106,3 +106,15 @@ DROP NAMESPACE lab CASCADE;
 --> Statement completed successfully
 SHOW AS JSON TABLES;
 --> {"tables" : ["t","t.c"]}
+
+-- A namespace that does not exist is taken, as in Oracle, but not in silence.
+CREATE NAMESPACE warehouse;
+--> Statement completed successfully
+namespace warehuose
+--> Namespace is warehuose
+--> Note: namespace warehuose does not exist; did you mean warehouse?
+namespace elsewhere
+--> Namespace is elsewhere
+--> Note: namespace elsewhere does not exist; SHOW NAMESPACES lists those that do
+namespace WAREHOUSE
+--> Namespace is WAREHOUSE

@@ -119,12 +119,83 @@ mode xml
 -->   |
 --> 1 | mode xml
 -->   |      ^^^
---> hint: usage: mode [json [-pretty] | column | line | csv]
+--> hint: usage: mode [json [-pretty] | column | line | csv [-header] | markdown]
 mode csv -pretty
 --> Error handling command mode csv -pretty: Error: at (1, 9) Invalid argument: -pretty
 -->   |
 --> 1 | mode csv -pretty
 -->   |          ^^^^^^^
---> hint: usage: mode [json [-pretty] | column | line | csv]
+--> hint: usage: mode [json [-pretty] | column | line | csv [-header] | markdown]
 mode
 --> Query output mode is COLUMN
+
+-- With a header, and in Markdown, users' text stays text.
+CREATE TABLE marked (k INTEGER, user_note STRING, PRIMARY KEY(k));
+--> Statement completed successfully
+INSERT INTO marked VALUES (1, "=1+1");
+--> ┌─────────────────┐
+--> │ NumRowsInserted │
+--> ╞═════════════════╡
+--> │               1 │
+--> └─────────────────┘
+--> 1 row returned
+INSERT INTO marked VALUES (20, "a|b\n<i>*c*</i> [d](e) \\ _f_ &amp; `g`");
+--> ┌─────────────────┐
+--> │ NumRowsInserted │
+--> ╞═════════════════╡
+--> │               1 │
+--> └─────────────────┘
+--> 1 row returned
+INSERT INTO marked VALUES (300, NULL);
+--> ┌─────────────────┐
+--> │ NumRowsInserted │
+--> ╞═════════════════╡
+--> │               1 │
+--> └─────────────────┘
+--> 1 row returned
+mode csv -header
+--> Query output mode is CSV with a header
+SELECT * FROM marked;
+--> "k","user_note"
+--> 1,"'=1+1"
+--> 20,"a|b
+--> <i>*c*</i> [d](e) \ _f_ &amp; `g`"
+--> 300,
+--> 3 rows returned
+SELECT k FROM marked WHERE k = 0;
+--> "k"
+--> 0 row returned
+mode markdown
+--> Query output mode is MARKDOWN
+SELECT * FROM marked;
+--> |   k | user_note |
+--> | --: | --------- |
+--> |   1 | =1+1      |
+--> |  20 | a\|b<br>&lt;i&gt;\*c\*&lt;/i&gt; \[d\](e) \\ \_f\_ &amp;amp; \`g\` |
+--> | 300 | NULL      |
+--> 3 rows returned
+CREATE TABLE loose (k INTEGER, PRIMARY KEY(k)) AS JSON COLLECTION;
+--> Statement completed successfully
+INSERT INTO loose VALUES (1, {"a|b": [1, 2]});
+--> | NumRowsInserted |
+--> | --------------: |
+--> |               1 |
+--> 1 row returned
+INSERT INTO loose VALUES (2, {});
+--> | NumRowsInserted |
+--> | --------------: |
+--> |               1 |
+--> 1 row returned
+SELECT * FROM loose;
+--> |   k | a\|b    |
+--> | --: | ------- |
+--> |   1 | \[1,2\] |
+--> |   2 |         |
+--> 2 rows returned
+mode csv -header
+--> Query output mode is CSV with a header
+SELECT * FROM loose;
+--> "k","(other fields)"
+--> 1,"{""a|b"":[1,2]}"
+--> 2,
+--> 2 rows returned

@@ -1,0 +1,8 @@
+//! The prompt, driven through a pseudo-terminal.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may fail as tests do")]
+
+mod cluster;
+mod editing;
+mod screen;
+mod terminal;
