@@ -32,6 +32,11 @@ impl Prepared {
         }
     }
 
+    /// Fails if Oracle's proxy would refuse it, because an SDK could not finish it.
+    pub fn check_for_sdk(&self) -> Result<()> {
+        crate::plan::check_for_sdk(&self.plan.plan)
+    }
+
     /// The table that it writes, or the first that it reads.
     pub fn table(&self) -> &Table {
         match &self.plan.plan.work {

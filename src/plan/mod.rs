@@ -12,6 +12,7 @@ mod pipeline;
 mod predicates;
 mod proof;
 mod query;
+mod sdk;
 mod unnest_hint;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use access::{Access, Bound, Fetch};
 pub use explain::explain;
 pub use pipeline::{Pipeline, Stage};
 pub use query::Query;
+pub use sdk::check_for_sdk;
 
 use crate::check::{Checked, Clause, Expr, Insert, Parameter, Projection, RowTtl, Statement};
 use crate::codec;

@@ -59,13 +59,15 @@ pub(super) struct Client {
     http: Arc<Http>,
     pub policy: Policy,
     pub canceller: Canceller,
+    /// Until a proxy has answered, a refused connection means a wrong address, not a restart.
+    has_connected: bool,
 }
 
 impl Client {
     /// Fails unless a proxy answers.
     pub fn connect(http: Http, canceller: Canceller) -> Result<Self> {
         let policy = Policy { timeout: CONNECT_TIMEOUT, ..Policy::default() };
-        let client = Client { http: Arc::new(http), policy, canceller };
+        let client = Client { http: Arc::new(http), policy, canceller, has_connected: false };
         let call = Call { table: Some(PROBED_TABLE), ..Call::new(Opcode::GetTable, Effect::Reads) };
         match client.call::<response::Table>(call, &request::GetTable::default()) {
             Ok(_) => {}
@@ -76,7 +78,7 @@ impl Client {
             }
             Err(fault) => return Err(fault.cause()),
         }
-        Ok(Client { policy: Policy::default(), ..client })
+        Ok(Client { policy: Policy::default(), has_connected: true, ..client })
     }
 
     pub fn is_secure(&self) -> bool {
@@ -104,7 +106,9 @@ impl Client {
                 Ok(response) => return Ok(response),
                 Err(fault) => fault,
             };
-            may_be_done |= call.effect != Effect::Reads && !fault.did_nothing();
+            // The proxy also gives this code to some plain mistakes in DDL.
+            let is_bad_ddl = call.opcode == Opcode::SystemRequest && fault.is(ErrorCode::Unknown);
+            may_be_done |= call.effect != Effect::Reads && !fault.did_nothing() && !is_bad_ddl;
             let pause = FIRST_PAUSE * (1 << retries);
             let has_time = retries < RETRIES && began.elapsed() + pause < self.policy.timeout;
             if !(self.may_retry(&fault, call.effect) && has_time && self.pause(pause).is_ok()) {
@@ -122,6 +126,7 @@ impl Client {
                 self.http.has_user()
             }
             Fault::Refused(failure) => failure.code.is_retryable() && is_safe,
+            Fault::Unreachable(_) => self.has_connected,
             Fault::Lost(_) => is_safe,
             Fault::Unknown(_) | Fault::Own(_) => false,
         }

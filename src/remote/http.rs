@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use ureq::http::header::{COOKIE, SET_COOKIE};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Timeout};
 
@@ -34,6 +35,8 @@ pub(super) struct Http {
     /// The header that logs in.
     credentials: Option<String>,
     session: Mutex<Option<Session>>,
+    /// The `session` cookie, by which a load balancer keeps us at one proxy.
+    affinity: Mutex<Option<String>>,
     requests: AtomicU32,
 }
 
@@ -69,6 +72,7 @@ impl Http {
             clock,
             credentials,
             session: Mutex::default(),
+            affinity: Mutex::default(),
             requests: AtomicU32::new(1),
         })
     }
@@ -91,11 +95,20 @@ impl Http {
         if let Some(bearer) = self.bearer()? {
             request = request.header("authorization", bearer);
         }
+        let affinity = || self.affinity.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(cookie) = &*affinity() {
+            request = request.header(COOKIE, cookie);
+        }
         // A limit on the whole call would have the library start a thread to look the host up.
         let timeout = Some(timeout);
         let request = request.config().timeout_connect(timeout);
         let request = request.timeout_per_write(timeout).timeout_per_read(timeout).build();
         let mut response = request.send(body).map_err(|error| self.fault(error))?;
+        let cookies = response.headers().get_all(SET_COOKIE).iter();
+        let mut cookies = cookies.filter_map(|header| header.to_str().ok()?.split(';').next());
+        if let Some(cookie) = cookies.rfind(|cookie| cookie.starts_with("session=")) {
+            *affinity() = Some(cookie.to_owned());
+        }
         let status = response.status();
         if !status.is_success() {
             let error = self.error(format_args!("answers HTTP {status}"));
@@ -178,8 +191,9 @@ impl Http {
     /// Tells a request that never left from one that may have been carried out.
     fn fault(&self, error: ureq::Error) -> Fault {
         use io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
-        let unreachable =
-            |why: &dyn std::fmt::Display| self.error(format!("cannot be reached: {why}"));
+        let unreachable = |why: &dyn std::fmt::Display| {
+            Fault::Unreachable(self.error(format!("cannot be reached: {why}")))
+        };
         match &error {
             ureq::Error::Io(cause) => match cause.get_ref().and_then(|it| it.downcast_ref()) {
                 Some(rustls::Error::InvalidCertificate(why)) => self.distrusted(why).into(),
@@ -188,7 +202,7 @@ impl Http {
                     ConnectionRefused | HostUnreachable | NetworkUnreachable
                 ) =>
                 {
-                    unreachable(cause).into()
+                    unreachable(cause)
                 }
                 _ => Fault::Lost(self.error(format_args!("gives no answer: {cause}"))),
             },
@@ -198,7 +212,7 @@ impl Http {
             ureq::Error::Timeout(Timeout::Connect | Timeout::Resolve)
             | ureq::Error::HostNotFound
             | ureq::Error::ConnectionFailed
-            | ureq::Error::Http(_) => unreachable(&error).into(),
+            | ureq::Error::Http(_) => unreachable(&error),
             ureq::Error::Timeout(_) => Fault::Lost(
                 self.error("gives no answer in time").with_hint("the timeout command allows more"),
             ),
@@ -242,6 +256,25 @@ mod tests {
 
     use super::*;
     use crate::engine::SystemClock;
+
+    #[test]
+    fn the_session_cookie_is_sent_back() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
+        let proxy = std::thread::spawn(move || {
+            ["session=a; Path=/", "other=b", "session=c", "other=d"].map(|cookie| {
+                let (mut connection, _) = listener.accept().unwrap();
+                let lines = BufReader::new(&connection).lines().map(Result::unwrap);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let headers = format!("connection: close\r\nset-cookie: {cookie}");
+                write!(connection, "HTTP/1.1 200 OK\r\n{headers}\r\n\r\n").unwrap();
+                head.iter().filter_map(|line| line.strip_prefix("cookie: ")).collect::<String>()
+            })
+        });
+        let http = Http::new(&endpoint, &Access::default(), Arc::new(SystemClock)).unwrap();
+        (0..4).for_each(|_| drop(http.post(&[], None, LOGIN_TIMEOUT).unwrap()));
+        assert_eq!(proxy.join().unwrap(), ["", "session=a", "session=a", "session=c"]);
+    }
 
     #[test]
     fn an_old_login_is_renewed_or_else_made_anew() {

@@ -15,6 +15,8 @@ pub(super) const LOG_IN: &str = "log in with --user, or with -username in connec
 pub(super) enum Fault {
     /// The cluster said no.
     Refused(Failure),
+    /// No connection could be made, so nothing was sent.
+    Unreachable(Error),
     /// No answer came.
     Lost(Error),
     /// A write may or may not have been done.
@@ -43,13 +45,9 @@ impl From<Fault> for Error {
 impl Fault {
     /// Whether the request is known to have had no effect.
     pub fn did_nothing(&self) -> bool {
-        use ErrorCode::{RetryAuthentication, SecurityPending, Unavailable};
         match self {
-            Fault::Refused(Failure { code, .. }) => {
-                !code.is_retryable()
-                    || matches!(code, Unavailable | SecurityPending | RetryAuthentication)
-            }
-            Fault::Own(_) => true,
+            Fault::Refused(failure) => !failure.code.leaves_outcome_open(),
+            Fault::Own(_) | Fault::Unreachable(_) => true,
             Fault::Lost(_) | Fault::Unknown(_) => false,
         }
     }
@@ -63,7 +61,10 @@ impl Fault {
     pub fn cause(self) -> Error {
         let Failure { code, message } = match self {
             Fault::Refused(failure) => failure,
-            Fault::Lost(error) | Fault::Unknown(error) | Fault::Own(error) => return error,
+            Fault::Unreachable(error)
+            | Fault::Lost(error)
+            | Fault::Unknown(error)
+            | Fault::Own(error) => return error,
         };
         let error = Error::new(code.kind(), Words::of(&message).text);
         match code {

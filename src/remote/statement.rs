@@ -46,7 +46,8 @@ impl Cluster {
         let answer = parse(sql).and_then(|it| describe::answer(&it, namespace, &self.catalog()));
         answer.map(Reply::Text).or_else(|ours| {
             system(&self.client, sql, namespace, Effect::Reads).map_err(|theirs| {
-                if ours.hint().is_some() && theirs.did_nothing() { ours.into() } else { theirs }
+                let is_refused = matches!(&theirs, Fault::Refused(it) if !it.code.is_retryable());
+                if ours.hint().is_some() && is_refused { ours.into() } else { theirs }
             })
         })
     }
@@ -92,7 +93,9 @@ pub(super) fn system(
                 ErrorKind::Cancelled,
                 "the wait was cancelled, but the cluster goes on with the statement",
             )),
-            Fault::Own(error) | Fault::Lost(error) => Fault::Unknown(error),
+            Fault::Own(error) | Fault::Unreachable(error) | Fault::Lost(error) => {
+                Fault::Unknown(error)
+            }
             refused => refused,
         })?;
         pause = LONGEST_POLL.min(pause * 2);

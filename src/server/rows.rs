@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::Answer;
 use super::operation::{illegal, refuse_metadata, required};
-use super::values::{Adapter, Mismatch};
+use super::values::{Adapter, UnknownFields};
 use crate::engine::Connection;
 use crate::exec::{
     ColumnBounds, Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, RowRange,
 };
 use crate::schema::{Table, Ttl, TtlUnit};
+use crate::value::cast::{Conversion, cast};
 use crate::value::text::excerpt;
-use crate::value::{Arena, OwnedValue, Type, Value};
+use crate::value::{Arena, OwnedValue, Type, Value, compare};
 use crate::wire::{Bytes, Opcode, Row, request, response};
 
 pub(super) fn get(
@@ -90,15 +91,23 @@ pub(super) fn delete_range(
 
 fn bounds<'a>(
     range: &'a request::FieldRange,
-    table: &Table,
+    table: &'a Table,
     adapter: Adapter<'a>,
 ) -> Answer<ColumnBounds<'a>> {
     let ty = table.column(&range.column).map_or(&Type::Any, |column| &column.field.ty);
     let end = |end: &request::RangeEnd| -> Answer<_> {
-        Ok((adapter.value(given(&end.value, "a value to end its range")?, ty)?, end.is_inclusive))
+        let value = adapter.value(given(&end.value, "a value to end its range")?, ty)?;
+        Ok((cast(value, ty, Conversion::Load, adapter.arena)?, end.is_inclusive))
     };
     let [low, high] = [&range.start, &range.end].map(|it| it.as_ref().map(end).transpose());
-    Ok(ColumnBounds { column: &range.column, low: low?, high: high? })
+    let (low, high) = (low?, high?);
+    if let Some(((start, has_start), (end, has_end))) = low.zip(high)
+        && let order = compare::order(start, end)
+        && (order.is_gt() || order.is_eq() && !(has_start && has_end))
+    {
+        return Err(illegal("the start of a range must come before its end"));
+    }
+    Ok(ColumnBounds { column: &range.column, low, high })
 }
 
 pub(super) fn named_table(database: &mut Connection, name: Option<&str>) -> Answer<Arc<Table>> {
@@ -131,11 +140,11 @@ fn keyed_write<'a>(
         KeyedAction::Delete(Adapter::new(arena).key(given(&request.key, "a key")?, &table)?)
     } else {
         let is_exact = request.exact_match == Some(true);
-        let mismatch = if is_exact { Mismatch::Refuse } else { Mismatch::Tolerate };
+        let unknown_fields = if is_exact { UnknownFields::Refuse } else { UnknownFields::Drop };
         let original = given(&request.row, "a row")?;
         KeyedAction::Put {
             original,
-            row: Adapter { mismatch, arena }.row(original, &table)?,
+            row: Adapter { unknown_fields, arena }.row(original, &table)?,
             ttl: request.ttl.as_deref().map(ttl).transpose()?,
             keeps_expiry: request.update_ttl != Some(true),
         }

@@ -93,6 +93,7 @@ impl Statements {
                 place.insert(prepared)
             }),
         };
+        let prepared = prepared.and_then(|prepared| prepared.check_for_sdk().map(|()| prepared));
         prepared.map_err(|error| placed(error, source.sql))
     }
 }

@@ -12,7 +12,7 @@ use super::statements::placed;
 use crate::check::ddl::{existing_table, find_index, resolve_name};
 use crate::describe::{self, ddl::show_ddl};
 use crate::engine::{Connection, Outcome};
-use crate::error::{Result, Span};
+use crate::error::{ErrorKind, Result, Span};
 use crate::schema::{Catalog, Index, IndexedAs, TableName};
 use crate::syntax::ast::{Name, Statement};
 use crate::syntax::parse;
@@ -31,7 +31,9 @@ pub(super) fn change(
         return Err(cloud_only("limits and tags for tables"));
     }
     let sql = required(statement.as_deref(), "a statement")?;
-    let (name, state) = match parse(sql).map_err(|error| placed(error, sql))? {
+    let statement = parse(sql).map_err(|error| placed(error, sql))?;
+    let may_exist = matches!(&statement, Statement::CreateTable(it) if it.if_not_exists);
+    let (name, state) = match statement {
         Statement::CreateTable(it) => (it.name, TableState::Creating),
         Statement::DropTable(it) => (it.name, TableState::Dropping),
         Statement::AlterTable(it) => (it.name, TableState::Updating),
@@ -40,7 +42,11 @@ pub(super) fn change(
         _ => return Err(illegal("a table request takes only DDL on a table or an index")),
     };
     let name = resolve_name(&name, database.namespace());
-    let outcome = database.execute(sql).map_err(|error| placed(error, sql))?;
+    let outcome = match database.execute(sql) {
+        // Unlike a system request, this does not mind that the table has been altered since.
+        Err(error) if may_exist && error.kind() == ErrorKind::TableExists => Outcome::Unchanged,
+        outcome => outcome.map_err(|error| placed(error, sql))?,
+    };
     database.take_notes();
     let mut response = database.with_catalog(|catalog| table_response(&name, catalog))?;
     if matches!(outcome, Outcome::Changed) {
@@ -132,7 +138,8 @@ pub(super) fn list(
     let prefix = namespace.map(|name| TableName::namespace_prefix(Some(name))).unwrap_or_default();
     let tables = database.with_catalog(|catalog| catalog.tables(&prefix))?;
     let mut names: Vec<_> = tables.iter().map(|table| table.name.to_string()).collect();
-    names.sort_by_cached_key(|name| name.to_lowercase());
+    // Children come before their parent, so that tables can be dropped in this order.
+    names.sort_by_cached_key(|name| name.to_lowercase().replace('.', "\0") + "\x01");
     let most = if limit == 0 { usize::MAX } else { limit };
     let names: Vec<_> = names.into_iter().skip(start).take(most).collect();
     let next = (!names.is_empty()).then(|| (start + names.len()) as i32);
@@ -172,16 +179,20 @@ fn principals(sql: &str, user: Option<&str>) -> Option<String> {
     const ROLES: [&str; 6] =
         ["dbadmin", "public", "readonly", "readwrite", "sysadmin", "writesystable"];
     let words: Vec<_> = sql.split_whitespace().map(str::to_lowercase).collect();
-    Some(match (words.join(" ").as_str(), user) {
-        ("show users", _) => {
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    Some(match (&words[..], user) {
+        (["show", "user", _], None) => String::new(),
+        (["show", "users"], _) => {
             user.map(|name| format!("user: id=u1 name={name}")).unwrap_or_default()
         }
-        ("show roles", _) => ROLES.map(|name| format!("role: name={name}")).join("\n"),
-        ("show as json users", None) => json!({}).to_string(),
-        ("show as json users", Some(name)) => {
+        (["show", "roles"], _) => ROLES.map(|name| format!("role: name={name}")).join("\n"),
+        (["show", "as", "json", "users"] | ["show", "as", "json", "user", _], None) => {
+            json!({}).to_string()
+        }
+        (["show", "as", "json", "users"], Some(name)) => {
             json!({"users": [{"id": "u1", "name": name}]}).to_string()
         }
-        ("show as json roles", _) => {
+        (["show", "as", "json", "roles"], _) => {
             json!({"roles": ROLES.map(|name| json!({"name": name}))}).to_string()
         }
         _ => return None,

@@ -2,53 +2,61 @@
 //!
 //! A language has fewer types than a table, so the protocol lets one stand for another: a whole
 //! double for an INTEGER, milliseconds for a TIMESTAMP, an array for a RECORD. This settles those,
-//! and makes every object a map. Whatever
-//! does not fit is left as it is, for the engine to refuse with its reason.
+//! makes every object a map, and refuses what an import takes but Oracle's proxy does not. Whatever
+//! else does not fit is left as it is, for the engine to refuse with its reason.
 
 use crate::error::{Error, Result};
-use crate::schema::Table;
+use crate::schema::{Generated, Table};
 use crate::value::cast::{Conversion, cast};
 use crate::value::compare::Comparison;
-use crate::value::text::{self, excerpt};
-use crate::value::{Arena, Encoder, Field, Type, Value};
+use crate::value::text::{self, describe, excerpt};
+use crate::value::{Arena, Encoder, Type, Value};
 
-/// What to do about an object whose fields are not those of its table or its record type.
+/// What to do about a field that its table or its record type lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mismatch {
-    /// Drop unknown fields, and leave missing ones to their defaults.
-    Tolerate,
-    /// Refuse both.
+pub(super) enum UnknownFields {
+    Drop,
     Refuse,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Adapter<'a> {
-    pub mismatch: Mismatch,
+    pub unknown_fields: UnknownFields,
     pub arena: &'a Arena,
 }
 
+/// The type of the fields of a JSON collection. Unlike a JSON column, it converts nothing to text.
+const DOCUMENT: &Type = &Type::AnyJsonAtomic;
+
 impl<'a> Adapter<'a> {
     pub fn new(arena: &'a Arena) -> Self {
-        Adapter { mismatch: Mismatch::Tolerate, arena }
+        Adapter { unknown_fields: UnknownFields::Drop, arena }
     }
 
     /// A row of `table`.
     pub fn row(self, row: Value<'_>, table: &Table) -> Result<Value<'a>> {
-        let plain = table.columns.iter().filter(|column| column.generator.is_none());
-        self.check_none_missing(row, plain.map(|column| &column.field))?;
-        let other = table.json_collection.then_some(&Type::Json);
+        if let (Some((column, identity)), Value::Map(given) | Value::Record(given)) =
+            (table.identity(), row)
+            && identity.when == Generated::Always
+            && given.get_ignoring_case(&column.field.name).is_some()
+        {
+            let name = &column.field.name;
+            return Err(Error::invalid(format!("the column {name} is GENERATED ALWAYS"))
+                .with_hint("leave it out of the row, or change the row with UPDATE"));
+        }
+        let other = table.json_collection.then_some(DOCUMENT);
         self.object(row, |name| table.column(name).map(|column| &column.field.ty).or(other))
     }
 
-    /// A key of `table`, or the start of one.
+    /// A key of `table`, or the start of one. Other fields are dropped, so a row can be its key.
     pub fn key(self, key: Value<'_>, table: &Table) -> Result<Value<'a>> {
-        self.object(key, |name| Some(table.column(name).map_or(&Type::Any, |it| &it.field.ty)))
+        self.object(key, |name| table.column(name).filter(|it| it.is_key()).map(|it| &it.field.ty))
     }
 
     /// A value of type `ty`.
     pub fn value(self, value: Value<'_>, ty: &Type) -> Result<Value<'a>> {
-        // Where no type is declared, only a null inside an array or an object must be JSON's.
-        if (value, ty) == (Value::Null, &Type::Any) {
+        // Only a null inside an array or an object must be JSON's.
+        if value == Value::Null {
             return Ok(Value::Null);
         }
         let mut out = Encoder::default();
@@ -67,7 +75,6 @@ impl<'a> Adapter<'a> {
     fn write(self, value: Value<'_>, ty: &Type, out: &mut Encoder) -> Result<()> {
         match (value, ty) {
             (Value::Map(_) | Value::Record(_), Type::Record(fields)) => {
-                self.check_none_missing(value, fields.iter())?;
                 let type_of =
                     |name: &str| fields.iter().find(|it| it.is_named(name)).map(|it| &it.ty);
                 self.write_object(value, &type_of, out)?;
@@ -89,7 +96,7 @@ impl<'a> Adapter<'a> {
                 }
                 out.end(array);
             }
-            _ => out.value(self.atom(value, ty)),
+            _ => out.value(self.atom(value, ty)?),
         }
         Ok(())
     }
@@ -108,34 +115,40 @@ impl<'a> Adapter<'a> {
         for (name, value) in fields.iter() {
             match type_of(name) {
                 Some(ty) => self.write(value, ty, out.field(&mut map, name))?,
-                None if self.mismatch == Mismatch::Tolerate => {}
-                None => return Err(inexact(name, "is not in the table")),
+                None if self.unknown_fields == UnknownFields::Drop => {}
+                None => {
+                    let name = excerpt(name);
+                    return Err(Error::invalid(format!(
+                        "the row must match exactly, and the field {name:?} is not in the table"
+                    )));
+                }
             }
         }
         out.end(map);
         Ok(())
     }
 
-    fn check_none_missing<'f>(
-        self,
-        object: Value<'_>,
-        mut fields: impl Iterator<Item = &'f Field>,
-    ) -> Result<()> {
-        let (Mismatch::Refuse, Value::Map(given) | Value::Record(given)) = (self.mismatch, object)
-        else {
-            return Ok(());
-        };
-        let missing = fields.find(|field| given.get_ignoring_case(&field.name).is_none());
-        missing.map_or(Ok(()), |field| Err(inexact(&field.name, "is missing")))
-    }
-
-    fn atom<'v>(self, value: Value<'v>, ty: &'v Type) -> Value<'v>
+    fn atom<'v>(self, value: Value<'v>, ty: &'v Type) -> Result<Value<'v>>
     where
         'a: 'v,
     {
         let assigned = || cast(value, ty, Conversion::Assignment, self.arena).ok();
         let adapted = match (value, ty) {
-            (Value::Null, Type::Json | Type::Any) => Some(Value::JsonNull),
+            (Value::Null, Type::Json | Type::Any | DOCUMENT) => Some(Value::JsonNull),
+            (Value::Timestamp(_) | Value::Binary(_), DOCUMENT) => {
+                let message = format!("a JSON collection cannot hold {}", describe(value));
+                return Err(Error::invalid(message).with_hint("send it as a string"));
+            }
+            (_, Type::Float | Type::Double) if would_be_rounded(value, ty) => {
+                return Err(Error::invalid(format!(
+                    "{ty} cannot hold {} exactly",
+                    describe(value)
+                )));
+            }
+            // An import would also take a space for the T.
+            (Value::String(_), Type::Timestamp(_)) => {
+                Some(cast(value, ty, Conversion::Assignment, self.arena)?)
+            }
             (Value::Timestamp(_) | Value::Binary(_), Type::Json) => {
                 Some(Value::String(text::of(value, self.arena)))
             }
@@ -150,19 +163,27 @@ impl<'a> Adapter<'a> {
             | (Value::Integer(_) | Value::Long(_), Type::Timestamp(_)) => assigned(),
             _ => None,
         };
-        adapted.unwrap_or(value)
+        Ok(adapted.unwrap_or(value))
     }
+}
+
+/// Whether `value` is a whole number that the floating-point type `ty` has too few digits for.
+fn would_be_rounded(value: Value<'_>, ty: &Type) -> bool {
+    let whole = match value {
+        Value::Number(text) => text.parse().ok(),
+        _ => value.as_i64(),
+    };
+    whole.is_some_and(|whole: i64| match ty {
+        Type::Float => whole as f32 as i64 != whole,
+        _ => whole as f64 as i64 != whole,
+    })
 }
 
 /// The type of the elements of an array, or of the values of a map.
 fn part_type(ty: &Type) -> &Type {
     match ty {
         Type::Array(part) | Type::Map(part) => part,
-        Type::Json => ty,
+        Type::Json | DOCUMENT => ty,
         _ => &Type::Any,
     }
-}
-
-fn inexact(name: &str, fault: &str) -> Error {
-    Error::invalid(format!("the row must match exactly, and the field {:?} {fault}", excerpt(name)))
 }

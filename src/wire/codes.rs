@@ -175,6 +175,10 @@ codes! {
         UnsupportedQueryVersion = 27,
         /// The schema has changed since the statement was prepared.
         PrepareAgain = 28,
+        /// The table's read units are used up for now.
+        ReadLimitExceeded = 50,
+        /// Its write units are.
+        WriteLimitExceeded = 51,
         /// The request's time ran out.
         Timeout = 100,
         /// The server failed, perhaps for the moment.
@@ -195,7 +199,15 @@ codes! {
 impl ErrorCode {
     /// Whether the protocol invites the client to send the request again.
     pub fn is_retryable(self) -> bool {
-        (100..=124).contains(&self.number())
+        use ErrorCode::{ReadLimitExceeded, TableNotReady, WriteLimitExceeded};
+        matches!(self, TableNotReady | ReadLimitExceeded | WriteLimitExceeded)
+            || (100..=124).contains(&self.number())
+    }
+
+    /// Whether the request may have been carried out all the same.
+    pub fn leaves_outcome_open(self) -> bool {
+        use ErrorCode::{RetryAuthentication, SecurityPending, Unavailable};
+        self.number() >= 100 && !matches!(self, Unavailable | SecurityPending | RetryAuthentication)
     }
 
     /// The nearest kind of our own errors.

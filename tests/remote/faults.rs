@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use nosqlsh::ErrorKind;
-use nosqlsh::backend::Backend;
+use nosqlsh::backend::{Backend, Policy};
 use nosqlsh::wire::{self, ErrorCode, Failure, Opcode, request};
 
 use crate::{Folder, SAMPLE, Server, assert_says, connect, proxy};
@@ -36,7 +36,10 @@ fn flaky(server: &Server, opcode: Opcode, code: Option<ErrorCode>) -> (String, A
 
 #[test]
 fn only_what_is_safe_is_sent_again() {
-    use ErrorCode::{IllegalState, ServerError, Timeout, Unavailable};
+    use ErrorCode::{
+        IllegalState, ReadLimitExceeded, ServerError, TableNotReady, Timeout, Unavailable, Unknown,
+        WriteLimitExceeded,
+    };
     use Opcode::{Put, Query, SystemRequest};
     let (folder, server) = with_table();
     let (select, insert) = ("SELECT * FROM t", "UPSERT INTO t VALUES (1)");
@@ -46,6 +49,11 @@ fn only_what_is_safe_is_sent_again() {
         (select, Query, Some(ServerError), 3),
         (select, Query, Some(IllegalState), 1),
         (insert, Query, Some(Unavailable), 3),
+        (select, Query, Some(ReadLimitExceeded), 3),
+        (insert, Query, Some(WriteLimitExceeded), 3),
+        (insert, Query, Some(TableNotReady), 3),
+        (insert, Query, Some(IllegalState), 1),
+        (put, Put, Some(Unknown), 1),
         (insert, Query, None, 1),
         (insert, Query, Some(Timeout), 1),
         ("DROP TABLE t", SystemRequest, Some(ServerError), 1),
@@ -59,9 +67,27 @@ fn only_what_is_safe_is_sent_again() {
             "{script} {code:?}"
         );
         if sent == 1 && script != select {
-            assert_says(&printed.unwrap_err(), "may have carried it out");
+            let doubt = if script == put { "perhaps written" } else { "may have carried it out" };
+            assert_says(&printed.unwrap_err(), doubt);
         }
     }
+}
+
+#[test]
+fn a_write_waits_for_a_proxy_that_restarts() {
+    let (folder, server) = with_table();
+    let cluster: &mut dyn Backend = &mut connect(&server.url);
+    cluster.set_policy(Policy { timeout: Duration::from_secs(60), ..Policy::default() });
+    let port = server.url.rsplit(':').next().unwrap().to_owned();
+    drop(server);
+    folder.write("init.sql", TABLE);
+    let restart = thread::spawn(move || {
+        thread::sleep(Duration::from_millis(200));
+        folder.serve_at(&port, &["--init", "init.sql"])
+    });
+    let row = nosqlsh::OwnedValue::from_json(r#"{"k":1}"#).unwrap();
+    assert_eq!(cluster.put("t", row.get()), Ok(false));
+    drop(restart.join());
 }
 
 #[test]

@@ -65,7 +65,11 @@ impl Folder {
     }
 
     fn serve(&self, flags: &[&str]) -> Server {
-        let mut command = self.command(&["serve", ":memory:", "--port", "0"]);
+        self.serve_at("0", flags)
+    }
+
+    fn serve_at(&self, port: &str, flags: &[&str]) -> Server {
+        let mut command = self.command(&["serve", ":memory:", "--port", port]);
         let mut child = command.args(flags).stdout(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();

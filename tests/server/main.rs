@@ -6,3 +6,4 @@ mod client;
 mod lifecycle;
 mod queries;
 mod rows;
+mod tables;

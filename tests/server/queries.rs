@@ -106,3 +106,34 @@ fn a_long_query_stops_when_its_time_is_up() {
     assert_eq!(client.sql("SELECT k FROM t"), r#"{"k":1}"#);
     assert!(started.elapsed() < Duration::from_secs(30));
 }
+
+#[test]
+fn what_an_sdk_could_not_finish_is_refused() {
+    let (_server, mut client) = with_rows(1);
+    let mut prepare = |statement: &str| {
+        let request = Prepare { statement: statement.into(), ..Default::default() };
+        client.call::<response::Query>(Opcode::Prepare, &request).map(drop)
+    };
+    for statement in [
+        "SELECT round(avg(k), 2) FROM t",
+        "SELECT CAST(sum(k) AS DOUBLE) FROM t WHERE s = 0",
+        r#"SELECT {"n": count(*)} FROM t"#,
+        "SELECT abs(n) FROM t GROUP BY n",
+        "SELECT n FROM t GROUP BY n ORDER BY -count(*)",
+        "SELECT * FROM t ORDER BY s LIMIT ?",
+        "SELECT * FROM t WHERE s = 0 ORDER BY n LIMIT ?",
+        "SELECT DISTINCT n FROM t WHERE s = 0 OFFSET ?",
+    ] {
+        let refusal = prepare(statement).unwrap_err();
+        assert_eq!(refusal.code, ErrorCode::IllegalArgument);
+        assert!(refusal.message.contains("Oracle's proxy refuses"), "{statement}: {refusal:?}");
+    }
+    for statement in [
+        "SELECT sum(abs(k)) / count(*) + 1, size(array_collect(k)), -1, ? FROM t",
+        "SELECT abs(n), count(*) FROM t GROUP BY abs(n) ORDER BY count(*) DESC",
+        "SELECT * FROM t WHERE s = ? ORDER BY k LIMIT ?",
+        "DECLARE $n INTEGER; SELECT round(n, 2) FROM t ORDER BY n LIMIT $n OFFSET 2 * $n",
+    ] {
+        assert_eq!(prepare(statement), Ok(()), "{statement}");
+    }
+}

@@ -3,7 +3,7 @@
 use nosqlsh::wire::request::{FieldRange, MultiDelete, RangeEnd, Write, WriteMultiple};
 use nosqlsh::wire::{Bytes, ErrorCode, Failure, Opcode, response};
 
-use crate::client::{Client, Server, json, put};
+use crate::client::{Client, Server, json, put, query};
 
 const TABLE: &str = "CREATE TABLE t (s INTEGER, k INTEGER, v STRING, PRIMARY KEY (SHARD(s), k))";
 
@@ -85,7 +85,12 @@ fn a_range_is_deleted_in_parts_with_its_index_entries() {
     let left = client.sql("SELECT /*+ FORCE_INDEX(t by_v) */ k FROM t WHERE v = 'x'");
     assert_eq!(left, r#"{"k":1} {"k":5} {"k":3}"#);
 
-    for key in ["{}", r#"{"k":1}"#, r#"{"s":1,"v":"x"}"#, r#"{"s":1,"S":2}"#] {
+    for (start, end) in [(end("5", true), end("1", true)), (end("5", true), end("5", false))] {
+        request.range = Some(FieldRange { column: "k".into(), start, end });
+        let refusal = client.call::<response::MultiDelete>(Opcode::MultiDelete, &request);
+        assert!(refusal.unwrap_err().message.contains("must come before its end"));
+    }
+    for key in ["{}", r#"{"k":1}"#, r#"{"s":1,"k":null}"#, r#"{"s":1,"S":2}"#] {
         let request = MultiDelete { key: json(key), ..Default::default() };
         let refusal = client.call::<response::MultiDelete>(Opcode::MultiDelete, &request);
         assert_eq!(refusal.unwrap_err().code, ErrorCode::IllegalArgument, "{key}");
@@ -106,9 +111,10 @@ fn a_value_may_stand_for_one_of_another_type_if_nothing_is_lost() {
     let exact = |row| Write { exact_match: Some(true), ..put(row) };
     let lossy =
         [r#"{"k":1.5}"#, r#"{"k":1,"l":1e19}"#, r#"{"k":1,"b":"yes"}"#, r#"{"k":1,"r":[2]}"#];
-    for write in lossy.map(put).into_iter().chain([exact(row), exact(r#"{"k":1}"#)]) {
+    for write in lossy.map(put).into_iter().chain([exact(row)]) {
         assert_eq!(client.write(&write).unwrap_err().code, ErrorCode::IllegalArgument, "{write:?}");
     }
+    client.write(&exact(r#"{"k":1,"r":{"x":1}}"#)).unwrap();
 }
 
 #[test]
@@ -148,4 +154,57 @@ fn a_put_with_a_generated_key_replaces_no_row() {
     let refusal = client.write(&put(r#"{"v":"generated"}"#)).unwrap_err();
     assert_eq!(refusal.code, ErrorCode::IllegalArgument);
     assert_eq!(client.sql("SELECT * FROM t"), r#"{"k":1,"v":"given"}"#);
+}
+
+#[test]
+fn a_whole_row_serves_as_its_key() {
+    let (_server, mut client) = Server::with_schema(&[TABLE]);
+    let row = |k| format!(r#"{{"s":1,"k":{k},"v":7,"unknown":[]}}"#);
+    for k in 1..=4 {
+        client.write(&put(&format!(r#"{{"s":1,"k":{k}}}"#))).unwrap();
+    }
+    assert!(client.get(&row(1)).is_some());
+    client.write(&delete(&row(1))).unwrap();
+    write_all(&mut client, &[delete(&row(2))]).unwrap();
+    let request = MultiDelete { key: json(&row(3)), ..Default::default() };
+    client.call::<response::MultiDelete>(Opcode::MultiDelete, &request).unwrap();
+    assert_eq!(client.sql("SELECT k FROM t"), r#"{"k":4}"#);
+}
+
+#[test]
+fn values_that_the_proxy_refuses_are_refused() {
+    let table = "CREATE TABLE t (k INTEGER, id LONG GENERATED ALWAYS AS IDENTITY, f FLOAT, \
+                 d ARRAY(DOUBLE), at TIMESTAMP(3), PRIMARY KEY (k))";
+    let (_server, mut client) = Server::with_schema(&[table]);
+    client
+        .write(&put(r#"{"k":1,"f":16777216,"d":[9007199254740992],"at":"2019-05-02T10:23"}"#))
+        .unwrap();
+    for (field, reason) in [
+        (r#""f":16777217"#, "exactly"),
+        (r#""d":[9007199254740993]"#, "exactly"),
+        (r#""at":"2019-05-02 10:23:42.123""#, "2019-05-02 10"),
+        (r#""id":null"#, "GENERATED ALWAYS"),
+        (r#""ID":1"#, "GENERATED ALWAYS"),
+    ] {
+        let row = put(&format!(r#"{{"k":1,{field}}}"#));
+        let refusal =
+            client.write(&Write { opcode: Some(Opcode::PutIfPresent), ..row }).unwrap_err();
+        assert!(refusal.message.contains(reason), "{field}: {refusal:?}");
+    }
+}
+
+#[test]
+fn a_json_collection_takes_no_timestamp_and_no_bytes() {
+    let (_server, mut client) = Server::with_schema(&[
+        "CREATE TABLE t (k INTEGER, PRIMARY KEY (k)) AS JSON COLLECTION",
+        "CREATE TABLE typed (k INTEGER, at ARRAY(TIMESTAMP(0)), b BINARY, PRIMARY KEY (k))",
+    ]);
+    client.sql("INSERT INTO typed VALUES (1, ['2020-01-01'], 'YWI=')");
+    for column in ["at", "b"] {
+        let select = query(&format!("SELECT k, {column} FROM typed"));
+        let rows = client.call::<response::Query>(Opcode::Query, &select).unwrap().rows;
+        let row = rows.unwrap().pop().map(|row| row.0);
+        let refusal = client.write(&Write { row, ..put("{}") }).unwrap_err();
+        assert!(refusal.message.contains("a JSON collection cannot hold"), "{refusal:?}");
+    }
 }
