@@ -3,7 +3,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
-use nosqlsh::{Connection, Error, Location, Options};
+use nosqlsh::{Connection, Error, Location, Options, Value};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
@@ -69,6 +69,10 @@ fn filled(template: &'static str, parts: Vec<BoxedStrategy<String>>) -> BoxedStr
         template.split('~').zip(parts).flat_map(|(text, part)| [text, part]).collect()
     };
     parts.prop_map(fill).boxed()
+}
+
+fn any_of(conditions: impl IntoIterator<Item = String>) -> String {
+    format!("({})", Vec::from_iter(conditions).join(" OR "))
 }
 
 fn key() -> BoxedStrategy<String> {
@@ -139,6 +143,10 @@ fn condition() -> BoxedStrategy<String> {
         4 => filled("~ ~any ~", vec![many, operator(), value()]),
         2 => filled("~ IN (~)", vec![single(), list_of(atom(), 2..12)]),
         1 => filled("(s, k) IN ((~, ~), (~, ~))", vec![small(), key(), small(), key()]),
+        1 => (single(), prop::collection::vec(atom(), 9..14)).prop_map(|(subject, values)| any_of(values.iter().map(|it| format!("{subject} = {it}")))),
+        1 => prop::collection::vec(filled("n = ~ AND t.j.any = ~", vec![small(), atom()]), 9..14).prop_map(any_of),
+        1 => filled("(s, t.j.n) IN (~)", vec![list_of(filled("(~, ~)", vec![small(), atom()]), 9..14)]),
+        1 => filled("s IN [~][]", vec![list_of(small(), 1..14)]),
         1 => filled("(n = ~ OR n = ~)", vec![value(), value()]),
         1 => filled("~ BETWEEN ~ AND ~", vec![single(), value(), value()]),
         1 => filled("~ IS ~NULL", vec![single(), one_of(&["", "NOT "])]),
@@ -244,6 +252,152 @@ fn every_plan_answers_as_a_plain_scan_does() {
         through_indexes > 200 * rounds && with_rows > 200 * rounds,
         "{through_indexes} {with_rows}"
     );
+}
+
+#[test]
+fn every_plan_fails_as_a_plain_scan_does() {
+    let mut runner = TestRunner::deterministic();
+    let [mut plain, mut usual] =
+        [plain(), Options::default()].map(|it| Connection::with_options(Location::Memory, it));
+    let failing = one_of(&[
+        "at = 'junk'",
+        "at > 'junk'",
+        "at IN ('2020-01-01', 'junk')",
+        "at < $junk",
+        "$zero != 0 AND n = 1 / $zero",
+        "$zero = 0 AND n > 1 / $zero",
+        "n = 1 / 0",
+        "s < 2147483647 + 1",
+        "t.j.n = CAST('x' AS INTEGER)",
+        "10 / n > 1",
+        "CAST(t.j.any AS INTEGER) > 1",
+    ]);
+    let narrowing = prop_oneof![
+        filled(
+            "~ ~ ~",
+            vec![one_of(&["s", "n", "t.j.n"]), one_of(&["=", ">"]), one_of(&["1", "3", "99"])]
+        ),
+        filled("t.list[] =any ~", vec![small()]),
+    ];
+    let query = (failing, narrowing, any::<bool>()).prop_map(|(failing, narrowing, is_first)| {
+        let [a, b] = if is_first { [failing, narrowing] } else { [narrowing, failing] };
+        format!("DECLARE $junk STRING; $zero INTEGER; SELECT s, k FROM t t WHERE {a} AND {b}")
+    });
+    for database in [&mut plain, &mut usual] {
+        database.bind("junk", Value::String("junk").into());
+        database.bind("zero", Value::Integer(0).into());
+    }
+    let script = SCHEMA.map(str::to_owned).into_iter();
+    let script = script.chain(samples(query.clone().boxed(), 50, &mut runner));
+    let script = script.chain(samples(write(), 80, &mut runner));
+    let mut errors = 0;
+    for sql in script.chain(samples(query.boxed(), 400, &mut runner)) {
+        // Which row fails first is a matter of their order.
+        let [expected, found] = [&mut plain, &mut usual].map(|it| answer(it, &sql, false).ok());
+        errors += usize::from(expected.is_none());
+        assert_eq!(found, expected, "{sql}");
+    }
+    assert!((200..420).contains(&errors), "{errors}");
+}
+
+#[test]
+fn a_literal_is_the_same_value_with_and_without_the_plan_cache() {
+    let mut runner = TestRunner::deterministic();
+    let [mut plain, mut usual] =
+        [plain(), Options::default()].map(|it| Connection::with_options(Location::Memory, it));
+    let atom = || {
+        one_of(&[
+            "-0.0",
+            "-0",
+            "-0e5",
+            "0.0",
+            "1",
+            "-1",
+            "2.50",
+            "1e2",
+            "1E400",
+            "1e-400",
+            "3000000000",
+            "10000000000000000000",
+            "0.30000000000000005",
+            "null",
+            "true",
+            "\"7\"",
+            "\"\\u00e9\\/\"",
+        ])
+    };
+    let object = || filled(r#"{"b": ~, "a": ~, "b": ~}"#, vec![atom(), array_of(atom()), atom()]);
+    let literal = || prop_oneof![atom(), array_of(atom()), object(), array_of(object())].boxed();
+    let column = || one_of(&["j", "j", "s", "d", "ds", "ss", "m"]);
+    let statement = prop_oneof![
+        filled("UPSERT INTO t (k, ~) VALUES (1, ~) RETURNING *", vec![column(), literal()]),
+        filled(
+            "UPDATE t t ~ ~ WHERE k = 1 RETURNING *",
+            vec![
+                one_of(&["SET j =", "SET s =", "ADD t.j", "PUT t.j", "JSON MERGE t.j WITH PATCH"]),
+                literal()
+            ]
+        ),
+        filled(
+            "SELECT ~, ~ || '' FROM t t WHERE t.j = ~ OR true",
+            vec![literal(), literal(), literal()]
+        ),
+    ];
+    let create = "CREATE TABLE t (k INTEGER, j JSON, s STRING, d DOUBLE, ds ARRAY(DOUBLE),
+        ss ARRAY(STRING), m MAP(JSON), PRIMARY KEY(k))";
+    for sql in [create.to_owned()].into_iter().chain(samples(statement.boxed(), 900, &mut runner)) {
+        assert_eq!(answer(&mut usual, &sql, true), answer(&mut plain, &sql, true), "{sql}");
+    }
+}
+
+#[test]
+fn a_long_update_does_what_its_clauses_do_one_by_one() {
+    let mut runner = TestRunner::deterministic();
+    let mut database = Connection::in_memory();
+    let create = "CREATE TABLE t (k INTEGER, n INTEGER, a ARRAY(LONG), m MAP(DOUBLE),
+        r RECORD(x INTEGER, inner RECORD(y INTEGER DEFAULT 7, list ARRAY(INTEGER))), j JSON, PRIMARY KEY(k))";
+    let start = r#"[1, 2, 3], {"p": 1, "q": 2}, {"x": 1, "inner": {"list": [1]}}, {"p": 1, "o": {"q": [1, 2]}}"#;
+    let name = || one_of(&["p", "q", "o"]);
+    let value = || {
+        prop_oneof![5 => small(), 1 => one_of(&["n", "t.m.p", "t.r.x + 1", "size(t.a)", "t.a[0]"])]
+            .boxed()
+    };
+    let number = one_of(&[
+        "n",
+        "t.a[0]",
+        "t.a[2]",
+        "t.a[$element > 2]",
+        "t.m.p",
+        "t.m.q",
+        "t.r.x",
+        "t.r.inner.y",
+        "t.j.o.q[1]",
+    ]);
+    let array = one_of(&["t.a", "t.r.inner.list", "t.j.o.q", "t.j.p"]);
+    let clause = prop_oneof![
+        4 => filled("SET ~ = ~", vec![number.clone(), value()]),
+        1 => filled("SET ~ = $ / 2", vec![number]),
+        3 => filled("ADD ~ ~ ~", vec![array, one_of(&["", "0", "2"]), small().prop_map(|it| format!("{it} + 0").replace('-', "")).boxed()]),
+        2 => filled("PUT t.m {'~': ~}", vec![name(), value()]),
+        1 => filled("PUT ~ {'~': ~}", vec![one_of(&["t.j", "t.j.o"]), name(), one_of(&["[4]", "{'q': [5, 6]}"])]),
+        2 => filled("REMOVE ~", vec![one_of(&["t.a[0]", "t.m.q", "t.j.p", "t.j.o.q[0]", "t.r.inner.list[1]"])]),
+        1 => one_of(&["SET t.r.inner = {'list': []}", "SET t.j.o = t.r", "JSON MERGE t.j.o WITH PATCH {'q': [3, 4]}"]),
+    ];
+    database.execute(create).unwrap();
+    for clauses in samples(prop::collection::vec(clause, 17..40).boxed(), 60, &mut runner) {
+        let mut run = |sql: String| {
+            answer(&mut database, &sql, true).map_err(|it| format!("{sql}: {it}")).unwrap()
+        };
+        for k in [1, 2] {
+            run(format!("UPSERT INTO t VALUES ({k}, 0, {start})"));
+        }
+        run(format!("UPDATE t t {} WHERE k = 1", clauses.join(", ")));
+        for clause in &clauses {
+            run(format!("UPDATE t t {clause} WHERE k = 2"));
+        }
+        let rows = run("SELECT n, a, m, r, j FROM t".to_owned());
+        assert_eq!(rows[0], rows[1], "{clauses:?}");
+    }
 }
 
 #[test]

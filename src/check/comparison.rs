@@ -97,7 +97,7 @@ impl Checker<'_> {
     }
 
     /// `value`, to be read as a value of the kind that `other` has.
-    fn comparand(&self, comparison: Comparison, other: &Expr, value: Expr) -> Expr {
+    fn comparand(&mut self, comparison: Comparison, other: &Expr, value: Expr) -> Expr {
         let ty = &value.ty.item;
         let reading = match &other.ty.item {
             // JSON from a row is read as a timestamp only if it meets one, and not a NULL.
@@ -118,7 +118,12 @@ impl Checker<'_> {
         };
         let Some(reading) = reading else { return value };
         let (ty, span) = (Type::Any.times(value.ty.quantity), value.span);
-        Expr::new(Op::Comparand(reading), vec![value], ty, span)
+        let is_time = matches!(reading, Reading::As(Type::Timestamp(_)));
+        let read = Expr::new(Op::Comparand(reading), vec![value], ty, span);
+        if is_time {
+            self.precheck_literal(&read);
+        }
+        read
     }
 
     fn note_if_never_true(&mut self, comparison: Comparison, left: &Expr, right: &Expr) {

@@ -6,8 +6,7 @@ use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::syntax::ast::{self, ExprKind};
 use crate::value::arithmetic::{self, Operator};
-use crate::value::cast::{Conversion, cast};
-use crate::value::{Arena, Quantity, SequenceType, Type, Value};
+use crate::value::{Quantity, SequenceType, Type, Value};
 
 impl Checker<'_> {
     pub fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -133,7 +132,7 @@ impl Checker<'_> {
         let mut args = Vec::with_capacity(2 * fields.len());
         for (name, value) in fields {
             args.push(self.expr_of(name, &Type::String, "the name of a field")?);
-            args.push(gathered(self.expr(value)?));
+            args.push(self.expr(value)?.gathered());
         }
         let element = element_type(args.iter().skip(1).step_by(2));
         args.iter_mut().skip(1).step_by(2).for_each(|value| self.widen(value, &element));
@@ -170,20 +169,14 @@ impl Checker<'_> {
 
     fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
         let ty = sequence_type(ty)?;
-        let operand = match self.part {
-            Part::Result => self.keeping_constants(|this| this.expr(operand))?,
-            _ => self.expr(operand)?,
-        };
-        if let Some(constant) = operand.as_constant().filter(|_| self.part == Part::Result) {
-            // Oracle refuses this even if there are no rows.
-            cast(constant, &ty.item, Conversion::Explicit, &Arena::new())
-                .map_err(|error| error.at(span))?;
-        }
+        let operand = self.expr(operand)?;
         let fits = operand.ty.quantity.union(ty.quantity) == ty.quantity;
         if fits && operand.ty.item == ty.item && self.part == Part::Result {
             return Ok(operand);
         }
-        Ok(Expr::new(Op::Cast(Box::new(ty.clone())), vec![operand], ty, span))
+        let cast = Expr::new(Op::Cast(Box::new(ty.clone())), vec![operand], ty, span);
+        self.precheck_literal(&cast);
+        Ok(cast)
     }
 
     fn negate(&mut self, operand: &ast::Expr, span: Span) -> Result<Expr> {
@@ -242,14 +235,4 @@ fn negation(condition: Expr, span: Span) -> Expr {
         Op::Or => predicate(Op::And, all_negated(condition.args), span),
         _ => predicate(Op::Not, vec![condition], span),
     }
-}
-
-/// `expr` where only one item fits: several become an array.
-pub(super) fn gathered(expr: Expr) -> Expr {
-    if !expr.ty.quantity.may_be_many() {
-        return expr;
-    }
-    let ty = if expr.ty.item.is_subtype_of(&Type::Json) { Type::Json } else { Type::Any };
-    let span = expr.span;
-    Expr::new(Op::Gather, vec![expr], ty.optional(), span)
 }

@@ -61,6 +61,7 @@ impl Checker<'_> {
     fn conditions(&mut self, filter: Option<&ast::Expr>) -> Result<Vec<Expr>> {
         self.part = Part::Condition;
         let condition = filter.map(|filter| self.condition(filter)).transpose()?;
+        condition.iter().for_each(|condition| self.precheck_operands(condition));
         self.part = Part::Other;
         Ok(condition.map(Expr::into_conjuncts).unwrap_or_default())
     }

@@ -1,5 +1,7 @@
 //! INSERT and UPSERT, and the clauses that all writes share.
 
+use foldhash::HashSet;
+
 use super::scope::{Checker, Part, unknown_column};
 use super::{Destination, Insert, Projection, RowTtl};
 use crate::error::{Error, Result, Span};
@@ -61,14 +63,14 @@ impl Checker<'_> {
 /// Where each of the VALUES goes.
 fn destinations(insert: &ast::Insert, table: &Table) -> Result<Vec<Destination>> {
     let given = insert.values.len();
-    let mut destinations = Vec::new();
+    let (mut destinations, mut listed) = (Vec::new(), HashSet::default());
     for name in &insert.columns {
         let destination = match table.column_position(&name.text) {
             Some(position) => Destination::Column(position),
             None if table.json_collection => Destination::Field(name.text.clone()),
             None => return Err(unknown_column(table, name)),
         };
-        if destinations.contains(&destination) {
+        if !listed.insert(destination.clone()) {
             return Err(Error::invalid(format!("{} is listed twice", name.text)).at(name.span));
         }
         destinations.push(destination);

@@ -9,6 +9,7 @@ mod expression;
 mod from;
 mod insert;
 mod path;
+mod precheck;
 mod scope;
 mod select;
 mod statement;
@@ -18,7 +19,7 @@ mod update;
 pub use from::joined_sources;
 pub use scope::{Environment, Liftable};
 pub use statement::*;
-pub use typed::{Expr, Op, Reading};
+pub use typed::{Expr, Op, Reading, Search};
 
 use crate::error::Result;
 use crate::syntax::ast;
@@ -34,5 +35,6 @@ pub fn check(statement: &ast::Statement, environment: Environment<'_>) -> Result
         ast::Statement::Delete(delete) => Statement::Delete(checker.delete(delete)?),
         _ => return Ok(None),
     };
-    Ok(Some(Checked { statement, parameters: checker.parameters, notes: checker.notes }))
+    let Checker { parameters, prechecks, notes, .. } = checker;
+    Ok(Some(Checked { statement, parameters, prechecks, notes }))
 }

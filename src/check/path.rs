@@ -1,6 +1,6 @@
 //! Paths, and the types that their steps yield.
 
-use super::scope::{Checker, record_field};
+use super::scope::{Checker, record_field, whole_row_hint};
 use super::{Expr, Op};
 use crate::error::{Error, Result, Span};
 use crate::syntax::ast::{self, ExprKind, Name, StepKind};
@@ -39,6 +39,14 @@ impl Checker<'_> {
             return error;
         }
         let owner = self.sources.iter().find(|source| source.table.column(&column.text).is_some());
+        if owner.is_none() && self.sources.iter().any(|source| source.alias == column.text) {
+            let alias = &column.text;
+            return Error::invalid(format!(
+                "only the name of a field can follow the alias {alias}"
+            ))
+            .with_hint(whole_row_hint(alias))
+            .at(column.span);
+        }
         let hint = match owner.or(self.sources.first()).filter(|source| !source.alias.contains('.'))
         {
             Some(source) => format!("put the alias first: {}.{}", source.alias, column.text),

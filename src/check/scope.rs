@@ -50,7 +50,10 @@ pub(super) struct Checker<'c> {
     pub environment: Environment<'c>,
     pub part: Part,
     pub parameters: Vec<Parameter>,
+    pub prechecks: Vec<Expr>,
     pub notes: Vec<String>,
+    /// The names that SELECT gives with AS.
+    pub result_names: Vec<String>,
     pub sources: Vec<Source>,
     /// The sources that cannot be named here, as in an ON clause.
     pub hidden: Vec<usize>,
@@ -79,7 +82,9 @@ impl<'c> Checker<'c> {
             environment,
             part: Part::Other,
             parameters: Vec::new(),
+            prechecks: Vec::new(),
             notes: Vec::new(),
+            result_names: Vec::new(),
             sources: Vec::new(),
             hidden: Vec::new(),
             variables: Vec::new(),
@@ -269,8 +274,10 @@ impl<'c> Checker<'c> {
             ),
         };
         if self.sources.iter().any(|source| source.alias == *text) {
-            let hint = format!("to use the whole row, give the table an alias with a $: ${text}");
-            return error.with_hint(hint).at(name.span);
+            return error.with_hint(whole_row_hint(text)).at(name.span);
+        }
+        if self.result_names.contains(text) {
+            return error.with_hint(RESULT_NAME_HINT).at(name.span);
         }
         error.at(name.span)
     }
@@ -288,6 +295,13 @@ impl<'c> Checker<'c> {
             None => Err(unknown_column(table, name)),
         }
     }
+}
+
+pub(super) const RESULT_NAME_HINT: &str =
+    "a name given with AS cannot be used in the query itself: repeat the expression";
+
+pub(super) fn whole_row_hint(alias: &str) -> String {
+    format!("to use the whole row, give the table an alias with a $: ${alias}")
 }
 
 pub(super) fn column_of(source: usize, column: Column, span: Span) -> Expr {

@@ -3,8 +3,7 @@
 use foldhash::HashSet;
 
 use super::call::typed_call;
-use super::expression::gathered;
-use super::scope::{Checker, Part, column_of};
+use super::scope::{Checker, Part, RESULT_NAME_HINT, column_of};
 use super::{Expr, Grouping, Op, Projection, Select, Selection};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::functions;
@@ -18,6 +17,8 @@ use crate::value::{Field, Type};
 impl Checker<'_> {
     pub fn select(&mut self, query: &ast::Query) -> Result<Select> {
         self.declare(&query.declarations)?;
+        let aliases = query.select.items.iter().filter_map(|item| item.alias.as_ref());
+        self.result_names = aliases.map(|alias| alias.text.clone()).collect();
         let selection = self.selection(query)?;
         check_length("GROUP BY", query.group_by.iter())?;
         check_length("ORDER BY", query.order_by.iter().map(|key| &key.expr))?;
@@ -25,11 +26,15 @@ impl Checker<'_> {
         let limit = query.limit.as_ref().map(|limit| self.row_count(limit, "LIMIT")).transpose()?;
         let offset = query.offset.as_ref().map(|it| self.row_count(it, "OFFSET")).transpose()?;
         self.part = Part::Result;
-        let order = query.order_by.iter().map(|key| self.sort_key(key, &query.select));
+        let order = query.order_by.iter().map(|key| self.sort_key(key));
         let mut order = order.collect::<Result<Vec<_>>>()?;
         order.extend(Self::nearest_first(&selection)?);
         self.lifts_results = keys.is_empty() && order.is_empty();
         let mut projection = self.projection(&query.select)?;
+        let misread = self.result_name_read_as_field(query, &projection);
+        self.notes.extend(misread.map(|name| {
+            format!("{name} is read as a field of the document, since {RESULT_NAME_HINT}")
+        }));
 
         let is_aggregate = |expr: &Expr| expr.contains(&|op| matches!(op, Op::Aggregate(_)));
         if keys.is_empty() && projection.values.iter().any(is_aggregate) {
@@ -45,7 +50,8 @@ impl Checker<'_> {
                 let message = "SELECT * cannot be used with GROUP BY or an aggregate";
                 return Err(Error::invalid(message).at(query.select.span));
             }
-            results.iter_mut().try_for_each(|expr| read_from_group(expr, grouping))?;
+            let read = results.iter_mut().try_for_each(|expr| read_from_group(expr, grouping));
+            read.map_err(|it| if misread.is_some() { it.with_hint(RESULT_NAME_HINT) } else { it })?;
         }
         let distinct = query.select.distinct;
         Ok(Select { selection, grouping, projection, distinct, order, limit, offset })
@@ -60,19 +66,25 @@ impl Checker<'_> {
         Ok(count)
     }
 
-    fn sort_key(
-        &mut self,
-        key: &ast::SortKey,
-        list: &ast::SelectList,
-    ) -> Result<(Expr, Direction)> {
-        let expr = self.expr(&key.expr).map_err(|error| {
-            let mut aliases = list.items.iter().filter_map(|item| item.alias.as_ref());
-            match &key.expr.kind {
-                ExprKind::Column(name) if aliases.any(|alias| alias.text == name.text) => error
-                    .with_hint("ORDER BY cannot use a name given with AS: repeat the expression"),
-                _ => error,
-            }
-        })?;
+    /// A key of GROUP BY or ORDER BY that looks like a result's name, but is a field of a JSON
+    /// collection which that result does not read.
+    fn result_name_read_as_field<'q>(
+        &self,
+        query: &'q ast::Query,
+        projection: &Projection,
+    ) -> Option<&'q str> {
+        let mut keys = query.group_by.iter().chain(query.order_by.iter().map(|key| &key.expr));
+        keys.find_map(|key| {
+            let ExprKind::Column(ast::Name { text, .. }) = &key.kind else { return None };
+            let is_column = self.sources.iter().any(|it| it.table.column(text).is_some());
+            let result = projection.fields.iter().position(|it| !is_column && it.name == *text)?;
+            let is_field = |op: &Op| matches!(op, Op::Field(name) if **name == **text);
+            (!projection.values[result].contains(&is_field)).then_some(text.as_str())
+        })
+    }
+
+    fn sort_key(&mut self, key: &ast::SortKey) -> Result<(Expr, Direction)> {
+        let expr = self.expr(&key.expr)?;
         if expr.as_constant().is_some_and(|value| value.as_i64().is_some()) {
             let note = "ORDER BY a number sorts by that constant, not by a column; name the column";
             self.notes.push(note.to_owned());
@@ -105,7 +117,7 @@ impl Checker<'_> {
         let (mut aliases, mut names, mut folded) =
             (HashSet::default(), HashSet::default(), HashSet::default());
         for (position, item) in list.items.iter().enumerate() {
-            let value = gathered(self.expr(&item.expr)?);
+            let value = self.expr(&item.expr)?.gathered();
             if let Some(alias) = item.alias.as_ref().filter(|alias| !aliases.insert(&alias.text)) {
                 return Err(
                     Error::invalid(format!("two columns are named {}", alias.text)).at(alias.span)

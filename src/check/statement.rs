@@ -16,6 +16,8 @@ pub struct Checked {
     pub statement: Statement,
     /// Where each [`Op::Parameter`](super::Op::Parameter) comes from.
     pub parameters: Vec<Parameter>,
+    /// Values that fail the statement if they cannot be computed, even if no row needs them.
+    pub prechecks: Vec<Expr>,
     /// Remarks for the user on what is allowed but is probably a mistake.
     pub notes: Vec<String>,
 }
@@ -169,7 +171,7 @@ pub struct Insert {
 }
 
 /// Where a value of an INSERT goes.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Destination {
     /// To the column at this position.
     Column(usize),
@@ -220,6 +222,20 @@ pub enum Action {
     Remove,
     /// It is patched as RFC 7396 says.
     Merge(Expr),
+    /// It goes through these clauses, which the planner has joined.
+    Batch(Vec<Clause>),
+}
+
+impl Action {
+    /// The expressions that see the target as `$`.
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let operands = match self {
+            Action::Set(value) | Action::Put(value) | Action::Merge(value) => [None, Some(value)],
+            Action::Add(position, elements) => [position.as_ref(), Some(elements)],
+            Action::Remove | Action::Batch(_) => [None, None],
+        };
+        operands.into_iter().flatten()
+    }
 }
 
 /// DELETE.

@@ -96,10 +96,6 @@ pub enum Op {
     In(usize),
     /// The operands, then a sequence of the parts of the candidate tuples.
     InSequence,
-    /// An operand, then a sequence of candidates that [`Op::Sorted`] made.
-    InSorted,
-    /// The items of all operands, in order.
-    Sorted,
     /// EXISTS.
     Exists,
     /// IS NULL.
@@ -112,6 +108,40 @@ pub enum Op {
     And,
     /// OR of all operands.
     Or,
+
+    // Only the planner makes the rest.
+    /// Operands, then the candidates to compare them with, which [`Op::Sorted`] made.
+    Search(Search),
+    /// Tuples of this width in sorted order. Their parts are the operands, or a lone one's items.
+    Sorted(usize),
+    /// The items of its operand, as the input of a step that picks by name or position. A lone
+    /// large container comes after [`Value::Empty`], and before its elements or names and values.
+    Directory,
+    /// Its operand, which is kept until one of the first `variables` is bound anew.
+    Memo {
+        /// Tells it from the statement's others.
+        id: usize,
+        /// How many of the context variables it may read.
+        variables: usize,
+    },
+    /// What an outer loop of the pipeline keeps for the loops inside it.
+    Invariant {
+        /// How many loops lie around that one.
+        depth: usize,
+        /// Its position among that loop's invariants.
+        position: usize,
+    },
+}
+
+/// The operation that an [`Op::Search`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Search {
+    /// [`Op::In`].
+    In,
+    /// [`Op::InSequence`].
+    InSequence,
+    /// [`Op::CompareAny`].
+    Any(Comparison),
 }
 
 /// How a value is read when it is compared with something of a narrower kind.
@@ -170,6 +200,22 @@ impl Expr {
             Op::Call(function) => !function.is_deterministic,
             _ => op.source().is_some(),
         })
+    }
+
+    /// Whether it gives the same result each time it is computed on the same values.
+    pub fn is_deterministic(&self) -> bool {
+        !self.contains(&|op| matches!(op, Op::Call(function) if !function.is_deterministic))
+    }
+
+    /// This expression where only one item fits: several become an array.
+    #[must_use]
+    pub fn gathered(self) -> Expr {
+        if !self.ty.quantity.may_be_many() {
+            return self;
+        }
+        let ty = if self.ty.item.is_subtype_of(&Type::Json) { Type::Json } else { Type::Any };
+        let span = self.span;
+        Expr::new(Op::Gather, vec![self], ty.optional(), span)
     }
 
     /// The parts of this condition that must all hold.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::expression::gathered;
 use super::scope::{Checker, Part};
 use super::{Action, Clause, Delete, Expr, Op, Update};
 use crate::error::{Error, ErrorKind, Result};
@@ -86,7 +85,7 @@ impl Checker<'_> {
 
     fn action(&mut self, clause: &UpdateClause) -> Result<Action> {
         Ok(match clause {
-            UpdateClause::Set { value, .. } => Action::Set(gathered(self.expr(value)?)),
+            UpdateClause::Set { value, .. } => Action::Set(self.expr(value)?.gathered()),
             UpdateClause::Add { position, elements, .. } => {
                 let position =
                     position.as_ref().map(|it| self.expr_of(it, &Type::Number, "a position"));

@@ -24,6 +24,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn array_of(&self, parts: &[Items<'a>]) -> Result<Value<'a>> {
+        self.check_work()?;
         scratch::build_value(self.arena, |out| {
             let mut array = out.begin_array();
             for item in
@@ -105,6 +106,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Items<'a>> {
         let mut converted = ItemsBuilder::new(self.arena);
         for item in items.as_slice() {
+            self.check_work()?;
             converted.push(convert(*item)?);
         }
         Ok(converted.finish())

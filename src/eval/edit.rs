@@ -27,7 +27,15 @@ impl<'a> Evaluator<'a> {
         edited
     }
 
-    fn edit_at(&mut self, steps: &'a [Expr], action: &'a Action, value: Value<'a>) -> Edited<'a> {
+    pub(super) fn edit_at(
+        &mut self,
+        steps: &'a [Expr],
+        action: &'a Action,
+        value: Value<'a>,
+    ) -> Edited<'a> {
+        if let Action::Batch(clauses) = action {
+            return self.edit_batch(clauses, value);
+        }
         let Some((step, rest)) = steps.split_first() else {
             return self.with_variables([value], |this| this.act(action, value));
         };
@@ -68,10 +76,8 @@ impl<'a> Evaluator<'a> {
             }
             (Action::Remove, _) => Ok(Some(Value::Empty)),
             (Action::Add(position, elements), Value::Array(array)) => {
-                let position =
-                    position.as_ref().map(|position| self.position(position)).transpose()?;
                 let (position, elements) =
-                    (position.flatten().unwrap_or(usize::MAX), self.items(elements)?);
+                    (self.position(position.as_ref())?, self.items(elements)?);
                 let (before, after) = (array.iter().take(position), array.iter().skip(position));
                 let added = elements.as_slice();
                 let grown = || {
@@ -93,15 +99,17 @@ impl<'a> Evaluator<'a> {
                     cast(self.item(patch)?, &Type::Json, Conversion::Assignment, self.arena)?;
                 merged(target, patch, self.arena).map(Some)
             }
-            (Action::Add(..) | Action::Put(_), _) => Ok(None),
+            (Action::Add(..) | Action::Put(_) | Action::Batch(_), _) => Ok(None),
         }
     }
 
-    fn position(&mut self, position: &'a Expr) -> Result<Option<usize>> {
+    /// Where ADD inserts. Without a position, that is past the end.
+    pub(super) fn position(&mut self, position: Option<&'a Expr>) -> Result<usize> {
+        let Some(position) = position else { return Ok(usize::MAX) };
         match self.item(position)? {
-            Value::Empty => Ok(None),
+            Value::Empty => Ok(usize::MAX),
             other => match other.as_f64() {
-                Some(position) => Ok(Some(position as usize)),
+                Some(position) => Ok(position as usize),
                 None => Err(not_a("a position", "a number", other).at(position.span)),
             },
         }
@@ -144,7 +152,7 @@ fn replace_children<'a>(
     })
 }
 
-fn fields_of(value: Value<'_>) -> Fields<'_> {
+pub(super) fn fields_of(value: Value<'_>) -> Fields<'_> {
     match value {
         Value::Map(fields) | Value::Record(fields) => fields,
         _ => Fields::NONE,

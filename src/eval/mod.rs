@@ -4,8 +4,10 @@
 //! row to row.
 
 mod construct;
+mod draft;
 mod edit;
 mod index_keys;
+mod invariants;
 mod path;
 mod predicate;
 mod row;
@@ -15,16 +17,17 @@ use bumpalo::collections::Vec as ArenaVec;
 pub use construct::normal_uuid;
 pub use edit::with_field;
 pub use index_keys::index_entries;
+pub use invariants::{Invariants, RowInvariants};
 pub use row::{facts, stored_values, whole_row};
 
 use crate::cancel::Canceller;
 use crate::check::{Expr, Op};
 use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
-use crate::functions::{Context, Function};
+use crate::functions::{Body, Context, Function};
 use crate::limits;
 use crate::schema::{Column, Place};
-use crate::value::{Arena, Arithmetic, Items, ItemsBuilder, Value, arithmetic, compare};
+use crate::value::{Arena, Arithmetic, Items, ItemsBuilder, Value, arithmetic};
 
 /// What an expression can read.
 #[derive(Clone, Copy)]
@@ -41,9 +44,22 @@ pub struct Scope<'a> {
     pub rows: &'a [Option<Row<'a>>],
     /// The values of [`Op::Slot`].
     pub slots: &'a [Value<'a>],
+    /// The values of [`Op::Invariant`].
+    pub invariants: Option<&'a dyn Invariants>,
 }
 
 impl<'a> Scope<'a> {
+    /// The scope that has no rows yet.
+    #[inline]
+    pub fn new(
+        parameters: &'a [Result<Items<'a>>],
+        now: i64,
+        arithmetic: Arithmetic,
+        canceller: &'a Canceller,
+    ) -> Self {
+        Scope { parameters, now, arithmetic, canceller, rows: &[], slots: &[], invariants: None }
+    }
+
     /// This scope with `row` as the row of `source`.
     #[inline]
     pub fn with_row(self, source: usize, row: Row<'a>, arena: &'a Arena) -> Self {
@@ -71,14 +87,26 @@ pub struct Evaluator<'a> {
     /// Where results are kept.
     pub arena: &'a Arena,
     /// The values of [`Op::Variable`].
-    variables: ArenaVec<'a, Value<'a>>,
+    variables: ArenaVec<'a, Variable<'a>>,
+    /// How often variables have been bound.
+    bindings: u64,
+    /// The values of [`Op::Memo`], each with the binding for which it holds.
+    memos: ArenaVec<'a, Option<(u64, Items<'a>)>>,
+}
+
+#[derive(Clone, Copy)]
+struct Variable<'a> {
+    value: Value<'a>,
+    /// Tells this binding from all others.
+    binding: u64,
 }
 
 impl<'a> Evaluator<'a> {
     /// An evaluator that keeps its results in `arena`.
     #[inline]
     pub fn new(scope: Scope<'a>, arena: &'a Arena) -> Self {
-        Evaluator { scope, arena, variables: ArenaVec::new_in(arena) }
+        let (variables, memos) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
+        Evaluator { scope, arena, variables, bindings: 0, memos }
     }
 
     /// The items that `expr` yields.
@@ -125,7 +153,7 @@ impl<'a> Evaluator<'a> {
             (op, [input, ..]) if op.is_step() => return self.step(input, expr),
             (Op::Constant(value), _) => value.get(),
             (Op::Slot(slot), _) => self.scope.slots.get(*slot).copied().unwrap_or(Value::Null),
-            (Op::Variable(at), _) => self.variables.get(*at).copied().unwrap_or(Value::Null),
+            (Op::Variable(at), _) => self.variables.get(*at).map_or(Value::Null, |it| it.value),
             (Op::Gather, [operand]) => self.gather(operand)?,
             (Op::Call(function), _) => return self.call(function, args),
             (Op::Arithmetic(operators), _) => self.arithmetic(operators, args)?,
@@ -138,7 +166,12 @@ impl<'a> Evaluator<'a> {
             (Op::Comparand(reading), [operand]) => return self.comparand(operand, reading),
             (Op::Array, _) => self.array(args)?,
             (Op::Map, _) => self.map(args)?,
-            (Op::Sorted, _) => return self.sorted(args),
+            (Op::Sorted(width), _) => return self.sorted(args, *width),
+            (Op::Directory, [input]) => return self.directory(input),
+            (Op::Memo { id, variables }, [operand]) => return self.memo(*id, *variables, operand),
+            (Op::Invariant { depth, position }, _) => {
+                return self.scope.invariant(*depth, *position);
+            }
             (Op::Row(..) | Op::RowProperty(..) | Op::IndexSize(..), _) => self.of_row(&expr.op)?,
             _ => self.truth(expr)?.map_or(Value::Null, Value::Boolean),
         };
@@ -152,23 +185,38 @@ impl<'a> Evaluator<'a> {
         variables: [Value<'a>; N],
         evaluate: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        // Nested steps can multiply the work on one row without bound.
-        self.scope.canceller.check()?;
-        if self.arena.allocated_bytes() > limits::BYTES_PER_ROW {
-            let message =
-                format!("one row needs more than {} MiB to compute", limits::BYTES_PER_ROW >> 20);
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
+        self.check_work()?;
         let outer = self.variables.len();
-        self.variables.extend_from_slice_copy(&variables);
+        self.bindings += 1;
+        let binding = self.bindings;
+        self.variables.extend_from_slice_copy(&variables.map(|value| Variable { value, binding }));
         let result = evaluate(self);
         self.variables.truncate(outer);
         result
     }
 
+    /// Every loop over a user's values calls this, as nested steps can multiply the work on one
+    /// row without bound.
+    #[inline]
+    fn check_work(&self) -> Result<()> {
+        self.scope.canceller.check()?;
+        if self.arena.allocated_bytes() > limits::BYTES_PER_ROW {
+            return Err(too_much_memory());
+        }
+        Ok(())
+    }
+
     fn call(&mut self, function: &Function, args: &'a [Expr]) -> Result<Items<'a>> {
         let arguments =
             self.arena.alloc_slice_try_fill_with(args.len(), |at| self.items(&args[at]))?;
+        // Arguments can share their items, so a result can be far larger than all that is held.
+        if args.len() > 1 && matches!(function.body, Body::Sequence(_)) {
+            let items: usize = arguments.iter().map(|it| it.as_slice().len()).sum();
+            if items * size_of::<Value<'_>>() > limits::BYTES_PER_ROW {
+                return Err(too_much_memory());
+            }
+        }
+        self.check_work()?;
         function.call(arguments, &self.context())
     }
 
@@ -220,12 +268,12 @@ impl<'a> Evaluator<'a> {
         }
         otherwise.first().map_or(Ok(Items::EMPTY), |result| self.items(result))
     }
+}
 
-    fn sorted(&mut self, args: &'a [Expr]) -> Result<Items<'a>> {
-        let items = self.arena.alloc_slice_try_fill_with(args.len(), |at| self.item(&args[at]))?;
-        items.sort_unstable_by(|a, b| compare::order(*a, *b));
-        Ok(Items::Many(items))
-    }
+#[cold]
+fn too_much_memory() -> Error {
+    let message = format!("one row needs more than {} MiB to compute", limits::BYTES_PER_ROW >> 20);
+    Error::new(ErrorKind::Limit, message)
 }
 
 #[cold]

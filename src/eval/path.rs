@@ -1,8 +1,11 @@
 //! The steps of a path. Reading and [editing](super::edit) share the choice of what a step selects.
 
+use bumpalo::collections::Vec as ArenaVec;
+
 use super::Evaluator;
 use crate::check::{Expr, Op};
 use crate::error::{Error, Result};
+use crate::value::search::SHORT_LIST;
 use crate::value::text::describe;
 use crate::value::{Items, ItemsBuilder, Value, scratch};
 
@@ -29,6 +32,7 @@ impl<'a> Evaluator<'a> {
         if let Items::One(Value::Map(fields)) = input {
             return Ok(fields.get(name).unwrap_or(Value::Empty).into());
         }
+        self.check_work()?;
         let mut found = ItemsBuilder::new(self.arena);
         for item in input.as_slice() {
             each_holder(*item, &mut |holder| {
@@ -40,6 +44,15 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn step(&mut self, input: &'a Expr, step: &'a Expr) -> Result<Items<'a>> {
+        let input = self.items(input)?;
+        if let [Value::Empty, container, children @ ..] = input.as_slice() {
+            return self.look_up(step, *container, children);
+        }
+        self.step_from(input, step)
+    }
+
+    #[inline]
+    fn step_from(&mut self, input: Items<'a>, step: &'a Expr) -> Result<Items<'a>> {
         let mut found = ItemsBuilder::new(self.arena);
         let mut select_from = |this: &mut Self, container| {
             if matches!(container, Value::Null) {
@@ -54,7 +67,8 @@ impl<'a> Evaluator<'a> {
                 });
             })
         };
-        for item in self.items(input)?.as_slice() {
+        for item in input.as_slice() {
+            self.check_work()?;
             if is_array_step(&step.op) {
                 select_from(self, *item)?;
             } else {
@@ -62,6 +76,51 @@ impl<'a> Evaluator<'a> {
             }
         }
         Ok(found.finish())
+    }
+
+    /// See [`Op::Directory`].
+    pub(super) fn directory(&mut self, input: &'a Expr) -> Result<Items<'a>> {
+        let input = self.items(input)?;
+        let mut all = ArenaVec::new_in(self.arena);
+        match input {
+            Items::One(container @ Value::Array(array)) if array.len() > SHORT_LIST => {
+                all.reserve(2 + array.len());
+                all.extend([Value::Empty, container].into_iter().chain(array.iter()));
+            }
+            Items::One(container @ Value::Map(map)) if map.len() > SHORT_LIST => {
+                all.reserve(2 + 2 * map.len());
+                all.extend([Value::Empty, container]);
+                all.extend(map.iter().flat_map(|(name, value)| [Value::String(name), value]));
+            }
+            _ => return Ok(input),
+        }
+        Ok(Items::Many(all.into_bump_slice()))
+    }
+
+    /// What `step` selects from a container, whose directory lists `children`.
+    fn look_up(
+        &mut self,
+        step: &'a Expr,
+        container: Value<'a>,
+        children: &[Value<'a>],
+    ) -> Result<Items<'a>> {
+        let operands = step.args.get(1..).unwrap_or_default();
+        match (container, &step.op, operands) {
+            (Value::Map(_), Op::ComputedField, [name]) => {
+                let Some(name) = self.field_name(name, container)? else { return Ok(Items::EMPTY) };
+                let fields = children.as_chunks().0;
+                let found = fields.binary_search_by(|[it, _]| it.as_str().cmp(&Some(name)));
+                Ok(found.map_or(Items::EMPTY, |at| fields[at][1].into()))
+            }
+            (Value::Array(_), op, _) if is_array_step(op) => {
+                let (first, last) = self.range(op, operands, container)?;
+                let mut found = ItemsBuilder::new(self.arena);
+                let positions = first.max(0)..=last.min(children.len() as i64 - 1);
+                positions.for_each(|position| found.push(children[position as usize]));
+                Ok(found.finish())
+            }
+            _ => self.step_from(container.into(), step),
+        }
     }
 
     /// Visits what `step` selects from `container`: a map or a record, or for an array step any
@@ -78,33 +137,52 @@ impl<'a> Evaluator<'a> {
         else {
             return self.select_elements(&step.op, operands, container, visit);
         };
+        let mut children = fields.iter().enumerate().map(|(position, (name, value))| Child {
+            position,
+            name,
+            value,
+        });
         let wanted = match (&step.op, operands) {
-            (Op::Field(name), _) => Some(&**name),
-            (Op::ComputedField, [name]) => match self
-                .with_variables([container], |it| it.item(name))?
-            {
-                Value::String(name) => Some(name),
-                Value::Null | Value::Empty => return Ok(()),
-                other => return Err(not_a("the name of a field", "a STRING", other).at(name.span)),
+            (Op::Field(name), _) => &**name,
+            (Op::ComputedField, [name]) => match self.field_name(name, container)? {
+                Some(name) => name,
+                None => return Ok(()),
             },
-            _ => None,
-        };
-        wanted.map(|name| field_of(container, name)).transpose()?;
-        for (position, (name, value)) in fields.iter().enumerate() {
-            let is_selected = match (wanted, operands) {
-                (Some(wanted), _) if matches!(container, Value::Map(_)) => name == wanted,
-                (Some(wanted), _) => name.eq_ignore_ascii_case(wanted),
-                (None, [condition]) => self
-                    .with_variables([container, Value::String(name), value], |it| {
-                        it.holds(condition)
-                    })?,
-                (None, _) => true,
-            };
-            if is_selected {
-                visit(Child { position, name, value });
+            (_, [condition]) => {
+                return self.with_variables([container], |this| {
+                    children.try_for_each(|child| {
+                        let variables = [Value::String(child.name), child.value];
+                        if this.with_variables(variables, |it| it.holds(condition))? {
+                            visit(child);
+                        }
+                        Ok(())
+                    })
+                });
             }
+            _ => {
+                children.for_each(visit);
+                return Ok(());
+            }
+        };
+        let is_record = matches!(container, Value::Record(_));
+        match children
+            .find(|it| it.name == wanted || is_record && it.name.eq_ignore_ascii_case(wanted))
+        {
+            Some(child) => visit(child),
+            // A record must have the field.
+            None if is_record => drop(field_of(container, wanted)?),
+            None => {}
         }
         Ok(())
+    }
+
+    /// The name that `name` computes for a field of `container`, unless it is NULL or empty.
+    fn field_name(&mut self, name: &'a Expr, container: Value<'a>) -> Result<Option<&'a str>> {
+        match self.with_variables([container], |it| it.item(name))? {
+            Value::String(name) => Ok(Some(name)),
+            Value::Null | Value::Empty => Ok(None),
+            other => Err(not_a("the name of a field", "a STRING", other).at(name.span)),
+        }
     }
 
     fn select_elements(
@@ -126,25 +204,20 @@ impl<'a> Evaluator<'a> {
             })?,
         };
         let Value::Array(array) = whole else { return Ok(()) };
-        let (first, last) = match (op, operands) {
-            (Op::Filter { per_element: true }, [condition]) => {
+        if let (Op::Filter { per_element: true }, [condition]) = (op, operands) {
+            return self.with_variables([whole], |this| {
                 for (position, value) in array.iter().enumerate() {
-                    let variables = [whole, value, Value::integral(position as i64)];
+                    let variables = [value, Value::integral(position as i64)];
                     let (first, last) =
-                        self.with_variables(variables, |it| it.positions(condition))?;
+                        this.with_variables(variables, |it| it.positions(condition))?;
                     if (first..=last).contains(&(position as i64)) {
                         visit(Child { position, name: "", value });
                     }
                 }
-                return Ok(());
-            }
-            (Op::Filter { .. }, [condition]) if !array.is_empty() => self
-                .with_variables([whole, Value::Null, Value::Null], |it| it.positions(condition))?,
-            (Op::Slice, [low, high]) => self
-                .with_variables([whole], |it| Ok(it.bound(low)?.zip(it.bound(high)?)))?
-                .unwrap_or(NONE),
-            _ => ALL,
-        };
+                Ok(())
+            });
+        }
+        let (first, last) = self.range(op, operands, whole)?;
         let first = first.max(0) as usize;
         for (position, value) in (first..).zip(array.iter_from(first)) {
             if position as i64 > last {
@@ -153,6 +226,20 @@ impl<'a> Evaluator<'a> {
             visit(Child { position, name: "", value });
         }
         Ok(())
+    }
+
+    /// The first and the last position that a step selects, if it does not look at each element.
+    #[inline]
+    fn range(&mut self, op: &Op, operands: &'a [Expr], array: Value<'a>) -> Result<(i64, i64)> {
+        match (op, operands, array) {
+            (Op::Filter { .. }, [condition], Value::Array(elements)) if !elements.is_empty() => {
+                self.with_variables([array, Value::Null, Value::Null], |it| it.positions(condition))
+            }
+            (Op::Slice, [low, high], _) => self.with_variables([array], |it| {
+                Ok(it.bound(low)?.zip(it.bound(high)?).unwrap_or(NONE))
+            }),
+            _ => Ok(ALL),
+        }
     }
 
     /// The first and the last position that the inside of a `[]` accepts.

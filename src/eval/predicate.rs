@@ -2,9 +2,10 @@
 
 use super::Evaluator;
 use super::path::not_a;
-use crate::check::{Expr, Op};
+use crate::check::{Expr, Op, Search};
 use crate::error::{Error, Result};
-use crate::value::compare::{self, Comparison};
+use crate::value::compare::Comparison;
+use crate::value::search::{self, Candidates, SHORT_LIST};
 use crate::value::text::describe;
 use crate::value::{Items, SequenceType, Type, Value};
 
@@ -35,7 +36,10 @@ impl<'a> Evaluator<'a> {
                 comparison.test(self.operand(left)?, self.operand(right)?)
             }
             (Op::CompareAny(comparison), [left, right]) => {
-                self.compare_any(*comparison, left, right)
+                self.compare_any(*comparison, left, right, false)
+            }
+            (Op::Search(Search::Any(comparison)), [left, right]) => {
+                self.compare_any(*comparison, left, right, true)
             }
             (Op::And, operands) => self.unless_any_is(false, operands),
             (Op::Or, operands) => self.unless_any_is(true, operands),
@@ -46,8 +50,17 @@ impl<'a> Evaluator<'a> {
                 items => Some(!items.is_empty()),
             }),
             (Op::In(width), args) => self.in_list(args, *width),
-            (Op::InSequence, [operands @ .., sequence]) => self.in_sequence(operands, sequence),
-            (Op::InSorted, [operand, sorted]) => self.in_sorted(operand, sorted),
+            (Op::InSequence, [operands @ .., sequence]) => {
+                self.in_sequence(operands, sequence, false)
+            }
+            (Op::Search(Search::InSequence), [operands @ .., sorted]) => {
+                self.in_sequence(operands, sorted, true)
+            }
+            (Op::Search(Search::In), [operands @ .., sorted]) => {
+                let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
+                let sorted = self.items(sorted)?;
+                is_among(tuple, Candidates { values: sorted.as_slice(), is_sorted: true }, is_equal)
+            }
             (Op::IsOfType(types), [operand]) => {
                 Ok(is_of_type(self.items(operand)?.as_slice(), &operand.ty.item, types))
             }
@@ -72,24 +85,50 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// `is_sorted` tells whether `right` is an [`Op::Sorted`].
     fn compare_any(
         &mut self,
         comparison: Comparison,
         left: &'a Expr,
         right: &'a Expr,
+        is_sorted: bool,
     ) -> Result<Option<bool>> {
-        let (left, mut truth) = (self.items(left)?, Some(false));
+        let left = self.items(left)?;
         if left.as_slice().is_empty() {
-            return Ok(truth);
+            return Ok(Some(false));
         }
         let right = self.items(right)?;
-        for left in left.as_slice() {
-            for right in right.as_slice() {
-                match comparison.test(*left, *right)? {
-                    Some(true) => return Ok(Some(true)),
-                    Some(false) => {}
-                    None => truth = None,
-                }
+        let (left, right) = (left.as_slice(), right.as_slice());
+        if is_sorted || left.len().min(right.len()) <= SHORT_LIST {
+            return self.any_pair(comparison, left, Candidates { values: right, is_sorted });
+        }
+        // A string can be searched for among timestamps, but not the other way round.
+        let (comparison, probes, values) = match left {
+            [Value::Timestamp(_), ..] => (comparison.swapped(), right, left),
+            _ => (comparison, left, right),
+        };
+        let values = search::sort(values, 1, self.arena);
+        self.any_pair(comparison, probes, Candidates { values, is_sorted: true })
+    }
+
+    #[inline]
+    fn any_pair(
+        &self,
+        comparison: Comparison,
+        probes: &[Value<'_>],
+        candidates: Candidates<'_, '_>,
+    ) -> Result<Option<bool>> {
+        let mut truth = Some(false);
+        for probe in probes {
+            self.scope.canceller.check()?;
+            let is_found =
+                candidates.any(std::slice::from_ref(probe), comparison, |candidate| {
+                    let outcome = comparison.test(*probe, candidate[0])?;
+                    truth = outcome.and(truth);
+                    Ok(outcome == Some(true))
+                })?;
+            if is_found {
+                return Ok(Some(true));
             }
         }
         Ok(truth)
@@ -120,12 +159,18 @@ impl<'a> Evaluator<'a> {
         let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
         let parts =
             self.arena.alloc_slice_try_fill_with(parts.len(), |at| self.item(&parts[at]))?;
-        is_among(tuple, parts, is_equal)
+        is_among(tuple, Candidates { values: parts, is_sorted: false }, is_equal)
     }
 
-    fn in_sequence(&mut self, operands: &'a [Expr], sequence: &'a Expr) -> Result<Option<bool>> {
+    fn in_sequence(
+        &mut self,
+        operands: &'a [Expr],
+        sequence: &'a Expr,
+        is_sorted: bool,
+    ) -> Result<Option<bool>> {
         let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
-        is_among(tuple, self.items(sequence)?.as_slice(), |own, part| {
+        let items = self.items(sequence)?;
+        is_among(tuple, Candidates { values: items.as_slice(), is_sorted }, |own, part| {
             if own.is_nothing() || part.is_nothing() || Type::of(part).intersects(&Type::of(own)) {
                 return Comparison::Equal.test(own, part);
             }
@@ -137,17 +182,15 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn in_sorted(&mut self, operand: &'a Expr, sorted: &'a Expr) -> Result<Option<bool>> {
-        let (value, sorted) = (self.item(operand)?, self.items(sorted)?);
-        let sorted = sorted.as_slice();
-        let is_searchable = value.is_numeric() || value.as_str().is_some();
-        match (value, sorted) {
-            (Value::Null, _) | (_, [Value::Null, ..]) => Ok(None),
-            _ if is_searchable => {
-                Ok(Some(sorted.binary_search_by(|it| compare::order(*it, value)).is_ok()))
-            }
-            _ => is_among(&[value], sorted, is_equal),
-        }
+    /// See [`Op::Sorted`].
+    pub(super) fn sorted(&mut self, args: &'a [Expr], width: usize) -> Result<Items<'a>> {
+        let items = match args {
+            [sequence] => self.items(sequence)?,
+            _ => Items::Many(
+                self.arena.alloc_slice_try_fill_with(args.len(), |at| self.item(&args[at]))?,
+            ),
+        };
+        Ok(Items::Many(search::sort(items.as_slice(), width, self.arena)))
     }
 }
 
@@ -155,31 +198,28 @@ fn is_equal(own: Value<'_>, part: Value<'_>) -> Result<Option<bool>> {
     Comparison::Equal.test(own, part)
 }
 
-/// Whether `tuple` equals one of those that `parts` spell. That is unknown only if it is for all.
+/// Whether `tuple` equals one of the candidates. That is unknown only if it is for all.
 fn is_among(
     tuple: &[Value<'_>],
-    parts: &[Value<'_>],
+    candidates: Candidates<'_, '_>,
     is_equal: impl Fn(Value<'_>, Value<'_>) -> Result<Option<bool>>,
 ) -> Result<Option<bool>> {
     let mut result = None;
-    for candidate in parts.chunks_exact(tuple.len().max(1)) {
-        let mut truth = Some(true);
+    let is_found = candidates.any(tuple, Comparison::Equal, |candidate| {
+        let mut is_known = true;
         for (own, part) in tuple.iter().zip(candidate) {
             match is_equal(*own, *part)? {
                 Some(true) => {}
-                None => truth = None,
+                None => is_known = false,
                 Some(false) => {
-                    truth = Some(false);
-                    break;
+                    result = Some(false);
+                    return Ok(false);
                 }
             }
         }
-        if truth == Some(true) {
-            return Ok(truth);
-        }
-        result = result.or(truth);
-    }
-    Ok(result)
+        Ok(is_known)
+    })?;
+    Ok(if is_found { Some(true) } else { result })
 }
 
 fn is_of_type(

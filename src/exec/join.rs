@@ -7,7 +7,8 @@ use super::trail::Trail;
 use super::{Consumer, Flow, Halt, Run, ranges};
 use crate::check::{Expr, Relative};
 use crate::codec::{Row, damaged};
-use crate::eval::{Evaluator, Scope};
+use crate::error::{Error, Result};
+use crate::eval::{Evaluator, RowInvariants, Scope};
 use crate::plan::{Access, Pipeline, Stage};
 use crate::spill::{Batch, Record};
 use crate::storage::{Reader, Tree};
@@ -153,13 +154,23 @@ impl<'s> Joiner<'s> {
         };
         let mut evaluator = Evaluator::new(Scope { slots, rows, ..self.run.scope() }, arena);
         let (conditions, stages) = self.first;
-        if !evaluator.all_hold(conditions)? {
+        if !evaluator.all_hold(conditions).or_else(|it| self.unless_rejected(it, &mut evaluator))? {
             return Ok(());
         }
         if stages.is_empty() {
             return self.finish(&mut evaluator, output);
         }
         self.stages(stages, evaluator.scope, arena, output)
+    }
+
+    /// Drops the `error` that a row has caused if a key or an index could have skipped the row.
+    #[cold]
+    fn unless_rejected<'a>(&'a self, error: Error, evaluator: &mut Evaluator<'a>) -> Result<bool> {
+        let Some(Stage::Filter(conditions)) = self.pipeline.stages.first() else {
+            return Err(error);
+        };
+        let mut narrowing = self.pipeline.narrowing.iter().map(|at| &conditions[*at]);
+        if narrowing.any(|it| evaluator.holds(it) == Ok(false)) { Ok(false) } else { Err(error) }
     }
 
     #[inline(always)]
@@ -209,6 +220,10 @@ impl<'s> Joiner<'s> {
             &mut |scope, arena, output| self.stages(rest, scope, arena, output);
         match stage {
             Stage::Filter(_) => next(scope, arena, output),
+            Stage::Invariants(depth, exprs) => {
+                let invariants = RowInvariants::new(*depth, exprs, scope, arena);
+                next(Scope { invariants: Some(&invariants), ..scope }, arena, output)
+            }
             Stage::Join(source, access) => self.join(*source, access, &mut evaluator, output, next),
             Stage::Merge { source, other, columns } => match key_start(scope, *other, *columns)? {
                 Some(key) => self

@@ -71,8 +71,7 @@ pub struct Run<'r> {
 impl<'r> Run<'r> {
     /// The scope that has no rows yet.
     pub fn scope(self) -> Scope<'r> {
-        let Run { now, arithmetic, canceller, parameters, .. } = self;
-        Scope { parameters, now, arithmetic, canceller, rows: &[], slots: &[] }
+        Scope::new(self.parameters, self.now, self.arithmetic, self.canceller)
     }
 
     /// What functions are called with.

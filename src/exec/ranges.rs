@@ -1,6 +1,7 @@
 //! The ranges of keys that an [`Access`] reads, once its values are known.
 //!
-//! A value that keys cannot be searched for leaves its part, and all after it, unrestricted.
+//! A value that keys cannot be searched for leaves its part, and all after it, unrestricted. So does
+//! one that cannot be computed: its condition then fails on the rows that a plain scan would fail on.
 
 use crate::error::Result;
 use crate::eval::Evaluator;
@@ -30,9 +31,11 @@ pub(super) fn find<'a>(
     let lists = evaluator.arena.alloc_slice_fill_copy(access.equal.len(), Items::EMPTY);
     let (mut usable, mut combinations) = (0, 1_usize);
     for ((list, exprs), part) in lists.iter_mut().zip(&access.equal).zip(&access.parts) {
-        let (mut values, mut has_empty) = (ItemsBuilder::new(evaluator.arena), false);
+        let (mut values, mut has_empty, mut has_failed) =
+            (ItemsBuilder::new(evaluator.arena), false, false);
         for expr in exprs {
-            let items = evaluator.items(expr)?;
+            let items =
+                evaluator.items(expr).inspect_err(|_| has_failed = true).unwrap_or(Items::EMPTY);
             has_empty |= items.as_slice().is_empty();
             values.extend(items);
         }
@@ -42,6 +45,7 @@ pub(super) fn find<'a>(
         let may_be_empty = has_empty && access.index.is_some();
         let is_too_many = usable > 0 && combinations > MOST_RANGES;
         if may_be_empty
+            || has_failed
             || is_too_many
             || !list.as_slice().iter().all(|it| is_searchable(*it, &part.key_type))
         {
@@ -50,7 +54,7 @@ pub(super) fn find<'a>(
         usable += 1;
     }
     let next = access.parts.get(usable).filter(|_| usable == lists.len());
-    let tail = next.map(|part| tail(access, &part.key_type, evaluator)).transpose()?;
+    let tail = next.map(|part| tail(access, &part.key_type, evaluator));
     let [low, high] = match tail {
         Some(Tail::Between(low, high)) => [low, high],
         _ => [None, None],
@@ -105,27 +109,26 @@ enum Tail<'a> {
     Cells(Vec<std::ops::RangeInclusive<i64>>),
 }
 
-fn tail<'a>(access: &'a Access, ty: &Type, evaluator: &mut Evaluator<'a>) -> Result<Tail<'a>> {
+fn tail<'a>(access: &'a Access, ty: &Type, evaluator: &mut Evaluator<'a>) -> Tail<'a> {
     if let Some((place, margin)) = access.near.split_first() {
-        let margin =
-            margin.first().map_or(Ok(Some(0.0)), |it| evaluator.item(it).map(Value::as_f64))?;
+        let margin = margin.first().map_or(Some(0.0), |it| evaluator.item(it).ok()?.as_f64());
         // If the place is no geometry, the condition will say so.
         let cells = margin
             .zip(evaluator.item(place).ok())
             .and_then(|(margin, place)| geo::cell_ranges(place, margin).ok());
-        return Ok(cells.map_or(Tail::Any, Tail::Cells));
+        return cells.map_or(Tail::Any, Tail::Cells);
     }
-    let mut end = |bound: &'a Option<Bound>| -> Result<_> {
-        let Some(Bound { value, inclusive }) = bound else { return Ok(None) };
-        Ok(match evaluator.items(value)? {
-            Items::One(value) if is_searchable(value, ty) => Some((value, *inclusive)),
+    let mut end = |bound: &'a Option<Bound>| {
+        let Bound { value, inclusive } = bound.as_ref()?;
+        match evaluator.items(value) {
+            Ok(Items::One(value)) if is_searchable(value, ty) => Some((value, *inclusive)),
             _ => None,
-        })
+        }
     };
-    Ok(match (end(&access.low)?, end(&access.high)?) {
+    match (end(&access.low), end(&access.high)) {
         (None, None) => Tail::Any,
         (low, high) => Tail::Between(low, high),
-    })
+    }
 }
 
 fn combine(

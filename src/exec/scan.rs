@@ -13,7 +13,7 @@ use crate::eval::Evaluator;
 use crate::plan::{Fetch, Pipeline};
 use crate::spill::{Batch, Record, Sorter};
 use crate::storage::{KeyRange, Reader, Transaction, Tree, TreeId};
-use crate::value::{Arena, Value, ordered};
+use crate::value::{Arena, Items, Value, ordered};
 
 /// If more than one row in so many is wanted, stepping to the next beats a search.
 const STEP_RATIO: u64 = 12;
@@ -51,9 +51,10 @@ pub(super) fn scan_after(
 ) -> Flow {
     let (access, arena) = (&pipeline.access, Arena::with_capacity(512));
     let mut evaluator = Evaluator::new(run.scope(), &arena);
+    pipeline.prechecks.iter().try_for_each(|expr| evaluator.items(expr).map(drop))?;
     let mut has_entries = true;
     for value in &access.not_null {
-        let values = evaluator.items(value)?;
+        let values = evaluator.items(value).unwrap_or(Items::EMPTY);
         let is_indexed = |value: &Value<'_>| !value.is_nothing() && !value.is_container();
         has_entries &= !values.as_slice().is_empty() && values.as_slice().iter().all(is_indexed);
     }

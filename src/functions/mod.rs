@@ -47,6 +47,11 @@ pub fn concat() -> &'static Function {
     &string::FUNCTIONS[0]
 }
 
+/// `seq_concat`.
+pub fn seq_concat() -> &'static Function {
+    &sequence::FUNCTIONS[2]
+}
+
 /// The function behind `EXTRACT(unit FROM timestamp)`. The unit may be in any case.
 pub fn extract(unit: &str) -> Option<&'static Function> {
     time::PARTS.iter().find(|function| function.name.eq_ignore_ascii_case(unit))

@@ -99,6 +99,7 @@ impl Writer<'_> {
                 Stage::Descendants(_, relatives) => {
                     self.relatives("descendant", relatives, sources)
                 }
+                Stage::Invariants(..) => {}
                 Stage::Unnest(name, domain) => {
                     self.lines.push(format!("for each {name} in {}", self.written(domain.span)));
                 }

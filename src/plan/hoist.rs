@@ -1,58 +1,266 @@
-//! Moving what is the same for every row out of the loop over rows.
+//! Moving invariants out of loops: over rows, over joined rows and FROM variables, and over the
+//! items of a path step.
+//!
+//! An invariant is still computed only when it is first needed, or its error is held until then, so
+//! hoisting changes no result. An invariant list is also sorted, and an invariant container is given
+//! a directory, so that the loop searches them.
 
-use crate::check::{Expr, Op};
-use crate::value::{Quantity, Type};
+use std::mem;
 
-/// From this many candidates on, IN searches a sorted list.
-const LONG_LIST: usize = 8;
+use super::disjunction::gather_in_filters;
+use super::{Pipeline, Stage};
+use crate::check::{Action, Clause, Expr, Op, Relative, Search};
+use crate::value::search::SHORT_LIST;
+use crate::value::{Quantity, Type, Value};
 
-/// Turns expressions into further parameters.
+/// The innermost loop that an expression's value varies with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    /// None: it is the same throughout the statement.
+    Statement,
+    /// That of a pipeline which lies inside so many others.
+    Row(usize),
+    /// That of a path step, after whose variables so many are in scope.
+    Step(usize),
+}
+
+/// Where an expression is computed.
+#[derive(Clone, Copy)]
+struct Site {
+    /// The loop in which its evaluator is made.
+    root: Level,
+    /// The loop in which it is computed.
+    level: Level,
+}
+
+#[derive(Default)]
 pub(super) struct Hoister {
-    first: usize,
-    hoisted: Vec<Expr>,
+    first_parameter: usize,
+    parameters: Vec<Expr>,
+    /// The invariants of each loop of the pipeline, for the loops inside it.
+    invariants: Vec<Vec<Expr>>,
+    memos: usize,
+    /// The loop of the pipeline in which each source gets its row, and each slot its value.
+    sources: Vec<usize>,
+    slots: Vec<usize>,
+    /// The loop that binds each context variable in scope.
+    variables: Vec<Level>,
 }
 
 impl Hoister {
     pub fn after(parameters: usize) -> Self {
-        Hoister { first: parameters, hoisted: Vec::new() }
+        Hoister { first_parameter: parameters, ..Hoister::default() }
     }
 
-    pub fn hoist(&mut self, expr: &mut Expr) {
-        // Even a constant would be decoded anew for each row.
-        if expr.args.is_empty() && !matches!(expr.op, Op::Constant(_)) {
-            return;
-        }
-        if expr.is_fixed() {
-            let position = self.first + self.hoisted.len();
-            let parameter = Expr::leaf(Op::Parameter(position), expr.ty.clone(), expr.span);
-            self.hoisted.push(std::mem::replace(expr, parameter));
-            return;
-        }
-        if expr.op == Op::In(1)
-            && expr.args.len() > LONG_LIST
-            && expr.args[1..].iter().all(is_sortable)
-        {
-            let candidates = expr.args.split_off(1);
-            expr.args.push(Expr::new(
-                Op::Sorted,
-                candidates,
-                Type::Any.times(Quantity::Any),
-                expr.span,
-            ));
-            expr.op = Op::InSorted;
-        }
-        expr.args.iter_mut().for_each(|arg| self.hoist(arg));
-    }
-
+    /// The further parameters.
     pub fn finish(self) -> Vec<Expr> {
-        self.hoisted
+        self.parameters
+    }
+
+    /// Hoists from the stages of `pipeline`, and from `results`, which are computed after its last.
+    pub fn pipeline<'e>(
+        &mut self,
+        pipeline: &mut Pipeline,
+        results: impl IntoIterator<Item = &'e mut Expr>,
+    ) {
+        self.sources = vec![0; pipeline.sources.len()];
+        let (mut depth, mut loop_starts) = (0, Vec::new());
+        for (position, stage) in pipeline.stages.iter_mut().enumerate() {
+            match stage {
+                Stage::Filter(conditions) => self.all_in_loop(conditions, depth),
+                Stage::Ancestor(_, ancestor) => self.relative(ancestor, depth),
+                Stage::Join(source, _) | Stage::Merge { source, .. } => {
+                    self.sources[*source] = depth + 1;
+                }
+                Stage::Descendants(_, children) => {
+                    children.iter_mut().for_each(|child| self.relative(child, depth + 1));
+                }
+                Stage::Unnest(_, domain) => {
+                    self.all_in_loop([domain], depth);
+                    self.slots.push(depth + 1);
+                }
+                Stage::Invariants(..) => {}
+            }
+            if !matches!(stage, Stage::Filter(_) | Stage::Ancestor(..)) {
+                loop_starts.push(position);
+                depth += 1;
+            }
+        }
+        self.all_in_loop(results, depth);
+        for (depth, exprs) in mem::take(&mut self.invariants).into_iter().enumerate().rev() {
+            if !exprs.is_empty() {
+                pipeline.stages.insert(loop_starts[depth], Stage::Invariants(depth, exprs));
+            }
+        }
+        self.sources.clear();
+        self.slots.clear();
+    }
+
+    fn relative(&mut self, relative: &mut Relative, depth: usize) {
+        self.sources[relative.source] = depth;
+        self.all_in_loop(&mut relative.on, depth);
+        relative.descendants.iter_mut().for_each(|child| self.relative(child, depth));
+    }
+
+    /// Hoists from expressions that are computed for each row or group, outside any pipeline.
+    pub fn for_each_row<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) {
+        self.all_in_loop(exprs, 0);
+    }
+
+    fn all_in_loop<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>, depth: usize) {
+        let level = Level::Row(depth);
+        for expr in exprs {
+            gather_in_filters(expr);
+            self.hoist(expr, Site { root: level, level });
+        }
+    }
+
+    /// Hoists from the path steps of an expression that is computed once.
+    pub fn once(&mut self, expr: &mut Expr) {
+        self.hoist(expr, Site { root: Level::Statement, level: Level::Statement });
+    }
+
+    /// Hoists from the loops over the targets of an UPDATE's clause.
+    pub fn clause(&mut self, clause: &mut Clause) {
+        let site = Site { root: Level::Statement, level: Level::Statement };
+        clause.steps.iter_mut().for_each(|step| self.loop_body(step, site));
+        let operands = match &mut clause.action {
+            Action::Set(value) | Action::Put(value) | Action::Merge(value) => [None, Some(value)],
+            Action::Add(position, elements) => [position.as_mut(), Some(elements)],
+            Action::Remove => [None, None],
+            Action::Batch(clauses) => return clauses.iter_mut().for_each(|it| self.clause(it)),
+        };
+        let has_one_target = clause.steps.is_empty();
+        self.variables.push(Level::Step(1));
+        let level = if has_one_target { Level::Statement } else { Level::Step(1) };
+        operands.into_iter().flatten().for_each(|it| self.hoist(it, Site { level, ..site }));
+        self.variables.clear();
+    }
+
+    fn hoist(&mut self, expr: &mut Expr, site: Site) {
+        // Even a constant would be decoded anew for each row.
+        let is_cheap = match expr.op {
+            Op::Constant(_) => site.root == Level::Statement,
+            Op::Row(..) | Op::IndexSize(..) => false,
+            _ => expr.args.is_empty(),
+        };
+        if is_cheap {
+            return;
+        }
+        let level = self.level(expr);
+        if level >= site.level {
+            return self.operands(expr, site);
+        }
+        if level >= site.root {
+            self.operands(expr, Site { level, ..site });
+            let variables = if let Level::Step(variables) = level { variables } else { 0 };
+            self.memos += 1;
+            return wrap(expr, Op::Memo { id: self.memos - 1, variables });
+        }
+        // Another evaluator computes it, which has none of the present variables.
+        let outer = mem::take(&mut self.variables);
+        renumber_variables(expr, outer.len());
+        self.operands(expr, Site { root: level, level });
+        self.variables = outer;
+        let (op, list) = match level {
+            Level::Row(depth) => {
+                self.invariants.resize_with(self.invariants.len().max(depth + 1), Vec::new);
+                let list = &mut self.invariants[depth];
+                (Op::Invariant { depth, position: list.len() }, list)
+            }
+            _ => {
+                (Op::Parameter(self.first_parameter + self.parameters.len()), &mut self.parameters)
+            }
+        };
+        list.push(mem::replace(expr, Expr::leaf(op, expr.ty.clone(), expr.span)));
+    }
+
+    fn operands(&mut self, expr: &mut Expr, site: Site) {
+        self.prepare_search(expr, site.level);
+        let before_loop = if bindings(&expr.op).is_empty() { expr.args.len() } else { 1 };
+        expr.args.iter_mut().take(before_loop).for_each(|arg| self.hoist(arg, site));
+        self.loop_body(expr, site);
+    }
+
+    /// Hoists from the operands that a path step or `seq_transform` computes for each item.
+    fn loop_body(&mut self, expr: &mut Expr, site: Site) {
+        let outer = self.variables.len();
+        for count in bindings(&expr.op) {
+            let variables = self.variables.len() + count;
+            self.variables.resize(variables, Level::Step(variables));
+        }
+        if let Some(&level) = self.variables[outer..].last() {
+            expr.args.iter_mut().skip(1).for_each(|arg| self.hoist(arg, Site { level, ..site }));
+        }
+        self.variables.truncate(outer);
+    }
+
+    /// Makes a search of `expr` if what it looks through is invariant at `level`.
+    fn prepare_search(&self, expr: &mut Expr, level: Level) {
+        let is_invariant = |expr: &Expr| self.level(expr) < level;
+        let is_list = |expr: &Expr| expr.ty.quantity.may_be_many() && is_invariant(expr);
+        let (search, width) = match (&expr.op, &mut expr.args[..]) {
+            (&Op::In(width), args)
+                if args.len() > width * (SHORT_LIST + 1)
+                    && args[width..].iter().all(is_invariant) =>
+            {
+                (Search::In, width)
+            }
+            (Op::InSequence, [probe @ .., list]) if is_list(list) => {
+                (Search::InSequence, probe.len())
+            }
+            (Op::CompareAny(comparison), [_, right]) if is_list(right) => {
+                (Search::Any(*comparison), 1)
+            }
+            (Op::CompareAny(comparison), [left, right]) if is_list(left) => {
+                mem::swap(left, right);
+                (Search::Any(comparison.swapped()), 1)
+            }
+            (Op::ComputedField | Op::Filter { per_element: false } | Op::Slice, [input, _, ..])
+                if is_invariant(input) =>
+            {
+                return wrap(input, Op::Directory);
+            }
+            _ => return,
+        };
+        let candidates = expr.args.split_off(width);
+        let ty = Type::Any.times(Quantity::Any);
+        expr.args.push(Expr::new(Op::Sorted(width), candidates, ty, expr.span));
+        expr.op = Op::Search(search);
+    }
+
+    fn level(&self, expr: &Expr) -> Level {
+        let in_loop = |loops: &[usize], at: usize| Level::Row(loops.get(at).copied().unwrap_or(0));
+        let own = match &expr.op {
+            Op::Call(function) if !function.is_deterministic => Level::Step(usize::MAX),
+            // A variable beyond those in scope is bound inside the expression.
+            Op::Variable(at) => self.variables.get(*at).copied().unwrap_or(Level::Statement),
+            Op::Slot(slot) => in_loop(&self.slots, *slot),
+            op => op.source().map_or(Level::Statement, |source| in_loop(&self.sources, source)),
+        };
+        expr.args.iter().map(|arg| self.level(arg)).fold(own, Level::max)
     }
 }
 
-/// Whether the candidate equals a number or a string only if the two sort together.
-fn is_sortable(candidate: &Expr) -> bool {
-    let ty = &candidate.as_written().ty;
-    candidate.is_fixed()
-        && ty.quantity == Quantity::One
-        && (ty.item.is_numeric() || ty.item == Type::String && candidate.ty.item == Type::String)
+/// How many variables each of an operation's nested loops binds, outermost first.
+fn bindings(op: &Op) -> &'static [usize] {
+    match op {
+        Op::Filter { per_element: false } => &[3],
+        Op::Filter { .. } | Op::Keys | Op::Values => &[1, 2],
+        Op::ComputedField | Op::Slice | Op::Transform => &[1],
+        _ => &[],
+    }
+}
+
+fn wrap(expr: &mut Expr, op: Op) {
+    let inner = mem::replace(expr, Expr::constant(Value::Empty, expr.span));
+    let (ty, span) = (inner.ty.clone(), inner.span);
+    *expr = Expr::new(op, vec![inner], ty, span);
+}
+
+fn renumber_variables(expr: &mut Expr, dropped: usize) {
+    if let Op::Variable(position) = &mut expr.op {
+        *position -= dropped;
+    }
+    expr.args.iter_mut().for_each(|arg| renumber_variables(arg, dropped));
 }

@@ -4,6 +4,8 @@
 //! cannot be wrong by matching too much. A run skips only those that its keys prove.
 
 mod access;
+mod batch;
+mod disjunction;
 mod explain;
 mod hoist;
 mod join_order;
@@ -23,10 +25,15 @@ pub use pipeline::{Pipeline, Stage};
 pub use query::Query;
 pub use sdk::check_for_sdk;
 
-use crate::check::{Checked, Clause, Expr, Insert, Parameter, Projection, RowTtl, Statement};
+use crate::cancel::Canceller;
+use crate::check::{
+    Checked, Clause, Expr, Insert, Op, Parameter, Projection, RowTtl, Selection, Statement,
+};
 use crate::codec;
 use crate::error::Result;
+use crate::eval::{Evaluator, Scope};
 use crate::schema::Table;
+use crate::value::{Arena, Arithmetic};
 use access::Wishes;
 use hoist::Hoister;
 
@@ -87,23 +94,61 @@ impl Trees {
 
 /// Plans a statement. Without `use_keys`, it reads every row of its first table.
 pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
-    let Checked { statement, parameters, notes } = checked;
+    let Checked { statement, parameters, prechecks, notes } = checked;
+    let prechecks = convert_constants(prechecks)?;
     let mut hoister = Hoister::after(parameters.len());
-    let (selection, update, returning) = match statement {
+    let work = match statement {
         Statement::Select(select) => {
-            let work = Work::Query(Box::new(query::plan(*select, use_keys, &mut hoister)?));
-            return Ok(Plan { work, parameters, hoisted: hoister.finish(), notes });
+            let mut query = query::plan(*select, use_keys, &mut hoister)?;
+            query.pipeline.prechecks = prechecks;
+            Work::Query(Box::new(query))
         }
-        Statement::Insert(insert) => {
-            let work = Work::Insert(Trees::of(&insert.table), Box::new(insert));
-            return Ok(Plan { work, parameters, hoisted: Vec::new(), notes });
+        Statement::Insert(mut insert) => {
+            let returned = insert.returning.iter_mut().flat_map(|it| &mut it.values);
+            let values = insert.values.iter_mut().map(|(_, value)| value);
+            values.chain(returned).for_each(|expr| hoister.once(expr));
+            Work::Insert(Trees::of(&insert.table), Box::new(insert))
         }
-        Statement::Update(it) => (it.selection, Some((it.clauses, it.ttl)), it.returning),
-        Statement::Delete(it) => (it.selection, None, it.returning),
+        Statement::Update(it) => {
+            let mut update = modification(it.selection, it.returning, use_keys, &mut hoister)?;
+            let has_counters = |place| update.trees.table.counters_in(place).next().is_some();
+            let mut clauses = batch::batched(it.clauses, has_counters);
+            clauses.iter_mut().for_each(|clause| hoister.clause(clause));
+            update.update = Some((clauses, it.ttl));
+            update.pipeline.prechecks = prechecks;
+            Work::Modify(update)
+        }
+        Statement::Delete(it) => {
+            let mut delete = modification(it.selection, it.returning, use_keys, &mut hoister)?;
+            delete.pipeline.prechecks = prechecks;
+            Work::Modify(delete)
+        }
     };
-    let mut pipeline = Pipeline::new(selection, &Wishes { use_keys, ..Wishes::default() })?;
-    pipeline.exprs_mut().for_each(|expr| hoister.hoist(expr));
-    let trees = Trees::of(&pipeline.sources[pipeline.source].table);
-    let work = Work::Modify(Box::new(Modification { trees, pipeline, update, returning }));
     Ok(Plan { work, parameters, hoisted: hoister.finish(), notes })
+}
+
+/// The part of a plan that UPDATE and DELETE share.
+fn modification(
+    selection: Selection,
+    mut returning: Option<Projection>,
+    use_keys: bool,
+    hoister: &mut Hoister,
+) -> Result<Box<Modification>> {
+    let mut pipeline = Pipeline::new(selection, &Wishes { use_keys, ..Wishes::default() })?;
+    hoister.pipeline(&mut pipeline, returning.iter_mut().flat_map(|it| &mut it.values));
+    let trees = Trees::of(&pipeline.sources[pipeline.source].table);
+    Ok(Box::new(Modification { trees, pipeline, update: None, returning }))
+}
+
+/// Makes the prechecks that only convert a constant, so that preparing a statement finds their
+/// errors too. Returns the others.
+fn convert_constants(prechecks: Vec<Expr>) -> Result<Vec<Expr>> {
+    let needs_a_run = |op: &Op| !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_));
+    let (later, now): (Vec<_>, Vec<_>) =
+        prechecks.into_iter().partition(|it| it.contains(&needs_a_run));
+    let (canceller, arena) = (Canceller::default(), Arena::new());
+    let mut evaluator =
+        Evaluator::new(Scope::new(&[], 0, Arithmetic::default(), &canceller), &arena);
+    now.iter().try_for_each(|expr| evaluator.items(expr).map(drop))?;
+    Ok(later)
 }

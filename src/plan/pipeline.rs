@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::access::{Access, Chooser, Wishes};
 use super::predicates::{Predicate, predicates};
-use super::{join_order, proof};
+use super::{disjunction, join_order, proof};
 use crate::check::{Expr, Op, Relative, Selection, Source, Target, joined_sources};
 use crate::codec;
 use crate::error::Result;
 use crate::schema::{Place, Table};
+use crate::value::search::SHORT_LIST;
 
 /// Yields the combinations of rows that FROM and WHERE select.
 #[derive(Debug)]
@@ -25,6 +26,11 @@ pub struct Pipeline {
     pub stages: Vec<Stage>,
     /// How many leading conditions of the first stage the range of keys may prove.
     pub asked: usize,
+    /// The positions of the conditions of the first stage that a key or an index can test. A row
+    /// that one of them rejects is the cause of no error, as another plan would not have read it.
+    pub narrowing: Vec<usize>,
+    /// Values that fail the statement if they cannot be computed, even if no row needs them.
+    pub prechecks: Vec<Expr>,
     /// Whether nothing is computed from the rows that pass all stages.
     pub only_counts: bool,
 }
@@ -51,6 +57,8 @@ pub enum Stage {
     Descendants(usize, Vec<Relative>),
     /// Puts each item of the expression in the next slot, under this name.
     Unnest(String, Expr),
+    /// Keeps these values, which vary with the loop at this depth, for the loops that follow.
+    Invariants(usize, Vec<Expr>),
 }
 
 /// What is known at some point of a pipeline.
@@ -71,7 +79,7 @@ impl Known {
     fn usable<'p>(&self, predicates: &'p [Predicate], source: usize) -> Vec<&'p Predicate> {
         let is_known = |expr: &Expr| {
             self.has_all_of(expr)
-                && !varies_by_itself(expr)
+                && expr.is_deterministic()
                 && !expr.contains(&|op| matches!(op, Op::Variable(_)))
         };
         let is_usable =
@@ -87,12 +95,20 @@ impl Known {
     }
 }
 
-fn varies_by_itself(expr: &Expr) -> bool {
-    expr.contains(&|op| matches!(op, Op::Call(function) if !function.is_deterministic))
+/// Whether a key or an index of `table` can test `condition`, from which `predicates` may follow.
+fn can_narrow(condition: &Expr, table: &Table, predicates: &[&Predicate]) -> bool {
+    let reads_only_keys = !condition.contains(&|op| match op {
+        Op::Column(_, column) => !column.is_key(),
+        _ => op.source().is_some(),
+    });
+    let fields = || table.indexes.iter().flat_map(|index| &index.fields);
+    let mut own = predicates.iter().filter(|it| it.origin == condition.span);
+    reads_only_keys || own.any(|it| fields().any(|field| it.path.is_covered_by(field)))
 }
 
 impl Pipeline {
-    pub(super) fn new(selection: Selection, wishes: &Wishes<'_>) -> Result<Self> {
+    pub(super) fn new(mut selection: Selection, wishes: &Wishes<'_>) -> Result<Self> {
+        selection.conditions.iter_mut().for_each(disjunction::gather_equalities);
         let predicates = predicates(&selection);
         let Selection { sources, targets, variables, conditions, hints } = selection;
         let is_alone = sources.len() == 1 && variables.is_empty();
@@ -104,7 +120,14 @@ impl Pipeline {
                 (&sources[source].table, builder.known.usable(&predicates, source));
             let chooser = Chooser { table, source, predicates, wishes: &no_wishes, is_alone };
             if first.is_some() {
-                builder.join(source, chooser.primary());
+                // A long list would be looked up anew for each row that came before.
+                let is_short = |it: &&Predicate| {
+                    let values = it.test.operands();
+                    values.len() <= SHORT_LIST
+                        && !values.iter().any(|it| it.ty.quantity.may_be_many() && it.is_fixed())
+                };
+                let predicates = chooser.predicates.iter().copied().filter(is_short).collect();
+                builder.join(source, Chooser { predicates, ..chooser }.primary());
             } else if wishes.use_keys {
                 first = Some((source, Chooser { wishes, ..chooser }.best(&hints)?));
             } else {
@@ -120,18 +143,31 @@ impl Pipeline {
         stages.extend((!conditions.is_empty()).then_some(Stage::Filter(conditions)));
 
         let (source, access) = first.unwrap_or_default();
-        let mut asked = 0;
+        let (table, mut asked, mut narrowing) = (&sources[source].table, 0, Vec::new());
         if let Some(Stage::Filter(conditions)) = stages.first_mut() {
             let is_asked = |condition: &Expr| proof::is_asked(condition, &access, source);
             conditions.sort_by_cached_key(|condition| !is_asked(condition));
             asked = conditions.partition_point(is_asked);
+            let usable = Known::default().usable(&predicates, source);
+            narrowing.extend(
+                (0..conditions.len()).filter(|at| can_narrow(&conditions[*at], table, &usable)),
+            );
         }
         let mut trees: Vec<_> = sources.iter().map(|it| codec::row_tree(&it.table.name)).collect();
-        let table = &sources[source].table;
         trees.extend(
             access.index.map(|index| codec::index_tree(&table.name, &table.indexes[index].name)),
         );
-        Ok(Pipeline { sources, trees, source, access, stages, asked, only_counts: false })
+        Ok(Pipeline {
+            sources,
+            trees,
+            source,
+            access,
+            stages,
+            asked,
+            narrowing,
+            prechecks: Vec::new(),
+            only_counts: false,
+        })
     }
 
     /// Yields every row of `table`.
@@ -148,15 +184,16 @@ impl Pipeline {
             access,
             stages: Vec::new(),
             asked: 0,
+            narrowing: Vec::new(),
+            prechecks: Vec::new(),
             only_counts: false,
         }
     }
 
-    /// The expressions that its filters and variables compute for each row.
-    pub(super) fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+    /// The conditions of its filters.
+    pub(super) fn conditions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         self.stages.iter_mut().flat_map(|stage| match stage {
             Stage::Filter(conditions) => conditions.as_mut_slice(),
-            Stage::Unnest(_, domain) => std::slice::from_mut(domain),
             _ => &mut [],
         })
     }
@@ -222,7 +259,7 @@ impl Builder {
         let lacks_parent = self.child_leads && self.known.sources.len() == 1;
         let is_ready = |it: &mut Expr| {
             self.known.has_all_of(it)
-                && !varies_by_itself(it)
+                && it.is_deterministic()
                 && (!lacks_parent || join_order::cannot_fail(it))
         };
         let ready: Vec<_> = self.conditions.extract_if(.., is_ready).collect();

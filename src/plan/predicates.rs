@@ -2,6 +2,7 @@
 
 use super::key_path::{KeyPath, Variables};
 use crate::check::{Expr, Op, Selection};
+use crate::error::Span;
 use crate::limits;
 use crate::schema::PathStep;
 use crate::value::Value;
@@ -17,6 +18,8 @@ pub(super) struct Predicate {
     pub test: Test,
     /// Whether the condition allows the path to yield several items.
     pub allows_many: bool,
+    /// Where the condition that it follows from was written.
+    pub origin: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -46,8 +49,11 @@ impl Test {
 /// The predicates that follow from a selection's conditions.
 pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
     let (variables, ids) = (Variables::of(selection), selection.variables.len());
-    let mut finder = Finder { variables, found: Vec::new(), ids };
-    selection.conditions.iter().for_each(|condition| finder.condition(condition));
+    let mut finder = Finder { variables, found: Vec::new(), ids, origin: Span::default() };
+    for condition in &selection.conditions {
+        finder.origin = condition.span;
+        finder.condition(condition);
+    }
     finder.found.truncate(limits::PLANNED_CONDITIONS);
     finder.carry_across_joins();
     finder.found
@@ -57,6 +63,7 @@ struct Finder {
     variables: Variables,
     found: Vec<Predicate>,
     ids: usize,
+    origin: Span,
 }
 
 impl Finder {
@@ -71,7 +78,7 @@ impl Finder {
 
     fn add(&mut self, subject: &Expr, allows_many: bool, test: impl FnOnce() -> Test) {
         if let Some(path) = self.path(subject) {
-            self.found.push(Predicate { path, test: test(), allows_many });
+            self.found.push(Predicate { path, test: test(), allows_many, origin: self.origin });
         }
     }
 

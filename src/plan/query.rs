@@ -72,25 +72,24 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
         order.clear();
     }
 
-    let per_row: Vec<&mut Expr> = match &mut grouping {
+    let results = projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr));
+    let mut per_row: Vec<&mut Expr> = match &mut grouping {
         Some(it) => {
+            hoister.for_each_row(results);
             it.keys.iter_mut().chain(it.aggregates.iter_mut().flat_map(|it| &mut it.1)).collect()
         }
-        None => {
-            projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr)).collect()
-        }
+        None => results.collect(),
     };
     let covering = (pipeline.access.fetch == Fetch::Never).then(|| {
         let key_size = pipeline.sources[pipeline.source].table.key.len();
         pipeline.access.parts[..pipeline.access.parts.len() - key_size].to_vec()
     });
     pipeline.only_counts = per_row.is_empty();
-    for expr in pipeline.exprs_mut().chain(per_row) {
-        if let Some(fields) = &covering {
-            read_from_index(expr, fields);
-        }
-        hoister.hoist(expr);
+    if let Some(fields) = &covering {
+        let results = per_row.iter_mut().map(|expr| &mut **expr);
+        pipeline.conditions_mut().chain(results).for_each(|expr| read_from_index(expr, fields));
     }
+    hoister.pipeline(&mut pipeline, per_row);
     Ok(Query { pipeline, grouping, needs_one_value, projection, order, distinct, limit, offset })
 }
 

@@ -17,6 +17,7 @@ pub mod json;
 pub mod ordered;
 mod owned;
 pub mod scratch;
+pub mod search;
 mod sequence;
 pub mod text;
 pub mod timestamp;

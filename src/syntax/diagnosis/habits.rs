@@ -194,7 +194,14 @@ fn clause_hint(failure: &Failure<'_>) -> Option<&'static str> {
     } else if at_end && wants_keyword("WHERE") && is_within(failure, "update_statement") {
         Some("UPDATE needs a WHERE clause that gives the key")
     } else if previous.eq_ignore_ascii_case("FROM") && wants_keyword("FROM") {
-        Some("remove the comma before FROM")
+        // FROM has passed for a name, so what came before it was unfinished.
+        let earlier = failure.before.iter().nth_back(1)?.text(failure.text);
+        Some(match earlier.to_ascii_uppercase().as_str() {
+            "," => "remove the comma before FROM",
+            "SELECT" => "list the columns, or write *, before FROM",
+            "AS" | "." => "a name is missing before FROM",
+            _ => "an operand is missing before FROM",
+        })
     } else if previous == "," && matches!(failure.token(), ")" | "]" | "}") {
         Some("remove the comma after the last item")
     } else if !failure.token().is_ascii() && failure.token().chars().count() == 1 {

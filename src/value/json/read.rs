@@ -18,12 +18,13 @@ pub fn read(text: &[u8], out: &mut Encoder) -> Result<()> {
 
 /// Reads the JSON value that `text` starts with into `out`, and returns where it ends.
 ///
-/// An error's span counts bytes of `text`. After an error, `out` must be cleared.
-pub fn read_prefix(text: &[u8], out: &mut Encoder, allow_non_finite: bool) -> Result<usize> {
+/// An error's span counts bytes of `text`. After an error, `out` must be cleared. Without
+/// `json_numbers`, numbers are those of SQL, which has no literal for NaN, Infinity or negative zero.
+pub fn read_prefix(text: &[u8], out: &mut Encoder, json_numbers: bool) -> Result<usize> {
     let jiter = Jiter::new(text);
-    let mut jiter = if allow_non_finite { jiter.with_allow_inf_nan() } else { jiter };
+    let mut jiter = if json_numbers { jiter.with_allow_inf_nan() } else { jiter };
     let outcome = match jiter.peek() {
-        Ok(first) => read_value(&mut jiter, first, out, limits::NESTING),
+        Ok(first) => read_value(&mut jiter, first, out, limits::NESTING, json_numbers),
         Err(error) => Err(error.into()),
     };
     match outcome {
@@ -55,6 +56,7 @@ fn read_value(
     first: Peek,
     out: &mut Encoder,
     levels: usize,
+    json_numbers: bool,
 ) -> Result<(), Failure> {
     match first {
         Peek::String => out.value(Value::String(jiter.known_str()?)),
@@ -72,7 +74,7 @@ fn read_value(
             let mut array = out.begin_array();
             let mut next = jiter.known_array()?;
             while let Some(first) = next {
-                read_value(jiter, first, out.element(&mut array), levels - 1)?;
+                read_value(jiter, first, out.element(&mut array), levels - 1, json_numbers)?;
                 next = jiter.array_step()?;
             }
             out.end(array);
@@ -83,18 +85,23 @@ fn read_value(
             while let Some(name) = next {
                 out.field(&mut map, name);
                 let first = jiter.peek()?;
-                read_value(jiter, first, out, levels - 1)?;
+                read_value(jiter, first, out, levels - 1, json_numbers)?;
                 next = jiter.next_key()?;
             }
             out.end(map);
         }
-        _ => read_number(jiter, first, out)?,
+        _ => read_number(jiter, first, out, json_numbers)?,
     }
     Ok(())
 }
 
 #[inline]
-fn read_number(jiter: &mut Jiter<'_>, first: Peek, out: &mut Encoder) -> Result<(), Failure> {
+fn read_number(
+    jiter: &mut Jiter<'_>,
+    first: Peek,
+    out: &mut Encoder,
+    json_numbers: bool,
+) -> Result<(), Failure> {
     let start = jiter.current_index();
     let text = str::from_utf8(jiter.known_number_bytes(first)?).unwrap_or_default();
     if text.ends_with(['N', 'y']) {
@@ -102,8 +109,9 @@ fn read_number(jiter: &mut Jiter<'_>, first: Peek, out: &mut Encoder) -> Result<
         return Ok(());
     }
     decimal::literal(text, |number| match number {
-        // Unlike SQL, JSON has a negative zero.
-        Value::Double(0.0) if first == Peek::Minus => out.value(Value::Double(-0.0)),
+        Value::Double(0.0) if json_numbers && first == Peek::Minus => {
+            out.value(Value::Double(-0.0))
+        }
         _ => out.value(number),
     })
     .map_err(|error| Failure::Value(error.at(Span::new(start, start + text.len()))))

@@ -98,7 +98,7 @@ SELECT n AS amount FROM t ORDER BY amount;
 -->   |
 --> 1 | SELECT n AS amount FROM t ORDER BY amount
 -->   |                                    ^^^^^^
---> hint: ORDER BY cannot use a name given with AS: repeat the expression
+--> hint: a name given with AS cannot be used in the query itself: repeat the expression
 SELECT k FROM t ORDER BY j;
 --> Error handling command SELECT k FROM t ORDER BY j: Error: at (1, 25) ORDER BY needs an atomic value, not the MAP {"list":[3,4],"v":1}
 -->   |

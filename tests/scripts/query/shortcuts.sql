@@ -113,5 +113,5 @@ explain SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.j.x = 1;
 DELETE FROM p;
 --> {"numRowsDeleted":1}
 --> 1 row returned
-SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.w = 1 / 0;
+SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.w = 1 / (c.w - c.w);
 --> 0 row returned

@@ -1,0 +1,38 @@
+//! The values that are computed before any row is read.
+//!
+//! One that cannot be computed, such as the timestamp in `at = "junk"`, then fails the statement
+//! whichever rows it would have read. Oracle finds these when it compiles. We cannot always, because
+//! a cached plan gets its constants when it runs.
+
+use super::scope::Checker;
+use super::{Expr, Op, Parameter};
+
+impl Checker<'_> {
+    /// Takes note of a conversion, if it is that of a literal.
+    pub fn precheck_literal(&mut self, conversion: &Expr) {
+        let is_literal = !conversion.contains(&|op| match op {
+            Op::Parameter(at) => !matches!(self.parameters[*at], Parameter::Lifted(_)),
+            _ => !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_)),
+        });
+        // The values of an INSERT are computed in any case.
+        if is_literal && !self.sources.is_empty() {
+            self.prechecks.push(conversion.clone());
+        }
+    }
+
+    /// Takes note of the fixed values that a WHERE compares rows with.
+    pub fn precheck_operands(&mut self, condition: &Expr) {
+        let args = condition.args.iter();
+        match condition.op {
+            // A fixed condition can guard those after it, as in `$n != 0 AND a > 1 / $n`.
+            Op::And | Op::Or | Op::Not => {
+                args.take_while(|it| !it.is_fixed()).for_each(|it| self.precheck_operands(it));
+            }
+            Op::Compare(_) | Op::CompareAny(_) | Op::In(_) if !condition.is_fixed() => {
+                let is_computed = |it: &&Expr| !it.args.is_empty() && it.is_fixed();
+                self.prechecks.extend(args.filter(is_computed).cloned());
+            }
+            _ => {}
+        }
+    }
+}
