@@ -1,21 +1,22 @@
 //! An embedded database that speaks the SQL dialect of Oracle NoSQL Connection.
 //!
 //! ```
-//! use nosqlsh::{Connection, Value};
+//! use nosqlsh::{Database, Parameters, Value};
 //!
-//! let mut database = Connection::in_memory(); // or Connection::open("shop.redb")
-//! database.execute("CREATE TABLE users (id INTEGER, info JSON, PRIMARY KEY(id))")?;
-//! database.execute(r#"INSERT INTO users VALUES (1, {"city": "Nara"})"#)?;
+//! let database = Database::in_memory(); // or Database::open("shop.redb")
+//! let mut connection = database.connect();
+//! connection.execute("CREATE TABLE users (id INTEGER, info JSON, PRIMARY KEY(id))")?;
+//! connection.execute(r#"INSERT INTO users VALUES (1, {"city": "Nara"})"#)?;
 //!
-//! let mut query = database.prepare("SELECT id FROM users u WHERE u.info.city = ?")?;
-//! database.bind("1", Value::String("Nara").into());
-//! for row in database.execute_prepared(&mut query)? {
+//! let mut query = connection.prepare("SELECT id FROM users u WHERE u.info.city = ?")?;
+//! let city = Parameters::positional([Value::String("Nara")]);
+//! for row in connection.execute_prepared(&mut query, &city)? {
 //!     assert_eq!(row?.get().field("id"), Some(Value::Integer(1)));
 //! }
 //! # Ok::<(), nosqlsh::Error>(())
 //! ```
 //!
-//! The API is [`Connection`] and the other items at this level. The modules are public so that their
+//! The API is [`Database`], [`Connection`], [`Transaction`] and the other items at this level. The modules are public so that their
 //! documentation can be read, and may change in any release.
 //!
 //! # The way of a query
@@ -57,7 +58,8 @@ pub mod wire;
 
 pub use cancel::Canceller;
 pub use engine::{
-    Clock, Connection, Database, Options, Outcome, Prepared, Reply, Rows, SystemClock,
+    Clock, Connection, Database, Options, Outcome, Parameters, Prepared, Reply, Rows, SystemClock,
+    Transaction,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Load, Loaded, ResultRow, RowBuilder, RowSink, TableLoad, Verified};

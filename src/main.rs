@@ -103,6 +103,12 @@ struct Session {
     /// Run the rest of a script after an error
     #[arg(long)]
     keep_going: bool,
+    /// Run everything and print the results, but keep no change to the database
+    #[arg(long, conflicts_with = "read_only")]
+    dry_run: bool,
+    /// Refuse every write
+    #[arg(long)]
+    read_only: bool,
     #[command(flatten)]
     numbers: Numbers,
     #[command(flatten)]
@@ -166,7 +172,7 @@ struct Resources {
 }
 
 fn main() -> ExitCode {
-    nosqlsh::storage::silence_contained_panics();
+    nosqlsh::storage::silence_storage_panics();
     // These would otherwise be read as -h, which succeeds.
     if std::env::args_os().any(|word| word == "-helper-hosts" || word == "-host") {
         let message = "-helper-hosts and -host are flags of Oracle's shell: name a database file, or a proxy with --endpoint";
@@ -212,13 +218,20 @@ fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
         Some(url) => Place::Cluster(url.parse()?),
         None => Place::named(&session.database.map_or_else(default_database, Ok)?)?,
     };
-    let options = Options { arithmetic: session.numbers.into(), ..session.resources.options() };
+    let options = Options {
+        arithmetic: session.numbers.into(),
+        read_only: session.read_only,
+        ..session.resources.options()
+    };
     let mut database = place.open(&session.login.into(), options, Canceller::default())?;
     for (name, value) in session.variables {
         database.bind(&name, value);
     }
     let setup = Setup { mode: session.mode, quiet: session.quiet, keep_going: session.keep_going };
     let mut shell = Shell::on(database, Console::standard(), setup);
+    if session.dry_run {
+        shell.begin_dry_run()?;
+    }
     if scripts.is_empty() && io::stdin().is_terminal() {
         let is_mode_given = matches.value_source("mode") == Some(ValueSource::CommandLine);
         let setup = PromptSetup {

@@ -9,7 +9,7 @@ use nosqlsh::error::{Error, Result};
 use nosqlsh::remote::{Access, PASSWORD_VARIABLE, Place, first_line};
 use nosqlsh::server::{Server, Settings, Tls, User};
 use nosqlsh::shell::{Console, Exit, Setup, Shell};
-use nosqlsh::{Canceller, Database, Options};
+use nosqlsh::{Canceller, Options};
 
 use crate::{Numbers, Resources, default_database, open_script};
 
@@ -73,8 +73,7 @@ pub fn run(arguments: Serve) -> Result<Exit> {
     scripts.into_iter().for_each(|script| shell.run(script));
     let (exit, mut store) = shell.hand_back();
     if exit == Exit::Success {
-        let mut database = std::mem::replace(store.as_file()?, Database::in_memory());
-        database.unbind_all();
+        let database = store.as_file()?.database().connect();
         server.run(database, |url| drop(writeln!(io::stdout(), "Listening on {url}")))?;
     }
     Ok(exit)

@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use nosqlsh::exec::{Page, PageSink};
-use nosqlsh::{Connection, Location, Options, Result, ResultRow, RowSink};
+use nosqlsh::{Connection, Location, Options, Parameters, Result, ResultRow, RowSink};
 
 struct Rows {
     rows: Vec<String>,
@@ -33,8 +33,12 @@ fn page(
     most: usize,
 ) -> Result<(Vec<String>, Position)> {
     let (mut prepared, mut sink) = (db.prepare(sql)?, Rows { rows: Vec::new(), most });
-    let next =
-        db.stream_page(&mut prepared, Page { query_id: 0, after: after.as_deref() }, &mut sink)?;
+    let next = db.stream_page(
+        &mut prepared,
+        &Parameters::new(),
+        Page { query_id: 0, after: after.as_deref() },
+        &mut sink,
+    )?;
     Ok((sink.rows, next))
 }
 
@@ -52,7 +56,7 @@ fn rest(db: &mut Connection, sql: &str, mut position: Position, size: usize) -> 
 
 fn whole(db: &mut Connection, sql: &str) -> Vec<String> {
     let mut sink = Rows { rows: Vec::new(), most: 0 };
-    db.stream(sql, &mut sink).unwrap();
+    db.stream(sql, &Parameters::new(), &mut sink).unwrap();
     sink.rows
 }
 

@@ -3,6 +3,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+use nosqlsh::backend::Backend;
 use nosqlsh::{Connection, Error, Location, Options, Value};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -190,11 +191,23 @@ fn query() -> BoxedStrategy<(String, bool)> {
     prop_oneof![3 => unordered.prop_map(|sql| (sql, false)), 1 => ordered].boxed()
 }
 
+/// The rows as the shell gets them. The library reads a query in pages, which must give the same.
 fn answer(database: &mut Connection, sql: &str, is_ordered: bool) -> Result<Vec<String>, Error> {
-    let rows = database.execute(sql)?.into_rows().map(|row| Ok(row?.to_string()));
-    let mut rows = rows.collect::<Result<Vec<_>, Error>>()?;
-    if !is_ordered {
-        rows.sort();
+    let in_order = |mut rows: Vec<String>| {
+        if !is_ordered {
+            rows.sort();
+        }
+        rows
+    };
+    let mut rows = Vec::new();
+    (database as &mut dyn Backend).each_row(sql, &mut |row| {
+        rows.push(row.to_string());
+        Ok(())
+    })?;
+    let rows = in_order(rows);
+    if sql.starts_with("SELECT") {
+        let paged = database.execute(sql)?.into_rows().map(|row| Ok(row?.to_string()));
+        assert_eq!(paged.collect::<Result<_, Error>>().map(in_order).as_ref(), Ok(&rows), "{sql}");
     }
     Ok(rows)
 }

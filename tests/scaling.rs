@@ -4,7 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
-use nosqlsh::{Connection, ErrorKind, OwnedValue};
+use nosqlsh::{Connection, ErrorKind, OwnedValue, Parameters};
 
 const SIZE: usize = 50_000;
 
@@ -19,7 +19,19 @@ fn json(text: &str) -> OwnedValue {
 /// The first column of the first row.
 #[track_caller]
 fn value(database: &mut Connection, sql: &str) -> String {
-    let row = database.execute(sql).unwrap().into_rows().next().unwrap().unwrap().to_string();
+    value_with(database, sql, &Parameters::new())
+}
+
+#[track_caller]
+fn value_with(database: &mut Connection, sql: &str, parameters: &Parameters) -> String {
+    let row = database
+        .execute_with(sql, parameters)
+        .unwrap()
+        .into_rows()
+        .next()
+        .unwrap()
+        .unwrap()
+        .to_string();
     row.split_once(':').unwrap().1.trim_end_matches('}').to_owned()
 }
 
@@ -45,8 +57,9 @@ fn a_long_list_is_searched() {
     for id in 0..SIZE {
         database.put("t", json(&format!(r#"{{"id":{id},"n":{id}}}"#)).get()).unwrap();
     }
-    database.bind("even", json(&format!("[{}]", list(SIZE, ",", |at| (2 * at).to_string()))));
-    database.bind("pairs", json(&format!("[{}]", list(SIZE, ",", |at| (at / 2).to_string()))));
+    let lists = Parameters::new()
+        .with("even", json(&format!("[{}]", list(SIZE, ",", |at| (2 * at).to_string()))))
+        .with("pairs", json(&format!("[{}]", list(SIZE, ",", |at| (at / 2).to_string()))));
     let terms = SIZE / 10;
     for (condition, count) in [
         ("id IN $even[]".to_owned(), SIZE / 2),
@@ -61,7 +74,7 @@ fn a_long_list_is_searched() {
     ] {
         let declare = "DECLARE $even ARRAY(INTEGER); $pairs ARRAY(INTEGER);";
         let sql = format!("{declare} SELECT count(*) FROM t WHERE {condition}");
-        assert_eq!(value(&mut database, &sql), count.to_string(), "{condition:.40}");
+        assert_eq!(value_with(&mut database, &sql, &lists), count.to_string(), "{condition:.40}");
     }
 }
 

@@ -17,7 +17,10 @@ const BATCH_BYTES: usize = 1 << 20;
 impl Backend for Connection {
     #[inline]
     fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
-        Connection::stream(self, sql, sink)
+        let variables = std::mem::take(&mut self.shell_variables);
+        let reply = Connection::stream(self, sql, &variables, sink);
+        self.shell_variables = variables;
+        reply
     }
 
     fn explain(&mut self, sql: &str) -> Result<String> {
@@ -63,15 +66,15 @@ impl Backend for Connection {
     }
 
     fn bind(&mut self, name: &str, value: OwnedValue) {
-        Connection::bind(self, name, value);
+        self.shell_variables.set(name, value);
     }
 
     fn unbind(&mut self, name: &str) {
-        Connection::unbind(self, name);
+        self.shell_variables.remove(name);
     }
 
     fn variables(&self) -> &BTreeMap<String, OwnedValue> {
-        Connection::variables(self)
+        self.shell_variables.by_name()
     }
 
     fn set_namespace(&mut self, namespace: Option<&str>) {

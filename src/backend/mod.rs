@@ -88,7 +88,7 @@ pub trait Backend {
         Ok(())
     }
 
-    /// Commits, and lets other processes have the store until the next statement.
+    /// Ends the group, and closes the file until the next statement.
     fn release(&mut self) -> Result<()> {
         Ok(())
     }
@@ -99,6 +99,28 @@ pub type Supply<'s> =
     &'s mut dyn FnMut(&mut dyn FnMut(Value<'_>, Option<u32>) -> Result<()>) -> Result<()>;
 
 impl dyn Backend + '_ {
+    /// Runs `work`, which only reads. On a file, all its statements see one snapshot.
+    pub fn in_snapshot<T>(
+        &mut self,
+        work: impl FnOnce(&mut dyn Backend) -> Result<T>,
+    ) -> Result<T> {
+        match self.as_file() {
+            Ok(file) => work(&mut *file.snapshot()?),
+            Err(_) => work(self),
+        }
+    }
+
+    /// Runs `work`. On a file, its changes are kept only if it succeeds, and then all together.
+    pub fn in_transaction<T>(
+        &mut self,
+        work: impl FnOnce(&mut dyn Backend) -> Result<T>,
+    ) -> Result<T> {
+        let Ok(file) = self.as_file() else { return work(self) };
+        let mut transaction = file.transaction()?;
+        let value = work(&mut *transaction)?;
+        transaction.commit().map(|()| value)
+    }
+
     /// Looks at the schema.
     pub fn with_catalog<T>(&mut self, read: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T> {
         let (mut read, mut result) = (Some(read), None);

@@ -3,7 +3,9 @@
 //! | Key | Value |
 //! |---|---|
 //! | `format` | [`FORMAT_VERSION`](super::FORMAT_VERSION) |
-//! | `version` | the last row version given out |
+//! | `version` | the last row version given out; every commit raises it |
+//! | `schema` | the [version of the schema](super::next_schema_version) |
+//! | `count TREE` | how many entries the tree has, if it has any |
 //! | `realm` | the [`Realm`](crate::schema::Realm) |
 //! | `table NAMESPACE:TABLE` | a [`Table`](crate::schema::Table) |
 //! | `identity NAMESPACE:TABLE` | the last value of the table's IDENTITY column |
@@ -21,6 +23,10 @@ pub const TREE: &str = "nosqlsh";
 pub const FORMAT: &str = "format";
 /// The key of the last row version.
 pub const VERSION: &str = "version";
+/// The key of the schema's version.
+pub const SCHEMA: &str = "schema";
+/// What the key of a tree's count of entries starts with.
+pub const COUNT: &str = "count ";
 /// The key of the namespaces and regions.
 pub const REALM: &str = "realm";
 /// What the key of a table's definition starts with.

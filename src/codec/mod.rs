@@ -9,18 +9,21 @@
 //! | `rows NAMESPACE:TABLE` | the primary key's values, ordered | a [`Row`] without its key |
 //! | `index NAMESPACE:TABLE INDEX` | the indexed values, ordered, then the row's key | the row's expiry |
 //!
-//! Names are in lower case. A tree that was never written to does not exist.
+//! Names are in lower case. A tree that was never written to does not exist. Each value is
+//! followed by a [`Checksum`], which [`storage`](crate::storage) adds and verifies.
 
+mod checksum;
 pub mod field_order;
 pub mod meta;
 mod row;
 
+pub use checksum::{Checksum, next_schema_version};
 pub use row::{Row, RowHeader, damaged, read_expiry, write_expiry, write_row};
 
 use crate::schema::TableName;
 
 /// The version of the stored format. Raise it with any change to this module or those it names.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 
 /// The name of the tree that holds a table's rows.
 pub fn row_tree(table: &TableName) -> String {
@@ -30,4 +33,14 @@ pub fn row_tree(table: &TableName) -> String {
 /// The name of the tree that holds an index's entries.
 pub fn index_tree(table: &TableName, index: &str) -> String {
     format!("index {} {}", table.key(), index.to_lowercase())
+}
+
+/// What messages call the tree with this name.
+pub fn describe_tree(name: &str) -> String {
+    match Vec::from_iter(name.split(' ').map(|word| word.trim_start_matches(':')))[..] {
+        ["rows", table] => format!("table {table}"),
+        ["index", table, index] => format!("index {index} of table {table}"),
+        [meta::TREE] => "the catalog".to_owned(),
+        _ => format!("the tree {name:?}"),
+    }
 }

@@ -6,32 +6,78 @@
 //! | count of slots, times 2, plus 1 if offsets are wide | varint |
 //! | where each slot but the first starts, from the start of the values | 1 each, or 4 if wide |
 //! | the slots' [values](crate::value::encoding) | |
+//! | 0, where a row that format 1 wrote has its version and not the next two parts | 1 |
+//! | age times 2, plus 1 if metadata follows | varint |
+//! | the size and the JSON text of the last write's metadata | varint, text |
 //! | version | varint |
 //! | time of writing, in milliseconds since 1970 | 6 |
 //! | the [order](super::field_order) of its objects' fields, if a put noted one | the rest |
 //!
 //! Any column is reached in constant time. Key columns are not repeated here. A slot past the
 //! count belongs to a column that was added later, and reads as its default. The version is the
-//! number of the statement that wrote the row, so no key ever has the same version twice.
+//! number of the statement that wrote the row, so no key ever has the same version twice. The age
+//! is 0 if the time of creation is unknown, and else 1 more than the zigzag form of the
+//! milliseconds from creation to writing.
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Column, Place};
+use crate::spill::Record;
 use crate::value::encoding::{self, read_varint, write_varint};
 use crate::value::{Arena, Type, Value, ordered};
 
 const TIME_BYTES: usize = 6;
 const WIDE: usize = 4;
 
+/// No version starts with this byte, as the first is 1.
+const HAS_AGE: u8 = 0;
+
 /// What a row records beside its values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RowHeader {
+pub struct RowHeader<'a> {
     /// The hour since 1970 at which the row expires.
     pub expiry: Option<u32>,
     /// Changes with every write.
     pub version: u64,
     /// When it was written, in milliseconds since 1970.
     pub modified_at: i64,
+    /// When its key first got a row, likewise. Format 1 did not record it.
+    pub created_at: Option<i64>,
+    /// The JSON text that came with its last write.
+    pub metadata: Option<&'a str>,
+}
+
+impl RowHeader<'_> {
+    /// The header of a row that is created `now`.
+    #[inline]
+    pub fn new(expiry: Option<u32>, version: u64, now: i64) -> Self {
+        RowHeader { expiry, version, modified_at: now, created_at: Some(now), metadata: None }
+    }
+
+    /// This header for a row that takes the place of `old`, and so keeps its time of creation.
+    #[inline]
+    pub fn replacing(self, old: Option<Row<'_>>) -> Result<Self> {
+        let created_at =
+            old.map_or(Ok(self.created_at), |old| old.header().map(|it| it.created_at))?;
+        Ok(RowHeader { created_at, ..self })
+    }
+
+    /// Appends the parts that follow the slots.
+    #[inline]
+    fn write(self, out: &mut Vec<u8>) {
+        let age = self.created_at.map_or(0, |created_at| {
+            let millis = self.modified_at.wrapping_sub(created_at);
+            ((millis << 1 ^ millis >> 63) as u64).wrapping_add(1)
+        });
+        out.push(HAS_AGE);
+        write_varint(age << 1 | u64::from(self.metadata.is_some()), out);
+        if let Some(metadata) = self.metadata {
+            write_varint(metadata.len() as u64, out);
+            out.extend_from_slice(metadata.as_bytes());
+        }
+        write_varint(self.version, out);
+        out.extend_from_slice(&self.modified_at.to_le_bytes()[..TIME_BYTES]);
+    }
 }
 
 /// Appends an expiry, as rows and index entries start with it.
@@ -47,7 +93,7 @@ pub fn read_expiry(mut bytes: &[u8]) -> Option<u32> {
 }
 
 /// Appends a row with these values in its slots.
-pub fn write_row(header: RowHeader, slots: &[Value<'_>], out: &mut Vec<u8>) -> Result<()> {
+pub fn write_row(header: RowHeader<'_>, slots: &[Value<'_>], out: &mut Vec<u8>) -> Result<()> {
     write_expiry(header.expiry, out);
     let start = out.len();
     if !write_slots::<1>(slots, out) {
@@ -58,8 +104,7 @@ pub fn write_row(header: RowHeader, slots: &[Value<'_>], out: &mut Vec<u8>) -> R
         let message = format!("the row is larger than {} MiB", limits::ROW_BYTES >> 20);
         return Err(Error::new(ErrorKind::Limit, message));
     }
-    write_varint(header.version, out);
-    out.extend_from_slice(&header.modified_at.to_le_bytes()[..TIME_BYTES]);
+    header.write(out);
     Ok(())
 }
 
@@ -91,6 +136,12 @@ pub struct Row<'a> {
     pub key: &'a [u8],
     /// The rest.
     pub body: &'a [u8],
+}
+
+impl<'a> From<Record<'a>> for Row<'a> {
+    fn from(entry: Record<'a>) -> Self {
+        Row { key: entry.key, body: entry.payload }
+    }
 }
 
 impl<'a> Row<'a> {
@@ -149,26 +200,50 @@ impl<'a> Row<'a> {
         Some((count, rest.get(offset..)?))
     }
 
-    /// The row's expiry, version and time of writing.
-    pub fn header(self) -> Result<RowHeader> {
+    /// What the row records beside its values.
+    pub fn header(self) -> Result<RowHeader<'a>> {
         self.trailer().map(|(header, _)| header)
     }
 
     /// The [header](Self::header), and the notes of [`field_order`](super::field_order).
-    pub fn trailer(self) -> Result<(RowHeader, &'a [u8])> {
+    pub fn trailer(self) -> Result<(RowHeader<'a>, &'a [u8])> {
         let read = || {
-            let (count, mut rest) = self.starting_at(usize::MAX)?;
-            if count > 0 {
-                encoding::read(&mut rest)?;
+            let mut rest = self.after_slots()?;
+            let mut age = 0;
+            if rest.first() == Some(&HAS_AGE) {
+                rest.split_off_first();
+                age = read_varint(&mut rest)?;
+            }
+            let mut metadata = None;
+            if age & 1 == 1 {
+                let size = read_varint(&mut rest)? as usize;
+                metadata = Some(str::from_utf8(rest.split_off(..size)?).ok()?);
             }
             let version = read_varint(&mut rest)?;
             let (time, notes) = rest.split_first_chunk::<TIME_BYTES>()?;
             let mut shifted = [0; 8];
             shifted[8 - TIME_BYTES..].copy_from_slice(time);
             let modified_at = i64::from_le_bytes(shifted) >> (8 * (8 - TIME_BYTES));
-            Some((RowHeader { expiry: read_expiry(self.body), version, modified_at }, notes))
+            let millis = (age >> 1).checked_sub(1).map(|it| (it >> 1) as i64 ^ -((it & 1) as i64));
+            let created_at = millis.map(|millis| modified_at.wrapping_sub(millis));
+            let expiry = read_expiry(self.body);
+            Some((RowHeader { expiry, version, modified_at, created_at, metadata }, notes))
         };
         read().ok_or_else(damaged)
+    }
+
+    fn after_slots(self) -> Option<&'a [u8]> {
+        let (count, rest) = self.starting_at(usize::MAX)?;
+        rest.get(if count > 0 { encoding::first_encoded(rest)?.len() } else { 0 }..)
+    }
+
+    /// Appends its body with another time of creation.
+    pub fn write_created_at(self, created_at: Option<i64>, out: &mut Vec<u8>) -> Result<()> {
+        let ((header, notes), rest) = (self.trailer()?, self.after_slots().ok_or_else(damaged)?);
+        out.extend_from_slice(&self.body[..self.body.len() - rest.len()]);
+        RowHeader { created_at, ..header }.write(out);
+        out.extend_from_slice(notes);
+        Ok(())
     }
 }
 

@@ -79,6 +79,15 @@ impl Copy {
         target: &mut dyn Backend,
         observer: &mut dyn Observer,
     ) -> Result<()> {
+        source.in_snapshot(|source| self.copy_all(source, target, observer))
+    }
+
+    fn copy_all(
+        self,
+        source: &mut dyn Backend,
+        target: &mut dyn Backend,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
         let wanted = source.with_catalog(MemoryCatalog::copy_of)?;
         let mut target = Target::prepare(target, &wanted)?;
         let mut copied = Vec::new();

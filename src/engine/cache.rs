@@ -67,25 +67,22 @@ pub(super) struct PlanCache {
     pub shape: Shape,
     plans: HashMap<Box<[u8]>, Vec<Arc<Cached>>>,
     text_bytes: usize,
-    epoch: u64,
-    /// Counts the times that all plans became stale.
-    generation: u64,
+    /// The version of the schema that the plans are of.
+    schema_version: u64,
 }
 
 impl PlanCache {
     pub fn clear(&mut self) {
         self.plans.clear();
         self.text_bytes = 0;
-        self.generation += 1;
     }
 
-    /// Tells plans of the current schema from earlier ones, given the epoch of the file.
+    /// Drops the plans unless they are of this version of the schema.
     #[inline]
-    pub fn generation(&mut self, epoch: u64) -> u64 {
-        if std::mem::replace(&mut self.epoch, epoch) != epoch {
+    pub fn keep_only(&mut self, schema_version: u64) {
+        if std::mem::replace(&mut self.schema_version, schema_version) != schema_version {
             self.clear();
         }
-        self.generation
     }
 
     /// The plan for `text`, whose shape is at hand.
@@ -102,8 +99,7 @@ impl PlanCache {
         let size =
             self.shape.key.len() + plan.kept.iter().map(|(_, text)| text.len()).sum::<usize>();
         if self.text_bytes + size > TEXT_BYTES {
-            self.plans.clear();
-            self.text_bytes = 0;
+            self.clear();
         }
         self.text_bytes += size;
         let variants = self.plans.entry(self.shape.key.as_slice().into()).or_default();

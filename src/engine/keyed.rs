@@ -44,8 +44,8 @@ impl Connection {
         })
     }
 
-    /// Does what the next write would do first: creates the file, locks it exclusively and reclaims
-    /// the rows that have expired.
+    /// Does what the next write would do first: creates or upgrades the file, waits for its turn
+    /// and reclaims the rows that have expired.
     pub fn begin_writing(&mut self) -> Result<()> {
         let run = self.options.run(&self.budget, &self.canceller);
         self.transactions.write(run, |_| Ok(()))

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use crate::cancel::Canceller;
 use crate::exec::Run;
 use crate::spill::Budget;
-use crate::storage::{Location, Monitor, Store, Terms};
+use crate::storage::{Location, Monitor};
 use crate::value::Arithmetic;
 
 /// Tells the time. Expiry and `current_time()` follow it.
@@ -30,7 +30,7 @@ impl Clock for SystemClock {
     }
 }
 
-/// The settings of a [`Connection`](super::Connection). No result depends on any but the clock and
+/// The settings of a [`Database`](super::Database). No result depends on any but the clock and
 /// the arithmetic.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -42,8 +42,10 @@ pub struct Options {
     pub memory: usize,
     /// How many threads a large scan, sort or import may use.
     pub threads: usize,
-    /// How long to wait for another process to let go of the file.
+    /// How long a write waits for its turn.
     pub busy_timeout: Duration,
+    /// Whether every write is refused.
+    pub read_only: bool,
     /// Whether statements that differ only in their constants share a plan.
     pub plan_cache: bool,
     /// Whether keys and indexes narrow what is read. Without, every query is a plain scan.
@@ -60,6 +62,7 @@ impl Default for Options {
             memory: 256 << 20,
             threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)),
             busy_timeout: Duration::from_secs(30),
+            read_only: false,
             plan_cache: true,
             use_indexes: true,
             monitor: None,
@@ -68,16 +71,6 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(super) fn store(&self, location: Location, canceller: &Canceller) -> Store {
-        let terms = Terms {
-            memory: self.memory,
-            busy_timeout: self.busy_timeout,
-            canceller: canceller.clone(),
-            monitor: self.monitor.clone(),
-        };
-        Store::new(location, terms)
-    }
-
     pub(crate) fn budget(&self, location: &Location) -> Budget {
         // The system's temporary folder is often memory, which is what spilling is to spare.
         let folder = match location {

@@ -1,11 +1,11 @@
 //! Reading a result a page at a time.
 
-use super::statement::parameters;
-use super::{Connection, Prepared};
+use super::shape::Shape;
+use super::{Connection, Parameters, Prepared, parameters};
 use crate::error::{Error, Result};
 use crate::exec::{self, Page, PageSink, Run};
-use crate::plan::Work;
-use crate::storage::Access;
+use crate::plan::{Plan, Work};
+use crate::storage::{Access, Transaction};
 use crate::value::Arena;
 
 impl Prepared {
@@ -21,21 +21,35 @@ impl Connection {
     pub fn stream_page(
         &mut self,
         prepared: &mut Prepared,
+        parameters: &Parameters,
         page: Page<'_>,
         sink: &mut dyn PageSink,
     ) -> Result<Option<Vec<u8>>> {
-        self.statement(|database| {
-            database.check_anew(prepared)?;
-            let (plan, arena) = (&prepared.plan.plan, Arena::new());
-            let Work::Query(query) = &plan.work else {
-                return Err(Error::invalid("only a SELECT has pages"));
-            };
-            let run = database.options.run(&database.budget, &database.canceller);
-            let values = parameters(plan, &database.plans.shape, &database.variables, run, &arena)?;
-            let run = Run { parameters: &values, ..run };
-            database.transactions.atomically(Access::Read, |transaction| {
-                exec::run_page(query, page, run, transaction, sink)
+        self.statement(|connection| {
+            connection.check_anew(prepared)?;
+            let (plan, run) = (
+                &prepared.plan.plan,
+                connection.options.run(&connection.budget, &connection.canceller),
+            );
+            connection.transactions.atomically(Access::Read, |transaction| {
+                read_page((plan, &Shape::default(), parameters), page, run, transaction, sink)
             })
         })
     }
+}
+
+/// Runs one page of a plan, with the constants of a shape and the values of variables.
+pub(super) fn read_page(
+    (plan, shape, variables): (&Plan, &Shape, &Parameters),
+    page: Page<'_>,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+    sink: &mut dyn PageSink,
+) -> Result<Option<Vec<u8>>> {
+    let Work::Query(query) = &plan.work else {
+        return Err(Error::invalid("only a SELECT has pages"));
+    };
+    let arena = Arena::new();
+    let parameters = parameters::resolve(plan, shape, variables, run, &arena)?;
+    exec::run_page(query, page, Run { parameters: &parameters, ..run }, transaction, sink)
 }

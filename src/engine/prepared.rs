@@ -46,7 +46,7 @@ impl Prepared {
         }
     }
 
-    /// The variables that it uses, as [`Connection::bind`] names them, with their types.
+    /// The variables that it uses, as [`Parameters`](super::Parameters) names them, with their types.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &Type)> {
         self.plan.plan.parameters.iter().filter_map(|parameter| match parameter {
             Parameter::Variable { name, ty, .. } => Some((name.as_str(), ty)),

@@ -1,10 +1,26 @@
-//! Results that are kept, to be iterated over.
+//! Results to iterate over.
 
-use super::{Connection, Prepared, Reply};
+use std::fmt;
+use std::sync::Arc;
+
+use super::cache::Cached;
+use super::pages::read_page;
+use super::shape::Shape;
+use super::{Connection, Parameters, Prepared, Reply};
+use crate::cancel::Canceller;
 use crate::error::Result;
-use crate::exec::{ResultRow, RowSink};
-use crate::spill::{Record, Spool, SpoolReader};
-use crate::value::{Encoder, Field, OwnedValue, encoding};
+use crate::exec::{self, Page, PageSink, ResultRow, RowSink, Run};
+use crate::plan::Work;
+use crate::spill::{Budget, Record, Spool, SpoolReader};
+use crate::storage::{Access, Transaction};
+use crate::value::{Arithmetic, Encoder, Field, OwnedValue, encoding};
+
+/// The rows of a result's first page. Each later page has as many as all before it, times this.
+const FIRST_PAGE_ROWS: u64 = 32;
+const PAGE_GROWTH: u64 = 3;
+
+/// A page also ends at so many bytes.
+const PAGE_BYTES: usize = 4 << 20;
 
 /// What a statement came to.
 #[derive(Debug)]
@@ -27,12 +43,16 @@ impl Outcome {
     }
 }
 
-/// The rows of a result, each a record. They borrow nothing, so the database can be used while
-/// they are read; what does not fit in memory waits in a temporary file.
-#[derive(Debug)]
+/// The rows of a result, each a record, all of one snapshot. They borrow nothing, so the connection
+/// can be used while they are read.
+///
+/// A query that neither sorts nor groups is run as its rows are taken, so the first cost only
+/// themselves, and an error in a later one comes in its place. Any other result, and any that
+/// depends on uncommitted writes, is computed at once, and waits in a temporary file if it is large.
 pub struct Rows {
     columns: Vec<Field>,
-    reader: SpoolReader,
+    page: SpoolReader,
+    rest: Option<Box<Remainder>>,
 }
 
 impl Rows {
@@ -40,21 +60,72 @@ impl Rows {
     pub fn columns(&self) -> &[Field] {
         &self.columns
     }
+
+    fn next_row(&mut self) -> Result<Option<OwnedValue>> {
+        while self.page.current().is_none()
+            && let Some(mut rest) = self.rest.take()
+        {
+            let mut keeper = Keeper::new(&rest.budget, PAGE_GROWTH.saturating_mul(rest.rows));
+            let position = rest.read_page(&mut keeper)?;
+            rest.rows += keeper.count;
+            self.page = keeper.rows.read()?;
+            self.rest = position.map(|position| Remainder { position, ..*rest }.into());
+        }
+        let Some(record) = self.page.current() else { return Ok(None) };
+        let row = encoding::decode(record.payload).into();
+        self.page.advance().map(|()| Some(row))
+    }
 }
 
 impl Iterator for Rows {
     type Item = Result<OwnedValue>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let row = encoding::decode(self.reader.current()?.payload).into();
-        Some(self.reader.advance().map(|()| row))
+        self.next_row().transpose()
     }
 }
 
+impl fmt::Debug for Rows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rows").field("columns", &self.columns).finish_non_exhaustive()
+    }
+}
+
+/// All that is needed to go on with a query.
+struct Remainder {
+    snapshot: Box<Transaction>,
+    plan: Arc<Cached>,
+    shape: Shape,
+    variables: Parameters,
+    now: i64,
+    arithmetic: Arithmetic,
+    budget: Budget,
+    canceller: Canceller,
+    position: Vec<u8>,
+    /// How many rows came before the position.
+    rows: u64,
+}
+
+impl Remainder {
+    fn read_page(&mut self, keeper: &mut Keeper) -> Result<Option<Vec<u8>>> {
+        let Remainder { now, arithmetic, ref budget, ref canceller, .. } = *self;
+        let run = Run { now, arithmetic, budget, canceller, parameters: &[] };
+        let page = Page { after: Some(&self.position), ..Page::default() };
+        let statement = (&self.plan.plan, &self.shape, &self.variables);
+        let read = read_page(statement, page, run, &mut self.snapshot, keeper);
+        read.map_err(|error| self.plan.relocate(error, &self.shape.spans))
+    }
+}
+
+/// Keeps the rows of one page.
 struct Keeper {
     columns: Vec<Field>,
     rows: Spool,
     encoder: Encoder,
+    count: u64,
+    bytes: usize,
+    most_rows: u64,
+    rest: Option<Box<Remainder>>,
 }
 
 impl RowSink for Keeper {
@@ -65,21 +136,42 @@ impl RowSink for Keeper {
 
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         row.encode(&mut self.encoder);
+        self.count += 1;
+        self.bytes += self.encoder.bytes().len();
         self.rows.push(Record { key: &[], payload: self.encoder.bytes() })
     }
 }
 
+impl PageSink for Keeper {
+    fn is_full(&self) -> bool {
+        self.most_rows < u64::MAX && (self.count >= self.most_rows || self.bytes >= PAGE_BYTES)
+    }
+}
+
 impl Keeper {
+    fn new(budget: &Budget, most_rows: u64) -> Self {
+        let (rows, (columns, encoder)) = (Spool::new(budget.shared_by(8)), Default::default());
+        Keeper { columns, rows, encoder, count: 0, bytes: 0, most_rows, rest: None }
+    }
+
     fn into_rows(self) -> Result<Rows> {
-        Ok(Rows { columns: self.columns, reader: self.rows.read()? })
+        Ok(Rows { columns: self.columns, page: self.rows.read()?, rest: self.rest })
     }
 }
 
 impl Connection {
-    /// Runs one statement, given without its closing semicolon.
+    /// Runs one statement that has no variables, given without its closing semicolon.
     pub fn execute(&mut self, sql: &str) -> Result<Outcome> {
-        let mut keeper = self.keeper();
-        Ok(match self.stream(sql, &mut keeper)? {
+        self.execute_with(sql, &Parameters::new())
+    }
+
+    /// Runs one statement with these values for its variables.
+    pub fn execute_with(&mut self, sql: &str, parameters: &Parameters) -> Result<Outcome> {
+        let mut keeper = Keeper::new(&self.budget, FIRST_PAGE_ROWS);
+        let reply = self.run_text(sql, &mut |connection, plan, schema_version| {
+            connection.start(plan, schema_version, parameters, &mut keeper)
+        });
+        Ok(match reply? {
             Reply::Rows(_) => Outcome::Rows(keeper.into_rows()?),
             Reply::Changed => Outcome::Changed,
             Reply::Unchanged => Outcome::Unchanged,
@@ -87,18 +179,56 @@ impl Connection {
         })
     }
 
-    /// Runs a statement that this database [prepared](Self::prepare).
-    pub fn execute_prepared(&mut self, prepared: &mut Prepared) -> Result<Rows> {
-        let mut keeper = self.keeper();
-        self.stream_prepared(prepared, &mut keeper)?;
+    /// Runs a [prepared](Self::prepare) statement with these values for its variables.
+    pub fn execute_prepared(
+        &mut self,
+        prepared: &mut Prepared,
+        parameters: &Parameters,
+    ) -> Result<Rows> {
+        let mut keeper = Keeper::new(&self.budget, FIRST_PAGE_ROWS);
+        self.run_prepared(prepared, &mut |connection, plan, schema_version| {
+            connection.start(plan, schema_version, parameters, &mut keeper)
+        })?;
         keeper.into_rows()
     }
 
-    fn keeper(&self) -> Keeper {
-        Keeper {
-            columns: Vec::new(),
-            rows: Spool::new(self.budget.shared_by(8)),
-            encoder: Encoder::default(),
+    /// As [`run_plan`](Self::run_plan), but leaves all after the first page for later if it can.
+    fn start(
+        &mut self,
+        plan: &Arc<Cached>,
+        schema_version: u64,
+        variables: &Parameters,
+        keeper: &mut Keeper,
+    ) -> Result<Option<u64>> {
+        if !matches!(&plan.plan.work, Work::Query(query) if exec::is_resumable(query)) {
+            return self.run_plan(&plan.plan, schema_version, variables, keeper);
         }
+        self.notes.extend_from_slice(&plan.plan.notes);
+        let run = self.options.run(&self.budget, &self.canceller);
+        let statement = (&plan.plan, &self.plans.shape, variables);
+        let first = |it: &mut _| read_page(statement, Page::default(), run, it, keeper);
+        let Some(position) = self.transactions.run(Access::Read, first)? else {
+            return Ok(Some(keeper.count));
+        };
+        let Some(snapshot) = self.transactions.detach_snapshot()? else {
+            keeper.most_rows = u64::MAX;
+            let page = Page { after: Some(&position), ..Page::default() };
+            self.transactions
+                .run(Access::Read, |it| read_page(statement, page, run, it, keeper))?;
+            return Ok(Some(keeper.count));
+        };
+        keeper.rest = Some(Box::new(Remainder {
+            snapshot,
+            plan: Arc::clone(plan),
+            shape: self.plans.shape.detached(),
+            variables: variables.clone(),
+            now: run.now,
+            arithmetic: run.arithmetic,
+            budget: self.budget.clone(),
+            canceller: self.canceller.clone(),
+            position,
+            rows: keeper.count,
+        }));
+        Ok(Some(keeper.count))
     }
 }

@@ -36,6 +36,12 @@ pub(super) struct Shape {
 }
 
 impl Shape {
+    /// A copy with only the constants and their places.
+    pub fn detached(&self) -> Shape {
+        let (spans, kinds, values) = (self.spans.clone(), self.kinds.clone(), self.values.clone());
+        Shape { spans, kinds, values, ..Shape::default() }
+    }
+
     /// Becomes the shape of `text`.
     pub fn read(&mut self, text: &str) {
         self.key.clear();

@@ -2,49 +2,42 @@
 
 use std::thread;
 
-use super::cache::PlanCache;
 use super::{Connection, Options};
 use crate::error::Result;
 
 impl Connection {
-    /// Whether [`share`](Self::share) has threads to use, and nothing pending to hide from them.
-    pub(crate) fn can_share(&self) -> bool {
-        self.options.threads > 1 && !self.has_uncommitted()
-    }
-
-    /// Runs `work` on each thread, with a database that may only be given queries. Returns the
-    /// results of those threads that could be started and finished.
+    /// Runs `work` on each thread, with a connection that sees what this one does and may only be
+    /// given queries. Returns the results of those threads that could be started: none, if this
+    /// connection sees uncommitted writes.
     pub(crate) fn share<T: Send>(
         &mut self,
         work: impl Fn(&mut Connection) -> T + Sync,
     ) -> Result<Vec<T>> {
-        // A reader that cannot begin closes the file, so no transaction may be open.
-        self.transactions.commit()?;
-        let mut own = self.reader(0)?;
-        let others = (1..self.options.threads)
-            .map(|thread| self.reader(thread))
-            .collect::<Result<Vec<_>>>()?;
+        let mut snapshot = self.snapshot()?;
+        let readers = (0..snapshot.options.threads).map(|_| snapshot.reader());
+        let mut readers = readers.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;
+        let own = readers.pop();
         thread::scope(|scope| {
             let work = &work;
             let start = |mut it| thread::Builder::new().spawn_scoped(scope, move || work(&mut it));
-            let threads: Vec<_> = others.into_iter().flat_map(start).collect();
-            let first = work(&mut own);
-            Ok(threads.into_iter().flat_map(|thread| thread.join()).chain([first]).collect())
+            let threads: Vec<_> = readers.into_iter().flat_map(start).collect();
+            let first = own.map(|mut own| work(&mut own));
+            Ok(threads.into_iter().flat_map(|thread| thread.join()).chain(first).collect())
         })
     }
 
-    fn reader(&mut self, thread: usize) -> Result<Connection> {
+    fn reader(&mut self) -> Result<Option<Connection>> {
+        let Some(snapshot) = self.transactions.detach_snapshot()? else { return Ok(None) };
         let memory = self.options.memory / self.options.threads.max(1);
         let options = Options { memory, threads: 1, ..self.options.clone() };
-        Ok(Connection {
+        Ok(Some(Connection {
             budget: options.budget(self.location()),
             options,
             canceller: self.canceller.clone(),
-            transactions: self.transactions.reader(thread)?,
-            plans: PlanCache::default(),
+            transactions: self.transactions.reading(snapshot),
             namespace: self.namespace.clone(),
-            variables: self.variables.clone(),
-            notes: Vec::new(),
-        })
+            shell_variables: self.shell_variables.clone(),
+            ..self.database.connect()
+        }))
     }
 }

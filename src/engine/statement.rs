@@ -1,22 +1,21 @@
 //! The way of a statement from its text to its result.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Connection;
 use super::cache::Cached;
-use super::shape::Shape;
-use crate::check::{self, Environment, Parameter, ddl};
+use super::{Connection, Parameters, parameters};
+use crate::check::{self, Environment, ddl};
 use crate::describe;
 use crate::error::{Error, ErrorKind, Result};
-use crate::eval::Evaluator;
 use crate::exec::{self, Ran, RowSink, Run};
 use crate::plan::{self, Plan, Work};
 use crate::storage::Access;
 use crate::syntax::ast::{ClusterFeature, Statement};
 use crate::syntax::{check_size, parse};
-use crate::value::cast::{Conversion, cast};
-use crate::value::{Arena, Field, Items, OwnedValue, Value};
+use crate::value::{Arena, Field};
+
+/// A query of all of a table with more rows than this is long beside a commit.
+const LONG_QUERY_ROWS: u64 = 4096;
 
 /// What a statement came to, when its rows went to a [`RowSink`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,11 +31,14 @@ pub enum Reply {
 }
 
 /// A SELECT, INSERT, UPDATE or DELETE that was parsed and checked, to be run with different
-/// [variables](Connection::bind). It is checked anew if the schema or the namespace changes.
+/// [`Parameters`]. Any connection can run it, and checks it anew if its schema or its namespace is
+/// another.
+#[derive(Clone)]
 pub struct Prepared {
     pub(super) statement: Statement,
     pub(super) plan: Arc<Cached>,
-    generation: u64,
+    schema_version: u64,
+    namespace: Option<String>,
 }
 
 impl Prepared {
@@ -51,72 +53,129 @@ impl Prepared {
     }
 }
 
+/// Runs a plan, and returns the number of rows, or `None` if the plan turned out to be stale.
+pub(super) type Runner<'r> =
+    &'r mut dyn FnMut(&mut Connection, &Arc<Cached>, u64) -> Result<Option<u64>>;
+
 impl Connection {
     /// Runs one statement, given without its closing semicolon, and gives each row of its result to
     /// `sink` as it is found.
-    pub fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
-        self.statement(|database| database.stream_text(sql, sink))
+    pub fn stream(
+        &mut self,
+        sql: &str,
+        parameters: &Parameters,
+        sink: &mut dyn RowSink,
+    ) -> Result<Reply> {
+        self.run_text(sql, &mut |connection, plan, schema_version| {
+            connection.run_plan(&plan.plan, schema_version, parameters, sink)
+        })
     }
 
-    fn stream_text(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply> {
+    pub(super) fn run_text(&mut self, sql: &str, run: Runner<'_>) -> Result<Reply> {
+        self.statement(|connection| {
+            let is_shaped = connection.read_shape(sql)?;
+            let mut parsed = None;
+            // The schema may change before a write has its turn, so the plan may need making again.
+            loop {
+                let schema_version = connection.schema_version()?;
+                let Some(plan) = connection.cached_plan(sql, is_shaped, &mut parsed)? else {
+                    return connection.run_on_schema(&parsed.map_or_else(|| parse(sql), Ok)?);
+                };
+                let ran = run(connection, &plan, schema_version);
+                let spans = &connection.plans.shape.spans;
+                if let Some(rows) = ran.map_err(|error| plan.relocate(error, spans))? {
+                    return Ok(Reply::Rows(rows));
+                }
+            }
+        })
+    }
+
+    /// Makes `sql` the statement at hand, and tells whether its plan may be shared.
+    #[inline]
+    fn read_shape(&mut self, sql: &str) -> Result<bool> {
         self.canceller.check()?;
         let is_shaped = self.options.plan_cache && check_size(sql).is_ok();
         self.plans.shape.read(if is_shaped { sql } else { "" });
-        let mut parsed = None;
-        // Opening the file for writing lets other processes in, so the plan may need making again.
-        loop {
-            let generation = self.generation()?;
-            let plan = match self.plans.find(sql) {
-                Some(plan) => plan,
-                None => {
-                    let statement = parsed.take().map_or_else(|| parse(sql), Ok)?;
-                    let Some(plan) = self.plan(&statement, is_shaped)? else {
-                        return self.run_on_schema(&statement);
-                    };
-                    parsed = Some(statement);
-                    let plan = Arc::new(Cached::new(plan, &self.plans.shape.spans, sql));
-                    if is_shaped {
-                        self.plans.insert(&plan);
-                    }
-                    plan
-                }
-            };
-            let ran = self.run_plan(&plan.plan, generation, sink);
-            if let Some(rows) =
-                ran.map_err(|error| plan.relocate(error, &self.plans.shape.spans))?
-            {
-                return Ok(Reply::Rows(rows));
-            }
+        Ok(is_shaped)
+    }
+
+    /// The plan of the statement at hand, if it is of a kind that has one.
+    #[inline]
+    fn cached_plan(
+        &mut self,
+        sql: &str,
+        is_shaped: bool,
+        parsed: &mut Option<Statement>,
+    ) -> Result<Option<Arc<Cached>>> {
+        if let Some(plan) = self.plans.find(sql) {
+            return Ok(Some(plan));
         }
+        let statement = match parsed {
+            Some(statement) => statement,
+            none => none.insert(parse(sql)?),
+        };
+        let Some(plan) = self.plan(statement, is_shaped)? else { return Ok(None) };
+        let plan = Arc::new(Cached::new(plan, &self.plans.shape.spans, sql));
+        if is_shaped {
+            self.plans.insert(&plan);
+        }
+        Ok(Some(plan))
+    }
+
+    /// Whether `sql` is a query of all of a large table, which a group should not keep other
+    /// writers waiting for.
+    pub(crate) fn is_long_query(&mut self, sql: &str) -> bool {
+        let answer = self.statement(|connection| {
+            let is_shaped = connection.read_shape(sql)?;
+            connection.schema_version()?;
+            let plan = connection.cached_plan(sql, is_shaped, &mut None)?;
+            let Some(Work::Query(query)) = plan.as_ref().map(|it| &it.plan.work) else {
+                return Ok(false);
+            };
+            let (pipeline, access) = (&query.pipeline, &query.pipeline.access);
+            if !access.equal.is_empty() || access.low.is_some() || access.high.is_some() {
+                return Ok(false);
+            }
+            let transaction = connection.transactions.current(Access::Read)?;
+            let rows = transaction.open(&pipeline.trees[pipeline.source])?;
+            Ok(query.limit.is_none() && transaction.tree(rows).count()? > LONG_QUERY_ROWS)
+        });
+        // Running it will meet the same error.
+        answer.unwrap_or(false)
     }
 
     /// Checks a SELECT, INSERT, UPDATE or DELETE without running it.
     pub fn prepare(&mut self, sql: &str) -> Result<Prepared> {
-        self.statement(|database| database.prepare_parsed(parse(sql)?))
+        self.statement(|connection| connection.prepare_parsed(parse(sql)?))
     }
 
     fn prepare_parsed(&mut self, statement: Statement) -> Result<Prepared> {
-        let generation = self.generation()?;
+        let schema_version = self.schema_version()?;
         let plan = self.plan(&statement, false)?.ok_or_else(|| {
             Error::invalid("only SELECT, INSERT, UPSERT, UPDATE and DELETE have a plan")
         })?;
-        Ok(Prepared { statement, plan: Arc::new(Cached::new(plan, &[], "")), generation })
+        let (plan, namespace) = (Arc::new(Cached::new(plan, &[], "")), self.namespace.clone());
+        Ok(Prepared { statement, plan, schema_version, namespace })
     }
 
-    /// As [`stream`](Self::stream), for a statement that this database prepared. Returns the number
-    /// of rows.
+    /// As [`stream`](Self::stream), for a prepared statement. Returns the number of rows.
     pub fn stream_prepared(
         &mut self,
         prepared: &mut Prepared,
+        parameters: &Parameters,
         sink: &mut dyn RowSink,
     ) -> Result<u64> {
-        self.statement(|database| {
+        self.run_prepared(prepared, &mut |connection, plan, schema_version| {
+            connection.run_plan(&plan.plan, schema_version, parameters, sink)
+        })
+    }
+
+    pub(super) fn run_prepared(&mut self, prepared: &mut Prepared, run: Runner<'_>) -> Result<u64> {
+        self.statement(|connection| {
+            connection.read_shape("")?;
             loop {
-                database.canceller.check()?;
-                database.check_anew(prepared)?;
-                if let Some(rows) =
-                    database.run_plan(&prepared.plan.plan, prepared.generation, sink)?
-                {
+                connection.check_anew(prepared)?;
+                if let Some(rows) = run(connection, &prepared.plan, prepared.schema_version)? {
                     return Ok(rows);
                 }
             }
@@ -124,7 +183,8 @@ impl Connection {
     }
 
     pub(super) fn check_anew(&mut self, prepared: &mut Prepared) -> Result<()> {
-        if self.generation()? != prepared.generation {
+        if self.schema_version()? != prepared.schema_version || self.namespace != prepared.namespace
+        {
             *prepared = self.prepare_parsed(prepared.statement.clone())?;
         }
         Ok(())
@@ -135,11 +195,12 @@ impl Connection {
         Ok(plan::explain(&self.prepare(sql)?.plan.plan, sql))
     }
 
-    /// Begins to read, and tells which plans are of the schema that is read.
+    /// Begins to read, and drops the cached plans if they are of another schema.
     #[inline]
-    fn generation(&mut self) -> Result<u64> {
-        self.transactions.current(Access::Read)?;
-        Ok(self.plans.generation(self.transactions.epoch()))
+    fn schema_version(&mut self) -> Result<u64> {
+        let version = self.transactions.current(Access::Read)?.schema_version();
+        self.plans.keep_only(version);
+        Ok(version)
     }
 
     fn plan(&mut self, statement: &Statement, lifts: bool) -> Result<Option<Plan>> {
@@ -151,23 +212,27 @@ impl Connection {
         checked.map(|checked| plan::plan(checked, self.options.use_indexes)).transpose()
     }
 
-    /// Returns the number of rows, or `None` if the plan turned out to be stale.
-    fn run_plan(
+    /// Returns the number of rows, or `None` if the schema no longer has this version.
+    pub(super) fn run_plan(
         &mut self,
         plan: &Plan,
-        generation: u64,
+        schema_version: u64,
+        variables: &Parameters,
         sink: &mut dyn RowSink,
     ) -> Result<Option<u64>> {
         let run = self.options.run(&self.budget, &self.canceller);
         let access = if matches!(plan.work, Work::Query(_)) { Access::Read } else { Access::Write };
         if access == Access::Write {
             self.transactions.prepare_to_write(run)?;
-            if self.plans.generation(self.transactions.epoch()) != generation {
+            if self.transactions.current(access)?.schema_version() != schema_version {
                 return Ok(None);
             }
         }
+        if self.transactions.is_grouping && self.transactions.has_uncommitted() {
+            sink.hold();
+        }
         let arena = Arena::new();
-        let parameters = parameters(plan, &self.plans.shape, &self.variables, run, &arena)?;
+        let parameters = parameters::resolve(plan, &self.plans.shape, variables, run, &arena)?;
         let run = Run { parameters: &parameters, ..run };
         self.notes.extend_from_slice(&plan.notes);
         match self
@@ -195,13 +260,10 @@ impl Connection {
             _ => ddl::check(statement, namespace, catalog)?,
         };
         if !checked.changes.is_empty() {
-            let (run, epoch) =
-                (self.options.run(&self.budget, &self.canceller), self.transactions.epoch());
-            self.transactions.prepare_to_write(run)?;
-            let is_stale = self.transactions.epoch() != epoch;
-            self.plans.clear();
-            self.transactions.atomically(Access::Write, |transaction| {
-                if is_stale {
+            let checked_version = catalog.schema_version();
+            let run = self.options.run(&self.budget, &self.canceller);
+            self.transactions.write(run, |transaction| {
+                if transaction.schema_version() != checked_version {
                     checked = ddl::check(statement, namespace, transaction)?;
                 }
                 exec::change_schema(&checked.changes, run, transaction)
@@ -210,42 +272,6 @@ impl Connection {
         self.notes.append(&mut checked.notes);
         Ok(if checked.changes.is_empty() { Reply::Unchanged } else { Reply::Changed })
     }
-}
-
-pub(super) fn parameters<'a>(
-    plan: &'a Plan,
-    shape: &'a Shape,
-    variables: &'a BTreeMap<String, OwnedValue>,
-    run: Run<'a>,
-    arena: &'a Arena,
-) -> Result<Vec<Result<Items<'a>>>> {
-    let constants: &[Value<'_>] = arena.alloc_slice_fill_iter(shape.constants());
-    let mut parameters = Vec::with_capacity(plan.parameters.len() + plan.hoisted.len());
-    for parameter in &plan.parameters {
-        parameters.push(Ok(Items::One(match parameter {
-            Parameter::Lifted(position) => constants.get(*position).copied().unwrap_or(Value::Null),
-            Parameter::Variable { name, ty, span } => {
-                let value = variables.get(name).ok_or_else(|| unbound(name).at(*span))?;
-                cast(value.get(), ty, Conversion::Load, arena)
-                    .map_err(|error| error.within(format_args!("variable {name}")).at(*span))?
-            }
-        })));
-    }
-    if !plan.hoisted.is_empty() {
-        // Copied, as the results borrow from what they were computed of.
-        let given = parameters.iter().map(|it| it.clone().unwrap_or(Items::EMPTY)).map(Ok);
-        let given = bumpalo::collections::Vec::from_iter_in(given, arena).into_bump_slice();
-        let mut evaluator = Evaluator::new(Run { parameters: given, ..run }.scope(), arena);
-        parameters.extend(plan.hoisted.iter().map(|expr| evaluator.items(expr)));
-    }
-    Ok(parameters)
-}
-
-pub(crate) fn unbound(name: &str) -> Error {
-    let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
-    let what = if is_positional { format!("? number {name}") } else { format!("${name}") };
-    Error::invalid(format!("{what} has no value"))
-        .with_hint(format!("bind it first, as with --var {name}=VALUE"))
 }
 
 fn needs_cluster(feature: ClusterFeature) -> Error {

@@ -1,115 +1,234 @@
-//! When transactions begin and end: one for each statement, or one for a group of them.
+//! When a connection's storage transactions begin and end: one for each statement, one for a group
+//! of statements, or one that the user began.
+
+use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Run};
-use crate::storage::{Access, Location, Store, Terms, Transaction, contain};
+use crate::storage::{Access, Format, Store, Transaction, Wait};
 
 pub(super) struct Transactions {
-    open: Option<Transaction>,
-    store: Store,
-    is_grouping: bool,
-    /// Why the pending statements of the group were lost.
-    lost: Option<Error>,
+    /// It is taken out while a statement runs, so that a panic there drops it.
+    open: Option<Box<Transaction>>,
+    pub store: Arc<Store>,
+    pub wait: Wait,
+    is_read_only: bool,
+    pub is_grouping: bool,
+    /// The transactions that the user began, outermost first. Those within it are savepoints.
+    levels: Vec<Level>,
+    /// Why the open transaction was dropped with earlier statements in it.
+    lost: Option<Loss>,
+    /// The row version at its last commit, which tells whether anyone else has committed since.
+    committed_version: Option<u64>,
+    has_met_writer: bool,
+}
+
+/// A transaction that the user began.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Level {
+    Snapshot,
+    Write,
+    /// It can only be rolled back, and takes its turn to write when it first has to.
+    DryRun,
+}
+
+enum Loss {
+    Failure(Error),
+    Panic,
 }
 
 impl Transactions {
-    pub fn new(store: Store) -> Self {
-        Transactions { open: None, store, is_grouping: false, lost: None }
+    pub fn new(store: Arc<Store>, wait: Wait, is_read_only: bool) -> Self {
+        Transactions {
+            open: None,
+            store,
+            wait,
+            is_read_only,
+            is_grouping: false,
+            levels: Vec::new(),
+            lost: None,
+            committed_version: None,
+            has_met_writer: false,
+        }
     }
 
-    /// A group that reads what is committed. It must be dropped before these are used again.
-    pub fn reader(&mut self, thread: usize) -> Result<Transactions> {
-        let open = Some(self.store.begin_for(thread)?);
-        let store = Store::new(self.location().clone(), self.store.terms.clone());
-        Ok(Transactions { open, store, is_grouping: true, lost: None })
-    }
-
-    pub fn location(&self) -> &Location {
-        self.store.location()
-    }
-
-    pub fn terms(&mut self) -> &mut Terms {
-        &mut self.store.terms
-    }
-
-    /// The store with no transaction open, after committing what is pending.
-    pub fn store(&mut self) -> Result<&mut Store> {
-        self.commit().map(|()| &mut self.store)
-    }
-
-    pub fn is_awaited(&self) -> bool {
-        self.store.is_awaited()
-    }
-
-    /// Changes whenever another process may have changed the schema.
-    pub fn epoch(&self) -> u64 {
-        self.store.openings()
-    }
-
-    pub fn begin_group(&mut self) {
-        self.is_grouping = true;
+    /// Transactions that read `snapshot` and nothing else.
+    pub fn reading(&self, snapshot: Box<Transaction>) -> Self {
+        let idle = Transactions::new(Arc::clone(&self.store), self.wait.clone(), true);
+        Transactions { open: Some(snapshot), levels: vec![Level::Snapshot], ..idle }
     }
 
     #[inline]
+    pub fn depth(&self) -> usize {
+        self.levels.len()
+    }
+
+    #[inline]
+    fn is_writing(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.access() == Access::Write)
+    }
+
+    /// Whether a group has the turn to write, or has lost its statements.
+    #[inline]
     pub fn has_uncommitted(&self) -> bool {
-        self.lost.is_some() || self.open.as_ref().is_some_and(|open| open.writes() > 0)
+        self.levels.is_empty() && (self.lost.is_some() || self.is_writing())
+    }
+
+    /// Whether others are likely to be waiting for the open transaction.
+    pub fn is_contended(&self) -> bool {
+        self.has_met_writer || self.open.as_ref().is_some_and(|open| open.locks_file())
     }
 
     pub fn commit_group(&mut self) -> Result<()> {
         self.is_grouping = false;
-        let committed = self.commit();
+        if !self.levels.is_empty() {
+            return Ok(());
+        }
+        let committed = self.commit_open();
         self.lost = None;
         committed
     }
 
-    /// Commits what is pending, and stays in the group if there is one.
-    pub fn commit(&mut self) -> Result<()> {
-        if let Some(Err(error)) = self.open.take().map(|open| self.store.commit(open)) {
-            self.abandon(self.is_grouping.then(|| error.clone()));
-            return Err(error);
-        }
-        self.lost.clone().map_or(Ok(()), Err)
-    }
-
-    pub fn release(&mut self) -> Result<()> {
-        let committed = self.commit_group();
-        self.store.close();
+    /// Commits the storage transaction, or ends its snapshot. A group goes on in a new one.
+    fn commit_open(&mut self) -> Result<()> {
+        self.check_not_lost()?;
+        let Some(mut open) = self.open.take().filter(|open| open.writes() > 0) else {
+            return Ok(());
+        };
+        let committed = open.version_at_commit().and_then(|version| {
+            self.committed_version = Some(version);
+            open.commit()
+        });
+        self.lost = committed.clone().err().filter(|_| self.is_grouping).map(Loss::Failure);
         committed
     }
 
-    /// Drops the transaction and closes the file, which is of no use after an I/O error or a panic.
-    fn abandon(&mut self, lost: Option<Error>) {
-        drop(contain(|| {
-            self.open = None;
-            Ok(())
-        }));
-        self.lost = self.lost.take().or(lost);
-        self.store.close();
+    /// Ends the snapshot that a group is reading, so that its next statement sees later commits.
+    pub fn refresh_snapshot(&mut self) {
+        self.open.take_if(|open| open.access() == Access::Read && self.levels.is_empty());
+    }
+
+    pub fn begin(&mut self, level: Level, run: Run<'_>) -> Result<()> {
+        let level = if self.is_read_only { Level::Snapshot } else { level };
+        let is_outermost = self.levels.is_empty();
+        if is_outermost {
+            self.commit_open()?;
+        }
+        match level {
+            Level::Snapshot => drop(self.current(Access::Read)?),
+            Level::DryRun if is_outermost => {}
+            Level::Write | Level::DryRun => {
+                self.prepare_to_write(run)?;
+                // A new file is locked until its first commit, which must not wait for the user.
+                if is_outermost && self.current(Access::Write)?.locks_file() {
+                    self.commit_open()?;
+                    self.prepare_to_write(run)?;
+                }
+                if !is_outermost {
+                    self.run(Access::Write, |it| it.set_savepoint(run.budget))?;
+                }
+            }
+        }
+        self.levels.push(level);
+        Ok(())
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        let level = self.levels.last().copied().ok_or_else(no_transaction)?;
+        if let Err(error) = self.check_not_lost() {
+            return self.rollback().and(Err(error));
+        }
+        if level == Level::DryRun {
+            return self.rollback();
+        }
+        self.levels.pop();
+        match (level, &mut self.open) {
+            _ if self.levels.is_empty() => {
+                let committed = self.commit_open();
+                self.lost = None;
+                committed
+            }
+            (Level::Write, Some(open)) => {
+                open.release_savepoint();
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn rollback(&mut self) -> Result<()> {
+        let level = self.levels.pop().ok_or_else(no_transaction)?;
+        if self.levels.is_empty() {
+            (self.open, self.lost) = (None, None);
+        } else if level != Level::Snapshot && self.lost.is_none() {
+            let undone = self.run(Access::Write, Transaction::roll_back_to_savepoint);
+            return undone.map_err(|error| self.abandon(error, true));
+        }
+        Ok(())
+    }
+
+    /// Fails inside a transaction that the user began. Otherwise commits what is pending.
+    pub fn require_none(&mut self, command: &str) -> Result<()> {
+        if self.levels.is_empty() {
+            return self.commit_open();
+        }
+        Err(Error::invalid(format!("{command} cannot be part of a transaction or a dry run")))
+    }
+
+    #[inline]
+    fn check_not_lost(&self) -> Result<()> {
+        let error = match &self.lost {
+            None => return Ok(()),
+            Some(Loss::Failure(error)) => error.clone(),
+            Some(Loss::Panic) => Error::invalid("a statement was ended by a panic"),
+        };
+        if self.levels.is_empty() {
+            return Err(error);
+        }
+        let error = error.moved_to(None).within("the transaction was undone");
+        Err(error.with_hint("rollback ends it"))
     }
 
     /// The open transaction if it allows `access`, or else a new one.
     #[inline]
     pub fn current(&mut self, access: Access) -> Result<&mut Transaction> {
-        if let Some(error) = &self.lost {
-            return Err(error.clone());
+        self.check_not_lost()?;
+        if access == Access::Write && (self.is_read_only || self.levels.contains(&Level::Snapshot))
+        {
+            return Err(if self.is_read_only {
+                crate::engine::read_only()
+            } else {
+                Error::invalid("a snapshot cannot be written to")
+            });
         }
         self.open.take_if(|open| open.access() < access);
         match &mut self.open {
             Some(open) => Ok(open),
-            none => Ok(none.insert(self.store.begin(access)?)),
+            none => Ok(none.insert(self.store.begin(access, &self.wait)?.into())),
         }
     }
 
     /// Starts a transaction that can write, unless one is open.
     #[inline]
     pub fn prepare_to_write(&mut self, run: Run<'_>) -> Result<()> {
-        if self.open.as_ref().is_some_and(|open| open.access() == Access::Write) {
+        let was_writing = self.is_writing();
+        let (is_dry_run, open) = (!self.levels.is_empty(), self.current(Access::Write)?);
+        if was_writing {
             return Ok(());
         }
-        let transaction = self.current(Access::Write)?;
-        contain(|| exec::reclaim_expired(run, transaction)).map_err(|error| self.fail(error, false))
+        // An upgrade locks the file, so it is a commit of its own.
+        if open.format() == Format::Version1 && !is_dry_run {
+            self.commit_open()?;
+        }
+        let version = self.run(Access::Write, |open| {
+            exec::reclaim_expired(run, open).and_then(|()| open.last_version())
+        });
+        let version = version.map_err(|error| self.abandon(error, false))?;
+        self.has_met_writer |= self.committed_version.is_some_and(|it| it != version);
+        Ok(())
     }
 
+    /// Runs `work` as one statement that writes.
     pub fn write<T>(
         &mut self,
         run: Run<'_>,
@@ -119,57 +238,96 @@ impl Transactions {
         self.atomically(Access::Write, work)
     }
 
-    /// Runs one statement. Outside a group, it is committed when this returns.
+    /// Runs `work` as one statement, which must validate before it writes. Outside a group or a
+    /// transaction, it is committed when this returns.
     #[inline]
     pub fn atomically<T>(
         &mut self,
         access: Access,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        let transaction = self.current(access)?;
-        let before = transaction.writes();
-        let result = contain(|| work(transaction));
-        let has_written = transaction.writes() > before;
+        let before = self.current(access)?.writes();
+        let result = self.run(access, work);
+        let has_written = self.open.as_ref().is_some_and(|open| open.writes() > before);
         match result {
-            Ok(value) if self.is_grouping => Ok(value),
-            Ok(value) => self.commit().map(|()| value),
-            // A statement validates before it writes, so this is the disk, or a load of its own.
-            Err(error) if has_written => Err(self.fail(error, before > 0)),
+            Ok(value) if self.is_grouping || !self.levels.is_empty() => Ok(value),
+            Ok(value) => self.commit_open().map(|()| value),
+            Err(error) if has_written => Err(self.abandon(error, before > 0)),
             Err(_) => self.end_statement(result),
         }
     }
 
-    /// Lets go of a transaction that a statement began and did not use, or that its failure spoilt.
+    /// Runs `work` on the transaction, whatever it leaves there.
+    #[inline]
+    pub fn run<T>(
+        &mut self,
+        access: Access,
+        work: impl FnOnce(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        self.current(access)?;
+        let mut open = self.open.take().ok_or_else(no_transaction)?;
+        self.lost = (open.writes() > 0 && self.is_grouping || !self.levels.is_empty())
+            .then_some(Loss::Panic);
+        let result = work(&mut open);
+        (self.open, self.lost) = (Some(open), None);
+        result
+    }
+
+    /// Lets go of a transaction that only this statement needed, or that its failure spoilt.
     #[inline]
     pub fn end_statement<T>(&mut self, result: Result<T>) -> Result<T> {
-        match result {
-            Err(error) if self.open.is_some() && self.is_fault_of_file(&error) => {
-                Err(self.fail(error, self.has_uncommitted()))
+        let result = result.map_err(|error| self.attribute(error));
+        self.open.take_if(|_| !self.is_grouping && self.levels.is_empty());
+        result
+    }
+
+    /// Names the file in an error that is the file's fault, and deals with what that has spoilt.
+    #[cold]
+    pub fn attribute(&mut self, error: Error) -> Error {
+        match &mut self.open {
+            Some(open) if open.has_failed() => {
+                let had_writes = open.writes() > 0;
+                self.abandon(error, had_writes)
             }
-            _ => {
-                self.open.take_if(|_| !self.is_grouping);
-                result
+            Some(open) if error.kind() == ErrorKind::Corrupt => {
+                open.distrust_handle();
+                self.store.name_file(error.moved_to(None))
             }
+            _ => error,
         }
     }
 
-    fn is_fault_of_file(&self, error: &Error) -> bool {
-        error.kind() == ErrorKind::Corrupt || self.store.has_failed()
-    }
-
-    /// Gives up the transaction over `error`, with the group's earlier writes if it `had_writes`.
+    /// Drops the transaction over `error`, with a group's earlier writes if it `had_writes`.
     #[cold]
-    fn fail(&mut self, mut error: Error, had_writes: bool) -> Error {
-        if self.is_fault_of_file(&error) {
+    pub fn abandon(&mut self, mut error: Error, had_writes: bool) -> Error {
+        if let Some(mut open) = self.open.take()
+            && (error.kind() == ErrorKind::Corrupt || open.has_failed())
+        {
+            open.distrust_handle();
             error = self.store.name_file(error.moved_to(None));
         }
-        self.abandon((self.is_grouping && had_writes).then(|| error.clone()));
+        if self.is_grouping && had_writes || !self.levels.is_empty() {
+            self.lost.get_or_insert(Loss::Failure(error.clone()));
+        }
         error
+    }
+
+    /// A snapshot of its own with what the open transaction sees, if there can be one that holds
+    /// nobody up. A statement that is alone in its transaction gives that up for it.
+    pub fn detach_snapshot(&mut self) -> Result<Option<Box<Transaction>>> {
+        let open = self.current(Access::Read)?;
+        if open.writes() > 0 || open.locks_file() {
+            return Ok(None);
+        }
+        if !self.is_grouping && self.levels.is_empty() {
+            return Ok(self.open.take());
+        }
+        let version = self.current(Access::Read)?.last_version()?;
+        let other = self.store.begin(Access::Read, &self.wait)?;
+        Ok((other.last_version()? == version).then(|| other.into()))
     }
 }
 
-impl Drop for Transactions {
-    fn drop(&mut self) {
-        self.abandon(None);
-    }
+fn no_transaction() -> Error {
+    Error::invalid("no transaction is open").with_hint("begin starts one")
 }

@@ -5,39 +5,65 @@ use std::path::Path;
 use super::Connection;
 use crate::error::{ErrorKind, Result};
 use crate::exec::{self, Verified};
-use crate::storage::{self, Access, Compacted};
+use crate::storage::{Access, Compacted, Format};
 
 impl Connection {
     /// Checks every page against its checksum, every row against its table, and every index against
-    /// its rows. Damage is listed in the result, unless the schema cannot be read.
+    /// its rows. Damage is listed in the result, unless the file cannot be opened.
     pub fn verify(&mut self) -> Result<Verified> {
-        let mut verified = Verified::default();
-        match self.transactions.store()?.check_pages() {
-            Err(error) if error.kind() == ErrorKind::Corrupt => verified.note(error),
-            checked => checked?,
-        }
-        let run = self.options.run(&self.budget, &self.canceller);
-        let read = |transaction: &mut _| exec::verify(run, transaction, &mut verified);
-        self.transactions.atomically(Access::Read, read)?;
+        let (mut verified, store) = (Verified::default(), &self.database.store);
+        let (run, wait) =
+            (self.options.run(&self.budget, &self.canceller), self.transactions.wait.clone());
+        self.transactions.atomically(Access::Read, |transaction| {
+            match store.check_pages(&wait) {
+                Err(error) if error.kind() == ErrorKind::Corrupt => verified.note(error),
+                checked => checked?,
+            }
+            exec::verify(run, transaction, &mut verified)
+        })?;
         Ok(verified)
     }
 
-    /// Writes a consistent copy to a new file at `path`. A damaged database is refused, as its copy
-    /// would look sound.
+    /// Writes a consistent copy to a new file at `path`. A damaged database is refused.
     pub fn back_up(&mut self, path: &Path) -> Result<()> {
-        let store = self.transactions.store()?;
-        store.check_pages()?;
-        let terms = store.terms.clone();
-        self.transactions.atomically(Access::Read, |source| storage::back_up(source, path, &terms))
+        self.transactions.require_none("backup")?;
+        let (store, wait) = (&self.database.store, self.transactions.wait.clone());
+        self.transactions.atomically(Access::Read, |source| {
+            if source.format() == Format::Version1 {
+                store.check_pages(&wait)?;
+            }
+            store.create_backup(path, &wait, |copy| source.copy_to(copy, &wait.canceller))
+        })
     }
 
-    /// Removes the rows that have expired, and gives all free space back to the file system.
+    /// Copies all that is sound to a new file at `path`, and builds its indexes anew. The result
+    /// counts what the copy has, and lists what it lacks.
+    pub fn salvage(&mut self, path: &Path) -> Result<Verified> {
+        self.transactions.require_none("backup")?;
+        let (mut found, store) = (Verified::default(), &self.database.store);
+        let (run, wait) =
+            (self.options.run(&self.budget, &self.canceller), self.transactions.wait.clone());
+        self.transactions.atomically(Access::Read, |source| {
+            if source.format() == Format::Version1 && store.check_pages(&wait).is_err() {
+                found.note("the file is damaged and has format 1, in which an altered row can pass for sound");
+            }
+            store.create_backup(path, &wait, |copy| exec::salvage(run, source, copy, &mut found))
+        })?;
+        Ok(found)
+    }
+
+    /// Removes the rows that have expired, and gives all free space back to the file system. Nothing
+    /// else may have the file open.
     pub fn compact(&mut self) -> Result<Compacted> {
+        self.transactions.require_none("compact")?;
+        if self.options.read_only {
+            return Err(super::read_only());
+        }
         let run = self.options.run(&self.budget, &self.canceller);
-        self.transactions.store()?.check_pages()?;
         if self.transactions.atomically(Access::Read, |it| exec::has_expired_rows(run, it))? {
             self.transactions.write(run, |_| Ok(()))?;
         }
-        self.transactions.store()?.compact()
+        self.transactions.require_none("compact")?;
+        self.database.store.compact(&self.transactions.wait)
     }
 }

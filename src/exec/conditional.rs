@@ -286,7 +286,7 @@ impl<'a> NewRow<'a> {
             keep_counters(table, stored_values(table, old, arena)?, slots, arena)?;
         }
         let mut body = Vec::with_capacity(512);
-        write_row(RowHeader { expiry, version, modified_at: run.now }, slots, &mut body)?;
+        write_row(RowHeader::new(expiry, version, run.now).replacing(old)?, slots, &mut body)?;
         match self.original {
             // The table gives its columns their order.
             Value::Record(columns) if !table.json_collection => {

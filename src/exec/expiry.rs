@@ -6,11 +6,11 @@
 
 use super::Run;
 use super::changes::{self, Changes, earliest};
-use crate::codec::{Row, read_expiry};
-use crate::error::Result;
+use crate::codec::read_expiry;
+use crate::error::{ErrorKind, Result};
 use crate::plan::Trees;
 use crate::spill::Batch;
-use crate::storage::{KeyRange, Transaction};
+use crate::storage::Transaction;
 use crate::value::Arena;
 
 /// Whether [`reclaim_expired`] may find anything.
@@ -22,25 +22,36 @@ pub fn has_expired_rows(run: Run<'_>, transaction: &Transaction) -> Result<bool>
 pub fn reclaim_expired(run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
     for table in transaction.tables_with_expired_rows(run.hour())? {
         let trees = Trees::of(&table);
-        let rows = transaction.open(&trees.names[0])?;
-        let (mut changes, mut next_expiry) = (Changes::new(run.budget), None);
-        let (mut arena, mut batch) = (Arena::new(), Batch::default());
-        for entry in transaction.tree(rows).scan(&KeyRange::all())? {
-            run.canceller.check()?;
-            let entry = entry?;
-            if run.is_live(entry.value()) {
-                next_expiry = earliest(next_expiry, read_expiry(entry.value()));
-                continue;
-            }
-            arena.reset();
-            batch.clear();
-            let (row, context) =
-                (Row { key: entry.key(), body: entry.value() }, run.context(&arena));
-            changes::replace(&table, Some(row), None, &context, &mut batch)?;
-            changes.extend(&batch)?;
-        }
+        let (changes, next_expiry) = match expired_rows(&trees, run, transaction) {
+            // Damage in one table is no reason to refuse writes to the others.
+            Err(error) if error.kind() == ErrorKind::Corrupt => continue,
+            found => found?,
+        };
         changes.apply(&trees, run, transaction)?;
         transaction.set_earliest_expiry(&table.name, next_expiry)?;
     }
     Ok(())
+}
+
+/// The changes that remove a table's expired rows, and when the first of the others expires.
+fn expired_rows<'r>(
+    trees: &Trees,
+    run: Run<'r>,
+    transaction: &mut Transaction,
+) -> Result<(Changes<'r>, Option<u32>)> {
+    let rows = transaction.open(&trees.names[0])?;
+    let (mut changes, mut next_expiry) = (Changes::new(run.budget), None);
+    let (mut arena, mut batch) = (Arena::new(), Batch::default());
+    transaction.tree(rows).for_each(|row| {
+        run.canceller.check()?;
+        if run.is_live(row.payload) {
+            next_expiry = earliest(next_expiry, read_expiry(row.payload));
+            return Ok(());
+        }
+        arena.reset();
+        batch.clear();
+        changes::replace(&trees.table, Some(row.into()), None, &run.context(&arena), &mut batch)?;
+        changes.extend(&batch)
+    })?;
+    Ok((changes, next_expiry))
 }

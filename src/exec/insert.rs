@@ -129,7 +129,8 @@ impl<'a> RowWrite<'a> {
 
         let (rows, version) =
             (transaction.open_for_keys(&self.trees.names[0])?, transaction.next_version()?);
-        let stored = transaction.tree(rows).get(&bytes)?;
+        let rows = transaction.tree(rows);
+        let stored = if self.replaces { rows.get(&bytes)? } else { rows.probe(&bytes)? };
         let old_body = stored.as_ref().map(|stored| stored.bytes());
         let live_body = old_body.filter(|body| run.is_live(body));
         if let Some(body) = live_body.filter(|_| self.replaces) {
@@ -140,7 +141,9 @@ impl<'a> RowWrite<'a> {
             (None, Some(body)) => read_expiry(body),
             (None, None) => default_expiry(table, run.now)?,
         };
-        write_row(RowHeader { expiry, version, modified_at: run.now }, slots, &mut bytes)?;
+        let header = RowHeader::new(expiry, version, run.now);
+        let header = header.replacing(live_body.map(|body| Row { key: &[], body }))?;
+        write_row(header, slots, &mut bytes)?;
         let (key, body) = bytes.split_at(key_size);
         let (existed, new) = (live_body.is_some(), Row { key, body });
 

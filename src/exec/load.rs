@@ -7,7 +7,7 @@ use super::new_row::{Given, RowMaker, check_replaceable, default_expiry};
 use super::{Run, drain, settled};
 use crate::check::ddl::existing_table;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::eval::index_entries;
 use crate::functions::Context;
 use crate::limits;
@@ -31,6 +31,8 @@ pub struct Load<'l> {
     budget: Budget,
     /// The version of all its rows, by which it tells them from those that the table had.
     version: Option<u64>,
+    /// Whether a table was started and not finished, so that its indexes lack entries.
+    is_unfinished: bool,
 }
 
 impl<'l> Load<'l> {
@@ -41,11 +43,19 @@ impl<'l> Load<'l> {
         definer: Option<Definer<'l>>,
     ) -> Self {
         let budget = run.budget.shared_by(2);
-        Load { run, transaction, namespace, definer, budget, version: None }
+        Load { run, transaction, namespace, definer, budget, version: None, is_unfinished: false }
+    }
+
+    pub(crate) fn check_finished(&self) -> Result<()> {
+        if self.is_unfinished {
+            return Err(Error::invalid("the load of a table was not finished"));
+        }
+        Ok(())
     }
 
     /// Starts on a table. It must be [finished](TableLoad::finish) before the next.
     pub fn table(&mut self, name: &str) -> Result<TableLoad<'_>> {
+        self.check_finished()?;
         let name = TableName::parse(name, self.namespace);
         if let Some(define) = self.definer
             && self.transaction.table(&name)?.is_none()
@@ -57,12 +67,9 @@ impl<'l> Load<'l> {
             Some(version) => version,
             None => *self.version.insert(self.transaction.next_version()?),
         };
-        let header = RowHeader {
-            expiry: default_expiry(&table, self.run.now)?,
-            version,
-            modified_at: self.run.now,
-        };
+        let header = RowHeader::new(default_expiry(&table, self.run.now)?, version, self.run.now);
         let before = self.transaction.last_identity(&table.name)?;
+        self.is_unfinished = true;
         Ok(TableLoad {
             writer: Writer {
                 trees: Trees::of(&table),
@@ -77,6 +84,8 @@ impl<'l> Load<'l> {
             last_key: Vec::new(),
             unordered: None,
             budget: &self.budget,
+            is_unfinished: &mut self.is_unfinished,
+            has_failed: false,
         })
     }
 }
@@ -105,11 +114,14 @@ impl Loaded {
 /// The part of a [`Load`] that writes to one table.
 pub struct TableLoad<'l> {
     writer: Writer<'l>,
-    header: RowHeader,
+    header: RowHeader<'static>,
     /// Rows are written as they come while their keys ascend. From then on they are sorted first.
     last_key: Vec<u8>,
     unordered: Option<Sorter>,
     budget: &'l Budget,
+    is_unfinished: &'l mut bool,
+    /// Whether a write failed or panicked, and may have been made in part.
+    has_failed: bool,
 }
 
 impl TableLoad<'_> {
@@ -138,6 +150,11 @@ impl TableLoad<'_> {
 
     /// Takes rows that a [`RowBuilder`] made. Of two with one key, the later stays.
     pub fn write(&mut self, rows: &Batch) -> Result<()> {
+        let had_failed = std::mem::replace(&mut self.has_failed, true);
+        self.write_or_sort(rows).map(|()| self.has_failed = had_failed)
+    }
+
+    fn write_or_sort(&mut self, rows: &Batch) -> Result<()> {
         self.writer.run.canceller.check()?;
         let last = rows
             .iter()
@@ -152,7 +169,10 @@ impl TableLoad<'_> {
 
     /// Writes what is left, and the index entries.
     pub fn finish(self) -> Result<Loaded> {
-        let TableLoad { mut writer, unordered, .. } = self;
+        let TableLoad { mut writer, unordered, is_unfinished, has_failed, .. } = self;
+        if has_failed {
+            return Err(Error::invalid("the load of a table cannot be finished after a failure"));
+        }
         if let Some(sorter) = unordered {
             let mut chunk = Batch::default();
             settled(drain(sorter.finish(), writer.run.canceller, |row| {
@@ -169,6 +189,7 @@ impl TableLoad<'_> {
         if trees.table.identity().is_some() {
             transaction.set_last_identity(&trees.table.name, sequence.last())?;
         }
+        *is_unfinished = false;
         Ok(loaded)
     }
 }
@@ -242,20 +263,29 @@ impl Writer<'_> {
             entries.extend(&batch)
         };
         let id = transaction.open(&trees.names[0])?;
-        let (mut count, mut new_rows) = (0, rows.clone());
+        // A row that replaces another is written again, with the other's time of creation.
+        let (mut count, mut new_rows, mut renewed) = (0, rows.clone(), Batch::default());
         transaction.change(id, |tree| {
             tree.insert_all(rows.clone().inspect(|_| count += 1), |old| {
-                if (Row { key: old.key, body: old.payload }).header()?.version == *version
-                    && let Some(new) = new_rows.find(|new| new.key == old.key)
-                {
-                    loaded.compare(old, new);
-                }
-                if run.is_live(old.payload) {
+                let new = new_rows.find(|new| new.key == old.key);
+                if let Some(new) = new.filter(|_| run.is_live(old.payload)) {
                     loaded.replaced += 1;
                     sequence.check_replaceable(table, old)?;
+                    let (header, start) = (Row::from(old).header()?, renewed.size());
+                    renewed.write(|out| {
+                        out.extend_from_slice(new.key);
+                        let key_end = out.len();
+                        Row::from(new)
+                            .write_created_at(header.created_at, out)
+                            .map(|()| Some(key_end))
+                    })?;
+                    if let Some(new) = renewed.at(start).filter(|_| header.version == *version) {
+                        loaded.compare(old, new);
+                    }
                 }
                 change_entries(old, false)
-            })
+            })?;
+            tree.insert_all(renewed.iter(), |_| Ok(()))
         })?;
         loaded.rows += count;
         if let Some(hour) = rows.clone().filter_map(|row| read_expiry(row.payload)).min() {
@@ -264,14 +294,17 @@ impl Writer<'_> {
         if table.indexes.is_empty() {
             return Ok(());
         }
-        rows.into_iter().try_for_each(|row| change_entries(row, true))
+        let mut renewed = renewed.iter().peekable();
+        rows.into_iter().try_for_each(|row| {
+            change_entries(renewed.next_if(|it| it.key == row.key).unwrap_or(row), true)
+        })
     }
 }
 
 /// Checks and encodes rows for a [`TableLoad`]. Values are converted as for JSON text.
 pub struct RowBuilder {
     table: Arc<Table>,
-    header: RowHeader,
+    header: RowHeader<'static>,
     sequence: Arc<Mutex<Option<i128>>>,
     skips_unknown_fields: bool,
     arena: Arena,

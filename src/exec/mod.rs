@@ -23,6 +23,7 @@ mod parallel;
 mod query;
 mod ranges;
 mod result;
+mod salvage;
 mod scan;
 mod schema;
 mod trail;
@@ -37,6 +38,7 @@ pub(crate) use load::Definer;
 pub use load::{Load, Loaded, RowBuilder, TableLoad};
 pub use page::{Page, PageSink, is_resumable, run_page};
 pub use result::{ResultRow, RowSink};
+pub use salvage::salvage;
 pub use schema::change_schema;
 pub use verify::{Verified, verify};
 

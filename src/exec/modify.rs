@@ -136,11 +136,8 @@ impl Modifier<'_> {
     ) -> Result<Option<Row<'a>>> {
         let (table, arena) = (&*self.plan.trees.table, evaluator.arena);
         let slots = stored_values(table, old, arena)?;
-        let mut header = RowHeader {
-            expiry: read_expiry(old.body),
-            version: self.version,
-            modified_at: evaluator.scope.now,
-        };
+        let header = RowHeader::new(read_expiry(old.body), self.version, evaluator.scope.now);
+        let mut header = header.replacing(Some(old))?;
         let mut new = None;
         let mut rewrite = |header, slots: &[Value<'_>], evaluator: &mut Evaluator<'a>| {
             let body = scratch::with_bytes(|body| {

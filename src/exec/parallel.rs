@@ -179,7 +179,7 @@ fn shared_bits(a: &[u8], b: &[u8]) -> usize {
 }
 
 /// The least key above all those that share their first `bits` bits with `key`.
-fn next_prefix(key: &[u8], bits: usize) -> Option<Vec<u8>> {
+pub(super) fn next_prefix(key: &[u8], bits: usize) -> Option<Vec<u8>> {
     let mut prefix = key.to_vec();
     prefix.resize(bits / 8 + 1, 0);
     *prefix.last_mut()? |= 0xff >> (bits % 8);

@@ -14,6 +14,10 @@ pub trait RowSink {
         Ok(())
     }
 
+    /// Called first if the rows belong to a [group](crate::Connection::begin_group) that has the turn
+    /// to write. They must not be shown before it is committed, and waiting here holds others up.
+    fn hold(&mut self) {}
+
     /// Takes one row. An error ends the statement. A write gives its rows once it is made, so an
     /// error then does not undo it, and says so.
     fn row(&mut self, row: ResultRow<'_>) -> Result<()>;

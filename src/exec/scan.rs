@@ -1,5 +1,7 @@
 //! Reading the first table of a pipeline, directly or through an index.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::first_entry::FirstEntries;
@@ -247,10 +249,17 @@ impl<'s> Scanner<'s> {
             None => parallel::CHUNK_ROWS,
         };
         let progress = self.chunk(tree, &range, alone, &mut Output::direct(consume))?;
+        let (is_whole_tree, entries) = (range.is_all(), AtomicUsize::new(progress.rows));
         let work = |range: &KeyRange, most: usize, output: &mut Output<'_>| {
-            self.chunk(tree, range, most, output)
+            let progress = self.chunk(tree, range, most, output)?;
+            entries.fetch_add(progress.rows, Ordering::Relaxed);
+            Ok(progress)
         };
-        parallel::finish(tree, range, progress, threads, &work, consume)
+        parallel::finish(tree, range, progress, threads, &work, consume)?;
+        if is_whole_tree {
+            tree.check_count(entries.into_inner() as u64)?;
+        }
+        Ok(())
     }
 
     /// Reads a range until it ends, `most` entries are read, or `output` is full.

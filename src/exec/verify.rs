@@ -10,7 +10,7 @@ use crate::functions::Context;
 use crate::limits;
 use crate::plan::Trees;
 use crate::schema::{Catalog, Column, Table};
-use crate::storage::{KeyRange, Transaction, Tree, contain};
+use crate::storage::{KeyRange, Transaction, Tree};
 use crate::value::{Arena, Type, Value, encoding, ordered};
 
 /// What [`Connection::verify`](crate::Connection::verify) looked at, and what it found.
@@ -39,6 +39,9 @@ impl Verified {
 
 /// Checks every table, and adds what it finds to `found`.
 pub fn verify(run: Run<'_>, transaction: &mut Transaction, found: &mut Verified) -> Result<()> {
+    transaction.expect_damage();
+    let catalog = transaction.open(meta::TREE)?;
+    transaction.tree(catalog).for_each(|_| Ok(()))?;
     let mut strays = BTreeSet::from_iter(transaction.tree_names()?);
     strays.remove(meta::TREE);
     transaction.realm()?;
@@ -48,7 +51,7 @@ pub fn verify(run: Run<'_>, transaction: &mut Transaction, found: &mut Verified)
             strays.remove(name);
         }
         found.tables += 1;
-        match contain(|| verify_table(&trees, run, transaction, found)) {
+        match verify_table(&trees, run, transaction, found) {
             Err(error) if error.kind() == ErrorKind::Corrupt => {
                 found.note(error.within(format_args!("table {}", table.name)));
             }
@@ -99,7 +102,8 @@ fn verify_table(
         return Err(problem(format!("{count} of its {} rows were found", rows.count()?)));
     }
     for (index, (tree, expected)) in table.indexes.iter().zip(checker.indexes) {
-        let stored = tree.scan(&KeyRange::all())?.try_fold(0, |sum, it| it.map(|_| sum + 1))?;
+        tree.for_each(|_| run.canceller.check())?;
+        let stored = tree.count()?;
         found.index_entries += stored;
         if stored > expected {
             let (table, index, extra) = (&table.name, &index.name, stored - expected);

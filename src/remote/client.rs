@@ -61,13 +61,15 @@ pub(super) struct Client {
     pub canceller: Canceller,
     /// Until a proxy has answered, a refused connection means a wrong address, not a restart.
     has_connected: bool,
+    is_read_only: bool,
 }
 
 impl Client {
     /// Fails unless a proxy answers.
-    pub fn connect(http: Http, canceller: Canceller) -> Result<Self> {
+    pub fn connect(http: Http, canceller: Canceller, is_read_only: bool) -> Result<Self> {
         let policy = Policy { timeout: CONNECT_TIMEOUT, ..Policy::default() };
-        let client = Client { http: Arc::new(http), policy, canceller, has_connected: false };
+        let client =
+            Client { http: Arc::new(http), policy, canceller, has_connected: false, is_read_only };
         let call = Call { table: Some(PROBED_TABLE), ..Call::new(Opcode::GetTable, Effect::Reads) };
         match client.call::<response::Table>(call, &request::GetTable::default()) {
             Ok(_) => {}
@@ -96,6 +98,9 @@ impl Client {
 
     /// Sends a request, and again after a pause for as long as that is safe and there is time.
     pub fn call<T: Wire>(&self, call: Call<'_>, payload: &impl Wire) -> Result<T, Fault> {
+        if self.is_read_only && call.effect != Effect::Reads {
+            return Err(Fault::Own(crate::engine::read_only()));
+        }
         let millis = i32::try_from(self.policy.timeout.as_millis()).unwrap_or(i32::MAX);
         let mut header = Header::new(call.opcode, call.table, millis);
         header.topology = call.topology.or(header.topology);

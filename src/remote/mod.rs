@@ -56,7 +56,7 @@ impl Cluster {
     ) -> Result<Self> {
         let http = Http::new(endpoint, access, Arc::clone(&options.clock))?;
         Ok(Cluster {
-            client: Client::connect(http, canceller)?,
+            client: Client::connect(http, canceller, options.read_only)?,
             options,
             known: Known::default(),
             namespace: None,

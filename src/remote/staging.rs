@@ -63,6 +63,9 @@ impl Cluster {
         location: Location,
         fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>,
     ) -> Result<(Connection, Vec<Arc<Table>>)> {
+        if self.options.read_only {
+            return Err(crate::engine::read_only());
+        }
         let mut staged = Connection::with_options(location, self.options.clone());
         staged.set_canceller(self.canceller());
         staged.set_namespace(self.namespace());

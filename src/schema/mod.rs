@@ -1,5 +1,6 @@
 //! What a database knows about its tables, indexes, namespaces and regions.
 
+mod cloud;
 mod identity;
 mod index;
 mod memory;
@@ -12,6 +13,7 @@ mod ttl;
 
 use std::sync::Arc;
 
+pub use cloud::{Capacity, CloudSettings, TableLimits};
 pub use identity::{Generated, Identity};
 pub use index::{Index, IndexField, IndexFunction, PathText};
 pub use memory::MemoryCatalog;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, Index, PathStep, PathText, Ttl, is_default};
+use super::{CloudSettings, Identity, Index, PathStep, PathText, Ttl, is_default};
 use crate::error::{Error, Result};
 use crate::value::{Field, Type, Value};
 
@@ -122,6 +122,9 @@ pub struct Table {
     /// The columns and record fields that were dropped.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped: Vec<DroppedField>,
+    /// Its limits and tags in Oracle's cloud service.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cloud: CloudSettings,
 }
 
 impl Table {
@@ -142,6 +145,7 @@ impl Table {
             json_counters: Vec::new(),
             dropped: Vec::new(),
             inherited: 0,
+            cloud: CloudSettings::default(),
         }
     }
 

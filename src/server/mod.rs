@@ -1,7 +1,7 @@
 //! A database behind the protocol of Oracle's HTTP proxy, so that Oracle's SDKs can use it.
 //!
 //! Two threads share the work. One runs HTTP, the only async code: it guards the door, decodes each
-//! request into an `Operation` and queues it. The other owns the [`Database`]: it takes all that is
+//! request into an `Operation` and queues it. The other owns the [`Connection`]: it takes all that is
 //! queued, does the reads, then the writes, commits those together, and only then answers them.
 
 mod connections;
@@ -24,7 +24,7 @@ use std::net::{SocketAddr, TcpListener};
 pub use settings::{Settings, Tls, User};
 use tokio_rustls::TlsAcceptor;
 
-use crate::engine::Database;
+use crate::engine::Connection;
 use crate::error::{Error, ErrorKind, Result};
 use crate::wire::Failure;
 
@@ -53,7 +53,7 @@ impl Server {
     }
 
     /// Serves `database` until SIGINT or SIGTERM. Calls `on_ready` with the URL once it answers.
-    pub fn run(self, mut database: Database, on_ready: impl FnOnce(&str)) -> Result<()> {
+    pub fn run(self, mut database: Connection, on_ready: impl FnOnce(&str)) -> Result<()> {
         let Server { socket, address, tls, settings } = self;
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         database.begin_writing()?;

@@ -12,7 +12,7 @@ use super::operation::{Service, illegal, refuse_metadata};
 use super::statements::{Source, placed};
 use super::values::Adapter;
 use crate::describe;
-use crate::engine::{Connection, Prepared, StatementKind};
+use crate::engine::{Parameters, Prepared, StatementKind};
 use crate::error::Error;
 use crate::value::text::excerpt;
 use crate::value::{Arena, MathContext, OwnedValue, Value};
@@ -60,11 +60,10 @@ impl Service {
                 let arithmetic = database.options().arithmetic.rounded_to(math_context(request)?);
                 database.set_arithmetic(arithmetic);
                 let mut filler = cursors.filler(query, from);
-                let ran = bind(&request.variables, prepared, database)
-                    .map(|()| database.stream_prepared(prepared, &mut filler));
-                database.unbind_all();
+                let parameters = bind(&request.variables, prepared)?;
+                let ran = database.stream_prepared(prepared, &parameters, &mut filler);
                 database.take_notes();
-                ran?.map_err(|error| placed(error, source.sql))?;
+                ran.map_err(|error| placed(error, source.sql))?;
                 filler.finish()?
             }
         };
@@ -104,13 +103,13 @@ fn identify(source: Source<'_>, variables: &[Variable]) -> u64 {
     hasher.finish()
 }
 
-fn bind(variables: &[Variable], prepared: &Prepared, database: &mut Connection) -> Answer<()> {
-    let arena = Arena::new();
+fn bind(variables: &[Variable], prepared: &Prepared) -> Answer<Parameters> {
+    let (arena, mut parameters) = (Arena::new(), Parameters::new());
     for variable in variables {
         let name = variable.bare_name();
         let value = variable.value.as_ref().map_or(Value::Null, OwnedValue::get);
         match prepared.variables().find(|(used, _)| *used == name) {
-            Some((_, ty)) => database.bind(name, Adapter::new(&arena).value(value, ty)?.into()),
+            Some((_, ty)) => parameters.set(name, Adapter::new(&arena).value(value, ty)?.into()),
             None if prepared.declares(&variable.name) => {}
             None => {
                 let message = format!("the statement has no variable {}", excerpt(&variable.name));
@@ -119,11 +118,11 @@ fn bind(variables: &[Variable], prepared: &Prepared, database: &mut Connection) 
             }
         }
     }
-    match prepared.variables().find(|(name, _)| !database.variables().contains_key(*name)) {
+    match prepared.variables().find(|(name, _)| !parameters.by_name().contains_key(*name)) {
         Some((name, _)) => {
             Err(illegal(format!("the variable {} has no value", Variable::spelling(name))))
         }
-        None => Ok(()),
+        None => Ok(parameters),
     }
 }
 

@@ -6,12 +6,13 @@ use super::Shell;
 use super::console::FLUSH_BYTES;
 use crate::error::{ErrorKind, Result};
 
-/// A group ends after this long if anyone waits for its output or for the file.
-const TURN: Duration = Duration::from_secs(1);
+/// How long a group lasts if other writers have been seen, if someone may be waiting for its output,
+/// and otherwise. The more scattered writes share a commit, the fewer times each page is written.
+const CONTENDED_TURN: Duration = Duration::from_millis(100);
+const WATCHED_TURN: Duration = Duration::from_secs(1);
+const LONGEST_TURN: Duration = Duration::from_secs(4);
 
-/// Otherwise it lasts up to this long, or until it holds back this much output. The more scattered
-/// writes share a commit, the fewer times each page is written.
-const LONGEST: Duration = Duration::from_secs(20);
+/// It also ends once it holds back this much output.
 const HELD_BYTES: usize = 128 << 20;
 
 /// Held output beyond this waits in a temporary file.
@@ -20,17 +21,17 @@ const HELD_IN_MEMORY: usize = 8 << 20;
 /// The statements since the last commit.
 pub(super) struct Group {
     started: Instant,
-    /// How long after that its present turn ends.
-    turn_ends: Duration,
+    /// How long after that to look again whether it should end.
+    next_check: Duration,
     statements: u64,
 }
 
 impl Group {
-    /// How long it has lasted, once at the end of each turn.
+    /// How long it has lasted, if it is time to look.
     #[inline]
-    fn after_turn(&mut self) -> Option<Duration> {
-        let lasted = Some(self.started.elapsed()).filter(|it| *it >= self.turn_ends)?;
-        self.turn_ends = lasted + TURN;
+    fn age_if_due(&mut self) -> Option<Duration> {
+        let lasted = Some(self.started.elapsed()).filter(|it| *it >= self.next_check)?;
+        self.next_check = lasted + CONTENDED_TURN;
         Some(lasted)
     }
 }
@@ -41,7 +42,7 @@ impl Shell {
     pub(super) fn join_group(&mut self) {
         let group = self.group.get_or_insert_with(|| {
             self.database.begin_group();
-            Group { started: Instant::now(), turn_ends: TURN, statements: 0 }
+            Group { started: Instant::now(), next_check: CONTENDED_TURN, statements: 0 }
         });
         group.statements += 1;
     }
@@ -70,10 +71,11 @@ impl Shell {
     /// Settles if output has waited long enough, or there is enough of it.
     #[inline]
     pub(super) fn settle_if_due(&mut self) -> Result<()> {
-        if let Some(lasted) = self.group.as_mut().and_then(Group::after_turn) {
-            let is_awaited = self.console.is_awaited() || self.is_file_awaited();
-            if is_awaited || lasted >= LONGEST || !self.database.has_uncommitted() {
-                return self.end_turn();
+        if let Some(lasted) = self.group.as_mut().and_then(Group::age_if_due) {
+            let is_contended = self.database.as_file().is_ok_and(|file| file.is_contended());
+            let is_watched = || !self.database.has_uncommitted() || self.console.is_awaited();
+            if is_contended || lasted >= LONGEST_TURN || lasted >= WATCHED_TURN && is_watched() {
+                return self.settle();
             }
         }
         match self.console.waiting() {
@@ -84,18 +86,7 @@ impl Shell {
         }
     }
 
-    /// Settles, and lets in the processes that wait for the file.
-    pub(super) fn end_turn(&mut self) -> Result<()> {
-        self.settle()?;
-        if self.is_file_awaited() { self.database.release() } else { Ok(()) }
-    }
-
-    fn is_file_awaited(&mut self) -> bool {
-        self.database.as_file().is_ok_and(|database| database.is_awaited())
-    }
-
-    /// Settles, and leaves the file to other processes. That comes before printing, which may wait
-    /// for the user.
+    /// Commits, closes the file and prints, which may wait for the user.
     pub(super) fn rest(&mut self) -> Result<()> {
         self.commit()?;
         let released = self.database.release();

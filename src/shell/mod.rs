@@ -41,7 +41,7 @@ pub use script::Script;
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::engine::Connection;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::output::Mode;
 use commands::settings::Settings;
 use group::Group;
@@ -49,7 +49,7 @@ use journal::Journal;
 use signals::Signals;
 
 /// How long a look that the user did not ask for waits for a busy file.
-const GLANCE: Duration = Duration::from_millis(50);
+const SHORT_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// How a shell starts out.
 #[derive(Clone, Copy, Debug, Default)]
@@ -93,6 +93,9 @@ pub struct Shell {
     keep_going: bool,
     /// Whether scripts are only being validated, and so must touch nothing outside the database.
     checking: bool,
+    is_dry_run: bool,
+    /// Whether a person is at the prompt.
+    is_interactive: bool,
     settings: Settings,
     journal: Journal,
     group: Option<Group>,
@@ -125,6 +128,8 @@ impl Shell {
             mode: setup.mode,
             keep_going: setup.keep_going,
             checking: false,
+            is_dry_run: false,
+            is_interactive: false,
             settings: Settings::default(),
             journal: Journal::default(),
             group: None,
@@ -158,10 +163,33 @@ impl Shell {
     pub fn hand_back(mut self) -> (Exit, Box<dyn Backend>) {
         // `nosqlsh schema.sql` with nothing on standard input must not pass for a success.
         let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };
-        if let Err(error) = opened.and(self.rest()) {
+        if let Err(error) = opened.and(self.end_transactions()).and(self.rest()) {
             self.fail(&error, "", None);
         }
         (self.exit(), self.database)
+    }
+
+    /// Rolls back what is still open. That is an error unless another has caused it.
+    fn end_transactions(&mut self) -> Result<()> {
+        let (was_open, was_dry_run) =
+            (self.is_in_transaction(), std::mem::take(&mut self.is_dry_run));
+        if was_open || was_dry_run {
+            self.roll_back()?;
+        }
+        let was_stopped = self.failed || self.stop == Some(Stop::OutputClosed);
+        if was_open && !was_stopped && !self.is_interactive {
+            return Err(Error::invalid(
+                "the input ended inside a transaction, which was rolled back",
+            )
+            .with_hint("end it with commit to keep its changes"));
+        }
+        self.left_work |= was_open;
+        if was_dry_run && !self.console.quiet {
+            self.note("this was a dry run: the database is unchanged")?;
+        } else if was_open {
+            self.note("the open transaction was rolled back")?;
+        }
+        Ok(())
     }
 
     fn exit(&self) -> Exit {
@@ -179,19 +207,19 @@ impl Shell {
     /// Refuses a file that is not a database, before any statement needs it.
     fn probe(&mut self) -> Result<()> {
         let realm = |database: &mut Connection| database.with_catalog(|catalog| catalog.realm());
-        match self.glance(|store| store.as_file().ok().map(realm).transpose()) {
+        match self.with_short_timeout(|store| store.as_file().ok().map(realm).transpose()) {
             Err(error) if error.kind() != ErrorKind::Busy => Err(error),
             _ => Ok(()),
         }
     }
 
     /// Runs `look`, which is not worth a long wait for a busy file.
-    fn glance<T>(&mut self, look: impl FnOnce(&mut dyn Backend) -> T) -> T {
+    fn with_short_timeout<T>(&mut self, look: impl FnOnce(&mut dyn Backend) -> T) -> T {
         let usual = self.database.options().busy_timeout;
         let wait = |store: &mut dyn Backend, length| {
             store.as_file().into_iter().for_each(|database| database.set_busy_timeout(length));
         };
-        wait(&mut *self.database, GLANCE);
+        wait(&mut *self.database, SHORT_TIMEOUT);
         let seen = look(&mut *self.database);
         wait(&mut *self.database, usual);
         seen

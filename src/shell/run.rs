@@ -110,6 +110,8 @@ impl Shell {
         if let Err(error) = self.wait_for(script) {
             return self.fail(&error, "", None);
         }
+        // The input may have been sent after a commit that the group's snapshot lacks.
+        self.database.as_file().into_iter().for_each(|file| file.refresh_snapshot());
         if let Err(error) = script.read() {
             self.fail(&error, "", script.locate(None).0);
             self.stop.get_or_insert(Stop::Failed);
@@ -177,7 +179,9 @@ impl Shell {
         self.failed = true;
         let would_recur =
             matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Busy | ErrorKind::Corrupt);
-        if !self.keep_going || would_recur || statement.is_empty() {
+        // Going on would keep a part of what was meant to be kept whole, or not at all.
+        let breaks_transaction = !self.folders.is_empty() && self.is_in_transaction();
+        if !self.keep_going || breaks_transaction || would_recur || statement.is_empty() {
             self.stop.get_or_insert(Stop::Failed);
         }
         if let Err(error) = settled {

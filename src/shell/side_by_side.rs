@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::console::write_row_count;
 use super::cutter::{Piece, first_word};
 use super::{Script, Shell};
+use crate::backend::Backend;
 use crate::engine::{Connection, Reply};
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -55,11 +56,11 @@ impl Shell {
     pub(super) fn run_side_by_side(&mut self, script: &mut Script) -> Result<()> {
         let is_plain =
             !self.settings.timer && !self.checking && self.console.redirection().is_none();
-        let can_share = self.database.as_file().is_ok_and(|database| database.can_share());
-        if !is_plain || !can_share {
+        if !is_plain || self.database.options().threads < 2 || self.database.as_file().is_err() {
             self.query_streak = 0;
             return Ok(());
         }
+        self.settle()?;
         let (start, mut pieces) = (script.position(), Vec::new());
         while pieces.len() < 4 * self.query_streak
             && let Some(piece) = script.next().filter(|it| is_query(*it, script.text(*it)))
@@ -72,7 +73,7 @@ impl Shell {
         // Queries so slow that few ran are better off with all threads for each.
         self.query_streak = if done > BLOCK { self.query_streak + done } else { 0 };
         script.go_back_to(pieces[..done].last().map_or(start, |piece| piece.next));
-        self.end_turn()
+        self.settle()
     }
 
     /// Returns how many of `queries` it has added the output of.
@@ -130,7 +131,7 @@ impl Round<'_> {
     ) -> Option<()> {
         let (start, writer) = (out.len(), RowWriter::new(self.mode, self.target));
         let mut collector = Collector { writer, out, room };
-        let (reply, notes) = (reader.stream(sql, &mut collector), reader.take_notes());
+        let (reply, notes) = (Backend::stream(reader, sql, &mut collector), reader.take_notes());
         collector.writer.finish(collector.out);
         let (Ok(Reply::Rows(count)), []) = (reply, notes.as_slice()) else {
             out.truncate(start);

@@ -11,7 +11,6 @@ use crate::engine::Reply;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{ResultRow, RowSink};
 use crate::output::RowWriter;
-use crate::syntax::{self, ast::Statement};
 use crate::value::Field;
 
 impl Shell {
@@ -20,29 +19,23 @@ impl Shell {
         if self.checking {
             return self.check_sql(sql);
         }
+        if self.database.has_uncommitted()
+            && first_word(sql).eq_ignore_ascii_case("select")
+            && self.database.as_file().is_ok_and(|file| file.is_long_query(sql))
+        {
+            self.settle()?;
+        }
         self.join_group();
         let writer = RowWriter::new(self.mode, self.console.rows_target());
         let channel = self.console.rows();
         let before = channel.waiting();
-        let mut printer = Printer {
-            sql,
-            writer,
-            full_at: channel.buffer.len() + FLUSH_BYTES,
-            channel,
-            after_writes: self.database.has_uncommitted(),
-            overflow: None,
-        };
+        let full_at = channel.buffer.len() + FLUSH_BYTES;
+        let mut printer = Printer { writer, channel, full_at, is_held: false, has_printed: false };
         let reply = self.database.stream(sql, &mut printer);
-        match (&reply, printer.overflow) {
-            (Ok(_), _) | (_, Some(Overflow::Print)) => {
-                printer.writer.finish(&mut printer.channel.buffer)
-            }
-            (_, Some(Overflow::CommitFirst)) => {
-                printer.channel.truncate(before);
-                self.settle()?;
-                return self.run_sql(sql);
-            }
-            _ => printer.channel.truncate(before),
+        if reply.is_ok() || printer.has_printed {
+            printer.writer.finish(&mut printer.channel.buffer);
+        } else {
+            printer.channel.truncate(before);
         }
         match reply.map_err(|error| with_command_hint(error, sql))? {
             Reply::Rows(count) => self.console.rows_returned(count),
@@ -70,40 +63,20 @@ fn with_command_hint(error: Error, sql: &str) -> Error {
     error.with_hint("help lists the statements and commands").suggesting(first_word(sql), names)
 }
 
-/// What to do with a result that outgrows the buffer.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Overflow {
-    /// Nothing is uncommitted, so the rows may be shown as they come.
-    Print,
-    /// A query after uncommitted writes gives up, to run again once they are committed.
-    CommitFirst,
-    /// The rows that a write returns must wait for its commit, so they wait on disk.
-    Spill,
-}
-
 struct Printer<'a> {
-    sql: &'a str,
     writer: RowWriter,
     channel: &'a mut Channel,
     full_at: usize,
-    after_writes: bool,
-    overflow: Option<Overflow>,
+    /// Whether the rows must wait for a commit, on disk if they are many.
+    is_held: bool,
+    has_printed: bool,
 }
 
 impl Printer<'_> {
     #[cold]
     fn make_room(&mut self) -> Result<()> {
-        let overflow = self.overflow.get_or_insert_with(|| match syntax::parse(self.sql) {
-            Ok(Statement::Query(_)) if self.after_writes => Overflow::CommitFirst,
-            Ok(Statement::Query(_)) => Overflow::Print,
-            _ => Overflow::Spill,
-        });
-        self.full_at = FLUSH_BYTES;
-        let made = match overflow {
-            Overflow::Print => self.channel.flush(),
-            Overflow::Spill => self.channel.spill(),
-            Overflow::CommitFirst => return Err(Error::new(ErrorKind::Cancelled, "commit first")),
-        };
+        (self.full_at, self.has_printed) = (FLUSH_BYTES, !self.is_held);
+        let made = if self.is_held { self.channel.spill() } else { self.channel.flush() };
         made.map_err(|error| Error::from(error).within("cannot write the rows"))
     }
 }
@@ -112,6 +85,10 @@ impl RowSink for Printer<'_> {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
         self.writer.begin(columns);
         Ok(())
+    }
+
+    fn hold(&mut self) {
+        self.is_held = true;
     }
 
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {

@@ -3,63 +3,70 @@
 use std::io;
 use std::path::Path;
 
-use super::disk::sync_folder_of;
-use super::{Access, Location, Store, Terms, Transaction};
+use super::{Access, Location, OpenOptions, Store, Transaction, Wait};
+use crate::atomic_file::{AtomicFile, Readers};
+use crate::cancel::Canceller;
+use crate::codec::meta;
 use crate::error::{Error, Result};
-use crate::spill::{Batch, Record};
+use crate::spill::Batch;
 
 /// How many bytes of entries are appended at once.
 const CHUNK: usize = 256 << 10;
 
-/// Writes all that `source` sees to a new file at `path`, which appears only once it is whole.
-pub fn back_up(source: &mut Transaction, path: &Path, terms: &Terms) -> Result<()> {
-    let failure = |error: io::Error| match error.kind() {
-        io::ErrorKind::AlreadyExists => Error::invalid(format!("{} exists", path.display()))
-            .with_hint("a backup never replaces a file: give it a new name"),
-        kind => {
-            Error::from(io::Error::from(kind)).within(format!("cannot write {}", path.display()))
-        }
-    };
-    if path.symlink_metadata().is_ok() {
-        return Err(failure(io::ErrorKind::AlreadyExists.into()));
+impl Store {
+    /// Creates a database at `path` with what `fill` writes. It appears only once it is whole.
+    pub fn create_backup<T>(
+        &self,
+        path: &Path,
+        wait: &Wait,
+        fill: impl FnOnce(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        let failure = |error: io::Error| match error.kind() {
+            io::ErrorKind::AlreadyExists => Error::invalid(format!("{} exists", path.display()))
+                .with_hint("a backup never replaces a file: give it a new name"),
+            kind => Error::from(io::Error::from(kind))
+                .within(format!("cannot write {}", path.display())),
+        };
+        let draft = AtomicFile::create(path, false, Readers::Owner).map_err(failure)?;
+        let options = OpenOptions { monitor: None, ..self.options.clone() };
+        let store = Store::new(Location::File(draft.draft_path().to_owned()), options);
+        let filled = store.begin(Access::Write, wait).and_then(|mut copy| {
+            let filled = fill(&mut copy)?;
+            copy.commit().map(|()| filled)
+        });
+        let filled =
+            filled.map_err(|it| it.within(format_args!("no backup in {}", path.display())))?;
+        draft.commit().map(|()| filled).map_err(failure)
     }
-    let target = std::path::absolute(path).map_err(failure)?;
-    let folder = target.parent().unwrap_or(&target);
-    let draft =
-        tempfile::Builder::new().prefix(".nosqlsh-").tempfile_in(folder).map_err(failure)?;
-    let terms = Terms { monitor: None, ..terms.clone() };
-    let fill = |source: &mut Transaction| {
-        let mut store = Store::new(Location::File(draft.path().to_owned()), terms.clone());
-        let mut copy = store.begin(Access::Write)?;
-        for name in source.tree_names()? {
-            copy_tree(&name, source, &mut copy, &terms)?;
-        }
-        copy.commit()
-    };
-    fill(source).map_err(|error| error.within(format_args!("no backup in {}", path.display())))?;
-    draft.as_file().sync_all().map_err(failure)?;
-    draft.persist_noclobber(&target).map_err(|refusal| failure(refusal.error))?;
-    sync_folder_of(&target).map_err(failure)
 }
 
-fn copy_tree(
-    name: &str,
-    source: &mut Transaction,
-    copy: &mut Transaction,
-    terms: &Terms,
-) -> Result<()> {
-    let (from, to) = (source.open(name)?, copy.open(name)?);
-    let mut entries = source.tree(from).scan_from(&[])?.peekable();
-    let mut chunk = Batch::default();
-    while entries.peek().is_some() {
-        terms.canceller.check()?;
-        chunk.clear();
-        while chunk.size() < CHUNK
-            && let Some(entry) = entries.next().transpose()?
-        {
-            chunk.push(Record { key: entry.key(), payload: entry.value() });
+impl Transaction {
+    /// Writes all that it sees to `copy`, which is a new database. Any damage is an error.
+    pub fn copy_to(&mut self, copy: &mut Transaction, canceller: &Canceller) -> Result<()> {
+        let mut names = self.tree_names()?;
+        // A tree that damage has hidden is still in the catalog.
+        self.each_meta(meta::COUNT, |name, _| {
+            names.push(name.to_owned());
+            Ok(())
+        })?;
+        names.sort_unstable();
+        names.dedup();
+        for name in names {
+            let (from, to, mut chunk) = (self.open(&name)?, copy.open(&name)?, Batch::default());
+            let mut append = |chunk: &mut Batch| {
+                canceller.check()?;
+                copy.change(to, |tree| tree.insert_all(chunk.iter(), |_| Ok(())))
+                    .map(|()| chunk.clear())
+            };
+            self.tree(from).for_each(|entry| {
+                if name != meta::TREE || entry.key != meta::FORMAT.as_bytes() {
+                    chunk.push(entry);
+                }
+                if chunk.size() > CHUNK { append(&mut chunk) } else { Ok(()) }
+            })?;
+            append(&mut chunk)?;
         }
-        copy.change(to, |tree| tree.insert_all(chunk.iter(), |_| Ok(())))?;
+        copy.schema_version = self.schema_version;
+        copy.pass_version(self.last_version()?)
     }
-    Ok(())
 }

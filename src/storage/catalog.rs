@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::transaction::META;
 use super::{KeyRange, Transaction};
 use crate::codec::{self, meta};
 use crate::error::Result;
 use crate::schema::{Catalog, Realm, Table, TableName};
-use crate::spill::Budget;
+use crate::spill::{Budget, Record};
 
 impl Catalog for Transaction {
     fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
@@ -40,12 +44,12 @@ impl Transaction {
     }
 
     /// Visits the records whose keys start with `prefix`, with the rest of each key.
-    fn each_meta(
+    pub(super) fn each_meta(
         &self,
         prefix: &str,
         mut visit: impl FnMut(&str, &[u8]) -> Result<()>,
     ) -> Result<()> {
-        for entry in self.meta_tree().scan(&KeyRange::with_prefix(prefix.as_bytes()))? {
+        for entry in self.tree(META).scan(&KeyRange::with_prefix(prefix.as_bytes()))? {
             let entry = entry?;
             visit(&String::from_utf8_lossy(&entry.key()[prefix.len()..]), entry.value())?;
         }
@@ -56,15 +60,16 @@ impl Transaction {
     pub fn put_table(&mut self, table: &Table) -> Result<()> {
         let key = table.name.key();
         self.tables.get_mut().remove(&key);
-        self.set_meta(&[meta::TABLE, &key].concat(), table)
+        self.set_schema_record(&[meta::TABLE, &key].concat(), &meta::encode(table)?)
     }
 
     /// Removes a table with its rows, its indexes and all that is kept about it.
     pub fn drop_table(&mut self, table: &Table) -> Result<()> {
         let key = table.name.key();
         self.tables.get_mut().remove(&key);
-        for record in [meta::TABLE, meta::IDENTITY, meta::EXPIRY] {
-            self.remove_meta(&[record, &key].concat())?;
+        self.set_schema_record(&[meta::TABLE, &key].concat(), &[])?;
+        for record in [meta::IDENTITY, meta::EXPIRY] {
+            self.set_meta(&[record, &key].concat(), None::<()>)?;
         }
         for index in &table.indexes {
             self.delete_tree(&codec::index_tree(&table.name, &index.name))?;
@@ -74,7 +79,25 @@ impl Transaction {
 
     /// Stores the namespaces and regions.
     pub fn put_realm(&mut self, realm: &Realm) -> Result<()> {
-        self.set_meta(meta::REALM, realm)
+        self.set_schema_record(meta::REALM, &meta::encode(realm)?)
+    }
+
+    /// Sets a record of the schema, or removes it if `value` is empty.
+    fn set_schema_record(&mut self, key: &str, value: &[u8]) -> Result<()> {
+        self.schema_version =
+            codec::next_schema_version(self.schema_version, key.as_bytes(), value);
+        self.change(META, |tree| tree.set(key.as_bytes(), value))
+    }
+
+    /// A record of the [`meta`] tree.
+    pub(super) fn meta<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        self.tree(META).get(key.as_bytes())?.map(|found| meta::decode(found.bytes())).transpose()
+    }
+
+    /// Sets a record of the [`meta`] tree, or with `None` removes it.
+    pub(super) fn set_meta(&mut self, key: &str, record: Option<impl Serialize>) -> Result<()> {
+        let value = record.map_or(Ok(Vec::new()), |record| meta::encode(&record))?;
+        self.change(META, |tree| tree.set(key.as_bytes(), &value))
     }
 
     /// The last value that the table's IDENTITY column generated.
@@ -84,7 +107,7 @@ impl Transaction {
 
     /// Records the last IDENTITY value, or with `None` starts the sequence anew.
     pub fn set_last_identity(&mut self, table: &TableName, last: Option<i128>) -> Result<()> {
-        self.set_or_remove(&[meta::IDENTITY, &table.key()].concat(), last)
+        self.set_meta(&[meta::IDENTITY, &table.key()].concat(), last)
     }
 
     /// As [`set_last_identity`](Self::set_last_identity), for one of perhaps many statements.
@@ -94,7 +117,8 @@ impl Transaction {
         last: i128,
         budget: &Budget,
     ) -> Result<()> {
-        self.defer_meta(&[meta::IDENTITY, &table.key()].concat(), &last, budget)
+        let key = [meta::IDENTITY, &table.key()].concat();
+        self.defer(META, Record { key: key.as_bytes(), payload: &meta::encode(&last)? }, budget)
     }
 
     /// An hour before which none of the table's rows expires, or `None` if none ever does.
@@ -112,7 +136,7 @@ impl Transaction {
 
     /// Records when the first of the table's rows expires, if any does.
     pub fn set_earliest_expiry(&mut self, table: &TableName, hour: Option<u32>) -> Result<()> {
-        self.set_or_remove(&[meta::EXPIRY, &table.key()].concat(), hour)
+        self.set_meta(&[meta::EXPIRY, &table.key()].concat(), hour)
     }
 
     /// The tables that may hold rows which have expired by `hour`.
@@ -125,12 +149,5 @@ impl Transaction {
             Ok(())
         })?;
         Ok(tables)
-    }
-
-    fn set_or_remove(&mut self, key: &str, record: Option<impl serde::Serialize>) -> Result<()> {
-        match record {
-            Some(record) => self.set_meta(key, &record),
-            None => self.remove_meta(key),
-        }
     }
 }

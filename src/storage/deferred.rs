@@ -9,27 +9,27 @@ use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use super::TreeWriter;
+use super::tree_writer::TreeWriter;
 use crate::error::Result;
 use crate::spill::{Batch, Budget, PREFETCHED, Record, leading_bytes, prefetch};
 
 /// What a change costs beyond the tail of its key, in a tree whose nodes are two thirds full.
-const OVERHEAD: usize = size_of::<(Key, Stretch)>() * 3 / 2;
+const OVERHEAD: usize = size_of::<(Key, ValueRange)>() * 3 / 2;
 
-/// A [`Stretch`] has 32 bits, so no more bytes of values wait.
+/// A [`ValueRange`] has 32 bits, so no more bytes of values wait.
 const MOST_BYTES: usize = 1 << 30;
 
 /// How many bytes of changes are handed to a tree at once.
 const CHUNK_BYTES: usize = 256 << 10;
 
-/// Where a value lies among the [`Values`].
+/// Where a value lies among the [`DeferredValues`].
 #[derive(Clone, Copy)]
-struct Stretch {
+struct ValueRange {
     start: u32,
     size: u32,
 }
 
-impl Stretch {
+impl ValueRange {
     fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.size as usize
     }
@@ -67,7 +67,7 @@ impl Key {
 
 /// The values of the waiting changes of all trees: the older in a temporary file, if they are many.
 #[derive(Default)]
-pub(super) struct Values {
+pub(super) struct DeferredValues {
     file: Option<File>,
     in_file: usize,
     recent: Vec<u8>,
@@ -75,9 +75,9 @@ pub(super) struct Values {
     stale: usize,
 }
 
-impl Values {
+impl DeferredValues {
     #[inline]
-    fn push(&mut self, value: &[u8], budget: &Budget) -> Stretch {
+    fn push(&mut self, value: &[u8], budget: &Budget) -> ValueRange {
         if self.recent.len() > CHUNK_BYTES {
             // Growing by doubling would copy all. What is reserved costs nothing until it is used.
             let most = (budget.memory / 2).min(MOST_BYTES) + CHUNK_BYTES;
@@ -85,7 +85,7 @@ impl Values {
         }
         let start = (self.in_file + self.recent.len()) as u32;
         self.recent.extend_from_slice(value);
-        Stretch { start, size: value.len() as u32 }
+        ValueRange { start, size: value.len() as u32 }
     }
 
     /// Whether more can wait. The file is only worth its room while most of it is needed, and a
@@ -111,8 +111,8 @@ impl Values {
     }
 
     #[inline]
-    fn get(&self, stretch: Stretch) -> Result<Cow<'_, [u8]>> {
-        let Range { start, end } = stretch.range();
+    fn get(&self, range: ValueRange) -> Result<Cow<'_, [u8]>> {
+        let Range { start, end } = range.range();
         if start >= self.in_file {
             return Ok(self.recent[start - self.in_file..end - self.in_file].into());
         }
@@ -131,12 +131,12 @@ impl Values {
 /// The changed keys of one tree, each with its new value. An empty one is a removal.
 #[derive(Default)]
 pub(super) struct Deferred {
-    changes: BTreeMap<Key, Stretch>,
+    changes: BTreeMap<Key, ValueRange>,
     memory: usize,
 }
 
 impl Deferred {
-    pub fn push(&mut self, new: Record<'_>, values: &mut Values, budget: &Budget) {
+    pub fn push(&mut self, new: Record<'_>, values: &mut DeferredValues, budget: &Budget) {
         let (key, value) = (Key::new(new.key), values.push(new.payload, budget));
         let memory = key.memory();
         match self.changes.insert(key, value) {
@@ -146,7 +146,7 @@ impl Deferred {
     }
 
     #[inline]
-    pub fn get<'v>(&self, key: &[u8], values: &'v Values) -> Result<Option<Cow<'v, [u8]>>> {
+    pub fn get<'v>(&self, key: &[u8], values: &'v DeferredValues) -> Result<Option<Cow<'v, [u8]>>> {
         self.changes.get(&Key::new(key)).map(|value| values.get(*value)).transpose()
     }
 
@@ -171,7 +171,7 @@ impl Deferred {
     pub fn apply(
         &mut self,
         (start, end): (&[u8], &[u8]),
-        values: &mut Values,
+        values: &mut DeferredValues,
         tree: &mut TreeWriter<'_, '_>,
     ) -> Result<()> {
         let range = Key::range(start, end);
@@ -204,6 +204,6 @@ impl Deferred {
 
 /// Whether further changes can wait with those whose keys take `memory`.
 #[inline]
-pub(super) fn make_room(memory: usize, values: &mut Values, budget: &Budget) -> bool {
+pub(super) fn make_room(memory: usize, values: &mut DeferredValues, budget: &Budget) -> bool {
     memory <= budget.memory / 2 * 3 && values.make_room(budget)
 }

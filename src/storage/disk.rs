@@ -1,40 +1,37 @@
-//! The file as redb sees it. Every read, write and sync of a database passes through here.
+//! The file as redb sees it: [read ahead](super::read_ahead), [written behind](super::write_behind),
+//! and with lock waits that can time out.
 //!
-//! redb syncs more often than a crash requires. `docs/durability.md` says which syncs are left out
-//! and why that is safe, and the crash tests hold it to that.
+//! The buffers never hide a change from another process. Writes reach the system before any lock
+//! is taken or released, and what was read ahead is dropped when the file's header has changed,
+//! as every commit makes it.
 
 use std::fmt::Debug;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io;
+use std::ops::Bound;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
 
+use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
-use super::buffered::BufferedFile;
-use super::pages::PAGE;
-use crate::cancel::Canceller;
+use super::read_ahead::ReadAhead;
+use super::waiting::{POLL, Wait, lock};
+use super::write_behind::WriteBehind;
+use crate::error::Error;
 
-/// How every redb file starts.
-const MAGIC: &[u8] = b"redb\x1a\n\xa9\r\n";
+/// The size of redb's pages. Larger ones are multiples of it.
+pub(super) const PAGE: usize = 4096;
 
-/// Where redb keeps its header, which lies within one sector.
-const HEADER: u64 = 0;
+/// Where redb keeps its header.
+pub(super) const HEADER: u64 = 0;
 
-/// The size that redb gives a new file before it writes to it.
-const FIRST_SIZE: usize = 72 << 10;
+/// Most locks are held for microseconds, so a wait tries so often before it starts a thread.
+const QUICK_TRIES: usize = 16;
 
-/// Past so many pages, redb's files grow by equal steps and no longer double.
-const REGION_PAGES: u64 = 1 << 20;
-
-/// Whether the file at `path` is a database, sound or not. It takes no lock and changes nothing.
-pub fn is_database(path: &Path) -> bool {
-    let mut start = [0; MAGIC.len()];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == MAGIC
-}
+pub(super) type IoResult<T = ()> = Result<T, BackendError>;
 
 /// Something that is about to be done to a database file.
 #[derive(Clone, Copy, Debug)]
@@ -51,242 +48,206 @@ pub enum Operation<'a> {
     SyncFolder,
 }
 
-/// Sees each [`Operation`] on a database file, to measure it or to test what follows if it fails.
+/// Sees each [`Operation`] that reaches the system, to measure it or to test what follows if it fails.
 pub trait Monitor: Debug + Send + Sync {
     /// Called first. An error takes the place of the operation.
     fn before(&self, operation: Operation<'_>) -> io::Result<()>;
 }
 
-/// What redb is doing, which decides the syncs that it needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Phase {
-    /// Giving an empty file its size and its header.
-    Creating,
-    /// Marking the header of a file that has one.
-    Opening,
-    Working,
-    /// Recording its free pages. All commits are on disk.
-    Closing,
-}
-
-/// What may have been written since the last sync.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Unsynced {
-    Nothing,
-    Header,
-    Pages,
-}
-
+/// The file below all buffers.
 #[derive(Debug)]
-struct State {
-    phase: Phase,
-    unsynced: Unsynced,
-    /// Whether a sync was left out that must come before any change outside the header.
-    owes_sync: bool,
-    /// Whether the header was written since the last sync.
-    has_new_header: bool,
-    seals: u64,
-    /// While there is one, cancelling makes all I/O fail.
-    canceller: Option<Canceller>,
-}
-
-/// An open file. Its locks go when it is dropped.
-#[derive(Debug)]
-pub(super) struct Disk {
-    pub file: BufferedFile,
+pub(super) struct RawFile {
+    pub backend: FileBackend,
     monitor: Option<Arc<dyn Monitor>>,
-    state: Mutex<State>,
-    has_failed: AtomicBool,
+    /// Whether any I/O has failed, after which redb refuses all more.
+    pub has_failed: AtomicBool,
+    /// How many syncs were begun.
+    pub syncs: AtomicU64,
 }
 
-impl Disk {
-    pub fn new(file: File, monitor: Option<Arc<dyn Monitor>>) -> Self {
-        // A process that was killed may have left writes with the operating system.
-        let unsynced = Unsynced::Pages;
-        let state = State {
-            phase: Phase::Working,
-            unsynced,
-            owes_sync: false,
-            has_new_header: false,
-            seals: 0,
-            canceller: None,
-        };
-        let (file, state) = (BufferedFile::new(file), state.into());
-        Disk { file, monitor, state, has_failed: false.into() }
+impl RawFile {
+    pub fn read(&self, offset: u64, out: &mut [u8]) -> IoResult {
+        self.perform(Operation::Read, || self.backend.read(offset, out))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> IoResult {
+        self.perform(Operation::Write(offset, bytes), || self.backend.write(offset, bytes))
     }
 
-    pub fn enter(&self, phase: Phase) {
-        self.state().phase = phase;
+    pub fn resize(&self, size: u64) -> IoResult {
+        self.perform(Operation::Resize(size), || self.backend.set_len(size))
     }
 
-    pub fn is_closing(&self) -> bool {
-        self.state().phase == Phase::Closing
-    }
-
-    /// Lets `canceller` stop long work of redb's own, as a failing disk would.
-    pub fn watch(&self, canceller: Option<&Canceller>) {
-        self.state().canceller = canceller.cloned();
-    }
-
-    /// Whether any I/O has failed, after which redb refuses all more.
-    #[inline]
-    pub fn has_failed(&self) -> bool {
-        self.has_failed.load(Ordering::Relaxed)
-    }
-
-    /// Counts the times that a new header and all pages were handed over to be synced. From then
-    /// on a commit may be on disk, whatever is reported of it.
-    pub fn seals(&self) -> u64 {
-        self.state().seals
-    }
-
-    pub fn size(&self) -> io::Result<u64> {
-        Ok(self.file.raw.len()?)
-    }
-
-    /// Whether the file is empty, or as a crash leaves it before its header is written.
-    pub fn is_blank(&self) -> io::Result<bool> {
-        let size = self.size()?;
-        if size != FIRST_SIZE as u64 {
-            return Ok(size == 0);
-        }
-        let mut bytes = vec![0; FIRST_SIZE];
-        self.read(0, &mut bytes)?;
-        Ok(bytes.iter().all(|byte| *byte == 0))
-    }
-
-    /// The size that the file should have while it is written, if it has another.
-    ///
-    /// redb doubles a full file, fills the odd pieces at its end first, and on closing can only cut
-    /// off a free end. With a power of two of pages there are no odd pieces.
-    pub fn rounder_size(&self) -> io::Result<Option<u64>> {
-        let pages = (self.size()? / PAGE as u64).saturating_sub(1);
-        let is_odd = (1..REGION_PAGES).contains(&pages) && !pages.is_power_of_two();
-        Ok(is_odd.then(|| (pages.next_power_of_two() + 1) * PAGE as u64))
-    }
-
-    /// Gives the file its [`rounder_size`](Self::rounder_size), unless that is refused.
-    pub fn round_up(&self) -> Result<(), BackendError> {
-        let Some(size) = self.rounder_size()? else { return Ok(()) };
-        if self.resize(size).is_err() {
-            // redb has not seen the failure, and a write may still fit in the size as it is.
-            self.has_failed.store(false, Ordering::Relaxed);
-            return Ok(());
-        }
-        // A header that tells of more than the file holds would pass for damage.
-        self.sync()
+    pub fn sync(&self) -> IoResult {
+        self.syncs.fetch_add(1, Ordering::Relaxed);
+        self.perform(Operation::Sync, || self.backend.sync_data())
     }
 
     /// Makes the name of the file, which is at `path`, outlast a power cut.
-    pub fn sync_name(&self, path: &Path) -> io::Result<()> {
-        Ok(self.perform(Operation::SyncFolder, || Ok(sync_folder_of(path)?))?)
+    pub fn sync_folder(&self, path: &Path) -> IoResult {
+        self.perform(Operation::SyncFolder, || Ok(crate::atomic_file::sync_folder_of(path)?))
     }
 
-    pub fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
-        self.perform(Operation::Read, || self.file.read(offset, out))
+    fn perform(&self, operation: Operation<'_>, act: impl FnOnce() -> IoResult) -> IoResult {
+        let allowed = self.monitor.as_ref().map_or(Ok(()), |monitor| monitor.before(operation));
+        let done = allowed.map_err(BackendError::from).and_then(|()| act());
+        done.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+    }
+}
+
+/// One opening of a file. Its clones share it.
+#[derive(Clone, Debug)]
+pub(super) struct Disk {
+    pub raw: Arc<RawFile>,
+    state: Arc<DiskState>,
+}
+
+#[derive(Debug)]
+struct DiskState {
+    reads: ReadAhead,
+    writes: WriteBehind,
+    last_header: Mutex<Vec<u8>>,
+    wait: Mutex<Wait>,
+    /// Whether cancelling the wait also fails reads, which is how long work of redb's is stopped.
+    is_interruptible: AtomicBool,
+    is_padded: AtomicBool,
+}
+
+impl Disk {
+    pub fn new(file: File, memory: usize, monitor: Option<Arc<dyn Monitor>>, wait: Wait) -> Self {
+        let (backend, has_failed, syncs) = (FileBackend::new(file), false.into(), 0.into());
+        let raw = Arc::new(RawFile { backend, monitor, has_failed, syncs });
+        let state = DiskState {
+            reads: ReadAhead::default(),
+            writes: WriteBehind::new(Arc::clone(&raw), (memory / 256).clamp(4 * PAGE, 1 << 20)),
+            last_header: Mutex::default(),
+            wait: wait.into(),
+            is_interruptible: true.into(),
+            is_padded: false.into(),
+        };
+        Disk { raw, state: state.into() }
     }
 
-    pub fn resize(&self, size: u64) -> Result<(), BackendError> {
-        // Only a commit that is on disk frees the end of the file, so cutting that off can wait.
-        let can_wait = self.is_closing() && size < self.size()?;
-        self.pay_sync()?;
-        let resized = self.perform(Operation::Resize(size), || self.file.set_len(size));
-        self.note(if can_wait { Unsynced::Header } else { Unsynced::Pages });
-        resized
+    /// Sets how later locks are waited for, and whether cancelling that stops reads too.
+    pub fn set_wait(&self, wait: Wait, is_interruptible: bool) {
+        *lock(&self.state.wait) = wait;
+        self.state.is_interruptible.store(is_interruptible, Ordering::Relaxed);
     }
 
-    fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), BackendError> {
-        if offset != HEADER {
-            self.pay_sync()?;
-        } else if !bytes.starts_with(MAGIC) && self.state().phase == Phase::Creating {
-            // After a crash, this draft of the header would pass for another program's file.
+    /// Makes the file read as if zeros followed it. redb refuses all reads once one has failed, so
+    /// this is how to go on past a page that was cut off.
+    pub fn pad_with_zeros(&self) {
+        self.state.is_padded.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes a lock. The blocking call cannot be interrupted, so another thread makes it. If we give
+    /// up first, the caller closes the file, and the lock goes when that thread ends.
+    fn wait_for_lock(
+        &self,
+        try_lock: impl Fn(&FileBackend) -> IoResult<bool>,
+        blocking_lock: impl FnOnce(&FileBackend) -> IoResult + Send + 'static,
+    ) -> IoResult {
+        self.state.writes.flush()?;
+        for _ in 0..QUICK_TRIES {
+            if try_lock(&self.raw.backend)? {
+                return Ok(());
+            }
+            thread::yield_now();
+        }
+        let (raw, (sender, receiver)) = (Arc::clone(&self.raw), mpsc::channel());
+        thread::Builder::new().spawn(move || sender.send(blocking_lock(&raw.backend)))?;
+        let wait = lock(&self.state.wait).clone();
+        wait.until(|| Ok(receiver.recv_timeout(POLL).ok())).map_err(passed_through)?
+    }
+}
+
+/// An error of ours in the form that redb hands back unchanged.
+fn passed_through(error: Error) -> BackendError {
+    BackendError::Other(Box::new(error))
+}
+
+impl StorageBackend for Disk {
+    fn len(&self) -> IoResult<u64> {
+        self.raw.backend.len()
+    }
+
+    fn read(&self, offset: u64, out: &mut [u8]) -> IoResult {
+        let DiskState { reads, writes, last_header, wait, is_interruptible, is_padded } =
+            &*self.state;
+        if is_interruptible.load(Ordering::Relaxed) {
+            lock(wait).canceller.check().map_err(passed_through)?;
+        }
+        if is_padded.load(Ordering::Relaxed) && offset + out.len() as u64 > self.len()? {
+            out.fill(0);
             return Ok(());
         }
-        let operation = Operation::Write(offset, bytes);
-        let written = self.perform(operation, || self.file.write(offset, bytes));
-        self.state().has_new_header |= offset == HEADER;
-        self.note(if offset == HEADER { Unsynced::Header } else { Unsynced::Pages });
-        written
-    }
-
-    pub fn sync(&self) -> Result<(), BackendError> {
-        let mut state = self.state();
-        match (state.phase, state.unsynced) {
-            (Phase::Creating, _) | (_, Unsynced::Nothing) => {}
-            (Phase::Opening | Phase::Closing, Unsynced::Header) => state.owes_sync = true,
-            _ => {
-                drop(state);
-                self.sync_now()?;
-            }
+        if offset != HEADER {
+            return reads.read(offset, out, |offset, out| writes.read(offset, out), || self.len());
+        }
+        self.raw.read(offset, out)?;
+        let mut last = lock(last_header);
+        if *last != out {
+            (*out).clone_into(&mut last);
+            reads.forget(0, u64::MAX);
         }
         Ok(())
     }
 
-    fn pay_sync(&self) -> Result<(), BackendError> {
-        let owes_sync = self.state().owes_sync;
-        if owes_sync { self.sync_now() } else { Ok(()) }
+    fn write(&self, offset: u64, bytes: &[u8]) -> IoResult {
+        let written = self.state.writes.write(offset, bytes);
+        self.state.reads.forget(offset, offset + bytes.len() as u64);
+        written
     }
 
-    fn sync_now(&self) -> Result<(), BackendError> {
-        self.file.flush().inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))?;
-        let mut state = self.state();
-        state.seals += u64::from(std::mem::take(&mut state.has_new_header));
-        (state.unsynced, state.owes_sync) = (Unsynced::Nothing, false);
-        drop(state);
-        self.perform(Operation::Sync, || self.file.sync())
+    fn set_len(&self, size: u64) -> IoResult {
+        let resized = self.state.writes.flush().and_then(|()| self.raw.resize(size));
+        self.state.reads.forget(size, u64::MAX);
+        resized
     }
 
-    fn note(&self, change: Unsynced) {
-        let mut state = self.state();
-        state.unsynced = state.unsynced.max(change);
+    fn sync_data(&self) -> IoResult {
+        self.state.writes.sync()
     }
 
-    fn perform(
-        &self,
-        operation: Operation<'_>,
-        act: impl FnOnce() -> Result<(), BackendError>,
-    ) -> Result<(), BackendError> {
-        let attempt = || {
-            let wanted = self.state().canceller.as_ref().map_or(Ok(()), Canceller::check);
-            wanted.map_err(io::Error::other)?;
-            self.monitor.as_ref().map_or(Ok(()), |monitor| monitor.before(operation))?;
-            act()
-        };
-        attempt().inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+    fn close(&self) -> IoResult {
+        self.state.writes.discard();
+        self.raw.backend.close()
+    }
+
+    fn try_lock_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult<bool> {
+        self.raw.backend.try_lock_range(start, end)
+    }
+
+    fn try_lock_shared_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult<bool> {
+        self.raw.backend.try_lock_shared_range(start, end)
+    }
+
+    fn lock_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult {
+        self.wait_for_lock(|it| it.try_lock_range(start, end), move |it| it.lock_range(start, end))
+    }
+
+    fn lock_shared_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult {
+        self.wait_for_lock(
+            |it| it.try_lock_shared_range(start, end),
+            move |it| it.lock_shared_range(start, end),
+        )
+    }
+
+    fn unlock_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult {
+        self.state.writes.flush().and_then(|()| self.raw.backend.unlock_range(start, end))
+    }
+
+    fn query_lock_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult<bool> {
+        self.raw.backend.query_lock_range(start, end)
     }
 }
 
-pub(super) fn sync_folder_of(path: &Path) -> io::Result<()> {
-    let path = fs::canonicalize(path)?;
-    File::open(path.parent().unwrap_or(&path))?.sync_all()
-}
-
-/// redb's use of a disk. It has no locks of its own, so ours last from one opening to the next.
-#[derive(Debug)]
-pub(super) struct Lent(pub Arc<Disk>);
-
-impl StorageBackend for Lent {
-    fn len(&self) -> Result<u64, BackendError> {
-        self.0.file.raw.len()
-    }
-
-    fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
-        self.0.read(offset, out)
-    }
-
-    fn set_len(&self, size: u64) -> Result<(), BackendError> {
-        self.0.resize(size)
-    }
-
-    fn sync_data(&self) -> Result<(), BackendError> {
-        self.0.sync()
-    }
-
-    fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), BackendError> {
-        self.0.write(offset, bytes)
+/// Copies what two parts of the file, each with its offset, have in common.
+pub(super) fn copy_overlap((start, bytes): (u64, &[u8]), (offset, out): (u64, &mut [u8])) {
+    let (from, to) =
+        (offset.max(start), (offset + out.len() as u64).min(start + bytes.len() as u64));
+    if from < to {
+        let overlap = |base: u64| (from - base) as usize..(to - base) as usize;
+        out[overlap(offset)].copy_from_slice(&bytes[overlap(start)]);
     }
 }

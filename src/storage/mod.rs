@@ -1,30 +1,37 @@
 //! The database file: sorted trees of bytes, in transactions. This is the only user of redb.
+//!
+//! A [`Store`] lends a handle on the file to each [`Transaction`]. Its [`Tree`]s verify the
+//! checksum of every entry that they read. Below redb, `disk` buffers the I/O.
 
 mod backup;
-mod buffered;
 mod catalog;
-mod containment;
 mod deferred;
 mod disk;
-mod file;
-mod lock;
-mod opening;
+mod format;
+mod handle;
 mod overlay;
-mod pages;
+mod panics;
 mod read_ahead;
 mod reader;
+mod savepoint;
+mod store;
 mod transaction;
 mod tree;
+mod tree_writer;
+mod waiting;
 mod write_behind;
 
-pub use backup::back_up;
-pub use containment::{contain, silence_contained_panics};
-pub use disk::{Monitor, Operation, is_database};
-pub use file::{Access, Compacted, Location, Store};
-pub use opening::Terms;
-pub use reader::Reader;
-pub use transaction::{Transaction, TreeId};
-pub use tree::{Entry, Held, KeyRange, Scan, Tree, TreeWriter};
+pub use disk::{Monitor, Operation};
+pub(crate) use format::Format;
+pub(crate) use handle::OpenOptions;
+pub use handle::is_database;
+pub use panics::silence_storage_panics;
+pub(crate) use reader::Reader;
+pub(crate) use store::{Access, Store};
+pub use store::{Compacted, Location};
+pub(crate) use transaction::{Transaction, TreeId};
+pub(crate) use tree::{KeyRange, Tree};
+pub(crate) use waiting::Wait;
 
 use crate::error::{Error, ErrorKind};
 
@@ -37,6 +44,9 @@ fn failed(error: impl Into<redb::Error>) -> Error {
             damaged("a page lies past the end of the file")
         }
         redb::Error::Io(error) => Error::new(ErrorKind::Io, error.to_string()),
+        redb::Error::Backend(error) => error
+            .downcast::<Error>()
+            .map_or_else(|other| Error::new(ErrorKind::Io, other.to_string()), |ours| *ours),
         redb::Error::UpgradeRequired(_)
         | redb::Error::TableTypeMismatch(_)
         | redb::Error::TableIsMultimap(_) => not_ours(),
@@ -47,8 +57,10 @@ fn failed(error: impl Into<redb::Error>) -> Error {
     }
 }
 
+#[cold]
 fn damaged(detail: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Corrupt, format!("the database is damaged: {detail}"))
+        .with_hint("verify lists the damage, and backup -salvage copies all that is sound")
 }
 
 fn not_ours() -> Error {

@@ -1,20 +1,19 @@
 //! A file whose changes stay in memory, so that it can be recovered without being touched.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
-use redb::{BackendError, StorageBackend};
+use redb::StorageBackend;
 
-use super::disk::Disk;
-use super::pages::copy_overlap;
+use super::disk::{Disk, IoResult, copy_overlap};
 
 #[derive(Debug)]
 pub(super) struct Overlay {
-    disk: Arc<Disk>,
-    changes: RwLock<Changes>,
+    disk: Disk,
+    changes: RwLock<OverlayState>,
 }
 
 #[derive(Debug)]
-struct Changes {
+struct OverlayState {
     size: u64,
     /// How much of the file shows through.
     visible: u64,
@@ -23,22 +22,21 @@ struct Changes {
 }
 
 impl Overlay {
-    pub fn new(disk: Arc<Disk>) -> std::io::Result<Self> {
-        let size = disk.size()?;
-        Ok(Overlay { disk, changes: Changes { size, visible: size, patches: Vec::new() }.into() })
+    pub fn new(disk: Disk) -> IoResult<Self> {
+        let size = disk.len()?;
+        Ok(Overlay {
+            disk,
+            changes: OverlayState { size, visible: size, patches: Vec::new() }.into(),
+        })
     }
 }
 
 impl StorageBackend for Overlay {
-    fn len(&self) -> Result<u64, BackendError> {
+    fn len(&self) -> IoResult<u64> {
         Ok(self.changes.read().unwrap_or_else(PoisonError::into_inner).size)
     }
 
-    fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
-        // redb commits as it closes. Here that is of no use, and damage could make it panic.
-        if self.disk.is_closing() {
-            return Err(std::io::Error::other("the file is being closed").into());
-        }
+    fn read(&self, offset: u64, out: &mut [u8]) -> IoResult {
         let changes = self.changes.read().unwrap_or_else(PoisonError::into_inner);
         let end = offset.saturating_add(out.len() as u64);
         if end > changes.size {
@@ -54,7 +52,7 @@ impl StorageBackend for Overlay {
         Ok(())
     }
 
-    fn set_len(&self, size: u64) -> Result<(), BackendError> {
+    fn set_len(&self, size: u64) -> IoResult {
         let mut changes = self.changes.write().unwrap_or_else(PoisonError::into_inner);
         (changes.size, changes.visible) = (size, changes.visible.min(size));
         for (start, bytes) in &mut changes.patches {
@@ -63,11 +61,15 @@ impl StorageBackend for Overlay {
         Ok(())
     }
 
-    fn sync_data(&self) -> Result<(), BackendError> {
+    fn close(&self) -> IoResult {
+        self.disk.close()
+    }
+
+    fn sync_data(&self) -> IoResult {
         Ok(())
     }
 
-    fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), BackendError> {
+    fn write(&self, offset: u64, bytes: &[u8]) -> IoResult {
         let mut changes = self.changes.write().unwrap_or_else(PoisonError::into_inner);
         changes.patches.push((offset, bytes.to_vec()));
         Ok(())

@@ -1,11 +1,10 @@
 //! Reading pages in large pieces, once a thread asks for them one after another.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use redb::BackendError;
-
-use super::pages::{PAGE, copy_overlap};
+use super::disk::{IoResult, PAGE, copy_overlap};
+use super::waiting::lock;
 
 /// What is read at once. It stays in the processor's cache until it is used.
 const WINDOW_BYTES: usize = 16 * PAGE;
@@ -42,9 +41,9 @@ impl ReadAhead {
         &self,
         offset: u64,
         out: &mut [u8],
-        read: impl Fn(u64, &mut [u8]) -> Result<(), BackendError>,
-        size: impl FnOnce() -> Result<u64, BackendError>,
-    ) -> Result<(), BackendError> {
+        read: impl Fn(u64, &mut [u8]) -> IoResult,
+        size: impl FnOnce() -> IoResult<u64>,
+    ) -> IoResult {
         let mut lane = lock(&self.lanes[own_lane()]);
         let found = lane.iter().position(|window| window.leads_to(offset));
         lane[..=found.unwrap_or(WINDOWS - 1)].rotate_right(1);
@@ -58,7 +57,10 @@ impl ReadAhead {
             let left = size()?.saturating_sub(offset);
             let mut bytes = std::mem::take(&mut window.bytes);
             bytes.resize(left.clamp(out.len() as u64, WINDOW_BYTES as u64) as usize, 0);
-            read(offset, &mut bytes)?;
+            // Another process may just have cut free pages off the end of the file.
+            if read(offset, &mut bytes).is_err() {
+                return read(offset, out);
+            }
             (window.start, window.bytes) = (offset, bytes);
         }
         copy_overlap((window.start, &window.bytes), (offset, out));
@@ -88,10 +90,6 @@ impl Window {
     fn leads_to(&self, offset: u64) -> bool {
         offset.wrapping_sub(self.next) <= 2 * PAGE as u64 || self.holds(offset, offset + 1)
     }
-}
-
-fn lock(lane: &Mutex<Lane>) -> MutexGuard<'_, Lane> {
-    lane.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn own_lane() -> usize {

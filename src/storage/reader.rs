@@ -1,7 +1,6 @@
 //! Reading many ranges of one tree without a search from the root for each.
 
-use super::tree::Scan;
-use super::{Entry, Tree};
+use super::tree::{Entry, Scan, Tree};
 use crate::error::Result;
 use crate::spill::compare_keys;
 

@@ -2,15 +2,20 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use foldhash::HashMap;
 use redb::{ReadTransaction, TableDefinition, TableError, WriteTransaction};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::deferred::{self, Deferred, Values};
-use super::tree::{ALL_KEYS, Bytes, Tree, TreeWriter};
-use super::{Access, failed, not_ours};
+use super::deferred::{self, Deferred, DeferredValues};
+use super::disk::Disk;
+use super::panics::catch_panic;
+use super::savepoint::Savepoint;
+use super::store::Lease;
+use super::tree::{ALL_KEYS, Bytes, RedbTree, Tree, TreeState};
+use super::tree_writer::TreeWriter;
+use super::{Access, Format, damaged, failed, format};
+use crate::cancel::Canceller;
 use crate::codec::{FORMAT_VERSION, meta};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Table;
@@ -27,7 +32,10 @@ self_cell::self_cell! {
     }
 }
 
-enum Mode {
+/// redb's transaction, and by [`TreeId`] its trees. `None` is a tree that does not exist.
+#[derive(Default)]
+enum Inner {
+    #[default]
     Empty,
     Read(ReadTransaction, Vec<Option<redb::ReadOnlyTable<Bytes, Bytes>>>),
     Write(Writing),
@@ -35,115 +43,172 @@ enum Mode {
 
 /// Stands for a tree that a [`Transaction`] has opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TreeId(usize);
+pub struct TreeId(pub(super) usize);
 
 /// The tree that every transaction opens first.
-const META: TreeId = TreeId(0);
+pub(super) const META: TreeId = TreeId(0);
 
 /// A consistent view of the database, and perhaps changes to it. Dropping it undoes them.
 pub struct Transaction {
-    mode: Mode,
+    inner: Inner,
+    /// The format that the file had when it began.
+    format: Format,
     ids: HashMap<String, TreeId>,
-    /// By tree, one for each that was opened.
-    deferred: Vec<Deferred>,
+    pub(super) trees: Vec<TreeState>,
     deferred_memory: usize,
-    deferred_values: Values,
+    deferred_values: DeferredValues,
+    /// The innermost comes last.
+    pub(super) savepoints: Vec<Savepoint>,
+    /// Holds each value with its checksum on its way into a tree.
+    sealed: Vec<u8>,
     writes: u64,
     /// The last row version, once one was given out here.
     version: Option<u64>,
+    pub(super) schema_version: u64,
     /// The table definitions that were decoded, by key.
     pub(super) tables: RefCell<HashMap<String, Arc<Table>>>,
+    lease: Lease,
 }
 
-fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
+pub(super) fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
     TableDefinition::new(name)
 }
 
 impl Transaction {
-    fn new(mode: Mode) -> Self {
-        let (ids, deferred, deferred_values, tables) = Default::default();
-        Transaction {
-            mode,
+    fn new(inner: Inner, format: Format, lease: Lease) -> Result<Self> {
+        let (ids, trees, deferred_values, savepoints, sealed, tables) = Default::default();
+        let mut transaction = Transaction {
+            inner,
+            format,
             ids,
-            deferred,
+            trees,
             deferred_memory: 0,
             deferred_values,
+            savepoints,
+            sealed,
             writes: 0,
             version: None,
+            schema_version: 0,
             tables,
-        }
-    }
-
-    pub(super) fn empty() -> Self {
-        Transaction::new(Mode::Empty)
-    }
-
-    pub(super) fn read(inner: ReadTransaction) -> Result<Self> {
-        let mut transaction = Transaction::new(Mode::Read(inner, Vec::new()));
-        transaction.check_format()?;
-        Ok(transaction)
-    }
-
-    pub(super) fn write(inner: WriteTransaction) -> Result<Self> {
-        let mut transaction = Transaction::new(Mode::Write(Writing::new(inner, |_| Vec::new())));
-        if !transaction.check_format()? {
-            transaction.set_meta(meta::FORMAT, &FORMAT_VERSION)?;
-            transaction.writes = 0;
-        }
-        Ok(transaction)
-    }
-
-    /// Refuses a file that we cannot read. Returns false if it is still blank.
-    fn check_format(&mut self) -> Result<bool> {
-        self.open(meta::TREE)?;
-        match self.meta::<u64>(meta::FORMAT)? {
-            Some(FORMAT_VERSION) => Ok(true),
-            Some(other) => Err(Error::new(
-                ErrorKind::Corrupt,
-                format!(
-                    "the file has format version {other}, and this nosqlsh reads {FORMAT_VERSION}"
-                ),
-            )
-            .with_hint("open it with a newer nosqlsh")),
-            None if self.holds_nothing()? => Ok(false),
-            None => Err(not_ours()),
-        }
-    }
-
-    fn holds_nothing(&self) -> Result<bool> {
-        // A file is read before it is opened for writing, so only reading need look for these.
-        let has_multimaps = match &self.mode {
-            Mode::Read(inner, _) => inner.list_multimap_tables().map_err(failed)?.next().is_some(),
-            Mode::Empty | Mode::Write(_) => false,
+            lease,
         };
-        Ok(!has_multimaps
-            && self.meta_tree().count()? == 0
-            && self.tree_names()?.iter().all(|name| name == meta::TREE))
+        transaction.open_unchecked(meta::TREE)?;
+        let recorded = match format {
+            Format::Blank => Some(0),
+            Format::Version1 => None,
+            Format::Current => match transaction.meta(meta::SCHEMA) {
+                Err(error) if error.kind() == ErrorKind::Corrupt => None,
+                read => read?,
+            },
+        };
+        // Without a sound record of it, no plan outlives the transaction.
+        transaction.schema_version =
+            recorded.unwrap_or_else(|| uuid::Uuid::new_v4().as_u64_pair().1);
+        let (cached_version, tables) = std::mem::take(&mut transaction.lease.handle.tables);
+        if cached_version == transaction.schema_version {
+            transaction.tables = tables.into();
+        }
+        Ok(transaction)
     }
 
-    /// Whether nothing was ever committed to the file.
-    pub(super) fn is_blank(&self) -> Result<bool> {
-        Ok(self.meta_tree().count()? == 0)
+    pub(super) fn read(snapshot: Option<ReadTransaction>, lease: Lease) -> Result<Self> {
+        let format = snapshot.as_ref().map_or(Ok(Format::Blank), Format::of)?;
+        Transaction::new(
+            snapshot.map_or(Inner::Empty, |it| Inner::Read(it, Vec::new())),
+            format,
+            lease,
+        )
+    }
+
+    /// Brings a blank or old file to the current format, as the first of its changes.
+    pub(super) fn write(
+        inner: WriteTransaction,
+        lease: Lease,
+        canceller: &Canceller,
+    ) -> Result<Self> {
+        let begin = || {
+            let mut inner = inner;
+            inner.set_quick_repair(lease.handle.file.is_some());
+            let recorded =
+                Format::recorded_in(&inner.open_table(definition(meta::TREE)).map_err(failed)?)?;
+            let format = recorded.unwrap_or(Format::Blank);
+            if format != Format::Current && lease.handle.is_shared && lease.handle.file.is_some() {
+                return Err(damaged("its format version has changed while it was open"));
+            }
+            if format == Format::Version1 {
+                format::upgrade(&inner, canceller)?;
+            }
+            Ok((Inner::Write(Writing::new(inner, |_| Vec::new())), format))
+        };
+        let (inner, format) = catch_panic(begin)?;
+        let mut transaction = Transaction::new(inner, format, lease)?;
+        if format != Format::Current {
+            transaction.set_meta(meta::FORMAT, Some(FORMAT_VERSION))?;
+            for name in transaction.tree_names()? {
+                let id = transaction.open_unchecked(&name)?;
+                transaction.trees[id.0].is_changed = true;
+            }
+        }
+        Ok(transaction)
+    }
+
+    /// The format that the file had when the transaction began. A write makes it the current one.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Whether it keeps other processes from reading or, if it only reads, from writing. That is so
+    /// in a file that is not of the current format, or that a crash left on a read-only disk.
+    pub fn locks_file(&self) -> bool {
+        self.lease.handle.file.is_some() && !self.lease.handle.is_shared
+    }
+
+    /// Differs between any two schemas.
+    #[inline]
+    pub fn schema_version(&self) -> u64 {
+        self.schema_version
+    }
+
+    /// Whether I/O has failed, so that the transaction is of no more use.
+    pub fn has_failed(&self) -> bool {
+        self.lease.has_failed()
+    }
+
+    /// Makes the next transaction open the file anew, as it must after a panic in redb.
+    pub fn distrust_handle(&mut self) {
+        self.lease.handle.is_shared = false;
+    }
+
+    /// Lets a snapshot go on after pages that are missing from the file.
+    pub fn expect_damage(&mut self) {
+        if self.access() == Access::Read {
+            self.lease.handle.disk().into_iter().for_each(Disk::pad_with_zeros);
+            self.distrust_handle();
+        }
     }
 
     /// The names of all trees in the file.
     pub fn tree_names(&self) -> Result<Vec<String>> {
         let name = |tree: redb::UntypedTableHandle| redb::TableHandle::name(&tree).to_owned();
-        Ok(match &self.mode {
-            Mode::Empty => Vec::new(),
-            Mode::Read(inner, _) => inner.list_tables().map_err(failed)?.map(name).collect(),
-            Mode::Write(writing) => {
-                writing.borrow_owner().list_tables().map_err(failed)?.map(name).collect()
-            }
+        catch_panic(|| {
+            Ok(match &self.inner {
+                Inner::Empty => Vec::new(),
+                Inner::Read(inner, _) => inner.list_tables().map_err(failed)?.map(name).collect(),
+                Inner::Write(writing) => {
+                    writing.borrow_owner().list_tables().map_err(failed)?.map(name).collect()
+                }
+            })
         })
     }
 
     /// What the transaction may do.
+    #[inline]
     pub fn access(&self) -> Access {
-        if matches!(self.mode, Mode::Write(_)) { Access::Write } else { Access::Read }
+        if matches!(self.inner, Inner::Write(_)) { Access::Write } else { Access::Read }
     }
 
     /// Counts the changes begun so far.
+    #[inline]
     pub fn writes(&self) -> u64 {
         self.writes
     }
@@ -158,49 +223,85 @@ impl Transaction {
     /// that [`apply_deferred`](Self::apply_deferred) was given, so that other changes can go on waiting.
     #[inline]
     pub fn open_for_keys(&mut self, name: &str) -> Result<TreeId> {
-        if let Some(id) = self.ids.get(name) {
-            return Ok(*id);
+        match self.ids.get(name) {
+            Some(id) if self.trees[id.0].is_checked => Ok(*id),
+            _ => self.open_and_check(name),
         }
-        match &mut self.mode {
-            Mode::Empty => {}
-            Mode::Read(inner, trees) => trees.push(match inner.open_table(definition(name)) {
-                Err(TableError::TableDoesNotExist(_)) => None,
-                opened => Some(opened.map_err(failed)?),
-            }),
-            Mode::Write(writing) => writing.with_dependent_mut(|inner, trees| {
-                inner
-                    .open_table(definition(name))
-                    .map(|tree| trees.push(Some(tree)))
-                    .map_err(failed)
-            })?,
+    }
+
+    /// redb's record of a tree has no checksum of ours, so its count is compared with the catalog's.
+    fn open_and_check(&mut self, name: &str) -> Result<TreeId> {
+        let id = self.open_unchecked(name)?;
+        if self.format == Format::Current && id != META && !self.trees[id.0].is_changed {
+            self.tree(id).check_count(self.recorded_count(name)?)?;
         }
-        let id = TreeId(self.deferred.len());
-        self.deferred.push(Deferred::default());
-        self.ids.insert(name.to_owned(), id);
+        self.trees[id.0].is_checked = true;
         Ok(id)
+    }
+
+    /// How many entries the last commit left in a tree.
+    pub fn recorded_count(&self, name: &str) -> Result<u64> {
+        Ok(self.meta(&[meta::COUNT, name].concat())?.unwrap_or(0))
+    }
+
+    /// As [`open_for_keys`](Self::open_for_keys), even if the tree has lost entries.
+    pub fn open_unchecked(&mut self, name: &str) -> Result<TreeId> {
+        let id = self.id_of(name);
+        catch_panic(|| match &mut self.inner {
+            Inner::Empty => Ok(()),
+            Inner::Read(inner, trees) => {
+                trees.resize_with(self.trees.len(), || None);
+                match inner.open_table(definition(name)) {
+                    Err(TableError::TableDoesNotExist(_)) => {}
+                    opened => trees[id.0] = Some(opened.map_err(failed)?),
+                }
+                Ok(())
+            }
+            Inner::Write(writing) => writing.with_dependent_mut(|inner, trees| {
+                trees.resize_with(self.trees.len(), || None);
+                if trees[id.0].is_none() {
+                    trees[id.0] = Some(inner.open_table(definition(name)).map_err(failed)?);
+                }
+                Ok(())
+            }),
+        })?;
+        Ok(id)
+    }
+
+    fn id_of(&mut self, name: &str) -> TreeId {
+        let has_checksums = self.format != Format::Version1 || self.access() == Access::Write;
+        *self.ids.entry(name.to_owned()).or_insert_with(|| {
+            self.trees.push(TreeState::new(name, has_checksums));
+            TreeId(self.trees.len() - 1)
+        })
     }
 
     /// A tree to read.
     #[inline]
     pub fn tree(&self, id: TreeId) -> Tree<'_> {
-        let tree = match &self.mode {
-            Mode::Empty => None,
-            Mode::Read(_, trees) => trees.get(id.0).and_then(Option::as_ref).map(Tree::read_only),
-            Mode::Write(writing) => {
-                writing.borrow_dependent().get(id.0).and_then(Option::as_ref).map(Tree::writable)
+        let redb = match &self.inner {
+            Inner::Empty => None,
+            Inner::Read(_, trees) => {
+                trees.get(id.0).and_then(Option::as_ref).map(RedbTree::ReadOnly)
             }
+            Inner::Write(writing) => writing
+                .borrow_dependent()
+                .get(id.0)
+                .and_then(Option::as_ref)
+                .map(RedbTree::Writable),
         };
-        let deferred = self.deferred.get(id.0).filter(|it| it.memory() > 0);
-        tree.unwrap_or_default().with_deferred(deferred.map(|it| (it, &self.deferred_values)))
+        Tree::new(redb, &self.trees[id.0], &self.deferred_values)
     }
 
     /// Makes one change, where an empty payload is a removal. It may wait until the tree is needed
     /// whole, or such changes outgrow `budget`.
     #[inline]
     pub fn defer(&mut self, id: TreeId, change: Record<'_>, budget: &Budget) -> Result<()> {
-        self.writing()?;
-        let (deferred, values) =
-            (self.deferred.get_mut(id.0).ok_or_else(not_writable)?, &mut self.deferred_values);
+        if self.access() != Access::Write {
+            return Err(not_writable());
+        }
+        self.writes += 1;
+        let (deferred, values) = (&mut self.trees[id.0].deferred, &mut self.deferred_values);
         if self.deferred_memory == 0 {
             values.clear();
         }
@@ -211,27 +312,27 @@ impl Transaction {
         if has_room { Ok(()) } else { self.apply_all_deferred() }
     }
 
-    fn apply_all_deferred(&mut self) -> Result<()> {
-        (0..self.deferred.len()).try_for_each(|id| self.apply_deferred(TreeId(id), ALL_KEYS))
+    pub(super) fn apply_all_deferred(&mut self) -> Result<()> {
+        (0..self.trees.len()).try_for_each(|id| self.apply_deferred(TreeId(id), ALL_KEYS))
     }
 
     /// Makes the changes that wait for the keys of a tree from one up to but not including another.
     #[inline]
     pub fn apply_deferred(&mut self, id: TreeId, (start, end): (&[u8], &[u8])) -> Result<()> {
-        if !self.deferred.get(id.0).is_some_and(|deferred| deferred.has_any(start, end)) {
+        if !self.trees[id.0].deferred.has_any(start, end) {
             return Ok(());
         }
         let (writes, mut values) = (self.writes, std::mem::take(&mut self.deferred_values));
         let mut deferred = self.take_deferred(id);
         let applied = self.change(id, |tree| deferred.apply((start, end), &mut values, tree));
         self.deferred_memory += deferred.memory();
-        (self.deferred[id.0], self.deferred_values) = (deferred, values);
+        (self.trees[id.0].deferred, self.deferred_values) = (deferred, values);
         // They were counted when they were deferred. Only a failure here is news.
         applied.map(|()| self.writes = writes)
     }
 
-    fn take_deferred(&mut self, id: TreeId) -> Deferred {
-        let deferred = self.deferred.get_mut(id.0).map(std::mem::take).unwrap_or_default();
+    pub(super) fn take_deferred(&mut self, id: TreeId) -> Deferred {
+        let deferred = std::mem::take(&mut self.trees[id.0].deferred);
         self.deferred_memory -= deferred.memory();
         deferred
     }
@@ -244,59 +345,37 @@ impl Transaction {
         change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
     ) -> Result<T> {
         self.apply_deferred(id, ALL_KEYS)?;
-        self.writing()?.with_dependent_mut(|_, trees| {
-            let tree = trees.get_mut(id.0).and_then(Option::as_mut).ok_or_else(not_writable)?;
-            change(&mut TreeWriter(tree))
+        self.note_change(id)?;
+        let Inner::Write(writing) = &mut self.inner else { return Err(not_writable()) };
+        self.writes += 1;
+        let (state, sealed, savepoints) =
+            (&self.trees[id.0], &mut self.sealed, &mut self.savepoints);
+        writing.with_dependent_mut(|_, trees| {
+            let redb = trees.get_mut(id.0).and_then(Option::as_mut).ok_or_else(not_writable)?;
+            change(&mut TreeWriter { redb, id, state, sealed, savepoints })
         })
     }
 
     /// Deletes a tree with all that it holds.
     pub fn delete_tree(&mut self, name: &str) -> Result<()> {
-        let id = self.ids.remove(name);
-        drop(id.map(|id| self.take_deferred(id)));
-        self.writing()?.with_dependent_mut(|inner, trees| {
-            drop(id.and_then(|id| trees.get_mut(id.0)?.take()));
-            inner.delete_table(definition(name)).map(drop).map_err(failed)
+        let id = self.id_of(name);
+        drop(self.take_deferred(id));
+        self.writes += 1;
+        if !self.savepoints.is_empty() {
+            self.open_unchecked(name)?;
+            self.change(id, |tree| tree.remember_all())?;
+        }
+        (self.trees[id.0].is_changed, self.trees[id.0].is_checked) = (true, false);
+        let Inner::Write(writing) = &mut self.inner else { return Err(not_writable()) };
+        catch_panic(|| {
+            writing.with_dependent_mut(|inner, trees| {
+                drop(trees.get_mut(id.0).and_then(Option::take));
+                inner.delete_table(definition(name)).map(drop).map_err(failed)
+            })
         })
     }
 
-    #[inline]
-    fn writing(&mut self) -> Result<&mut Writing> {
-        let Mode::Write(writing) = &mut self.mode else { return Err(not_writable()) };
-        self.writes += 1;
-        Ok(writing)
-    }
-
-    /// The tree that [`meta`] describes.
-    pub(super) fn meta_tree(&self) -> Tree<'_> {
-        self.tree(META)
-    }
-
-    /// A record of the [`meta`] tree.
-    pub(super) fn meta<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        self.meta_tree().get(key.as_bytes())?.map(|found| meta::decode(found.bytes())).transpose()
-    }
-
-    pub(super) fn set_meta(&mut self, key: &str, record: &impl Serialize) -> Result<()> {
-        let bytes = meta::encode(record)?;
-        self.change(META, |tree| tree.insert(key.as_bytes(), &bytes).map(drop))
-    }
-
-    /// As [`set_meta`](Self::set_meta), for a record that no scan reads.
-    pub(super) fn defer_meta(
-        &mut self,
-        key: &str,
-        record: &impl Serialize,
-        budget: &Budget,
-    ) -> Result<()> {
-        self.defer(META, Record { key: key.as_bytes(), payload: &meta::encode(record)? }, budget)
-    }
-
-    pub(super) fn remove_meta(&mut self, key: &str) -> Result<()> {
-        self.change(META, |tree| tree.remove(key.as_bytes()))
-    }
-
-    /// The last row version that was given out.
+    /// The last row version that was given out. Every commit raises it.
     pub fn last_version(&self) -> Result<u64> {
         self.version.map_or_else(|| Ok(self.meta(meta::VERSION)?.unwrap_or(0)), Ok)
     }
@@ -307,22 +386,70 @@ impl Transaction {
         Ok(*self.version.insert(last.saturating_add(1)))
     }
 
-    /// Ends the transaction. When it returns, the changes are on disk.
+    /// What [`last_version`](Self::last_version) will be once it is committed.
+    pub fn version_at_commit(&mut self) -> Result<u64> {
+        self.version.map_or_else(|| self.next_version(), Ok)
+    }
+
+    /// Makes later row versions greater than `version`.
+    pub fn pass_version(&mut self, version: u64) -> Result<()> {
+        self.version = Some(self.last_version()?.max(version));
+        Ok(())
+    }
+
+    /// Ends the transaction. When it returns, the changes are on disk. An error is
+    /// [`Unconfirmed`](ErrorKind::Unconfirmed) if they may be there all the same.
     pub fn commit(mut self) -> Result<()> {
         if self.writes == 0 {
             return Ok(());
         }
+        let committed = self.write_bookkeeping().and_then(|()| self.commit_in_redb());
+        committed.map_err(|error| {
+            self.distrust_handle();
+            self.lease.store.name_file(error)
+        })
+    }
+
+    fn write_bookkeeping(&mut self) -> Result<()> {
+        self.savepoints.clear();
         self.apply_all_deferred()?;
-        if let Some(version) = self.version {
-            self.set_meta(meta::VERSION, &version)?;
+        for id in (1..self.trees.len()).map(TreeId) {
+            if self.trees[id.0].is_changed {
+                let key = [meta::COUNT, &self.trees[id.0].name].concat();
+                self.set_meta(&key, Some(self.tree(id).count()?).filter(|count| *count > 0))?;
+            }
         }
-        match self.mode {
-            Mode::Write(writing) => writing.into_owner().commit().map_err(failed),
-            Mode::Empty | Mode::Read(..) => Ok(()),
-        }
+        let version = self.version_at_commit()?;
+        self.set_meta(meta::VERSION, Some(version))?;
+        self.set_meta(meta::SCHEMA, Some(self.schema_version))
+    }
+
+    fn commit_in_redb(&mut self) -> Result<()> {
+        let Inner::Write(writing) = std::mem::take(&mut self.inner) else { return Ok(()) };
+        let syncs = || self.lease.handle.disk().map(|disk| disk.raw.syncs.load(Ordering::Relaxed));
+        let before = syncs();
+        catch_panic(|| writing.into_owner().commit().map_err(failed)).map_err(|error| {
+            // A two-phase commit takes effect only after a sync.
+            if syncs() == before {
+                return error;
+            }
+            let hint = "the commit is on disk whole or not at all: look before you repeat it";
+            Error::new(ErrorKind::Unconfirmed, error.message()).with_hint(hint)
+        })
     }
 }
 
-fn not_writable() -> Error {
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        let ended = catch_panic(|| {
+            self.inner = Inner::Empty;
+            Ok(())
+        });
+        self.lease.handle.is_shared &= ended.is_ok();
+        self.lease.handle.tables = (self.schema_version, self.tables.take());
+    }
+}
+
+pub(super) fn not_writable() -> Error {
     Error::new(ErrorKind::Io, "the database is not open for writing")
 }

@@ -1,23 +1,29 @@
-//! One sorted tree of bytes.
+//! Reading one sorted tree of bytes.
+//!
+//! Every entry that is read is verified against its checksum. That alone would miss an entry whose
+//! key, or the way to it, is damaged. So a search that does not end on its key also verifies the
+//! entries on both sides of the gap, and a scan checks that its keys ascend.
 
 use std::borrow::Cow;
 use std::ops::Bound;
 
 use redb::{AccessGuard, ReadableTable, ReadableTableMetadata};
 
-use super::deferred::{Deferred, Values};
-use super::failed;
+use super::deferred::{Deferred, DeferredValues};
+use super::panics::{catch_panic, outside_redb};
+use super::{damaged, failed};
+use crate::codec::{self, Checksum};
 use crate::error::{Error, ErrorKind, Result};
-use crate::spill::{Batch, Record, compare_keys};
+use crate::spill::{Record, compare_keys, leading_bytes};
 use crate::value::ordered::AFTER_ALL;
 
 pub(super) type Bytes = &'static [u8];
 
+type Cursor<'t> = redb::Cursor<'t, Bytes, Bytes>;
+type Guards<'t> = (AccessGuard<'t, Bytes>, AccessGuard<'t, Bytes>);
+
 /// The start and the end of all keys.
 pub(super) const ALL_KEYS: (&[u8], &[u8]) = (&[], &[AFTER_ALL]);
-
-/// If more than one entry in so many goes, rewriting their pages beats removing each.
-const REWRITE_RATIO: u64 = 24;
 
 /// The keys from `start` up to but not including `end`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,13 +44,89 @@ impl KeyRange {
     pub fn all() -> Self {
         KeyRange { start: ALL_KEYS.0.to_vec(), end: ALL_KEYS.1.to_vec() }
     }
+
+    /// Whether it has all keys.
+    pub fn is_all(&self) -> bool {
+        (self.start.as_slice(), self.end.as_slice()) == ALL_KEYS
+    }
+}
+
+/// What a transaction keeps for each tree that it has opened.
+pub(super) struct TreeState {
+    pub name: String,
+    /// `None` in a file of format 1.
+    checksum: Option<Checksum>,
+    pub deferred: Deferred,
+    /// Whether it is open, and had as many entries as the catalog says.
+    pub is_checked: bool,
+    pub is_changed: bool,
+}
+
+impl TreeState {
+    pub fn new(name: &str, has_checksums: bool) -> Self {
+        let (checksum, deferred) =
+            (has_checksums.then(|| Checksum::of_tree(name)), Deferred::default());
+        TreeState {
+            name: name.to_owned(),
+            checksum,
+            deferred,
+            is_checked: false,
+            is_changed: false,
+        }
+    }
+
+    /// The value of `record` as it is stored.
+    #[inline]
+    pub fn seal<'v>(&self, record: Record<'v>, out: &'v mut Vec<u8>) -> &'v [u8] {
+        self.checksum.map_or(record.payload, |it| it.seal(record.key, record.payload, out))
+    }
+
+    /// A stored value without its checksum, which must match.
+    #[inline(always)]
+    pub fn verify<'v>(&self, key: &[u8], stored: &'v [u8]) -> Result<&'v [u8]> {
+        let Some(checksum) = self.checksum else { return Ok(stored) };
+        checksum.verify(key, stored).ok_or_else(|| self.damage("an entry fails its checksum"))
+    }
+
+    #[cold]
+    fn damage(&self, detail: &str) -> Error {
+        damaged(format_args!("in {}, {detail}", codec::describe_tree(&self.name)))
+    }
+
+    #[cold]
+    fn disorder(&self) -> Error {
+        self.damage("entries are out of order")
+    }
+
+    /// Runs `call`, and names the tree in any damage that redb meets.
+    #[inline(always)]
+    fn read<T>(&self, call: impl FnOnce() -> Result<T, redb::StorageError>) -> Result<T> {
+        catch_panic(|| call().map_err(failed)).map_err(|error| self.named_in(error))
+    }
+
+    #[cold]
+    fn named_in(&self, error: Error) -> Error {
+        let is_named = error.message().contains(&codec::describe_tree(&self.name));
+        if error.kind() == ErrorKind::Corrupt && !is_named {
+            self.damage("a page cannot be read")
+        } else {
+            error
+        }
+    }
+
+    #[inline(always)]
+    fn entry<'t>(&self, (key, value): Guards<'t>) -> Result<Entry<'t>> {
+        let size = self.verify(key.value(), value.value())?.len();
+        Ok(Entry { key, value, size })
+    }
 }
 
 /// A value, held where it lies.
-pub struct Held<'t>(Place<'t>);
+pub struct Held<'t>(HeldIn<'t>);
 
-enum Place<'t> {
-    Page(AccessGuard<'t, Bytes>),
+enum HeldIn<'t> {
+    /// With the size of the value before its checksum.
+    Page(AccessGuard<'t, Bytes>, usize),
     Deferred(Cow<'t, [u8]>),
 }
 
@@ -53,36 +135,59 @@ impl Held<'_> {
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         match &self.0 {
-            Place::Page(page) => page.value(),
-            Place::Deferred(bytes) => bytes,
+            HeldIn::Page(page, size) => &page.value()[..*size],
+            HeldIn::Deferred(bytes) => bytes,
         }
     }
 }
 
 /// A key and its value, held where they lie in their page.
-pub struct Entry<'t>(AccessGuard<'t, Bytes>, AccessGuard<'t, Bytes>);
+pub struct Entry<'t> {
+    key: AccessGuard<'t, Bytes>,
+    value: AccessGuard<'t, Bytes>,
+    size: usize,
+}
 
 impl Entry<'_> {
     /// The key.
     #[inline]
     pub fn key(&self) -> &[u8] {
-        self.0.value()
+        self.key.value()
     }
 
     /// The value.
     #[inline]
     pub fn value(&self) -> &[u8] {
-        self.1.value()
+        &self.value.value()[..self.size]
     }
 }
 
 /// The entries of a range, in one direction.
 #[derive(Default)]
 pub struct Scan<'t> {
-    cursor: Option<redb::Cursor<'t, Bytes, Bytes>>,
+    cursor: Option<(Cursor<'t>, &'t TreeState)>,
+    bounds: Bounds<'t>,
+}
+
+#[derive(Default)]
+struct Bounds<'t> {
     backwards: bool,
     /// The end of the range that is reached last.
     limit: Option<&'t [u8]>,
+    /// The [`leading_bytes`] of the last key, inverted if the scan goes backwards.
+    reached: u64,
+}
+
+impl Bounds<'_> {
+    /// Whether `key`, which comes next, is in the range.
+    #[inline(always)]
+    fn admit(&mut self, key: &[u8], tree: &TreeState) -> Result<bool> {
+        let leading = if self.backwards { !leading_bytes(key) } else { leading_bytes(key) };
+        if leading < std::mem::replace(&mut self.reached, leading) {
+            return Err(tree.disorder());
+        }
+        Ok(self.limit.is_none_or(|limit| compare_keys(key, limit).is_lt() != self.backwards))
+    }
 }
 
 impl<'t> Scan<'t> {
@@ -90,17 +195,17 @@ impl<'t> Scan<'t> {
     /// as finding it.
     #[inline(always)]
     pub fn visit_next<T>(&mut self, visit: impl FnOnce(Record<'_>) -> T) -> Result<Option<T>> {
-        let Some(cursor) = &mut self.cursor else { return Ok(None) };
-        let stepped = if self.backwards { cursor.prev() } else { cursor.next() };
-        let Ok(Some((key, value))) = &stepped else { return stepped.map(|_| None).map_err(failed) };
-        let (key, payload) = (key.value(), value.value());
-        Ok(self.includes(key).then(|| visit(Record { key, payload })))
-    }
-
-    #[inline(always)]
-    fn includes(&self, key: &[u8]) -> bool {
-        let Some(limit) = self.limit else { return true };
-        compare_keys(key, limit).is_lt() != self.backwards
+        let Scan { cursor: Some((cursor, tree)), bounds } = self else { return Ok(None) };
+        let visited = catch_panic(|| {
+            let stepped = if bounds.backwards { cursor.prev() } else { cursor.next() };
+            let Ok(Some((key, value))) = &stepped else {
+                return stepped.map(|_| None).map_err(failed);
+            };
+            let key = key.value();
+            let record = Record { key, payload: tree.verify(key, value.value())? };
+            Ok(bounds.admit(key, tree)?.then(|| outside_redb(|| visit(record))))
+        });
+        visited.map_err(|error| tree.named_in(error))
     }
 }
 
@@ -109,81 +214,118 @@ impl<'t> Iterator for Scan<'t> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let cursor = self.cursor.as_mut()?;
-        match if self.backwards { cursor.prev() } else { cursor.next() } {
-            Ok(Some((key, value))) if self.includes(key.value()) => Some(Ok(Entry(key, value))),
-            Ok(_) => None,
-            Err(error) => Some(Err(failed(error))),
-        }
+        let Scan { cursor: Some((cursor, tree)), bounds } = self else { return None };
+        let next = catch_panic(|| {
+            let stepped = if bounds.backwards { cursor.prev() } else { cursor.next() };
+            let Some(guards) = stepped.map_err(failed)? else { return Ok(None) };
+            let entry = tree.entry(guards)?;
+            Ok(bounds.admit(entry.key(), tree)?.then_some(entry))
+        });
+        next.map_err(|error| tree.named_in(error)).transpose()
     }
 }
 
-/// A tree to read. Several threads may read one at once.
-#[derive(Clone, Copy, Default)]
-pub struct Tree<'t>(Kind<'t>, Option<(&'t Deferred, &'t Values)>);
-
-#[derive(Clone, Copy, Default)]
-enum Kind<'t> {
-    #[default]
-    Missing,
+#[derive(Clone, Copy)]
+pub(super) enum RedbTree<'t> {
     ReadOnly(&'t redb::ReadOnlyTable<Bytes, Bytes>),
     Writable(&'t redb::Table<'t, Bytes, Bytes>),
 }
 
-impl<'t> Kind<'t> {
-    fn scan_from(self, start: &[u8]) -> Result<Scan<'t>> {
-        let cursor = match self {
-            Kind::Missing => return Ok(Scan::default()),
-            Kind::ReadOnly(tree) => tree.lower_bound(Bound::Included(start)),
-            Kind::Writable(tree) => tree.lower_bound(Bound::Included(start)),
-        };
-        Ok(Scan { cursor: Some(cursor.map_err(failed)?), ..Scan::default() })
-    }
+/// A tree to read. Several threads may read one at once.
+#[derive(Clone, Copy)]
+pub struct Tree<'t> {
+    /// `None` if it does not exist.
+    redb: Option<RedbTree<'t>>,
+    state: &'t TreeState,
+    deferred_values: &'t DeferredValues,
 }
 
 impl<'t> Tree<'t> {
-    pub(super) fn read_only(tree: &'t redb::ReadOnlyTable<Bytes, Bytes>) -> Self {
-        Tree(Kind::ReadOnly(tree), None)
-    }
-
-    pub(super) fn writable(tree: &'t redb::Table<'t, Bytes, Bytes>) -> Self {
-        Tree(Kind::Writable(tree), None)
-    }
-
-    pub(super) fn with_deferred(self, deferred: Option<(&'t Deferred, &'t Values)>) -> Self {
-        Tree(self.0, deferred)
+    #[inline]
+    pub(super) fn new(
+        redb: Option<RedbTree<'t>>,
+        state: &'t TreeState,
+        deferred_values: &'t DeferredValues,
+    ) -> Self {
+        Tree { redb, state, deferred_values }
     }
 
     /// Whether no change waits for it.
+    #[inline]
     pub fn is_whole(self) -> bool {
-        self.1.is_none()
+        self.state.deferred.memory() == 0
     }
 
-    /// The tree as a whole, which it is not while changes wait for it.
-    fn whole(self) -> Result<Kind<'t>> {
-        if self.is_whole() { Ok(self.0) } else { Err(outdated()) }
+    /// A cursor just before `key`, which is not verified.
+    fn cursor(self, key: &[u8]) -> Result<Option<Cursor<'t>>> {
+        self.state.read(|| match self.redb {
+            None => Ok(None),
+            Some(RedbTree::ReadOnly(tree)) => tree.lower_bound(Bound::Included(key)).map(Some),
+            Some(RedbTree::Writable(tree)) => tree.lower_bound(Bound::Included(key)).map(Some),
+        })
     }
 
-    /// The tree, to read a range for which no change waits.
-    fn between(self, start: &[u8], end: &[u8]) -> Result<Kind<'t>> {
-        let waits = self.1.is_some_and(|(deferred, _)| deferred.has_any(start, end));
-        if waits { Err(outdated()) } else { Ok(self.0) }
+    /// A cursor just before `key`, and the entry after it. That is the right place if the entry has
+    /// this key, or if it and the one before are sound and lie on either side of the key.
+    fn seek(self, key: &[u8]) -> Result<Option<(Cursor<'t>, Option<Entry<'t>>)>> {
+        let Some(mut cursor) = self.cursor(key)? else { return Ok(None) };
+        let tree = self.state;
+        let next = catch_panic(|| {
+            let next = cursor.peek_next().map_err(failed)?.map(|it| tree.entry(it)).transpose()?;
+            let order = next.as_ref().map(|next| compare_keys(next.key(), key));
+            if order.is_some_and(|order| order.is_eq()) {
+                return Ok(next);
+            }
+            let previous =
+                cursor.peek_prev().map_err(failed)?.map(|it| tree.entry(it)).transpose()?;
+            let is_misplaced = order.is_some_and(|order| order.is_lt())
+                || previous.is_some_and(|previous| compare_keys(previous.key(), key).is_ge());
+            if is_misplaced { Err(tree.disorder()) } else { Ok(next) }
+        });
+        Ok(Some((cursor, next.map_err(|error| tree.named_in(error))?)))
     }
 
-    /// The value at `key`.
+    /// The value at `key`, which is likely to be there.
     #[inline]
     pub fn get(self, key: &[u8]) -> Result<Option<Held<'t>>> {
-        if let Some((deferred, values)) = self.1
-            && let Some(value) = deferred.get(key, values)?
-        {
-            return Ok((!value.is_empty()).then_some(Held(Place::Deferred(value))));
+        if let Some(value) = self.deferred(key)? {
+            return Ok(value);
         }
-        let found = match self.0 {
-            Kind::Missing => Ok(None),
-            Kind::ReadOnly(tree) => tree.get(key),
-            Kind::Writable(tree) => tree.get(key),
-        };
-        Ok(found.map_err(failed)?.map(|page| Held(Place::Page(page))))
+        let found = catch_panic(|| {
+            let found = match self.redb {
+                None => Ok(None),
+                Some(RedbTree::ReadOnly(tree)) => tree.get(key),
+                Some(RedbTree::Writable(tree)) => tree.get(key),
+            };
+            let Some(page) = found.map_err(failed)? else { return Ok(None) };
+            let size = self.state.verify(key, page.value())?.len();
+            Ok(Some(Held(HeldIn::Page(page, size))))
+        });
+        match found.map_err(|error| self.state.named_in(error))? {
+            None => self.search(key),
+            found => Ok(found),
+        }
+    }
+
+    /// As [`get`](Self::get), but faster for a key that is likely to be absent.
+    #[inline]
+    pub fn probe(self, key: &[u8]) -> Result<Option<Held<'t>>> {
+        self.deferred(key)?.map_or_else(|| self.search(key), Ok)
+    }
+
+    /// What a waiting change leaves at `key`, if there is one.
+    #[inline]
+    fn deferred(self, key: &[u8]) -> Result<Option<Option<Held<'t>>>> {
+        if self.is_whole() {
+            return Ok(None);
+        }
+        let value = self.state.deferred.get(key, self.deferred_values)?;
+        Ok(value.map(|value| (!value.is_empty()).then_some(Held(HeldIn::Deferred(value)))))
+    }
+
+    fn search(self, key: &[u8]) -> Result<Option<Held<'t>>> {
+        let found = self.seek(key)?.and_then(|(_, next)| next).filter(|next| next.key() == key);
+        Ok(found.map(|entry| Held(HeldIn::Page(entry.value, entry.size))))
     }
 
     /// The entries in `range`.
@@ -193,122 +335,73 @@ impl<'t> Tree<'t> {
 
     /// The entries from `start` up to but not including `end`.
     pub fn scan_between(self, start: &[u8], end: &'t [u8]) -> Result<Scan<'t>> {
-        Ok(Scan { limit: Some(end), ..self.between(start, end)?.scan_from(start)? })
+        self.check_applied(start, end)?;
+        self.scan_at(start, Bounds { limit: Some(end), ..Bounds::default() })
     }
 
     /// The entries in `range`, from the last to the first.
     pub fn scan_backwards(self, range: &'t KeyRange) -> Result<Scan<'t>> {
-        let scan = self.between(&range.start, &range.end)?.scan_from(&range.end)?;
-        Ok(Scan { limit: Some(&range.start), backwards: true, ..scan })
+        self.check_applied(&range.start, &range.end)?;
+        self.scan_at(&range.end, Bounds { limit: Some(&range.start), backwards: true, reached: 0 })
     }
 
     /// The entries from `start` on.
     pub fn scan_from(self, start: &[u8]) -> Result<Scan<'t>> {
-        self.whole()?.scan_from(start)
+        self.check_applied(ALL_KEYS.0, ALL_KEYS.1)?;
+        self.scan_at(start, Bounds::default())
+    }
+
+    /// The entries on one side of `key`, even if that place is damaged. After an error for one
+    /// entry, the scan goes on with the next.
+    pub fn scan_unverified_from(self, key: &[u8], backwards: bool) -> Result<Scan<'t>> {
+        let cursor = self.cursor(key)?.map(|cursor| (cursor, self.state));
+        Ok(Scan { cursor, bounds: Bounds { backwards, ..Bounds::default() } })
+    }
+
+    fn scan_at(self, key: &[u8], bounds: Bounds<'t>) -> Result<Scan<'t>> {
+        Ok(Scan { cursor: self.seek(key)?.map(|(cursor, _)| (cursor, self.state)), bounds })
+    }
+
+    /// Visits every entry, and fails if any is missing.
+    pub fn for_each(self, mut visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
+        let (mut entries, mut count) = (self.scan_from(&[])?, 0);
+        while let Some(visited) = entries.visit_next(&mut visit)? {
+            visited?;
+            count += 1;
+        }
+        self.check_count(count)
     }
 
     /// The number of entries, which takes no scan.
     pub fn count(self) -> Result<u64> {
-        match self.whole()? {
-            Kind::Missing => Ok(0),
-            Kind::ReadOnly(tree) => tree.len().map_err(failed),
-            Kind::Writable(tree) => tree.len().map_err(failed),
+        self.check_applied(ALL_KEYS.0, ALL_KEYS.1)?;
+        self.stored_count()
+    }
+
+    /// The number of entries, without the changes that wait.
+    pub(super) fn stored_count(self) -> Result<u64> {
+        self.state.read(|| match self.redb {
+            None => Ok(0),
+            Some(RedbTree::ReadOnly(tree)) => tree.len(),
+            Some(RedbTree::Writable(tree)) => tree.len(),
+        })
+    }
+
+    /// Fails unless the tree has as many entries as a scan of all of it, or the catalog, counted.
+    pub fn check_count(self, counted: u64) -> Result<()> {
+        match self.stored_count()? {
+            count if count == counted => Ok(()),
+            count => {
+                Err(self.state.damage(&format!("the entries count as {count} and as {counted}")))
+            }
         }
     }
-}
 
-#[cold]
-fn outdated() -> Error {
-    Error::new(ErrorKind::Io, "the tree was opened only for other keys")
-}
-
-/// A tree to change.
-pub struct TreeWriter<'w, 't>(pub(super) &'w mut redb::Table<'t, Bytes, Bytes>);
-
-impl TreeWriter<'_, '_> {
-    /// Sets the value at `key`, and returns the one that it replaces.
+    /// Fails if a change waits for a key in this range.
     #[inline]
-    pub fn insert(&mut self, key: &[u8], value: &[u8]) -> Result<Option<Held<'_>>> {
-        Ok(self.0.insert(key, value).map_err(failed)?.map(|page| Held(Place::Page(page))))
-    }
-
-    /// Removes the entry at `key`, if there is one.
-    #[inline]
-    pub fn remove(&mut self, key: &[u8]) -> Result<()> {
-        self.0.remove(key).map(drop).map_err(failed)
-    }
-
-    /// Whether so many entries are better removed by rewriting whole pages than one by one.
-    pub fn is_dense(&self, removals: u64) -> Result<bool> {
-        Ok(removals * REWRITE_RATIO > self.0.len().map_err(failed)?)
-    }
-
-    /// Makes changes that are in the order of their keys. An empty payload is a removal, and
-    /// [`is_dense`](Self::is_dense) tells whether those are `dense`.
-    pub fn apply(&mut self, changes: &Batch, dense: bool) -> Result<()> {
-        let mut all = Vec::from_iter(changes.iter());
-        // Of two changes to a key, the later counts.
-        all.dedup_by(|later, earlier| {
-            let is_same = later.key == earlier.key;
-            if is_same {
-                *earlier = *later;
-            }
-            is_same
-        });
-        let mut doomed = all.iter().filter(|it| it.payload.is_empty()).map(|it| it.key).peekable();
-        match doomed.clone().next().zip(doomed.clone().next_back()) {
-            Some((first, last)) if dense => {
-                let stays = |key: &[u8], _: &[u8]| {
-                    while doomed.next_if(|doomed| compare_keys(doomed, key).is_lt()).is_some() {}
-                    doomed.peek().is_none_or(|doomed| compare_keys(doomed, key).is_ne())
-                };
-                self.0.retain_in(first..=last, stays).map_err(failed)?;
-            }
-            _ => doomed.try_for_each(|key| self.remove(key))?,
-        }
-        self.insert_all(all.iter().copied().filter(|it| !it.payload.is_empty()), |_| Ok(()))
-    }
-
-    /// Sets the values of `records`, and tells `replaced` of each entry that goes for one. Runs of
-    /// ascending keys that fall between two entries are appended, which is several times faster
-    /// than inserting each.
-    pub fn insert_all<'r>(
-        &mut self,
-        records: impl Iterator<Item = Record<'r>>,
-        mut replaced: impl FnMut(Record<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let mut records = records.peekable();
-        let mut following = Vec::new();
-        // Where new keys alternate with old ones, a cursor is wasted, so it is tried ever more rarely.
-        let (mut patience, mut skips) = (0_u32, 0_u32);
-        while let Some(record) = records.next() {
-            if let Some(old) = self.insert(record.key, record.payload)? {
-                replaced(Record { key: record.key, payload: old.bytes() })?;
-                continue;
-            }
-            if records.peek().is_none_or(|next| next.key <= record.key) {
-                continue;
-            }
-            if skips > 0 {
-                skips -= 1;
-                continue;
-            }
-            let mut cursor = self.0.lower_bound_mut(Bound::Excluded(record.key)).map_err(failed)?;
-            following.clear();
-            match cursor.peek_next().map_err(failed)? {
-                Some((key, _)) => following.extend_from_slice(key.value()),
-                None => following.push(AFTER_ALL),
-            }
-            let (mut last, mut appended) = (record.key, 0);
-            while let Some(next) =
-                records.next_if(|next| last < next.key && next.key < &following[..])
-            {
-                cursor.insert_before(next.key, next.payload).map_err(failed)?;
-                (last, appended) = (next.key, appended + 1);
-            }
-            cursor.close().map_err(failed)?;
-            patience = if appended < 4 { (2 * patience + 1).min(256) } else { 0 };
-            skips = patience;
+    fn check_applied(self, start: &[u8], end: &[u8]) -> Result<()> {
+        if self.state.deferred.has_any(start, end) {
+            return Err(Error::new(ErrorKind::Io, "the tree was opened only for other keys"));
         }
         Ok(())
     }

@@ -9,31 +9,28 @@ use std::io;
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 use std::thread::{self, JoinHandle};
 
-use redb::backends::FileBackend;
-use redb::{BackendError, StorageBackend};
+use super::disk::{HEADER, IoResult, PAGE, RawFile, copy_overlap};
 
-use super::pages::{PAGE, copy_overlap};
+/// An early sync starts once so many batches have been written since the last.
+const EARLY_SYNC_BATCHES: usize = 4;
 
-const BATCH_BYTES: usize = 1 << 20;
-
-/// An early sync starts once so much has been written since the last.
-const EARLY_SYNC_BYTES: usize = 4 << 20;
-
-type Outcome = Result<(), BackendError>;
+/// The most that one system call writes.
+const RUN_BYTES: usize = 256 << 10;
 
 #[derive(Debug)]
 pub(super) struct WriteBehind {
-    file: Arc<FileBackend>,
-    state: RwLock<State>,
+    file: Arc<RawFile>,
+    batch_bytes: usize,
+    state: RwLock<WriteState>,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct WriteState {
     filling: Batch,
     /// The batch before it, which a thread is writing.
-    leaving: Option<(Arc<Batch>, JoinHandle<Outcome>)>,
-    early_sync: Option<JoinHandle<Outcome>>,
-    unsynced_bytes: usize,
+    leaving: Option<(Arc<Batch>, JoinHandle<IoResult>)>,
+    early_sync: Option<JoinHandle<IoResult>>,
+    unsynced_batches: usize,
     written: Written,
 }
 
@@ -69,16 +66,16 @@ struct Page {
 }
 
 impl WriteBehind {
-    pub fn new(file: Arc<FileBackend>) -> Self {
-        WriteBehind { file, state: RwLock::default() }
+    pub fn new(file: Arc<RawFile>, batch_bytes: usize) -> Self {
+        WriteBehind { file, batch_bytes, state: RwLock::default() }
     }
 
-    fn state(&self) -> RwLockWriteGuard<'_, State> {
+    fn state(&self) -> RwLockWriteGuard<'_, WriteState> {
         self.state.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Reads what the file will hold once all is written.
-    pub fn read(&self, offset: u64, out: &mut [u8]) -> Outcome {
+    pub fn read(&self, offset: u64, out: &mut [u8]) -> IoResult {
         let state = self.state.read().unwrap_or_else(PoisonError::into_inner);
         self.file.read(offset, out)?;
         state.leaving.iter().for_each(|(batch, _)| batch.copy_over(offset, out));
@@ -87,69 +84,65 @@ impl WriteBehind {
     }
 
     /// A failure may be that of an earlier write.
-    pub fn write(&self, offset: u64, bytes: &[u8]) -> Outcome {
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> IoResult {
         let (mut state, (pages, rest)) = (self.state(), bytes.as_chunks::<PAGE>());
         // The header tells of the pages before it, so it is never ahead of them.
-        if offset == 0 || !offset.is_multiple_of(PAGE as u64) || !rest.is_empty() {
+        if offset == HEADER || !offset.is_multiple_of(PAGE as u64) || !rest.is_empty() {
             state.write_all(&self.file)?;
             return self.file.write(offset, bytes);
         }
         for (offset, page) in (offset..).step_by(PAGE).zip(pages) {
             let is_repeat = state.written.mark(offset);
             state.filling.push(offset, page, is_repeat);
-            if state.filling.bytes.len() >= BATCH_BYTES {
+            if state.filling.bytes.len() >= self.batch_bytes {
                 state.hand_over(&self.file)?;
             }
         }
         Ok(())
     }
 
-    pub fn set_len(&self, size: u64) -> Outcome {
-        self.flush().and_then(|()| self.file.set_len(size))
-    }
-
-    pub fn flush(&self) -> Outcome {
+    /// Hands all writes to the operating system.
+    pub fn flush(&self) -> IoResult {
         self.state().write_all(&self.file)
     }
 
-    pub fn sync(&self) -> Outcome {
+    pub fn sync(&self) -> IoResult {
         let mut state = self.state();
         state.write_all(&self.file)?;
         // The system tells of a failure only once, so that of an early sync counts for this one.
         state.early_sync.take().map_or(Ok(()), join)?;
-        state.unsynced_bytes = 0;
+        state.unsynced_batches = 0;
         state.written.0.clear();
-        self.file.sync_data()
+        self.file.sync()
     }
-}
 
-impl Drop for WriteBehind {
-    /// No write may land after the file's lock is gone. Those that still wait are of no commit.
-    fn drop(&mut self) {
+    /// Drops the writes that wait, which are of no commit. None may land once the locks are gone.
+    pub fn discard(&self) {
         let mut state = self.state();
+        state.filling.clear();
         drop(state.finish_leaving());
         drop(state.early_sync.take().map(join));
     }
 }
 
-impl State {
+impl WriteState {
     /// Waits for the batch that is being written, and returns it empty.
-    fn finish_leaving(&mut self) -> Result<Batch, BackendError> {
+    fn finish_leaving(&mut self) -> IoResult<Batch> {
         let Some((batch, thread)) = self.leaving.take() else { return Ok(Batch::default()) };
         join(thread)?;
         let mut batch = Arc::into_inner(batch).unwrap_or_default();
-        self.unsynced_bytes += batch.bytes.len();
+        self.unsynced_batches += 1;
         batch.clear();
         Ok(batch)
     }
 
-    fn hand_over(&mut self, file: &Arc<FileBackend>) -> Outcome {
+    fn hand_over(&mut self, file: &Arc<RawFile>) -> IoResult {
         let empty = self.finish_leaving()?;
         self.early_sync.take_if(|thread| thread.is_finished()).map_or(Ok(()), join)?;
-        if self.early_sync.is_none() && self.unsynced_bytes >= EARLY_SYNC_BYTES {
+        if self.early_sync.is_none() && self.unsynced_batches >= EARLY_SYNC_BATCHES {
             let file = Arc::clone(file);
-            self.early_sync = Some(thread::Builder::new().spawn(move || file.sync_data())?);
-            self.unsynced_bytes = 0;
+            self.early_sync = Some(thread::Builder::new().spawn(move || file.sync())?);
+            self.unsynced_batches = 0;
         }
         let batch = Arc::new(std::mem::replace(&mut self.filling, empty));
         let (shared, file) = (Arc::clone(&batch), Arc::clone(file));
@@ -157,13 +150,13 @@ impl State {
         Ok(())
     }
 
-    fn write_all(&mut self, file: &FileBackend) -> Outcome {
+    fn write_all(&mut self, file: &RawFile) -> IoResult {
         self.finish_leaving()?;
         self.filling.write_to(file).map(|()| self.filling.clear())
     }
 }
 
-fn join(thread: JoinHandle<Outcome>) -> Outcome {
+fn join(thread: JoinHandle<IoResult>) -> IoResult {
     thread.join().unwrap_or_else(|_| Err(io::Error::other("the writing thread stopped").into()))
 }
 
@@ -186,7 +179,7 @@ impl Batch {
         }
     }
 
-    fn write_to(&self, file: &FileBackend) -> Outcome {
+    fn write_to(&self, file: &RawFile) -> IoResult {
         let (mut run, mut stored, mut pages) =
             (Vec::new(), Vec::new(), self.pages.iter().peekable());
         while let Some((offset, page)) = pages.next() {
@@ -194,14 +187,13 @@ impl Batch {
             let end = offset + PAGE as u64;
             let follows =
                 |(at, next): &(&u64, &Page)| **at == end && next.is_repeat == page.is_repeat;
-            if run.len() < BATCH_BYTES / 4 && pages.peek().is_some_and(follows) {
+            if run.len() < RUN_BYTES && pages.peek().is_some_and(follows) {
                 continue;
             }
             let start = end - run.len() as u64;
             if page.is_repeat {
                 stored.resize(run.len(), 0);
-            }
-            if page.is_repeat && file.read(start, &mut stored).is_ok() {
+                file.read(start, &mut stored)?;
                 let pairs = (start..).step_by(PAGE).zip(run.chunks(PAGE).zip(stored.chunks(PAGE)));
                 let mut changed = pairs.filter(|(_, (new, old))| new != old);
                 changed.try_for_each(|(offset, (new, _))| file.write(offset, new))?;

@@ -51,15 +51,29 @@ fn tab_completes_from_what_another_process_wrote() {
 }
 
 #[test]
-fn a_busy_file_holds_up_neither_tab_nor_ctrl_c() {
+fn another_writer_holds_up_neither_queries_nor_ctrl_c() {
     let home = tempdir().unwrap();
     let mut holder = nosqlsh::Connection::open(home.path().join("db"));
     holder.execute(TABLE.trim_end_matches(';')).unwrap();
-    let started = std::time::Instant::now();
+    let (holder, started) = (holder.transaction().unwrap(), std::time::Instant::now());
     let mut terminal = Terminal::open(home.path());
-    terminal.press("SELECT * FROM us\ters;\r").expect("Ctrl-C cancels");
+    assert!(terminal.enter("SELECT * FROM users;").contains("0 row returned"));
+    terminal.press("DELETE FROM users;\r").expect("Ctrl-C cancels");
     assert!(terminal.press(CTRL_C).expect(READING).contains("cancelled"));
     assert!(started.elapsed() < holder.options().busy_timeout);
+}
+
+#[test]
+fn the_prompt_shows_a_transaction_which_outlasts_an_error() {
+    let home = tempdir().unwrap();
+    let mut terminal = Terminal::open(home.path());
+    terminal.press("begin\r").expect("(transaction) sql-> ");
+    terminal.enter("CREATE TABLE t (k INTEGER, PRIMARY KEY(k));");
+    terminal.press("INSERT INTO ghost VALUES (1);\r").expect("ghost");
+    terminal.expect("(transaction) sql-> ");
+    assert!(terminal.enter("commit").contains("Transaction committed"));
+    assert!(terminal.enter("SELECT * FROM t;").contains("0 row returned"));
+    terminal.quit();
 }
 
 #[test]

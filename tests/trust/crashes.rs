@@ -9,10 +9,12 @@ use std::{fs, io};
 
 use nosqlsh::exec::{ResultRow, RowSink};
 use nosqlsh::storage::{Monitor, Operation};
-use nosqlsh::{Connection, Error, ErrorKind, Options, Result};
+use nosqlsh::{Connection, Error, ErrorKind, Options, Parameters, Result};
 
 use crate::model::{Step, observe, steps};
-use crate::support::{Folder, Random, StillClock, answer, assert_says, open, run, setting};
+use crate::support::{
+    Folder, Random, StillClock, answer, assert_says, open, project_file, run, setting,
+};
 
 const SECTOR: usize = 512;
 
@@ -212,6 +214,27 @@ fn a_power_cut_while_the_file_is_closed_or_opened_again_loses_nothing() {
 }
 
 #[test]
+fn a_power_cut_during_the_upgrade_leaves_the_whole_of_either_format() {
+    let (folder, recorder) = (Folder::new(), Arc::new(Recorder::default()));
+    let (path, clock) = (folder.path("db"), Arc::default());
+    let old = fs::read(project_file("tests/trust/format/version-1.redb")).unwrap();
+    fs::write(&path, &old).unwrap();
+    let state = observe(&mut watched(&path, recorder.clone(), &clock)).unwrap();
+    watched(&path, recorder.clone(), &clock).begin_writing().unwrap();
+    let (mut platter, mut random) =
+        (Platter { synced: old, has_name: true, ..Platter::default() }, Random(1));
+    let (events, stride) = (recorder.take(), workloads(4).1);
+    assert!(events.len() > 10);
+    for (at, event) in events.into_iter().enumerate() {
+        platter.apply(event);
+        for remains in platter.remains(&mut random).into_iter().filter(|_| at % stride == 0) {
+            recover(remains, 0, &[&state], &mut random)
+                .unwrap_or_else(|it| panic!("event {at}: {it}"));
+        }
+    }
+}
+
+#[test]
 fn the_power_cuts_notice_a_missing_sync() {
     for missing in [Event::Sync, Event::SyncFolder] {
         let mut recorded = record(0, 4);
@@ -221,7 +244,7 @@ fn the_power_cuts_notice_a_missing_sync() {
 }
 
 #[test]
-fn a_new_database_takes_few_syncs_and_reading_takes_none() {
+fn statements_of_a_group_share_their_syncs_and_reading_takes_none() {
     let (folder, recorder) = (Folder::new(), Arc::new(Recorder::default()));
     let events_of = |script| {
         let mut database = watched(&folder.path("db"), recorder.clone(), &Arc::default());
@@ -230,8 +253,13 @@ fn a_new_database_takes_few_syncs_and_reading_takes_none() {
         database.release().unwrap();
         recorder.take()
     };
-    let created = events_of("CREATE TABLE t (k LONG, PRIMARY KEY (k)); INSERT INTO t VALUES (1)");
-    assert_eq!(created.iter().filter(|event| **event == Event::Sync).count(), 3);
+    events_of("CREATE TABLE t (k LONG, PRIMARY KEY (k)); INSERT INTO t VALUES (1)");
+    let syncs = |script| events_of(script).iter().filter(|event| **event == Event::Sync).count();
+    let one = syncs("INSERT INTO t VALUES (2)");
+    assert!(
+        syncs("INSERT INTO t VALUES (3); DELETE FROM t WHERE k = 1; UPSERT INTO t VALUES (4)")
+            <= one + 1
+    );
     assert_eq!(events_of("SELECT * FROM t"), []);
 }
 
@@ -293,7 +321,9 @@ impl RowSink for Refusing {
 fn a_write_whose_result_is_lost_says_that_it_was_made() {
     let mut database = Connection::in_memory();
     run(&mut database, "CREATE TABLE t (k LONG, PRIMARY KEY (k))");
-    let error = database.stream("INSERT INTO t VALUES (1) RETURNING k", &mut Refusing).unwrap_err();
+    let error = database
+        .stream("INSERT INTO t VALUES (1) RETURNING k", &Parameters::new(), &mut Refusing)
+        .unwrap_err();
     assert_says(error.message(), "the statement was carried out");
     assert_eq!(answer(&mut database, "SELECT k FROM t").unwrap(), [r#"{"k":1}"#]);
 }

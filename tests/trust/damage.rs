@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use nosqlsh::codec::Checksum;
 use nosqlsh::value::encoding;
 use nosqlsh::{ErrorKind, Options, OwnedValue};
 use redb::{MultimapTableDefinition, ReadableTable, TableDefinition, WriteTransaction};
 
 use crate::support::{
-    Ended, Folder, Random, assert_says, feed, once_free, open, run, setting, still,
+    Ended, Folder, Random, answer, assert_says, feed, once_free, open, run, setting, still,
 };
 
 type Tree<'t> = redb::Table<'t, &'static [u8], &'static [u8]>;
@@ -40,6 +41,21 @@ fn tamper(path: &Path, change: impl FnOnce(&WriteTransaction)) -> Vec<u8> {
 
 fn tree<'t>(transaction: &'t WriteTransaction, name: &str) -> Tree<'t> {
     transaction.open_table(TableDefinition::new(name)).unwrap()
+}
+
+/// Sets a value with the right checksum, as a fault in nosqlsh itself might.
+fn forge(transaction: &WriteTransaction, name: &str, key: &[u8], value: &[u8]) {
+    let sealed = Checksum::of_tree(name).seal(key, value, &mut Vec::new()).to_vec();
+    tree(transaction, name).insert(key, sealed.as_slice()).unwrap();
+}
+
+/// Changes each `old` in the file to `new`.
+fn overwrite(folder: &Folder, old: &[u8], new: &[u8]) {
+    let mut bytes = fs::read(folder.path("db")).unwrap();
+    for at in memchr::memmem::find_iter(&bytes.clone(), old) {
+        bytes[at..at + new.len()].copy_from_slice(new);
+    }
+    fs::write(folder.path("db"), bytes).unwrap();
 }
 
 #[track_caller]
@@ -96,10 +112,22 @@ fn a_file_that_is_cut_short_is_refused_untouched() {
     let folder = with_rows(2000);
     let crashed = tamper(&folder.path("db"), |_| {});
     let whole = fs::read(folder.path("db")).unwrap();
-    for size in [9, 100, 4096, whole.len() / 2, whole.len() - 4096, whole.len() - 1] {
+    for size in [9, 100, 4096] {
         assert_refused(&whole[..size], "the database is damaged");
     }
     assert_refused(&crashed[..16 << 10], "the database is damaged");
+    // What is left can be read.
+    let (read, truth) = ("SELECT * FROM t", folder.sql("SELECT * FROM t"));
+    for size in [whole.len() / 2, whole.len() - 4096, whole.len() - 1] {
+        fs::write(folder.path("db"), &whole[..size]).unwrap();
+        for script in [read, CREATE, "verify", "compact"] {
+            let ended = folder.shell("db", script);
+            if !(script == read && ended.code == Some(0) && ended.out.trim() == truth) {
+                assert_says(&ended.errors, "the database is damaged");
+            }
+        }
+        assert!(fs::read(folder.path("db")).unwrap() == whole[..size], "the file was changed");
+    }
 }
 
 #[test]
@@ -131,7 +159,7 @@ fn altered_bytes_never_crash_the_program_and_verify_finds_them() {
             assert!(is_calm, "round {round}, {script}: {ended:?}");
             ended
         });
-        assert!(verified.code == Some(1) || read.out.trim() == truth, "round {round}: {read:?}");
+        assert!(read.code == Some(1) || read.out.trim() == truth, "round {round}: {read:?}");
         found += usize::from(verified.code == Some(1));
     }
     eprintln!("verify found {found}");
@@ -152,7 +180,7 @@ fn a_write_that_meets_damage_in_the_list_of_freed_pages_leaves_the_rows_readable
         let before = folder.shell("db", "SELECT sum(id) FROM t");
         let write = folder.shell("db", "UPDATE t SET a = 'x' WHERE id = 7");
         assert!(matches!(write.code, Some(0 | 1)), "{write:?}");
-        if before.code == Some(0) && write.errors.contains("seems to be damaged") {
+        if before.code == Some(0) && write.errors.contains("a page cannot be read") {
             assert_eq!(folder.shell("db", "SELECT sum(id) FROM t").out, before.out);
             assert_eq!(folder.shell("db", "verify").code, Some(1));
             stopped += 1;
@@ -162,7 +190,7 @@ fn a_write_that_meets_damage_in_the_list_of_freed_pages_leaves_the_rows_readable
 }
 
 #[test]
-fn a_panic_on_a_thread_of_a_scan_is_an_error() {
+fn a_page_that_makes_redb_panic_is_an_error_and_costs_only_its_rows() {
     let folder = with_rows(20_000);
     let mut bytes = fs::read(folder.path("db")).unwrap();
     // Only a late row has this array. The offsets in its page are made to point nowhere.
@@ -174,9 +202,12 @@ fn a_panic_on_a_thread_of_a_scan_is_an_error() {
     fs::write(folder.path("db"), bytes).unwrap();
     let query = "SELECT count(j) FROM t";
     let ended = Ended::of(folder.start(&["db", "--threads", "2", "-c", query]));
-    assert_says(&ended.errors, "db: the database seems to be damaged");
+    assert_says(&ended.errors, "db: the database is damaged: in table t, a page cannot be read");
     assert!(ended.code == Some(1) && !ended.errors.contains("panicked"), "{ended:?}");
     assert_eq!(folder.sql("SELECT id FROM t WHERE id = 1"), "1");
+
+    let lost = 20_000 - salvage(&folder, "table t: damage after the row with id = 1");
+    assert!((1..100).contains(&lost), "{lost}");
 }
 
 #[test]
@@ -184,16 +215,34 @@ fn verify_finds_rows_and_indexes_that_disagree() {
     const ROWS: &str = "rows :t";
     const INDEX: &str = "index :t by_a";
     type Change = fn(&WriteTransaction);
-    let cases: [(Change, &str); 5] = [
-        (|it| drop(tree(it, INDEX).pop_first()), "the row with id = 0: index by_a lacks its entry"),
-        (|it| drop(tree(it, ROWS).pop_last()), "entries of index by_a with no sound row: 1"),
-        (|it| drop(tree(it, ROWS).insert(&b"\x80"[..], &b"\0\x08"[..])), "a stored row is damaged"),
+    let cases: [(Change, &str); 7] = [
+        (|it| drop(tree(it, ROWS).pop_last()), "in table t, the entries count as 2 and as 3"),
+        (
+            |it| drop(it.delete_table(tree(it, INDEX))),
+            "in index by_a of table t, the entries count as 0",
+        ),
+        (
+            |it| {
+                drop(tree(it, INDEX).pop_first());
+                forge(it, "nosqlsh", b"count index :t by_a", b"2");
+            },
+            "the row with id = 0: index by_a lacks its entry",
+        ),
+        (
+            |it| {
+                drop(tree(it, ROWS).pop_last());
+                forge(it, "nosqlsh", b"count rows :t", b"2");
+            },
+            "entries of index by_a with no sound row: 1",
+        ),
+        (|it| forge(it, ROWS, b"\x80", b"\0\x08"), "a stored row is damaged"),
         (|it| drop(tree(it, "rows :gone")), "\"rows :gone\" has no table"),
         (
             |it| {
-                let (mut meta, key) = (tree(it, "nosqlsh"), &b"table :t"[..]);
-                let table = String::from_utf8(meta.get(key).unwrap().unwrap().value().into());
-                drop(meta.insert(key, table.unwrap().replace("\"json\"", "\"long\"").as_bytes()));
+                let stored =
+                    tree(it, "nosqlsh").get(&b"table :t"[..]).unwrap().unwrap().value().to_vec();
+                let table = str::from_utf8(&stored[..stored.len() - 4]).unwrap();
+                forge(it, "nosqlsh", b"table :t", table.replace("\"json\"", "\"long\"").as_bytes());
             },
             "the value of j is not of its type",
         ),
@@ -205,6 +254,106 @@ fn verify_finds_rows_and_indexes_that_disagree() {
         assert_says(&ended.out, problem);
         assert_says(&ended.errors, "the database is damaged");
     }
+}
+
+/// Salvages the database, which must report `loss`, and counts the rows of `t` in the sound copy.
+#[track_caller]
+fn salvage(folder: &Folder, loss: &str) -> usize {
+    assert_says(&folder.sql("backup -salvage -file saved"), loss);
+    let copy = folder.shell("saved", "verify\nSELECT count(*) FROM t WHERE a >= ''");
+    assert_eq!(copy.errors, "");
+    copy.out.trim().parse().unwrap()
+}
+
+#[test]
+fn an_altered_row_is_an_error_that_no_write_or_crash_hides_and_the_rest_is_salvaged() {
+    let folder = with_rows(50);
+    folder.sql(&format!("{CREATE}; UPDATE t SET j = 'balance=100' WHERE id = 20"));
+    overwrite(&folder, b"balance=100", b"balance=900");
+    let mut database = folder.database();
+    run(&mut database, "UPDATE t SET j = 0 WHERE id = 22; INSERT INTO other VALUES (1)");
+    let crashed = fs::read(folder.path("db")).unwrap();
+    drop(database);
+    fs::write(folder.path("db"), crashed).unwrap();
+
+    for sql in
+        ["SELECT * FROM t WHERE id = 20", "SELECT j FROM t", "UPSERT INTO t VALUES (20, '', 1)"]
+    {
+        let ended = folder.shell("db", sql);
+        assert_says(
+            &ended.errors,
+            "db: the database is damaged: in table t, an entry fails its checksum",
+        );
+        assert!(ended.code == Some(1) && !ended.out.contains("900"), "{ended:?}");
+    }
+    assert_eq!(folder.sql("SELECT * FROM other; SELECT a FROM t WHERE id = 21"), "1\n\"n21\"");
+    assert_says(&folder.shell("db", "verify").out, "in table t, an entry fails its checksum");
+    assert_eq!(salvage(&folder, "after the row with id = 19\ntable t: lost 1 of 50 rows"), 49);
+}
+
+#[test]
+fn a_row_whose_key_is_altered_does_not_pass_for_absent() {
+    let folder = Folder::new();
+    folder.sql("CREATE TABLE s (k STRING, PRIMARY KEY (k)); INSERT INTO s VALUES ('apple'); INSERT INTO s VALUES ('melon'); INSERT INTO s VALUES ('peach')");
+    let whole = fs::read(folder.path("db")).unwrap();
+    for altered in [b"aelon", b"nelon", b"zelon"] {
+        fs::write(folder.path("db"), &whole).unwrap();
+        overwrite(&folder, b"melon", altered);
+        for sql in [
+            "SELECT * FROM s WHERE k = 'melon'",
+            "SELECT * FROM s WHERE k > 'm' AND k < 'n'",
+            "INSERT INTO s VALUES ('melon')",
+        ] {
+            assert_says(&folder.shell("db", sql).errors, "in table s, an entry fails its checksum");
+        }
+    }
+}
+
+#[test]
+fn an_altered_definition_costs_only_its_table() {
+    let folder = with_rows(50);
+    folder.sql("CREATE TABLE notes (k INTEGER, remark STRING, PRIMARY KEY (k)); INSERT INTO notes VALUES (1, '')");
+    overwrite(&folder, b"remark", b"remake");
+    assert_says(
+        &folder.shell("db", "SELECT * FROM notes").errors,
+        "in the catalog, an entry fails",
+    );
+    assert_eq!(salvage(&folder, "table notes: lost whole, with its definition"), 50);
+}
+
+/// `FLIPS=N` with `--nocapture` measures how many flips give a wrong answer.
+#[test]
+fn a_flipped_bit_gives_an_error_or_the_right_answer() {
+    let folder = with_rows(3000);
+    folder.sql("compact");
+    let lookups = (0..3000).step_by(7).map(|id| format!("SELECT * FROM t WHERE id = {id}"));
+    let ranges = (0..97).map(|n| format!("SELECT id FROM t WHERE a = 'n{n}'"));
+    let scans =
+        ["SELECT * FROM t", "SELECT count(*) FROM t", "SELECT max(id) FROM t", "SHOW TABLES"];
+    let queries = Vec::from_iter(lookups.chain(ranges).chain(scans.map(String::from)));
+    let answers = || {
+        let mut database = folder.database();
+        Vec::from_iter(queries.iter().map(|sql| answer(&mut database, sql).ok()))
+    };
+    let (whole, truth) = (fs::read(folder.path("db")).unwrap(), answers());
+    let pages =
+        whole.chunks(4096).enumerate().filter(|(_, page)| page.iter().any(|byte| *byte > 0));
+    let (pages, flips) =
+        (Vec::from_iter(pages.map(|(number, _)| number)), setting("FLIPS").unwrap_or(20));
+    let (mut random, mut noticed, mut wrong) = (Random(1), 0, Vec::new());
+    for _ in 0..flips {
+        let (mut bytes, at) = (whole.clone(), random.pick(&pages) * 4096 + random.below(4096));
+        bytes[at] ^= 1 << random.below(8);
+        fs::write(folder.path("db"), bytes).unwrap();
+        let got = answers();
+        noticed += usize::from(got.contains(&None));
+        wrong.extend(
+            got.iter().zip(&truth).any(|(got, truth)| got.is_some() && got != truth).then_some(at),
+        );
+    }
+    eprintln!("{flips} flips: {noticed} noticed, {} with a wrong answer", wrong.len());
+    assert_eq!(wrong, [0; 0]);
+    assert!(noticed > flips / 2);
 }
 
 #[test]
@@ -227,15 +376,12 @@ fn a_backup_is_the_same_database_and_replaces_nothing() {
 #[test]
 fn damage_is_neither_backed_up_nor_compacted() {
     let folder = with_rows(100);
-    let mut bytes = fs::read(folder.path("db")).unwrap();
-    for at in memchr::memmem::find_iter(&bytes.clone(), b"n42") {
-        bytes[at] = b'm';
-    }
-    fs::write(folder.path("db"), &bytes).unwrap();
+    overwrite(&folder, b"n42", b"m42");
+    let bytes = fs::read(folder.path("db")).unwrap();
     for script in ["backup copy", "compact"] {
-        assert_says(&folder.shell("db", script).errors, "db: the database is damaged");
+        assert_says(&folder.shell("db", script).errors, "the database is damaged");
     }
-    assert!(fs::read(folder.path("db")).unwrap() == bytes);
+    assert!(fs::read(folder.path("db")).unwrap()[4096..] == bytes[4096..]);
     assert_eq!(folder.files(), ["db"]);
 }
 

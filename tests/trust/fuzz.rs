@@ -227,8 +227,10 @@ fn row_decoder() {
         let rows = database.execute(&format!("SELECT * FROM {name}")).unwrap();
         let mut batch = Batch::default();
         let encode = |load: &mut nosqlsh::Load<'_>| {
-            let mut builder = load.table(name)?.builder();
-            rows.into_rows().try_for_each(|row| builder.add_document(row?.get(), &mut batch))
+            let table = load.table(name)?;
+            let mut builder = table.builder();
+            rows.into_rows().try_for_each(|row| builder.add_document(row?.get(), &mut batch))?;
+            table.finish()
         };
         database.load(encode).unwrap();
         samples.extend(batch.iter().map(|it| [&[it.key.len() as u8], it.key, it.payload].concat()));

@@ -10,6 +10,8 @@ mod limits;
 mod model;
 mod processes;
 mod rows;
+mod sharing;
 #[path = "../support/signals.rs"]
 mod signals;
 mod support;
+mod transactions;

@@ -212,7 +212,8 @@ impl Step {
                 ran.and(database.commit_group())
             }
             Action::Import(table, lines, is_valid) => {
-                let import = Import { table: Some(table.clone()), ..Import::default() };
+                let import =
+                    Import { table: Some(table.clone()), keep_last: true, ..Import::default() };
                 expect(
                     import.run(database, &mut lines.as_bytes(), &mut |_| {}).map(drop),
                     *is_valid,

@@ -25,11 +25,6 @@ fn with_table() -> Folder {
     folder
 }
 
-fn wait_until(is_so: impl Fn() -> bool) {
-    let pause = |_| thread::sleep(Duration::from_millis(2));
-    assert!((0..30_000).map(pause).any(|()| is_so()), "it never came to pass");
-}
-
 #[test]
 fn what_a_killed_script_reported_survives() {
     let (folder, mut random) = (with_table(), Random(1));
@@ -75,17 +70,22 @@ fn eight_processes_create_and_insert_at_once() {
 fn a_wait_for_the_file_ends_in_time_or_when_it_is_cancelled() {
     let folder = with_table();
     let mut holder = folder.database();
-    run(&mut holder, INSERT);
-    let busy_timeout = Duration::from_millis(50);
-    let mut waiter = open(&folder.path("db"), Options { busy_timeout, ..Options::default() });
-    let error = waiter.execute("SELECT * FROM t").unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Busy);
-    assert_says(error.message(), "db: the file is busy: another process held it for 0.05 s");
+    let mut transaction = holder.transaction().unwrap();
+    run(&mut transaction, INSERT);
+    let options = Options { busy_timeout: Duration::from_millis(50), ..Options::default() };
+    for mut waiter in [open(&folder.path("db"), options), transaction.database().connect()] {
+        waiter.set_busy_timeout(Duration::from_millis(50));
+        let error = waiter.execute("DELETE FROM t").unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Busy);
+        assert_says(error.message(), "db: the file is busy: another writer held it for 0.05 s");
+    }
 
-    let shell = folder.start(&["db", "-c", INSERT]);
-    wait_until(|| holder.is_awaited());
+    let mut shell = folder.start(&["db", "-c", "version", "-c", INSERT]);
+    shell.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     kill_process(Pid::from_child(&shell), Signal::INT).unwrap();
     assert_says(&Ended::of(shell).errors, "cancelled");
+    transaction.commit().unwrap();
+    assert_eq!(folder.sql(&format!("{INSERT}{COUNT}")), "2\n2");
 }
 
 #[test]

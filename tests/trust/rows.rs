@@ -41,8 +41,10 @@ proptest! {
     fn rows_round_trip(
         values in prop::collection::vec(value(), 0..9),
         (expiry, version, modified_at) in (prop::option::of(1_u32..), any::<u64>(), -1_i64 << 47..1 << 47),
+        (created_at, metadata) in (prop::option::of(-1_i64 << 47..1 << 47), prop::option::of(".{0,200}")),
     ) {
-        let (header, mut body) = (RowHeader { expiry, version, modified_at }, Vec::new());
+        let header = RowHeader { expiry, version, modified_at, created_at, metadata: metadata.as_deref() };
+        let mut body = Vec::new();
         write_row(header, &Vec::from_iter(values.iter().map(OwnedValue::get)), &mut body).unwrap();
         let row = Row { key: &[], body: &body };
         prop_assert_eq!(row.header().unwrap(), header);

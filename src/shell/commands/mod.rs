@@ -8,6 +8,7 @@ mod schema;
 mod session;
 pub(super) mod settings;
 pub(super) mod table;
+mod transactions;
 mod transfer;
 mod upkeep;
 pub(super) mod variables;

@@ -1,7 +1,8 @@
 //! Every command, in the order in which `help` lists them.
 
 use super::{
-    Command, Ending, Reach, cluster, schema, session, settings, transfer, upkeep, variables,
+    Command, Ending, Reach, cluster, schema, session, settings, transactions, transfer, upkeep,
+    variables,
 };
 
 /// What most commands have in common.
@@ -154,6 +155,34 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         ..PLAIN
     },
     Command {
+        name: "begin",
+        shortest: 5,
+        usage: "begin",
+        summary: "Starts a transaction: what follows is kept only by commit.",
+        details: "It covers DDL and imports too. Other writers wait until it ends. A cluster has none.",
+        example: "begin\nDELETE FROM users;\nrollback",
+        run: transactions::begin,
+        ..PLAIN
+    },
+    Command {
+        name: "commit",
+        shortest: 6,
+        usage: "commit",
+        summary: "Ends the transaction, and keeps its changes.",
+        example: "begin\nDELETE FROM users;\ncommit",
+        run: transactions::commit,
+        ..PLAIN
+    },
+    Command {
+        name: "rollback",
+        shortest: 8,
+        usage: "rollback",
+        summary: "Ends the transaction, and undoes its changes.",
+        example: "begin\nDELETE FROM users;\nrollback",
+        run: transactions::rollback,
+        ..PLAIN
+    },
+    Command {
         name: "verify",
         shortest: 4,
         usage: "verify",
@@ -166,9 +195,9 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
     Command {
         name: "backup",
         shortest: 4,
-        usage: "backup [-file] FILE",
+        usage: "backup [-salvage] [-file] FILE",
         summary: "Writes a consistent copy of the database to a new file.",
-        details: "The copy is a database like any other. A damaged database is refused.",
+        details: "The copy is a database like any other. A damaged database is refused, unless -salvage\ncopies all that is sound and lists what is not.",
         example: "backup -file monday.redb",
         needs: &[&["-file"]],
         reach: Reach::Outside,

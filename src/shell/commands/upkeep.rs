@@ -19,15 +19,24 @@ pub(super) fn verify(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> 
     }
     descriptions.iter().for_each(|problem| shell.console.result(problem));
     Err(Error::new(ErrorKind::Corrupt, format!("the database is damaged (problems: {problems})"))
-        .with_hint("go back to a backup, or dump the tables that are sound into a new file"))
+        .with_hint("go back to a backup, or copy all that is sound with backup -salvage -file NEW"))
 }
 
 pub(super) fn backup(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let salvages = arguments.switch("-salvage");
     let file = arguments.value("-file")?.or_else(|| arguments.word());
     let file = file.ok_or_else(|| arguments.missing("-file"))?;
     arguments.finish()?;
-    shell.database.as_file()?.back_up(&expand_home(&file.text))?;
-    shell.console.status(format_args!("Backed up to {}", file.text));
+    let (path, connection) = (expand_home(&file.text), shell.database.as_file()?);
+    if !salvages {
+        connection.back_up(&path)?;
+        shell.console.status(format_args!("Backed up to {}", file.text));
+        return Ok(());
+    }
+    let Verified { tables, rows, problems, descriptions, .. } = connection.salvage(&path)?;
+    descriptions.iter().for_each(|loss| shell.console.result(loss));
+    let counts = format!("tables: {tables}, rows: {rows}, problems: {problems}");
+    shell.console.status(format_args!("Salvaged to {} ({counts})", file.text));
     Ok(())
 }
 

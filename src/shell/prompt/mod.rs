@@ -30,6 +30,7 @@ use crate::remote::Place;
 use tabs::TabWatcher;
 
 const PROMPT: &str = "sql-> ";
+const TRANSACTION_PROMPT: &str = "(transaction) sql-> ";
 
 /// Longer text is not coloured, which would be done again at every key.
 const HIGHLIGHTED_BYTES: usize = 64 << 10;
@@ -53,7 +54,7 @@ impl Shell {
     /// `place`.
     pub fn interact(&mut self, place: &Place, setup: &PromptSetup) -> Result<()> {
         self.signals.listen(&self.canceller, true)?;
-        self.stdin_is_taken = true;
+        (self.stdin_is_taken, self.is_interactive) = (true, true);
         self.set_place(place);
         self.greet(place)?;
         if let Some(path) = setup.startup.as_deref().filter(|path| path.exists()) {
@@ -72,7 +73,7 @@ impl Shell {
         }
         loop {
             let signals = shell.borrow().signals.clone();
-            let plain = shell.borrow().prompt();
+            let plain = shell.borrow_mut().prompt();
             let prompt = (plain.as_str(), palette.paint(Tone::Strong, &plain));
             let draft = std::mem::take(&mut shell.borrow_mut().journal.draft);
             let read = || editor.readline_with_initial(&prompt, (&draft, ""));
@@ -95,7 +96,10 @@ impl Shell {
         }
     }
 
-    fn prompt(&self) -> String {
+    fn prompt(&mut self) -> String {
+        if self.is_in_transaction() {
+            return TRANSACTION_PROMPT.to_owned();
+        }
         match &self.settings.host {
             Some(host) => format!("{host} {PROMPT}"),
             None => PROMPT.to_owned(),
@@ -232,7 +236,8 @@ impl Completer for Assistant<'_, '_> {
         Ok(self.tabs.complete(&text[..cursor], || {
             let shell = &mut *self.shell.borrow_mut();
             shell.canceller.reset();
-            let completions = shell.glance(|database| complete::complete(database, text, cursor));
+            let completions =
+                shell.with_short_timeout(|database| complete::complete(database, text, cursor));
             // Nothing was written, so nothing is lost if closing fails.
             let _ = shell.database.release();
             completions

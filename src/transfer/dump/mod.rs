@@ -26,6 +26,10 @@ pub struct Dump {
 impl Dump {
     /// Writes the script to `out`.
     pub fn run(&self, database: &mut dyn Backend, out: &mut dyn Write) -> Result<()> {
+        database.in_snapshot(|database| self.write(database, out))
+    }
+
+    fn write(&self, database: &mut dyn Backend, out: &mut dyn Write) -> Result<()> {
         let chosen = self.table.as_ref().map(|name| database.table(name)).transpose()?;
         let chosen = chosen.as_ref().map(|table| &table.name);
         let (realm, tables) = database.with_catalog(|catalog| {

@@ -1,0 +1,60 @@
+//! A database that threads share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Connection, Options};
+use crate::storage::{Location, OpenOptions, Store};
+
+/// A database, in a file or in memory. Its clones share it, and each thread takes a
+/// [`Connection`] of its own.
+///
+/// A reader sees one snapshot, waits for nobody and holds up nobody, in this process or another.
+/// Writers take turns. The file is opened when a statement first needs it, and closed when the last
+/// clone and connection are dropped.
+///
+/// ```
+/// let database = nosqlsh::Database::in_memory();
+/// database.connect().execute("CREATE TABLE t (k INTEGER, PRIMARY KEY(k))")?;
+/// std::thread::scope(|scope| {
+///     for k in 0..4 {
+///         let mut connection = database.connect();
+///         scope.spawn(move || connection.execute(&format!("INSERT INTO t VALUES ({k})")));
+///     }
+/// });
+/// assert_eq!(database.connect().execute("SELECT * FROM t")?.into_rows().count(), 4);
+/// # Ok::<(), nosqlsh::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Database {
+    pub(super) store: Arc<Store>,
+    pub(super) options: Options,
+}
+
+impl Database {
+    /// The database in the file at `path`, which is created on the first write.
+    pub fn open(path: impl Into<PathBuf>) -> Self {
+        Database::with_options(Location::File(path.into()), Options::default())
+    }
+
+    /// An empty database that lives in memory.
+    pub fn in_memory() -> Self {
+        Database::with_options(Location::Memory, Options::default())
+    }
+
+    /// The database at `location`. Its connections start with `options`.
+    pub fn with_options(location: Location, options: Options) -> Self {
+        let open = OpenOptions { memory: options.memory, monitor: options.monitor.clone() };
+        Database { store: Store::new(location, open), options }
+    }
+
+    /// A new connection, in the default namespace.
+    pub fn connect(&self) -> Connection {
+        Connection::new(self.clone())
+    }
+
+    /// Where it lives.
+    pub fn location(&self) -> &Location {
+        &self.store.location
+    }
+}

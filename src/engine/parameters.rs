@@ -1,0 +1,96 @@
+//! The values that a statement runs with.
+
+use std::collections::BTreeMap;
+
+use super::shape::Shape;
+use crate::check::Parameter;
+use crate::error::{Error, Result};
+use crate::eval::Evaluator;
+use crate::exec::Run;
+use crate::plan::Plan;
+use crate::value::cast::{Conversion, cast};
+use crate::value::{Arena, Items, OwnedValue, Value};
+
+/// Values for the variables of one execution: `$name` by its name, and each `?` by its number.
+///
+/// ```
+/// use nosqlsh::{Parameters, Value};
+///
+/// let by_name = Parameters::new().with("city", Value::String("Nara"));
+/// let by_position = Parameters::positional([Value::Integer(7), Value::Boolean(true)]);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Parameters(BTreeMap<String, OwnedValue>);
+
+impl Parameters {
+    /// No values.
+    pub const fn new() -> Self {
+        Parameters(BTreeMap::new())
+    }
+
+    /// The values of the first `?`, the second, and so on.
+    pub fn positional(values: impl IntoIterator<Item = impl Into<OwnedValue>>) -> Self {
+        let numbered = values.into_iter().zip(1_usize..);
+        Parameters(numbered.map(|(value, number)| (number.to_string(), value.into())).collect())
+    }
+
+    /// These values, and one for the variable `name`.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Into<OwnedValue>) -> Self {
+        self.set(name, value.into());
+        self
+    }
+
+    /// Gives a value to the variable `$name`, or with a number for a name, to that `?`.
+    pub fn set(&mut self, name: &str, value: OwnedValue) {
+        self.0.insert(name.trim_start_matches('$').to_owned(), value);
+    }
+
+    /// Takes a variable's value away.
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(name.trim_start_matches('$'));
+    }
+
+    /// The values, by the names of their variables without the `$`.
+    pub fn by_name(&self) -> &BTreeMap<String, OwnedValue> {
+        &self.0
+    }
+}
+
+/// What the expressions of `plan` find in their parameters: the constants of `shape`, the values of
+/// `variables`, and what was hoisted out of the loops.
+pub(super) fn resolve<'a>(
+    plan: &'a Plan,
+    shape: &'a Shape,
+    variables: &'a Parameters,
+    run: Run<'a>,
+    arena: &'a Arena,
+) -> Result<Vec<Result<Items<'a>>>> {
+    let constants: &[Value<'_>] = arena.alloc_slice_fill_iter(shape.constants());
+    let mut parameters = Vec::with_capacity(plan.parameters.len() + plan.hoisted.len());
+    for parameter in &plan.parameters {
+        parameters.push(Ok(Items::One(match parameter {
+            Parameter::Lifted(position) => constants.get(*position).copied().unwrap_or(Value::Null),
+            Parameter::Variable { name, ty, span } => {
+                let value = variables.0.get(name).ok_or_else(|| unbound(name).at(*span))?;
+                cast(value.get(), ty, Conversion::Load, arena)
+                    .map_err(|error| error.within(format_args!("variable {name}")).at(*span))?
+            }
+        })));
+    }
+    if !plan.hoisted.is_empty() {
+        // Copied, as the results borrow from what they were computed of.
+        let given = parameters.iter().map(|it| it.clone().unwrap_or(Items::EMPTY)).map(Ok);
+        let given = bumpalo::collections::Vec::from_iter_in(given, arena).into_bump_slice();
+        let mut evaluator = Evaluator::new(Run { parameters: given, ..run }.scope(), arena);
+        parameters.extend(plan.hoisted.iter().map(|expr| evaluator.items(expr)));
+    }
+    Ok(parameters)
+}
+
+pub(crate) fn unbound(name: &str) -> Error {
+    let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
+    let what = if is_positional { format!("? number {name}") } else { format!("${name}") };
+    Error::invalid(format!("{what} has no value"))
+        .with_hint(format!("bind it first, as with --var {name}=VALUE"))
+}

@@ -1,0 +1,60 @@
+//! Turning a panic inside redb into an error. redb trusts its pages, and may panic on a damaged one.
+
+use std::cell::Cell;
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+
+use super::damaged;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Activity {
+    Outside,
+    InRedb,
+    /// redb has panicked, and the stack is unwinding.
+    Unwinding,
+}
+
+thread_local!(static ACTIVITY: Cell<Activity> = const { Cell::new(Activity::Outside) });
+
+/// Runs `call`, which uses redb, and reports a panic in it as damage.
+#[inline(always)]
+pub(super) fn catch_panic<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outer = ACTIVITY.replace(Activity::InRedb);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(call));
+    match (ACTIVITY.replace(outer), outcome) {
+        (_, Ok(result)) => result,
+        (Activity::Outside, Err(panic)) => panic::resume_unwind(panic),
+        (_, Err(_)) => Err(unreadable()),
+    }
+}
+
+/// Runs a caller's `callback` from within [`catch_panic`], which lets its panics pass.
+#[inline(always)]
+pub(super) fn outside_redb<T>(callback: impl FnOnce() -> T) -> T {
+    ACTIVITY.set(Activity::Outside);
+    let result = callback();
+    ACTIVITY.set(Activity::InRedb);
+    result
+}
+
+#[cold]
+fn unreadable() -> Error {
+    damaged("a page cannot be read")
+}
+
+/// Keeps the panics that become errors from being printed too, unless `NOSQLSH_SHOW_PANICS` is set.
+/// If redb panics again while it unwinds, which would abort, the process reports the damage and
+/// exits with status 1. This changes the whole process.
+pub fn silence_storage_panics() {
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| match ACTIVITY.get() {
+        _ if std::env::var_os("NOSQLSH_SHOW_PANICS").is_some() => print(panic),
+        Activity::Outside => print(panic),
+        Activity::InRedb => ACTIVITY.set(Activity::Unwinding),
+        Activity::Unwinding => {
+            let _ = writeln!(io::stderr(), "Error: {}; run verify", unreadable());
+            std::process::exit(1);
+        }
+    }));
+}

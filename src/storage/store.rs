@@ -1,0 +1,290 @@
+//! A database that threads share, and the handles on its file.
+//!
+//! Each transaction has a handle to itself, with its own page cache, so readers share no lock with
+//! each other or with the writer. A handle that keeps nobody out is kept for the next transaction.
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use redb::{CompactionMode, StorageBackend};
+
+use super::handle::{FileId, Handle, OpenMode, OpenOptions, Opener, Redb, file_id};
+use super::panics::catch_panic;
+use super::waiting::{WriterQueue, lock};
+use super::{Format, Transaction, Wait, failed};
+use crate::cancel::Canceller;
+use crate::error::{Error, ErrorKind, Result};
+
+/// Each reader beside the first has a page cache sized as for `memory / N`.
+const FURTHER_READER_SHARE: usize = 4;
+
+/// How long `compact` waits for other processes to close the file.
+const COMPACT_WAIT: Duration = Duration::from_secs(2);
+
+/// Where a database lives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// In a file, which is created on the first write.
+    File(PathBuf),
+    /// In memory, for as long as the database is not dropped.
+    Memory,
+}
+
+/// What a transaction may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// Read only.
+    Read,
+    /// Read and write.
+    Write,
+}
+
+/// The size of a file in bytes, before and after it was compacted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Compacted {
+    /// The size that it had.
+    pub before: u64,
+    /// The size that it has.
+    pub after: u64,
+}
+
+/// A database file, which is opened when it is needed.
+pub struct Store {
+    pub location: Location,
+    /// The file's path as of the store's creation, whatever the working folder is later.
+    path: Option<PathBuf>,
+    pub(super) options: OpenOptions,
+    pool: Mutex<Pool>,
+    writers: WriterQueue,
+}
+
+/// The handles that no transaction is using.
+#[derive(Default)]
+struct Pool {
+    readers: Vec<Handle>,
+    writer: Option<Handle>,
+    /// The file that they are on.
+    file: Option<FileId>,
+    has_opened_reader: bool,
+    in_memory: Option<Arc<redb::Database>>,
+}
+
+/// A handle that a transaction has borrowed and, for a write, its turn. Dropping it returns both.
+pub(super) struct Lease {
+    pub handle: Handle,
+    pub store: Arc<Store>,
+    access: Access,
+}
+
+impl Lease {
+    /// Whether I/O has failed, so that the handle is of no more use.
+    pub fn has_failed(&self) -> bool {
+        self.handle.disk().is_some_and(|disk| disk.raw.has_failed.load(Ordering::Relaxed))
+    }
+
+    /// Runs `begin`, whose waits for locks end as `wait` says. Later ones cannot be cancelled, as a
+    /// commit must not be.
+    #[inline]
+    fn begin<T>(&mut self, wait: &Wait, begin: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
+        self.handle.disk().into_iter().for_each(|disk| disk.set_wait(wait.clone(), false));
+        let begun = begin(&self.handle);
+        if let Some(disk) = self.handle.disk().filter(|_| self.access == Access::Write) {
+            disk.set_wait(Wait { canceller: Canceller::default(), ..wait.clone() }, false);
+        }
+        begun.inspect_err(|_| self.handle.is_shared = false)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let is_reusable = self.handle.is_shared && !self.has_failed() && !std::thread::panicking();
+        let (handle, mut pool) = (std::mem::take(&mut self.handle), lock(&self.store.pool));
+        match self.access {
+            _ if !is_reusable || handle.file.as_ref().map(|(_, id)| *id) != pool.file => {
+                drop(pool);
+                drop(handle);
+            }
+            Access::Read => pool.readers.push(handle),
+            Access::Write => pool.writer = Some(handle),
+        }
+        if self.access == Access::Write {
+            self.store.writers.leave();
+        }
+    }
+}
+
+impl Store {
+    /// A store at `location`. Nothing is opened yet.
+    pub fn new(location: Location, options: OpenOptions) -> Arc<Self> {
+        let path = match &location {
+            Location::File(path) => {
+                Some(std::path::absolute(path).unwrap_or_else(|_| path.clone()))
+            }
+            Location::Memory => None,
+        };
+        let (pool, writers) = Default::default();
+        Arc::new(Store { location, path, options, pool, writers })
+    }
+
+    fn opener<'o>(&'o self, wait: &'o Wait, checks_pages: bool) -> Option<Opener<'o>> {
+        let (path, options) = (self.path.as_deref()?, self.options.clone());
+        Some(Opener { path, options, wait, checks_pages })
+    }
+
+    /// Begins a transaction. A reader gets a snapshot at once, and a writer waits for its turn.
+    pub fn begin(self: &Arc<Self>, access: Access, wait: &Wait) -> Result<Transaction> {
+        let begun = match access {
+            Access::Read => self.begin_read(wait),
+            Access::Write => self.begin_write(wait),
+        };
+        begun.map_err(|error| self.name_file(error))
+    }
+
+    fn begin_read(self: &Arc<Self>, wait: &Wait) -> Result<Transaction> {
+        let idle = lock(&self.pool).readers.pop();
+        let handle = idle.map_or_else(|| self.open_reader(wait), Ok)?;
+        let mut lease = Lease { handle, store: Arc::clone(self), access: Access::Read };
+        let snapshot = lease.begin(wait, Handle::begin_read)?;
+        Transaction::read(snapshot, lease)
+    }
+
+    fn open_reader(&self, wait: &Wait) -> Result<Handle> {
+        let Some(mut opener) = self.opener(wait, false) else { return self.open_in_memory() };
+        if std::mem::replace(&mut lock(&self.pool).has_opened_reader, true) {
+            opener.options.memory /= FURTHER_READER_SHARE;
+        }
+        opener.reader().inspect(|handle| self.follow(handle.file.as_ref().map(|(_, id)| *id)))
+    }
+
+    fn open_in_memory(&self) -> Result<Handle> {
+        let redb = match &mut lock(&self.pool).in_memory {
+            Some(redb) => Arc::clone(redb),
+            none => Arc::clone(none.insert(self.options.create_in_memory()?.into())),
+        };
+        Ok(Handle {
+            redb: Redb::InMemory(redb),
+            file: None,
+            is_shared: true,
+            tables: Default::default(),
+        })
+    }
+
+    /// Waits for this thread's turn to write.
+    fn take_turn(self: &Arc<Self>, wait: &Wait) -> Result<Lease> {
+        self.writers.enter(wait)?;
+        Ok(Lease { handle: Handle::default(), store: Arc::clone(self), access: Access::Write })
+    }
+
+    fn begin_write(self: &Arc<Self>, wait: &Wait) -> Result<Transaction> {
+        let mut lease = self.take_turn(wait)?;
+        if let Some(path) = &self.path {
+            self.follow(path.metadata().ok().map(|metadata| file_id(&metadata)));
+        }
+        let idle = lock(&self.pool).writer.take();
+        lease.handle = idle.map_or_else(|| self.open_writer(wait), Ok)?;
+        let inner = lease.begin(wait, |handle| {
+            catch_panic(|| match &handle.redb {
+                Redb::Writable(redb) => redb.begin_write().map_err(failed),
+                Redb::InMemory(redb) => redb.begin_write().map_err(failed),
+                _ => Err(super::transaction::not_writable()),
+            })
+        })?;
+        Transaction::write(inner, lease, &wait.canceller)
+    }
+
+    fn open_writer(self: &Arc<Self>, wait: &Wait) -> Result<Handle> {
+        let Some(mut opener) = self.opener(wait, false) else { return self.open_in_memory() };
+        let (handle, format) = wait.until(|| {
+            let format = self.begin_read(wait)?.format();
+            // The upgrade gives every row a good checksum, which a damaged one must not get.
+            opener.checks_pages = format == Format::Version1;
+            let mode =
+                if format == Format::Current { OpenMode::Shared } else { OpenMode::Exclusive };
+            Ok(opener.open(mode(Access::Write))?.ok().map(|handle| (handle, format)))
+        })?;
+        if let Some((disk, id)) = &handle.file {
+            self.follow(Some(*id));
+            if format == Format::Blank {
+                disk.raw.sync_folder(opener.path).map_err(failed)?;
+            }
+        }
+        Ok(handle)
+    }
+
+    /// Closes the idle handles if the path has come to name another file, or none.
+    fn follow(&self, file: Option<FileId>) {
+        if std::mem::replace(&mut lock(&self.pool).file, file) != file {
+            self.close_idle_handles();
+        }
+    }
+
+    /// Closes the file, as far as no transaction is using it.
+    pub fn close_idle_handles(&self) {
+        let mut pool = lock(&self.pool);
+        let handles = (std::mem::take(&mut pool.readers), pool.writer.take());
+        pool.has_opened_reader &= handles.0.is_empty();
+        drop(pool);
+        drop(handles);
+    }
+
+    /// Fails unless each page in use has its checksum.
+    pub fn check_pages(&self, wait: &Wait) -> Result<()> {
+        let Some(opener) = self.opener(wait, true).filter(|it| it.path.exists()) else {
+            return Ok(());
+        };
+        let check = || {
+            let header = opener.header()?;
+            match opener.open(OpenMode::UnlockedOverlay) {
+                // A commit came between. Beside writers, redb checks all but its own bookkeeping.
+                Err(_) if opener.header()? != header => opener.reader().map(drop),
+                checked => checked.map(drop),
+            }
+        };
+        check().map_err(|error| self.name_file(error))
+    }
+
+    /// Checks and packs the pages, and cuts the free ones off the file.
+    pub fn compact(self: &Arc<Self>, wait: &Wait) -> Result<Compacted> {
+        let is_blank = self.begin(Access::Read, wait)?.format() == Format::Blank;
+        let wait = &Wait { timeout: wait.timeout.min(COMPACT_WAIT), ..wait.clone() };
+        let Some(opener) = self.opener(wait, true).filter(|_| !is_blank) else {
+            return Ok(Compacted::default());
+        };
+        let compact = || {
+            let mut lease = self.take_turn(wait)?;
+            lease.handle = wait.until(|| {
+                self.close_idle_handles();
+                Ok(opener.open(OpenMode::Exclusive(Access::Write))?.ok())
+            })?;
+            let Handle { redb: Redb::Writable(redb), file: Some((disk, _)), .. } =
+                &mut lease.handle
+            else {
+                return Ok(Compacted::default());
+            };
+            let (disk, before) = (disk.clone(), disk.len().map_err(failed)?);
+            disk.set_wait(wait.clone(), true);
+            catch_panic(|| redb.compact(CompactionMode::Maximum).map_err(failed))?;
+            drop(lease);
+            Ok(Compacted { before, after: disk.len().map_err(failed)? })
+        };
+        compact().map_err(|error: Error| match error.kind() {
+            ErrorKind::Busy => {
+                let message = "compact needs the file alone, and something else has it open";
+                self.name_file(Error::new(ErrorKind::Busy, message)).with_hint(
+                    "stop the server or script that uses it, or make a packed copy with backup",
+                )
+            }
+            _ => self.name_file(error),
+        })
+    }
+
+    /// Puts the file's name before the message of `error`, unless it is there.
+    pub fn name_file(&self, error: Error) -> Error {
+        let Location::File(path) = &self.location else { return error };
+        let name = path.display().to_string();
+        let is_named = error.message().strip_prefix(&name).is_some_and(|it| it.starts_with(": "));
+        if is_named || error.kind() == ErrorKind::Cancelled { error } else { error.within(name) }
+    }
+}
