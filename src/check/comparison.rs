@@ -127,28 +127,31 @@ impl Checker<'_> {
     }
 
     fn note_if_never_true(&mut self, comparison: Comparison, left: &Expr, right: &Expr) {
-        let describe = |expr: &Expr| match &expr.op {
-            Op::Column(_, column) => format!("{} ({})", column.field.name, expr.ty.item),
-            _ => format!("a value of type {}", expr.ty.item),
-        };
-        let is_null = |expr: &Expr| expr.as_constant() == Some(Value::JsonNull);
-        let typed = [(left, right), (right, left)]
-            .into_iter()
-            .find(|(typed, other)| is_null(other) && !typed.ty.item.is_wildcard());
-        let note = match typed {
-            Some((typed, _)) if comparison != Comparison::NotEqual => format!(
-                "comparing {} with null is never true, as null is JSON's null; use IS NULL",
-                describe(typed)
-            ),
-            None if !are_comparable(&left.ty.item, &right.ty.item) => {
-                format!("comparing {} with {} is never true", describe(left), describe(right))
-            }
-            _ => return,
-        };
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
+        let note = why_never_true(comparison, left, right);
+        self.notes.extend(note.filter(|note| !self.notes.contains(note)));
     }
+}
+
+/// Why the types of its operands keep a comparison from ever being true, if they do.
+pub fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Option<String> {
+    let describe = |expr: &Expr| match &expr.op {
+        Op::Column(_, column) => format!("{} ({})", column.field.name, expr.ty.item),
+        _ => format!("a value of type {}", expr.ty.item),
+    };
+    let is_null = |expr: &Expr| expr.as_constant() == Some(Value::JsonNull);
+    let typed = [(left, right), (right, left)]
+        .into_iter()
+        .find(|(typed, other)| is_null(other) && !typed.ty.item.is_wildcard());
+    Some(match typed {
+        Some((typed, _)) if comparison != Comparison::NotEqual => format!(
+            "comparing {} with null is never true, as null is JSON's null; use IS NULL",
+            describe(typed)
+        ),
+        None if !are_comparable(&left.ty.item, &right.ty.item) => {
+            format!("comparing {} with {} is never true", describe(left), describe(right))
+        }
+        _ => return None,
+    })
 }
 
 /// What a value must be in order to be looked up in `column`.

@@ -16,6 +16,7 @@ mod statement;
 mod typed;
 mod update;
 
+pub use comparison::why_never_true;
 pub use from::joined_sources;
 pub use scope::{Environment, Liftable};
 pub use statement::*;

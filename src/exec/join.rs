@@ -147,6 +147,9 @@ impl<'s> Joiner<'s> {
         if !self.run.is_live(row.body) {
             return Ok(());
         }
+        if let Some(counter) = &self.pipeline.rows_read {
+            counter.add(1);
+        }
         let near = [None, Some(row)];
         let rows = match self.pipeline.source {
             source @ 0..=1 => &near[1 - source..],
@@ -220,6 +223,10 @@ impl<'s> Joiner<'s> {
             &mut |scope, arena, output| self.stages(rest, scope, arena, output);
         match stage {
             Stage::Filter(_) => next(scope, arena, output),
+            Stage::Count(counter) => {
+                counter.add(1);
+                next(scope, arena, output)
+            }
             Stage::Invariants(depth, exprs) => {
                 let invariants = RowInvariants::new(*depth, exprs, scope, arena);
                 next(Scope { invariants: Some(&invariants), ..scope }, arena, output)

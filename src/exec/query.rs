@@ -29,6 +29,7 @@ pub(super) fn run(
         && query.pipeline.only_counts
         && let Some(count) = stored_count(&query.pipeline, run, transaction)?
     {
+        query.counters.iter().for_each(|counters| counters.groups.add(1));
         let slots = vec![Value::Long(count as i64); grouping.aggregates.len()];
         return deliver(query, run, sink, |projector, _, consume| {
             let (arena, mut batch) = (Arena::new(), Batch::default());
@@ -76,6 +77,7 @@ fn deliver<Rows: Sync>(
     let budget = || run.budget.shared_by(operators);
     let mut distinct = query.distinct.then(|| Distinct::new(budget()));
     let mut after_sort = |record: Record<'_>| {
+        query.counters.iter().for_each(|counters| counters.sorted.add(1));
         let is_new = distinct.as_mut().map_or(Ok(true), |it| it.is_new(record.payload))?;
         if is_new { window.take(columns, record.payload, sink) } else { Ok(()) }
     };
@@ -102,6 +104,10 @@ fn deliver<Rows: Sync>(
         distinct
             .map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(columns, row, sink)))
     }))?;
+    if let Some(counters) = &query.counters {
+        counters.distinct.add((offset - window.skip + window.returned) as u64);
+        counters.returned.add(window.returned as u64);
+    }
     Ok(window.returned as u64)
 }
 
@@ -119,6 +125,7 @@ fn results<Rows: Sync>(
     };
     let (mut arena, mut batch) = (Arena::new(), Batch::default());
     let mut each_group = |group: &super::group::Group<'_>| {
+        projector.query.counters.iter().for_each(|counters| counters.groups.add(1));
         arena.reset();
         batch.clear();
         let scope = Scope { slots: group.slots(run.arithmetic, &arena)?, ..run.scope() };

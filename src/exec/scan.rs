@@ -131,7 +131,9 @@ pub(super) fn stored_count(
         return Ok(None);
     }
     let rows = transaction.open(&pipeline.trees[pipeline.source])?;
-    transaction.tree(rows).count().map(Some)
+    let count = transaction.tree(rows).count()?;
+    pipeline.rows_read.iter().for_each(|counter| counter.add(count));
+    Ok(Some(count))
 }
 
 fn key_range(record: Record<'_>) -> KeyRange {

@@ -35,6 +35,14 @@ pub struct Access {
     pub fetch: Fetch,
 }
 
+impl Access {
+    /// How many of the first parts are limited to some values or to a range.
+    pub fn narrowed_parts(&self) -> usize {
+        let has_range = self.low.is_some() || self.high.is_some() || !self.near.is_empty();
+        self.equal.len() + usize::from(has_range)
+    }
+}
+
 /// One end of a range.
 #[derive(Debug)]
 pub struct Bound {

@@ -1,32 +1,57 @@
 //! A plan in words: one line for each thing that happens, in order.
 
-use super::{Access, Fetch, Pipeline, Plan, Query, Stage, Work};
+use super::{Access, Counter, Fetch, Pipeline, Plan, Query, Stage, Work};
 use crate::check::{Expr, Relative, Source};
 use crate::error::Span;
 
-/// Describes the plan that was made of the statement `text`.
+/// One thing that a plan does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// What it is, in words.
+    pub text: String,
+    /// The rows that it has passed on, if the plan [counts](Plan::add_counters) them here.
+    pub rows: Option<u64>,
+}
+
+/// Describes the plan that was made of the statement `text`, and its reach on a cluster.
 pub fn explain(plan: &Plan, text: &str) -> String {
-    let mut writer = Writer { text, lines: Vec::new() };
+    let lines = steps(plan, text).into_iter().map(|step| step.text);
+    lines.chain([plan.reach.to_string()]).collect::<Vec<_>>().join("\n")
+}
+
+/// The steps of the plan that was made of the statement `text`.
+pub fn steps(plan: &Plan, text: &str) -> Vec<Step> {
+    let mut writer = Writer { text, steps: Vec::new() };
     match &plan.work {
         Work::Query(query) => writer.query(query),
-        Work::Insert(trees, _) => {
-            writer.lines.push(format!("write one row of {}", trees.table.name))
-        }
+        Work::Insert(trees, _) => writer.step(format!("write one row of {}", trees.table.name)),
         Work::Modify(modification) => {
             writer.pipeline(&modification.pipeline);
             let verb = if modification.update.is_some() { "update" } else { "delete" };
-            writer.lines.push(format!("{verb} these rows"));
+            let rows = writer.steps.last().and_then(|step| step.rows);
+            writer.steps.push(Step { text: format!("{verb} these rows"), rows });
         }
     }
-    writer.lines.join("\n")
+    writer.steps
 }
 
 struct Writer<'t> {
     text: &'t str,
-    lines: Vec<String>,
+    steps: Vec<Step>,
 }
 
 impl Writer<'_> {
+    fn step(&mut self, text: String) {
+        self.steps.push(Step { text, rows: None });
+    }
+
+    /// Gives the last step its count.
+    fn count(&mut self, counter: Option<&Counter>) {
+        if let Some(step) = self.steps.last_mut() {
+            step.rows = counter.map(Counter::get);
+        }
+    }
+
     fn written(&self, span: Span) -> String {
         let text = self.text.get(span.start..span.end).unwrap_or_default();
         text.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -45,39 +70,49 @@ impl Writer<'_> {
 
     fn query(&mut self, query: &Query) {
         self.pipeline(&query.pipeline);
+        let counters = query.counters.as_deref();
         if let Some(grouping) = &query.grouping {
             let how = if query.pipeline.access.is_ordered { ", as the rows come" } else { "" };
-            self.lines.push(match &grouping.keys[..] {
+            self.step(match &grouping.keys[..] {
                 [] if query.needs_one_value => "take the first value".to_owned(),
                 [] => "aggregate all rows".to_owned(),
                 keys => format!("group by {}{how}", self.list(keys, ", ")),
             });
+            self.count(counters.map(|it| &it.groups));
         }
         if !query.order.is_empty() {
             let key = |(expr, direction): &(Expr, crate::value::ordered::Direction)| {
                 self.written(expr.span) + if direction.descending { " DESC" } else { "" }
             };
             let keys: Vec<_> = query.order.iter().map(key).collect();
-            self.lines.push(format!("sort by {}", keys.join(", ")));
+            self.step(format!("sort by {}", keys.join(", ")));
+            self.count(counters.map(|it| &it.sorted));
         }
-        self.lines.extend(query.distinct.then(|| "drop repeated rows".to_owned()));
-        self.lines.extend(query.offset.as_ref().map(|it| format!("skip {}", self.value(it))));
-        self.lines.extend(query.limit.as_ref().map(|it| format!("stop after {}", self.value(it))));
+        if query.distinct {
+            self.step("drop repeated rows".to_owned());
+            self.count(counters.map(|it| &it.distinct));
+        }
+        for (words, count) in [("skip", &query.offset), ("stop after", &query.limit)] {
+            if let Some(count) = count {
+                self.step(format!("{words} {}", self.value(count)));
+                self.count(counters.map(|it| &it.returned));
+            }
+        }
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline) {
         let sources = &pipeline.sources;
-        self.lines
-            .push(format!("read {}", self.access(&sources[pipeline.source], &pipeline.access)));
+        self.step(format!("read {}", self.access(&sources[pipeline.source], &pipeline.access)));
+        self.count(pipeline.rows_read.as_ref());
         for stage in &pipeline.stages {
             match stage {
                 Stage::Filter(all) => {
                     let mut all = Vec::from_iter(all);
                     all.sort_by_key(|condition| condition.span.start);
-                    self.lines.push(format!("keep if {}", self.list(all, " AND ")));
+                    self.step(format!("keep if {}", self.list(all, " AND ")));
                 }
                 Stage::Join(source, access) => {
-                    self.lines.push(format!("join {}", self.access(&sources[*source], access)));
+                    self.step(format!("join {}", self.access(&sources[*source], access)));
                 }
                 Stage::Merge { source, other, columns } => {
                     let [table, other] = [source, other].map(|it| &sources[*it].table);
@@ -86,7 +121,7 @@ impl Writer<'_> {
                         .take(*columns)
                         .map(|it| it.field.name.as_str())
                         .collect();
-                    self.lines.push(format!(
+                    self.step(format!(
                         "join {} to {} on {}",
                         table.name,
                         other.name,
@@ -100,8 +135,9 @@ impl Writer<'_> {
                     self.relatives("descendant", relatives, sources)
                 }
                 Stage::Invariants(..) => {}
+                Stage::Count(counter) => self.count(Some(counter)),
                 Stage::Unnest(name, domain) => {
-                    self.lines.push(format!("for each {name} in {}", self.written(domain.span)));
+                    self.step(format!("for each {name} in {}", self.written(domain.span)));
                 }
             }
         }
@@ -114,7 +150,7 @@ impl Writer<'_> {
             } else {
                 format!(" on {}", self.list(on, " AND "))
             };
-            self.lines.push(format!("outer join {kind} {}{on}", sources[*source].table.name));
+            self.step(format!("outer join {kind} {}{on}", sources[*source].table.name));
             self.relatives(kind, descendants, sources);
         }
     }

@@ -79,7 +79,7 @@ impl Hoister {
                     self.all_in_loop([domain], depth);
                     self.slots.push(depth + 1);
                 }
-                Stage::Invariants(..) => {}
+                Stage::Invariants(..) | Stage::Count(_) => {}
             }
             if !matches!(stage, Stage::Filter(_) | Stage::Ancestor(..)) {
                 loop_starts.push(position);

@@ -4,7 +4,9 @@
 //! cannot be wrong by matching too much. A run skips only those that its keys prove.
 
 mod access;
+pub mod advice;
 mod batch;
+mod counters;
 mod disjunction;
 mod explain;
 mod hoist;
@@ -20,7 +22,8 @@ mod unnest_hint;
 use std::sync::Arc;
 
 pub use access::{Access, Bound, Fetch};
-pub use explain::explain;
+pub use counters::{Counter, ResultCounters};
+pub use explain::{Step, explain, steps};
 pub use pipeline::{Pipeline, Stage};
 pub use query::Query;
 pub use sdk::check_for_sdk;
@@ -35,6 +38,7 @@ use crate::eval::{Evaluator, Scope};
 use crate::schema::Table;
 use crate::value::{Arena, Arithmetic};
 use access::Wishes;
+use advice::Reach;
 use hoist::Hoister;
 
 /// A statement that is ready to run.
@@ -46,8 +50,21 @@ pub struct Plan {
     pub parameters: Vec<Parameter>,
     /// Its further parameters: what is computed once rather than for each row.
     pub hoisted: Vec<Expr>,
+    /// Where a cluster would run it.
+    pub reach: Reach,
     /// Remarks for the user.
     pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// How it finds its rows. An INSERT finds none.
+    pub fn pipeline(&self) -> Option<&Pipeline> {
+        match &self.work {
+            Work::Query(query) => Some(&query.pipeline),
+            Work::Modify(modification) => Some(&modification.pipeline),
+            Work::Insert(..) => None,
+        }
+    }
 }
 
 /// What a plan does.
@@ -94,6 +111,7 @@ impl Trees {
 
 /// Plans a statement. Without `use_keys`, it reads every row of its first table.
 pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
+    let reach = Reach::of(&checked);
     let Checked { statement, parameters, prechecks, notes } = checked;
     let prechecks = convert_constants(prechecks)?;
     let mut hoister = Hoister::after(parameters.len());
@@ -124,7 +142,7 @@ pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
             Work::Modify(delete)
         }
     };
-    Ok(Plan { work, parameters, hoisted: hoister.finish(), notes })
+    Ok(Plan { work, parameters, hoisted: hoister.finish(), reach, notes })
 }
 
 /// The part of a plan that UPDATE and DELETE share.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::access::{Access, Chooser, Wishes};
 use super::predicates::{Predicate, predicates};
-use super::{disjunction, join_order, proof};
+use super::{Counter, disjunction, join_order, proof};
 use crate::check::{Expr, Op, Relative, Selection, Source, Target, joined_sources};
 use crate::codec;
 use crate::error::Result;
@@ -33,6 +33,8 @@ pub struct Pipeline {
     pub prechecks: Vec<Expr>,
     /// Whether nothing is computed from the rows that pass all stages.
     pub only_counts: bool,
+    /// Counts the rows of the first source, for `explain analyze`.
+    pub rows_read: Option<Counter>,
 }
 
 /// One step of a [`Pipeline`]. It passes none, one or many combinations on for each that it gets.
@@ -59,6 +61,8 @@ pub enum Stage {
     Unnest(String, Expr),
     /// Keeps these values, which vary with the loop at this depth, for the loops that follow.
     Invariants(usize, Vec<Expr>),
+    /// Counts what passes, for `explain analyze`.
+    Count(Counter),
 }
 
 /// What is known at some point of a pipeline.
@@ -167,6 +171,7 @@ impl Pipeline {
             narrowing,
             prechecks: Vec::new(),
             only_counts: false,
+            rows_read: None,
         })
     }
 
@@ -187,6 +192,7 @@ impl Pipeline {
             narrowing: Vec::new(),
             prechecks: Vec::new(),
             only_counts: false,
+            rows_read: None,
         }
     }
 

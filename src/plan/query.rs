@@ -2,7 +2,7 @@
 
 use super::access::{Wishes, covering_field};
 use super::hoist::Hoister;
-use super::{Fetch, Pipeline, join_order, unnest_hint};
+use super::{Fetch, Pipeline, ResultCounters, join_order, unnest_hint};
 use crate::check::{Expr, Grouping, Op, Projection, Select};
 use crate::error::Result;
 use crate::functions::Aggregate;
@@ -29,6 +29,8 @@ pub struct Query<Rows = Pipeline> {
     pub limit: Option<Expr>,
     /// OFFSET.
     pub offset: Option<Expr>,
+    /// Counts its results at each step, for `explain analyze`.
+    pub counters: Option<Box<ResultCounters>>,
 }
 
 pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Result<Query> {
@@ -90,7 +92,17 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
         pipeline.conditions_mut().chain(results).for_each(|expr| read_from_index(expr, fields));
     }
     hoister.pipeline(&mut pipeline, per_row);
-    Ok(Query { pipeline, grouping, needs_one_value, projection, order, distinct, limit, offset })
+    Ok(Query {
+        pipeline,
+        grouping,
+        needs_one_value,
+        projection,
+        order,
+        distinct,
+        limit,
+        offset,
+        counters: None,
+    })
 }
 
 /// The order in which the best row comes first, if all that is asked is one `min` or `max`.

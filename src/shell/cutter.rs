@@ -71,7 +71,12 @@ impl Cutter {
         let command = Command::starting(piece);
         let (length, next) = match command {
             Some(command) if command.ending == Ending::Line => self.line(piece, command, at_end),
-            _ => show_line(piece).or_else(|| self.statement(piece, at_end)),
+            Some(_) => {
+                let inner = inner_statement(piece, at_end)?;
+                let (length, next) = self.statement(&piece[inner..], at_end)?;
+                Some((inner + length, inner + next))
+            }
+            None => show_line(piece).or_else(|| self.statement(piece, at_end)),
         }?;
         self.reset();
         Some(Piece { start, end: start + length, next: start + next, command })
@@ -158,6 +163,22 @@ pub(super) fn is_sql_verb(word: &str) -> bool {
     SQL_VERBS.iter().any(|verb| verb.eq_ignore_ascii_case(word))
 }
 
+/// Where the statement starts in a command that holds one; `None` until that can be told. The
+/// splitter must see that start, since the semicolons after DECLARE end nothing.
+fn inner_statement(command: &str, at_end: bool) -> Option<usize> {
+    let mut rest = command;
+    loop {
+        let word = first_word(rest);
+        if word.len() == rest.len() && !at_end {
+            return None;
+        }
+        if !["explain", "analyze", "show", "query"].iter().any(|it| it.eq_ignore_ascii_case(word)) {
+            return Some(command.len() - rest.len());
+        }
+        rest = rest[word.len()..].trim_start();
+    }
+}
+
 /// SHOW needs no semicolon if it is complete on its first line.
 #[inline]
 fn show_line(text: &str) -> Option<Lengths> {
@@ -241,6 +262,16 @@ mod tests {
     }
 
     #[test]
+    fn an_explained_statement_keeps_its_declarations() {
+        let statements = [
+            "explain DECLARE $a LONG; $b LONG; SELECT $a FROM t",
+            "show query\ndeclare $a LONG; SELECT $a FROM t",
+            "explain",
+        ];
+        assert_eq!(pieces(&statements.join(";"), Manner::Stream, 1), statements);
+    }
+
+    #[test]
     fn a_blank_line_ends_only_what_is_complete_and_followed_by_a_start() {
         let statements = [
             "DELETE FROM t\n\nWHERE k = 1",
@@ -260,7 +291,7 @@ mod tests {
 
         #[test]
         fn pieces_do_not_depend_on_how_text_arrives(
-            text in r#"(mode|put|-table|show|tables|ddl|query|DROP TABLE t|é|[ \n;'"{}#\\=]|/\*|\*/| |\n){0,30}"#,
+            text in r#"(mode|put|-table|explain |analyze|declare \$a long|show|tables|ddl|query|DROP TABLE t|é|[ \n;'"{}#\\=]|/\*|\*/| |\n){0,30}"#,
             manner in prop::sample::select(vec![Manner::Stream, Manner::File]),
             step in 1..5usize,
         ) {

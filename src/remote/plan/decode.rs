@@ -271,6 +271,7 @@ impl Step {
         let fields = names.into_iter().map(|name| Field::new(name, Type::Any)).collect();
         let query = Query {
             needs_one_value: false,
+            counters: None,
             pipeline: Fed { is_ordered: false },
             grouping: None,
             projection: Projection { fields, values },

@@ -22,24 +22,30 @@ CREATE INDEX by_place ON t (j.at AS POINT);
 explain SELECT * FROM t WHERE s IN (1, 2) AND k BETWEEN 1 AND 5 ORDER BY s DESC, k DESC;
 --> read t by primary key, in reverse order: s in (1, 2), k >= 1, k <= 5
 --> keep if s IN (1, 2) AND k BETWEEN 1 AND 5
+--> on a cluster: all shards
 explain SELECT name, count(*) FROM t GROUP BY name;
 --> read t from index by_name alone, in order
 --> group by name, as the rows come
+--> on a cluster: all shards
 explain SELECT m FROM t WHERE upper(name) = "BOB";
 --> read t from index by_upper: upper(name) = "BOB"
 --> keep if upper(name) = "BOB"
+--> on a cluster: all shards
 explain SELECT k FROM t t WHERE t.m.x > 0;
 --> read t from index by_entry: m.keys() = "x", m.values() > 0
 --> keep if t.m.x > 0
+--> on a cluster: all shards
 explain SELECT k FROM t t WHERE EXISTS t.j.items[$element.a = 1 AND $element.b = 1];
 --> read t from index by_item: j.items[].a = 1, j.items[].b = 1
 --> keep if EXISTS t.j.items[$element.a = 1 AND $element.b = 1]
+--> on a cluster: all shards
 SELECT k FROM t t WHERE EXISTS t.j.items[$element.a = 1 AND $element.b = 1];
 --> {"k":2}
 --> 1 row returned
 explain SELECT k FROM t t WHERE t.j.items.a =any 1 AND t.j.items.b =any 1;
 --> read t from index by_item: j.items[].a = 1
 --> keep if t.j.items.a =any 1 AND t.j.items.b =any 1
+--> on a cluster: all shards
 SELECT k FROM t t WHERE t.j.items.a =any 1 AND t.j.items.b =any 1;
 --> {"k":1}
 --> {"k":2}
@@ -48,14 +54,17 @@ explain SELECT /*+ FORCE_PRIMARY_INDEX(t) */ k FROM t WHERE name = "bob" ORDER B
 --> read all of t
 --> keep if name = "bob"
 --> sort by name
+--> on a cluster: all shards
 explain DELETE FROM t t WHERE t.j.n = 1;
 --> read t from index by_n: j.n = 1
 --> keep if t.j.n = 1
 --> delete these rows
+--> on a cluster: all shards
 explain SELECT k FROM t t WHERE geo_near(t.j.at, {"type": "point", "coordinates": [180, 0]}, 20000);
 --> read t from index by_place: j.at near the given place
 --> keep if geo_near(t.j.at, {"type": "point", "coordinates": [180, 0]}, 20000)
 --> sort by geo_near(t.j.at, {"type": "point", "coordinates": [180, 0]}, 20000)
+--> on a cluster: all shards
 SELECT k FROM t t WHERE geo_near(t.j.at, {"type": "point", "coordinates": [180, 0]}, 20000);
 --> {"k":2}
 --> {"k":1}

@@ -49,6 +49,7 @@ explain SELECT name, v FROM p, p.c c WHERE p.a = c.a AND c.a = 1 AND c.b > 1;
 --> read p.c by primary key: a = 1, b > 1
 --> keep if c.a = 1 AND c.b > 1
 --> join p to p.c on a
+--> on a cluster: one shard key
 SELECT x.b AS low, y.b AS high FROM p.c x, p.c y WHERE x.a = y.a AND y.b > x.b;
 --> {"low":1,"high":2}
 --> 1 row returned
@@ -84,6 +85,7 @@ explain SELECT name, v FROM p, p.c c WHERE p.a = c.a AND v > 10;
 --> read all of p.c
 --> keep if v > 10
 --> join p to p.c on a
+--> on a cluster: all shards
 UPDATE p.c SET v = p_c.v WHERE a = 1;
 --> Error handling command UPDATE p.c SET v = p_c.v WHERE a = 1: Error: at (1, 19) no table here has the alias p_c
 -->   |

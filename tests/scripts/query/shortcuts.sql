@@ -24,6 +24,7 @@ INSERT INTO t VALUES (4, "a", 7); INSERT INTO t.c VALUES (1, 1);
 explain SELECT max(name) FROM t;
 --> read t from index by_name alone, in reverse order
 --> take the first value
+--> on a cluster: all shards
 SELECT max(name) AS name FROM t;
 --> {"name":"b"}
 --> 1 row returned
@@ -99,6 +100,7 @@ explain SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.w > 0;
 --> read all of p.c
 --> keep if c.w > 0
 --> join p to p.c on id
+--> on a cluster: all shards
 SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND 10 / c.w > 0;
 --> {"w":5}
 --> 1 row returned
@@ -110,6 +112,7 @@ explain SELECT c.w FROM p p, p.c c WHERE p.id = c.id AND c.j.x = 1;
 --> read p.c from index by_x: j.x = 1
 --> join p to p.c on id
 --> keep if c.j.x = 1
+--> on a cluster: all shards
 DELETE FROM p;
 --> {"numRowsDeleted":1}
 --> 1 row returned

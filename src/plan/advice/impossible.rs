@@ -1,0 +1,191 @@
+//! Paths that yield nothing, and conditions that are never true, whatever the rows are.
+
+use super::{Rule, Warning, known_value};
+use crate::check::{Checked, Expr, Op, Reading, Relative, Selection, Statement, why_never_true};
+use crate::error::closest;
+use crate::plan::key_path::{KeyPath, Variables};
+use crate::schema::IndexedAs;
+use crate::value::compare::{Comparison, are_comparable};
+use crate::value::{OwnedValue, Type, Value};
+
+/// The comparisons of one AND that are tried against each other.
+const COMPARED: usize = 64;
+
+pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning> {
+    let mut finder = Finder { selection, found: Vec::new() };
+    finder.conjunction(&selection.conditions);
+    selection.variables.iter().for_each(|(_, domain)| finder.visit(domain));
+    for target in &selection.targets {
+        finder.relatives(&target.ancestors);
+        finder.relatives(&target.descendants);
+    }
+    match &checked.statement {
+        Statement::Select(select) => {
+            let groups = select.grouping.iter().flat_map(|grouping| {
+                grouping.keys.iter().chain(grouping.aggregates.iter().flat_map(|it| &it.1))
+            });
+            let order = select.order.iter().map(|(expr, _)| expr);
+            select
+                .projection
+                .values
+                .iter()
+                .chain(groups)
+                .chain(order)
+                .for_each(|it| finder.visit(it));
+        }
+        Statement::Update(update) => {
+            let operands = update.clauses.iter().flat_map(|clause| clause.action.operands());
+            operands.for_each(|operand| finder.visit(operand));
+        }
+        Statement::Insert(_) | Statement::Delete(_) => {}
+    }
+    // BETWEEN is two comparisons.
+    finder.found.dedup_by_key(|warning| warning.span);
+    finder.found
+}
+
+struct Finder<'f> {
+    selection: &'f Selection,
+    found: Vec<Warning>,
+}
+
+impl Finder<'_> {
+    fn relatives(&mut self, relatives: &[Relative]) {
+        for relative in relatives {
+            self.conjunction(&relative.on);
+            self.relatives(&relative.descendants);
+        }
+    }
+
+    fn conjunction(&mut self, conditions: &[Expr]) {
+        conditions.iter().for_each(|condition| self.visit(condition));
+        let bounds: Vec<_> = conditions.iter().filter_map(Bound::of).take(COMPARED).collect();
+        let conflict = bounds.iter().enumerate().find_map(|(position, later)| {
+            let mut earlier = bounds[..position].iter();
+            Some((earlier.find(|it| it.excludes(later) || later.excludes(it))?, later))
+        });
+        self.found.extend(conflict.map(|(earlier, later)| {
+            let [first, second] = [earlier, later].map(Bound::text);
+            never(format!("no value is both {first} and {second}")).at(later.subject.span)
+        }));
+    }
+
+    fn visit(&mut self, expr: &Expr) {
+        let known = self.found.len();
+        match (&expr.op, &expr.args[..]) {
+            (Op::And, parts) => self.conjunction(parts),
+            // IS NOT NULL may be needless, but it does match.
+            (Op::Not, [Expr { op: Op::IsNull, args, .. }]) => {
+                args.iter().for_each(|arg| self.visit(arg))
+            }
+            (_, args) => args.iter().for_each(|arg| self.visit(arg)),
+        }
+        if self.found.len() == known {
+            self.found.extend(self.fault(expr).map(|warning| warning.at(expr.span)));
+        }
+    }
+
+    fn fault(&self, expr: &Expr) -> Option<Warning> {
+        match (&expr.op, &expr.args[..]) {
+            (op, [input, ..]) if op.is_step() && expr.ty.item == Type::Empty => {
+                let ty = &input.ty.item;
+                (*ty != Type::Empty).then(|| {
+                    never(format!(
+                        "this path yields nothing, as a value of type {ty} has no fields"
+                    ))
+                })
+            }
+            (Op::Compare(comparison) | Op::CompareAny(comparison), [left, right]) => self
+                .mismatch(*comparison, left, right)
+                .or_else(|| self.mismatch(comparison.swapped(), right, left)),
+            (Op::In(1), [subject, candidates @ ..]) => {
+                candidates.iter().find_map(|it| self.mismatch(Comparison::Equal, subject, it))
+            }
+            (Op::IsNull, [Expr { op: Op::Column(source, column), .. }]) => {
+                // An outer join does give NULL for a row that is missing.
+                let is_there = self.selection.targets.iter().any(|it| it.source == *source);
+                (is_there && !column.field.nullable)
+                    .then(|| never(format!("{} is never NULL", column.field.name)))
+            }
+            _ => None,
+        }
+    }
+
+    fn mismatch(&self, comparison: Comparison, subject: &Expr, value: &Expr) -> Option<Warning> {
+        let written = value.as_written();
+        if let Some(reason) = why_never_true(comparison, subject.as_written(), written) {
+            return Some(never(reason));
+        }
+        if let (Op::Comparand(Reading::As(Type::Enum(symbols))), Some(Value::String(text))) =
+            (&value.op, written.as_constant())
+        {
+            let warning = || Warning {
+                hint: closest(text, symbols.iter()).map(|it| format!("did you mean {it}?")),
+                ..never(format!("{} is not a symbol of {}", Value::String(text), subject.ty.item))
+            };
+            return (!symbols.iter().any(|symbol| symbol == text)).then(warning);
+        }
+        // An index refuses rows with another type than it declares.
+        let path = KeyPath::of(subject, &Variables::default())?;
+        self.selection.sources.get(path.source)?.table.indexes.iter().find_map(|index| {
+            let field =
+                index.fields.iter().find(|field| path.is(field) && field.function.is_none())?;
+            let Some(IndexedAs::Atomic(ty)) = &field.declared else { return None };
+            let other = &written.ty.item;
+            let is_null = written.as_constant().is_some_and(Value::is_nothing);
+            (!is_null && !are_comparable(ty, other)).then(|| {
+                let name = &index.name;
+                never(format!(
+                    "index {name} holds {field} to {ty}, so comparing it with {other} is never true"
+                ))
+            })
+        })
+    }
+}
+
+fn never(message: String) -> Warning {
+    Warning::new(Rule::NeverMatches, message)
+}
+
+/// A comparison of one value of a row with a constant.
+struct Bound<'e> {
+    subject: &'e Expr,
+    comparison: Comparison,
+    value: OwnedValue,
+}
+
+impl<'e> Bound<'e> {
+    fn of(condition: &'e Expr) -> Option<Self> {
+        let (Op::Compare(comparison), [left, right]) = (&condition.op, &condition.args[..]) else {
+            return None;
+        };
+        let sides = [(left, *comparison, right), (right, comparison.swapped(), left)];
+        let (subject, comparison, value) = sides.into_iter().find(|it| !it.0.is_fixed())?;
+        let value = known_value(value).filter(|_| subject.is_deterministic())?;
+        Some(Bound { subject, comparison, value })
+    }
+
+    /// Whether this as a lower bound and `upper` as an upper one leave nothing between them.
+    fn excludes(&self, upper: &Bound<'_>) -> bool {
+        use Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
+        let gap = match (self.comparison, upper.comparison) {
+            (Equal | GreaterOrEqual, Equal | LessOrEqual) => Greater,
+            (Equal | GreaterOrEqual | Greater, Equal | LessOrEqual | Less) => GreaterOrEqual,
+            _ => return false,
+        };
+        self.subject == upper.subject
+            && gap.test(self.value.get(), upper.value.get()) == Ok(Some(true))
+    }
+
+    fn text(&self) -> String {
+        let relation = match self.comparison {
+            Comparison::Equal => "equal to",
+            Comparison::NotEqual => "other than",
+            Comparison::Less => "below",
+            Comparison::LessOrEqual => "at most",
+            Comparison::Greater => "above",
+            Comparison::GreaterOrEqual => "at least",
+        };
+        format!("{relation} {}", self.value.get())
+    }
+}

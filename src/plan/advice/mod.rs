@@ -1,0 +1,99 @@
+//! Whether a design is wise: how far a statement reaches on a cluster, which index it lacks, and
+//! the warnings of `nosqlsh check`.
+//!
+//! A rule belongs here only if it is nearly always right.
+
+mod impossible;
+mod index;
+mod reach;
+mod schema;
+mod statement;
+
+pub use index::{IndexAdvice, suggest_index};
+pub use reach::Reach;
+pub use schema::schema_warnings;
+pub use statement::statement_warnings;
+
+use crate::cancel::Canceller;
+use crate::check::{Checked, Expr, Op, Selection, Statement};
+use crate::error::Span;
+use crate::eval::{Evaluator, Scope};
+use crate::value::{Arena, Arithmetic, OwnedValue};
+
+/// A kind of warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// A shard key of BOOLEAN and ENUM columns.
+    FewShardKeys,
+    /// An index that is a prefix of another, or of the primary key.
+    RedundantIndex,
+    /// A child whose rows live longer than those of its parent.
+    ChildOutlivesParent,
+    /// A WHERE that no key or index narrows.
+    FullScan,
+    /// A hint that names no index.
+    UnknownIndex,
+    /// A path that yields nothing, or a condition that is never true.
+    NeverMatches,
+}
+
+impl Rule {
+    /// The name by which users know it. It never changes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Rule::FewShardKeys => "few-shard-keys",
+            Rule::RedundantIndex => "redundant-index",
+            Rule::ChildOutlivesParent => "child-outlives-parent",
+            Rule::FullScan => "full-scan",
+            Rule::UnknownIndex => "unknown-index",
+            Rule::NeverMatches => "never-matches",
+        }
+    }
+}
+
+/// Something that is legal, but almost surely not what its author wants.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Warning {
+    /// Its kind.
+    pub rule: Rule,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub hint: Option<String>,
+    /// The part of the statement at fault.
+    pub span: Option<Span>,
+}
+
+impl Warning {
+    fn new(rule: Rule, message: String) -> Self {
+        Warning { rule, message, hint: None, span: None }
+    }
+
+    fn with_hint(self, hint: String) -> Self {
+        Warning { hint: Some(hint), ..self }
+    }
+
+    fn at(self, span: Span) -> Self {
+        Warning { span: Some(span), ..self }
+    }
+}
+
+/// The FROM and WHERE of a statement. An INSERT has none.
+fn selection_of(checked: &Checked) -> Option<&Selection> {
+    match &checked.statement {
+        Statement::Select(select) => Some(&select.selection),
+        Statement::Update(update) => Some(&update.selection),
+        Statement::Delete(delete) => Some(&delete.selection),
+        Statement::Insert(_) => None,
+    }
+}
+
+/// The value of `expr`, if that needs no row, no variable and no clock.
+fn known_value(expr: &Expr) -> Option<OwnedValue> {
+    if !expr.is_fixed() || expr.contains(&|op| matches!(op, Op::Parameter(_))) {
+        return None;
+    }
+    let (canceller, arena) = (Canceller::default(), Arena::new());
+    let scope = Scope::new(&[], 0, Arithmetic::default(), &canceller);
+    Evaluator::new(scope, &arena).item(expr).ok().map(Into::into)
+}
