@@ -82,7 +82,7 @@ pub const BYTES_PER_ROW: usize = 4 * ROW_BYTES;
 /// Operations in the first operand of BETWEEN.
 pub const BETWEEN_OPERAND: usize = 10_000;
 
-/// Rows that one UPDATE may change, as in Oracle.
+/// Rows that one UPDATE may change unless it is allowed more, as in Oracle.
 pub const UPDATED_ROWS: u64 = 1000;
 
 /// Bytes of the different values that one DISTINCT aggregate keeps for one group, where each value
@@ -115,6 +115,9 @@ pub const HEADER_BYTES: usize = 64 << 10;
 
 /// Connections that the server has open. Past it, the one that has been idle longest closes.
 pub const CONNECTIONS: usize = 4096;
+
+/// Queries that the server runs at once. Further ones wait; gets and writes do not.
+pub const RUNNING_QUERIES: usize = 32;
 
 /// How long the server waits for a client's handshake, headers or body, or for it to read on.
 pub const CLIENT_SILENCE: std::time::Duration = std::time::Duration::from_secs(60);

@@ -43,6 +43,9 @@ enum Tool {
         /// The scripts, in the order in which they would run
         #[arg(required = true, value_name = "FILE")]
         scripts: Vec<PathBuf>,
+        /// Also report the queries that Oracle's proxy refuses to run for an SDK
+        #[arg(long)]
+        sdk: bool,
         #[command(flatten)]
         numbers: Numbers,
     },
@@ -182,7 +185,7 @@ fn main() -> ExitCode {
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ended = match command_line.tool {
         None => run_session(command_line.session, &matches),
-        Some(Tool::Check { scripts, numbers }) => check(&scripts, numbers.into()),
+        Some(Tool::Check { scripts, sdk, numbers }) => check(&scripts, sdk, numbers.into()),
         Some(Tool::Diff { old, new, migration, login }) => places(&old, &new).and_then(|places| {
             migration.run(places.each_ref(), &login.into(), Console::standard())
         }),
@@ -297,9 +300,9 @@ fn data_folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn check(paths: &[PathBuf], arithmetic: Arithmetic) -> Result<Exit> {
+fn check(paths: &[PathBuf], for_sdk: bool, arithmetic: Arithmetic) -> Result<Exit> {
     let scripts: Vec<_> = paths.iter().map(|path| open_script(path)).collect::<Result<_>>()?;
-    let mut shell = Shell::checker(arithmetic, io::stderr());
+    let mut shell = Shell::checker(arithmetic, io::stderr()).for_sdk(for_sdk);
     scripts.into_iter().for_each(|script| shell.check(script));
     Ok(shell.finish())
 }

@@ -42,6 +42,9 @@ pub struct Serve {
     /// Let in anyone who can reach the address, other users of this machine too, without a login
     #[arg(long, conflicts_with = "user")]
     insecure: bool,
+    /// Let tests move the clock, reset the database, order faults and shuffle rows, over HTTP
+    #[arg(long)]
+    test_controls: bool,
     #[command(flatten)]
     numbers: Numbers,
     #[command(flatten)]
@@ -61,6 +64,7 @@ pub fn run(arguments: Serve) -> Result<Exit> {
             .map(|(certificate, key)| Tls { certificate, key }),
         user: arguments.user.map(user).transpose()?,
         is_insecure: arguments.insecure,
+        has_test_controls: arguments.test_controls,
     })?;
     let path = arguments.database.map_or_else(default_database, Ok)?;
     let options = Options { arithmetic: arguments.numbers.into(), ..arguments.resources.options() };
@@ -73,7 +77,8 @@ pub fn run(arguments: Serve) -> Result<Exit> {
     scripts.into_iter().for_each(|script| shell.run(script));
     let (exit, mut store) = shell.hand_back();
     if exit == Exit::Success {
-        let database = store.as_file()?.database().connect();
+        let database = store.as_file()?.database().clone();
+        drop(store);
         server.run(database, |url| drop(writeln!(io::stdout(), "Listening on {url}")))?;
     }
     Ok(exit)

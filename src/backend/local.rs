@@ -77,6 +77,10 @@ impl Backend for Connection {
         self.shell_variables.by_name()
     }
 
+    fn set_policy(&mut self, policy: super::Policy) {
+        self.configure(|options| options.update_limit = policy.update_limit);
+    }
+
     fn set_namespace(&mut self, namespace: Option<&str>) {
         Connection::set_namespace(self, namespace);
     }

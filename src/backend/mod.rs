@@ -73,7 +73,7 @@ pub trait Backend {
     }
 
     /// Sets the timeout, consistency and durability of requests. A file needs none.
-    fn set_policy(&mut self, _policy: Policy) {}
+    fn set_policy(&mut self, policy: Policy);
 
     /// Lets the statements that follow share one commit, if the store can.
     fn begin_group(&mut self) {}

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::limits;
+
 /// The terms of each request to a cluster. The default is that of Oracle's shell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Policy {
@@ -11,12 +13,19 @@ pub struct Policy {
     pub is_eventual: bool,
     /// When a write counts as done.
     pub durability: Durability,
+    /// How many rows one UPDATE may change. A file heeds this too.
+    pub update_limit: u64,
 }
 
 impl Default for Policy {
     fn default() -> Self {
         let durability = Durability::commit(SyncPolicy::Sync);
-        Policy { timeout: Duration::from_secs(5), is_eventual: false, durability }
+        Policy {
+            timeout: Duration::from_secs(5),
+            is_eventual: false,
+            durability,
+            update_limit: limits::UPDATED_ROWS,
+        }
     }
 }
 

@@ -8,6 +8,7 @@
 //! | `count TREE` | how many entries the tree has, if it has any |
 //! | `realm` | the [`Realm`](crate::schema::Realm) |
 //! | `table NAMESPACE:TABLE` | a [`Table`](crate::schema::Table) |
+//! | `id NAMESPACE:TABLE` | the version of the schema that the table was added to, unless format 1 made it |
 //! | `identity NAMESPACE:TABLE` | the last value of the table's IDENTITY column |
 //! | `expiry NAMESPACE:TABLE` | an hour before which none of the table's rows expires |
 
@@ -31,6 +32,8 @@ pub const COUNT: &str = "count ";
 pub const REALM: &str = "realm";
 /// What the key of a table's definition starts with.
 pub const TABLE: &str = "table ";
+/// What the key of a table's id starts with.
+pub const TABLE_ID: &str = "id ";
 /// What the key of a table's last IDENTITY value starts with.
 pub const IDENTITY: &str = "identity ";
 /// What the key of a table's earliest expiry starts with.

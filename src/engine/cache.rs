@@ -1,9 +1,10 @@
-//! The plans of recent statements, by their shapes.
+//! The plans of recent statements: by their shapes, or if they were prepared, by their texts.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::Prepared;
 use super::shape::Shape;
 use crate::check::Parameter;
 use crate::error::{Error, Span};
@@ -66,6 +67,7 @@ pub(super) struct PlanCache {
     /// The shape of the statement at hand.
     pub shape: Shape,
     plans: HashMap<Box<[u8]>, Vec<Arc<Cached>>>,
+    prepared: HashMap<Box<str>, Prepared>,
     text_bytes: usize,
     /// The version of the schema that the plans are of.
     schema_version: u64,
@@ -74,6 +76,7 @@ pub(super) struct PlanCache {
 impl PlanCache {
     pub fn clear(&mut self) {
         self.plans.clear();
+        self.prepared.clear();
         self.text_bytes = 0;
     }
 
@@ -98,12 +101,27 @@ impl PlanCache {
     pub fn insert(&mut self, plan: &Arc<Cached>) {
         let size =
             self.shape.key.len() + plan.kept.iter().map(|(_, text)| text.len()).sum::<usize>();
+        self.make_room(size);
+        let variants = self.plans.entry(self.shape.key.as_slice().into()).or_default();
+        variants.truncate(VARIANTS - 1);
+        variants.insert(0, Arc::clone(plan));
+    }
+
+    pub fn find_prepared(&self, text: &str) -> Option<Prepared> {
+        self.prepared.get(text).cloned()
+    }
+
+    pub fn insert_prepared(&mut self, text: &str, prepared: &Prepared) {
+        if text.len() <= TEXT_BYTES {
+            self.make_room(text.len());
+            self.prepared.insert(text.into(), prepared.clone());
+        }
+    }
+
+    fn make_room(&mut self, size: usize) {
         if self.text_bytes + size > TEXT_BYTES {
             self.clear();
         }
         self.text_bytes += size;
-        let variants = self.plans.entry(self.shape.key.as_slice().into()).or_default();
-        variants.truncate(VARIANTS - 1);
-        variants.insert(0, Arc::clone(plan));
     }
 }

@@ -108,6 +108,15 @@ impl Connection {
         self.options.arithmetic = arithmetic;
     }
 
+    /// Changes the options of its later statements. Those of the file and its locks stay.
+    pub(crate) fn configure(&mut self, change: impl FnOnce(&mut Options)) {
+        let memory = self.options.memory;
+        change(&mut self.options);
+        if self.options.memory != memory {
+            self.budget = self.options.budget(self.location());
+        }
+    }
+
     /// The remarks that statements have left since the last call.
     pub fn take_notes(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notes)
@@ -185,6 +194,22 @@ impl Connection {
     pub fn last_identity(&mut self, table: &Table) -> Result<Option<i128>> {
         self.transactions
             .atomically(Access::Read, |transaction| transaction.last_identity(&table.name))
+    }
+
+    /// A number that tells the table from any earlier one of its name.
+    pub(crate) fn table_id(&mut self, table: &Table) -> Result<u64> {
+        self.transactions.atomically(Access::Read, |transaction| transaction.table_id(&table.name))
+    }
+
+    /// Replaces all that the database holds with what `source` sees, in one statement.
+    pub(crate) fn replace_with(&mut self, source: &mut Connection) -> Result<()> {
+        let run = self.options.run(&self.budget, &self.canceller);
+        self.transactions.write(run, |transaction| {
+            transaction.clear()?;
+            source
+                .transactions
+                .atomically(Access::Read, |it| it.copy_to(transaction, run.canceller))
+        })
     }
 
     /// Tells without a scan whether any row of the table can have an expiry.

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::cancel::Canceller;
 use crate::exec::Run;
+use crate::limits;
 use crate::spill::Budget;
 use crate::storage::{Location, Monitor};
 use crate::value::Arithmetic;
@@ -30,14 +31,20 @@ impl Clock for SystemClock {
     }
 }
 
-/// The settings of a [`Database`](super::Database). No result depends on any but the clock and
-/// the arithmetic.
+/// The settings of a [`Database`](super::Database). No result depends on the memory, the threads,
+/// the plan cache or the use of indexes.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The source of the time.
     pub clock: Arc<dyn Clock>,
     /// How numbers are rounded, and whether they wrap.
     pub arithmetic: Arithmetic,
+    /// How many rows one UPDATE may change.
+    pub update_limit: u64,
+    /// JSON text that statements store as the last-write metadata of the rows that they write.
+    pub write_metadata: Option<Arc<str>>,
+    /// Makes a query that does not sort give its rows in an order that this number decides.
+    pub shuffle_seed: Option<u64>,
     /// The bytes of memory to stay within. Sorts and groups that need more spill to disk.
     pub memory: usize,
     /// How many threads a large scan, sort or import may use.
@@ -59,6 +66,9 @@ impl Default for Options {
         Options {
             clock: Arc::new(SystemClock),
             arithmetic: Arithmetic::EXACT,
+            update_limit: limits::UPDATED_ROWS,
+            write_metadata: None,
+            shuffle_seed: None,
             memory: 256 << 20,
             threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)),
             busy_timeout: Duration::from_secs(30),
@@ -83,13 +93,16 @@ impl Options {
         Budget { memory: self.memory / 5, threads: self.threads.max(1), folder: folder.into() }
     }
 
-    pub(crate) fn run<'r>(&self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
+    pub(crate) fn run<'r>(&'r self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
         Run {
             now: self.clock.now_millis(),
             arithmetic: self.arithmetic,
             budget,
             canceller,
             parameters: &[],
+            update_limit: self.update_limit,
+            metadata: self.write_metadata.as_deref(),
+            shuffle_seed: self.shuffle_seed,
         }
     }
 }

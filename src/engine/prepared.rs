@@ -3,8 +3,8 @@
 use super::{Connection, Prepared};
 use crate::check::Parameter;
 use crate::error::Result;
-use crate::plan::Work;
-use crate::schema::Table;
+use crate::plan::{Pipeline, Work};
+use crate::schema::{Index, Table};
 use crate::syntax::ast::Statement;
 use crate::value::Type;
 
@@ -46,6 +46,26 @@ impl Prepared {
         }
     }
 
+    /// All the tables that it reads or writes.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        let sources = self.pipeline().into_iter().flat_map(|it| &it.sources);
+        let inserted_into = self.pipeline().is_none().then(|| self.table());
+        sources.map(|source| &*source.table).chain(inserted_into)
+    }
+
+    /// The secondary index that it reads.
+    pub fn index(&self) -> Option<&Index> {
+        self.table().indexes.get(self.pipeline()?.access.index?)
+    }
+
+    fn pipeline(&self) -> Option<&Pipeline> {
+        match &self.plan.plan.work {
+            Work::Query(query) => Some(&query.pipeline),
+            Work::Insert(..) => None,
+            Work::Modify(modification) => Some(&modification.pipeline),
+        }
+    }
+
     /// The variables that it uses, as [`Parameters`](super::Parameters) names them, with their types.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &Type)> {
         self.plan.plan.parameters.iter().filter_map(|parameter| match parameter {
@@ -54,16 +74,26 @@ impl Prepared {
         })
     }
 
-    /// Whether its DECLARE has the variable `name`, given with its `$`.
-    pub fn declares(&self, name: &str) -> bool {
-        let declarations = match &self.statement {
-            Statement::Query(it) => &it.declarations,
+    /// The variables of its DECLARE, used or not, without their `$`.
+    pub fn declared_variables(&self) -> impl Iterator<Item = &str> {
+        let declarations = match &*self.statement {
+            Statement::Query(it) => &it.declarations[..],
             Statement::Insert(it) => &it.declarations,
             Statement::Update(it) => &it.declarations,
             Statement::Delete(it) => &it.declarations,
-            _ => return false,
+            _ => &[],
         };
-        declarations.iter().any(|declaration| declaration.name.text == name)
+        declarations.iter().map(|declaration| declaration.name.text.trim_start_matches('$'))
+    }
+
+    /// Whether it is a SELECT without ORDER BY.
+    pub fn is_unordered_query(&self) -> bool {
+        matches!(&*self.statement, Statement::Query(query) if query.order_by.is_empty())
+    }
+
+    /// Whether it is a SELECT that groups its rows, or sorts them other than by reading an index.
+    pub fn sorts_or_groups(&self) -> bool {
+        matches!(&self.plan.plan.work, Work::Query(it) if it.grouping.is_some() || !it.order.is_empty())
     }
 }
 

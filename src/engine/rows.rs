@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::cache::Cached;
 use super::pages::read_page;
 use super::shape::Shape;
-use super::{Connection, Parameters, Prepared, Reply};
+use super::{Connection, Options, Parameters, Prepared, Reply};
 use crate::cancel::Canceller;
 use crate::error::Result;
 use crate::exec::{self, Page, PageSink, ResultRow, RowSink, Run};
 use crate::plan::Work;
 use crate::spill::{Budget, Record, Spool, SpoolReader};
 use crate::storage::{Access, Transaction};
-use crate::value::{Arithmetic, Encoder, Field, OwnedValue, encoding};
+use crate::value::{Encoder, Field, OwnedValue, encoding};
 
 /// The rows of a result's first page. Each later page has as many as all before it, times this.
 const FIRST_PAGE_ROWS: u64 = 32;
@@ -98,7 +98,7 @@ struct Remainder {
     shape: Shape,
     variables: Parameters,
     now: i64,
-    arithmetic: Arithmetic,
+    options: Options,
     budget: Budget,
     canceller: Canceller,
     position: Vec<u8>,
@@ -108,8 +108,7 @@ struct Remainder {
 
 impl Remainder {
     fn read_page(&mut self, keeper: &mut Keeper) -> Result<Option<Vec<u8>>> {
-        let Remainder { now, arithmetic, ref budget, ref canceller, .. } = *self;
-        let run = Run { now, arithmetic, budget, canceller, parameters: &[] };
+        let run = Run { now: self.now, ..self.options.run(&self.budget, &self.canceller) };
         let page = Page { after: Some(&self.position), ..Page::default() };
         let statement = (&self.plan.plan, &self.shape, &self.variables);
         let read = read_page(statement, page, run, &mut self.snapshot, keeper);
@@ -223,7 +222,7 @@ impl Connection {
             shape: self.plans.shape.detached(),
             variables: variables.clone(),
             now: run.now,
-            arithmetic: run.arithmetic,
+            options: self.options.clone(),
             budget: self.budget.clone(),
             canceller: self.canceller.clone(),
             position,

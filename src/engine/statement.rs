@@ -35,7 +35,7 @@ pub enum Reply {
 /// another.
 #[derive(Clone)]
 pub struct Prepared {
-    pub(super) statement: Statement,
+    pub(super) statement: Arc<Statement>,
     pub(super) plan: Arc<Cached>,
     schema_version: u64,
     namespace: Option<String>,
@@ -146,10 +146,20 @@ impl Connection {
 
     /// Checks a SELECT, INSERT, UPDATE or DELETE without running it.
     pub fn prepare(&mut self, sql: &str) -> Result<Prepared> {
-        self.statement(|connection| connection.prepare_parsed(parse(sql)?))
+        self.statement(|connection| {
+            connection.schema_version()?;
+            if let Some(prepared) = connection.plans.find_prepared(sql) {
+                return Ok(prepared);
+            }
+            let prepared = connection.prepare_parsed(parse(sql)?.into())?;
+            if connection.options.plan_cache {
+                connection.plans.insert_prepared(sql, &prepared);
+            }
+            Ok(prepared)
+        })
     }
 
-    fn prepare_parsed(&mut self, statement: Statement) -> Result<Prepared> {
+    fn prepare_parsed(&mut self, statement: Arc<Statement>) -> Result<Prepared> {
         let schema_version = self.schema_version()?;
         let plan = self.plan(&statement, false)?.ok_or_else(|| {
             Error::invalid("only SELECT, INSERT, UPSERT, UPDATE and DELETE have a plan")

@@ -49,6 +49,8 @@ pub enum KeyedAction<'a> {
         ttl: Option<Ttl>,
         /// Whether it takes over the expiry of a row that it replaces.
         keeps_expiry: bool,
+        /// JSON text to keep as its last-write metadata.
+        metadata: Option<&'a str>,
     },
     /// Deletes the row whose key columns are the fields of this object.
     Delete(Value<'a>),
@@ -163,6 +165,7 @@ struct NewRow<'a> {
     original: Value<'a>,
     ttl: Option<Ttl>,
     keeps_expiry: bool,
+    metadata: Option<&'a str>,
     generated: Option<&'a Column>,
     last_identity: Option<i128>,
 }
@@ -228,12 +231,12 @@ impl<'b> Pending<'b> {
         arena: &'a Arena,
     ) -> Result<(Vec<u8>, Option<NewRow<'a>>)> {
         let table = &*write.table;
-        let (row, original, ttl, keeps_expiry) = match write.action {
+        let (row, original, ttl, keeps_expiry, metadata) = match write.action {
             KeyedAction::Delete(key) => {
                 return Ok((key_prefix(table, key, table.key.len(), arena)?.0, None));
             }
-            KeyedAction::Put { row, original, ttl, keeps_expiry } => {
-                (row, original, ttl, keeps_expiry)
+            KeyedAction::Put { row, original, ttl, keeps_expiry, metadata } => {
+                (row, original, ttl, keeps_expiry, metadata)
             }
         };
         let mut given = Given::nothing(table, arena);
@@ -246,15 +249,18 @@ impl<'b> Pending<'b> {
                 generated = Some(column);
             }
         }
-        // A put that can only replace a row names it by its key, even one that is GENERATED ALWAYS.
-        let restores = matches!(write.condition, Condition::Present | Condition::Version(_))
-            && generated.is_none()
-            && table.identity().is_some_and(|(column, _)| column.is_key());
-        let (mut key, mut sequence) = (Vec::new(), self.last_identity);
-        let slots = RowMaker { table, rule: Conversion::Load, sequence: &mut sequence, restores }
-            .make(given, arena, &mut key)?;
-        let last_identity = if restores { self.last_identity } else { sequence };
-        Ok((key, Some(NewRow { slots, original, ttl, keeps_expiry, generated, last_identity })))
+        let (mut key, mut last_identity) = (Vec::new(), self.last_identity);
+        let slots = RowMaker {
+            table,
+            rule: Conversion::Load,
+            sequence: &mut last_identity,
+            restores: false,
+        }
+        .make(given, arena, &mut key)?;
+        Ok((
+            key,
+            Some(NewRow { slots, original, ttl, keeps_expiry, metadata, generated, last_identity }),
+        ))
     }
 
     fn apply(self, run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
@@ -286,7 +292,9 @@ impl<'a> NewRow<'a> {
             keep_counters(table, stored_values(table, old, arena)?, slots, arena)?;
         }
         let mut body = Vec::with_capacity(512);
-        write_row(RowHeader::new(expiry, version, run.now).replacing(old)?, slots, &mut body)?;
+        let header =
+            RowHeader { metadata: self.metadata, ..RowHeader::new(expiry, version, run.now) };
+        write_row(header.replacing(old)?, slots, &mut body)?;
         match self.original {
             // The table gives its columns their order.
             Value::Record(columns) if !table.json_collection => {

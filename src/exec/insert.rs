@@ -141,7 +141,8 @@ impl<'a> RowWrite<'a> {
             (None, Some(body)) => read_expiry(body),
             (None, None) => default_expiry(table, run.now)?,
         };
-        let header = RowHeader::new(expiry, version, run.now);
+        let header =
+            RowHeader { metadata: run.metadata, ..RowHeader::new(expiry, version, run.now) };
         let header = header.replacing(live_body.map(|body| Row { key: &[], body }))?;
         write_row(header, slots, &mut bytes)?;
         let (key, body) = bytes.split_at(key_size);

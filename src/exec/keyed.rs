@@ -27,11 +27,15 @@ pub struct StoredRow {
     pub modified_at_millis: i64,
     /// When it expires.
     pub expires_at_millis: Option<i64>,
+    /// When its key first got a row, if that is recorded.
+    pub created_at_millis: Option<i64>,
+    /// The JSON text that came with its last write.
+    pub metadata: Option<String>,
 }
 
 impl StoredRow {
     pub(super) fn read(table: &Table, row: Row<'_>, arena: &Arena) -> Result<Self> {
-        let (facts, (_, notes)) = (facts(row)?, row.trailer()?);
+        let (facts, (header, notes)) = (facts(row)?, row.trailer()?);
         let (mut value, mut ordered) = (whole_row(table, row, arena)?, Encoder::default());
         if !notes.is_empty() {
             field_order::restore(value, notes, &mut ordered);
@@ -42,6 +46,8 @@ impl StoredRow {
             version: facts.version,
             modified_at_millis: facts.modified_at_millis,
             expires_at_millis: facts.expires_at_millis,
+            created_at_millis: header.created_at,
+            metadata: header.metadata.map(str::to_owned),
         })
     }
 }

@@ -68,6 +68,12 @@ pub struct Run<'r> {
     pub canceller: &'r Canceller,
     /// The plan's parameters.
     pub parameters: &'r [Result<Items<'r>>],
+    /// How many rows an UPDATE may change.
+    pub update_limit: u64,
+    /// The last-write metadata of the rows that a statement writes.
+    pub metadata: Option<&'r str>,
+    /// Decides the order of a query's rows, unless it sorts them.
+    pub shuffle_seed: Option<u64>,
 }
 
 impl<'r> Run<'r> {

@@ -11,7 +11,6 @@ use crate::check::{Action, Clause, RowTtl};
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, stored_values, with_field};
-use crate::limits;
 use crate::plan::Modification;
 use crate::schema::{Column, Generated, Place, Table};
 use crate::spill::{Batch, Budget, Record, Spool};
@@ -41,6 +40,7 @@ pub(super) fn run<'p>(
     let producer = Modifier {
         plan,
         version: transaction.next_version()?,
+        metadata: run.metadata,
         sequence: Mutex::new(last_identity),
     };
     // Rows draw on a sequence in the order of their keys.
@@ -50,15 +50,15 @@ pub(super) fn run<'p>(
     let mut returned = plan.returning.as_ref().map(|it| (it, Spool::new(run.budget.shared_by(4))));
     let mut take = |record: Record<'_>| match &mut returned {
         Some((_, rows)) if record.key.is_empty() => Ok(rows.push(record)?),
-        _ if plan.update.is_some() && changes.rows > limits::UPDATED_ROWS => {
-            Err(too_many_rows().into())
+        _ if plan.update.is_some() && changes.rows > run.update_limit => {
+            Err(too_many_rows(run.update_limit).into())
         }
         _ => Ok(changes.push(record)?),
     };
     settled(scan(&plan.pipeline, &producer, run, transaction, &mut take))?;
     let count = changes.rows;
-    if plan.update.is_some() && count > limits::UPDATED_ROWS {
-        return Err(too_many_rows());
+    if plan.update.is_some() && count > run.update_limit {
+        return Err(too_many_rows(run.update_limit));
     }
     changes.apply(&plan.trees, run, transaction)?;
     let sequence = producer.sequence.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -72,17 +72,17 @@ pub(super) fn run<'p>(
     Ok(Written { result, note: None })
 }
 
-fn too_many_rows() -> Error {
-    let message =
-        format!("one UPDATE may change at most {} rows, as in Oracle", limits::UPDATED_ROWS);
+fn too_many_rows(limit: u64) -> Error {
+    let message = format!("one UPDATE may change at most {limit} rows, as in Oracle");
     Error::new(ErrorKind::Limit, message)
-        .with_hint("narrow the WHERE clause, and run it for each part")
+        .with_hint("narrow the WHERE clause, or raise the bound: updatelimit in the shell, the request's limit in an SDK")
 }
 
 /// Makes the changes to a row and, as a record without a key, what RETURNING says of it.
 struct Modifier<'p> {
     plan: &'p Modification,
     version: u64,
+    metadata: Option<&'p str>,
     sequence: Mutex<Option<i128>>,
 }
 
@@ -137,7 +137,7 @@ impl Modifier<'_> {
         let (table, arena) = (&*self.plan.trees.table, evaluator.arena);
         let slots = stored_values(table, old, arena)?;
         let header = RowHeader::new(read_expiry(old.body), self.version, evaluator.scope.now);
-        let mut header = header.replacing(Some(old))?;
+        let mut header = RowHeader { metadata: self.metadata, ..header }.replacing(Some(old))?;
         let mut new = None;
         let mut rewrite = |header, slots: &[Value<'_>], evaluator: &mut Evaluator<'a>| {
             let body = scratch::with_bytes(|body| {

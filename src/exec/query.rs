@@ -70,7 +70,8 @@ fn deliver<Rows: Sync>(
     if limit == 0 {
         return Ok(0);
     }
-    let is_sorted = !query.order.is_empty();
+    let shuffle_seed = run.shuffle_seed.filter(|_| query.order.is_empty());
+    let is_sorted = !query.order.is_empty() || shuffle_seed.is_some();
     let operators = usize::from(query.grouping.is_some())
         + usize::from(is_sorted)
         + 2 * usize::from(query.distinct);
@@ -88,7 +89,11 @@ fn deliver<Rows: Sync>(
         // Which rows threads skip is a matter of timing, so no value of theirs may be able to fail.
         let may_skip =
             query.projection.values.iter().all(|it| matches!(it.op, Op::Column(..) | Op::Slot(_)));
+        let mut shuffle = shuffle_seed.map(fastrand::Rng::with_seed);
         let mut sort = |record: Record<'_>| {
+            if let Some(random) = &mut shuffle {
+                return Ok(sorter.push(Record { key: &random.u64(..).to_be_bytes(), ..record })?);
+            }
             sorter.push(record)?;
             if let Some(cutoff) = sorter.cutoff().filter(|_| may_skip) {
                 projector.cutoff.store(leading_bytes(cutoff), Ordering::Relaxed);

@@ -3,12 +3,11 @@
 //! The proxy leaves to the SDK whatever follows grouping, and an OFFSET or a LIMIT over rows that
 //! come from several partitions or must be sorted. An SDK can compute little more than arithmetic.
 
-use super::{Pipeline, Plan, Query, Stage, Work};
+use super::advice::Reach;
+use super::{Plan, Query, Work};
 use crate::check::{Expr, Op};
 use crate::error::{Error, Result};
-use crate::schema::Place;
 use crate::value::Type;
-use crate::value::compare::Comparison;
 
 /// Fails if an application could not run `plan` through an SDK.
 pub fn check_for_sdk(plan: &Plan) -> Result<()> {
@@ -25,7 +24,8 @@ pub fn check_for_sdk(plan: &Plan) -> Result<()> {
         )
         .at(expr.span));
     }
-    let counts = query.limit.iter().chain(&query.offset).filter(|_| sdk_counts_rows(query));
+    let counts =
+        query.limit.iter().chain(&query.offset).filter(|_| sdk_counts_rows(query, plan.reach));
     for count in counts {
         let is_whole = matches!(count.ty.item, Type::Integer | Type::Long);
         let is_size = |op: &Op| matches!(op, Op::Call(_));
@@ -53,25 +53,11 @@ fn beyond_an_sdk(expr: &Expr) -> Option<&Expr> {
 }
 
 /// Whether OFFSET and LIMIT fall to the SDK.
-fn sdk_counts_rows(query: &Query) -> bool {
-    let table = &query.pipeline.sources[query.pipeline.source].table;
-    let columns = if query.order.is_empty() { table.shard_key_len } else { table.key.len() };
-    query.grouping.is_some()
+fn sdk_counts_rows(query: &Query, reach: Reach) -> bool {
+    let access = &query.pipeline.access;
+    let is_one_row = access.index.is_none() && access.equal.len() == access.parts.len();
+    reach == Reach::AllShards
+        || query.grouping.is_some()
         || query.distinct
-        || !(0..columns).all(|position| fixes_key_column(&query.pipeline, position))
-}
-
-/// Whether a condition gives one value to the key column at `position`.
-fn fixes_key_column(pipeline: &Pipeline, position: usize) -> bool {
-    let is_column = |expr: &Expr| matches!(&expr.as_written().op, Op::Column(_, it) if it.place == Place::Key(position));
-    let conditions = pipeline.stages.iter().flat_map(|stage| match stage {
-        Stage::Filter(conditions) => conditions.as_slice(),
-        _ => &[],
-    });
-    conditions.into_iter().any(|condition| match (&condition.op, &condition.args[..]) {
-        (Op::Compare(Comparison::Equal) | Op::In(1), [left, right]) => {
-            is_column(left) && right.is_fixed() || is_column(right) && left.is_fixed()
-        }
-        _ => false,
-    })
+        || !query.order.is_empty() && !is_one_row
 }

@@ -37,6 +37,8 @@ impl Cluster {
             query_version,
             consistency: self.client.consistency(),
             durability: self.client.durability(),
+            limit: (prepared.kind == Some(QueryKind::Update))
+                .then(|| self.client.policy.update_limit.try_into().unwrap_or(i32::MAX)),
             is_prepared: Some(true),
             is_simple: Some(plan.is_empty()),
             prepared: prepared.prepared,

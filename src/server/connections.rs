@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use crate::error::Result;
 use crate::limits;
 
-/// A connection may need a temporary file as well as its socket, and cursors need files too.
+/// A connection may need a temporary file as well as its socket, and queries need files too.
 const FILES_PER_CONNECTION: usize = 4;
 
 /// How often to look for an idle connection while all are busy.

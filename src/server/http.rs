@@ -10,17 +10,20 @@ use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, ORIGIN};
 use hyper::http::uri::Authority;
 use hyper::{HeaderMap, Method, Request, StatusCode};
-use tempfile::SpooledTempFile;
-use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use tempfile::{SpooledData, SpooledTempFile};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{sleep, timeout};
 
 use super::connections::Activity;
+use super::controls::{self, Controls};
+use super::dispatch::{Dispatcher, timed_out};
+use super::faults::Effect;
 use super::login::Logins;
 use super::operation::{Operation, Task};
 use super::peer::LocalUsers;
-use super::queue::Queue;
+use super::session::Shared;
 use super::{Answer, Settings};
-use crate::engine::Connection;
+use crate::engine::SystemClock;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::storage::Location;
@@ -28,8 +31,9 @@ use crate::wire::{self, ErrorCode, Failure, http};
 
 type Response = hyper::Response<Full<Bytes>>;
 
-/// SDKs choose their features by the release of Oracle that they take us for.
-const VERSIONS: &str = "proxy=25.3.21 kv=25.3.21";
+/// SDKs choose their features by the release of Oracle that they take us for, and by flags. The
+/// flag 1 stands for last-write metadata.
+const VERSIONS: &str = "proxy=25.3.21 kv=25.3.21 features=1";
 
 /// The path of the first SDKs, which later ones still use for some calls.
 const OLD_DATA_PATH: &str = "/V0/nosql/data";
@@ -49,22 +53,27 @@ pub(super) struct Handler {
     logins: Option<Logins>,
     /// A permit for each byte of the large requests that are in memory.
     body_bytes: Semaphore,
-    queue: Queue,
+    shared: Arc<Shared>,
+    dispatcher: Arc<Dispatcher>,
 }
 
 impl Handler {
-    pub fn new(settings: Settings, database: &Connection, queue: Queue) -> Result<Self> {
+    pub fn new(
+        settings: Settings,
+        shared: Arc<Shared>,
+        dispatcher: Arc<Dispatcher>,
+    ) -> Result<Self> {
         let trusts_loopback = settings.user.is_none() && !settings.is_insecure;
-        let clock = Arc::clone(&database.options().clock);
         Ok(Handler {
             trusts_loopback,
-            local_users: match database.location() {
+            local_users: match shared.database.location() {
                 Location::File(path) if trusts_loopback => LocalUsers::of_file(path)?,
                 _ => None,
             },
-            logins: settings.user.map(|user| Logins::new(&user, clock)),
+            logins: settings.user.map(|user| Logins::new(&user, Arc::new(SystemClock))),
             body_bytes: Semaphore::new(limits::REQUEST_BYTES_IN_ALL),
-            queue,
+            shared,
+            dispatcher,
         })
     }
 }
@@ -88,18 +97,20 @@ impl Client {
         Client { handler: Arc::clone(handler), activity, refusal }
     }
 
-    pub async fn answer(&self, request: Request<Incoming>) -> Response {
+    /// The response, unless a test has ordered it lost.
+    pub async fn answer(&self, request: Request<Incoming>) -> Option<Response> {
         let (head, body) = request.into_parts();
         if head.headers.contains_key(ORIGIN) {
-            return text(StatusCode::FORBIDDEN, "web pages may not use this server");
+            return Some(text(StatusCode::FORBIDDEN, "web pages may not use this server"));
         }
         // A page can have its own name resolve to this machine, but it cannot hide that name.
         if self.handler.trusts_loopback && !names_loopback(&head.headers) {
-            return text(StatusCode::FORBIDDEN, "call this server localhost, 127.0.0.1 or [::1]");
+            let advice = "call this server localhost, 127.0.0.1 or [::1]";
+            return Some(text(StatusCode::FORBIDDEN, advice));
         }
         let mut response = match (&head.method, head.uri.path()) {
             (&Method::POST, http::DATA_PATH | OLD_DATA_PATH) => {
-                let answer = self.operate(&head.headers, body).await;
+                let answer = self.operate(&head.headers, body).await.transpose()?;
                 respond(StatusCode::OK, http::CONTENT_TYPE, answer.unwrap_or_else(Failure::encode))
             }
             (&Method::HEAD, http::DATA_PATH | OLD_DATA_PATH) => Response::default(),
@@ -110,6 +121,13 @@ impl Client {
                 let answer = self.manage_login(path, &head.headers).await;
                 answer.map_or_else(|failure| text(StatusCode::BAD_REQUEST, &failure.message), json)
             }
+            (&Method::POST, path)
+                if let Some(controls) = &self.handler.shared.controls
+                    && let Some(name) = path.strip_prefix(controls::PATH_PREFIX) =>
+            {
+                let answer = self.control(controls, name, &head.headers, body).await;
+                answer.map_or_else(|failure| text(StatusCode::BAD_REQUEST, &failure.message), json)
+            }
             _ => text(StatusCode::BAD_REQUEST, "this server speaks to Oracle NoSQL's SDKs"),
         };
         let headers = response.headers_mut();
@@ -118,7 +136,7 @@ impl Client {
         if let Some(id) = head.headers.get(http::REQUEST_ID) {
             headers.insert(http::REQUEST_ID, id.clone());
         }
-        response
+        Some(response)
     }
 
     async fn manage_login(&self, path: &str, headers: &HeaderMap) -> Answer<String> {
@@ -133,45 +151,78 @@ impl Client {
         Ok(serde_json::to_string(&login).unwrap_or_default())
     }
 
-    async fn operate(&self, headers: &HeaderMap, mut body: Incoming) -> Answer {
-        let size = match self.admit(headers, &body) {
-            Ok(size) => size,
-            Err(refusal) => {
-                // A client that is still sending would see a broken connection, not the reason.
-                let discard = async { while let Some(Ok(_)) = body.frame().await {} };
-                let _ = timeout(limits::CLIENT_SILENCE, discard).await;
-                return Err(refusal);
-            }
-        };
-        // Memory is reserved only for a body that is whole, so a stalled upload holds none.
-        let mut spooled = self.receive(body).await?;
+    async fn operate(&self, headers: &HeaderMap, body: Incoming) -> Answer<Option<Vec<u8>>> {
+        let upload = self.receive(headers, body).await?;
+        let Handler { shared, dispatcher, .. } = &*self.handler;
         let work = async {
-            let reserved = if size > SMALL_BODY { size as u32 } else { 0 };
-            let _permits = self.handler.body_bytes.acquire_many(reserved).await;
-            let mut body = Vec::with_capacity(size);
-            spooled.rewind().and_then(|()| spooled.read_to_end(&mut body)).map_err(Error::from)?;
+            let (body, _permits) = self.load(upload).await?;
             let (task, time) = decode(headers, &body)?;
-            drop((spooled, body));
-            self.handler.queue.submit(task, time).await
+            drop(body);
+            match shared.controls.as_ref().and_then(|it| it.take_fault(&task, dispatcher)) {
+                None => dispatcher.submit(task, time).await.map(Some),
+                Some(Effect::Error(code)) => Err(Failure::new(code, "a test ordered this failure")),
+                Some(Effect::Timeout) => {
+                    sleep(time).await;
+                    Err(timed_out())
+                }
+                Some(Effect::LostReply) => {
+                    drop(dispatcher.submit(task, time).await);
+                    Ok(None)
+                }
+            }
         };
         self.activity.while_busy(work).await
     }
 
-    async fn receive(&self, mut body: Incoming) -> Answer<SpooledTempFile> {
+    async fn control(
+        &self,
+        controls: &Controls,
+        name: &str,
+        headers: &HeaderMap,
+        body: Incoming,
+    ) -> Answer<String> {
+        let (body, _permits) = self.load(self.receive(headers, body).await?).await?;
+        let Handler { shared, dispatcher, .. } = &*self.handler;
+        self.activity.while_busy(controls.call(name, &body, shared, dispatcher)).await
+    }
+
+    /// The body of a request that passes all guards.
+    async fn receive(&self, headers: &HeaderMap, mut body: Incoming) -> Answer<SpooledTempFile> {
+        if let Err(refusal) = self.admit(headers, &body) {
+            // A client that is still sending would see a broken connection, not the reason.
+            let discard = async { while let Some(Ok(_)) = body.frame().await {} };
+            let _ = timeout(limits::CLIENT_SILENCE, discard).await;
+            return Err(refusal);
+        }
         let cut_short = || Failure::new(ErrorCode::BadMessage, "the request did not arrive whole");
-        let mut spooled = SpooledTempFile::new(SMALL_BODY);
+        let mut upload = SpooledTempFile::new(SMALL_BODY);
         while !body.is_end_stream() {
             let Ok(Some(Ok(frame))) = timeout(limits::CLIENT_SILENCE, body.frame()).await else {
                 return Err(cut_short());
             };
             self.activity.touch();
-            spooled.write_all(&frame.into_data().unwrap_or_default()).map_err(Error::from)?;
+            upload.write_all(&frame.into_data().unwrap_or_default()).map_err(Error::from)?;
         }
-        Ok(spooled)
+        Ok(upload)
     }
 
-    /// The size of the body, if it is to be read.
-    fn admit(&self, headers: &HeaderMap, body: &Incoming) -> Answer<usize> {
+    /// Memory is reserved only for a body that is whole, so a stalled upload holds none.
+    async fn load(
+        &self,
+        upload: SpooledTempFile,
+    ) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>)> {
+        let mut file = match upload.into_inner() {
+            SpooledData::InMemory(body) => return Ok((body.into_inner(), None)),
+            SpooledData::OnDisk(file) => file,
+        };
+        let permits = self.handler.body_bytes.acquire_many(file.stream_position()? as u32).await;
+        let mut body = Vec::new();
+        file.rewind()?;
+        file.read_to_end(&mut body)?;
+        Ok((body, permits.ok()))
+    }
+
+    fn admit(&self, headers: &HeaderMap, body: &Incoming) -> Answer<()> {
         let lacks = |name: &str| {
             Failure::new(ErrorCode::BadMessage, format!("a request needs the header {name}"))
         };
@@ -188,7 +239,7 @@ impl Client {
             let rule = format!("a request may have at most {} MiB", limits::REQUEST_BYTES >> 20);
             return Err(Failure::new(ErrorCode::RequestTooLarge, rule));
         }
-        Ok(size as usize)
+        Ok(())
     }
 }
 
@@ -198,7 +249,7 @@ fn decode(headers: &HeaderMap, body: &[u8]) -> Answer<(Task, Duration)> {
     let namespace = headers.get(http::DEFAULT_NAMESPACE).filter(|name| !name.is_empty());
     let namespace = namespace.map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
     let millis = u64::try_from(request.header.timeout_millis).ok().filter(|millis| *millis > 0);
-    let task = Task { operation, table: request.header.table, namespace };
+    let task = Task::new(operation, request.header.table, namespace);
     Ok((task, millis.map_or(DEFAULT_TIMEOUT, Duration::from_millis)))
 }
 

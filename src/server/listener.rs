@@ -1,6 +1,5 @@
 //! Accepting connections, within bounds, until a signal says to stop.
 
-use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,6 +24,9 @@ use crate::limits;
 /// How long requests that are under way may take after a signal.
 const GRACE: Duration = Duration::from_secs(3);
 
+/// As much as a main thread has, for the most deeply nested statement.
+const STACK_BYTES: usize = 8 << 20;
+
 /// The pause after a failure to accept, such as for want of file descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
@@ -43,8 +45,14 @@ impl Listener {
         socket: std::net::TcpListener,
         tls: Option<TlsAcceptor>,
         handler: Handler,
+        threads: usize,
     ) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(threads.max(1))
+            .max_blocking_threads(limits::RUNNING_QUERIES)
+            .thread_stack_size(STACK_BYTES)
+            .enable_all()
+            .build()?;
         let _inside = runtime.enter();
         socket.set_nonblocking(true)?;
         Ok(Listener {
@@ -59,7 +67,7 @@ impl Listener {
     }
 
     /// Returns when it has stopped. Dropping the connections then cancels what they asked for, and
-    /// dropping the handler ends the queue.
+    /// dropping the handler ends the writer.
     pub fn run(self) {
         let Listener {
             socket,
@@ -132,7 +140,8 @@ async fn serve(
     let client = Arc::new(client);
     let service = service_fn(move |request| {
         let client = Arc::clone(&client);
-        async move { Ok::<_, Infallible>(client.answer(request).await) }
+        // An error closes the connection without a response.
+        async move { client.answer(request).await.ok_or("the reply was ordered lost") }
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

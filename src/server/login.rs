@@ -1,7 +1,7 @@
 //! The on-premises login: a password buys a token, which requests then carry.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use base64::Engine;
@@ -9,6 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
+use super::session::lock;
 use super::{Answer, User};
 use crate::engine::Clock;
 use crate::limits;
@@ -83,7 +84,7 @@ impl Logins {
     }
 
     fn tokens(&self) -> MutexGuard<'_, HashMap<String, i64>> {
-        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tokens)
     }
 }
 

@@ -1,30 +1,36 @@
 //! A database behind the protocol of Oracle's HTTP proxy, so that Oracle's SDKs can use it.
 //!
-//! Two threads share the work. One runs HTTP, the only async code: it guards the door, decodes each
-//! request into an `Operation` and queues it. The other owns the [`Connection`]: it takes all that is
-//! queued, does the reads, then the writes, commits those together, and only then answers them.
+//! HTTP runs on all cores and is the only async code. It checks who is asking and decodes each
+//! request into a `Task`. A get is answered on the spot, from a snapshot. Any other read runs on a
+//! thread of a pool, so a long one delays nobody. Writes queue for one thread, which does all that
+//! are waiting, commits them together, and only then answers them.
 
+mod batches;
 mod connections;
+mod controls;
 mod cursors;
+mod dispatch;
+mod faults;
 mod http;
 mod listener;
 mod login;
 mod operation;
 mod peer;
 mod queries;
-mod queue;
 mod rows;
+mod session;
 mod settings;
 mod statements;
 mod tables;
 mod values;
 
 use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
 
 pub use settings::{Settings, Tls, User};
 use tokio_rustls::TlsAcceptor;
 
-use crate::engine::Connection;
+use crate::engine::Database;
 use crate::error::{Error, ErrorKind, Result};
 use crate::wire::Failure;
 
@@ -53,20 +59,21 @@ impl Server {
     }
 
     /// Serves `database` until SIGINT or SIGTERM. Calls `on_ready` with the URL once it answers.
-    pub fn run(self, mut database: Connection, on_ready: impl FnOnce(&str)) -> Result<()> {
+    pub fn run(self, database: Database, on_ready: impl FnOnce(&str)) -> Result<()> {
         let Server { socket, address, tls, settings } = self;
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
-        database.begin_writing()?;
-        let (queue, jobs) = queue::channel();
-        let user = settings.user.as_ref().map(|user| user.name.clone());
-        let handler = http::Handler::new(settings, &database, queue)?;
-        let listener = listener::Listener::new(socket, tls, handler)?;
-        let http = std::thread::Builder::new().name("http".into()).spawn(|| listener.run())?;
+        database.connect().begin_writing()?;
+        let shared = Arc::new(session::Shared::new(database, &settings)?);
+        let (dispatcher, writer) = dispatch::start(&shared);
+        let handler = http::Handler::new(settings, Arc::clone(&shared), dispatcher)?;
+        let listener = listener::Listener::new(socket, tls, handler, shared.options.threads)?;
+        let stopping = writer.stopping.clone();
+        let http = std::thread::Builder::new().name("http".into()).spawn(move || {
+            listener.run();
+            stopping.cancel();
+        })?;
         on_ready(&url);
-
-        let mut service = operation::Service::new(database, user);
-        jobs.work(&mut service);
-        service.database.release()?;
+        writer.run();
         http.join().map_err(|_| Error::new(ErrorKind::Io, "the server's HTTP thread failed"))
     }
 }

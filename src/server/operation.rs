@@ -1,10 +1,9 @@
-//! What a request asks for, and who does it.
+//! What a request asks for.
 
-use super::cursors::Cursors;
-use super::statements::{self, Statements};
-use super::{Answer, rows, tables};
-use crate::engine::Connection;
-use crate::wire::{ErrorCode, Failure, Opcode, Received, encode_response, request};
+use super::Answer;
+use crate::engine::{Database, Prepared};
+use crate::value::OwnedValue;
+use crate::wire::{ErrorCode, Failure, Opcode, Received, request};
 
 /// A decoded request.
 pub(super) struct Task {
@@ -13,6 +12,14 @@ pub(super) struct Task {
     pub table: Option<String>,
     /// The namespace of names that give none.
     pub namespace: Option<String>,
+    /// The plan of its statement, once it has one.
+    pub prepared: Option<Prepared>,
+}
+
+impl Task {
+    pub fn new(operation: Operation, table: Option<String>, namespace: Option<String>) -> Self {
+        Task { operation, table, namespace, prepared: None }
+    }
 }
 
 pub(super) enum Operation {
@@ -28,6 +35,8 @@ pub(super) enum Operation {
     TableRequest(request::TableRequest),
     SystemRequest(request::SystemRequest),
     SystemStatus(request::SystemStatus),
+    /// Puts the contents of this database in place of the server's. Only a test control asks it.
+    Restore(Database),
 }
 
 impl Operation {
@@ -64,23 +73,19 @@ impl Operation {
         })
     }
 
-    /// Whether its answer must wait for a commit.
-    pub fn may_write(&self) -> bool {
-        match self {
-            Operation::Query(query) => !statements::only_reads(query),
-            Operation::Write(_)
-            | Operation::WriteMultiple(_)
-            | Operation::MultiDelete(_)
-            | Operation::TableRequest(_)
-            | Operation::SystemRequest(_) => true,
-            _ => false,
-        }
+    /// Whether it is known to write without a look at its statement.
+    pub fn always_writes(&self) -> bool {
+        use Operation::{MultiDelete, Restore, TableRequest, Write, WriteMultiple};
+        matches!(self, Write(_) | WriteMultiple(_) | MultiDelete(_) | TableRequest(_) | Restore(_))
     }
 
     /// Whether it stops when its request's time is up. To an SDK, DDL runs in the background, so
     /// that time is not meant for building an index.
     pub fn is_cancellable(&self) -> bool {
-        !matches!(self, Operation::TableRequest(_) | Operation::SystemRequest(_))
+        !matches!(
+            self,
+            Operation::TableRequest(_) | Operation::SystemRequest(_) | Operation::Restore(_)
+        )
     }
 }
 
@@ -98,49 +103,9 @@ pub(super) fn required<T>(part: Option<T>, what: &str) -> Answer<T> {
     part.ok_or_else(|| illegal(format!("the request needs {what}")))
 }
 
-/// Refuses metadata for a row, rather than drop it.
-pub(super) fn refuse_metadata(metadata: Option<&str>) -> Answer<()> {
-    let refusal = || Failure::new(ErrorCode::NotSupported, "rows here hold no metadata");
-    metadata.map_or(Ok(()), |_| Err(refusal()))
-}
-
-/// The database, and what the server keeps between requests.
-pub(super) struct Service {
-    pub database: Connection,
-    pub statements: Statements,
-    pub cursors: Cursors,
-    /// The name of the one who may log in.
-    user: Option<String>,
-}
-
-impl Service {
-    pub fn new(database: Connection, user: Option<String>) -> Self {
-        let cursors = Cursors::new(database.budget());
-        Service { database, statements: Statements::default(), cursors, user }
-    }
-
-    /// Does `task`, and returns the body of the response.
-    pub fn perform(&mut self, task: Task) -> Answer {
-        let Task { operation, table, namespace } = task;
-        let (database, table) = (&mut self.database, table.as_deref());
-        database.set_namespace(namespace.as_deref());
-        Ok(match &operation {
-            Operation::Get(it) => encode_response(&rows::get(database, table, it)?),
-            Operation::Write(it) => encode_response(&rows::write(database, table, it)?),
-            Operation::WriteMultiple(it) => encode_response(&rows::write_all(database, table, it)?),
-            Operation::MultiDelete(it) => {
-                encode_response(&rows::delete_range(database, table, it)?)
-            }
-            Operation::Prepare(it) => encode_response(&self.prepare(it)?),
-            Operation::Query(it) => encode_response(&self.query(it)?),
-            Operation::GetTable(it) => encode_response(&tables::get(database, table, it)?),
-            Operation::GetIndexes(it) => encode_response(&tables::indexes(database, table, it)?),
-            Operation::ListTables(it) => encode_response(&tables::list(database, it)?),
-            Operation::TableRequest(it) => encode_response(&tables::change(database, it)?),
-            Operation::SystemRequest(it) => {
-                encode_response(&tables::administer(database, self.user.as_deref(), it)?)
-            }
-            Operation::SystemStatus(it) => encode_response(&tables::status(it)?),
-        })
-    }
+/// The last-write metadata of a request, which must be JSON.
+pub(super) fn checked_metadata(metadata: Option<&str>) -> Answer<Option<&str>> {
+    let parsed = metadata.map(OwnedValue::from_json).transpose();
+    parsed.map_err(|error| error.within("the last-write metadata"))?;
+    Ok(metadata)
 }

@@ -1,95 +1,165 @@
 //! Preparing and running statements on rows.
 //!
-//! The server runs the whole of a query, so it sends no plan for the SDK to finish.
+//! The server runs the whole of a query, so it sends no plan for the SDK to finish. A query that
+//! neither sorts nor groups runs a batch at a time, and its continuation key is its position. Any
+//! other result waits in a [cursor](super::cursors).
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bigdecimal::RoundingMode;
+use foldhash::HashMap;
 
 use super::Answer;
-use super::cursors::{BatchSize, Continuation};
-use super::operation::{Service, illegal, refuse_metadata};
+use super::batches::{Batch, bound};
+use super::cursors::{Continuation, Cursor};
+use super::operation::{checked_metadata, illegal};
+use super::session::Session;
 use super::statements::{Source, placed};
 use super::values::Adapter;
 use crate::describe;
 use crate::engine::{Parameters, Prepared, StatementKind};
 use crate::error::Error;
+use crate::exec::Page;
+use crate::limits;
 use crate::value::text::excerpt;
-use crate::value::{Arena, MathContext, OwnedValue, Value};
+use crate::value::{Arena, MathContext, OwnedValue, Type, Value};
 use crate::wire::request::Variable;
 use crate::wire::{Bytes, QueryKind, request, response};
 
-impl Service {
+impl Session {
     pub fn prepare(&mut self, request: &request::Prepare) -> Answer<response::Query> {
-        let namespace = self.database.namespace().map(str::to_owned);
-        let source = Source { namespace: namespace.as_deref(), sql: &request.statement };
-        let prepared = self.statements.prepare(source, &mut self.database)?;
-        let mut response = preparation(source, prepared);
+        let namespace = self.connection.namespace().map(str::to_owned);
+        let source = Source::text(&request.statement, namespace.as_deref());
+        let prepared = source.prepare(&mut self.connection)?;
+        let mut response = self.preparation(source, &prepared)?;
         if request.wants_schema == Some(true) {
             response.schema = Some(describe::record_json(prepared.columns())?);
         }
         if request.wants_plan == Some(true) {
-            response.plan = Some(self.database.explain(source.sql)?);
+            response.plan = Some(self.connection.explain(source.sql)?);
         }
         Ok(response)
     }
 
-    pub fn query(&mut self, request: &request::Query) -> Answer<response::Query> {
-        refuse_metadata(request.metadata.as_deref())?;
-        let Service { database, statements, cursors, .. } = self;
-        let namespace = database.namespace().map(str::to_owned);
-        let source = Source::of(request, namespace.as_deref())?;
-        let prepared = statements.prepare(source, database)?;
-        let mut response = if request.prepared.is_some() {
-            Default::default()
-        } else {
-            preparation(source, prepared)
-        };
+    /// The fields that tell an SDK what it has prepared.
+    fn preparation(&mut self, source: Source<'_>, prepared: &Prepared) -> Answer<response::Query> {
+        let table = prepared.table().name.clone();
+        Ok(response::Query {
+            table: Some(table.path),
+            namespace: table.namespace,
+            kind: Some(match prepared.kind() {
+                StatementKind::Select => QueryKind::Select,
+                StatementKind::Insert => QueryKind::Insert,
+                StatementKind::Update => QueryKind::Update,
+                StatementKind::Delete => QueryKind::Delete,
+            }),
+            parallelism: Some(0),
+            prepared: Some(source.handle(prepared, &mut self.connection)?),
+            driver_plan: Some(Bytes(vec![0xff])),
+            ..Default::default()
+        })
+    }
 
-        let is_select = prepared.kind() == StatementKind::Select;
-        let size = BatchSize::new(request.limit, request.max_read_kb, is_select);
-        let query = identify(source, &request.variables);
-        let from =
-            request.continuation.as_ref().map(|it| Continuation::read(it, query)).transpose()?;
-        let mut cursor = match from.and_then(|from| cursors.take(from)) {
-            Some(cursor) => cursor,
-            None if from.is_some() && !is_select => {
-                return Err(illegal("the statement is done, and the rest of its result is gone"));
+    /// One batch of the result. A reader that finds a write returns `None`, and leaves its plan in
+    /// `prepared` for the writer.
+    pub fn query(
+        &mut self,
+        request: &request::Query,
+        prepared: &mut Option<Prepared>,
+    ) -> Answer<Option<response::Query>> {
+        let namespace = self.connection.namespace().map(str::to_owned);
+        let source = Source::of(request, namespace.as_deref())?;
+        let prepared = match prepared {
+            Some(prepared) => {
+                self.connection.set_namespace(source.namespace);
+                self.connection.refresh(prepared).map_err(|error| placed(error, source.sql))?;
+                prepared
             }
-            None => {
-                let arithmetic = database.options().arithmetic.rounded_to(math_context(request)?);
-                database.set_arithmetic(arithmetic);
-                let mut filler = cursors.filler(query, from);
-                let parameters = bind(&request.variables, prepared)?;
-                let ran = database.stream_prepared(prepared, &parameters, &mut filler);
-                database.take_notes();
-                ran.map_err(|error| placed(error, source.sql))?;
-                filler.finish()?
-            }
+            none => none.insert(source.prepare(&mut self.connection)?),
         };
-        let (rows, continues) = cursor.batch(size)?;
-        response.rows = Some(rows);
-        response.continuation = continues.then(|| cursors.keep(cursor));
-        Ok(response)
+        let writes = prepared.kind() != StatementKind::Select && request.continuation.is_none();
+        if writes && !self.is_writer {
+            return Ok(None);
+        }
+        source.check_current(prepared, request.query_version, &mut self.connection)?;
+        let mut response = match request.prepared {
+            Some(_) => response::Query::default(),
+            None => self.preparation(source, prepared)?,
+        };
+        let shuffle_seed = self.configure(request, prepared)?;
+        let (parameters, mut batch) = (bind(&request.variables, prepared)?, Batch::new(request));
+        let query_id = identify(source, &request.variables);
+        response.continuation = if prepared.is_resumable() && shuffle_seed.is_none() {
+            let page = Page { query_id, after: request.continuation.as_ref().map(|it| &it.0[..]) };
+            let position = self.connection.stream_page(prepared, &parameters, page, &mut batch);
+            position.map_err(|error| placed(error, source.sql))?.map(Bytes)
+        } else {
+            let from = request.continuation.as_ref().map(|it| Continuation::read(it, query_id));
+            let mut cursor =
+                self.cursor(source, prepared, &parameters, query_id, from.transpose()?)?;
+            batch.most_rows = rows_to_send(&cursor, prepared, batch.most_rows, shuffle_seed);
+            cursor.fill(&mut batch)?;
+            // As in Oracle, a batch that reaches the request's limit does not say that it is the last.
+            let is_at_limit = prepared.kind() == StatementKind::Select
+                && bound(request.limit) == Some(batch.rows.len());
+            (cursor.rows_left > 0 || is_at_limit).then(|| self.shared.cursors.keep(cursor))
+        };
+        Ok(Some(response::Query { rows: Some(batch.rows), ..response }))
+    }
+
+    /// Gives the connection the options of `request`. Returns the seed that shuffles its rows.
+    fn configure(&mut self, request: &request::Query, prepared: &Prepared) -> Answer<Option<u64>> {
+        let arithmetic = self.shared.options.arithmetic.rounded_to(math_context(request)?);
+        let metadata = checked_metadata(request.metadata.as_deref())?;
+        let controls = self.shared.controls.as_ref().filter(|_| prepared.is_unordered_query());
+        let shuffle_seed = controls.and_then(|controls| controls.shuffle_seed());
+        self.connection.configure(|options| {
+            options.arithmetic = arithmetic;
+            options.update_limit =
+                bound(request.limit).map_or(limits::UPDATED_ROWS, |it| it as u64);
+            options.write_metadata = metadata.map(Into::into);
+            options.shuffle_seed = shuffle_seed;
+        });
+        Ok(shuffle_seed)
+    }
+
+    /// The cursor that is at `from`, or else one from a new run of the statement.
+    fn cursor(
+        &mut self,
+        source: Source<'_>,
+        prepared: &mut Prepared,
+        parameters: &Parameters,
+        query_id: u64,
+        from: Option<Continuation>,
+    ) -> Answer<Cursor> {
+        if let Some(cursor) = from.and_then(|from| self.shared.cursors.take(from)) {
+            return Ok(cursor);
+        }
+        if from.is_some() && prepared.kind() != StatementKind::Select {
+            return Err(illegal("the statement is done, and the rest of its result is gone"));
+        }
+        let mut builder = self.shared.cursors.builder(query_id, from);
+        let ran = self.connection.stream_prepared(prepared, parameters, &mut builder);
+        ran.map_err(|error| placed(error, source.sql))?;
+        builder.finish()
     }
 }
 
-/// The fields that tell an SDK what it has prepared.
-fn preparation(source: Source<'_>, prepared: &Prepared) -> response::Query {
-    let table = prepared.table().name.clone();
-    response::Query {
-        table: Some(table.path),
-        namespace: table.namespace,
-        kind: Some(match prepared.kind() {
-            StatementKind::Select => QueryKind::Select,
-            StatementKind::Insert => QueryKind::Insert,
-            StatementKind::Update => QueryKind::Update,
-            StatementKind::Delete => QueryKind::Delete,
-        }),
-        parallelism: Some(0),
-        prepared: Some(source.handle()),
-        driver_plan: Some(Bytes(vec![0xff])),
-        ..Default::default()
+/// How many rows the next batch of `cursor` may have, if the request allows `most`.
+fn rows_to_send(cursor: &Cursor, prepared: &Prepared, most: usize, shuffle: Option<u64>) -> usize {
+    let number = cursor.batches_before();
+    match shuffle {
+        Some(_) if number.is_multiple_of(2) && cursor.rows_left > 1 => 0,
+        Some(seed) => {
+            let mut hasher = DefaultHasher::new();
+            (seed, number).hash(&mut hasher);
+            // The first rows come apart from the last, however few there are.
+            let most = most.min(cursor.rows_left.saturating_sub(usize::from(number == 1))).max(1);
+            1 + hasher.finish() as usize % most
+        }
+        // An SDK that sorts or groups for a cluster returns nothing until it has all the rows.
+        None if number == 0 && cursor.rows_left > most && prepared.sorts_or_groups() => 0,
+        None => most,
     }
 }
 
@@ -103,24 +173,24 @@ fn identify(source: Source<'_>, variables: &[Variable]) -> u64 {
     hasher.finish()
 }
 
+/// As in Oracle, a variable that is declared needs a value even if it is not used.
 fn bind(variables: &[Variable], prepared: &Prepared) -> Answer<Parameters> {
     let (arena, mut parameters) = (Arena::new(), Parameters::new());
+    let unused = prepared.declared_variables().map(|name| (name, &Type::Any));
+    let types: HashMap<_, _> = unused.chain(prepared.variables()).collect();
     for variable in variables {
         let name = variable.bare_name();
         let value = variable.value.as_ref().map_or(Value::Null, OwnedValue::get);
-        match prepared.variables().find(|(used, _)| *used == name) {
-            Some((_, ty)) => parameters.set(name, Adapter::new(&arena).value(value, ty)?.into()),
-            None if prepared.declares(&variable.name) => {}
-            None => {
-                let message = format!("the statement has no variable {}", excerpt(&variable.name));
-                let known = prepared.variables().map(|(name, _)| Variable::spelling(name));
-                return Err(Error::invalid(message).suggesting(&variable.name, known).into());
-            }
-        }
+        let Some(ty) = types.get(name) else {
+            let message = format!("the statement has no variable {}", excerpt(&variable.name));
+            let known = prepared.variables().map(|(name, _)| Variable::spelling(name));
+            return Err(Error::invalid(message).suggesting(&variable.name, known).into());
+        };
+        parameters.set(name, Adapter::new(&arena).value(value, ty)?.into());
     }
-    match prepared.variables().find(|(name, _)| !parameters.by_name().contains_key(*name)) {
-        Some((name, _)) => {
-            Err(illegal(format!("the variable {} has no value", Variable::spelling(name))))
+    match types.keys().filter(|name| !parameters.by_name().contains_key(**name)).min() {
+        Some(name) => {
+            Err(illegal(format!("the variable {} has not been bound", Variable::spelling(name))))
         }
         None => Ok(parameters),
     }

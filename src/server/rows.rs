@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Answer;
-use super::operation::{illegal, refuse_metadata, required};
+use super::operation::{checked_metadata, illegal, required};
 use super::values::{Adapter, UnknownFields};
 use crate::engine::Connection;
 use crate::exec::{
@@ -16,14 +16,16 @@ use crate::value::{Arena, OwnedValue, Type, Value, compare};
 use crate::wire::{Bytes, Opcode, Row, request, response};
 
 pub(super) fn get(
-    database: &mut Connection,
+    connection: &mut Connection,
     table: Option<&str>,
     request: &request::Get,
 ) -> Answer<response::Get> {
-    let (table, arena) = (named_table(database, table)?, Arena::new());
+    let (table, arena) = (named_table(connection, table)?, Arena::new());
     let key = Adapter::new(&arena).key(given(&request.key, "a key")?, &table)?;
-    let found = database.get(&table.name, key)?.map(|row| response::Found {
+    let found = connection.get(&table.name, key)?.map(|row| response::Found {
         modified: row.modified_at_millis,
+        created: row.created_at_millis.unwrap_or(0),
+        metadata: row.metadata,
         expires: row.expires_at_millis.unwrap_or(0),
         version: version_bytes(row.version),
         row: Some(Row(row.value)),
@@ -32,13 +34,13 @@ pub(super) fn get(
 }
 
 pub(super) fn write(
-    database: &mut Connection,
+    connection: &mut Connection,
     table: Option<&str>,
     request: &request::Write,
 ) -> Answer<response::Write> {
     let arena = Arena::new();
-    let write = keyed_write(database, table, request, &arena)?;
-    let outcome = match database.write_all(std::slice::from_ref(&write))? {
+    let write = keyed_write(connection, table, request, &arena)?;
+    let outcome = match connection.write_all(std::slice::from_ref(&write))? {
         KeyedOutcomes::Applied(mut outcomes) => outcomes.pop().unwrap_or_default(),
         KeyedOutcomes::Aborted(_, outcome) => outcome,
     };
@@ -46,16 +48,16 @@ pub(super) fn write(
 }
 
 pub(super) fn write_all(
-    database: &mut Connection,
+    connection: &mut Connection,
     table: Option<&str>,
     request: &request::WriteMultiple,
 ) -> Answer<response::WriteMultiple> {
     required(request.operations.first(), "an operation")?;
     let arena = Arena::new();
-    let writes = request.operations.iter().map(|it| keyed_write(database, table, it, &arena));
+    let writes = request.operations.iter().map(|it| keyed_write(connection, table, it, &arena));
     let writes = writes.collect::<Answer<Vec<_>>>()?;
     let mut response = response::WriteMultiple::default();
-    match database.write_all(&writes)? {
+    match connection.write_all(&writes)? {
         KeyedOutcomes::Applied(outcomes) => {
             let results = writes.iter().zip(outcomes).map(|(write, it)| write_response(write, it));
             response.results = results.collect();
@@ -69,11 +71,12 @@ pub(super) fn write_all(
 }
 
 pub(super) fn delete_range(
-    database: &mut Connection,
+    connection: &mut Connection,
     table: Option<&str>,
     request: &request::MultiDelete,
 ) -> Answer<response::MultiDelete> {
-    let (table, arena) = (named_table(database, table)?, Arena::new());
+    let (table, arena) = (named_table(connection, table)?, Arena::new());
+    checked_metadata(request.metadata.as_deref())?;
     let adapter = Adapter::new(&arena);
     let range = RowRange {
         key: adapter.key(given(&request.key, "a key")?, &table)?,
@@ -82,7 +85,7 @@ pub(super) fn delete_range(
     };
     // Each row counts one or more, so the count that is sent back fits too.
     let most_kib = if request.max_write_kb > 0 { request.max_write_kb } else { i32::MAX };
-    let deleted = database.delete_range(&table.name, range, most_kib as usize)?;
+    let deleted = connection.delete_range(&table.name, range, most_kib as usize)?;
     Ok(response::MultiDelete {
         deleted: deleted.rows as i32,
         continuation: deleted.stopped_at.map(Bytes),
@@ -110,8 +113,8 @@ fn bounds<'a>(
     Ok(ColumnBounds { column: &range.column, low, high })
 }
 
-pub(super) fn named_table(database: &mut Connection, name: Option<&str>) -> Answer<Arc<Table>> {
-    Ok(database.table(required(name, "a table's name")?)?)
+pub(super) fn named_table(connection: &mut Connection, name: Option<&str>) -> Answer<Arc<Table>> {
+    Ok(connection.table(required(name, "a table's name")?)?)
 }
 
 fn given<'a>(value: &'a Option<OwnedValue>, what: &str) -> Answer<Value<'a>> {
@@ -119,13 +122,13 @@ fn given<'a>(value: &'a Option<OwnedValue>, what: &str) -> Answer<Value<'a>> {
 }
 
 fn keyed_write<'a>(
-    database: &mut Connection,
+    connection: &mut Connection,
     table: Option<&str>,
     request: &'a request::Write,
     arena: &'a Arena,
 ) -> Answer<KeyedWrite<'a>> {
-    refuse_metadata(request.metadata.as_deref())?;
-    let table = named_table(database, request.table.as_deref().or(table))?;
+    let metadata = checked_metadata(request.metadata.as_deref())?;
+    let table = named_table(connection, request.table.as_deref().or(table))?;
     let opcode = required(request.opcode, "an opcode for each operation")?;
     let condition = match opcode {
         Opcode::Put | Opcode::Delete => Condition::Always,
@@ -147,6 +150,7 @@ fn keyed_write<'a>(
             row: Adapter { unknown_fields, arena }.row(original, &table)?,
             ttl: request.ttl.as_deref().map(ttl).transpose()?,
             keeps_expiry: request.update_ttl != Some(true),
+            metadata,
         }
     };
     Ok(KeyedWrite {
@@ -164,6 +168,8 @@ fn write_response(write: &KeyedWrite<'_>, outcome: KeyedOutcome) -> response::Wr
     let existing = outcome.existing.filter(|_| !is_known).map(|row| response::Existing {
         row: Some(Row(row.value)),
         modified: row.modified_at_millis,
+        created: row.created_at_millis.unwrap_or(0),
+        metadata: row.metadata,
         version: version_bytes(row.version),
     });
     response::Write {

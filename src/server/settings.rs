@@ -22,6 +22,8 @@ pub struct Settings {
     pub user: Option<User>,
     /// Whether anyone who can reach the address may come in, even from another machine.
     pub is_insecure: bool,
+    /// Whether a test may move the clock, reset the database, order faults and shuffle rows.
+    pub has_test_controls: bool,
 }
 
 /// The files that HTTPS needs, in PEM.

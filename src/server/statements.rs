@@ -1,61 +1,107 @@
 //! Prepared statements.
 //!
-//! What a client holds is the statement itself, with its namespace, so it outlives the server and
-//! changes of the schema. The checked plans are only a cache.
+//! What a client holds is the statement's text, so it outlives the server. With it goes what the
+//! plan relied on, because Oracle refuses a prepared statement once that has changed.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::Answer;
 use super::operation::illegal;
-use crate::engine::{Connection, Prepared};
-use crate::error::Error;
-use crate::wire::{Bytes, Failure, request};
+use crate::engine::{Connection, Prepared, StatementKind};
+use crate::error::{Error, Result};
+use crate::wire::{Bytes, ErrorCode, Failure, request};
 
 /// The first line of a handle. Python's SDK refuses one of less than ten bytes.
-const MARK: &str = "nosqlsh/1";
+const MARK: &str = "nosqlsh/2";
 
-/// The cache starts afresh when its statements have this many bytes in all.
-const TEXT_BYTES: usize = 256 << 10;
+/// The first query version that knows [`ErrorCode::PrepareAgain`].
+const PREPARES_AGAIN: i32 = 5;
 
-/// A statement, and the namespace of its table names.
+/// A statement as a request gives it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Source<'a> {
+    /// The namespace of its table names.
     pub namespace: Option<&'a str>,
     pub sql: &'a str,
+    /// If it was prepared before, the digest of its tables then, and the index that it read, if any.
+    relied_on: Option<(&'a str, &'a str)>,
 }
 
 impl<'a> Source<'a> {
+    pub fn text(sql: &'a str, namespace: Option<&'a str>) -> Self {
+        Source { namespace, sql, relied_on: None }
+    }
+
     /// The statement of `query`, with `namespace` unless it was prepared in its own.
     pub fn of(query: &'a request::Query, namespace: Option<&'a str>) -> Answer<Self> {
         match (&query.prepared, &query.statement) {
             (Some(handle), _) => Source::from_handle(handle)
                 .ok_or_else(|| illegal("the prepared statement did not come from this server")),
-            (None, Some(sql)) => Ok(Source { namespace, sql }),
+            (None, Some(sql)) => Ok(Source::text(sql, namespace)),
             (None, None) => Err(illegal("the request needs a statement")),
         }
     }
 
     fn from_handle(handle: &'a Bytes) -> Option<Self> {
-        let (mark, rest) = handle.as_str().ok()?.split_once('\n')?;
-        let (namespace, sql) = rest.split_once('\n').filter(|_| mark == MARK)?;
-        Some(Source { namespace: Some(namespace).filter(|name| !name.is_empty()), sql })
+        let lines = Vec::from_iter(handle.as_str().ok()?.splitn(5, '\n'));
+        let [MARK, namespace, tables, index, sql] = lines[..] else { return None };
+        let namespace = Some(namespace).filter(|name| !name.is_empty());
+        Some(Source { namespace, sql, relied_on: Some((tables, index)) })
+    }
+
+    /// The statement, checked against the schema as it is now. Sets the connection's namespace.
+    pub fn prepare(self, connection: &mut Connection) -> Answer<Prepared> {
+        connection.set_namespace(self.namespace);
+        let prepared = connection.prepare(self.sql);
+        let prepared = prepared.and_then(|it| it.check_for_sdk().map(|()| it));
+        prepared.map_err(|error| placed(error, self.sql))
     }
 
     /// What the client keeps.
-    pub fn handle(self) -> Bytes {
-        Bytes([MARK, self.namespace.unwrap_or_default(), self.sql].join("\n").into())
+    pub fn handle(self, prepared: &Prepared, connection: &mut Connection) -> Result<Bytes> {
+        let (namespace, tables) =
+            (self.namespace.unwrap_or_default(), digest(prepared, connection)?);
+        let index = prepared.index().map_or("", |index| &index.name);
+        Ok(Bytes([MARK, namespace, &tables, index, self.sql].join("\n").into()))
+    }
+
+    /// Fails if the schema has changed under a statement that was prepared before.
+    pub fn check_current(
+        self,
+        prepared: &Prepared,
+        query_version: i32,
+        connection: &mut Connection,
+    ) -> Answer<()> {
+        let Some((tables, index)) = self.relied_on else { return Ok(()) };
+        let change = if digest(prepared, connection)? != tables {
+            "its table has been altered, or dropped and created anew".to_owned()
+        } else if !index.is_empty() && prepared.tables().all(|it| it.index(index).is_none()) {
+            "the index that it read has been dropped".to_owned()
+        } else {
+            return Ok(());
+        };
+        let is_known = query_version >= PREPARES_AGAIN;
+        let code = if is_known { ErrorCode::PrepareAgain } else { ErrorCode::IllegalArgument };
+        Err(Failure::new(code, format!("the query must be prepared again: {change}")))
     }
 }
 
-/// Whether `query` is surely a SELECT, going by its first word after any declarations. A wrong "no"
-/// only makes it wait for a commit.
-pub(super) fn only_reads(query: &request::Query) -> bool {
-    let Ok(Source { sql, .. }) = Source::of(query, None) else { return true };
-    // A semicolon could also stand in a string or a comment, where what follows means nothing.
-    let plain = sql.split(['"', '\'', '/', '#', '-']).next().unwrap_or_default();
-    let statement = plain.rsplit(';').next().unwrap_or_default().trim_start();
-    statement.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("select"))
+/// Changes when one of the statement's tables gets other columns or, unless it only inserts, is
+/// created anew. The order in which a plan joins them does not count.
+fn digest(prepared: &Prepared, connection: &mut Connection) -> Result<String> {
+    let mut sum = 0_u64;
+    for table in prepared.tables() {
+        let mut hasher = DefaultHasher::new();
+        for column in &table.columns {
+            (&column.field.name, column.field.ty.to_string()).hash(&mut hasher);
+        }
+        table.dropped.len().hash(&mut hasher);
+        if prepared.kind() != StatementKind::Insert {
+            connection.table_id(table)?.hash(&mut hasher);
+        }
+        sum = sum.wrapping_add(hasher.finish());
+    }
+    Ok(format!("{sum:x}"))
 }
 
 /// `error` with its place in `sql`, since no SDK can draw a caret.
@@ -63,57 +109,5 @@ pub(super) fn placed(error: Error, sql: &str) -> Failure {
     match error.span().map(|span| span.line_and_column(sql)) {
         Some((line, column)) => error.within(format_args!("at line {line}:{column}")).into(),
         None => error.into(),
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Statements {
-    by_handle: HashMap<Bytes, Prepared>,
-    text_bytes: usize,
-}
-
-impl Statements {
-    /// The statement, checked against the schema as it is now. Sets the database's namespace.
-    pub fn prepare(
-        &mut self,
-        source: Source<'_>,
-        database: &mut Connection,
-    ) -> Answer<&mut Prepared> {
-        if self.text_bytes > TEXT_BYTES {
-            *self = Statements::default();
-        }
-        database.set_namespace(source.namespace);
-        let prepared = match self.by_handle.entry(source.handle()) {
-            Entry::Occupied(known) => {
-                let known = known.into_mut();
-                database.refresh(known).map(|()| known)
-            }
-            Entry::Vacant(place) => database.prepare(source.sql).map(|prepared| {
-                self.text_bytes += place.key().0.len();
-                place.insert(prepared)
-            }),
-        };
-        let prepared = prepared.and_then(|prepared| prepared.check_for_sdk().map(|()| prepared));
-        prepared.map_err(|error| placed(error, source.sql))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_select_skips_the_commit() {
-        for (sql, reads) in [
-            (" Select * from t where s = ';delete'", true),
-            ("declare $a string; $b long;\nselect * from t", true),
-            ("declare $a string; delete from t", false),
-            ("insert into t values (1, '; select')", false),
-            ("delete from t /* ; select */", false),
-            ("delete from t // ; select", false),
-        ] {
-            let query = request::Query { statement: Some(sql.into()), ..Default::default() };
-            assert_eq!(only_reads(&query), reads, "{sql}");
-        }
     }
 }

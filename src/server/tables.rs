@@ -8,6 +8,7 @@ use serde_json::json;
 use super::Answer;
 use super::operation::{cloud_only, illegal, required};
 use super::rows::named_table;
+use super::session::Session;
 use super::statements::placed;
 use crate::check::ddl::{existing_table, find_index, resolve_name};
 use crate::describe::{self, ddl::show_ddl};
@@ -22,15 +23,16 @@ use crate::wire::{SystemState, TableState, request, response};
 const CHANGED: &str = "changed";
 const DROPPED: &str = "dropped";
 
-pub(super) fn change(
-    database: &mut Connection,
-    request: &request::TableRequest,
-) -> Answer<response::Table> {
-    let request::TableRequest { statement, limits, free_tags, defined_tags } = request;
-    if statement.is_none() && (limits.is_some() || free_tags.is_some() || defined_tags.is_some()) {
-        return Err(cloud_only("limits and tags for tables"));
-    }
-    let sql = required(statement.as_deref(), "a statement")?;
+/// The table that DDL is about.
+pub(super) struct Target {
+    pub name: TableName,
+    /// Its state while the DDL runs.
+    state: TableState,
+    /// Whether the DDL is CREATE TABLE IF NOT EXISTS.
+    may_exist: bool,
+}
+
+pub(super) fn target(sql: &str, namespace: Option<&str>) -> Answer<Target> {
     let statement = parse(sql).map_err(|error| placed(error, sql))?;
     let may_exist = matches!(&statement, Statement::CreateTable(it) if it.if_not_exists);
     let (name, state) = match statement {
@@ -39,16 +41,32 @@ pub(super) fn change(
         Statement::AlterTable(it) => (it.name, TableState::Updating),
         Statement::CreateIndex(it) => (it.table, TableState::Updating),
         Statement::DropIndex(it) => (it.table, TableState::Updating),
-        _ => return Err(illegal("a table request takes only DDL on a table or an index")),
+        _ => {
+            return Err(illegal(
+                "a table request takes only DDL on a table or an index; that on namespaces and \
+                 the like is a system request",
+            ));
+        }
     };
-    let name = resolve_name(&name, database.namespace());
-    let outcome = match database.execute(sql) {
+    Ok(Target { name: resolve_name(&name, namespace), state, may_exist })
+}
+
+pub(super) fn change(
+    connection: &mut Connection,
+    request: &request::TableRequest,
+) -> Answer<response::Table> {
+    let request::TableRequest { statement, limits, free_tags, defined_tags } = request;
+    if statement.is_none() && (limits.is_some() || free_tags.is_some() || defined_tags.is_some()) {
+        return Err(cloud_only("limits and tags for tables"));
+    }
+    let sql = required(statement.as_deref(), "a statement")?;
+    let Target { name, state, may_exist } = target(sql, connection.namespace())?;
+    let outcome = match connection.execute(sql) {
         // Unlike a system request, this does not mind that the table has been altered since.
         Err(error) if may_exist && error.kind() == ErrorKind::TableExists => Outcome::Unchanged,
         outcome => outcome.map_err(|error| placed(error, sql))?,
     };
-    database.take_notes();
-    let mut response = database.with_catalog(|catalog| table_response(&name, catalog))?;
+    let mut response = connection.with_catalog(|catalog| table_response(&name, catalog))?;
     if matches!(outcome, Outcome::Changed) {
         let operation = if state == TableState::Dropping { DROPPED } else { CHANGED };
         (response.state, response.operation) = (Some(state), Some(operation.to_owned()));
@@ -57,14 +75,14 @@ pub(super) fn change(
 }
 
 pub(super) fn get(
-    database: &mut Connection,
+    connection: &mut Connection,
     table: Option<&str>,
     request: &request::GetTable,
 ) -> Answer<response::Table> {
-    let name = TableName::parse(required(table, "a table's name")?, database.namespace());
+    let name = TableName::parse(required(table, "a table's name")?, connection.namespace());
     request.operation.as_deref().map_or(Ok(()), check_operation)?;
     let is_dropped = request.operation.as_deref() == Some(DROPPED);
-    let mut response = database.with_catalog(|catalog| {
+    let mut response = connection.with_catalog(|catalog| {
         if !is_dropped {
             existing_table(&name, catalog)?;
         }
@@ -102,11 +120,11 @@ fn table_response(name: &TableName, catalog: &dyn Catalog) -> Result<response::T
 }
 
 pub(super) fn indexes(
-    database: &mut Connection,
+    connection: &mut Connection,
     table: Option<&str>,
     request: &request::GetIndexes,
 ) -> Answer<response::Indexes> {
-    let table = named_table(database, table)?;
+    let table = named_table(connection, table)?;
     let indexes = match request.index.clone() {
         Some(text) => vec![index(find_index(&Name { text, span: Span::default() }, &table)?)],
         None => table.indexes.iter().map(index).collect(),
@@ -127,16 +145,16 @@ fn index(index: &Index) -> response::Index {
 }
 
 pub(super) fn list(
-    database: &mut Connection,
+    connection: &mut Connection,
     request: &request::ListTables,
 ) -> Answer<response::Tables> {
     let (Ok(start), Ok(limit)) = (usize::try_from(request.start), usize::try_from(request.limit))
     else {
         return Err(illegal("the start and the limit of a list cannot be negative"));
     };
-    let namespace = request.namespace.as_deref().or(database.namespace());
+    let namespace = request.namespace.as_deref().or(connection.namespace());
     let prefix = namespace.map(|name| TableName::namespace_prefix(Some(name))).unwrap_or_default();
-    let tables = database.with_catalog(|catalog| catalog.tables(&prefix))?;
+    let tables = connection.with_catalog(|catalog| catalog.tables(&prefix))?;
     let mut names: Vec<_> = tables.iter().map(|table| table.name.to_string()).collect();
     // Children come before their parent, so that tables can be dropped in this order.
     names.sort_by_cached_key(|name| name.to_lowercase().replace('.', "\0") + "\x01");
@@ -146,31 +164,40 @@ pub(super) fn list(
     Ok(response::Tables { names, next })
 }
 
-pub(super) fn administer(
-    database: &mut Connection,
-    user: Option<&str>,
-    request: &request::SystemRequest,
-) -> Answer<response::System> {
-    let sql = request.statement.as_str()?;
-    let answer = match parse(sql).map_err(|error| placed(error, sql))? {
-        Statement::Query(_)
-        | Statement::Insert(_)
-        | Statement::Update(_)
-        | Statement::Delete(_) => {
-            return Err(illegal("a system request takes no statement on rows; send it as a query"));
-        }
-        Statement::Cluster(_) => principals(sql, user).map(Outcome::Text),
-        _ => None,
-    };
-    let outcome = answer.map_or_else(|| database.execute(sql), Ok).map_err(|it| placed(it, sql))?;
-    database.take_notes();
-    let is_changed = matches!(outcome, Outcome::Changed);
-    Ok(response::System {
-        state: Some(if is_changed { SystemState::Working } else { SystemState::Complete }),
-        operation: is_changed.then(|| CHANGED.to_owned()),
-        statement: Some(sql.to_owned()),
-        result: if let Outcome::Text(text) = outcome { Some(text) } else { None },
-    })
+impl Session {
+    /// Answers a system request. A reader that finds DDL returns `None`.
+    pub fn administer(
+        &mut self,
+        request: &request::SystemRequest,
+    ) -> Answer<Option<response::System>> {
+        let sql = request.statement.as_str()?;
+        let answer = match parse(sql).map_err(|error| placed(error, sql))? {
+            Statement::Query(_)
+            | Statement::Insert(_)
+            | Statement::Update(_)
+            | Statement::Delete(_) => {
+                return Err(illegal(
+                    "a system request takes no statement on rows; send it as a query",
+                ));
+            }
+            Statement::Cluster(_) => {
+                principals(sql, self.shared.user.as_deref()).map(Outcome::Text)
+            }
+            Statement::Describe(_) | Statement::Show(_) => None,
+            _ if self.is_writer => None,
+            _ => return Ok(None),
+        };
+        let outcome = answer
+            .map_or_else(|| self.connection.execute(sql), Ok)
+            .map_err(|it| placed(it, sql))?;
+        let is_changed = matches!(outcome, Outcome::Changed);
+        Ok(Some(response::System {
+            state: Some(if is_changed { SystemState::Working } else { SystemState::Complete }),
+            operation: is_changed.then(|| CHANGED.to_owned()),
+            statement: Some(sql.to_owned()),
+            result: if let Outcome::Text(text) = outcome { Some(text) } else { None },
+        }))
+    }
 }
 
 /// The answer to SHOW USERS and SHOW ROLES. Whoever gets in has all of Oracle's built-in roles, as

@@ -10,7 +10,7 @@ use crate::schema::{Generated, Table};
 use crate::value::cast::{Conversion, cast};
 use crate::value::compare::Comparison;
 use crate::value::text::{self, describe, excerpt};
-use crate::value::{Arena, Encoder, Type, Value};
+use crate::value::{Arena, Encoder, Type, Value, compare, decimal};
 
 /// What to do about a field that its table or its record type lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,16 +167,21 @@ impl<'a> Adapter<'a> {
     }
 }
 
-/// Whether `value` is a whole number that the floating-point type `ty` has too few digits for.
+/// Whether the floating-point type `ty` has too few digits for `value`, which was sent as exact.
+/// A fraction need only survive as a DOUBLE, even on its way to a FLOAT.
 fn would_be_rounded(value: Value<'_>, ty: &Type) -> bool {
     let whole = match value {
-        Value::Number(text) => text.parse().ok(),
+        Value::Number(_) => decimal::whole_number(value).and_then(|it| i64::try_from(it).ok()),
         _ => value.as_i64(),
     };
-    whole.is_some_and(|whole: i64| match ty {
-        Type::Float => whole as f32 as i64 != whole,
-        _ => whole as f64 as i64 != whole,
-    })
+    match (whole, value) {
+        (Some(whole), _) if *ty == Type::Float => whole as f32 as i64 != whole,
+        (Some(whole), _) => whole as f64 as i64 != whole,
+        (None, Value::Number(_)) => {
+            value.as_f64().is_some_and(|it| compare::order(Value::Double(it), value).is_ne())
+        }
+        (None, _) => false,
+    }
 }
 
 /// The type of the elements of an array, or of the values of a map.

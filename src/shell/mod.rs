@@ -93,6 +93,8 @@ pub struct Shell {
     keep_going: bool,
     /// Whether scripts are only being validated, and so must touch nothing outside the database.
     checking: bool,
+    /// Whether checking also refuses the queries that no SDK can run.
+    checking_for_sdk: bool,
     is_dry_run: bool,
     /// Whether a person is at the prompt.
     is_interactive: bool,
@@ -128,6 +130,7 @@ impl Shell {
             mode: setup.mode,
             keep_going: setup.keep_going,
             checking: false,
+            checking_for_sdk: false,
             is_dry_run: false,
             is_interactive: false,
             settings: Settings::default(),

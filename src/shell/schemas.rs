@@ -19,6 +19,12 @@ impl Shell {
         Shell { checking: true, ..Shell::new(database, console, setup) }
     }
 
+    /// Makes a checker also report the queries that Oracle's proxy refuses to run for an SDK.
+    #[must_use]
+    pub fn for_sdk(self, checking_for_sdk: bool) -> Self {
+        Shell { checking_for_sdk, ..self }
+    }
+
     /// Validates `script`, however the one before it ended.
     pub fn check(&mut self, script: Script) {
         self.stop = None;
@@ -32,7 +38,8 @@ impl Shell {
         let verb = super::cutter::first_word(sql).to_ascii_lowercase();
         // Nothing binds variables here, and no query is worth its time.
         let checked = if verb == "declare" || verb == "select" || self.has_variables(sql)? {
-            self.database.explain(sql).map(drop)
+            let prepared = self.database.as_file()?.prepare(sql);
+            prepared.and_then(|it| if self.checking_for_sdk { it.check_for_sdk() } else { Ok(()) })
         } else {
             self.database.each_row(sql, &mut |_| Ok(())).map(drop)
         };

@@ -41,7 +41,23 @@ impl Store {
 }
 
 impl Transaction {
-    /// Writes all that it sees to `copy`, which is a new database. Any damage is an error.
+    /// Removes every table and namespace. Row versions go on from where they were.
+    pub fn clear(&mut self) -> Result<()> {
+        self.next_version()?;
+        self.tables.get_mut().clear();
+        for name in self.tree_names()?.iter().filter(|name| *name != meta::TREE) {
+            self.delete_tree(name)?;
+        }
+        self.apply_all_deferred()?;
+        let mut keys = Vec::new();
+        self.each_meta("", |key, _| {
+            keys.extend((key != meta::FORMAT).then(|| key.to_owned()));
+            Ok(())
+        })?;
+        keys.iter().try_for_each(|key| self.set_meta(key, None::<()>))
+    }
+
+    /// Writes all that it sees to `copy`, which is an empty database. Any damage is an error.
     pub fn copy_to(&mut self, copy: &mut Transaction, canceller: &Canceller) -> Result<()> {
         let mut names = self.tree_names()?;
         // A tree that damage has hidden is still in the catalog.

@@ -59,8 +59,16 @@ impl Transaction {
     /// Stores a table's definition.
     pub fn put_table(&mut self, table: &Table) -> Result<()> {
         let key = table.name.key();
+        if self.table_by_key(&key)?.is_none() {
+            self.set_meta(&[meta::TABLE_ID, &key].concat(), Some(self.schema_version))?;
+        }
         self.tables.get_mut().remove(&key);
         self.set_schema_record(&[meta::TABLE, &key].concat(), &meta::encode(table)?)
+    }
+
+    /// A number that tells a table from any earlier one of its name.
+    pub fn table_id(&self, table: &TableName) -> Result<u64> {
+        Ok(self.meta(&[meta::TABLE_ID, &table.key()].concat())?.unwrap_or(0))
     }
 
     /// Removes a table with its rows, its indexes and all that is kept about it.
@@ -68,7 +76,7 @@ impl Transaction {
         let key = table.name.key();
         self.tables.get_mut().remove(&key);
         self.set_schema_record(&[meta::TABLE, &key].concat(), &[])?;
-        for record in [meta::IDENTITY, meta::EXPIRY] {
+        for record in [meta::TABLE_ID, meta::IDENTITY, meta::EXPIRY] {
             self.set_meta(&[record, &key].concat(), None::<()>)?;
         }
         for index in &table.indexes {

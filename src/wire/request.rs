@@ -29,7 +29,7 @@ messages! {
         "du" durability: Option<i32>,
         /// Whether to send back the row that was there.
         "rr" return_row: bool,
-        /// Whether the row must have exactly the table's columns.
+        /// Whether a field that the table lacks is refused, rather than dropped.
         "ec" exact_match: Option<bool>,
         /// Whether a row that exists takes a new expiry: from `ttl`, or else the table's.
         "ut" update_ttl: Option<bool>,
@@ -65,6 +65,8 @@ messages! {
         "mw" max_write_kb: i32,
         /// Where an earlier request stopped.
         "ck" continuation: Option<Bytes>,
+        /// As in [`Write`].
+        "mt" metadata: Option<String>,
         /// A condition on the column of the key that follows those in `key`.
         "rg" range: Option<FieldRange>,
         /// The shard key, and perhaps further columns of the primary key.
@@ -113,7 +115,7 @@ messages! {
         "mr" max_read_kb: Option<i32>,
         /// The kilobytes to write for one batch.
         "mw" max_write_kb: Option<i32>,
-        /// The rows in one batch.
+        /// The rows in one batch, or for an UPDATE, the most that it may change.
         "nl" limit: Option<i32>,
         /// Whether `prepared` stands in for `statement`.
         "is" is_prepared: Option<bool>,

@@ -15,6 +15,10 @@ messages! {
     Found {
         /// When it was last written, in milliseconds since 1970.
         "md" modified: i64,
+        /// When its key first got a row, or 0 if that is not known.
+        "ct" created: i64,
+        /// The JSON text that came with its last write.
+        "mt" metadata: Option<String>,
         /// When it expires, or 0 for never.
         "xp" expires: i64,
         /// What a conditional write compares.
@@ -41,6 +45,10 @@ messages! {
         "el" row: Option<Row>,
         /// When it was last written.
         "em" modified: i64,
+        /// As in [`Found`].
+        "ct" created: i64,
+        /// As in [`Found`].
+        "ed" metadata: Option<String>,
         /// Its version.
         "ev" version: Bytes,
     }

@@ -58,7 +58,7 @@ fn a_result_keeps_the_order_of_its_columns_and_the_digits_of_its_timestamps() {
 
 #[test]
 fn failures_read_back_in_both_formats() {
-    for code in [ErrorCode::TableNotFound, ErrorCode::UnsupportedProtocol, ErrorCode::Other(51)] {
+    for code in [ErrorCode::TableNotFound, ErrorCode::UnsupportedProtocol, ErrorCode::Other(99)] {
         let failure = Failure::new(code, "no");
         assert_eq!(decode_response::<response::Get>(&failure.clone().encode()), Ok(Err(failure)));
     }

@@ -3,6 +3,22 @@
 use crate::{Folder, SAMPLE, assert_says};
 
 #[test]
+fn updatelimit_bounds_an_update_on_a_cluster_as_on_a_file() {
+    let folder = Folder::new();
+    let server = folder.serve(&[]);
+    let rows = "CREATE TABLE t (s LONG, k LONG, v LONG, PRIMARY KEY (SHARD(s), k));
+        INSERT INTO t VALUES (0, 1, 0); INSERT INTO t VALUES (0, 2, 0);";
+    for place in ["db", &server.url] {
+        folder.sql(place, rows).unwrap();
+        let update = |most| {
+            folder.sql(place, &format!("updatelimit {most}\nUPDATE t SET v = 1 WHERE s = 0"))
+        };
+        assert_says(&update(1).unwrap_err(), "at most 1 rows");
+        assert_says(&update(2).unwrap(), ":2}");
+    }
+}
+
+#[test]
 fn statements_and_commands_print_what_they_print_on_a_file() {
     let folder = Folder::new();
     let server = folder.serve(&[]);

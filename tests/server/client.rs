@@ -121,6 +121,22 @@ impl Client {
         Ok(rows.join(" "))
     }
 
+    /// The rows of all batches of `query`, with a bar after each batch but the last.
+    pub fn batches(&mut self, mut query: request::Query) -> String {
+        let mut batches = vec![self.batch(&mut query).unwrap()];
+        while query.continuation.is_some() {
+            batches.push(self.batch(&mut query).unwrap());
+        }
+        batches.join("|")
+    }
+
+    /// A query that runs `statement` as it is prepared now.
+    pub fn prepare(&mut self, statement: &str) -> request::Query {
+        let request = request::Prepare { statement: statement.into(), ..Default::default() };
+        let prepared = self.call::<response::Query>(Opcode::Prepare, &request).unwrap().prepared;
+        request::Query { prepared, ..Default::default() }
+    }
+
     pub fn sql(&mut self, statement: &str) -> String {
         self.batch(&mut query(statement)).unwrap()
     }
@@ -132,4 +148,15 @@ pub fn query(statement: &str) -> request::Query {
 
 pub fn put(row: &str) -> request::Write {
     request::Write { opcode: Some(Opcode::Put), row: json(row), ..Default::default() }
+}
+
+pub fn file_in(folder: &tempfile::TempDir, name: &str) -> String {
+    folder.path().join(name).to_str().unwrap().to_owned()
+}
+
+/// Makes a table, and returns a query of it that takes longer than any test.
+pub fn endless_query(client: &mut Client) -> request::Query {
+    client.ddl("CREATE TABLE big (k INTEGER, a ARRAY(INTEGER), PRIMARY KEY (k))");
+    client.sql(&format!("INSERT INTO big VALUES (1, {:?})", [0; 1000]));
+    query("SELECT k FROM big b, b.a[] $w, b.a[] $x, b.a[] $y, b.a[] $z WHERE $w + $x + $y + $z = 1")
 }

@@ -1,4 +1,4 @@
-//! Starting, stopping, and sharing the file.
+//! Starting and stopping.
 
 use std::sync::mpsc;
 use std::{fs, thread};
@@ -6,13 +6,9 @@ use std::{fs, thread};
 use nosqlsh::wire::{Opcode, response};
 use rustix::process::Signal;
 
-use crate::client::{Server, nosqlsh, put};
+use crate::client::{Server, file_in, nosqlsh, put};
 
 const TABLE: &str = "CREATE TABLE t (k INTEGER, PRIMARY KEY (k))";
-
-fn file_in(folder: &tempfile::TempDir, name: &str) -> String {
-    folder.path().join(name).to_str().unwrap().to_owned()
-}
 
 #[test]
 fn every_acknowledged_write_survives_a_kill() {

@@ -3,7 +3,9 @@
 
 mod access;
 mod client;
+mod controls;
 mod lifecycle;
 mod queries;
 mod rows;
+mod sharing;
 mod tables;

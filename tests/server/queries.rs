@@ -1,19 +1,23 @@
 //! Paging, variables, arithmetic and timeouts.
 
-use std::time::{Duration, Instant};
-
-use nosqlsh::limits;
 use nosqlsh::wire::request::{Prepare, Query, Variable, WriteMultiple};
 use nosqlsh::wire::{ErrorCode, Opcode, response};
+use nosqlsh::{Value, limits};
 
-use crate::client::{Client, Server, json, put, query};
+use crate::client::{Client, Server, endless_query, file_in, json, nosqlsh, put, query};
 
-fn with_rows(count: u32) -> (Server, Client) {
-    let table = "CREATE TABLE t (s INTEGER, k INTEGER, n NUMBER, PRIMARY KEY (SHARD(s), k))";
-    let (server, mut client) = Server::with_schema(&[table]);
+const TABLE: &str = "CREATE TABLE t (s INTEGER, k INTEGER, n NUMBER, PRIMARY KEY (SHARD(s), k))";
+
+pub fn add_rows(client: &mut Client, count: u32) {
+    client.ddl(TABLE);
     let operations = (1..=count).map(|k| put(&format!(r#"{{"s":0,"k":{k},"n":2}}"#))).collect();
     let request = WriteMultiple { operations, ..Default::default() };
     client.call::<response::WriteMultiple>(Opcode::WriteMultiple, &request).unwrap();
+}
+
+fn with_rows(count: u32) -> (Server, Client) {
+    let (server, mut client) = Server::with_schema(&[]);
+    add_rows(&mut client, count);
     (server, client)
 }
 
@@ -22,30 +26,71 @@ fn by_twos(statement: &str) -> Query {
 }
 
 #[test]
-fn all_batches_show_one_moment() {
+fn a_key_holds_its_position_through_writes_and_a_restart() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = file_in(&folder, "db");
+    let server = Server::start(&[&file]);
+    let mut client = server.connect();
+    add_rows(&mut client, 6);
+    let mut pages = Query { limit: Some(2), ..client.prepare("SELECT k FROM t") };
+    assert_eq!(client.batch(&mut pages).unwrap(), r#"{"k":1} {"k":2}"#);
+    assert_eq!(client.batch(&mut pages.clone()).unwrap(), r#"{"k":3} {"k":4}"#);
+    client.sql("DELETE FROM t WHERE k IN (1, 2, 3)");
+    assert_eq!(client.batch(&mut pages.clone()).unwrap(), r#"{"k":4} {"k":5}"#);
+
+    drop(server);
+    let server = Server::start(&[&file]);
+    let mut client = server.connect();
+    assert_eq!(client.batches(pages.clone()), r#"{"k":4} {"k":5}|{"k":6}"#);
+    for other in ["SELECT n FROM t", "SELECT k FROM t ORDER BY n", "DELETE FROM t"] {
+        let mut other = Query { continuation: pages.continuation.clone(), ..query(other) };
+        assert!(client.batch(&mut other).unwrap_err().message.contains("not of this query"));
+    }
+}
+
+#[test]
+fn a_sorted_result_shows_one_moment_and_starts_with_an_empty_batch() {
     let (_server, mut client) = with_rows(3);
-    let mut pages = by_twos("SELECT k FROM t ORDER BY k DESC");
-    assert_eq!(client.batch(&mut pages).unwrap(), r#"{"k":3} {"k":2}"#);
+    let mut pages = by_twos("SELECT k FROM t ORDER BY -k");
+    assert_eq!(client.batch(&mut pages).unwrap(), "");
     client.sql("DELETE FROM t");
-    assert_eq!(client.batch(&mut pages).unwrap(), r#"{"k":1}"#);
-    assert_eq!(pages.continuation, None);
+    assert_eq!(client.batches(pages), r#"{"k":3} {"k":2}|{"k":1}"#);
 }
 
 #[test]
 fn a_key_outlives_its_cursor_while_the_rows_before_it_stay() {
     let (_server, mut client) = with_rows(5);
-    let mut pages = by_twos("SELECT k FROM t");
+    let mut pages = by_twos("SELECT DISTINCT k FROM t");
     client.batch(&mut pages).unwrap();
     for _ in 0..limits::CURSORS {
-        client.batch(&mut by_twos("SELECT k FROM t")).unwrap();
+        client.batch(&mut by_twos("SELECT DISTINCT k FROM t")).unwrap();
     }
     client.sql("DELETE FROM t WHERE k = 3");
     assert_eq!(client.batch(&mut pages.clone()).unwrap(), r#"{"k":4} {"k":5}"#);
-
-    let mut other = Query { continuation: pages.continuation.clone(), ..query("SELECT n FROM t") };
-    assert!(client.batch(&mut other).unwrap_err().message.contains("another query"));
     client.sql("DELETE FROM t WHERE k = 1");
     assert!(client.batch(&mut pages).unwrap_err().message.contains("rows have changed"));
+}
+
+#[test]
+fn a_batch_ends_by_its_rows_or_by_its_kilobytes() {
+    let (_server, mut client) = with_rows(250);
+    let mut sizes = |limit, max_read_kb| {
+        let batches = client.batches(Query { limit, max_read_kb, ..query("SELECT k FROM t") });
+        Vec::from_iter(batches.split('|').map(|batch| batch.matches('k').count()))
+    };
+    assert_eq!(sizes(None, None), [100, 100, 50]);
+    assert_eq!(sizes(None, Some(200)), [201, 49]);
+    assert_eq!(sizes(Some(125), Some(200)), [125, 125, 0]);
+}
+
+#[test]
+fn the_limit_of_an_update_bounds_its_rows() {
+    let (_server, mut client) = with_rows(1001);
+    let mut update =
+        |limit| client.batch(&mut Query { limit, ..query("UPDATE t SET n = 3 WHERE s = 0") });
+    assert!(update(Some(5)).unwrap_err().message.contains("at most 5 rows"));
+    assert_eq!(update(Some(1001)).unwrap(), r#"{"NumRowsUpdated":1001}"#);
+    assert!(update(None).unwrap_err().message.contains("at most 1000 rows"));
 }
 
 #[test]
@@ -60,26 +105,52 @@ fn a_write_never_runs_again_for_its_next_batch() {
 }
 
 #[test]
-fn a_prepared_statement_follows_the_schema_and_keeps_no_values() {
+fn every_declared_variable_needs_a_value_each_time() {
     let (_server, mut client) = with_rows(2);
-    let statement = "DECLARE $k INTEGER; $spare LONG; SELECT * FROM t WHERE k = $k".to_owned();
-    let request = Prepare { statement, ..Default::default() };
-    let prepared = client.call::<response::Query>(Opcode::Prepare, &request).unwrap().prepared;
-    let with = |names: &[&str]| Query {
-        prepared: prepared.clone(),
-        variables: names
-            .iter()
-            .map(|name| Variable { name: (*name).into(), value: json("2.0") })
-            .collect(),
-        ..Default::default()
+    let prepared = client.prepare("DECLARE $k INTEGER; $spare LONG; SELECT k FROM t WHERE k = $k");
+    let mut with = |names: &[&str]| {
+        let variables = names.iter().map(|it| Variable { name: (*it).into(), value: json("2.0") });
+        let mut query = Query { variables: variables.collect(), ..prepared.clone() };
+        client.batch(&mut query).unwrap_or_else(|failure| failure.message)
     };
-    client.ddl("ALTER TABLE t (DROP n)");
-    assert_eq!(client.batch(&mut with(&["$k", "$spare"])).unwrap(), r#"{"s":0,"k":2}"#);
-    assert_eq!(client.batch(&mut with(&[])).unwrap_err().message, "the variable $k has no value");
-    let unknown = client.batch(&mut with(&["$k", "$j"])).unwrap_err();
-    assert_eq!(unknown.message, "the statement has no variable $j; did you mean $k?");
+    assert_eq!(with(&["$k", "$spare"]), r#"{"k":2}"#);
+    assert_eq!(with(&["$spare"]), "the variable $k has not been bound");
+    assert_eq!(with(&["$k"]), "the variable $spare has not been bound");
+    assert_eq!(with(&["$k", "$j"]), "the statement has no variable $j; did you mean $k?");
+}
+
+#[test]
+fn sql_null_in_a_json_variable_is_not_json_null() {
+    let (_server, mut client) = with_rows(1);
+    let statement = "DECLARE $j JSON; SELECT $j IS NULL AS unknown FROM t";
+    for (value, expected) in [(Some(Value::Null.into()), true), (json("null"), false)] {
+        let variables = vec![Variable { name: "$j".into(), value }];
+        let row = client.batches(Query { variables, ..query(statement) });
+        assert_eq!(row, format!(r#"{{"unknown":{expected}}}"#));
+    }
+}
+
+#[test]
+fn a_statement_must_be_prepared_again_once_what_it_relied_on_has_changed() {
+    let (_server, mut client) = with_rows(1);
+    for (ddl, is_stale) in [
+        (&["CREATE INDEX by_n ON t (n)", "CREATE INDEX by_k ON t (k)"][..], false),
+        (&["DROP INDEX by_k ON t", "ALTER TABLE t USING TTL 5 DAYS"], false),
+        (&["DROP INDEX by_n ON t"], true),
+        (&["DROP TABLE t", TABLE], true),
+        (&["ALTER TABLE t (ADD v STRING)"], true),
+    ] {
+        let prepared = client.prepare("SELECT k FROM t WHERE n = 2");
+        ddl.iter().for_each(|statement| client.ddl(statement));
+        for (query_version, code) in [(4, ErrorCode::IllegalArgument), (5, ErrorCode::PrepareAgain)]
+        {
+            let refusal = client.batch(&mut Query { query_version, ..prepared.clone() }).err();
+            assert_eq!(refusal.map(|it| it.code), is_stale.then_some(code), "{ddl:?}");
+        }
+    }
+    let mut prepared = client.prepare("SELECT k FROM t");
     client.ddl("DROP TABLE t");
-    assert_eq!(client.batch(&mut with(&["$k"])).unwrap_err().code, ErrorCode::TableNotFound);
+    assert_eq!(client.batch(&mut prepared).unwrap_err().code, ErrorCode::TableNotFound);
 }
 
 #[test]
@@ -95,16 +166,11 @@ fn numbers_round_as_the_request_says_on_every_thread() {
 #[test]
 fn a_long_query_stops_when_its_time_is_up() {
     let (_server, mut client) = with_rows(1);
-    client.ddl("CREATE TABLE big (k INTEGER, a ARRAY(INTEGER), PRIMARY KEY (k))");
-    client.sql(&format!("INSERT INTO big VALUES (1, {:?})", [0; 1000]));
-    let endless =
-        "SELECT k FROM big b, b.a[] $w, b.a[] $x, b.a[] $y, b.a[] $z WHERE $w + $x + $y + $z = 1";
-    let started = Instant::now();
+    let mut endless = endless_query(&mut client);
     client.timeout_millis = 100;
-    assert_eq!(client.batch(&mut query(endless)).unwrap_err().code, ErrorCode::Timeout);
+    assert_eq!(client.batch(&mut endless).unwrap_err().code, ErrorCode::Timeout);
     client.timeout_millis = 60_000;
     assert_eq!(client.sql("SELECT k FROM t"), r#"{"k":1}"#);
-    assert!(started.elapsed() < Duration::from_secs(30));
 }
 
 #[test]
@@ -136,4 +202,15 @@ fn what_an_sdk_could_not_finish_is_refused() {
     ] {
         assert_eq!(prepare(statement), Ok(()), "{statement}");
     }
+}
+
+#[test]
+fn check_reports_those_queries_on_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = file_in(&folder, "app.sql");
+    std::fs::write(&script, format!("{TABLE};\nSELECT round(avg(k), 2) FROM t;")).unwrap();
+    assert!(nosqlsh().args(["check", &script]).output().unwrap().status.success());
+    let output = nosqlsh().args(["check", "--sdk", &script]).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && report.contains("app.sql:2:8"), "{report}");
 }

@@ -1,6 +1,6 @@
 //! Gets, puts and deletes.
 
-use nosqlsh::wire::request::{FieldRange, MultiDelete, RangeEnd, Write, WriteMultiple};
+use nosqlsh::wire::request::{FieldRange, MultiDelete, Query, RangeEnd, Write, WriteMultiple};
 use nosqlsh::wire::{Bytes, ErrorCode, Failure, Opcode, response};
 
 use crate::client::{Client, Server, json, put, query};
@@ -182,6 +182,7 @@ fn values_that_the_proxy_refuses_are_refused() {
     for (field, reason) in [
         (r#""f":16777217"#, "exactly"),
         (r#""d":[9007199254740993]"#, "exactly"),
+        (r#""f":18446744073709551615"#, "exactly"),
         (r#""at":"2019-05-02 10:23:42.123""#, "2019-05-02 10"),
         (r#""id":null"#, "GENERATED ALWAYS"),
         (r#""ID":1"#, "GENERATED ALWAYS"),
@@ -207,4 +208,26 @@ fn a_json_collection_takes_no_timestamp_and_no_bytes() {
         let refusal = client.write(&Write { row, ..put("{}") }).unwrap_err();
         assert!(refusal.message.contains("a JSON collection cannot hold"), "{refusal:?}");
     }
+}
+
+#[test]
+fn a_row_keeps_its_creation_time_and_the_metadata_of_its_last_write() {
+    let (_server, mut client) = Server::with_schema(&[TABLE]);
+    let key = r#"{"s":1,"k":1}"#;
+    let by = |name: &str| Some(format!(r#"{{"by": "{name}"}}"#));
+    client.write(&Write { metadata: by("put"), ..put(key) }).unwrap();
+    let first = client.get(key).unwrap();
+    assert_eq!((first.created, first.metadata), (first.modified, by("put")));
+
+    for statement in ["UPDATE t SET v = 'a' WHERE s = 1", "UPSERT INTO t VALUES (1, 1, 'b')"] {
+        client.batches(Query { metadata: by(statement), ..query(statement) });
+        assert_eq!(client.get(key).unwrap().metadata, by(statement));
+    }
+    let replaced = client.write(&Write { return_row: true, ..put(key) }).unwrap().existing.unwrap();
+    assert!(replaced.created == first.created && replaced.metadata.is_some());
+    let last = client.get(key).unwrap();
+    assert_eq!((last.created, last.metadata), (first.created, None));
+
+    let refusal = client.write(&Write { metadata: Some("{".into()), ..put(key) }).unwrap_err();
+    assert!(refusal.message.contains("last-write metadata"), "{refusal:?}");
 }

@@ -73,8 +73,9 @@ impl<'f> Fetcher<'f> {
         self.client.canceller.check()?;
         let is_read = self.call.effect == Effect::Reads;
         (self.request.shard, self.request.continuation) = (shard, next);
-        // To an UPDATE, a limit would say how many rows it may change.
-        self.request.limit = is_read.then_some(rows as i32);
+        if is_read {
+            self.request.limit = Some(rows as i32);
+        }
         let answer: response::Query =
             self.client.call(self.call, &self.request).map_err(|fault| {
                 self.fault = Some(fault);

@@ -64,6 +64,16 @@ pub(super) fn timeout(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
     Ok(())
 }
 
+pub(super) fn update_limit(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
+    let given = arguments.word().map(|word| arguments.parse::<NonZeroU32>(&word)).transpose()?;
+    arguments.finish()?;
+    let given = given.map(|rows| rows.get().into());
+    let policy = change(shell, |it| it.update_limit = given.unwrap_or(it.update_limit));
+    let rows = with_commas(policy.update_limit.into());
+    shell.console.status(format_args!("One UPDATE may change {rows} rows"));
+    Ok(())
+}
+
 pub(super) fn consistency(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let given = if arguments.switch("-time") {
         let mut milliseconds = |flag| -> Result<u64> {

@@ -303,6 +303,16 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         ..PLAIN
     },
     Command {
+        name: "updatelimit",
+        shortest: 11,
+        usage: "updatelimit [ROWS]",
+        summary: "Shows or sets how many rows one UPDATE may change.",
+        details: "It starts at Oracle's 1,000. An application sets it as the limit of its request.",
+        example: "updatelimit 5000",
+        run: cluster::update_limit,
+        ..PLAIN
+    },
+    Command {
         name: "consistency",
         shortest: 4,
         usage: "consistency [ABSOLUTE | NONE_REQUIRED | NONE_REQUIRED_NO_MASTER | -time -permissible-lag MS -timeout MS]",

@@ -1,0 +1,67 @@
+//! The rows of one response to a query.
+
+use crate::error::Result;
+use crate::exec::{PageSink, ResultRow, RowSink};
+use crate::limits;
+use crate::value::{Encoder, encoding};
+use crate::wire::{Row, request};
+
+/// The rows of a batch if the request sets no bound. It is Oracle's, so that a client that
+/// forgets to ask for more fails here as it would there.
+const DEFAULT_ROWS: usize = 100;
+
+/// A batch ends once it has so many bytes.
+const MOST_BYTES: usize = 1 << 20;
+
+pub(super) struct Batch {
+    pub rows: Vec<Row>,
+    pub most_rows: usize,
+    bytes: usize,
+    /// The sizes of the rows, each rounded up.
+    kib: usize,
+    most_kib: usize,
+    encoder: Encoder,
+}
+
+/// A bound that a request sets, where 0 sets none.
+pub(super) fn bound(given: Option<i32>) -> Option<usize> {
+    given.and_then(|it| usize::try_from(it).ok()).filter(|it| *it > 0)
+}
+
+impl Batch {
+    pub fn new(request: &request::Query) -> Self {
+        let most_kib = bound(request.max_read_kb);
+        let most_rows = bound(request.limit).or(most_kib.map(|_| usize::MAX));
+        Batch {
+            rows: Vec::new(),
+            most_rows: most_rows.unwrap_or(DEFAULT_ROWS).min(limits::MESSAGE_LIST),
+            bytes: 0,
+            kib: 0,
+            most_kib: most_kib.unwrap_or(usize::MAX),
+            encoder: Encoder::default(),
+        }
+    }
+
+    /// Adds a row that is encoded as a record.
+    pub fn push(&mut self, record: &[u8]) {
+        self.rows.push(Row(encoding::decode(record).into()));
+        self.bytes += record.len();
+        self.kib += record.len().div_ceil(1024);
+    }
+}
+
+impl RowSink for Batch {
+    fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
+        let mut encoder = std::mem::take(&mut self.encoder);
+        row.encode(&mut encoder);
+        self.push(encoder.bytes());
+        self.encoder = encoder;
+        Ok(())
+    }
+}
+
+impl PageSink for Batch {
+    fn is_full(&self) -> bool {
+        self.rows.len() >= self.most_rows || self.kib > self.most_kib || self.bytes >= MOST_BYTES
+    }
+}

@@ -1,0 +1,194 @@
+//! The way of a task to the thread that does it, and of its answer back.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+
+use super::Answer;
+use super::operation::{Operation, Task};
+use super::session::{Progress, Session, Shared, lock};
+use crate::cancel::Canceller;
+use crate::limits;
+use crate::wire::{ErrorCode, Failure};
+
+/// How often an idle server looks for cursors to close.
+const SWEEP: Duration = Duration::from_secs(30);
+
+pub(super) fn start(shared: &Arc<Shared>) -> (Arc<Dispatcher>, Writer) {
+    let (writes, jobs) = mpsc::channel();
+    let (idle_readers, running_queries) = Default::default();
+    let dispatcher =
+        Dispatcher { shared: Arc::clone(shared), idle_readers, running_queries, writes };
+    let writer =
+        Writer { session: Session::new(shared, true), jobs, stopping: Canceller::default() };
+    (Arc::new(dispatcher), writer)
+}
+
+/// A task, and the client that waits for it.
+struct Job {
+    state: Arc<Mutex<JobState>>,
+    answer: oneshot::Sender<Answer>,
+}
+
+enum JobState {
+    Waiting(Box<Task>),
+    Running(Canceller),
+    Over,
+}
+
+impl Job {
+    /// Does the task, unless its client has given up. `None` leaves it waiting for the writer.
+    fn run(&self, session: &mut Session) -> Option<Answer> {
+        let (canceller, mut state) = (Canceller::default(), lock(&self.state));
+        let JobState::Waiting(mut task) = std::mem::replace(&mut *state, JobState::Over) else {
+            return Some(Err(timed_out()));
+        };
+        if task.operation.is_cancellable() || !session.is_writer {
+            *state = JobState::Running(canceller.clone());
+        }
+        drop(state);
+        session.connection.set_canceller(canceller);
+        let progress = session.perform(&mut task);
+        let mut state = lock(&self.state);
+        let is_wanted =
+            matches!(std::mem::replace(&mut *state, JobState::Over), JobState::Running(_));
+        match progress {
+            Ok(Progress::Answered(body)) => Some(Ok(body)),
+            Ok(Progress::NeedsWriter) if is_wanted => {
+                *state = JobState::Waiting(task);
+                None
+            }
+            Err(failure) if failure.code != ErrorCode::Timeout => Some(Err(failure)),
+            Ok(Progress::NeedsWriter) | Err(_) => Some(Err(timed_out())),
+        }
+    }
+}
+
+/// The client's hold on a job. Dropping it, as when the client hangs up, cancels the job.
+struct JobHandle(Arc<Mutex<JobState>>);
+
+impl JobHandle {
+    /// Returns whether the job had not started, and now never will.
+    fn cancel(&self) -> bool {
+        match std::mem::replace(&mut *lock(&self.0), JobState::Over) {
+            JobState::Waiting(_) => return true,
+            JobState::Running(canceller) => canceller.cancel(),
+            JobState::Over => {}
+        }
+        false
+    }
+}
+
+impl Drop for JobHandle {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+pub(super) fn timed_out() -> Failure {
+    Failure::new(ErrorCode::Timeout, "the request's timeout passed, and it changed nothing")
+}
+
+fn stopping() -> Failure {
+    Failure::new(ErrorCode::Unavailable, "the server is stopping")
+}
+
+pub(super) struct Dispatcher {
+    shared: Arc<Shared>,
+    idle_readers: Mutex<Vec<Session>>,
+    running_queries: AtomicUsize,
+    writes: Sender<Job>,
+}
+
+impl Dispatcher {
+    /// Has `task` done. When `time` is up it is stopped, unless it is too far along to undo.
+    pub async fn submit(self: &Arc<Self>, mut task: Task, time: Duration) -> Answer {
+        if let Operation::Get(_) = task.operation
+            && let Progress::Answered(body) = self.with_reader(|it| it.perform(&mut task))?
+        {
+            return Ok(body);
+        }
+        let (writes, (answer, mut answered)) = (task.operation.always_writes(), oneshot::channel());
+        let handle = JobHandle(Arc::new(Mutex::new(JobState::Waiting(Box::new(task)))));
+        let job = Job { state: Arc::clone(&handle.0), answer };
+        if writes {
+            drop(self.writes.send(job));
+        } else {
+            let dispatcher = Arc::clone(self);
+            tokio::task::spawn_blocking(move || dispatcher.read(job));
+        }
+        let answer = match tokio::time::timeout(time, &mut answered).await {
+            Ok(answer) => answer,
+            Err(_) if handle.cancel() => return Err(timed_out()),
+            Err(_) => answered.await,
+        };
+        answer.map_err(|_| stopping())?
+    }
+
+    fn read(&self, job: Job) {
+        // A query that runs alone has all the memory, and each that joins it has less.
+        let running = self.running_queries.fetch_add(1, Ordering::Relaxed) + 1;
+        let answer = self.with_reader(|session| {
+            session.connection.configure(|it| it.memory = self.shared.options.memory / running);
+            let answer = job.run(session);
+            session.connection.set_canceller(Canceller::default());
+            answer
+        });
+        self.running_queries.fetch_sub(1, Ordering::Relaxed);
+        match answer {
+            Some(answer) => drop(job.answer.send(answer)),
+            None => drop(self.writes.send(job)),
+        }
+    }
+
+    pub fn with_reader<T>(&self, work: impl FnOnce(&mut Session) -> T) -> T {
+        let idle = lock(&self.idle_readers).pop();
+        let mut session = idle.unwrap_or_else(|| Session::new(&self.shared, false));
+        let result = work(&mut session);
+        lock(&self.idle_readers).push(session);
+        result
+    }
+}
+
+/// Does all the writes.
+pub(super) struct Writer {
+    session: Session,
+    jobs: Receiver<Job>,
+    /// Ends a wait for another process's transaction.
+    pub stopping: Canceller,
+}
+
+impl Writer {
+    /// Returns once the dispatcher is dropped.
+    pub fn run(mut self) {
+        loop {
+            match self.jobs.recv_timeout(SWEEP) {
+                Ok(first) => self.commit_group(first),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+            self.session.shared.cursors.close_idle();
+        }
+    }
+
+    /// Does `first` and the jobs that are waiting. They come from different connections, so any
+    /// order is right.
+    fn commit_group(&mut self, first: Job) {
+        let session = &mut self.session;
+        session.connection.begin_group();
+        // Outside any request's time: a sweep of expired rows that was cancelled would start over.
+        session.connection.set_canceller(self.stopping.clone());
+        let begun = session.connection.begin_writing().map_err(Failure::from);
+        let waiting = self.jobs.try_iter().take(limits::CONNECTIONS);
+        let jobs = Vec::from_iter(std::iter::once(first).chain(waiting));
+        let run = |job: &Job| begun.clone().and_then(|()| job.run(session).ok_or_else(stopping)?);
+        let answers: Vec<_> = jobs.iter().map(run).collect();
+        let committed = self.session.connection.commit_group().map_err(Failure::from);
+        for (job, answer) in jobs.into_iter().zip(answers) {
+            drop(job.answer.send(committed.clone().and(answer)));
+        }
+    }
+}

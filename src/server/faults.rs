@@ -1,0 +1,151 @@
+//! Failures that a test has ordered for the next requests.
+
+use std::num::NonZeroU32;
+
+use serde::Deserialize;
+
+use super::operation::{Operation, Task};
+use super::session::Session;
+use super::statements::Source;
+use super::tables;
+use crate::schema::TableName;
+use crate::wire::{ErrorCode, Opcode};
+
+/// The body of `/test/fault`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Order {
+    effect: EffectName,
+    code: Option<NonZeroU32>,
+    count: Option<NonZeroU32>,
+    operation: Option<Kind>,
+    table: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum EffectName {
+    Error,
+    Timeout,
+    LostReply,
+}
+
+/// What becomes of a request.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Effect {
+    /// It is refused, and changes nothing.
+    Error(ErrorCode),
+    /// It waits until its time is up, and changes nothing.
+    Timeout,
+    /// It is carried out, and its connection closes without an answer.
+    LostReply,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Get,
+    Put,
+    Delete,
+    WriteMultiple,
+    MultiDelete,
+    Prepare,
+    Query,
+    Ddl,
+    /// A question about tables, indexes or the progress of DDL.
+    Schema,
+}
+
+impl Kind {
+    fn of(operation: &Operation) -> Self {
+        match operation {
+            Operation::Get(_) => Kind::Get,
+            Operation::Write(write) => match write.opcode {
+                Some(Opcode::Delete | Opcode::DeleteIfVersion) => Kind::Delete,
+                _ => Kind::Put,
+            },
+            Operation::WriteMultiple(_) => Kind::WriteMultiple,
+            Operation::MultiDelete(_) => Kind::MultiDelete,
+            Operation::Prepare(_) => Kind::Prepare,
+            Operation::Query(_) => Kind::Query,
+            Operation::TableRequest(_) | Operation::SystemRequest(_) => Kind::Ddl,
+            _ => Kind::Schema,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Fault {
+    effect: Effect,
+    requests_left: u32,
+    kind: Option<Kind>,
+    /// The key of its table's name.
+    table: Option<String>,
+}
+
+impl TryFrom<Order> for Fault {
+    type Error = &'static str;
+
+    fn try_from(order: Order) -> Result<Self, Self::Error> {
+        let code = order.code.and_then(|code| i32::try_from(code.get()).ok());
+        let effect = match (order.effect, code) {
+            (EffectName::Error, Some(code)) => Effect::Error(code.into()),
+            (EffectName::Error, None) => return Err("an error needs a code, such as 102"),
+            (_, Some(_)) => return Err("only an error has a code"),
+            (EffectName::Timeout, None) => Effect::Timeout,
+            (EffectName::LostReply, None) => Effect::LostReply,
+        };
+        Ok(Fault {
+            effect,
+            requests_left: order.count.map_or(1, NonZeroU32::get),
+            kind: order.operation,
+            table: order.table.map(|name| TableName::parse(&name, None).key()),
+        })
+    }
+}
+
+/// Takes the effect of the oldest fault that is meant for a request of `operation` on `tables`.
+pub(super) fn take(
+    faults: &mut Vec<Fault>,
+    operation: &Operation,
+    tables: &[TableName],
+) -> Option<Effect> {
+    let position = faults.iter().position(|fault| {
+        fault.kind.is_none_or(|kind| kind == Kind::of(operation))
+            && fault.table.as_ref().is_none_or(|key| tables.iter().any(|it| it.key() == *key))
+    })?;
+    faults[position].requests_left -= 1;
+    let Fault { effect, requests_left, .. } = faults[position];
+    if requests_left == 0 {
+        faults.remove(position);
+    }
+    Some(effect)
+}
+
+impl Session {
+    /// The tables that `task` is about, as far as it is well formed.
+    pub fn tables_of(&mut self, task: &Task) -> Vec<TableName> {
+        let namespace = task.namespace.as_deref();
+        let mut of_statement = |source: Option<Source<'_>>| {
+            let prepared = source.and_then(|it| it.prepare(&mut self.connection).ok());
+            prepared.iter().flat_map(|it| it.tables()).map(|it| it.name.clone()).collect()
+        };
+        let of_ddl = |sql: Option<&str>| {
+            let target = sql.and_then(|sql| tables::target(sql, namespace).ok());
+            Vec::from_iter(target.map(|target| target.name))
+        };
+        let mut tables = match &task.operation {
+            Operation::Prepare(it) => of_statement(Some(Source::text(&it.statement, namespace))),
+            Operation::Query(it) => of_statement(Source::of(it, namespace).ok()),
+            Operation::TableRequest(it) => of_ddl(it.statement.as_deref()),
+            Operation::SystemRequest(it) => of_ddl(it.statement.as_str().ok()),
+            Operation::WriteMultiple(it) => {
+                let names = it.operations.iter().flat_map(|write| &write.table);
+                names.map(|name| TableName::parse(name, namespace)).collect()
+            }
+            _ => Vec::new(),
+        };
+        tables.extend(task.table.as_ref().map(|name| TableName::parse(name, namespace)));
+        tables
+    }
+}
