@@ -48,6 +48,8 @@ pub(super) struct Cutter {
     start: Option<usize>,
     /// How much of the piece the splitter has been shown.
     window: usize,
+    /// Where the splitter's text starts in a command that holds a statement.
+    inner: usize,
 }
 
 /// The length of a piece, without and with what ends it.
@@ -73,6 +75,10 @@ impl Cutter {
             Some(command) if command.ending == Ending::Line => self.line(piece, command, at_end),
             Some(_) => {
                 let inner = inner_statement(piece, at_end)?;
+                // Before its name was whole, the command may have been searched as a statement.
+                if std::mem::replace(&mut self.inner, inner) != inner {
+                    (self.splitter, self.window) = Default::default();
+                }
                 let (length, next) = self.statement(&piece[inner..], at_end)?;
                 Some((inner + length, inner + next))
             }
