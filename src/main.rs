@@ -18,7 +18,7 @@ use nosqlsh::error::{Error, ErrorKind, Result};
 use nosqlsh::output::report::Report;
 use nosqlsh::output::{Mode, Palette};
 use nosqlsh::remote::{Access, Place};
-use nosqlsh::shell::{self, Console, Exit, Migration, PromptSetup, Script, Setup, Shell};
+use nosqlsh::shell::{self, Check, Console, Exit, Migration, PromptSetup, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Arithmetic, Canceller, Options};
 
@@ -38,18 +38,17 @@ struct CommandLine {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Tool {
-    /// Validate scripts against a throwaway database, and report every error
+    /// Validate scripts against a throwaway database, and report errors and poor design
     Check {
         /// The scripts, in the order in which they would run
         #[arg(required = true, value_name = "FILE")]
         scripts: Vec<PathBuf>,
-        /// Also report the queries that Oracle's proxy refuses to run for an SDK
-        #[arg(long)]
-        sdk: bool,
+        #[command(flatten)]
+        check: Check,
         #[command(flatten)]
         numbers: Numbers,
     },
-    /// Print the statements that lead from one schema to another
+    /// Print or apply the statements that lead from one schema to another
     Diff {
         /// The present schema: a database, a script or a cluster's URL
         old: PathBuf,
@@ -185,7 +184,10 @@ fn main() -> ExitCode {
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ended = match command_line.tool {
         None => run_session(command_line.session, &matches),
-        Some(Tool::Check { scripts, sdk, numbers }) => check(&scripts, sdk, numbers.into()),
+        Some(Tool::Check { scripts, check, numbers }) => {
+            let scripts: Result<_> = scripts.iter().map(|path| open_script(path)).collect();
+            scripts.and_then(|scripts| check.run(scripts, numbers.into(), Console::standard()))
+        }
         Some(Tool::Diff { old, new, migration, login }) => places(&old, &new).and_then(|places| {
             migration.run(places.each_ref(), &login.into(), Console::standard())
         }),
@@ -298,13 +300,6 @@ fn data_folder() -> Result<PathBuf> {
         Error::from(error).within(format!("cannot create {}", folder.display()))
     })?;
     Ok(folder)
-}
-
-fn check(paths: &[PathBuf], for_sdk: bool, arithmetic: Arithmetic) -> Result<Exit> {
-    let scripts: Vec<_> = paths.iter().map(|path| open_script(path)).collect::<Result<_>>()?;
-    let mut shell = Shell::checker(arithmetic, io::stderr()).for_sdk(for_sdk);
-    scripts.into_iter().for_each(|script| shell.check(script));
-    Ok(shell.finish())
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<Exit> {

@@ -2,60 +2,24 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may fail as tests do")]
 
-#[path = "support/signals.rs"]
-mod signals;
+#[path = "support/folder.rs"]
+mod folder;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
 
+use folder::Folder;
 use rustix::process::{Pid, Signal, kill_process};
 
 const TABLE: &str = "CREATE TABLE t (k INTEGER, a STRING, PRIMARY KEY(k));";
 
-/// A folder that is the program's working folder and its home.
-struct Folder(tempfile::TempDir);
-
-#[derive(Debug)]
-struct Run {
-    code: Option<i32>,
-    out: String,
-    errors: String,
-}
-
 impl Folder {
-    fn new() -> Self {
-        Folder(tempfile::tempdir().unwrap())
-    }
-
     fn with_rows(count: usize) -> Self {
         let folder = Folder::new();
         folder.write("rows.sql", TABLE.to_owned() + &inserts(count));
         assert_eq!(folder.run(&["db", "-f", "rows.sql"], "").code, Some(0));
         folder
-    }
-
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-    }
-
-    fn start(&self, arguments: &[&str]) -> Child {
-        signals::stop_ignoring();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_nosqlsh"));
-        command.args(arguments).current_dir(&self.0).env_clear().env("HOME", self.0.path());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    }
-
-    fn run(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
-        let mut child = self.start(arguments);
-        let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
-        std::thread::spawn(move || stdin.write_all(&input));
-        let output = child.wait_with_output().unwrap();
-        let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Run { code: output.status.code(), out, errors }
     }
 
     fn count(&self) -> usize {

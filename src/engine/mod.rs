@@ -1,5 +1,6 @@
 //! The public API: a [`Database`], its [`Connection`]s and their [`Transaction`]s.
 
+mod analyze;
 mod cache;
 mod connection;
 mod database;
@@ -16,6 +17,7 @@ mod transactions;
 mod upkeep;
 mod user_transaction;
 
+pub use analyze::{Analysis, BetterIndex};
 pub use connection::Connection;
 pub use database::Database;
 pub use options::{Clock, Options, SystemClock};

@@ -92,7 +92,7 @@ impl Connection {
 
     /// Makes `sql` the statement at hand, and tells whether its plan may be shared.
     #[inline]
-    fn read_shape(&mut self, sql: &str) -> Result<bool> {
+    pub(super) fn read_shape(&mut self, sql: &str) -> Result<bool> {
         self.canceller.check()?;
         let is_shaped = self.options.plan_cache && check_size(sql).is_ok();
         self.plans.shape.read(if is_shaped { sql } else { "" });
@@ -161,9 +161,7 @@ impl Connection {
 
     fn prepare_parsed(&mut self, statement: Arc<Statement>) -> Result<Prepared> {
         let schema_version = self.schema_version()?;
-        let plan = self.plan(&statement, false)?.ok_or_else(|| {
-            Error::invalid("only SELECT, INSERT, UPSERT, UPDATE and DELETE have a plan")
-        })?;
+        let plan = self.plan_rows(&statement)?;
         let (plan, namespace) = (Arc::new(Cached::new(plan, &[], "")), self.namespace.clone());
         Ok(Prepared { statement, plan, schema_version, namespace })
     }
@@ -207,10 +205,17 @@ impl Connection {
 
     /// Begins to read, and drops the cached plans if they are of another schema.
     #[inline]
-    fn schema_version(&mut self) -> Result<u64> {
+    pub(super) fn schema_version(&mut self) -> Result<u64> {
         let version = self.transactions.current(Access::Read)?.schema_version();
         self.plans.keep_only(version);
         Ok(version)
+    }
+
+    /// The plan of a statement that must be about rows, with its constants in place.
+    pub(super) fn plan_rows(&mut self, statement: &Statement) -> Result<Plan> {
+        self.plan(statement, false)?.ok_or_else(|| {
+            Error::invalid("only SELECT, INSERT, UPSERT, UPDATE and DELETE have a plan")
+        })
     }
 
     fn plan(&mut self, statement: &Statement, lifts: bool) -> Result<Option<Plan>> {

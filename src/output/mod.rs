@@ -1,11 +1,13 @@
 //! How rows and errors are written. Everything here makes text; the shell decides where it goes.
 
 mod csv;
+mod finding;
 pub mod report;
 pub mod secrets;
 mod style;
 mod table;
 
+pub use finding::{Finding, Severity};
 pub use style::{Palette, Tone, harmless};
 
 use crate::value::{Encoder, Field, Value, json};

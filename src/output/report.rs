@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::secrets::Secrets;
-use super::{Palette, Tone, harmless};
+use super::{Finding, Palette, Tone, harmless};
 use crate::error::{Error, ErrorKind, Span};
 
 /// The most characters of a statement, or of a message, that a headline repeats.
@@ -84,13 +84,17 @@ impl<'a> Report<'a> {
         lines.join("\n") + "\n"
     }
 
-    /// One line that editors can follow: `file:line:column: Error: message`.
-    pub fn brief(&self) -> String {
-        let script = harmless(self.origin.map_or("", |origin| origin.script));
+    /// The report as `nosqlsh check` lists it.
+    pub fn finding(&self) -> Finding {
         let (line, column) = self.place();
-        let hint = self.hint.as_ref().map_or(String::new(), |hint| format!(" (hint: {hint})"));
-        let text = format!("{script}:{line}:{}: Error: {}{hint}", column + 1, self.message);
-        text.replace('\n', " ") + "\n"
+        Finding {
+            file: self.origin.map_or("", |origin| origin.script).to_owned(),
+            line,
+            column: column + 1,
+            message: self.message.clone(),
+            hint: self.hint.clone(),
+            ..Finding::default()
+        }
     }
 
     /// The line of the error in its script, from 1, and its column, from 0.
@@ -155,7 +159,7 @@ in a.sql, line 8
 hint: try t
 ";
         assert_eq!(report.full(Palette::default(), 80), expected);
-        assert_eq!(report.brief(), "a.sql:8:6: Error: no such table (hint: try t)\n");
+        assert_eq!(report.finding().text_line(), "a.sql:8:6: Error: no such table (hint: try t)\n");
     }
 
     #[test]

@@ -1,16 +1,17 @@
 //! `nosqlsh diff`: the statements from one schema to another, printed or applied.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
-use super::{Console, Exit, Script, Shell};
+use super::question::confirm;
+use super::{Console, Exit, Script, check};
+use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::describe::{self, Diff, Scope};
-use crate::engine::{Connection, Options};
-use crate::error::{Error, Result};
+use crate::engine::Options;
+use crate::error::{Error, ErrorKind, Result};
 use crate::remote::{Access, Place};
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
-use crate::value::Arithmetic;
 
 /// What `nosqlsh diff` is to do.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -24,6 +25,12 @@ pub struct Migration {
     /// Exit with 1 if there are statements to run
     #[arg(long)]
     pub exit_code: bool,
+    /// Run the statements on OLD, after asking at a terminal
+    #[arg(long, conflicts_with = "exit_code")]
+    pub apply: bool,
+    /// Apply without asking
+    #[arg(short, long, requires = "apply")]
+    pub yes: bool,
 }
 
 impl Migration {
@@ -35,13 +42,68 @@ impl Migration {
         mut console: Console,
     ) -> Result<Exit> {
         let [old_access, new_access] = Place::share(access, [old, new]);
-        let (Some(old), Some(new)) = (schema_at(old, &old_access)?, schema_at(new, &new_access)?)
-        else {
+        let Some(wanted) = schema_at(new, &new_access, &mut console)? else {
             return Ok(Exit::Failure);
         };
-        let diff = self.show_plan(&old, &new, &mut console)?;
+        if self.apply {
+            return self.apply_to(old, &old_access, &wanted, &mut console).map(|()| Exit::Success);
+        }
+        let Some(present) = schema_at(old, &old_access, &mut console)? else {
+            return Ok(Exit::Failure);
+        };
+        let diff = self.show_plan(&present, &wanted, &mut console)?;
         let differs = self.exit_code && !diff.steps.is_empty();
         Ok(if differs { Exit::Failure } else { Exit::Success })
+    }
+
+    fn apply_to(
+        &self,
+        place: &Place,
+        access: &Access,
+        wanted: &MemoryCatalog,
+        console: &mut Console,
+    ) -> Result<()> {
+        // A database that does not exist yet is created, as by any first write.
+        if let Place::File(path) = place
+            && !is_database(path)
+            && (path.extension().is_some_and(|it| it == "sql")
+                || path.metadata().is_ok_and(|it| it.len() > 0))
+        {
+            return Err(Error::invalid(format!(
+                "{place} is not a database, so nothing can be applied to it"
+            ))
+            .with_hint("name the database or the cluster first, and the wanted schema second"));
+        }
+        let mut store = open(place, access)?;
+        let present = store.with_catalog(MemoryCatalog::copy_of)?;
+        // Unlike a closed pipe under a plain diff, this must not pass for a success.
+        let not_applied = |error: Error| match error.kind() {
+            ErrorKind::OutputClosed => {
+                Error::invalid("nothing was applied: the plan could not be shown")
+            }
+            _ => error.within("nothing was applied"),
+        };
+        let diff = self.show_plan(&present, wanted, console).map_err(not_applied)?;
+        let statements = match diff.steps.len() {
+            0 => return Ok(()),
+            1 => "1 statement".to_owned(),
+            count => format!("{count} statements"),
+        };
+        if !self.yes
+            && io::stdin().is_terminal()
+            && !confirm(&format!("Apply {statements} to {place}?"))
+        {
+            return Err(Error::new(ErrorKind::Cancelled, "nothing was applied"));
+        }
+        store.in_transaction(|store| {
+            if !store.with_catalog(|now| describe::diff(&present, now))?.is_empty() {
+                let error = Error::invalid(format!("the schema of {place} has changed meanwhile"));
+                return Err(not_applied(error).with_hint("run the command again for a new plan"));
+            }
+            run_steps(&diff, store, console)
+        })?;
+        console.status(format_args!("# Applied {statements} to {place}"));
+        store.release().and(console.flush())
     }
 
     /// Prints the statements, and on standard error what no ALTER can do. Fails if some of them had
@@ -83,24 +145,48 @@ impl Migration {
             return printed.map(|()| diff);
         }
         let message = format!("the new schema loses data: {}", losses.join("; "));
-        let hint = "those statements are comments; --allow-drop lets them run, and --only leaves other tables alone";
+        let hint = "--allow-drop allows the statements that are now comments, and --only leaves other tables alone";
         Err(Error::invalid(message).with_hint(hint))
     }
 }
 
+/// Runs the statements of `diff`. A cluster keeps each as it is done, so there each is reported.
+fn run_steps(diff: &Diff, store: &mut dyn Backend, console: &mut Console) -> Result<()> {
+    let (total, is_atomic) = (diff.steps.len(), store.as_file().is_ok());
+    for (number, step) in (1..).zip(&diff.steps) {
+        let start = step.statement.lines().next().unwrap_or_default().trim_end_matches(" (");
+        store.each_row(&step.statement, &mut |_| Ok(())).map_err(|error| {
+            let outcome = if is_atomic {
+                "nothing was applied"
+            } else {
+                "the statements before it stand, and the same command goes on from there"
+            };
+            let hint = error.hint().map_or(outcome.to_owned(), |it| format!("{it}; {outcome}"));
+            let context = format!("statement {number} of {total} failed: {start}");
+            error.moved_to(None).within(context).with_hint(hint)
+        })?;
+        store.take_notes().iter().for_each(|note| console.note(note));
+        if !is_atomic {
+            console.complain(&format!("Done {number} of {total}: {start}\n"));
+        }
+    }
+    Ok(())
+}
+
+fn open(place: &Place, access: &Access) -> Result<Box<dyn Backend>> {
+    // A login is for the other side, if this one is a file.
+    let access = if matches!(place, Place::File(_)) { &Access::default() } else { access };
+    place.open(access, Options::default(), Canceller::default())
+}
+
 /// The schema at `place`; `None` if that is a script with errors, which are then reported.
-fn schema_at(place: &Place, access: &Access) -> Result<Option<MemoryCatalog>> {
-    let Place::File(path) = place else {
-        let mut cluster = place.open(access, Options::default(), Canceller::default())?;
-        return cluster.with_catalog(MemoryCatalog::copy_of).map(Some);
-    };
-    if is_database(path) {
-        return Connection::open(path).with_catalog(MemoryCatalog::copy_of).map(Some);
+fn schema_at(
+    place: &Place,
+    access: &Access,
+    console: &mut Console,
+) -> Result<Option<MemoryCatalog>> {
+    match place {
+        Place::File(path) if !is_database(path) => check::schema_of(Script::open(path)?, console),
+        _ => open(place, access)?.with_catalog(MemoryCatalog::copy_of).map(Some),
     }
-    let mut shell = Shell::checker(Arithmetic::default(), io::stderr());
-    shell.run(Script::open(path)?);
-    if shell.failed {
-        return Ok(None);
-    }
-    shell.database.with_catalog(MemoryCatalog::copy_of).map(Some)
 }

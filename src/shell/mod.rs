@@ -4,6 +4,7 @@
 //! and their output waits in the [`Console`] until that commit is on disk.
 
 mod answer;
+mod check;
 mod commands;
 mod console;
 mod copying;
@@ -18,8 +19,8 @@ mod pager;
 mod progress;
 mod prompt;
 mod question;
+mod review;
 mod run;
-mod schemas;
 mod script;
 mod side_by_side;
 mod signals;
@@ -29,6 +30,7 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use check::Check;
 pub use commands::variables::parse_binding;
 pub use console::Console;
 pub use copying::copy;
@@ -46,6 +48,7 @@ use crate::output::Mode;
 use commands::settings::Settings;
 use group::Group;
 use journal::Journal;
+use review::Review;
 use signals::Signals;
 
 /// How long a look that the user did not ask for waits for a busy file.
@@ -95,6 +98,8 @@ pub struct Shell {
     checking: bool,
     /// Whether checking also refuses the queries that no SDK can run.
     checking_for_sdk: bool,
+    /// What checking has found.
+    review: Review,
     is_dry_run: bool,
     /// Whether a person is at the prompt.
     is_interactive: bool,
@@ -131,6 +136,7 @@ impl Shell {
             keep_going: setup.keep_going,
             checking: false,
             checking_for_sdk: false,
+            review: Review::default(),
             is_dry_run: false,
             is_interactive: false,
             settings: Settings::default(),

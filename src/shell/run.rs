@@ -54,6 +54,7 @@ impl Shell {
             None => self.run_sql(text),
             Some(command) => self.run_command(command, text),
         });
+        let done = if self.checking { self.review_piece(script, piece, done) } else { done };
         if let Err(error) = done {
             // They would otherwise follow the next statement, and seem to be about that.
             if let Err(error) = self.print_notes() {
@@ -170,11 +171,12 @@ impl Shell {
         }
         let settled = self.settle();
         let report = Report::new(error, statement, origin);
-        let text = match origin {
-            Some(_) if self.checking => report.brief(),
-            _ => report.full(self.console.error_palette(), self.console.error_width()),
-        };
-        self.console.complain(&text);
+        if self.checking && origin.is_some() {
+            self.review.add_error(self.journal.count, report.finding());
+        } else {
+            let text = report.full(self.console.error_palette(), self.console.error_width());
+            self.console.complain(&text);
+        }
         self.journal.record_fault(&report);
         self.failed = true;
         let would_recur =

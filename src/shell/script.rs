@@ -29,6 +29,8 @@ pub struct Script {
     /// The text that has been read. What is before `at` has run.
     text: String,
     at: usize,
+    /// Where the search for the last piece began.
+    gap_start: usize,
     cutter: Cutter,
     /// An offset in `text` whose place is known, with its line and column.
     landmark: (usize, usize, usize),
@@ -81,6 +83,7 @@ impl Script {
             is_stdin: false,
             text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
             at: 0,
+            gap_start: 0,
             cutter: Cutter::new(manner),
             landmark: (0, 1, 0),
         }
@@ -100,7 +103,7 @@ impl Script {
     pub(super) fn next(&mut self) -> Option<Piece> {
         let at = self.at;
         let piece = self.cutter.cut(&self.text[at..], self.source.is_none())?;
-        self.at += piece.next;
+        (self.gap_start, self.at) = (at, at + piece.next);
         Some(Piece { start: at + piece.start, end: at + piece.end, next: self.at, ..piece })
     }
 
@@ -118,6 +121,13 @@ impl Script {
     #[inline]
     pub(super) fn text(&self, piece: Piece) -> &str {
         &self.text[piece.start..piece.end]
+    }
+
+    /// The blanks and comments before `piece`, which must be the last, and the rest of its line.
+    pub(super) fn surroundings(&self, piece: Piece) -> (&str, &str) {
+        let after = &self.text[piece.end..];
+        let line_end = after.find('\n').unwrap_or(after.len());
+        (&self.text[self.gap_start..piece.start], &after[..line_end])
     }
 
     /// Whether there is nothing more to read.

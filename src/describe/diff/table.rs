@@ -1,9 +1,11 @@
 //! From one version of a table to the next.
 
+use std::borrow::Cow;
+
 use super::fields::FieldChanges;
 use super::{Diff, Step};
 use crate::describe::ddl;
-use crate::schema::{Identity, Index, Realm, Table, Ttl, TtlUnit};
+use crate::schema::{Generator, Identity, Index, Realm, Table, Ttl, TtlUnit};
 
 /// Why no ALTER TABLE leads from `old` to `new`.
 pub(super) fn obstacles(old: &Table, new: &Table) -> Vec<String> {
@@ -42,6 +44,9 @@ pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
     };
     let mut details = fields.details.clone();
     details.extend((old.comment != new.comment).then(|| "its COMMENT changes".to_owned()));
+    let (new, kept_start) = with_start_kept(old, new);
+    let new = &*new;
+    details.extend(kept_start);
     diff.remaining.extend(details.iter().map(|detail| format!("in {name}, {detail}")));
 
     diff.run(missing_from(new, old).map(|index| format!("DROP INDEX {} ON {name}", index.name)));
@@ -55,6 +60,32 @@ pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
     diff.steps.extend(assign);
     diff.run(settings(old, new, realm).map(alter));
     diff.run(missing_from(old, new).map(|index| ddl::create_index(new, index)));
+}
+
+/// `new` with the START WITH of `old` if that lies further on, as it does after a copy or a dump.
+/// Going back would restart the sequence among the keys that rows have.
+fn with_start_kept<'t>(old: &Table, new: &'t Table) -> (Cow<'t, Table>, Option<String>) {
+    let kept = || {
+        let (column, wanted) = new.identity()?;
+        let name = &column.field.name;
+        let start = old.column(name)?.identity()?.start;
+        let is_ahead =
+            wanted.increment != 0 && start.cmp(&wanted.start) == wanted.increment.cmp(&0);
+        let is_within =
+            wanted.min.is_none_or(|it| it <= start) && wanted.max.is_none_or(|it| start <= it);
+        if !is_ahead || !is_within {
+            return None;
+        }
+        let mut table = new.clone();
+        let identity = Identity { start, ..wanted.clone() };
+        table.columns[new.column_position(name)?].generator = Some(Generator::Identity(identity));
+        let detail = format!(
+            "the START WITH of {name} goes back from {start} to {} (a restart would repeat values)",
+            wanted.start
+        );
+        Some((Cow::Owned(table), Some(detail)))
+    };
+    kept().unwrap_or((Cow::Borrowed(new), None))
 }
 
 /// The indexes of `other` that `table` does not have in the same form.

@@ -45,6 +45,8 @@ impl IndexAdvice {
 struct Wanted {
     path: KeyPath,
     usage: Usage,
+    /// Whether its condition expects several items.
+    allows_many: bool,
     /// The conditions on it.
     origins: Vec<Span>,
 }
@@ -59,11 +61,11 @@ enum Usage {
 }
 
 /// The index that would narrow the first table of `statement`. `succeeds` tells whether a query runs
-/// on the present rows; it is given those that fail on a row which an index cannot hold.
+/// on the present rows, if there are any; it is given those that fail on a row which an index cannot hold.
 pub fn suggest_index(
     statement: &ast::Statement,
     environment: Environment<'_>,
-    succeeds: &mut dyn FnMut(Plan) -> bool,
+    mut succeeds: Option<&mut dyn FnMut(Plan) -> bool>,
 ) -> Result<Option<IndexAdvice>> {
     let checks = || check::check(statement, environment);
     let (Some(checked), Some(again)) = (checks()?, checks()?) else { return Ok(None) };
@@ -82,9 +84,19 @@ pub fn suggest_index(
             break;
         }
         for field in spellings(&wanted) {
-            let longer = [&fields[..], &[field]].concat();
+            let longer = [&fields[..], std::slice::from_ref(&field)].concat();
             let Some(indexed) = with_index(&table, &longer, &catalog) else { continue };
-            if succeeds(entries_of(indexed)?) {
+            let fits = match &mut succeeds {
+                Some(succeeds) => succeeds(entries_of(indexed)?),
+                // Only rows can tell where the arrays are in JSON.
+                None => {
+                    !wanted.allows_many
+                        || field.declared.is_none()
+                        || field.is_spatial()
+                        || wanted.path.steps.iter().any(PathStep::is_multi_key)
+                }
+            };
+            if fits {
                 fields = longer;
                 used.push(wanted);
                 break;
@@ -126,7 +138,7 @@ fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<
                 Test::Near(_) => Usage::Near,
                 Test::Compared(..) => Usage::Range,
             };
-            Wanted { path: it.path, usage, origins: vec![it.origin] }
+            Wanted { path: it.path, usage, allows_many: it.allows_many, origins: vec![it.origin] }
         })
         .collect();
     if let Statement::Select(select) = &checked.statement
@@ -134,7 +146,12 @@ fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<
         && select.grouping.is_none()
     {
         let paths = select.order.iter().map_while(|(it, _)| KeyPath::of(it, &Variables::default()));
-        all.extend(paths.map(|path| Wanted { path, usage: Usage::Order, origins: Vec::new() }));
+        all.extend(paths.map(|path| Wanted {
+            path,
+            usage: Usage::Order,
+            allows_many: false,
+            origins: Vec::new(),
+        }));
     }
     all.sort_by_key(|it| it.usage);
     let mut distinct: Vec<Wanted> = Vec::new();
@@ -143,7 +160,9 @@ fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<
             (&it.path.steps, &it.path.function) == (&next.path.steps, &next.path.function)
         };
         match distinct.iter_mut().find(is_same) {
-            Some(known) => known.origins.extend(next.origins),
+            // A range has two ends, but of several equalities one is searched for.
+            Some(known) if known.usage == Usage::Range => known.origins.extend(next.origins),
+            Some(_) => {}
             None => distinct.push(next),
         }
     }

@@ -54,7 +54,7 @@ fn full_scan(
     };
     let table = &pipeline.sources[pipeline.source].table.name;
     let message = format!("no key or index fits this condition, so all of {table} is read");
-    let advice = suggest_index(statement, environment, &mut |_| true)?;
+    let advice = suggest_index(statement, environment, None)?;
     let hint = advice.map(|advice| match advice.missing_key() {
         Some(columns) => format!("give {columns} too, or {}", advice.statement),
         None => advice.statement,

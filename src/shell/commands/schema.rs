@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::Arguments;
+use crate::backend::Backend;
 use crate::describe;
 use crate::error::{Result, Span};
 use crate::schema::Table;
 use crate::shell::Shell;
+use crate::shell::cutter::first_word;
 use crate::shell::words::Word;
 
 pub(super) fn tree(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
@@ -30,16 +32,34 @@ pub(super) fn show_ddl(shell: &mut Shell, mut arguments: Arguments<'_>) -> Resul
 }
 
 pub(super) fn explain(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
-    let (sql, offset) = arguments.rest();
+    let (mut sql, mut offset) = arguments.rest();
+    let word = first_word(sql);
+    let analyzes = word.eq_ignore_ascii_case("analyze");
+    if analyzes {
+        let statement = sql[word.len()..].trim_start();
+        (sql, offset) = (statement, offset + sql.len() - statement.len());
+    }
     if sql.is_empty() {
         return Err(arguments.missing("STATEMENT"));
     }
-    let plan = shell.database.explain(sql).map_err(|error| {
+    let store = &mut *shell.database;
+    let plan = if analyzes && !shell.checking { analyze(store, sql) } else { store.explain(sql) };
+    let plan = plan.map_err(|error| {
         let span = error.span().map(|span| Span::new(span.start + offset, span.end + offset));
         error.moved_to(span)
     })?;
     shell.console.result(&plan);
     Ok(())
+}
+
+fn analyze(store: &mut dyn Backend, sql: &str) -> Result<String> {
+    let file = store.as_file().map_err(|error| {
+        error.with_hint(
+            "a cluster can neither count each step nor undo a write: copy a sample to a file",
+        )
+    })?;
+    let variables = file.shell_variables.clone();
+    Ok(file.analyze(sql, &variables)?.to_string())
 }
 
 fn table(shell: &mut Shell, name: &Word<'_>) -> Result<Arc<Table>> {

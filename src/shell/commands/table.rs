@@ -32,8 +32,10 @@ const EXIT: Command = Command {
 const EXPLAIN: Command = Command {
     name: "explain",
     shortest: 7,
-    usage: "explain STATEMENT;",
-    summary: "Prints the plan of a statement without running it.",
+    usage: "explain [analyze] STATEMENT;",
+    summary: "Prints the plan of a statement, and its reach on a cluster.",
+    details: "With analyze it runs the statement and keeps no write. It shows the rows at each \
+              step, the time, and any index that would avoid most of the reading.",
     example: "explain SELECT name FROM users WHERE id = 1;",
     ending: Ending::Semicolon,
     run: schema::explain,

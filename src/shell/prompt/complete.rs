@@ -40,8 +40,11 @@ fn piece(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {
     }
     match Command::starting(before) {
         Some(command) if command.ending == Ending::Semicolon => {
-            let name =
-                names::terms(before).get(command.name.matches(' ').count()).map_or(0, |it| it.end);
+            let (terms, last) = (names::terms(before), command.name.matches(' ').count());
+            let analyze = terms
+                .get(last + 1)
+                .filter(|it| before[it.start..it.end].eq_ignore_ascii_case("analyze"));
+            let name = analyze.or(terms.get(last)).map_or(0, |it| it.end);
             let start = cursor - before[name..].trim_start().len();
             let (from, candidates) = piece(database, &text[start..], cursor - start);
             (start + from, if start > name { candidates } else { Vec::new() })

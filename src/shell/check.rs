@@ -1,0 +1,112 @@
+//! `nosqlsh check`: scripts run against a throwaway database.
+
+use std::io;
+
+use super::{Console, Exit, Script, Setup, Shell};
+use crate::engine::Connection;
+use crate::error::{Error, ErrorKind, Result};
+use crate::output::{Finding, Severity};
+use crate::schema::MemoryCatalog;
+use crate::syntax::scanner::{TokenKind, Tokens};
+use crate::value::Arithmetic;
+
+/// How `nosqlsh check` reports.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[group(skip)]
+pub struct Check {
+    /// Exit with 1 after a warning too
+    #[arg(long)]
+    strict: bool,
+    /// Also report the queries that Oracle's proxy refuses to run for an SDK
+    #[arg(long)]
+    sdk: bool,
+    /// The form of errors and warnings
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+enum Format {
+    /// A line for each on standard error
+    #[default]
+    Text,
+    /// One array on standard output
+    Json,
+    /// Annotations for GitHub Actions, on standard output
+    Github,
+}
+
+impl Check {
+    /// Runs `scripts` in order on one database, and prints their errors and warnings to `console`.
+    pub fn run(
+        self,
+        scripts: Vec<Script>,
+        arithmetic: Arithmetic,
+        mut console: Console,
+    ) -> Result<Exit> {
+        let mut shell = Shell { checking_for_sdk: self.sdk, ..Shell::checker(arithmetic) };
+        for script in scripts {
+            shell.stop = None;
+            shell.run(script);
+        }
+        let review = std::mem::take(&mut shell.review);
+        let findings = shell.database.with_catalog(|catalog| review.findings(catalog))?;
+        match self.format {
+            Format::Text => findings.iter().for_each(|it| console.complain(&it.text_line())),
+            Format::Github => findings.iter().for_each(|it| console.result(&it.github_line())),
+            Format::Json => {
+                let json = serde_json::to_string_pretty(&findings);
+                console.result(&json.map_err(|error| Error::invalid(error.to_string()))?);
+            }
+        }
+        let printed = console.flush();
+        let fails = |it: &Finding| self.strict || it.severity == Severity::Error;
+        if findings.iter().any(fails) {
+            Ok(Exit::Failure)
+        } else {
+            printed.map(|()| shell.finish())
+        }
+    }
+}
+
+/// The schema that `script` makes; `None` if it has errors, which are then printed to `console`.
+pub(super) fn schema_of(script: Script, console: &mut Console) -> Result<Option<MemoryCatalog>> {
+    let mut shell = Shell::checker(Arithmetic::default());
+    shell.run(script);
+    shell.review.errors().for_each(|error| console.complain(&error.text_line()));
+    (!shell.failed).then(|| shell.database.with_catalog(MemoryCatalog::copy_of)).transpose()
+}
+
+impl Shell {
+    /// A shell on a throwaway database that prints only notes, and keeps its errors in its review.
+    fn checker(arithmetic: Arithmetic) -> Self {
+        let setup = Setup { keep_going: true, ..Setup::default() };
+        let console = Console::new(io::sink(), io::stderr());
+        let mut database = Connection::in_memory();
+        database.set_arithmetic(arithmetic);
+        Shell { checking: true, ..Shell::new(database, console, setup) }
+    }
+
+    /// Runs `sql` for its errors and its effect on the schema.
+    pub(super) fn check_sql(&mut self, sql: &str) -> Result<()> {
+        self.join_group();
+
+        let verb = super::cutter::first_word(sql).to_ascii_lowercase();
+        // Nothing binds variables here, and no query is worth its time.
+        let checked = if verb == "declare" || verb == "select" || self.has_variables(sql)? {
+            let prepared = self.database.as_file()?.prepare(sql);
+            prepared.and_then(|it| if self.checking_for_sdk { it.check_for_sdk() } else { Ok(()) })
+        } else {
+            self.database.each_row(sql, &mut |_| Ok(())).map(drop)
+        };
+        checked.or_else(
+            |error| if error.kind() == ErrorKind::NeedsCluster { Ok(()) } else { Err(error) },
+        )
+    }
+
+    /// Whether `sql` needs values to run. Only the checker can tell a variable from an alias.
+    fn has_variables(&mut self, sql: &str) -> Result<bool> {
+        Ok(Tokens::new(sql).any(|token| token.kind == TokenKind::Variable)
+            && self.database.as_file()?.prepare(sql)?.variables().next().is_some())
+    }
+}
