@@ -13,7 +13,9 @@ use crate::value::Type;
 pub fn check_for_sdk(plan: &Plan) -> Result<()> {
     let Work::Query(query) = &plan.work else { return Ok(()) };
     let results = query.projection.values.iter().chain(query.order.iter().map(|(key, _)| key));
-    if let Some(expr) = results.filter(|_| query.grouping.is_some()).find_map(beyond_an_sdk) {
+    if let Some(expr) =
+        results.filter(|_| query.grouping.is_some()).find_map(|it| beyond_an_sdk(it, plan))
+    {
         return Err(Error::invalid(
             "Oracle's proxy refuses this expression: after grouping, an SDK can compute only \
              +, -, *, / and size",
@@ -29,7 +31,7 @@ pub fn check_for_sdk(plan: &Plan) -> Result<()> {
     for count in counts {
         let is_whole = matches!(count.ty.item, Type::Integer | Type::Long);
         let is_size = |op: &Op| matches!(op, Op::Call(_));
-        if !is_whole || beyond_an_sdk(count).is_some() || count.contains(&is_size) {
+        if !is_whole || beyond_an_sdk(count, plan).is_some() || count.contains(&is_size) {
             return Err(Error::invalid(
                 "Oracle's proxy refuses this LIMIT or OFFSET, which an SDK would have to compute",
             )
@@ -41,15 +43,19 @@ pub fn check_for_sdk(plan: &Plan) -> Result<()> {
 }
 
 /// The outermost part of `expr` that an SDK has no operator for.
-fn beyond_an_sdk(expr: &Expr) -> Option<&Expr> {
+fn beyond_an_sdk<'p>(expr: &'p Expr, plan: &'p Plan) -> Option<&'p Expr> {
+    if let Op::Parameter(number) = expr.op {
+        let hoisted = plan.hoisted.get(number.checked_sub(plan.parameters.len())?)?;
+        return beyond_an_sdk(hoisted, plan);
+    }
     let has_operator = match &expr.op {
-        Op::Constant(_) | Op::Parameter(_) | Op::Slot(_) | Op::Field(_) | Op::Arithmetic(_) => true,
+        Op::Constant(_) | Op::Slot(_) | Op::Field(_) | Op::Arithmetic(_) => true,
         Op::Call(function) => function.name == "size",
         // The proxy computes these itself.
         Op::Cast(_) | Op::Negate => expr.args.iter().all(|it| it.as_constant().is_some()),
         _ => false,
     };
-    if has_operator { expr.args.iter().find_map(beyond_an_sdk) } else { Some(expr) }
+    if has_operator { expr.args.iter().find_map(|it| beyond_an_sdk(it, plan)) } else { Some(expr) }
 }
 
 /// Whether OFFSET and LIMIT fall to the SDK.

@@ -1,5 +1,6 @@
 //! The rows of one response to a query.
 
+use crate::engine::Prepared;
 use crate::error::Result;
 use crate::exec::{PageSink, ResultRow, RowSink};
 use crate::limits;
@@ -29,9 +30,11 @@ pub(super) fn bound(given: Option<i32>) -> Option<usize> {
 }
 
 impl Batch {
-    pub fn new(request: &request::Query) -> Self {
+    pub fn new(request: &request::Query, prepared: &Prepared) -> Self {
         let most_kib = bound(request.max_read_kb);
-        let most_rows = bound(request.limit).or(most_kib.map(|_| usize::MAX));
+        // An SDK that sorts or groups hands out its rows by the default, whatever it has read.
+        let lifts_default = most_kib.is_some() && !prepared.sorts_or_groups();
+        let most_rows = bound(request.limit).or(lifts_default.then_some(usize::MAX));
         Batch {
             rows: Vec::new(),
             most_rows: most_rows.unwrap_or(DEFAULT_ROWS).min(limits::MESSAGE_LIST),

@@ -81,13 +81,14 @@ impl Session {
         if writes && !self.is_writer {
             return Ok(None);
         }
-        source.check_current(prepared, request.query_version, &mut self.connection)?;
+        source.check_current(prepared, &mut self.connection)?;
         let mut response = match request.prepared {
             Some(_) => response::Query::default(),
             None => self.preparation(source, prepared)?,
         };
         let shuffle_seed = self.configure(request, prepared)?;
-        let (parameters, mut batch) = (bind(&request.variables, prepared)?, Batch::new(request));
+        let (parameters, mut batch) =
+            (bind(&request.variables, prepared)?, Batch::new(request, prepared));
         let query_id = identify(source, &request.variables);
         response.continuation = if prepared.is_resumable() && shuffle_seed.is_none() {
             let page = Page { query_id, after: request.continuation.as_ref().map(|it| &it.0[..]) };

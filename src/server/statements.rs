@@ -23,30 +23,48 @@ pub(super) struct Source<'a> {
     /// The namespace of its table names.
     pub namespace: Option<&'a str>,
     pub sql: &'a str,
-    /// If it was prepared before, the digest of its tables then, and the index that it read, if any.
-    relied_on: Option<(&'a str, &'a str)>,
+    earlier: Option<EarlierPlan<'a>>,
+}
+
+/// What a statement relied on when it was prepared.
+#[derive(Clone, Copy, Debug)]
+struct EarlierPlan<'a> {
+    /// The [`digest`] of its tables.
+    tables: &'a str,
+    /// The index that it read, or nothing.
+    index: &'a str,
+    /// The query version of the client that holds it.
+    query_version: i32,
+}
+
+impl EarlierPlan<'_> {
+    fn refuse(self, why: &str) -> Failure {
+        let is_known = self.query_version >= PREPARES_AGAIN;
+        let code = if is_known { ErrorCode::PrepareAgain } else { ErrorCode::IllegalArgument };
+        Failure::new(code, format!("the query must be prepared again: {why}"))
+    }
 }
 
 impl<'a> Source<'a> {
     pub fn text(sql: &'a str, namespace: Option<&'a str>) -> Self {
-        Source { namespace, sql, relied_on: None }
+        Source { namespace, sql, earlier: None }
     }
 
     /// The statement of `query`, with `namespace` unless it was prepared in its own.
     pub fn of(query: &'a request::Query, namespace: Option<&'a str>) -> Answer<Self> {
         match (&query.prepared, &query.statement) {
-            (Some(handle), _) => Source::from_handle(handle)
+            (Some(handle), _) => Source::from_handle(handle, query.query_version)
                 .ok_or_else(|| illegal("the prepared statement did not come from this server")),
             (None, Some(sql)) => Ok(Source::text(sql, namespace)),
             (None, None) => Err(illegal("the request needs a statement")),
         }
     }
 
-    fn from_handle(handle: &'a Bytes) -> Option<Self> {
+    fn from_handle(handle: &'a Bytes, query_version: i32) -> Option<Self> {
         let lines = Vec::from_iter(handle.as_str().ok()?.splitn(5, '\n'));
         let [MARK, namespace, tables, index, sql] = lines[..] else { return None };
         let namespace = Some(namespace).filter(|name| !name.is_empty());
-        Some(Source { namespace, sql, relied_on: Some((tables, index)) })
+        Some(Source { namespace, sql, earlier: Some(EarlierPlan { tables, index, query_version }) })
     }
 
     /// The statement, checked against the schema as it is now. Sets the connection's namespace.
@@ -54,7 +72,13 @@ impl<'a> Source<'a> {
         connection.set_namespace(self.namespace);
         let prepared = connection.prepare(self.sql);
         let prepared = prepared.and_then(|it| it.check_for_sdk().map(|()| it));
-        prepared.map_err(|error| placed(error, self.sql))
+        prepared.map_err(|error| match (placed(error, self.sql), self.earlier) {
+            // It was sound once, so the schema has changed.
+            (failure, Some(earlier)) if failure.code == ErrorCode::IllegalArgument => {
+                earlier.refuse(&failure.message)
+            }
+            (failure, _) => failure,
+        })
     }
 
     /// What the client keeps.
@@ -66,23 +90,15 @@ impl<'a> Source<'a> {
     }
 
     /// Fails if the schema has changed under a statement that was prepared before.
-    pub fn check_current(
-        self,
-        prepared: &Prepared,
-        query_version: i32,
-        connection: &mut Connection,
-    ) -> Answer<()> {
-        let Some((tables, index)) = self.relied_on else { return Ok(()) };
-        let change = if digest(prepared, connection)? != tables {
-            "its table has been altered, or dropped and created anew".to_owned()
-        } else if !index.is_empty() && prepared.tables().all(|it| it.index(index).is_none()) {
-            "the index that it read has been dropped".to_owned()
-        } else {
-            return Ok(());
-        };
-        let is_known = query_version >= PREPARES_AGAIN;
-        let code = if is_known { ErrorCode::PrepareAgain } else { ErrorCode::IllegalArgument };
-        Err(Failure::new(code, format!("the query must be prepared again: {change}")))
+    pub fn check_current(self, prepared: &Prepared, connection: &mut Connection) -> Answer<()> {
+        let Some(earlier @ EarlierPlan { tables, index, .. }) = self.earlier else { return Ok(()) };
+        if digest(prepared, connection)? != tables {
+            return Err(earlier.refuse("its table has been altered, or dropped and created anew"));
+        }
+        if !index.is_empty() && prepared.tables().all(|table| table.index(index).is_none()) {
+            return Err(earlier.refuse("the index that it read has been dropped"));
+        }
+        Ok(())
     }
 }
 

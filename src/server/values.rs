@@ -177,9 +177,9 @@ fn would_be_rounded(value: Value<'_>, ty: &Type) -> bool {
     match (whole, value) {
         (Some(whole), _) if *ty == Type::Float => whole as f32 as i64 != whole,
         (Some(whole), _) => whole as f64 as i64 != whole,
-        (None, Value::Number(_)) => {
-            value.as_f64().is_some_and(|it| compare::order(Value::Double(it), value).is_ne())
-        }
+        (None, Value::Number(_)) => value
+            .as_f64()
+            .is_some_and(|it| it.is_normal() && compare::order(Value::Double(it), value).is_ne()),
         (None, _) => false,
     }
 }

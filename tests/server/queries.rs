@@ -139,6 +139,7 @@ fn a_statement_must_be_prepared_again_once_what_it_relied_on_has_changed() {
         (&["DROP INDEX by_n ON t"], true),
         (&["DROP TABLE t", TABLE], true),
         (&["ALTER TABLE t (ADD v STRING)"], true),
+        (&["ALTER TABLE t (DROP n)"], true),
     ] {
         let prepared = client.prepare("SELECT k FROM t WHERE n = 2");
         ddl.iter().for_each(|statement| client.ddl(statement));
@@ -185,6 +186,7 @@ fn what_an_sdk_could_not_finish_is_refused() {
         "SELECT CAST(sum(k) AS DOUBLE) FROM t WHERE s = 0",
         r#"SELECT {"n": count(*)} FROM t"#,
         "SELECT abs(n) FROM t GROUP BY n",
+        "SELECT count(*), abs(-1) FROM t",
         "SELECT n FROM t GROUP BY n ORDER BY -count(*)",
         "SELECT * FROM t ORDER BY s LIMIT ?",
         "SELECT * FROM t WHERE s = 0 ORDER BY n LIMIT ?",

@@ -177,7 +177,9 @@ fn values_that_the_proxy_refuses_are_refused() {
                  d ARRAY(DOUBLE), at TIMESTAMP(3), PRIMARY KEY (k))";
     let (_server, mut client) = Server::with_schema(&[table]);
     client
-        .write(&put(r#"{"k":1,"f":16777216,"d":[9007199254740992],"at":"2019-05-02T10:23"}"#))
+        .write(&put(
+            r#"{"k":1,"f":16777216,"d":[9007199254740992,4.9E-324],"at":"2019-05-02T10:23"}"#,
+        ))
         .unwrap();
     for (field, reason) in [
         (r#""f":16777217"#, "exactly"),
