@@ -28,6 +28,7 @@ impl Checker<'_> {
         if function.name == "geo_near" && self.part != Part::Condition {
             return Err(Error::invalid("geo_near can be used only in WHERE").at(span));
         }
+        self.note_call(function);
         let args = call.arguments.iter().enumerate().map(|(position, argument)| {
             if function.looks_at_constant(position) {
                 self.keeping_constants(|this| this.expr(argument))
@@ -101,7 +102,10 @@ fn arguments(args: &[Expr]) -> Vec<Argument<'_>> {
 }
 
 pub(super) fn typed_call(function: &'static Function, args: Vec<Expr>, span: Span) -> Result<Expr> {
-    let ty = function.check(&arguments(&args)).map_err(|error| error.at(span))?;
+    let mut ty = function.check(&arguments(&args)).map_err(|error| error.at(span))?;
+    if let ("seq_distinct", [items]) = (function.name, &args[..]) {
+        ty.quantity = items.ty.quantity;
+    }
     Ok(Expr::new(Op::Call(function), args, ty, span))
 }
 

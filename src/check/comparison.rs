@@ -1,12 +1,14 @@
 //! Comparisons, BETWEEN and IN.
 
+use std::fmt::Display;
+
 use super::expression::predicate;
-use super::scope::Checker;
+use super::scope::{Checker, Part};
 use super::{Expr, Op, Reading};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::schema::{Column, Generator, PathStep, Place, Table};
-use crate::syntax::ast::{self, InCandidates};
+use crate::syntax::ast::{self, ExprKind, InCandidates};
 use crate::value::compare::{Comparison, are_comparable};
 use crate::value::{Type, Value};
 
@@ -19,12 +21,23 @@ impl Checker<'_> {
         right: &ast::Expr,
         span: Span,
     ) -> Result<Expr> {
-        let (left, right) = (self.expr(left)?, self.expr(right)?);
-        let mut compared = self.comparison(comparison, left, right, span);
-        if any {
-            compared.op = Op::CompareAny(comparison);
+        let (left, right) = if matches!(left.kind, ExprKind::Literal(_)) {
+            let right = self.expr(right)?;
+            (self.compared_with(&right, left)?, right)
+        } else {
+            let left = self.expr(left)?;
+            let right = self.compared_with(&left, right)?;
+            (left, right)
+        };
+        Ok(self.comparison(comparison, any, left, right, span))
+    }
+
+    /// Checks an operand that is compared with `other`. Whether it is a symbol decides the plan.
+    fn compared_with(&mut self, other: &Expr, operand: &ast::Expr) -> Result<Expr> {
+        match other.ty.item {
+            Type::Enum(_) => self.keeping_constants(|this| this.expr(operand)),
+            _ => self.expr(operand),
         }
-        Ok(compared)
     }
 
     pub fn between(
@@ -34,7 +47,8 @@ impl Checker<'_> {
         high: &ast::Expr,
         span: Span,
     ) -> Result<Expr> {
-        let (operand, low, high) = (self.expr(operand)?, self.expr(low)?, self.expr(high)?);
+        let operand = self.expr(operand)?;
+        let (low, high) = (self.compared_with(&operand, low)?, self.compared_with(&operand, high)?);
         // The operand is used twice, so BETWEEN nested in it doubles the work at each level.
         if operand.size() > limits::BETWEEN_OPERAND {
             let most = limits::BETWEEN_OPERAND;
@@ -43,17 +57,45 @@ impl Checker<'_> {
             return Err(Error::new(ErrorKind::Limit, message).at(span));
         }
         let bounds = vec![
-            self.comparison(Comparison::GreaterOrEqual, operand.clone(), low, span),
-            self.comparison(Comparison::LessOrEqual, operand, high, span),
+            self.comparison(Comparison::GreaterOrEqual, false, operand.clone(), low, span),
+            self.comparison(Comparison::LessOrEqual, false, operand, high, span),
         ];
         Ok(predicate(Op::And, bounds, span))
     }
 
-    fn comparison(&mut self, comparison: Comparison, left: Expr, right: Expr, span: Span) -> Expr {
+    fn comparison(
+        &mut self,
+        comparison: Comparison,
+        any: bool,
+        left: Expr,
+        right: Expr,
+        span: Span,
+    ) -> Expr {
         self.note_if_never_true(comparison, &left, &right);
+        if self.is_false_even_for_null(any, &left, &right) {
+            return Expr::constant(Value::Boolean(false), span);
+        }
         let right = self.comparand(comparison, &left, right);
         let left = self.comparand(comparison, &right, left);
-        predicate(Op::Compare(comparison), vec![left, right], span)
+        let op = if any { Op::CompareAny(comparison) } else { Op::Compare(comparison) };
+        predicate(op, vec![left, right], span)
+    }
+
+    /// Whether Oracle folds a comparison into false, which NOT then makes true.
+    fn is_false_even_for_null(&self, any: bool, left: &Expr, right: &Expr) -> bool {
+        let (a, b) = (&left.ty.item, &right.ty.item);
+        let is_same_kind = std::mem::discriminant(a) == std::mem::discriminant(b);
+        let is_incomparable =
+            !is_same_kind && !are_comparable(a, b) && !a.is_wildcard() && !b.is_wildcard();
+        let is_aggregate = |op: &Op| matches!(op, Op::Aggregate(_));
+        let is_unknown_symbol = |symbols: &Expr, text| {
+            is_no_symbol(text, symbols) && (any || !symbols.ty.quantity.may_be_many())
+        };
+        !left.contains(&is_aggregate)
+            && !right.contains(&is_aggregate)
+            && (is_incomparable && (any || !self.may_be_null(left) && !self.may_be_null(right))
+                || is_unknown_symbol(left, right)
+                || is_unknown_symbol(right, left))
     }
 
     pub fn is_in(
@@ -67,14 +109,8 @@ impl Checker<'_> {
         let parts: Vec<&ast::Expr> = match candidates {
             InCandidates::Sequence(sequence) => {
                 let sequence = self.expr(sequence)?;
-                if let [Expr { ty, .. }] = &args[..]
-                    && !are_comparable(&ty.item, &sequence.ty.item)
-                {
-                    return Err(Error::invalid(format!(
-                        "IN cannot compare {} with {}",
-                        ty.item, sequence.ty.item
-                    ))
-                    .at(span));
+                if let ([operand], Part::Condition) = (&args[..], self.part) {
+                    self.check_looked_up(operand, &sequence.ty.item).map_err(|it| it.at(span))?;
                 }
                 args.push(sequence);
                 return Ok(predicate(Op::InSequence, args, span));
@@ -89,11 +125,36 @@ impl Checker<'_> {
                 tuples.iter().flatten().collect()
             }
         };
-        for (position, part) in parts.into_iter().enumerate() {
-            let candidate = self.expr(part)?;
-            args.push(self.comparand(Comparison::Equal, &args[position % width], candidate));
+        for tuple in parts.chunks(width) {
+            let mut candidate = Vec::with_capacity(width);
+            for (operand, part) in args.iter().zip(tuple) {
+                candidate.push(self.compared_with(operand, part)?);
+            }
+            if !args.iter().zip(&candidate).any(|(operand, part)| is_no_symbol(part, operand)) {
+                for (position, part) in candidate.into_iter().enumerate() {
+                    args.push(self.comparand(Comparison::Equal, &args[position], part));
+                }
+            }
+        }
+        if args.len() == width
+            && !args.iter().any(|it| it.contains(&|op| matches!(op, Op::Aggregate(_))))
+        {
+            return Ok(Expr::constant(Value::Boolean(false), span));
         }
         Ok(predicate(Op::In(width), args, span))
+    }
+
+    /// Refuses items of the wrong type for IN on a key or an indexed column, which is not read row by row.
+    fn check_looked_up(&self, operand: &Expr, items: &Type) -> Result<()> {
+        let Op::Column(source, column) = &operand.op else { return Ok(()) };
+        let is_known = !items.is_wildcard() || *items == Type::AnyJsonAtomic;
+        if is_known
+            && !items.is_subtype_of(&column.field.ty)
+            && is_looked_up(&self.sources[*source].table, column)
+        {
+            return Err(in_mismatch(&column.field.ty, items));
+        }
+        Ok(())
     }
 
     /// `value`, to be read as a value of the kind that `other` has.
@@ -127,8 +188,9 @@ impl Checker<'_> {
     }
 
     fn note_if_never_true(&mut self, comparison: Comparison, left: &Expr, right: &Expr) {
-        let note = why_never_true(comparison, left, right);
-        self.notes.extend(note.filter(|note| !self.notes.contains(note)));
+        if let Some(note) = why_never_true(comparison, left, right) {
+            self.note(note);
+        }
     }
 }
 
@@ -147,6 +209,11 @@ pub fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Opti
             "comparing {} with null is never true, as null is JSON's null; use IS NULL",
             describe(typed)
         ),
+        None if is_no_symbol(left, right) || is_no_symbol(right, left) => format!(
+            "comparing {} with {} is never true, as that is no symbol",
+            describe(left),
+            describe(right)
+        ),
         None if !are_comparable(&left.ty.item, &right.ty.item) => {
             format!("comparing {} with {} is never true", describe(left), describe(right))
         }
@@ -154,15 +221,32 @@ pub fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Opti
     })
 }
 
+/// Whether `text` is a constant string that the ENUM type of `symbols` lacks.
+fn is_no_symbol(text: &Expr, symbols: &Expr) -> bool {
+    match (text.as_constant(), &symbols.ty.item) {
+        (Some(Value::String(text)), Type::Enum(symbols)) => symbols.iter().all(|it| it != text),
+        _ => false,
+    }
+}
+
+fn is_looked_up(table: &Table, column: &Column) -> bool {
+    let path = [PathStep::Field(column.field.name.clone())];
+    let mut indexed = table.indexes.iter().flat_map(|index| &index.fields);
+    column.is_key() || indexed.any(|field| field.path == path)
+}
+
+/// The error for IN on a sequence with `items` that are not of the operand's type.
+pub fn in_mismatch(operand: impl Display, items: impl Display) -> Error {
+    Error::invalid(format!("IN cannot compare {operand} with {items}"))
+        .with_hint("give the items the operand's type, or write =any, which compares across types")
+}
+
 /// What a value must be in order to be looked up in `column`.
 fn key_reading(table: &Table, column: &Column, comparison: Comparison) -> Option<Reading> {
     let name = &column.field.name;
     if matches!(column.generator, Some(Generator::Uuid { .. })) {
-        let path = [PathStep::Field(name.clone())];
-        let mut indexed = table.indexes.iter().flat_map(|index| &index.fields);
-        let is_looked_up = column.is_key() || indexed.any(|field| field.path == path);
         return Some(Reading::Uuid {
-            looked_up: is_looked_up && comparison != Comparison::NotEqual,
+            looked_up: is_looked_up(table, column) && comparison != Comparison::NotEqual,
         });
     }
     let Place::Key(position) = column.place else { return None };

@@ -101,7 +101,18 @@ impl Checker<'_> {
     }
 
     fn test(&mut self, op: Op, operand: &ast::Expr, negated: bool, span: Span) -> Result<Expr> {
-        let test = predicate(op, vec![self.expr(operand)?], span);
+        let operand = self.expr(operand)?;
+        if op == Op::IsNull
+            && !negated
+            && operand.ty.quantity.may_be_many()
+            && !self.may_be_null(&operand)
+        {
+            return Ok(Expr::constant(Value::Boolean(false), span));
+        }
+        if matches!(&op, Op::IsOfType(types) if !types.is_sorted_by_key(|(_, only)| *only)) {
+            self.note("Oracle NoSQL 25.3 applies ONLY to the last types of the list; put those with ONLY last".into());
+        }
+        let test = predicate(op, vec![operand], span);
         Ok(if negated { predicate(Op::Not, vec![test], span) } else { test })
     }
 
@@ -123,8 +134,7 @@ impl Checker<'_> {
 
     fn array(&mut self, items: &[ast::Expr], span: Span) -> Result<Expr> {
         let mut items = self.exprs(items)?;
-        let element = element_type(items.iter());
-        items.iter_mut().for_each(|item| self.widen(item, &element));
+        let element = self.unify(items.iter_mut().collect());
         Ok(Expr::new(Op::Array, items, Type::array(element).one(), span))
     }
 
@@ -132,21 +142,21 @@ impl Checker<'_> {
         let mut args = Vec::with_capacity(2 * fields.len());
         for (name, value) in fields {
             args.push(self.expr_of(name, &Type::String, "the name of a field")?);
-            args.push(self.expr(value)?.gathered());
+            args.push(self.expr(value)?.into_single(&self.variables));
         }
-        let element = element_type(args.iter().skip(1).step_by(2));
-        args.iter_mut().skip(1).step_by(2).for_each(|value| self.widen(value, &element));
+        let element = self.unify(args.iter_mut().skip(1).step_by(2).collect());
         Ok(Expr::new(Op::Map, args, Type::map(element).one(), span))
     }
 
-    /// Gives a number the type of the container that it goes into, unless that is to be stored.
-    fn widen(&self, item: &mut Expr, element: &Type) {
-        if self.part != Part::Input && element.is_numeric() && item.ty.item != *element {
-            let ty = element.clone().times(Quantity::Any);
-            let wide = Expr::leaf(Op::Cast(Box::new(ty.clone())), ty, item.span);
-            let narrow = std::mem::replace(item, wide);
-            item.args.push(narrow);
+    /// Gives the parts of a constructed array or map their common type, and returns it.
+    fn unify(&mut self, parts: Vec<&mut Expr>) -> Type {
+        let common = parts.iter().fold(Type::Empty, |ty, part| ty.union(&part.ty.item));
+        self.builds_json |= common == Type::Json;
+        // A number that is to be stored keeps its type, where Oracle would change it.
+        if common == Type::Json || self.part != Part::Input {
+            parts.into_iter().for_each(|part| part.promote(&common, &self.variables));
         }
+        if common == Type::Empty { Type::Json } else { common }
     }
 
     fn case(
@@ -169,20 +179,21 @@ impl Checker<'_> {
 
     fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
         let ty = sequence_type(ty)?;
-        let operand = self.expr(operand)?;
+        let mut operand = self.expr(operand)?;
         let fits = operand.ty.quantity.union(ty.quantity) == ty.quantity;
-        if fits && operand.ty.item == ty.item && self.part == Part::Result {
+        if fits && operand.ty.item == ty.item {
             return Ok(operand);
         }
+        operand.check_conversion(&ty.item);
         let cast = Expr::new(Op::Cast(Box::new(ty.clone())), vec![operand], ty, span);
         self.precheck_literal(&cast);
         Ok(cast)
     }
 
     fn negate(&mut self, operand: &ast::Expr, span: Span) -> Result<Expr> {
-        let operand = self.expr(operand)?;
-        let ty = arithmetic::result_type(Operator::Multiply, &operand.ty.item, &Type::Integer);
-        Ok(Expr::new(Op::Negate, vec![operand], ty.optional(), span))
+        let args = vec![self.expr(operand)?];
+        let ty = arithmetic_type(&[], &args)?;
+        Ok(Expr::new(Op::Negate, args, ty, span))
     }
 
     fn arithmetic(
@@ -193,11 +204,8 @@ impl Checker<'_> {
     ) -> Result<Expr> {
         let operators: Vec<_> = rest.iter().map(|(op, _)| *op).collect();
         let args = self.exprs(std::iter::once(first).chain(rest.iter().map(|(_, expr)| expr)))?;
-        let mut types = args.iter().map(|arg| &arg.ty.item);
-        let first = types.next().cloned().unwrap_or(Type::Empty);
-        let steps = operators.iter().zip(types);
-        let ty = steps.fold(first, |left, (op, right)| arithmetic::result_type(*op, &left, right));
-        Ok(Expr::new(Op::Arithmetic(operators), args, ty.optional(), span))
+        let ty = arithmetic_type(&operators, &args)?;
+        Ok(Expr::new(Op::Arithmetic(operators), args, ty, span))
     }
 }
 
@@ -210,12 +218,18 @@ fn type_test(types: &[ast::TypeTest]) -> Result<Op> {
     Ok(Op::IsOfType(types.collect::<Result<_>>()?))
 }
 
-/// The element type of a constructed array or map.
-fn element_type<'e>(items: impl Iterator<Item = &'e Expr>) -> Type {
-    match items.fold(Type::Empty, |ty, item| ty.union(&item.ty.item)) {
-        Type::Empty | Type::AnyJsonAtomic => Type::Json,
-        ty => ty,
+/// The type of a chain of arithmetic. As in Oracle, operands after a wildcard wait for their values.
+fn arithmetic_type(operators: &[Operator], operands: &[Expr]) -> Result<SequenceType> {
+    let mut typed = operands.iter().take_while(|it| !it.ty.item.is_wildcard());
+    if let Some(odd) = typed.find(|it| !it.ty.item.is_numeric()) {
+        return Err(arithmetic::not_numeric(&odd.ty.item, &odd.ty.item).at(odd.span));
     }
+    let steps = [&Operator::Multiply].into_iter().chain(operators).zip(operands);
+    let item = steps.fold(Type::Integer, |left, (op, right)| {
+        arithmetic::result_type(*op, &left, &right.ty.item)
+    });
+    let may_be_empty = operands.iter().any(|it| it.ty.quantity.may_be_empty());
+    Ok(item.times(Quantity::new(may_be_empty, false)))
 }
 
 /// An expression that yields true, false or NULL.

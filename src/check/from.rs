@@ -63,7 +63,9 @@ impl Checker<'_> {
         let condition = filter.map(|filter| self.condition(filter)).transpose()?;
         condition.iter().for_each(|condition| self.precheck_operands(condition));
         self.part = Part::Other;
-        Ok(condition.map(Expr::into_conjuncts).unwrap_or_default())
+        let conditions = condition.map(Expr::into_conjuncts).unwrap_or_default();
+        self.note_conditions(&conditions);
+        Ok(conditions)
     }
 
     fn target(&mut self, item: &ast::TableSource) -> Result<Target> {
@@ -82,6 +84,7 @@ impl Checker<'_> {
         let source = first + members.iter().position(is_target).unwrap_or(0);
         let mut target = Target { source, ancestors: Vec::new(), descendants: Vec::new() };
         for (source, member) in (first..).zip(&members).filter(|(_, member)| !is_target(member)) {
+            self.outer_joined.push(source);
             let is_outer_join = matches!(item.joined, Joined::LeftOuter(_));
             let on = self.on_clause(member.written, source, first, target.source, is_outer_join)?;
             let relative = Relative { source, on, descendants: Vec::new() };
@@ -268,7 +271,7 @@ impl Checker<'_> {
     }
 
     /// Holds the last variable to the rules of UNNEST.
-    fn check_unnest(&self, is_first: bool, targets: &[Target]) -> Result<()> {
+    fn check_unnest(&mut self, is_first: bool, targets: &[Target]) -> Result<()> {
         let Some((_, domain)) = self.variables.last() else { return Ok(()) };
         if !matches!(domain.op, Op::Filter { .. } | Op::Values) {
             return Err(Error::invalid("a path in UNNEST must end with [] or .values()"));
@@ -287,7 +290,15 @@ impl Checker<'_> {
             _ if is_first => {
                 Err(Error::invalid("the first path in UNNEST must start at the target table"))
             }
-            Op::Slot(slot) if slot + 2 == self.variables.len() => Ok(()),
+            Op::Slot(slot) if slot + 2 == self.variables.len() => {
+                if matches!(domain.op, Op::Filter { .. }) && domain.args[0] == *start {
+                    self.note_failure(
+                        "$variable[] inside UNNEST",
+                        "list the variables without UNNEST",
+                    );
+                }
+                Ok(())
+            }
             _ => Err(Error::invalid("a path in UNNEST must start at the variable before it")),
         }
     }

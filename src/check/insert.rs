@@ -30,7 +30,9 @@ impl Checker<'_> {
                 }
                 (InsertValue::Expr(value), _) => {
                     column.map_or(Ok(()), |column| accepts_a_value(column, value.span))?;
-                    values.push((destination, self.expr(value)?));
+                    let mut value = self.expr(value)?;
+                    column.inspect(|column| value.check_conversion(&column.field.ty));
+                    values.push((destination, value));
                 }
             }
         }

@@ -3,6 +3,7 @@
 //! Every semantic error is found here, before anything runs. Nothing here reads a row.
 
 mod call;
+mod coercion;
 mod comparison;
 pub mod ddl;
 mod expression;
@@ -10,17 +11,19 @@ mod from;
 mod insert;
 mod path;
 mod precheck;
+mod production;
 mod scope;
 mod select;
 mod statement;
 mod typed;
 mod update;
 
-pub use comparison::why_never_true;
+pub use comparison::{in_mismatch, why_never_true};
 pub use from::joined_sources;
 pub use scope::{Environment, Liftable};
 pub use statement::*;
-pub use typed::{Expr, Op, Reading, Search};
+pub use typed::{Expr, Guard, Op, Reading, Refused, Search};
+pub use update::merge_of_number;
 
 use crate::error::Result;
 use crate::syntax::ast;

@@ -62,11 +62,19 @@ impl Checker<'_> {
 
     fn step(&mut self, input: Expr, step: &ast::Step) -> Result<Expr> {
         let span = input.span.to(step.span);
+        if let (Some(name), Op::Row(source, _)) = (step.field_name(), &input.op) {
+            return self.column(*source, &name, span);
+        }
         let (op, operands, ty) = match &step.kind {
-            StepKind::Field(name) => match input.op {
-                Op::Row(source, _) => return self.column(source, name, span),
-                _ => field(&input.ty, name)?,
-            },
+            StepKind::Field(name) => field(&input.ty, name)?,
+            StepKind::ComputedField(_) if let Some(name) = step.field_name() => {
+                field(&input.ty, &name)?
+            }
+            StepKind::Keys(_) if self.in_assignment => {
+                return Err(Error::invalid("keys() cannot be used in SET, ADD or PUT")
+                    .with_hint("SELECT the keys first, and pass them in a variable")
+                    .at(step.span));
+            }
             StepKind::ComputedField(name) => {
                 let (holder, quantity) = holders(&input.ty);
                 let ty = field_values(&holder).times(quantity.union(Quantity::Optional));

@@ -12,7 +12,7 @@ impl Checker<'_> {
     pub fn precheck_literal(&mut self, conversion: &Expr) {
         let is_literal = !conversion.contains(&|op| match op {
             Op::Parameter(at) => !matches!(self.parameters[*at], Parameter::Lifted(_)),
-            _ => !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_)),
+            _ => !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_) | Op::Guard(_)),
         });
         // The values of an INSERT are computed in any case.
         if is_literal && !self.sources.is_empty() {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::{Expr, Op, Parameter, Source, ddl};
 use crate::error::{Error, Result, Span};
+use crate::functions;
 use crate::schema::{Catalog, Column, Table};
 use crate::syntax::ast::{self, Name};
 use crate::value::{Field, Type};
@@ -67,6 +68,12 @@ pub(super) struct Checker<'c> {
     keeps_constants: bool,
     /// Whether no result must be matched with an expression of GROUP BY or ORDER BY.
     pub lifts_results: bool,
+    /// The sources whose row may be missing.
+    pub outer_joined: Vec<usize>,
+    /// Whether a constructor or a result has JSON parts.
+    pub builds_json: bool,
+    /// Whether this is a SET, ADD or PUT clause.
+    pub in_assignment: bool,
     pub depth: usize,
     /// How many calls of `seq_transform` are open.
     pub transforms: usize,
@@ -92,6 +99,9 @@ impl<'c> Checker<'c> {
             allows_undeclared: false,
             keeps_constants: false,
             lifts_results: false,
+            outer_joined: Vec::new(),
+            builds_json: false,
+            in_assignment: false,
             depth: 0,
             transforms: 0,
             declared: IndexMap::new(),
@@ -214,6 +224,24 @@ impl<'c> Checker<'c> {
         }
     }
 
+    /// Whether `expr` can yield SQL NULL. Where it cannot, Oracle folds some tests into constants.
+    pub fn may_be_null(&self, expr: &Expr) -> bool {
+        match &expr.op {
+            Op::Constant(_) | Op::Array | Op::Map | Op::IsNull => false,
+            Op::Parameter(at) => !matches!(self.parameters[*at], Parameter::Lifted(_)),
+            Op::Column(source, column) => {
+                column.field.nullable && !column.is_key() || self.outer_joined.contains(source)
+            }
+            Op::Filter { .. } if expr.args.len() > 1 || expr.ty.item.is_wildcard() => true,
+            Op::Filter { .. } | Op::Keys | Op::Not => self.may_be_null(&expr.args[0]),
+            Op::Call(function) if *function != functions::seq_concat() => true,
+            Op::Call(_) | Op::Cast(_) | Op::Arithmetic(_) | Op::Negate | Op::Case | Op::Gather => {
+                expr.args.iter().any(|arg| self.may_be_null(arg))
+            }
+            _ => true,
+        }
+    }
+
     /// Refuses a source that cannot be named at `span`.
     pub fn check_visible(&self, source: usize, span: Span) -> Result<()> {
         if self.hidden.contains(&source) {
@@ -275,6 +303,11 @@ impl<'c> Checker<'c> {
         };
         if self.sources.iter().any(|source| source.alias == *text) {
             return error.with_hint(whole_row_hint(text)).at(name.span);
+        }
+        if text.eq_ignore_ascii_case("elements") && self.in_assignment {
+            return error
+                .with_hint("leave ELEMENTS out: it can only follow a position")
+                .at(name.span);
         }
         if self.result_names.contains(text) {
             return error.with_hint(RESULT_NAME_HINT).at(name.span);

@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result, Span};
 use crate::functions;
 use crate::limits;
 use crate::schema::Column;
-use crate::syntax::ast::{self, ExprKind, StepKind};
+use crate::syntax::ast::{self, ExprKind};
 use crate::value::arithmetic::Operator;
 use crate::value::ordered::Direction;
 use crate::value::{Field, Type};
@@ -53,6 +53,8 @@ impl Checker<'_> {
             let read = results.iter_mut().try_for_each(|expr| read_from_group(expr, grouping));
             read.map_err(|it| if misread.is_some() { it.with_hint(RESULT_NAME_HINT) } else { it })?;
         }
+        self.note_query(query, &selection, order.first().map(|(key, _)| key));
+        grouping.iter().for_each(|grouping| self.note_grouping(grouping, &selection));
         let distinct = query.select.distinct;
         Ok(Select { selection, grouping, projection, distinct, order, limit, offset })
     }
@@ -117,7 +119,8 @@ impl Checker<'_> {
         let (mut aliases, mut names, mut folded) =
             (HashSet::default(), HashSet::default(), HashSet::default());
         for (position, item) in list.items.iter().enumerate() {
-            let value = self.expr(&item.expr)?.gathered();
+            let value = self.expr(&item.expr)?.into_result(&self.variables);
+            self.builds_json |= value.ty.item == Type::Json;
             if let Some(alias) = item.alias.as_ref().filter(|alias| !aliases.insert(&alias.text)) {
                 return Err(
                     Error::invalid(format!("two columns are named {}", alias.text)).at(alias.span)
@@ -153,10 +156,7 @@ impl Checker<'_> {
             ExprKind::Cast(operand, _) if checked.span != written.span => {
                 self.implied_name(operand, checked)
             }
-            ExprKind::Path(_, steps) => match &steps.last()?.kind {
-                StepKind::Field(name) => Some(name.text.clone()),
-                _ => None,
-            },
+            ExprKind::Path(_, steps) => steps.last()?.field_name().map(|name| name.text),
             _ => None,
         }
     }

@@ -209,6 +209,13 @@ pub struct Clause {
     pub span: Span,
 }
 
+impl Clause {
+    /// The type of its targets.
+    pub fn target_type(&self) -> &Type {
+        self.steps.last().map_or(&self.column.field.ty, |step| &step.ty.item)
+    }
+}
+
 /// What happens to a target, which its expressions see as `$`.
 #[derive(Debug)]
 pub enum Action {

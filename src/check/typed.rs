@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::error::Span;
+use crate::error::{Error, Span};
 use crate::functions::{Aggregate, Function, RowProperty};
 use crate::schema::{Column, Index, KeyColumn, Table};
 use crate::value::arithmetic::Operator;
@@ -82,6 +82,10 @@ pub enum Op {
     Case,
     /// CAST to the expression's type.
     Cast(Box<SequenceType>),
+    /// The items of its operand as values of the expression's type, which is a supertype of theirs.
+    Promote,
+    /// The items of its operand, unless one is refused.
+    Guard(Box<Guard>),
     /// Its operand, read as a value of what it is compared with.
     Comparand(Reading),
     /// `-operand`
@@ -142,6 +146,26 @@ pub enum Search {
     InSequence,
     /// [`Op::CompareAny`].
     Any(Comparison),
+}
+
+/// Items that production refuses where they stand.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Guard {
+    /// Which items.
+    pub refused: Refused,
+    /// What is said of them.
+    pub error: Error,
+}
+
+/// The items that a [`Guard`] refuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refused {
+    /// All but NULL.
+    AnyValue,
+    /// JSON null.
+    JsonNull,
+    /// A NUMBER, or a container that holds one.
+    Number,
 }
 
 /// How a value is read when it is compared with something of a narrower kind.
@@ -213,9 +237,17 @@ impl Expr {
         if !self.ty.quantity.may_be_many() {
             return self;
         }
-        let ty = if self.ty.item.is_subtype_of(&Type::Json) { Type::Json } else { Type::Any };
+        let is_json = self.ty.item.is_subtype_of(&Type::Json) && !self.ty.item.is_precise();
+        let ty = if is_json { Type::Json } else { Type::Any };
         let span = self.span;
         Expr::new(Op::Gather, vec![self], ty.optional(), span)
+    }
+
+    /// Makes this the operand of `op`, which yields the same type.
+    pub fn wrap(&mut self, op: Op) {
+        let outer = Expr::leaf(op, self.ty.clone(), self.span);
+        let inner = std::mem::replace(self, outer);
+        self.args.push(inner);
     }
 
     /// The parts of this condition that must all hold.
@@ -229,7 +261,7 @@ impl Expr {
     /// What is left without the conversions that the checker put around this expression.
     pub fn as_written(&self) -> &Expr {
         match (&self.op, self.args.as_slice()) {
-            (Op::Gather | Op::Comparand(_), [inner]) => inner.as_written(),
+            (Op::Gather | Op::Comparand(_) | Op::Guard(_), [inner]) => inner.as_written(),
             _ => self,
         }
     }

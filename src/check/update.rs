@@ -1,9 +1,10 @@
 //! UPDATE and DELETE.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::scope::{Checker, Part};
-use super::{Action, Clause, Delete, Expr, Op, Update};
+use super::{Action, Clause, Delete, Expr, Op, Refused, Update};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Column, Generated, Generator, Place, Table};
@@ -51,6 +52,25 @@ impl Checker<'_> {
         let selection = self.rows_where(Some(&update.filter))?;
         let returning = self.returning(update.returning.as_ref())?;
 
+        // Only if the statement has JSON elsewhere does Oracle build the new value of JSON as JSON.
+        for clause in
+            clauses.iter_mut().filter(|it| self.builds_json && *it.target_type() == Type::Json)
+        {
+            if let Action::Set(value) | Action::Add(_, value) | Action::Put(value) =
+                &mut clause.action
+                && matches!(value.op, Op::Array | Op::Map)
+            {
+                value.make_json(&[]);
+            }
+        }
+        let is_never_true = |it: &&Expr| match (&it.op, &it.args[..]) {
+            (Op::IsNull, [operand]) => !self.may_be_null(operand),
+            _ => it.as_constant() == Some(Value::Boolean(false)),
+        };
+        if let Some(never) = selection.conditions.iter().find(is_never_true) {
+            return Err(Error::invalid("UPDATE needs a WHERE that can be true").at(never.span));
+        }
+
         let is_fixed = |position| selection.conditions.iter().any(|it| fixes_key(it, position));
         let (needed, rule) = match returning {
             Some(_) => {
@@ -65,6 +85,17 @@ impl Checker<'_> {
                 .with_hint(format!("add {} = ..., joined to the rest by AND", free.field.name))
                 .at(update.filter.span));
         }
+        let first_free = (0..table.key.len()).find(|position| !is_fixed(*position));
+        let searched = 0..=first_free.unwrap_or(table.key.len());
+        if let Some(list) = selection.conditions.iter().find(|it| lists_keys(it, &searched)) {
+            return Err(Error::invalid("UPDATE cannot use IN on the primary key")
+                .with_hint("run it once for each key, or give a range of keys")
+                .at(list.span));
+        }
+        if selection.conditions.iter().any(|it| filters_keys(it, &searched)) {
+            let form = "an UPDATE that tests its key other than by = or a range, as with OR";
+            self.note_failure(form, "run it once for each key");
+        }
         Ok(Update { selection, clauses, ttl, returning })
     }
 
@@ -74,12 +105,17 @@ impl Checker<'_> {
         target: &ast::Expr,
         written: &UpdateClause,
     ) -> Result<Clause> {
+        self.in_assignment =
+            !matches!(written, UpdateClause::Remove(_) | UpdateClause::Merge { .. });
         let target = self.expr(target)?;
         let action = self.with_context([("$", target.ty.item.clone())], |it| it.action(written))?;
+        self.in_assignment = false;
         let (column, steps) = split_target(table, &target)?;
         let counts = is_counter(table, &column, &steps);
-        let clause = Clause { column, steps, action, counts, span: target.span };
+        let mut clause = Clause { column, steps, action, counts, span: target.span };
         check_rules(&clause, &target)?;
+        self.note_clause(&clause);
+        guard_values(&mut clause);
         Ok(clause)
     }
 
@@ -92,10 +128,21 @@ impl Checker<'_> {
                 Action::Add(position.transpose()?, self.expr(elements)?)
             }
             UpdateClause::Put { fields, .. } => Action::Put(self.expr(fields)?),
-            UpdateClause::Merge { patch, .. } => Action::Merge(self.expr(patch)?),
+            UpdateClause::Merge { patch, .. } => {
+                let mut patch = self.expr(patch)?;
+                patch.guard(Refused::Number, merge_of_number("a patch"));
+                self.prechecks.extend(patch.is_fixed().then(|| patch.clone()));
+                Action::Merge(patch)
+            }
             UpdateClause::Remove(_) | UpdateClause::Ttl(_) => Action::Remove,
         })
     }
+}
+
+/// The error for a NUMBER in the `part` of a JSON MERGE.
+pub fn merge_of_number(part: &str) -> Error {
+    Error::invalid(format!("JSON MERGE cannot take {part} that holds a NUMBER"))
+        .with_hint("use SET, PUT and REMOVE, or store the number as a DOUBLE")
 }
 
 /// The column that a target lies in, and the steps from there.
@@ -150,11 +197,6 @@ fn check_rules(clause: &Clause, target: &Expr) -> Result<()> {
         Action::Remove if matches!((&target.op, holder), (Op::Field(_), Some(Type::Record(_)))) => {
             "a field cannot be removed from a record; set it to NULL".to_owned()
         }
-        Action::Set(_) | Action::Add(..) | Action::Put(_)
-            if target.contains(&|op| *op == Op::Keys) =>
-        {
-            "keys() cannot be the target of SET, ADD or PUT".to_owned()
-        }
         Action::Merge(_) if !column.is_document() && !target.ty.item.is_subtype_of(&Type::Json) => {
             format!("JSON MERGE needs a JSON target, not {}", target.ty.item)
         }
@@ -164,6 +206,41 @@ fn check_rules(clause: &Clause, target: &Expr) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Error::invalid(problem))
+}
+
+/// Makes a clause fail on the new values that production refuses.
+fn guard_values(clause: &mut Clause) {
+    let target = clause.target_type().clone();
+    let is_top_field = clause.column.is_document() && clause.steps.len() == 1;
+    match (&mut clause.action, &target) {
+        (Action::Set(value), _) => value.check_conversion(&target),
+        (Action::Add(_, value), Type::Array(element)) => value.check_conversion(element),
+        (Action::Put(value), _) => value.check_conversion(&target),
+        _ => {}
+    }
+    if let Action::Set(value) | Action::Merge(value) = &mut clause.action
+        && is_top_field
+        && value.ty.item.is_wildcard()
+    {
+        let error = Error::invalid("a top-level field of a document cannot be set to null")
+            .with_hint("REMOVE the field, or write the whole document with UPSERT");
+        value.guard(Refused::JsonNull, error);
+    }
+}
+
+/// Whether the condition is an IN on one of the key columns at `positions`.
+fn lists_keys(condition: &Expr, positions: &RangeInclusive<usize>) -> bool {
+    let width = match condition.op {
+        Op::In(width) => width,
+        Op::InSequence => condition.args.len() - 1,
+        _ => return false,
+    };
+    let (operands, candidates) = condition.args.split_at(width);
+    let is_key = |expr: &Expr| match &expr.op {
+        Op::Column(_, column) => matches!(column.place, Place::Key(at) if positions.contains(&at)),
+        _ => false,
+    };
+    operands.iter().any(is_key) && candidates.iter().all(Expr::is_fixed)
 }
 
 /// Whether `value` is `target + x` or `target - x`.
@@ -177,19 +254,33 @@ fn adds_to(target: &Expr, value: &Expr) -> bool {
     }
 }
 
+/// Whether the condition reads nothing but keys, and yet is no bound on a `searched` key column.
+fn filters_keys(condition: &Expr, searched: &RangeInclusive<usize>) -> bool {
+    let is_searched = |expr: &Expr| match &expr.op {
+        Op::Column(_, it) => matches!(it.place, Place::Key(at) if searched.contains(&at)),
+        _ => false,
+    };
+    let is_bound = match (&condition.op, &condition.args[..]) {
+        (Op::Compare(comparison), [a, b]) if *comparison != Comparison::NotEqual => {
+            [(a, b), (b, a)].into_iter().any(|(key, value)| is_searched(key) && value.is_fixed())
+        }
+        _ => false,
+    };
+    let reads_more = |op: &Op| match op {
+        Op::Column(_, column) => !column.is_key(),
+        _ => op.source().is_some(),
+    };
+    !is_bound && condition.contains(&|op| op.source().is_some()) && !condition.contains(&reads_more)
+}
+
 /// Whether the condition gives the key column at `position` one value.
 fn fixes_key(condition: &Expr, position: usize) -> bool {
     let is_key =
         |expr: &Expr| matches!(&expr.op, Op::Column(_, it) if it.place == Place::Key(position));
     match (&condition.op, &condition.args[..]) {
-        (
-            Op::Compare(Comparison::Equal) | Op::CompareAny(Comparison::Equal) | Op::InSequence,
-            [a, b],
-        ) => [(a, b), (b, a)].into_iter().any(|(key, value)| {
-            let is_single =
-                matches!(condition.op, Op::Compare(_)) || !value.ty.quantity.may_be_many();
-            is_key(key) && value.is_fixed() && is_single
-        }),
+        (Op::Compare(Comparison::Equal), [a, b]) => {
+            [(a, b), (b, a)].into_iter().any(|(key, value)| is_key(key) && value.is_fixed())
+        }
         _ => false,
     }
 }

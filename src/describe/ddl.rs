@@ -195,7 +195,11 @@ pub(super) fn index_arguments(field: &IndexField) -> String {
     if let Some(IndexedAs::Geometry(Some(tuning))) = &field.declared {
         text += &format!(" {}", quoting::printable(&tuning.to_string()));
     }
-    let arguments = field.function.iter().flat_map(|function| &function.arguments);
-    text.extend(arguments.map(|argument| format!(",{}", quoting::constant(argument.get()))));
+    let Some(function) = &field.function else { return text };
+    for (position, argument) in function.arguments.iter().enumerate() {
+        let written = function.spellings.get(position).filter(|it| quoting::printable(it) == **it);
+        text += ",";
+        text += &written.cloned().unwrap_or_else(|| quoting::constant(argument.get()));
+    }
     text
 }

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::path::not_a;
-use crate::check::{Expr, Reading};
+use crate::check::{Expr, Guard, Reading, Refused};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::value::cast::{Conversion, cast};
@@ -46,7 +46,8 @@ impl<'a> Evaluator<'a> {
             for ([name, value], [written, _]) in parts.as_chunks().0.iter().zip(args.as_chunks().0)
             {
                 match (*name, *value) {
-                    (Value::Null | Value::Empty, _) | (_, Value::Null | Value::Empty) => {}
+                    (Value::Null | Value::Empty, _)
+                    | (Value::String(_), Value::Null | Value::Empty) => {}
                     (Value::String(name), value) => out.field(&mut map, name).value(value),
                     (other, _) => {
                         return Err(
@@ -70,6 +71,25 @@ impl<'a> Evaluator<'a> {
                 .with_hint(format!("to allow that, cast to {}{mark}", ty.item)));
         }
         self.convert(items, |item| cast(item, &ty.item, Conversion::Explicit, self.arena))
+    }
+
+    pub(super) fn promote(&mut self, operand: &'a Expr, ty: &'a Type) -> Result<Items<'a>> {
+        let items = self.items(operand)?;
+        self.convert(items, |item| match (item, ty) {
+            (Value::Float(number), Type::Json) => Ok(Value::Double(number.into())),
+            (_, Type::Json) => Ok(item),
+            _ => cast(item, ty, Conversion::Explicit, self.arena),
+        })
+    }
+
+    pub(super) fn guard(&mut self, operand: &'a Expr, guard: &Guard) -> Result<Items<'a>> {
+        let items = self.items(operand)?;
+        let is_refused = |item: &Value<'_>| match guard.refused {
+            Refused::AnyValue => *item != Value::Null,
+            Refused::JsonNull => *item == Value::JsonNull,
+            Refused::Number => holds_number(*item),
+        };
+        if items.as_slice().iter().any(is_refused) { Err(guard.error.clone()) } else { Ok(items) }
     }
 
     pub(super) fn comparand(
@@ -110,6 +130,15 @@ impl<'a> Evaluator<'a> {
             converted.push(convert(*item)?);
         }
         Ok(converted.finish())
+    }
+}
+
+/// Whether `value` is a NUMBER, or has one at any depth.
+pub(super) fn holds_number(value: Value<'_>) -> bool {
+    match value {
+        Value::Array(array) => array.iter().any(holds_number),
+        Value::Map(fields) | Value::Record(fields) => fields.values().any(holds_number),
+        _ => matches!(value, Value::Number(_)),
     }
 }
 

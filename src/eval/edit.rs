@@ -4,8 +4,9 @@
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::Evaluator;
+use super::construct::holds_number;
 use super::path::{Child, is_array_step, not_a};
-use crate::check::{Action, Clause, Expr};
+use crate::check::{Action, Clause, Expr, merge_of_number};
 use crate::error::{Error, Result};
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Fields, Type, Value, scratch};
@@ -94,6 +95,7 @@ impl<'a> Evaluator<'a> {
                 let is_changed = added.clone().next().is_some();
                 is_changed.then(|| map_of(fields.iter().chain(added), self.arena)).transpose()
             }
+            (Action::Merge(_), _) if holds_number(target) => Err(merge_of_number("a target")),
             (Action::Merge(patch), _) => {
                 let patch =
                     cast(self.item(patch)?, &Type::Json, Conversion::Assignment, self.arena)?;

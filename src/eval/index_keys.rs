@@ -164,7 +164,7 @@ impl<'a> Extraction<'a, '_> {
             Error::new(ErrorKind::Corrupt, format!("there is no function {}", call.name))
         })?;
         if let Body::RowProperty(property) = function.body {
-            return Ok(property.value(&facts(self.row)?, self.context));
+            return property.value(&facts(self.row)?, self.context);
         }
         let constant = |at: usize| at.checked_sub(1).map(|at| call.arguments[at].get());
         let argument = |at| Items::One(constant(at).unwrap_or(value));

@@ -163,6 +163,8 @@ impl<'a> Evaluator<'a> {
             (Op::Transform, [input, body]) => return self.transform(input, body),
             (Op::Case, _) => return self.case(args),
             (Op::Cast(ty), [operand]) => return self.cast(operand, ty),
+            (Op::Promote, [operand]) => return self.promote(operand, &expr.ty.item),
+            (Op::Guard(guard), [operand]) => return self.guard(operand, guard),
             (Op::Comparand(reading), [operand]) => return self.comparand(operand, reading),
             (Op::Array, _) => self.array(args)?,
             (Op::Map, _) => self.map(args)?,

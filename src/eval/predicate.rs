@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::path::not_a;
-use crate::check::{Expr, Op, Search};
+use crate::check::{Expr, Op, Search, in_mismatch};
 use crate::error::{Error, Result};
 use crate::value::compare::Comparison;
 use crate::value::search::{self, Candidates, SHORT_LIST};
@@ -171,14 +171,14 @@ impl<'a> Evaluator<'a> {
         let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
         let items = self.items(sequence)?;
         is_among(tuple, Candidates { values: items.as_slice(), is_sorted }, |own, part| {
-            if own.is_nothing() || part.is_nothing() || Type::of(part).intersects(&Type::of(own)) {
+            let fits = match own {
+                Value::Enum(..) => matches!(part, Value::Enum(..)),
+                _ => Type::of(part).is_subtype_of(&Type::of(own)),
+            };
+            if fits || own.is_nothing() || part.is_nothing() {
                 return Comparison::Equal.test(own, part);
             }
-            Err(Error::invalid(format!(
-                "IN cannot compare {} with {}",
-                describe(own),
-                describe(part)
-            )))
+            Err(in_mismatch(describe(own), describe(part)))
         })
     }
 

@@ -15,7 +15,7 @@ impl<'a> Evaluator<'a> {
             return Ok(Value::Null);
         };
         match op {
-            Op::RowProperty(_, property) => Ok(property.value(&facts(row)?, &self.context())),
+            Op::RowProperty(_, property) => property.value(&facts(row)?, &self.context()),
             Op::Row(_, table) => whole_row(table, row, self.arena),
             Op::IndexSize(_, table, index) => {
                 let entries = index_entries(table, index, row, &self.context())?;
@@ -27,10 +27,12 @@ impl<'a> Evaluator<'a> {
 }
 
 /// What the functions of a row can tell of it.
-pub fn facts(row: Row<'_>) -> Result<RowFacts> {
+pub fn facts(row: Row<'_>) -> Result<RowFacts<'_>> {
     let header = row.header()?;
     Ok(RowFacts {
         expires_at_millis: header.expiry.map(|hour| i64::from(hour) * HOUR_MILLIS),
+        created_at_millis: header.created_at,
+        metadata: header.metadata,
         modified_at_millis: header.modified_at,
         version: header.version,
         stored_bytes: row.key.len() + row.body.len(),

@@ -3,18 +3,24 @@
 use super::definition::{INTEGER, LONG, ResultType};
 use super::parameter::{Kind, Parameter};
 use super::{Body, Context, Function};
+use crate::error::Result;
 use crate::value::timestamp::HOUR_MILLIS;
-use crate::value::{Timestamp, Type, Value};
+use crate::value::{Timestamp, Type, Value, json, scratch};
 
 const ROW: Parameter = Parameter::exactly_one(Kind::Any);
 const MILLISECONDS: ResultType = |_| Ok(Type::Timestamp(3));
+const JSON: ResultType = |_| Ok(Type::Json);
 const BINARY: ResultType = |_| Ok(Type::Binary);
 
 /// What storage records of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RowFacts {
+pub struct RowFacts<'a> {
     /// When it expires, if it does.
     pub expires_at_millis: Option<i64>,
+    /// When its key first got a row, if that was recorded.
+    pub created_at_millis: Option<i64>,
+    /// The JSON text that came with its last write.
+    pub metadata: Option<&'a str>,
     /// When it was last written.
     pub modified_at_millis: i64,
     /// A number that changes with every write.
@@ -43,7 +49,7 @@ pub enum RowProperty {
     CreationTimeMillis,
     /// `row_version` and `version`.
     Version,
-    /// `row_metadata`.
+    /// `last_write_metadata` and `row_metadata`.
     Metadata,
     /// `partition`.
     Partition,
@@ -57,13 +63,14 @@ pub enum RowProperty {
 
 impl RowProperty {
     /// The property of the row that `facts` describe.
-    pub fn value<'a>(self, facts: &RowFacts, context: &Context<'a>) -> Value<'a> {
+    pub fn value<'a>(self, facts: &RowFacts<'_>, context: &Context<'a>) -> Result<Value<'a>> {
         let expiry = facts.expires_at_millis.unwrap_or(0);
+        let created = facts.created_at_millis.unwrap_or(0);
         let remaining = |unit: i64| {
             let left = facts.expires_at_millis.map(|at| at.saturating_sub(context.now_millis));
             Value::integral(left.map_or(-1, |left| left / unit))
         };
-        match self {
+        Ok(match self {
             Self::ExpirationTime => {
                 Value::Timestamp(Timestamp::from_millis(expiry).with_precision(0))
             }
@@ -73,15 +80,20 @@ impl RowProperty {
             Self::ModificationTime => {
                 Value::Timestamp(Timestamp::from_millis(facts.modified_at_millis))
             }
-            Self::CreationTime => Value::Timestamp(Timestamp::from_millis(0)),
-            Self::CreationTimeMillis => Value::Long(0),
+            Self::CreationTime => Value::Timestamp(Timestamp::from_millis(created)),
+            Self::CreationTimeMillis => Value::Long(created),
             Self::Version => Value::Binary(context.arena.alloc(facts.version.to_be_bytes())),
-            Self::Metadata => Value::JsonNull,
+            Self::Metadata => match facts.metadata {
+                Some(text) => {
+                    scratch::build_value(context.arena, |out| json::read(text.as_bytes(), out))?
+                }
+                None => Value::JsonNull,
+            },
             Self::Partition | Self::Shard => Value::Integer(1),
             Self::RowStorageSize | Self::IndexStorageSize => {
                 Value::integral(facts.stored_bytes as i64)
             }
-        }
+        })
     }
 }
 
@@ -89,10 +101,10 @@ const fn property(signature: &'static str, result: ResultType, property: RowProp
     Function::new(signature, &[ROW], result, Body::RowProperty(property))
 }
 
-pub(super) static FUNCTIONS: [Function; 14] = [
-    property("expiration_time($row)", |_| Ok(Type::Timestamp(0)), RowProperty::ExpirationTime)
+pub(super) static FUNCTIONS: [Function; 15] = [
+    property("expiration_time($row)", MILLISECONDS, RowProperty::ExpirationTime)
         .help("When the row expires; the start of 1970 if it never does.")
-        .example("expiration_time($u)", r#""1970-01-01T00:00:00Z""#)
+        .example("expiration_time($u)", r#""1970-01-01T00:00:00.000Z""#)
         .indexable(),
     property("expiration_time_millis($row)", LONG, RowProperty::ExpirationTimeMillis)
         .help("When the row expires, in milliseconds since 1970; 0 if it never does.")
@@ -109,12 +121,12 @@ pub(super) static FUNCTIONS: [Function; 14] = [
         .varying_example("modification_time($u)")
         .indexable(),
     property("creation_time($row)", MILLISECONDS, RowProperty::CreationTime)
-        .help("The start of 1970: as in Oracle 25.3, the time of creation is not recorded.")
-        .example("creation_time($u)", r#""1970-01-01T00:00:00.000Z""#)
+        .help("When the row was first written; the start of 1970 if that was not recorded.")
+        .varying_example("creation_time($u)")
         .indexable(),
     property("creation_time_millis($row)", LONG, RowProperty::CreationTimeMillis)
-        .help("0: as in Oracle 25.3, the time of creation is not recorded.")
-        .example("creation_time_millis($u)", "0")
+        .help("When the row was first written, in milliseconds since 1970; 0 if not recorded.")
+        .varying_example("creation_time_millis($u)")
         .indexable(),
     property("row_version($row)", BINARY, RowProperty::Version)
         .help("Bytes that change whenever the row is written.")
@@ -122,8 +134,11 @@ pub(super) static FUNCTIONS: [Function; 14] = [
     property("version($row)", BINARY, RowProperty::Version)
         .help("Another name for row_version.")
         .varying_example("version($u)"),
-    property("row_metadata($row)", |_| Ok(Type::Json), RowProperty::Metadata)
-        .help("JSON null: SQL cannot attach metadata to a row.")
+    property("last_write_metadata($row)", JSON, RowProperty::Metadata)
+        .help("The JSON that an SDK attached to the row's last write, or JSON null.")
+        .example("last_write_metadata($u)", "null"),
+    property("row_metadata($row)", JSON, RowProperty::Metadata)
+        .help("The name of last_write_metadata in Oracle 25.3.")
         .example("row_metadata($u)", "null"),
     property("partition($row)", INTEGER, RowProperty::Partition)
         .help("The row's partition. A file has one.")

@@ -21,6 +21,12 @@ const SAME_ITEMS: (ResultType, Quantity) = (
     Quantity::Any,
 );
 
+const EXTREME: ResultType = |arguments| match extreme_type(arguments)? {
+    Type::Empty => Err(Error::invalid("its argument can never yield an item")),
+    Type::Float => Ok(Type::Double),
+    ty => Ok(ty),
+};
+
 pub(super) static FUNCTIONS: [Function; 10] = [
     Function::scalar("size(container)", &[Parameter::single(Kind::Any)], INTEGER, size)
         .help("The number of elements of an array, or of fields of a map or a record.")
@@ -71,20 +77,14 @@ pub(super) static FUNCTIONS: [Function; 10] = [
     Function::sequence("seq_avg(items)", ITEMS, (average_type, Quantity::Optional), average)
         .help("The average of the items that are numbers.")
         .example("seq_avg([1, 2][])", "1.5"),
-    Function::sequence(
-        "seq_min(items)",
-        ITEMS,
-        (extreme_type, Quantity::Optional),
-        |arguments, _| Ok(extreme(arguments, std::cmp::Ordering::Less)),
-    )
+    Function::sequence("seq_min(items)", ITEMS, (EXTREME, Quantity::Optional), |arguments, _| {
+        Ok(extreme(arguments, std::cmp::Ordering::Less))
+    })
     .help("The least atomic item; NULL if one of the items is NULL.")
     .example("seq_min([3, 1, 2][])", "1"),
-    Function::sequence(
-        "seq_max(items)",
-        ITEMS,
-        (extreme_type, Quantity::Optional),
-        |arguments, _| Ok(extreme(arguments, std::cmp::Ordering::Greater)),
-    )
+    Function::sequence("seq_max(items)", ITEMS, (EXTREME, Quantity::Optional), |arguments, _| {
+        Ok(extreme(arguments, std::cmp::Ordering::Greater))
+    })
     .help("The greatest atomic item; NULL if one of the items is NULL.")
     .example("seq_max([3, 1, 2][])", "3"),
 ];

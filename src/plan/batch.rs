@@ -71,7 +71,7 @@ fn grows(clause: &Clause) -> bool {
 
 /// Whether the conversion to the column's type can change what lies inside the clause's new values.
 fn may_reshape(clause: &Clause) -> bool {
-    let target = clause.steps.last().map_or(&clause.column.field.ty, |step| &step.ty.item);
+    let target = clause.target_type();
     let mut values = clause.action.operands();
     match target {
         Type::Json => values.any(|value| !value.ty.item.is_subtype_of(&Type::Json)),

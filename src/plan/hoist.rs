@@ -11,7 +11,7 @@ use super::disjunction::gather_in_filters;
 use super::{Pipeline, Stage};
 use crate::check::{Action, Clause, Expr, Op, Relative, Search};
 use crate::value::search::SHORT_LIST;
-use crate::value::{Quantity, Type, Value};
+use crate::value::{Quantity, Type};
 
 /// The innermost loop that an expression's value varies with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -155,7 +155,7 @@ impl Hoister {
             self.operands(expr, Site { level, ..site });
             let variables = if let Level::Step(variables) = level { variables } else { 0 };
             self.memos += 1;
-            return wrap(expr, Op::Memo { id: self.memos - 1, variables });
+            return expr.wrap(Op::Memo { id: self.memos - 1, variables });
         }
         // Another evaluator computes it, which has none of the present variables.
         let outer = mem::take(&mut self.variables);
@@ -219,7 +219,7 @@ impl Hoister {
             (Op::ComputedField | Op::Filter { per_element: false } | Op::Slice, [input, _, ..])
                 if is_invariant(input) =>
             {
-                return wrap(input, Op::Directory);
+                return input.wrap(Op::Directory);
             }
             _ => return,
         };
@@ -250,12 +250,6 @@ fn bindings(op: &Op) -> &'static [usize] {
         Op::ComputedField | Op::Slice | Op::Transform => &[1],
         _ => &[],
     }
-}
-
-fn wrap(expr: &mut Expr, op: Op) {
-    let inner = mem::replace(expr, Expr::constant(Value::Empty, expr.span));
-    let (ty, span) = (inner.ty.clone(), inner.span);
-    *expr = Expr::new(op, vec![inner], ty, span);
 }
 
 fn renumber_variables(expr: &mut Expr, dropped: usize) {

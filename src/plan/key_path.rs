@@ -57,13 +57,14 @@ impl KeyPath {
             Op::RowProperty(source, property) => {
                 let is_it = |body: Body| matches!(body, Body::RowProperty(it) if it == *property);
                 let name = functions::all().find(|it| is_it(it.body))?.name.to_owned();
-                let function = Some(IndexFunction { name, arguments: Vec::new() });
+                let function = Some(IndexFunction { name, ..IndexFunction::default() });
                 return Some(KeyPath { function, ..at_row(*source) });
             }
             Op::Call(function) if function.is_indexable => {
                 let (first, rest) = expr.args.split_first()?;
                 let arguments = rest.iter().map(|arg| arg.as_constant().map(Into::into));
                 let call = IndexFunction {
+                    spellings: Vec::new(),
                     name: function.name.to_owned(),
                     arguments: arguments.collect::<Option<_>>()?,
                 };

@@ -93,11 +93,20 @@ impl fmt::Display for PathText<'_> {
 }
 
 /// The function of a functional index.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct IndexFunction {
     /// Its name in the registry.
     pub name: String,
     /// The constant arguments that follow the path.
     #[serde(default, skip_serializing_if = "is_default")]
     pub arguments: Vec<OwnedValue>,
+    /// How the arguments were written, if any differs from how we print it. DESCRIBE shows that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spellings: Vec<String>,
+}
+
+impl PartialEq for IndexFunction {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.arguments == other.arguments
+    }
 }

@@ -215,12 +215,21 @@ pub fn result_type(operator: Operator, left: &Type, right: &Type) -> Type {
 }
 
 fn not_a_number(value: Value<'_>) -> Error {
-    let error = Error::invalid(format!("arithmetic needs numbers, not {}", describe(value)));
-    match value {
-        Value::String(_) => error.with_hint("join strings with ||, or CAST this one to a number"),
-        Value::Timestamp(_) => error.with_hint("use timestamp_add or timestamp_diff"),
-        _ => error,
-    }
+    not_numeric(describe(value), &Type::of(value))
+}
+
+/// The error for an `operand` of type `ty`.
+pub(crate) fn not_numeric(operand: impl Display, ty: &Type) -> Error {
+    let error = Error::invalid(format!("arithmetic needs numbers, not {operand}"));
+    error.with_hint(match ty {
+        Type::String => "join strings with ||, or CAST this one to a number",
+        Type::Timestamp(_) => "use timestamp_add or timestamp_diff",
+        Type::Boolean => "write CASE WHEN ... THEN 1 ELSE 0 END",
+        Type::Array(_) => "pick an element, as with [0], or write seq_sum(...[])",
+        Type::Map(_) | Type::Record(_) => "pick a field, as with .name",
+        Type::Empty => "this path yields nothing: only maps and records have fields",
+        _ => "CAST it to a number",
+    })
 }
 
 /// The error for a `computation` whose result is beyond `ty`, which is INTEGER or LONG.

@@ -132,6 +132,15 @@ impl Type {
         matches!(self, Json | Any | AnyAtomic | AnyJsonAtomic | AnyRecord)
     }
 
+    /// Whether no part of this type is a wildcard.
+    pub fn is_precise(&self) -> bool {
+        match self {
+            Type::Array(part) | Type::Map(part) => part.is_precise(),
+            Type::Record(fields) => fields.iter().all(|field| field.ty.is_precise()),
+            _ => !self.is_wildcard(),
+        }
+    }
+
     /// Whether every value of this type is an array, a map or a record.
     pub fn is_container(&self) -> bool {
         matches!(self, Type::Array(_) | Type::Map(_) | Type::Record(_) | Type::AnyRecord)

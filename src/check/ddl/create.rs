@@ -201,7 +201,11 @@ pub(super) fn ttl(duration: Duration) -> Result<Ttl> {
             return Err(Error::invalid("a TTL is counted in HOURS or DAYS").at(duration.span));
         }
     };
-    Ok(Ttl { count: duration.amount, unit })
+    // Oracle has one TTL of zero, and counts it in days.
+    Ok(Ttl {
+        count: duration.amount,
+        unit: if duration.amount == 0 { TtlUnit::Days } else { unit },
+    })
 }
 
 /// The TTL of ENABLE BEFORE IMAGE.

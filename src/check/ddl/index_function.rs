@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::functions::{self, Argument, Body, Function};
-use crate::schema::{IndexFunction, IndexedAs};
+use crate::schema::{IndexFunction, IndexedAs, quoting};
 use crate::syntax::ast::{IndexFieldDef, Name};
 use crate::value::{Quantity, Type};
 
@@ -29,8 +29,12 @@ pub(super) fn resolve(
         (_, None) => return Err(Error::invalid(format!("{} needs a path", function.name))),
     };
     let key_type = result_type(function, subject, definition)?;
+    let printed =
+        definition.arguments.iter().map(|it| quoting::constant(it.value.get()).to_string());
+    let is_plain = printed.eq(definition.spellings.iter().map(String::as_str));
+    let spellings = if is_plain { Vec::new() } else { definition.spellings.clone() };
     let arguments = definition.arguments.iter().map(|argument| argument.value.clone()).collect();
-    Ok((Some(IndexFunction { name: function.name.to_owned(), arguments }), key_type))
+    Ok((Some(IndexFunction { name: function.name.to_owned(), arguments, spellings }), key_type))
 }
 
 fn indexable(name: &Name) -> Result<&'static Function> {

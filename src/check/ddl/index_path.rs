@@ -17,7 +17,7 @@ struct Target {
 /// The field of an index on `table` that `definition` spells.
 pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<IndexField> {
     if definition.in_row_metadata {
-        let message = "only a cluster keeps row_metadata(), so it cannot be indexed here";
+        let message = "only a cluster can index the metadata of rows";
         return Err(Error::new(ErrorKind::NeedsCluster, message));
     }
     let declared = definition.declared.as_ref();

@@ -115,7 +115,8 @@ pub(super) static FUNCTIONS: [Function; 13] = [
         NANOSECONDS,
         |[at, interval, origin], _| {
             let start = bucket(time(*at), interval.as_str().unwrap_or("day"), time(*origin))?;
-            Ok(Value::Timestamp(start.with_precision(MAX_PRECISION)))
+            let precision = if *origin == Value::Empty { 0 } else { MAX_PRECISION };
+            Ok(Value::Timestamp(start.with_precision(precision)))
         },
     )
     .help("The start of the interval that holds the time, counting from the origin or 1970.")

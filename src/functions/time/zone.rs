@@ -17,6 +17,8 @@ pub(super) struct Zone {
     pub(super) id: String,
     rules: TimeZone,
     names: Option<Names>,
+    /// What it is called if it has no names.
+    fallback_name: String,
 }
 
 /// The English names of a zone.
@@ -56,10 +58,17 @@ impl Zone {
                 write_offset(offset, 5, if prefix.is_empty() { "Z" } else { "" }, &mut id);
                 (String::from_utf8(id).ok()?, TimeZone::fixed(Offset::from_seconds(offset).ok()?))
             }
+            // The time zone database has these, but Java does not.
+            _ if matches!(id, "EST" | "MST" | "HST" | "ROC" | "Factory") => return None,
             _ => (id.to_owned(), TimeZone::get(id).ok().filter(|it| it.iana_name() == Some(id))?),
         };
         let names = all_names().find(|names| names.zones.split(' ').any(|zone| zone == id));
-        Some(Zone { id, rules, names })
+        let mut fallback_name = id.clone().into_bytes();
+        if id.starts_with("Etc/GMT") {
+            fallback_name = b"GMT".to_vec();
+            write_offset(rules.to_offset(instant(0)).seconds(), 3, "", &mut fallback_name);
+        }
+        Some(Zone { id, rules, names, fallback_name: String::from_utf8(fallback_name).ok()? })
     }
 
     /// Takes a zone's id, or with `by_name` also its English name, from the front of `text`.
@@ -103,13 +112,14 @@ impl Zone {
     /// A name such as `Eastern Standard Time`.
     pub(super) fn name_at(&self, seconds: i64) -> &str {
         let is_daylight = self.rules.to_offset_info(instant(seconds)).dst().is_dst();
-        self.names
-            .map_or(&self.id, |names| if is_daylight { names.daylight } else { names.standard })
+        self.names.map_or(&self.fallback_name, |names| {
+            if is_daylight { names.daylight } else { names.standard }
+        })
     }
 
     /// A name such as `Eastern Time`.
     pub(super) fn generic_name(&self) -> &str {
-        self.names.map_or(&self.id, |names| names.generic)
+        self.names.map_or(&self.fallback_name, |names| names.generic)
     }
 }
 

@@ -261,6 +261,8 @@ pub struct IndexFieldDef {
     pub declared: Option<Spanned<IndexedAs>>,
     /// The function's arguments after the path.
     pub arguments: Vec<Spanned<OwnedValue>>,
+    /// The text of each of them.
+    pub spellings: Vec<String>,
     /// The whole component.
     pub span: Span,
 }

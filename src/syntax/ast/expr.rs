@@ -159,3 +159,19 @@ pub struct TypeTest {
     /// The type.
     pub ty: QuantifiedType,
 }
+
+impl Step {
+    /// The name of the field that it selects, if that is written as a name or a constant string.
+    pub fn field_name(&self) -> Option<Name> {
+        let mut computed = match &self.kind {
+            StepKind::Field(name) => return Some(name.clone()),
+            StepKind::ComputedField(computed) => computed,
+            _ => return None,
+        };
+        while let ExprKind::Parenthesized(inner) = &computed.kind {
+            computed = inner;
+        }
+        let ExprKind::Literal(value) = &computed.kind else { return None };
+        Some(Name { text: value.get().as_str()?.to_owned(), span: computed.span })
+    }
+}

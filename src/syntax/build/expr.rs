@@ -1,6 +1,6 @@
 //! Operands: literals, constructors, calls and paths.
 
-use super::operators::{is_tuple, stray_tuple};
+use super::operators::{is_tuple, refuse_as_name, stray_tuple};
 use super::types::quantified_type_in;
 use super::{Builder, constant, name, optional};
 use crate::error::Result;
@@ -85,6 +85,10 @@ impl Builder {
     }
 
     fn call(&mut self, node: Node<'_>) -> Result<ExprKind> {
+        if let Some(distinct) = node.find(Rule::DISTINCT).filter(|_| node.has(Rule::COUNT)) {
+            let operand = node.find(Rule::expression);
+            operand.map_or(Ok(()), |it| refuse_as_name(distinct, it.children(), true))?;
+        }
         Ok(ExprKind::Call(Call {
             name: name(node.child(0)?)?,
             distinct: node.has(Rule::DISTINCT),

@@ -23,15 +23,20 @@ pub fn create(node: Node<'_>) -> Result<CreateIndex> {
 fn index_field(field: Node<'_>) -> Result<IndexFieldDef> {
     let node = field.find(Rule::index_function).unwrap_or(field);
     let path = node.find(Rule::index_path);
-    let arguments = node
+    let arguments: Vec<_> = node
         .children()
-        .filter(|it| !matches!(it.rule(), Rule::id | Rule::index_path | Rule::path_type));
+        .filter(|it| !matches!(it.rule(), Rule::id | Rule::index_path | Rule::path_type))
+        .collect();
     Ok(IndexFieldDef {
         function: optional(node.find(Rule::id), name)?,
         in_row_metadata: path.is_some_and(|path| path.has(Rule::ROW_METADATA)),
         path: optional(path, schema_path)?,
         declared: optional(node.find(Rule::path_type), path_type)?,
-        arguments: arguments.map(|it| Ok(spanned(it, constant(it)?))).collect::<Result<_>>()?,
+        spellings: arguments.iter().map(|it| it.text().to_owned()).collect(),
+        arguments: arguments
+            .into_iter()
+            .map(|it| Ok(spanned(it, constant(it)?)))
+            .collect::<Result<_>>()?,
         span: field.span(),
     })
 }

@@ -111,7 +111,11 @@ impl Builder {
     ) -> Result<ExprKind> {
         match node.rule() {
             Rule::NOT => self.boxed(right).map(ExprKind::Not),
-            Rule::EXISTS => self.boxed(right).map(ExprKind::Exists),
+            Rule::EXISTS => {
+                // Oracle has a function EXISTS, but only in upper case.
+                refuse_as_name(node, right.clone(), node.text() != "EXISTS")?;
+                self.boxed(right).map(ExprKind::Exists)
+            }
             Rule::sign => self.boxed(right).map(ExprKind::Negate),
             Rule::in_test => self.membership(left, node),
             _ => self.boxed(left).and_then(|left| self.test(left, node, right)),
@@ -171,6 +175,32 @@ impl Builder {
         };
         list.children().map(tuple).collect()
     }
+}
+
+/// Refuses an `operand` that makes Oracle read the `keyword` before it as a column or, if that
+/// `calls_fail`, as a function.
+pub fn refuse_as_name(
+    keyword: Node<'_>,
+    mut operand: Siblings<'_>,
+    calls_fail: bool,
+) -> Result<()> {
+    let Some(first) = operand.next() else { return Ok(()) };
+    let word = keyword.text();
+    let (what, hint) = match first.rule() {
+        Rule::parenthesized if calls_fail => {
+            ("function", format!("leave out the parentheses after {word}"))
+        }
+        Rule::array_constructor if first.children().nth(1).is_none() => {
+            ("column", "put the operand in seq_concat(...)".into())
+        }
+        _ if first.text().starts_with(['-', '+']) => {
+            ("column", "put the operand in seq_concat(...)".into())
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(format!("before this operand, {word} is read as the name of a {what}"))
+        .with_hint(hint)
+        .at(keyword.span().to(first.span())))
 }
 
 /// The parts of `run` between its operators of one level.

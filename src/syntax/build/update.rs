@@ -2,7 +2,7 @@
 
 use super::query::aliased_table;
 use super::table::time_unit;
-use super::{Builder, names, optional};
+use super::{Builder, name, names, optional};
 use crate::error::Result;
 use crate::syntax::ast::*;
 use crate::syntax::grammar::Rule;
@@ -55,7 +55,14 @@ impl Builder {
             },
             Rule::add_clause => UpdateClause::Add {
                 target: part(Rule::target)?,
-                position: optional(node.find(Rule::position), |_| part(Rule::position))?,
+                // Without a position before it, Oracle takes ELEMENTS for a column that gives one.
+                position: match (node.has(Rule::position), node.find(Rule::ELEMENTS)) {
+                    (true, _) => Some(part(Rule::position)?),
+                    (_, Some(word)) => {
+                        Some(Expr { kind: ExprKind::Column(name(word)?), span: word.span() })
+                    }
+                    _ => None,
+                },
                 elements: part(Rule::expression)?,
             },
             Rule::put_clause => {

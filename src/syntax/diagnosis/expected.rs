@@ -129,15 +129,6 @@ fn spelling(pattern: &Pattern) -> Option<String> {
     }
 }
 
-/// The rules that all of `expected` share.
-pub fn common_rule_stack<'g>(expected: &[Expectation<'g>]) -> Vec<&'g str> {
-    let mut common = expected.first().map(|it| it.rule_stack.clone()).unwrap_or_default();
-    for other in expected {
-        common.truncate(common.iter().zip(&other.rule_stack).take_while(|(a, b)| a == b).count());
-    }
-    common
-}
-
 /// `A, B or C`
 pub fn in_words(expected: &[Expectation<'_>]) -> String {
     let mut words: Vec<String> = expected.iter().map(|it| it.wanted.to_string()).collect();

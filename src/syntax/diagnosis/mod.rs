@@ -9,6 +9,7 @@ mod expected;
 mod habits;
 mod repairs;
 mod rules;
+mod stack;
 mod walk;
 
 use std::collections::VecDeque;
@@ -35,7 +36,7 @@ const SHOWN_CHARACTERS: usize = 40;
 pub(super) fn diagnose(text: &str, rough_offset: usize) -> Error {
     Failure::find(text).map(Failure::explain).unwrap_or_else(|| {
         let span = token_span(text, rough_offset);
-        error(format!("mismatched input {}", quoted(text, span)), span, &["parse"])
+        error(format!("mismatched input {}", quoted(text, span)), span, vec!["parse".to_owned()])
     })
 }
 
@@ -55,6 +56,7 @@ struct Failure<'a> {
     /// The last few tokens before it.
     before: VecDeque<Token>,
     expected: Vec<Expectation<'static>>,
+    rule_stack: Vec<String>,
 }
 
 impl<'a> Failure<'a> {
@@ -69,8 +71,10 @@ impl<'a> Failure<'a> {
             }
             before.push_back(token);
         }
-        let expected = expected::expectations(&Walk::attempts(rules, text, offset), offset);
-        Some(Failure { rules, text, span: token_span(text, offset), before, expected })
+        let attempts = Walk::attempts(rules, text, offset);
+        let (expected, rule_stack) =
+            (expected::expectations(&attempts, offset), stack::rule_stack(&attempts, offset));
+        Some(Failure { rules, text, span: token_span(text, offset), before, expected, rule_stack })
     }
 
     fn token(&self) -> &'a str {
@@ -101,7 +105,7 @@ impl<'a> Failure<'a> {
     }
 
     fn error(&self, message: String, span: Span) -> Error {
-        error(message, span, &expected::common_rule_stack(&self.expected))
+        error(message, span, self.rule_stack.clone())
     }
 
     fn mismatch(&self) -> Error {
@@ -150,8 +154,7 @@ impl<'a> Failure<'a> {
     }
 }
 
-fn error(message: String, span: Span, rule_stack: &[&str]) -> Error {
-    let mut rules: Vec<String> = rule_stack.iter().map(|&rule| rule.to_owned()).collect();
+fn error(message: String, span: Span, mut rules: Vec<String>) -> Error {
     if rules.len() > SHOWN_RULES {
         rules.splice(SHOWN_RULES / 2..=rules.len() - SHOWN_RULES / 2, ["...".to_owned()]);
     }

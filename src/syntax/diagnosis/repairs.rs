@@ -2,7 +2,7 @@
 
 use super::expected::{self, Wanted};
 use super::walk::{Reach, Walk};
-use super::{Failure, SHOWN_CHARACTERS, error, quoted, token_span};
+use super::{Failure, SHOWN_CHARACTERS, quoted, token_span};
 use crate::error::{Error, Span, closest};
 use crate::limits;
 use crate::syntax::keywords;
@@ -77,7 +77,7 @@ impl<'f, 'a> Repairs<'f, 'a> {
         let missing = mending.next().filter(|_| mending.next().is_none())?;
         let message =
             format!("missing {} at {}", missing.wanted, quoted(failure.text, failure.span));
-        Some(error(message, failure.span, &missing.rule_stack))
+        Some(failure.error(message, failure.span))
     }
 
     /// A hint, if the offending word or one just before it is a misspelt keyword.

@@ -96,7 +96,8 @@ fn pattern(expr: &Expr, indexes: &Indexes<'_>) -> Option<Pattern> {
         Expr::Opt(inner) => Pattern::Optional(boxed(inner)?),
         Expr::Rep(inner) => Pattern::Repeated(boxed(inner)?),
         Expr::RepOnce(inner) => {
-            Pattern::Sequence(vec![*boxed(inner)?, Pattern::Repeated(boxed(inner)?)])
+            let first = Pattern::Choice(vec![*boxed(inner)?]);
+            Pattern::Sequence(vec![first, Pattern::Repeated(boxed(inner)?)])
         }
         Expr::PosPred(inner) => Pattern::Ahead(boxed(inner)?),
         Expr::NegPred(inner) => Pattern::NotAhead(boxed(inner)?),

@@ -23,6 +23,8 @@ pub struct Attempt<'g> {
     pub token: &'g Pattern,
     /// The rules that were open, outermost first, each with the offset at which it began.
     pub open: Vec<(&'g Rule, usize)>,
+    /// How many of them were open before any choice was made at this token.
+    pub committed: usize,
 }
 
 pub struct Walk<'g, 't> {
@@ -36,6 +38,8 @@ pub struct Walk<'g, 't> {
     /// Inside a token or a negative lookahead, a failure says nothing about what is wanted.
     muted: bool,
     open: Vec<(&'g Rule, usize)>,
+    /// How many rules were open at the first choice that began at the watched offset.
+    first_choice: Option<usize>,
     furthest: usize,
     /// The offset at which attempts are kept.
     watched: Option<usize>,
@@ -67,6 +71,7 @@ impl<'g, 't> Walk<'g, 't> {
             in_token: false,
             muted: false,
             open: Vec::new(),
+            first_choice: None,
             furthest: 0,
             watched,
             attempts: Vec::new(),
@@ -83,8 +88,12 @@ impl<'g, 't> Walk<'g, 't> {
         let end = match pattern {
             Pattern::Rule(index) => self.rule(pattern, &self.rules.all[*index], at),
             Pattern::Sequence(parts) => self.sequence(parts, at),
-            Pattern::Choice(alternatives) => self.choice(alternatives, at),
-            Pattern::Optional(inner) => self.pattern(inner, at).or(Some(at)),
+            Pattern::Choice(alternatives) => {
+                self.choosing(at, |this| this.choice(alternatives, at))
+            }
+            Pattern::Optional(inner) => {
+                self.choosing(at, |this| this.pattern(inner, at)).or(Some(at))
+            }
             Pattern::Repeated(inner) => Some(self.repeated(inner, at)),
             Pattern::Ahead(inner) => self.pattern(inner, at).and(Some(at)),
             Pattern::NotAhead(inner) => {
@@ -93,6 +102,21 @@ impl<'g, 't> Walk<'g, 't> {
             _ => self.terminal(pattern, at),
         };
         self.depth -= 1;
+        end
+    }
+
+    /// Runs `attempt`, which tries one of several ways to go on at `at`.
+    fn choosing(
+        &mut self,
+        at: usize,
+        attempt: impl FnOnce(&mut Self) -> Option<usize>,
+    ) -> Option<usize> {
+        let outer = self.first_choice;
+        if self.watched == Some(at) {
+            self.first_choice = outer.or(Some(self.open.len()));
+        }
+        let end = attempt(self);
+        self.first_choice = outer;
         end
     }
 
@@ -128,7 +152,7 @@ impl<'g, 't> Walk<'g, 't> {
 
     fn repeated(&mut self, inner: &'g Pattern, mut at: usize) -> usize {
         let mut next = at;
-        while let Some(end) = self.pattern(inner, next) {
+        while let Some(end) = self.choosing(next, |this| this.pattern(inner, next)) {
             at = end;
             next = self.skip(end);
         }
@@ -168,7 +192,11 @@ impl<'g, 't> Walk<'g, 't> {
         if !self.muted {
             self.furthest = self.furthest.max(at);
             if self.watched == Some(at) {
-                self.attempts.push(Attempt { token, open: self.open.clone() });
+                self.attempts.push(Attempt {
+                    token,
+                    open: self.open.clone(),
+                    committed: self.first_choice.unwrap_or(self.open.len()),
+                });
             }
         }
         None

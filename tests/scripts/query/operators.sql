@@ -73,6 +73,7 @@ SELECT k FROM t WHERE k IN ("one");
 -->   |
 --> 1 | SELECT k FROM t WHERE k IN ("one")
 -->   |                       ^^^^^^^^^^^^
+--> hint: give the items the operand's type, or write =any, which compares across types
 SELECT k FROM t WHERE k;
 --> Error handling command SELECT k FROM t WHERE k: Error: at (1, 22) a condition must be BOOLEAN, not INTEGER
 -->   |

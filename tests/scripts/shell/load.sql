@@ -51,7 +51,7 @@ load
 -- Passwords are not repeated.
 CREATE USER ana IDENTIFIED BY hunter2;
 --> Error handling command CREATE USER ana IDENTIFIED BY *******: Error: at (1, 30) mismatched input '*******' expecting a string, at line 1:30
---> rule stack: [parse, statement, user_statement, password]
+--> rule stack: [parse, statement, user_statement, password, string]
 -->   |
 --> 1 | CREATE USER ana IDENTIFIED BY *******
 -->   |                               ^^^^^^^

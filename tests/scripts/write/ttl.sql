@@ -27,10 +27,10 @@ UPSERT INTO t VALUES (2, "a");
 --> {"NumRowsInserted":0}
 --> 1 row returned
 SELECT k, expiration_time($t) AS until FROM t $t;
---> {"k":1,"until":"2024-01-04T00:00:00Z"}
---> {"k":2,"until":"2024-01-02T06:00:00Z"}
---> {"k":3,"until":"1970-01-01T00:00:00Z"}
---> {"k":4,"until":"2024-01-04T00:00:00Z"}
+--> {"k":1,"until":"2024-01-04T00:00:00.000Z"}
+--> {"k":2,"until":"2024-01-02T06:00:00.000Z"}
+--> {"k":3,"until":"1970-01-01T00:00:00.000Z"}
+--> {"k":4,"until":"2024-01-04T00:00:00.000Z"}
 --> 4 rows returned
 --! advance 3 hours
 SELECT k FROM t;

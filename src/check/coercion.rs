@@ -1,0 +1,171 @@
+//! What happens to a value where it meets a wider type: in a constructor, a result or a column.
+//!
+//! In Oracle an array or a map carries its declared type, and JSON holds only those that were made
+//! as JSON. Our values carry no such type, so the rule is applied to the expressions that yield them.
+//! It fails when a value arrives, as Oracle does: a NULL, or a branch that is not taken, passes.
+
+use super::{Expr, Guard, Op, Refused};
+use crate::error::Error;
+use crate::functions::{self, Body};
+use crate::value::Type;
+
+/// The variables of FROM, with their domains.
+type Variables = [(String, Expr)];
+
+impl Expr {
+    /// Gives the items the type `target`, which is a supertype of their own.
+    pub(super) fn promote(&mut self, target: &Type, variables: &Variables) {
+        let is_exact = self.ty.item == *target && !self.may_be_narrower();
+        if *target == Type::Json {
+            self.make_json(variables);
+        } else if !is_exact && has_narrower_forms(target) {
+            self.promote_to(target.clone());
+        }
+    }
+
+    /// Makes this a column of a result, whose values all have its static type.
+    pub(super) fn into_result(self, variables: &Variables) -> Expr {
+        let mut result = self.into_single(variables);
+        let ty = result.ty.item.clone();
+        if is_json_container(&ty) {
+            result.each_origin(&mut |origin| origin.refuse_typed_containers(variables));
+        }
+        result.promote(&ty, variables);
+        result
+    }
+
+    /// As [`gathered`](Self::gathered), where the items become the elements of an array.
+    pub(super) fn into_single(mut self, variables: &Variables) -> Expr {
+        if self.ty.quantity.may_be_many() {
+            self.promote(&self.ty.item.clone(), variables);
+        }
+        self.gathered()
+    }
+
+    /// Refuses what Oracle cannot convert to `target` although our values would allow it.
+    pub(super) fn check_conversion(&mut self, target: &Type) {
+        if let Some((from, to)) = inconvertible(&self.ty.item, target) {
+            let error = Error::invalid(format!("cannot convert {from} to {to}"))
+                .with_hint(format!("go by way of text: CAST(CAST(... AS STRING) AS {to})"));
+            self.guard(Refused::AnyValue, error);
+        }
+    }
+
+    /// Makes this fail with `error` when it yields something `refused`.
+    pub(super) fn guard(&mut self, refused: Refused, error: Error) {
+        if !matches!(&self.op, Op::Guard(guard) if guard.refused == refused) {
+            self.wrap(Op::Guard(Box::new(Guard { refused, error })));
+        }
+    }
+
+    /// Makes constructors build JSON, and refuses arrays and maps of any other type.
+    pub(super) fn make_json(&mut self, variables: &Variables) {
+        self.each_origin(&mut |origin| match origin.op {
+            Op::Array | Op::Map if origin.ty.item.is_subtype_of(&Type::Json) => {
+                let is_array = origin.op == Op::Array;
+                origin.ty.item = if is_array { Type::array } else { Type::map }(Type::Json);
+                let (first, stride) = if is_array { (0, 1) } else { (1, 2) };
+                for part in origin.args.iter_mut().skip(first).step_by(stride) {
+                    if part.op == Op::Promote {
+                        *part = part.args.swap_remove(0);
+                    }
+                    part.make_json(variables);
+                }
+            }
+            Op::Cast(_) if origin.args.iter().any(|it| it.ty.item == Type::Float) => {
+                origin.promote_to(Type::Json);
+            }
+            _ if origin.ty.item == Type::Float => origin.promote_to(Type::Json),
+            _ => origin.refuse_typed_containers(variables),
+        });
+    }
+
+    fn refuse_typed_containers(&mut self, variables: &Variables) {
+        let ty = &self.ty.item;
+        let is_adjusted = !matches!(self.op, Op::Array | Op::Map) && self.is_built(variables);
+        if matches!(ty, Type::Array(_) | Type::Map(_)) && !is_json_container(ty) && !is_adjusted {
+            let error = Error::invalid(format!("{ty} cannot be mixed with JSON values"))
+                .with_hint("convert it first: CAST(... AS JSON)");
+            self.guard(Refused::AnyValue, error);
+        }
+    }
+
+    /// Visits the expressions whose items this one passes on unchanged.
+    fn each_origin(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        let last = self.args.len().saturating_sub(1);
+        let passes_on: &dyn Fn(usize) -> bool = match self.op {
+            Op::Case => &|at| at % 2 == 1 || at == last,
+            Op::Transform => &|at| at == last,
+            Op::Gather => &|_| true,
+            Op::Call(function) if function == functions::seq_concat() => &|_| true,
+            // A step takes its items out of what a constructor has made.
+            Op::Filter { .. } | Op::Slice | Op::Field(_) | Op::Values if self.is_constructed() => {
+                return self.args[0].each_origin(visit);
+            }
+            _ => return visit(self),
+        };
+        let origins = self.args.iter_mut().enumerate().filter(|(at, _)| passes_on(*at));
+        origins.for_each(|(_, origin)| origin.each_origin(visit));
+    }
+
+    fn is_constructed(&self) -> bool {
+        let input = self.args.first().filter(|_| self.op.is_step() && self.ty.item.is_container());
+        input.is_some_and(|it| matches!(it.op, Op::Array | Op::Map) || it.is_constructed())
+    }
+
+    /// Whether its items come from a constructor by way of a FROM variable, a sort or a group.
+    /// Oracle has such a constructor build JSON.
+    fn is_built(&self, variables: &Variables) -> bool {
+        let is_passing = match self.op {
+            Op::Array | Op::Map => return true,
+            Op::Slot(slot) => {
+                return variables.get(slot).is_some_and(|(_, it)| it.is_built(&variables[..slot]));
+            }
+            Op::Call(function) => function.name == "seq_sort",
+            Op::Aggregate(_) | Op::Promote | Op::Guard(_) => true,
+            ref op => op.is_step(),
+        };
+        is_passing && self.args.first().is_some_and(|input| input.is_built(variables))
+    }
+
+    /// Whether its values can be of a narrower type than its own.
+    fn may_be_narrower(&self) -> bool {
+        let is_time = matches!(self.ty.item, Type::Timestamp(_));
+        self.contains(&|op| match op {
+            Op::Call(function) => is_time || matches!(function.body, Body::Sequence(_)),
+            Op::RowProperty(..) => is_time,
+            _ => *op == Op::Case,
+        })
+    }
+
+    fn promote_to(&mut self, target: Type) {
+        self.wrap(Op::Promote);
+        self.ty.item = target;
+    }
+}
+
+fn is_json_container(ty: &Type) -> bool {
+    matches!(ty, Type::Array(part) | Type::Map(part) if **part == Type::Json)
+}
+
+/// Whether a value of a subtype must be converted to become one of `ty`.
+fn has_narrower_forms(ty: &Type) -> bool {
+    match ty {
+        Type::Long | Type::Double | Type::Number | Type::Timestamp(1..) => true,
+        Type::Array(part) | Type::Map(part) => has_narrower_forms(part),
+        Type::Record(fields) => fields.iter().any(|field| has_narrower_forms(&field.ty)),
+        _ => false,
+    }
+}
+
+/// The parts of two types that are different binaries or different enumerations.
+fn inconvertible<'t>(from: &'t Type, to: &'t Type) -> Option<(&'t Type, &'t Type)> {
+    match (from, to) {
+        (Type::Binary | Type::FixedBinary(_), Type::Binary | Type::FixedBinary(_))
+        | (Type::Enum(_), Type::Enum(_)) => (from != to).then_some((from, to)),
+        (Type::Array(from), Type::Array(to)) | (Type::Map(from), Type::Map(to)) => {
+            inconvertible(from, to)
+        }
+        _ => None,
+    }
+}

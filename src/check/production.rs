@@ -1,0 +1,99 @@
+//! Notes on statements that we answer, and on which Oracle NoSQL 25.3 fails or goes wrong.
+
+use super::scope::Checker;
+use super::{Action, Clause, Expr, Grouping, Op, Selection};
+use crate::functions::{Aggregate, Function};
+use crate::syntax::ast;
+
+impl Checker<'_> {
+    /// Adds a note, unless the statement has it already.
+    pub fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Notes that production fails on `form`, and what to do `instead`.
+    pub fn note_failure(&mut self, form: &str, instead: &str) {
+        self.note(format!("Oracle NoSQL 25.3 fails on {form}; {instead}"));
+    }
+
+    /// Notes a `form` that only later releases have.
+    pub fn note_release_26(&mut self, form: &str) {
+        self.note(format!("{form} needs Oracle NoSQL 26.1 or later; 25.3 lacks it"));
+    }
+
+    pub fn note_call(&mut self, function: &Function) {
+        match function.name {
+            "seq_sort" => {
+                self.note_failure("seq_sort", "sort with ORDER BY, or in the application")
+            }
+            "last_write_metadata" => self.note_release_26(function.name),
+            "creation_time" | "creation_time_millis" => {
+                self.note_release_26("a creation time other than 0");
+            }
+            _ => {}
+        }
+    }
+
+    pub fn note_conditions(&mut self, conditions: &[Expr]) {
+        let is_key = |expr: &Expr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
+        let tests_key = |expr: &Expr| expr.op == Op::IsNull && expr.args.iter().all(is_key);
+        let is_target = |expr: &Expr| {
+            self.outer_joined.iter().all(|it| !expr.contains(&|op| op.source() == Some(*it)))
+        };
+        if conditions
+            .iter()
+            .any(|it| it.op == Op::Not && it.args.iter().all(tests_key) && is_target(it))
+        {
+            self.note_failure(
+                "IS NOT NULL of a key column",
+                "leave it out, as a key is never NULL",
+            );
+        }
+    }
+
+    pub fn note_query(
+        &mut self,
+        query: &ast::Query,
+        selection: &Selection,
+        first_sort_key: Option<&Expr>,
+    ) {
+        if query.select.distinct && query.select.items.is_empty() {
+            self.note_failure("SELECT DISTINCT *", "leave DISTINCT out, or list the columns");
+        }
+        if selection.targets.len() > 1 && first_sort_key.is_some_and(Expr::is_fixed) {
+            self.note_failure("a join that is sorted by a constant", "leave the constant out");
+        }
+    }
+
+    pub fn note_grouping(&mut self, grouping: &Grouping, selection: &Selection) {
+        let counts_typed_items = grouping.aggregates.iter().any(|(aggregate, argument, _)| {
+            matches!(aggregate, Aggregate::Count | Aggregate::Average)
+                && argument.as_ref().is_some_and(|it| {
+                    it.ty.quantity.may_be_many()
+                        && it.ty.item.is_atomic()
+                        && !it.ty.item.is_wildcard()
+                })
+        });
+        if counts_typed_items && (!grouping.keys.is_empty() || selection.targets.len() > 1) {
+            let form =
+                "count or avg of a typed sequence, unless an index gives the groups in order";
+            self.note_failure(form, "write sum(seq_count(...)) for the count");
+        }
+    }
+
+    pub fn note_clause(&mut self, clause: &Clause) {
+        let is_distinct = |expr: &Expr| {
+            let value = expr.as_written();
+            !value.ty.item.is_atomic()
+                && matches!(value.op, Op::Call(it) if it.name == "seq_distinct")
+        };
+        if !matches!(clause.action, Action::Merge(_)) && clause.action.operands().any(is_distinct) {
+            self.note_failure(
+                "an UPDATE to seq_distinct of JSON",
+                "cast its items to their type first",
+            );
+        }
+    }
+}

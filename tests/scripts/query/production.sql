@@ -1,0 +1,95 @@
+// A statement that runs here gets a note if production fails on it, or lacks the form.
+CREATE TABLE t (s INTEGER, k INTEGER, a ARRAY(INTEGER), grid ARRAY(ARRAY(INTEGER)), j JSON, PRIMARY KEY(SHARD(s), k));
+--> Statement completed successfully
+CREATE TABLE t.c (n INTEGER, PRIMARY KEY(n));
+--> Statement completed successfully
+INSERT INTO t VALUES (1, 1, [2, 1], [[1]], {"list": [1, 1]});
+--> {"NumRowsInserted":1}
+--> 1 row returned
+SELECT [seq_sort(t.a[])] AS sorted FROM t;
+--> {"sorted":[1,2]}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 fails on seq_sort; sort with ORDER BY, or in the application
+SELECT k FROM t WHERE k IS NOT NULL;
+--> {"k":1}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 fails on IS NOT NULL of a key column; leave it out, as a key is never NULL
+SELECT t.k FROM NESTED TABLES(t DESCENDANTS(t.c c)) WHERE c.n IS NOT NULL;
+--> 0 row returned
+SELECT DISTINCT * FROM t.c;
+--> 0 row returned
+--> Note: Oracle NoSQL 25.3 fails on SELECT DISTINCT *; leave DISTINCT out, or list the columns
+SELECT $cell FROM t, UNNEST(t.grid[] $row, $row[] $cell);
+--> {"cell":1}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 fails on $variable[] inside UNNEST; list the variables without UNNEST
+SELECT $cell FROM t, t.grid[] $row, $row[] $cell;
+--> {"cell":1}
+--> 1 row returned
+SELECT t.k FROM t, t.c c WHERE t.s = c.s ORDER BY "x";
+--> 0 row returned
+--> Note: Oracle NoSQL 25.3 fails on a join that is sorted by a constant; leave the constant out
+SELECT j IS OF TYPE (ONLY STRING, MAP(ANY)) AS r FROM t;
+--> {"r":true}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 applies ONLY to the last types of the list; put those with ONLY last
+SELECT t.j.v, count(t.a[]) FROM t GROUP BY t.j.v;
+--> 0 row returned
+--> Note: Oracle NoSQL 25.3 fails on count or avg of a typed sequence, unless an index gives the groups in order; write sum(seq_count(...)) for the count
+UPDATE t SET t.j.list = seq_distinct(t.j.list[]) WHERE s = 1 AND k = 1;
+--> {"NumRowsUpdated":1}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 fails on an UPDATE to seq_distinct of JSON; cast its items to their type first
+UPDATE t SET j = 1 WHERE s = 1 AND (k = 1 OR k = 2);
+--> {"NumRowsUpdated":1}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 fails on an UPDATE that tests its key other than by = or a range, as with OR; run it once for each key
+UPDATE t SET j = 1 WHERE s = 1 AND k != 2;
+--> {"NumRowsUpdated":1}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 fails on an UPDATE that tests its key other than by = or a range, as with OR; run it once for each key
+UPDATE t SET j = 1 WHERE s = 1 AND k BETWEEN 1 AND 2 AND (k = 1 OR j = 2);
+--> {"NumRowsUpdated":1}
+--> 1 row returned
+SELECT year(creation_time($t)) > 2020 AS recent, creation_time($t) <= modification_time($t) AS first FROM t $t;
+--> {"recent":true,"first":true}
+--> 1 row returned
+--> Note: a creation time other than 0 needs Oracle NoSQL 26.1 or later; 25.3 lacks it
+SELECT last_write_metadata($t) AS new, row_metadata($t) AS old FROM t $t;
+--> {"new":null,"old":null}
+--> 1 row returned
+--> Note: last_write_metadata needs Oracle NoSQL 26.1 or later; 25.3 lacks it
+// DESCRIBE shows an index's arguments as they were written, and a TTL of zero in days.
+CREATE TABLE u (k INTEGER, s STRING, PRIMARY KEY(k)) USING TTL 0 HOURS;
+--> Statement completed successfully
+CREATE INDEX plain ON u (replace(s, '-', " "));
+--> Statement completed successfully
+DESCRIBE AS JSON TABLE u;
+--> {
+-->   "json_version" : 1,
+-->   "type" : "table",
+-->   "name" : "u",
+-->   "ttl" : "0 DAYS",
+-->   "fields" : [{
+-->     "name" : "k",
+-->     "type" : "INTEGER",
+-->     "nullable" : false
+-->   }, {
+-->     "name" : "s",
+-->     "type" : "STRING",
+-->     "nullable" : true
+-->   }],
+-->   "primaryKey" : ["k"],
+-->   "shardKey" : ["k"],
+-->   "indexes" : [{
+-->     "name" : "plain",
+-->     "type" : "secondary",
+-->     "fields" : [{
+-->       "function" : "replace",
+-->       "arguments" : "s,'-',\" \"",
+-->       "type" : "String"
+-->     }],
+-->     "withNoNulls" : false,
+-->     "withUniqueKeysPerRow" : false
+-->   }]
+--> }
