@@ -8,6 +8,7 @@ mod show;
 mod tabular;
 mod tree;
 mod type_names;
+pub mod wrapping;
 
 pub use diff::{Diff, Scope, Step, diff};
 pub use json::{IndexJson, TableJson, record_json};

@@ -2,9 +2,11 @@
 //!
 //! Where a terminal is too narrow for them, they are drawn again for its `width`, with fewer columns.
 
-use comfy_table::ContentArrangement;
+use std::array::from_fn;
+
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 
+use super::wrapping::{room_for_text, share, widest_line, wrapped};
 use super::{Part, children, ddl, json, table_comment, type_names};
 use crate::error::Result;
 use crate::schema::{
@@ -39,11 +41,13 @@ pub(super) fn table(table: &Table, catalog: &dyn Catalog, width: Option<u16>) ->
 /// A row for each of `parts`.
 pub(super) fn parts(table: &Table, parts: &[Part<'_>], width: Option<u16>) -> String {
     let rows: Vec<_> = parts.iter().map(|part| PartRow::of(table, part)).collect();
-    let mut drawn = frame(width);
     if width.is_some() {
-        drawn.set_header(["name", "type", "properties"]);
-        return drawn.add_rows(rows.into_iter().map(PartRow::narrow)).to_string();
+        let header = ["name", "type", "properties"].map(str::to_owned);
+        let rows = [header].into_iter().chain(rows.into_iter().map(PartRow::narrow));
+        let mut rows = fitted(rows.collect(), width).into_iter();
+        return frame().set_header(rows.next().unwrap_or_default()).add_rows(rows).to_string();
     }
+    let mut drawn = frame();
     let header =
         ["id", "name", "type", "nullable", "default", "shardKey", "primaryKey", "identity"];
     let has_comments = rows.iter().any(|row| row.comment.is_some());
@@ -131,22 +135,28 @@ pub(super) fn index(table: &Table, index: &Index, width: Option<u16>) -> String 
         return property_list(properties, width);
     }
     let (header, row): (Vec<_>, Vec<_>) = properties.unzip();
-    frame(None).set_header(header).add_row(row).to_string()
+    frame().set_header(header).add_row(row).to_string()
 }
 
 fn property_list(
     properties: impl Iterator<Item = (&'static str, String)>,
     width: Option<u16>,
 ) -> String {
-    frame(width).add_rows(properties.map(|(name, value)| [name.to_owned(), value])).to_string()
+    let rows = properties.map(|(name, value)| [name.to_owned(), value]);
+    frame().add_rows(fitted(rows.collect(), width)).to_string()
 }
 
-fn frame(width: Option<u16>) -> comfy_table::Table {
+/// `rows`, wrapped to `width` if there is one.
+fn fitted<const N: usize>(rows: Vec<[String; N]>, width: Option<u16>) -> Vec<[String; N]> {
+    let Some(width) = width else { return rows };
+    let mut widths: [usize; N] = from_fn(|at| widest_line(rows.iter().map(|row| &*row[at])));
+    share(room_for_text(width, N), &mut widths);
+    rows.iter().map(|row| from_fn(|at| wrapped(&row[at], widths[at]))).collect()
+}
+
+fn frame() -> comfy_table::Table {
     let mut drawn = comfy_table::Table::new();
     drawn.load_style(UTF8_FULL_CONDENSED);
-    if let Some(width) = width {
-        drawn.set_width(width).set_content_arrangement(ContentArrangement::Dynamic);
-    }
     drawn
 }
 

@@ -1,12 +1,10 @@
 //! A table on a terminal: wrapped to its width, and in its colours.
 
-use std::borrow::Cow;
-
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 use comfy_table::{Attribute, CellAlignment, Table};
-use textwrap::{Options, WordSplitter};
 
-use super::{COLUMN_FRAME, Cell, Grid, Kind, width};
+use super::{Cell, Grid, Kind};
+use crate::describe::wrapping::{room_for_text, share, widest_line, wrapped};
 use crate::output::Screen;
 
 /// A column is not wrapped narrower than this.
@@ -14,12 +12,9 @@ const NARROWEST: usize = 12;
 
 /// Draws `grid`, unless it has too many columns for the screen. Returns whether it did.
 pub(super) fn draw(grid: Grid<'_>, screen: Screen, out: &mut Vec<u8>) -> bool {
-    let widest_line = |column: usize| {
-        let cells = grid.cells[column..].iter().step_by(grid.columns);
-        cells.flat_map(|cell| cell.text.split('\n')).map(width).max().unwrap_or(0).max(1)
-    };
-    let mut widths: Vec<usize> = (0..grid.columns).map(widest_line).collect();
-    let room = usize::from(screen.width).saturating_sub(grid.columns * COLUMN_FRAME + 1);
+    let column = |at: usize| grid.cells[at..].iter().step_by(grid.columns).map(|cell| cell.text);
+    let mut widths: Vec<usize> = (0..grid.columns).map(column).map(widest_line).collect();
+    let room = room_for_text(screen.width, grid.columns);
     if grid.has_header && widths.iter().map(|it| NARROWEST.min(*it)).sum::<usize>() > room {
         return false;
     }
@@ -45,35 +40,12 @@ pub(super) fn draw(grid: Grid<'_>, screen: Screen, out: &mut Vec<u8>) -> bool {
     true
 }
 
-/// Narrows the widest of `widths` alike, until together they fit in `room`.
-fn share(mut room: usize, widths: &mut [usize]) {
-    let mut narrowest_first: Vec<&mut usize> = widths.iter_mut().collect();
-    narrowest_first.sort();
-    for (left, width) in (1..=narrowest_first.len()).rev().zip(narrowest_first) {
-        *width = (room / left).clamp(1, *width);
-        room = room.saturating_sub(*width);
-    }
-}
-
 fn styled(cell: Cell<'_>, width: usize, grid: Grid<'_>) -> comfy_table::Cell {
-    let lines: Vec<_> = cell.text.split('\n').flat_map(|line| wrap(line, width)).collect();
-    let plain = comfy_table::Cell::new(lines.join("\n"));
+    let plain = comfy_table::Cell::new(wrapped(cell.text, width));
     match cell.kind {
         Kind::Heading => plain.add_attribute(Attribute::Bold),
         Kind::Nothing => plain.add_attribute(Attribute::Dim),
         _ if grid.is_right_aligned(cell) => plain.set_alignment(CellAlignment::Right),
         _ => plain,
     }
-}
-
-/// Wraps `line` to `room`. The rest of an indented line, as in JSON, goes a level deeper.
-fn wrap(line: &str, room: usize) -> Vec<Cow<'_, str>> {
-    if width(line) <= room {
-        return vec![line.into()];
-    }
-    let text = line.trim_start_matches(' ');
-    let indent = &line[..(line.len() - text.len()).min(room / 2)];
-    let deeper = if indent.is_empty() { String::new() } else { format!("{indent}  ") };
-    let options = Options::new(room).word_splitter(WordSplitter::NoHyphenation);
-    textwrap::wrap(text, options.initial_indent(indent).subsequent_indent(&deeper))
 }

@@ -18,9 +18,6 @@ const PAGE_BYTES: usize = 1 << 20;
 /// A nested value whose compact JSON is longer than this is spread over several lines.
 const COMPACT_BYTES: usize = 48;
 
-/// The blanks and the rule that each column adds to its text.
-const COLUMN_FRAME: usize = 3;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layout {
     Columns,

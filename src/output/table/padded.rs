@@ -1,7 +1,8 @@
 //! A table for a pipe or a file, which has no width to fit. Its cells are only padded, which takes
 //! a tenth of the time of [fitting](super::fitted) them.
 
-use super::{COLUMN_FRAME, Cell, Grid, is_plain, width};
+use super::{Cell, Grid, is_plain, width};
+use crate::describe::wrapping::COLUMN_FRAME;
 
 /// The left end, the filling, the joints and the right end of a rule.
 type Rule = [&'static str; 4];
