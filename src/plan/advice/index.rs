@@ -15,7 +15,7 @@ use crate::plan::key_path::{KeyPath, Variables};
 use crate::plan::predicates::{Test, predicates};
 use crate::plan::{Plan, Work, plan};
 use crate::schema::{
-    Catalog, Change, Index, IndexField, IndexedAs, MemoryCatalog, PathStep, Place, Table,
+    Catalog, Change, Index, IndexField, IndexedAs, PathStep, Place, Realm, Table, TableName,
 };
 use crate::syntax::{self, ast};
 use crate::value::Type;
@@ -38,6 +38,32 @@ impl IndexAdvice {
     /// The key columns that the statement could give in place of having the index.
     pub fn missing_key(&self) -> Option<String> {
         (!self.skipped_key.is_empty()).then(|| self.skipped_key.join(" and "))
+    }
+}
+
+/// A schema with another definition for one of its tables.
+struct Overlay<'c> {
+    base: &'c dyn Catalog,
+    table: Arc<Table>,
+}
+
+impl Overlay<'_> {
+    fn replace(&self, table: Arc<Table>) -> Arc<Table> {
+        if table.name == self.table.name { Arc::clone(&self.table) } else { table }
+    }
+}
+
+impl Catalog for Overlay<'_> {
+    fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
+        Ok(self.base.table(name)?.map(|table| self.replace(table)))
+    }
+
+    fn tables(&self, prefix: &str) -> Result<Vec<Arc<Table>>> {
+        Ok(self.base.tables(prefix)?.into_iter().map(|table| self.replace(table)).collect())
+    }
+
+    fn realm(&self) -> Result<Arc<Realm>> {
+        self.base.realm()
     }
 }
 
@@ -72,10 +98,9 @@ pub fn suggest_index(
     let Some(source) = plan(again, true)?.pipeline().map(|it| it.source) else { return Ok(None) };
     let Some(selection) = selection_of(&checked) else { return Ok(None) };
     let table = Arc::clone(&selection.sources[source].table);
-    let mut catalog = MemoryCatalog::copy_of(environment.catalog)?;
     // Without the table's own indexes, which a part of the new one might repeat.
-    catalog
-        .apply([Change::PutTable(Arc::new(Table { indexes: Vec::new(), ..Table::clone(&table) }))]);
+    let bare = Arc::new(Table { indexes: Vec::new(), ..Table::clone(&table) });
+    let catalog = Overlay { base: environment.catalog, table: bare };
 
     let (mut fields, mut used) = (Vec::new(), Vec::<Wanted>::new());
     for wanted in wanted_paths(&checked, selection, source) {
@@ -104,7 +129,7 @@ pub fn suggest_index(
         }
     }
     let Some(indexed) = with_index(&table, &fields, environment.catalog) else { return Ok(None) };
-    catalog.apply([Change::PutTable(indexed.0.clone())]);
+    let catalog = Overlay { table: Arc::clone(&indexed.0), ..catalog };
     let Some(better) = check::check(statement, Environment { catalog: &catalog, ..environment })?
     else {
         return Ok(None);
