@@ -71,7 +71,7 @@ impl Checker<'_> {
         right: Expr,
         span: Span,
     ) -> Expr {
-        self.note_if_never_true(comparison, &left, &right);
+        self.note_if_never_true(comparison, &left, &right, span);
         if self.is_false_even_for_null(any, &left, &right) {
             return Expr::constant(Value::Boolean(false), span);
         }
@@ -128,7 +128,10 @@ impl Checker<'_> {
         for tuple in parts.chunks(width) {
             let mut candidate = Vec::with_capacity(width);
             for (operand, part) in args.iter().zip(tuple) {
-                candidate.push(self.compared_with(operand, part)?);
+                let part = self.compared_with(operand, part)?;
+                let reason = why_never_true(Comparison::Equal, operand, &part);
+                self.never_true.extend(reason.map(|reason| (part.span, reason)));
+                candidate.push(part);
             }
             if !args.iter().zip(&candidate).any(|(operand, part)| is_no_symbol(part, operand)) {
                 for (position, part) in candidate.into_iter().enumerate() {
@@ -187,15 +190,22 @@ impl Checker<'_> {
         read
     }
 
-    fn note_if_never_true(&mut self, comparison: Comparison, left: &Expr, right: &Expr) {
+    fn note_if_never_true(
+        &mut self,
+        comparison: Comparison,
+        left: &Expr,
+        right: &Expr,
+        span: Span,
+    ) {
         if let Some(note) = why_never_true(comparison, left, right) {
+            self.never_true.push((span, note.clone()));
             self.note(note);
         }
     }
 }
 
 /// Why the types of its operands keep a comparison from ever being true, if they do.
-pub fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Option<String> {
+fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Option<String> {
     let describe = |expr: &Expr| match &expr.op {
         Op::Column(_, column) => format!("{} ({})", column.field.name, expr.ty.item),
         _ => format!("a value of type {}", expr.ty.item),

@@ -18,7 +18,7 @@ mod statement;
 mod typed;
 mod update;
 
-pub use comparison::{in_mismatch, why_never_true};
+pub use comparison::in_mismatch;
 pub use from::joined_sources;
 pub use scope::{Environment, Liftable};
 pub use statement::*;
@@ -39,6 +39,6 @@ pub fn check(statement: &ast::Statement, environment: Environment<'_>) -> Result
         ast::Statement::Delete(delete) => Statement::Delete(checker.delete(delete)?),
         _ => return Ok(None),
     };
-    let Checker { parameters, prechecks, notes, .. } = checker;
-    Ok(Some(Checked { statement, parameters, prechecks, notes }))
+    let Checker { parameters, prechecks, notes, never_true, .. } = checker;
+    Ok(Some(Checked { statement, parameters, prechecks, notes, never_true }))
 }

@@ -53,6 +53,7 @@ pub(super) struct Checker<'c> {
     pub parameters: Vec<Parameter>,
     pub prechecks: Vec<Expr>,
     pub notes: Vec<String>,
+    pub never_true: Vec<(Span, String)>,
     /// The names that SELECT gives with AS.
     pub result_names: Vec<String>,
     pub sources: Vec<Source>,
@@ -91,6 +92,7 @@ impl<'c> Checker<'c> {
             parameters: Vec::new(),
             prechecks: Vec::new(),
             notes: Vec::new(),
+            never_true: Vec::new(),
             result_names: Vec::new(),
             sources: Vec::new(),
             hidden: Vec::new(),

@@ -20,6 +20,9 @@ pub struct Checked {
     pub prechecks: Vec<Expr>,
     /// Remarks for the user on what is allowed but is probably a mistake.
     pub notes: Vec<String>,
+    /// The comparisons that their types keep from being true, and why. Some are no longer in the
+    /// statement, which has `false` in their place.
+    pub never_true: Vec<(Span, String)>,
 }
 
 /// Where a parameter's value comes from.

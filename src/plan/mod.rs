@@ -112,7 +112,7 @@ impl Trees {
 /// Plans a statement. Without `use_keys`, it reads every row of its first table.
 pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
     let reach = Reach::of(&checked);
-    let Checked { statement, parameters, prechecks, notes } = checked;
+    let Checked { statement, parameters, prechecks, notes, .. } = checked;
     let prechecks = convert_constants(prechecks)?;
     let mut hoister = Hoister::after(parameters.len());
     let work = match statement {

@@ -1,8 +1,8 @@
 //! Paths that yield nothing, and conditions that are never true, whatever the rows are.
 
 use super::{Rule, Warning, known_value};
-use crate::check::{Checked, Expr, Op, Reading, Relative, Selection, Statement, why_never_true};
-use crate::error::closest;
+use crate::check::{Checked, Expr, Op, Relative, Selection, Statement};
+use crate::error::Span;
 use crate::plan::key_path::{KeyPath, Variables};
 use crate::schema::IndexedAs;
 use crate::value::compare::{Comparison, are_comparable};
@@ -39,9 +39,18 @@ pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning>
         }
         Statement::Insert(_) | Statement::Delete(_) => {}
     }
+    // A path that yields nothing is the cause of any mismatch around it.
+    let is_explained = |span: Span| {
+        let mut places = finder.found.iter().filter_map(|warning| warning.span);
+        places.any(|it| span.start <= it.start && it.end <= span.end)
+    };
+    let mismatches = checked.never_true.iter().filter(|(span, _)| !is_explained(*span));
+    let mut found: Vec<_> =
+        mismatches.map(|(span, reason)| never(reason.clone()).at(*span)).collect();
+    found.extend(finder.found);
     // BETWEEN is two comparisons.
-    finder.found.dedup_by_key(|warning| warning.span);
-    finder.found
+    found.dedup_by_key(|warning| warning.span);
+    found
 }
 
 struct Finder<'f> {
@@ -95,11 +104,11 @@ impl Finder<'_> {
                     ))
                 })
             }
-            (Op::Compare(comparison) | Op::CompareAny(comparison), [left, right]) => self
-                .mismatch(*comparison, left, right)
-                .or_else(|| self.mismatch(comparison.swapped(), right, left)),
+            (Op::Compare(_) | Op::CompareAny(_), [left, right]) => {
+                self.mismatch(left, right).or_else(|| self.mismatch(right, left))
+            }
             (Op::In(1), [subject, candidates @ ..]) => {
-                candidates.iter().find_map(|it| self.mismatch(Comparison::Equal, subject, it))
+                candidates.iter().find_map(|it| self.mismatch(subject, it))
             }
             (Op::IsNull, [Expr { op: Op::Column(source, column), .. }]) => {
                 // An outer join does give NULL for a row that is missing.
@@ -111,20 +120,8 @@ impl Finder<'_> {
         }
     }
 
-    fn mismatch(&self, comparison: Comparison, subject: &Expr, value: &Expr) -> Option<Warning> {
+    fn mismatch(&self, subject: &Expr, value: &Expr) -> Option<Warning> {
         let written = value.as_written();
-        if let Some(reason) = why_never_true(comparison, subject.as_written(), written) {
-            return Some(never(reason));
-        }
-        if let (Op::Comparand(Reading::As(Type::Enum(symbols))), Some(Value::String(text))) =
-            (&value.op, written.as_constant())
-        {
-            let warning = || Warning {
-                hint: closest(text, symbols.iter()).map(|it| format!("did you mean {it}?")),
-                ..never(format!("{} is not a symbol of {}", Value::String(text), subject.ty.item))
-            };
-            return (!symbols.iter().any(|symbol| symbol == text)).then(warning);
-        }
         // An index refuses rows with another type than it declares.
         let path = KeyPath::of(subject, &Variables::default())?;
         self.selection.sources.get(path.source)?.table.indexes.iter().find_map(|index| {

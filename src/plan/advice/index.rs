@@ -338,5 +338,6 @@ fn counting(
         parameters,
         prechecks: Vec::new(),
         notes: Vec::new(),
+        never_true: Vec::new(),
     }
 }
