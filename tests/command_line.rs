@@ -270,6 +270,17 @@ fn a_diff_serves_ci_and_can_be_limited() {
 }
 
 #[test]
+fn each_tool_describes_itself_as_the_overview_does() {
+    let folder = Folder::new();
+    let overview = folder.run(&["--help"], "").out;
+    for tool in ["check", "diff", "copy", "serve"] {
+        let help = folder.run(&[tool, "--help"], "").out;
+        let first = help.lines().next().unwrap();
+        assert!(overview.contains(first) && !first.starts_with("Usage"), "{help}");
+    }
+}
+
+#[test]
 fn completions_name_the_flags() {
     for shell in ["bash", "zsh", "fish"] {
         assert!(Folder::new().run(&["completions", shell], "").out.contains("keep-going"));

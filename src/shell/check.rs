@@ -10,7 +10,7 @@ use crate::schema::MemoryCatalog;
 use crate::syntax::scanner::{TokenKind, Tokens};
 use crate::value::Arithmetic;
 
-/// How `nosqlsh check` reports.
+/// Validate scripts against a throwaway database, and report errors and poor design.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 #[group(skip)]
 pub struct Check {

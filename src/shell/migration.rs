@@ -13,7 +13,7 @@ use crate::remote::{Access, Place};
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
 
-/// What `nosqlsh diff` is to do.
+/// Print or apply the statements that lead from one schema to another.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Migration {
     /// Compare only this table and those below it, or this namespace; may be repeated
