@@ -51,6 +51,10 @@ fn beyond_an_sdk<'p>(expr: &'p Expr, plan: &'p Plan) -> Option<&'p Expr> {
     let has_operator = match &expr.op {
         Op::Constant(_) | Op::Slot(_) | Op::Field(_) | Op::Arithmetic(_) => true,
         Op::Call(function) => function.name == "size",
+        // A group's key is one item, even if its expression could have yielded many.
+        Op::Gather => matches!(expr.as_written().op, Op::Slot(_)),
+        // These are our checker's own, and stand for nothing that was written.
+        Op::Promote | Op::Guard(_) => true,
         // The proxy computes these itself.
         Op::Cast(_) | Op::Negate => expr.args.iter().all(|it| it.as_constant().is_some()),
         _ => false,

@@ -177,6 +177,7 @@ fn a_long_query_stops_when_its_time_is_up() {
 #[test]
 fn what_an_sdk_could_not_finish_is_refused() {
     let (_server, mut client) = with_rows(1);
+    client.ddl("CREATE TABLE docs (k LONG, PRIMARY KEY (k)) AS JSON COLLECTION");
     let mut prepare = |statement: &str| {
         let request = Prepare { statement: statement.into(), ..Default::default() };
         client.call::<response::Query>(Opcode::Prepare, &request).map(drop)
@@ -199,6 +200,8 @@ fn what_an_sdk_could_not_finish_is_refused() {
     for statement in [
         "SELECT sum(abs(k)) / count(*) + 1, size(array_collect(k)), -1, ? FROM t",
         "SELECT abs(n), count(*) FROM t GROUP BY abs(n) ORDER BY count(*) DESC",
+        "SELECT d.a.b, count(*) FROM docs d GROUP BY d.a.b ORDER BY d.a.b",
+        "SELECT k, count(CASE WHEN k IS NULL THEN k ELSE 1 END) FROM t GROUP BY k",
         "SELECT * FROM t WHERE s = ? ORDER BY k LIMIT ?",
         "DECLARE $n INTEGER; SELECT round(n, 2) FROM t ORDER BY n LIMIT $n OFFSET 2 * $n",
     ] {

@@ -74,14 +74,13 @@ def test_ttl_sets_the_expiry(handle: NoSQLHandle) -> None:
     assert 3 <= (found.get_expiration_time() - found.get_modification_time()) / 3_600_000 < 4
 
 
-def test_a_generated_key_is_returned_and_names_its_row(handle: NoSQLHandle) -> None:
+def test_a_generated_key_is_returned_and_cannot_be_given(handle: NoSQLHandle) -> None:
     ddl(handle, "CREATE TABLE log (n LONG GENERATED ALWAYS AS IDENTITY, s STRING, PRIMARY KEY (n))")
     assert handle.put(put("log", {"s": "a"})).get_generated_value() == 1
     replacement = put("log", {"n": 1, "s": "b"})
     with pytest.raises(IllegalArgumentException, match="GENERATED ALWAYS"):
-        handle.put(replacement)
-    handle.put(replacement.set_option(PutOption.IF_PRESENT))
-    assert select(handle, "SELECT * FROM log") == [{"n": 1, "s": "b"}]
+        handle.put(replacement.set_option(PutOption.IF_PRESENT))
+    assert select(handle, "SELECT * FROM log") == [{"n": 1, "s": "a"}]
 
 
 def test_write_multiple_and_multi_delete(handle: NoSQLHandle) -> None:

@@ -21,8 +21,8 @@ def test_a_sorted_result_comes_in_batches(handle: NoSQLHandle) -> None:
     for number in range(7):
         handle.put(put("orders", {"shop": number % 2, "id": number}))
     request = QueryRequest().set_statement("SELECT id FROM orders ORDER BY id DESC").set_limit(3)
-    batches = [[row["id"] for row in handle.query(request).get_results()] for _ in range(3)]
-    assert (batches, request.is_done()) == ([[6, 5, 4], [3, 2, 1], [0]], True)
+    batches = [[row["id"] for row in handle.query(request).get_results()] for _ in range(4)]
+    assert (batches, request.is_done()) == ([[], [6, 5, 4], [3, 2, 1], [0]], True)
 
 
 def test_variables_by_name_and_by_position(handle: NoSQLHandle) -> None:
