@@ -51,6 +51,7 @@ pub mod server;
 pub mod shell;
 pub mod spill;
 pub mod storage;
+pub mod summary;
 pub mod syntax;
 pub mod transfer;
 pub mod value;
@@ -62,6 +63,6 @@ pub use engine::{
     Transaction,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use exec::{Load, Loaded, ResultRow, RowBuilder, RowSink, TableLoad, Verified};
+pub use exec::{Load, Loaded, ResultRow, RowBatch, RowBuilder, RowSink, TableLoad, Verified};
 pub use storage::{Compacted, Location};
 pub use value::{Arithmetic, OwnedValue, Value};

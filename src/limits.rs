@@ -30,6 +30,9 @@ pub const CSV_CELLS: usize = 1 << 16;
 /// Rows with the key of a different row that one import can set aside with `-rejects`.
 pub const CONFLICTING_KEYS: usize = 500_000;
 
+/// Paths that `summarize` keeps apart. From half as many on, objects with new names are folded.
+pub const SUMMARY_PATHS: usize = 10_000;
+
 /// Bytes in a primary key or an index entry.
 pub const KEY_BYTES: usize = 64 << 10;
 

@@ -225,7 +225,7 @@ fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
     };
     let options = Options {
         arithmetic: session.numbers.into(),
-        read_only: session.read_only,
+        read_only: session.read_only || session.dry_run && matches!(place, Place::Cluster(_)),
         ..session.resources.options()
     };
     let mut database = place.open(&session.login.into(), options, Canceller::default())?;

@@ -169,7 +169,7 @@ fn threads_find_the_same_positions() {
     run(&mut db, "CREATE TABLE big (k INTEGER, PRIMARY KEY (k))");
     db.load(|load| {
         let mut table = load.table("big")?;
-        let (mut builder, mut rows) = (table.builder(), nosqlsh::spill::Batch::default());
+        let (mut builder, mut rows) = (table.builder(), nosqlsh::RowBatch::default());
         (0..150_000)
             .try_for_each(|k| builder.add_columns(&[nosqlsh::Value::Integer(k)], &mut rows))?;
         table.write(&rows)?;

@@ -483,7 +483,7 @@ fn threads_and_spilling_change_nothing_in_large_results() {
         database
             .load(|load| {
                 let mut table = load.table("t")?;
-                let (mut builder, mut rows) = (table.builder(), nosqlsh::spill::Batch::default());
+                let (mut builder, mut rows) = (table.builder(), nosqlsh::RowBatch::default());
                 for row in 0..15_000 {
                     use nosqlsh::Value::{Double, Integer, String};
                     let key = format!("key{}", row * 7919 % 100_003);

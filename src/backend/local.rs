@@ -6,9 +6,8 @@ use super::{Backend, Supply};
 use crate::cancel::Canceller;
 use crate::engine::{Connection, Options, Reply};
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{Load, RowSink};
+use crate::exec::{Load, RowBatch, RowSink};
 use crate::schema::{Catalog, Table};
-use crate::spill::Batch;
 use crate::value::{OwnedValue, Value};
 
 /// The bytes of rows that are written at a time.
@@ -46,7 +45,7 @@ impl Backend for Connection {
     fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()> {
         self.load(|load| {
             let mut target = load.table(&super::full_name(&table.name).to_string())?;
-            let (mut builder, mut batch) = (target.builder(), Batch::default());
+            let (mut builder, mut batch) = (target.builder(), RowBatch::default());
             rows(&mut |fields, expiry| {
                 builder.set_expiry(expiry);
                 builder.add_document(fields, &mut batch)?;

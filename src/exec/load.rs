@@ -134,13 +134,7 @@ impl TableLoad<'_> {
     pub fn builder(&self) -> RowBuilder {
         let (table, sequence) =
             (Arc::clone(self.definition()), Arc::clone(&self.writer.sequence.last));
-        RowBuilder {
-            table,
-            header: self.header,
-            sequence,
-            skips_unknown_fields: false,
-            arena: Arena::new(),
-        }
+        RowBuilder { table, header: self.header, sequence, arena: Arena::new() }
     }
 
     /// Whether rows must be built one after another, because they draw on a sequence.
@@ -149,7 +143,8 @@ impl TableLoad<'_> {
     }
 
     /// Takes rows that a [`RowBuilder`] made. Of two with one key, the later stays.
-    pub fn write(&mut self, rows: &Batch) -> Result<()> {
+    pub fn write(&mut self, rows: &RowBatch) -> Result<()> {
+        let rows = rows.of_load(&self.writer.sequence.last)?;
         let had_failed = std::mem::replace(&mut self.has_failed, true);
         self.write_or_sort(rows).map(|()| self.has_failed = had_failed)
     }
@@ -207,7 +202,7 @@ struct Writer<'l> {
 /// The last value of the table's IDENTITY column before the load, and now.
 struct Sequence {
     before: Option<i128>,
-    last: Arc<Mutex<Option<i128>>>,
+    last: SharedSequence,
 }
 
 impl Sequence {
@@ -301,50 +296,87 @@ impl Writer<'_> {
     }
 }
 
+/// Rows that the [`RowBuilder`]s of one [`TableLoad`] have made, which no other load takes.
+#[derive(Clone, Debug, Default)]
+pub struct RowBatch {
+    rows: Batch,
+    /// Each load has a sequence of its own, so that tells them apart.
+    load: Option<SharedSequence>,
+}
+
+type SharedSequence = Arc<Mutex<Option<i128>>>;
+
+impl RowBatch {
+    /// The encoded rows.
+    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
+        self.rows.iter()
+    }
+
+    /// The bytes taken.
+    pub fn size(&self) -> usize {
+        self.rows.size()
+    }
+
+    /// Removes all rows.
+    pub fn clear(&mut self) {
+        self.rows.clear();
+    }
+
+    #[inline]
+    fn of_load(&self, load: &SharedSequence) -> Result<&Batch> {
+        match self.rows.is_empty() || self.load.as_ref().is_some_and(|it| Arc::ptr_eq(it, load)) {
+            true => Ok(&self.rows),
+            false => Err(Error::invalid("the rows were built for another load")),
+        }
+    }
+
+    #[inline]
+    fn for_load(&mut self, load: &SharedSequence) -> Result<&mut Batch> {
+        if self.of_load(load)?.is_empty() {
+            self.load = Some(Arc::clone(load));
+        }
+        Ok(&mut self.rows)
+    }
+}
+
 /// Checks and encodes rows for a [`TableLoad`]. Values are converted as for JSON text.
 pub struct RowBuilder {
     table: Arc<Table>,
     header: RowHeader<'static>,
-    sequence: Arc<Mutex<Option<i128>>>,
-    skips_unknown_fields: bool,
+    sequence: SharedSequence,
     arena: Arena,
 }
 
 impl RowBuilder {
-    /// Whether a field that the table lacks is left out, rather than refused.
-    pub fn skip_unknown_fields(&mut self, skip: bool) {
-        self.skips_unknown_fields = skip;
-    }
-
     /// Makes the next rows expire at `hour` since 1970, or never, whatever the table's TTL.
     pub fn set_expiry(&mut self, hour: Option<u32>) {
         self.header.expiry = hour;
     }
 
     /// Adds the row whose columns are the fields of `document`.
-    pub fn add_document(&mut self, document: Value<'_>, rows: &mut Batch) -> Result<()> {
+    pub fn add_document(&mut self, document: Value<'_>, rows: &mut RowBatch) -> Result<()> {
         self.arena.reset();
         let mut given = Given::nothing(&self.table, &self.arena);
-        given.add_fields(&self.table, document, self.skips_unknown_fields, &self.arena)?;
+        given.add_fields(&self.table, document, false, &self.arena)?;
         self.add(given, rows)
     }
 
     /// Adds the row with these values in the table's columns; [`Value::Empty`] gives none.
-    pub fn add_columns(&mut self, values: &[Value<'_>], rows: &mut Batch) -> Result<()> {
+    pub fn add_columns(&mut self, values: &[Value<'_>], rows: &mut RowBatch) -> Result<()> {
         self.arena.reset();
         let given = Given::nothing(&self.table, &self.arena);
         given.columns.iter_mut().zip(values).for_each(|(column, value)| *column = *value);
         self.add(given, rows)
     }
 
-    fn add<'a>(&'a self, given: Given<'a>, rows: &mut Batch) -> Result<()> {
+    fn add<'a>(&'a self, given: Given<'a>, rows: &mut RowBatch) -> Result<()> {
         let (table, arena) = (&*self.table, &self.arena);
         let mut shared =
             table.identity().map(|_| self.sequence.lock().unwrap_or_else(PoisonError::into_inner));
         let mut unused = None;
         let sequence = shared.as_deref_mut().unwrap_or(&mut unused);
         let mut maker = RowMaker { table, rule: Conversion::Load, sequence, restores: true };
-        rows.write(|out| {
+        rows.for_load(&self.sequence)?.write(|out| {
             let start = out.len();
             let slots = maker.make(given, arena, out)?;
             let key_end = out.len();

@@ -35,7 +35,7 @@ pub use fed::{EachRow, Fed, run_fed};
 pub use insert::put;
 pub use keyed::{ColumnBounds, RangeDeleted, RowRange, StoredRow, delete_range, get};
 pub(crate) use load::Definer;
-pub use load::{Load, Loaded, RowBuilder, TableLoad};
+pub use load::{Load, Loaded, RowBatch, RowBuilder, TableLoad};
 pub use page::{Page, PageSink, is_resumable, run_page};
 pub use result::{ResultRow, RowSink};
 pub use salvage::salvage;

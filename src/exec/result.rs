@@ -37,6 +37,12 @@ impl<'a> ResultRow<'a> {
         ResultRow { columns, values }
     }
 
+    /// The bytes that its values take.
+    #[inline]
+    pub fn size(self) -> usize {
+        self.values.len()
+    }
+
     /// Makes `encoder` hold the row as a record, and nothing else.
     #[inline]
     pub fn encode(self, encoder: &mut Encoder) {

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use super::Cluster;
 use super::upload::{Expiry, Upload, Uploaded, refuse_counters};
-use crate::backend::{Backend, row_count, select_from};
+use crate::backend::{Backend, not_a_row, row_count, select_from, select_whole_rows, whole_row_of};
 use crate::check::ddl::existing_table;
 use crate::engine::Connection;
 use crate::error::{Error, Result};
-use crate::exec::Load;
+use crate::exec::{Load, RowBatch};
 use crate::schema::{Column, Generated, Generator, Identity, Table, TableName};
-use crate::spill::Batch;
 use crate::storage::Location;
 use crate::value::cast::{Conversion, cast};
 use crate::value::decimal::whole_number;
+use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Arena, Encoder, Type, Value};
 
 /// Only the cluster can generate an IDENTITY value. Until then a row has a stand-in, counted up
@@ -50,7 +50,7 @@ impl Cluster {
 
     pub(super) fn put_one(&self, name: &str, document: Value<'_>) -> Result<bool> {
         let (mut staged, tables) = self.stage(Location::Memory, &mut |load| {
-            let (mut table, mut row) = (load.table(name)?, Batch::default());
+            let (mut table, mut row) = (load.table(name)?, RowBatch::default());
             table.builder().add_document(document, &mut row)?;
             table.write(&row).and_then(|()| table.finish()).map(drop)
         })?;
@@ -83,14 +83,22 @@ impl Cluster {
 
     fn send(&self, staged: &mut dyn Backend, table: &Table) -> Result<Uploaded> {
         let mut encoder = Encoder::default();
-        let mut query = select_from(&table.name, "*");
+        let mut query = select_whole_rows(&table.name);
+        let now = self.options.clock.now_millis();
+        let default_hour = table.ttl.map(|ttl| ttl.expiry(now)).transpose()?.flatten();
         // Values are generated in the order of the file, as they are in a database.
         let generated = staged.last_identity(table)?.and(table.identity());
         query.extend(generated.map(|(column, _)| format!(" ORDER BY $t.{}", column.field.name)));
         let upload = Upload { is_sequential: generated.is_some(), ..self.upload(table, true) };
         upload.run(|send| {
             let sent = staged.each_row(&query, &mut |row| {
-                send(without_stand_in(row, table, &mut encoder), Expiry::Default)
+                let Value::Record(result) = row else { return Err(not_a_row()) };
+                let (row, millis) = whole_row_of(result.iter());
+                let expiry = match u32::try_from(millis / HOUR_MILLIS).ok().filter(|it| *it > 0) {
+                    hour if hour == default_hour => Expiry::Default,
+                    hour => hour.map_or(Expiry::Never, Expiry::At),
+                };
+                send(without_stand_in(row, table, &mut encoder), expiry)
             });
             sent.map(drop)
         })
@@ -99,7 +107,10 @@ impl Cluster {
 
 /// `row` without a stand-in, or with the IDENTITY value that it was given in its column's type.
 fn without_stand_in<'v>(row: Value<'v>, table: &Table, out: &'v mut Encoder) -> Value<'v> {
-    let (Value::Record(fields), Some((column, _))) = (row, table.identity()) else { return row };
+    let (Value::Record(fields) | Value::Map(fields), Some((column, _))) = (row, table.identity())
+    else {
+        return row;
+    };
     let real = fields.iter().filter_map(|(name, value)| match name == column.field.name {
         true => (!is_stand_in(value)).then(|| (name, narrowed(value))),
         false => Some((name, value)),

@@ -178,7 +178,10 @@ fn inner_statement(command: &str, at_end: bool) -> Option<usize> {
         if word.len() == rest.len() && !at_end {
             return None;
         }
-        if !["explain", "analyze", "show", "query"].iter().any(|it| it.eq_ignore_ascii_case(word)) {
+        if !["explain", "analyze", "show", "query", "summarize"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(word))
+        {
             return Some(command.len() - rest.len());
         }
         rest = rest[word.len()..].trim_start();

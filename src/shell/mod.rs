@@ -182,7 +182,7 @@ impl Shell {
     fn end_transactions(&mut self) -> Result<()> {
         let (was_open, was_dry_run) =
             (self.is_in_transaction(), std::mem::take(&mut self.is_dry_run));
-        if was_open || was_dry_run {
+        if was_open || was_dry_run && self.database.as_file().is_ok() {
             self.roll_back()?;
         }
         let was_stopped = self.failed || self.stop == Some(Stop::OutputClosed);

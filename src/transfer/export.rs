@@ -1,16 +1,18 @@
 //! Writes the rows of a table or a query in a form that an import reads back.
 
 use std::io::Write;
+use std::sync::Arc;
 
-use super::csv::{OTHER_FIELDS, is_plain_text, write_cell, write_json_cell};
-use super::{Format, readable_float};
+use super::csv::{is_plain_text, write_cell, write_json_cell};
+use super::{Compression, Format, OTHER_FIELDS, readable_float};
 use crate::backend::{Backend, select_from};
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
+use crate::schema::Table;
 use crate::syntax::{self, ast::Statement};
 use crate::value::{Encoder, Field, Type, Value, json};
 
-/// The rows to export.
+/// The rows of a table or a query.
 #[derive(Clone, Debug)]
 pub enum Selection {
     /// Those of the table with this name.
@@ -19,13 +21,33 @@ pub enum Selection {
     Query(String),
 }
 
+impl Selection {
+    /// The query for the rows, and the table if they are one's. A statement that writes is refused:
+    /// if the work on its result then failed, the rows would be gone.
+    pub(crate) fn query(&self, database: &mut dyn Backend) -> Result<(String, Option<Arc<Table>>)> {
+        let query = match self {
+            Selection::Query(query) => query.trim_end().trim_end_matches(';'),
+            Selection::Table(name) => {
+                let table = database.table(name)?;
+                return Ok((select_from(&table.name, "*"), Some(table)));
+            }
+        };
+        match syntax::parse(query)? {
+            Statement::Query(_) => Ok((query.to_owned(), None)),
+            _ => Err(Error::invalid("the query must be a SELECT")),
+        }
+    }
+}
+
 /// What to export, and how.
 #[derive(Clone, Debug)]
 pub struct Export {
     /// The rows.
     pub selection: Selection,
-    /// JSON Lines, or CSV with a header.
+    /// JSON Lines, CSV with a header, or Parquet.
     pub format: Format,
+    /// What to wrap the file in.
+    pub compression: Option<Compression>,
     /// The ASCII character between the cells of CSV.
     pub separator: u8,
     /// Whether CSV goes without the guard against formulas.
@@ -35,13 +57,31 @@ pub struct Export {
 impl Export {
     /// Writes the rows to `out`, and returns how many there were.
     pub fn run(&self, database: &mut dyn Backend, out: &mut dyn Write) -> Result<u64> {
-        let (query, is_collection) = match &self.selection {
-            Selection::Table(name) => {
-                let table = database.table(name)?;
-                (select_from(&table.name, "*"), table.json_collection)
+        match self.compression {
+            Some(_) if self.format == Format::Parquet => {
+                Err(Error::invalid("a Parquet file is compressed inside, and not as a whole"))
             }
-            Selection::Query(query) => (only_reading(query)?.to_owned(), false),
-        };
+            Some(compression) => compression.compress(out, |out| self.write(database, out)),
+            None => self.write(database, out),
+        }
+    }
+
+    fn write(&self, database: &mut dyn Backend, out: &mut dyn Write) -> Result<u64> {
+        let (query, table) = self.selection.query(database)?;
+        let is_collection = table.is_some_and(|table| table.json_collection);
+        match self.format {
+            Format::Json | Format::Csv => {}
+            #[cfg(feature = "binary-formats")]
+            Format::Parquet => {
+                let budget = super::scratch_budget(database);
+                let mut sink = super::parquet::ParquetSink::new(budget, is_collection);
+                database.stream(&query, &mut sink)?;
+                return sink.finish(out, &database.canceller());
+            }
+            #[cfg(not(feature = "binary-formats"))]
+            Format::Parquet => return Err(self.format.missing()),
+            _ => return Err(Error::invalid("export writes only json, csv and parquet")),
+        }
         let (columns, line) = (Vec::new(), Vec::new());
         let mut writer = Writer { export: self, is_collection, columns, line, out, rows: 0 };
         database.stream(&query, &mut writer)?;
@@ -60,15 +100,6 @@ impl Export {
             write_cell(value, !self.raw, out);
         }
         out.push(self.separator);
-    }
-}
-
-/// Refuses a statement that writes: if the file then failed, the rows would be gone.
-fn only_reading(query: &str) -> Result<&str> {
-    let query = query.trim_end().trim_end_matches(';');
-    match syntax::parse(query)? {
-        Statement::Query(_) => Ok(query),
-        _ => Err(Error::invalid("only a SELECT can be exported")),
     }
 }
 
@@ -98,11 +129,11 @@ impl RowSink for Writer<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         self.rows += 1;
         match self.export.format {
-            Format::Json => {
+            Format::Csv => self.record(row),
+            _ => {
                 write_object(row.iter(), &self.columns, &mut self.line);
                 self.end_line()
             }
-            Format::Csv => self.record(row),
         }
     }
 }

@@ -1,9 +1,14 @@
 //! The text of a file, decoded block by block, and the line that reading has reached.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Seek};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
+use super::format::decompressed;
+use super::reader::FilePlace;
+use super::source::SourceFile;
+use super::{Compression, Import};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
@@ -12,11 +17,13 @@ const BLOCK_BYTES: usize = 128 << 10;
 
 /// A window on a stream of text: what was decoded and is not yet used.
 pub(super) struct Input<'a> {
-    name: &'a str,
-    source: &'a mut dyn Read,
+    file: &'a SourceFile,
+    /// Shares its position with the handle that `source` reads.
+    handle: File,
+    source: Box<dyn Read>,
+    compression: Option<Compression>,
     decoder: Decoder,
     block: Vec<u8>,
-    bytes_read: u64,
     text: String,
     /// Where the unused part of `text` starts.
     start: usize,
@@ -27,14 +34,19 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Reads the first block. A byte order mark overrides `encoding`.
-    pub fn new(name: &'a str, source: &'a mut dyn Read, encoding: &'static Encoding) -> Self {
+    /// Reads the first block. A byte order mark overrides the encoding of `import`.
+    pub fn open(file: &'a SourceFile, import: &Import) -> Result<Self> {
+        let encoding = encoding(import.encoding.as_deref().filter(|_| !file.is_sheet))?;
+        let handle = file.open()?;
+        let (source, compression) =
+            decompressed(handle.try_clone()?).map_err(|error| error.within(&file.name))?;
         let mut input = Input {
-            name,
+            file,
+            handle,
             source,
+            compression,
             decoder: encoding.new_decoder(),
             block: Vec::new(),
-            bytes_read: 0,
             text: String::new(),
             start: 0,
             position: Position::default(),
@@ -45,7 +57,7 @@ impl<'a> Input<'a> {
             input.text.clear();
             input.end = Some(Err(input.undecodable()));
         }
-        input
+        Ok(input)
     }
 
     /// The text that is not yet used.
@@ -63,9 +75,9 @@ impl<'a> Input<'a> {
         self.end.is_none()
     }
 
-    /// How many bytes were taken from the source.
-    pub fn bytes_read(&self) -> u64 {
-        self.bytes_read
+    /// How many bytes of the import's files were read.
+    pub fn progress(&mut self) -> u64 {
+        self.file.offset + self.handle.stream_position().unwrap_or(0)
     }
 
     /// Marks the first `size` bytes of the text as used.
@@ -127,13 +139,18 @@ impl<'a> Input<'a> {
     }
 
     fn locate_at(&self, offset: usize, error: Error) -> Error {
+        error.moved_to(None).within(self.place(offset))
+    }
+
+    /// Where the byte at `offset` of the text lies in the file.
+    pub fn place(&self, offset: usize) -> FilePlace<'a> {
         let mut position = self.position;
         position.advance(&self.text()[..self.text().floor_char_boundary(offset)]);
-        let mut place = format!("{}, line {}", self.name, position.lines + 1);
-        if position.characters > 0 {
-            place += &format!(", character {}", position.characters + 1);
+        let (number, character) = (position.lines + 1, position.characters + 1);
+        match self.file.is_sheet {
+            true => FilePlace { file: &self.file.name, unit: "row", number, character: 1 },
+            false => FilePlace { file: &self.file.name, unit: "line", number, character },
         }
-        error.moved_to(None).within(place)
     }
 
     fn forget_used_text(&mut self) {
@@ -144,11 +161,15 @@ impl<'a> Input<'a> {
         self.forget_used_text();
         self.block.clear();
         self.block.reserve(BLOCK_BYTES);
-        if let Err(error) = self.source.take(BLOCK_BYTES as u64).read_to_end(&mut self.block) {
-            self.end = Some(Err(error.into()));
+        let mut source = self.source.by_ref().take(BLOCK_BYTES as u64);
+        if let Err(error) = source.read_to_end(&mut self.block) {
+            self.end = Some(Err(match self.compression {
+                Some(Compression::Gzip) => Error::from(error).within("cannot decompress the gzip"),
+                Some(Compression::Zstd) => Error::from(error).within("cannot decompress the zstd"),
+                None => error.into(),
+            }));
             return;
         }
-        self.bytes_read += self.block.len() as u64;
         let is_last = self.block.len() < BLOCK_BYTES;
         let mut rest = &self.block[..];
         self.end = loop {
@@ -165,6 +186,14 @@ impl<'a> Input<'a> {
         Error::invalid(format!("the file is not {} text", self.decoder.encoding().name()))
             .with_hint("name its encoding, as in -encoding shift_jis, windows-1252 or utf-16le")
     }
+}
+
+fn encoding(label: Option<&str>) -> Result<&'static Encoding> {
+    let Some(label) = label else { return Ok(UTF_8) };
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Error::invalid(format!("there is no encoding called {label:?}"))
+            .with_hint("some are utf-8, utf-16le, shift_jis, euc-jp, gbk and windows-1252")
+    })
 }
 
 /// How much text lies before a place. A line ends with LF, CR or both.

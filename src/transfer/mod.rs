@@ -1,57 +1,47 @@
 //! Files in and out: [`Import`], [`Export`] and [`Dump`].
 //!
-//! An import is three stages. `input` decodes the file, a `reader` for its format turns text into
-//! rows, and the `pipeline` hands those to the table. Only the pipeline and the three commands
-//! themselves call the back end.
+//! An import reads a [`Source`] in passes. In each, a `reader` for the format turns the file into
+//! rows, a converter turns those into records, and the `pipeline` hands the records to a sink. One
+//! pass loads the table. Another, in `infer`, comes first if the table is to be created.
 
 mod csv;
 mod dump;
+#[cfg(feature = "binary-formats")]
+mod excel;
 mod export;
 mod file;
+mod format;
 mod import;
+mod infer;
 mod input;
 mod json;
+mod names;
+#[cfg(feature = "binary-formats")]
+mod parquet;
 mod pipeline;
 mod reader;
+mod source;
 
-use std::path::Path;
-
-pub use csv::{CsvOptions, DateOrder, DecimalMark, OTHER_FIELDS, write_cell, write_json_cell};
+pub use csv::{CsvOptions, DateOrder, DecimalMark, write_cell, write_json_cell};
 pub use dump::Dump;
 pub use export::{Export, Selection};
 pub use file::write_file;
+pub use format::{Compression, FileName, Format};
 pub use import::{Import, Imported, ImportedTable};
+pub use infer::{NewTable, Proposal};
+pub use source::Source;
 
+use crate::backend::Backend;
+use crate::spill::Budget;
 use crate::value::Value;
 
-/// How a file holds rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
-    /// An object for each row.
-    #[default]
-    Json,
-    /// A record of cells for each row.
-    Csv,
-}
+/// The name of the column that holds the rest of a JSON collection's document, as an object.
+pub const OTHER_FIELDS: &str = "(other fields)";
 
-impl Format {
-    /// The format that the name of a file suggests.
-    pub fn of_file(path: &Path) -> Format {
-        if has_extension(path, "csv") || Format::has_tabs(path) {
-            Format::Csv
-        } else {
-            Format::Json
-        }
-    }
-
-    /// Whether the name of a file says that tabs part its cells.
-    pub fn has_tabs(path: &Path) -> bool {
-        has_extension(path, "tsv") || has_extension(path, "tab")
-    }
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+/// What a sort or a spool outside the store may use.
+fn scratch_budget(database: &dyn Backend) -> Budget {
+    let (memory, threads) = (database.options().memory / 5, database.options().threads.max(1));
+    Budget { memory, threads, folder: std::env::temp_dir().into() }
 }
 
 /// `number` in a form whose text reads back as it. Text is read as a DOUBLE first, and for a rare

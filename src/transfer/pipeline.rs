@@ -1,204 +1,181 @@
-//! Feeds the rows of a file to a table, in file order, with the work spread over threads.
+//! Feeds the rows of a text file to a sink, in file order, with the work spread over threads.
 //!
 //! The calling thread reads in order, and only it reports errors. Where it can, it lets workers
 //! run ahead on chunks cut where a record *seems* to start. A chunk counts only if every chunk
-//! before it was read to its last byte, which proves that cut right. At anything else (a wrong
-//! cut, a mistake, another table) the chunks go back to be read in order. So neither rows nor
-//! errors depend on the number of threads.
+//! before it was read to its last byte, which proves that cut right, and if its reader and
+//! converter learnt nothing new from it. At anything else (a wrong cut, a mistake, another table, a
+//! wider type) the chunks go back to be read in order. So no result depends on the number of
+//! threads, and no two states ever need merging.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 
 use super::input::Input;
-use super::reader::{Reader, Row};
+use super::reader::{BadRow, Converter, Reader, Records, Sink, Stop};
+use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
-use crate::exec::{RowBuilder, TableLoad};
-use crate::spill::Batch;
 
 /// Chunks that each worker may have waiting, so that none idles while a batch is written.
 const CHUNKS_PER_WORKER: usize = 4;
 
-pub(super) struct Pipeline<'a> {
-    pub input: Input<'a>,
-    pub threads: usize,
-    pub skip_unknown: bool,
-    pub canceller: Canceller,
-    pub progress: &'a mut dyn FnMut(u64),
+/// The most blocks that are read in order before workers are tried again.
+const LONGEST_PAUSE: u64 = 64;
+
+pub(super) struct Pipeline<'p> {
+    threads: usize,
+    canceller: Canceller,
+    progress: &'p mut dyn FnMut(u64),
 }
 
-/// What follows the text that was just read.
-enum Next {
-    More,
-    Table(String),
-    End,
-}
-
-impl Pipeline<'_> {
-    /// Reads up to the line that names the first table, before which there must be no row.
-    pub fn first_table(&mut self, reader: &mut impl Reader) -> Result<Option<String>> {
-        let refuse = |_: Row<'_>| {
-            Err(Error::invalid("no table is named for this row")
-                .with_hint("add -table NAME, or a line \"Table: NAME\" above the rows"))
-        };
-        loop {
-            match self.step(reader, refuse)? {
-                Next::More => {}
-                Next::Table(name) => return Ok(Some(name)),
-                Next::End => return Ok(None),
-            }
-        }
+impl<'p> Pipeline<'p> {
+    /// `progress` is told how many bytes of the import's files the present pass has read.
+    pub fn new(database: &dyn Backend, progress: &'p mut dyn FnMut(u64)) -> Self {
+        Pipeline { threads: database.options().threads, canceller: database.canceller(), progress }
     }
 
-    /// Loads rows until the file ends or names another table, which is returned.
-    pub fn fill(
-        &mut self,
-        reader: &mut impl Reader,
-        table: &mut TableLoad<'_>,
-    ) -> Result<Option<String>> {
-        let mut builder = self.builder(table);
-        let mut rows = Batch::default();
-        let is_parallel = self.threads > 1 && !table.is_sequential();
-        // Where the guesses keep failing, ever more steps pass before the next try.
-        let (mut steps, mut next_try) = (0_u64, 1);
-        loop {
-            rows.clear();
-            let next = self.step(reader, |row| add(&mut builder, row, &mut rows))?;
-            table.write(&rows)?;
-            match next {
-                Next::More => steps += 1,
-                Next::Table(name) => return Ok(Some(name)),
-                Next::End => return Ok(None),
-            }
-            if is_parallel && steps >= next_try && self.input.has_more() {
-                let chunks = thread::scope(|scope| self.run_ahead(scope, reader, table))?;
-                next_try = if chunks > self.threads * CHUNKS_PER_WORKER { 1 } else { 2 * steps };
-                steps = 0;
-            }
-        }
-    }
-
-    fn builder(&self, table: &TableLoad<'_>) -> RowBuilder {
-        let mut builder = table.builder();
-        builder.skip_unknown_fields(self.skip_unknown);
-        builder
-    }
-
-    fn report(&mut self) -> Result<()> {
-        (self.progress)(self.input.bytes_read());
+    /// Tells the progress, and fails if the import is cancelled.
+    pub fn report(&mut self, bytes: u64) -> Result<()> {
+        (self.progress)(bytes);
         self.canceller.check()
     }
 
-    /// Reads the text at hand on this thread.
-    fn step(
+    /// Feeds `sink` until the file ends or names another table, which is returned.
+    pub fn feed<S: Sink>(
         &mut self,
+        input: &mut Input<'_>,
         reader: &mut impl Reader,
-        accept: impl FnMut(Row<'_>) -> Result<()>,
-    ) -> Result<Next> {
-        self.report()?;
-        let input = &mut self.input;
-        let reading = reader.read(input.text(), input.is_complete(), accept);
-        let reading = reading.map_err(|error| input.locate(error))?;
-        input.consume(reading.used);
-        match reading.next_table {
-            Some(name) => Ok(Next::Table(name)),
-            None if input.is_complete() => Ok(Next::End),
-            None => input.read_more().map(|()| Next::More),
+        converter: &mut S::Converter,
+        sink: &mut S,
+    ) -> Result<Option<String>> {
+        let mut records = <S::Converter as Converter>::Output::default();
+        // Where the workers keep failing, ever more blocks pass before the next try.
+        let (mut blocks, mut pause) = (0_u64, 1);
+        loop {
+            self.report(input.progress())?;
+            records.clear();
+            let reading = reader
+                .read(input.text(), input.is_complete(), |row| converter.add(row, &mut records))
+                .map_err(|error| input.locate(error))?;
+            sink.write(&records)?;
+            match reading.stop {
+                Stop::BadRow(start, error) => {
+                    let place = input.place(error.span().map_or(start, |span| span.start));
+                    sink.reject(BadRow { place, error, text: &input.text()[start..reading.used] })?;
+                    input.consume(reading.used);
+                    continue;
+                }
+                Stop::Table(name) => {
+                    input.consume(reading.used);
+                    return Ok(Some(name));
+                }
+                Stop::NeedsText if input.is_complete() => return Ok(None),
+                Stop::NeedsText => input.consume(reading.used),
+            }
+            input.read_more()?;
+            blocks += 1;
+            if self.threads > 1 && blocks >= pause && input.has_more() {
+                let chunks =
+                    thread::scope(|scope| self.run_ahead(scope, input, reader, converter, sink))?;
+                let went_well = chunks > self.threads * CHUNKS_PER_WORKER;
+                pause = if went_well { 1 } else { (2 * blocks).min(LONGEST_PAUSE) };
+                blocks = 0;
+            }
         }
     }
 
-    /// Loads chunks through workers for as long as that goes well, and says how many.
-    fn run_ahead<'scope>(
+    /// Feeds chunks through workers for as long as that goes well, and says how many.
+    fn run_ahead<'scope, S: Sink<Converter: 'scope>>(
         &mut self,
         scope: &'scope Scope<'scope, '_>,
+        input: &mut Input<'_>,
         reader: &(impl Reader + 'scope),
-        table: &mut TableLoad<'_>,
+        converter: &S::Converter,
+        sink: &mut S,
     ) -> Result<usize> {
         let workers = (0..self.threads)
-            .map(|_| Worker::start(scope, reader.clone(), self.builder(table)))
+            .map_while(|_| Some(Worker::start(scope, reader.clone(), sink.fork(converter)?)))
             .collect::<Result<Vec<_>>>()?;
         let mut turns = workers.iter().cycle();
         let mut waiting = VecDeque::new();
         let mut spare = Chunk::default();
-        let mut loaded = 0;
+        let mut fed = 0;
         loop {
             while waiting.len() < workers.len() * CHUNKS_PER_WORKER
-                && self.input.has_more()
-                && let Some(cut @ 1..) = reader.likely_boundary(self.input.text())
+                && input.has_more()
+                && let Some(cut @ 1..) = reader.likely_boundary(input.text())
                 && let Some(worker) = turns.next()
             {
-                self.input.lend(cut, &mut spare.text);
+                input.lend(cut, &mut spare.text);
                 worker.chunks.send(std::mem::take(&mut spare)).map_err(|_| worker_lost())?;
                 waiting.push_back(worker);
             }
-            let Some(worker) = waiting.pop_front() else { return Ok(loaded) };
+            let Some(worker) = waiting.pop_front() else { return Ok(fed) };
             let mut chunk = worker.take()?;
-            if !chunk.is_whole {
+            if !chunk.counts {
                 for worker in waiting {
                     chunk.text.push_str(&worker.take()?.text);
                 }
-                self.input.put_back(&chunk.text);
-                return Ok(loaded);
+                input.put_back(&chunk.text);
+                return Ok(fed);
             }
-            table.write(&chunk.rows)?;
-            self.input.pass(&chunk.text);
-            self.report()?;
+            sink.write(&chunk.records)?;
+            input.pass(&chunk.text);
+            self.report(input.progress())?;
             spare = chunk;
-            loaded += 1;
+            fed += 1;
         }
     }
 }
 
-/// A piece of the file and the rows made from it. Its buffers go round and round.
+/// A piece of the file and the records made from it. Its buffers are reused.
 #[derive(Default)]
-struct Chunk {
+struct Chunk<R> {
     text: String,
-    rows: Batch,
-    /// Whether the text was nothing but good, whole records.
-    is_whole: bool,
+    records: R,
+    /// Whether the text was nothing but good, whole rows that changed no state.
+    counts: bool,
 }
 
-struct Worker {
-    chunks: Sender<Chunk>,
-    done: Receiver<Chunk>,
+struct Worker<R> {
+    chunks: Sender<Chunk<R>>,
+    done: Receiver<Chunk<R>>,
 }
 
-impl Worker {
+impl<R: Records> Worker<R> {
     fn start<'scope>(
         scope: &'scope Scope<'scope, '_>,
         start: impl Reader + 'scope,
-        mut builder: RowBuilder,
-    ) -> Result<Worker> {
-        let (chunks, inbox) = mpsc::channel::<Chunk>();
+        mut converter: impl Converter<Output = R> + 'scope,
+    ) -> Result<Self> {
+        let (chunks, inbox) = mpsc::channel::<Chunk<R>>();
         let (outbox, done) = mpsc::channel();
         thread::Builder::new().spawn_scoped(scope, move || {
-            let mut reader = start.clone();
+            let (mut reader, revision) = (start.clone(), converter.revision());
+            let mut is_good = true;
             inbox.into_iter().try_for_each(|mut chunk| {
-                chunk.rows.clear();
-                let accept = |row: Row<'_>| add(&mut builder, row, &mut chunk.rows);
-                chunk.is_whole = reader.read(&chunk.text, false, accept).is_ok_and(|reading| {
-                    reading.used == chunk.text.len() && reading.next_table.is_none()
-                }) && reader.is_in_step_with(&start);
+                chunk.records.clear();
+                is_good = is_good
+                    && reader
+                        .read(&chunk.text, false, |row| converter.add(row, &mut chunk.records))
+                        .is_ok_and(|it| {
+                            it.used == chunk.text.len() && matches!(it.stop, Stop::NeedsText)
+                        })
+                    && reader.is_in_step_with(&start)
+                    && converter.revision() == revision;
+                chunk.counts = is_good;
                 outbox.send(chunk).ok()
             })
         })?;
         Ok(Worker { chunks, done })
     }
 
-    fn take(&self) -> Result<Chunk> {
+    fn take(&self) -> Result<Chunk<R>> {
         self.done.recv().map_err(|_| worker_lost())
     }
 }
 
 fn worker_lost() -> Error {
     std::io::Error::other("a thread of the import has stopped").into()
-}
-
-#[inline]
-fn add(builder: &mut RowBuilder, row: Row<'_>, rows: &mut Batch) -> Result<()> {
-    match row {
-        Row::Document(document) => builder.add_document(document, rows),
-        Row::Columns(values) => builder.add_columns(values, rows),
-    }
 }

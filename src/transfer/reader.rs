@@ -1,24 +1,36 @@
-//! What the reader of a file format does. Readers know nothing of where their rows go.
+//! The three parts of a pass over a file: a [`Reader`], a [`Converter`] and a [`Sink`].
 
-use crate::error::Result;
+use std::fmt;
+
+use crate::error::{Error, Result};
+use crate::exec::RowBatch;
+use crate::spill::Batch;
 use crate::value::Value;
 
 /// A row as a file gives it, not yet checked against its table.
 #[derive(Clone, Copy)]
 pub(super) enum Row<'a> {
-    /// A map from column names.
-    Document(Value<'a>),
+    /// A map or a record of fields, and the JSON text that it was read from, if any.
+    Document(Value<'a>, &'a str),
     /// A value for each column of the table. [`Value::Empty`] is one that was not given.
     Columns(&'a [Value<'a>]),
 }
 
 /// How far a reader got.
 pub(super) struct Reading {
-    /// Bytes of the text that it is done with. The rest is less than a record, unless it stopped
-    /// for `next_table`.
+    /// Bytes of the text that it is done with.
     pub used: usize,
-    /// The table that the file names for the rows that follow.
-    pub next_table: Option<String>,
+    pub stop: Stop,
+}
+
+/// Why a reader stopped.
+pub(super) enum Stop {
+    /// The rest of the text is less than a record.
+    NeedsText,
+    /// The file names this table for the rows that follow.
+    Table(String),
+    /// The last record, from this offset on, is wrong. Reading can go on after it.
+    BadRow(usize, Error),
 }
 
 /// Turns text into rows, one piece of a file after another.
@@ -36,6 +48,111 @@ pub(super) trait Reader: Clone + Send {
     /// costs time, and changes no result.
     fn likely_boundary(&self, text: &str) -> Option<usize>;
 
-    /// Whether this reader and `other` would make the same of the text that comes next.
+    /// Whether this reader and `other` have learnt the same, and so would read on alike.
     fn is_in_step_with(&self, other: &Self) -> bool;
+}
+
+/// Turns rows into records, on any thread.
+pub(super) trait Converter: Send {
+    type Output: Records;
+
+    /// Adds the records for `row` to `out`.
+    fn add(&mut self, row: Row<'_>, out: &mut Self::Output) -> Result<()>;
+
+    /// A number that grows whenever a row teaches the converter something to remember.
+    fn revision(&self) -> usize {
+        0
+    }
+}
+
+/// What a converter makes of many rows.
+pub(super) trait Records: Default + Send + 'static {
+    fn clear(&mut self);
+}
+
+impl Records for Batch {
+    fn clear(&mut self) {
+        Batch::clear(self);
+    }
+}
+
+impl Records for RowBatch {
+    fn clear(&mut self) {
+        RowBatch::clear(self);
+    }
+}
+
+/// Takes the records of a pass in file order.
+pub(super) trait Sink {
+    type Converter: Converter;
+
+    /// A converter for another thread, in the state of `converter`. Without one, the pass is
+    /// sequential.
+    fn fork(&self, converter: &Self::Converter) -> Option<Self::Converter>;
+
+    fn write(&mut self, records: &<Self::Converter as Converter>::Output) -> Result<()>;
+
+    /// Sets a bad row aside, or fails the pass.
+    fn reject(&mut self, row: BadRow<'_>) -> Result<()>;
+}
+
+/// The converter and the sink of a pass that is only for what its reader learns.
+pub(super) struct Discard;
+
+impl Converter for Discard {
+    type Output = Batch;
+
+    fn add(&mut self, _: Row<'_>, _: &mut Batch) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for Discard {
+    type Converter = Discard;
+
+    fn fork(&self, _: &Discard) -> Option<Discard> {
+        Some(Discard)
+    }
+
+    fn write(&mut self, _: &Batch) -> Result<()> {
+        Ok(())
+    }
+
+    fn reject(&mut self, _: BadRow<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A row that could not be read or converted.
+pub(super) struct BadRow<'a> {
+    pub place: FilePlace<'a>,
+    pub error: Error,
+    /// The row as the file has it.
+    pub text: &'a str,
+}
+
+impl BadRow<'_> {
+    pub fn into_error(self) -> Error {
+        self.error.moved_to(None).within(self.place)
+    }
+}
+
+/// A place in a file. Numbers count from 1.
+#[derive(Clone, Copy)]
+pub(super) struct FilePlace<'a> {
+    pub file: &'a str,
+    /// What `number` counts: `line` or `row`.
+    pub unit: &'static str,
+    pub number: u64,
+    pub character: u64,
+}
+
+impl fmt::Display for FilePlace<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {} {}", self.file, self.unit, self.number)?;
+        if self.character > 1 {
+            write!(f, ", character {}", self.character)?;
+        }
+        Ok(())
+    }
 }

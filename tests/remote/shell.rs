@@ -158,3 +158,23 @@ fn the_arithmetic_option_holds_on_a_file_on_an_endpoint_and_in_the_server() {
     let output = on_file.env("NOSQLSH_ARITHMETIC", "oracle").output().unwrap();
     assert_eq!(output.stdout, wrapped.as_bytes());
 }
+
+#[test]
+fn a_file_makes_its_table_on_a_cluster_or_leaves_none() {
+    let folder = Folder::new();
+    let server = folder.serve(&[]);
+    let sql = |script: &str| folder.sql(&server.url, script);
+    folder.write("a.json", r#"{"n":1,"_metadata":{"expiration":4102444800000}} {"n":1,"s":"x"}"#);
+    let create = "import -create -table t -file a.json";
+    let dry_run = |script| folder.run(&[&server.url, "--dry-run", "-c", script]);
+    assert_says(&dry_run(create).unwrap(), "CREATE TABLE t (");
+    assert_says(&dry_run("CREATE TABLE t (k LONG, PRIMARY KEY(k))").unwrap_err(), "reading only");
+    assert_says(&sql(&format!("{create} -key n")).unwrap_err(), "same key");
+    sql(create).unwrap();
+    assert_eq!(
+        sql("SELECT id, expiration_time_millis($t) AS e FROM t $t").unwrap(),
+        "{\"id\":1,\"e\":4102444800000}\n{\"id\":2,\"e\":0}\n"
+    );
+    assert_says(&sql("summarize t").unwrap(), r#""path":"s","types":"STRING","values":1,"#);
+    assert_says(&sql("summarize t -sample 1").unwrap(), r#"{"table":"t","rows":1,"#);
+}

@@ -41,8 +41,14 @@ fn every_way_to_save_a_sheet_gives_the_same_rows() {
 
 #[test]
 fn a_refusal_names_the_place_and_the_cause() {
-    let cases: [(&[u8], &[&str]); 11] = [
-        (b"id,price\n1,2\n2,n/a\n", &["f, line 3", "column price", "\"n/a\""]),
+    let cases: [(&[u8], &[&str]); 17] = [
+        (b"id,colour,size\n1,2,3\n", &["line 1", "\"colour\", \"size\"", "-skip-unknown"]),
+        (b"Nr,Preis\n1,2\n", &["\"Nr\", \"Preis\"", "-columns"]),
+        (b",id\n0,1\n", &["line 2", "no heading", "-skip-unknown"]),
+        (b"id,due\n1,1900000000\n", &["line 2", "1970"]),
+        (b"id,due\n1,2031-03-25 10:00 Europe/Paris\n", &["line 2", "zone"]),
+        (b"id\titemName\n1\t\"Tea\n2\tCup 5\"\n", &["line 2", "-no-quotes"]),
+        (b"id,price\n1,2\n2,tbd\n", &["f, line 3", "column price", "\"tbd\"", "-null"]),
         (b"id,itemName,due\n1,\"a\nb\",3/4/2031\n", &["line 3", "column due", "-dates"]),
         (b"id;price\n1;1.250\n", &["line 2", "1.250 or 1250", "-decimal"]),
         (b"id,sold\r1,true\r2,maybe\r", &["line 3", "column sold", "\"maybe\""]),
@@ -111,14 +117,106 @@ fn formulas_are_guarded() {
 }
 
 #[test]
-fn a_json_collection_takes_other_columns_as_text() {
-    let schema = "CREATE TABLE t (id INTEGER, PRIMARY KEY(id)) AS JSON COLLECTION";
-    let file = "zip,ID,(other fields)\n007,1,\"{\"\"n\"\":[2]}\"\n,2,\n";
-    let mut database = database(schema);
-    import(&mut database, &into_t(Format::Csv), file).unwrap();
-    let query = "SELECT id, t.zip, t.n FROM t t";
+fn only_our_own_apostrophe_is_taken_off() {
+    for file in ["word,meaning\n'-ish,\"'=a, b\"\n", "'-ish,\"'=a, b\"\n"] {
+        let expected = r#"{"word":"'-ish","meaning":"'=a, b"}"#;
+        assert_eq!(loaded(WORDS, &into_t(Format::Csv), file), expected);
+    }
+}
+
+const PAIRS: &str = "CREATE TABLE t (id INTEGER, a DOUBLE, b DOUBLE, n INTEGER, PRIMARY KEY(id))";
+
+#[test]
+fn a_decimal_mark_needs_evidence_from_its_own_column() {
+    let far = |first: &str, last: &str| {
+        let filler: String = (2..30_000).map(|id| format!("{id}\t7\n")).collect();
+        format!("id\ta\n1\t{first}\n{filler}30000\t{last}\n")
+    };
+    for file in [
+        "id,a\n1,1.250\n2,\"4,5\"\n",
+        "id;a\n1;1.250\n2;4,5\n",
+        "id;a\n1;1,250\n2;4.5\n",
+        "id;a;b\n1;12,5;48.137\n",
+        "id,a,b\n1,\"12,5\",48.137\n",
+        "id\tn\n1\t2.000\n",
+        "id\ta\n1\t2.000\n2\t850\n",
+        &far("2.5", "4,5"),
+        &far("1.251", "4,5"),
+    ] {
+        assert_says(&refusal(&mut database(PAIRS), &into_t(Format::Csv), file), &["-decimal"]);
+    }
+    for (file, first) in [
+        ("id;a\n1;1,250\n2;4,5\n", "1.25"),
+        ("id;a\n1;1.250\n2;1.000,5\n", "1250.0"),
+        ("id,a\n1,\"1,250\"\n2,4.5\n", "1250.0"),
+        ("id,a\n1,1.250\n", "1.25"),
+        (&far("1.251", "2.000,5"), "1251.0"),
+    ] {
+        let expected = format!(r#"{{"id":1,"a":{first},"#);
+        assert!(loaded(PAIRS, &into_t(Format::Csv), file).starts_with(&expected), "{first}");
+    }
+}
+
+#[test]
+fn the_last_date_of_a_file_can_settle_the_first() {
+    let filler: String = (1..12_000).map(|id| format!("{id},01/02/2031\n")).collect();
+    let rows = loaded(STOCK, &into_t(Format::Csv), format!("id,due\n{filler}12000,01/13/2031\n"));
+    assert!(rows.contains("2031-01-02") && !rows.contains("2031-02-01"));
+}
+
+#[test]
+fn quotes_between_tabs_may_be_text() {
+    let tsv =
+        |quotes, file| loaded(WORDS, &with(CsvOptions { quotes, ..Default::default() }), file);
+    assert_eq!(tsv(None, "a\t\"Blue\" LP\n"), r#"{"word":"a","meaning":"\"Blue\" LP"}"#);
+    assert_eq!(tsv(None, "a\t\"x\ny\"\n"), r#"{"word":"a","meaning":"x\ny"}"#);
+    let doubtful = "a\t\"x\nb\ty\"\n";
+    assert_eq!(tsv(Some(true), doubtful), r#"{"word":"a","meaning":"x\nb\ty"}"#);
     assert_eq!(
-        printed(&mut database, query),
-        r#"{"id":1,"zip":"007","n":[2]} {"id":2,"zip":null,"n":null}"#
+        tsv(Some(false), doubtful),
+        r#"{"word":"a","meaning":"\"x"} {"word":"b","meaning":"y\""}"#
+    );
+}
+
+#[test]
+fn ordinary_files_load() {
+    let expected = r#"{"id":1,"itemName":"NA","price":null,"sold":true,"due":null} {"id":2,"itemName":null,"price":2.5,"sold":false,"due":null}"#;
+    let columns = |names: &str| Some(names.split(',').map(str::to_owned).collect());
+    for (file, options) in [
+        ("#ID|Item name:|Price (€)|Sold?\n1|NA|NA|t\n2|\\N|2.5|N\n", CsvOptions::default()),
+        (
+            "id,itemName,price,sold\n1,NA,,Y\n\u{feff}id,itemName,price,sold\n2,,2.5,f\n",
+            CsvOptions::default(),
+        ),
+        (
+            "1,NA,?,1,N/A\n2,?,2.5,0,\\N\n",
+            CsvOptions { null: Some("?".into()), ..Default::default() },
+        ),
+        (
+            "名,x,番,値,済\nNA,a,1,,1\n,b,2,2.5,0\n",
+            CsvOptions { columns: columns("itemName,-,id,price,sold"), ..Default::default() },
+        ),
+    ] {
+        assert_eq!(loaded(STOCK, &with(options), file), expected, "{file}");
+    }
+}
+
+#[test]
+fn skipping_names_what_it_drops_and_never_drops_all() {
+    let how = Import { skip_unknown: true, ..into_t(Format::Csv) };
+    let imported = import(&mut database(STOCK), &how, "id,Wieght,Remarks\n1,2,x\n").unwrap();
+    assert_says(&imported.notes.join(" "), &["\"Wieght\", \"Remarks\""]);
+    let generated =
+        "CREATE TABLE t (id LONG GENERATED ALWAYS AS IDENTITY, a STRING, PRIMARY KEY(id))";
+    assert_says(&refusal(&mut database(generated), &how, "x,y\n1,2\n"), &["\"x\", \"y\""]);
+}
+
+#[test]
+fn a_json_collection_gets_typed_values() {
+    let schema = "CREATE TABLE t (id INTEGER, PRIMARY KEY(id)) AS JSON COLLECTION";
+    let file = "zip,ID,kg,day,(other fields)\n007,1,2,31.01.2031,\"{\"\"n\"\":[2]}\"\n12,2,2.5,,\n";
+    assert_eq!(
+        loaded(schema, &into_t(Format::Csv), file),
+        r#"{"id":1,"day":"2031-01-31","kg":2.0,"n":[2],"zip":"007"} {"id":2,"kg":2.5,"zip":"12"}"#
     );
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use nosqlsh::shell::{Console, Exit, Script, Setup, Shell};
 use nosqlsh::{Clock, Location, Options};
 
 use super::*;
@@ -60,6 +61,35 @@ fn the_deepest_value_that_can_be_stored_comes_back() {
     assert_says(refused.message(), &["more than 126 deep"]);
     let expected = format!(r#"{{"j":{}}}"#, nested(depth));
     assert_eq!(printed(&mut reloaded(&mut source), "SELECT j FROM t"), expected);
+}
+
+#[test]
+fn a_row_too_large_for_a_statement_comes_back() {
+    let (zeros, name) = (vec!["0"; 170_000].join(","), "k".repeat(2000));
+    let text = "\\u0001".repeat(3 << 20);
+    let mut source = database(
+        "CREATE REGION far; SET LOCAL REGION near;
+         CREATE TABLE t (id INTEGER, r RECORD(x INTEGER, s STRING), j JSON, PRIMARY KEY(id));
+         CREATE TABLE c (id INTEGER, x.n AS LONG MR_COUNTER, PRIMARY KEY(id)) IN REGIONS far AS JSON COLLECTION",
+    );
+    for (table, row) in [
+        (
+            "t",
+            format!(r#"{{"id":1,"r":{{"x":1,"s":"{text}"}},"j":[1,{{"{name}":[{zeros}]}},[2]]}}"#),
+        ),
+        ("c", format!(r#"{{"id":1,"x":{{"n":5,"a":[{zeros}]}},"b":2}}"#)),
+    ] {
+        source.put(table, OwnedValue::from_json(&row).unwrap().get()).unwrap();
+    }
+    run(&mut source, "UPDATE t t SET t.j[0] = CAST(5 AS LONG) WHERE id = 1");
+    let console = Console::new(std::io::sink(), std::io::stderr());
+    let mut shell = Shell::new(Connection::in_memory(), console, Setup::default());
+    shell.run(Script::typed(&dump(&mut source, &Dump::default())));
+    let (exit, mut copy) = shell.hand_back();
+    assert_eq!(exit, Exit::Success);
+    for query in ["SELECT * FROM t", "SELECT * FROM c"] {
+        assert!(rows(copy.as_file().unwrap(), query) == rows(&mut source, query), "{query}");
+    }
 }
 
 #[test]

@@ -2,14 +2,19 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests may fail as tests do")]
 
+#[cfg(feature = "binary-formats")]
+mod binary;
+mod create;
 mod csv;
 mod dump;
 mod json;
 mod round_trip;
+mod sources;
+mod summary;
 mod threads;
 
 use nosqlsh::error::Result;
-use nosqlsh::transfer::{Dump, Export, Format, Import, Imported, Selection};
+use nosqlsh::transfer::{Dump, Export, Format, Import, Imported, NewTable, Selection, Source};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Connection, Outcome};
 
@@ -38,26 +43,69 @@ fn printed(database: &mut Connection, query: &str) -> String {
     rows(database, query).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
 }
 
-/// The import of a file called `f` into the table `t`.
+/// The import into the table `t`.
 fn into_t(format: Format) -> Import {
-    Import { name: "f".into(), format, table: Some("t".into()), ..Import::default() }
+    Import { format: Some(format), table: Some("t".into()), ..Import::default() }
+}
+
+/// The import that creates the table `t`, from a file of any format.
+fn creating_t() -> Import {
+    Import { create: Some(NewTable::default()), format: None, ..into_t(Format::Json) }
+}
+
+/// A file called `f`.
+fn source(how: &Import, file: impl AsRef<[u8]>) -> Result<Source> {
+    Source::spool(&mut file.as_ref(), "f", how, &Default::default())
+}
+
+/// What was imported, the definition of the table if it was created, and the rejected rows.
+fn import_from(
+    database: &mut Connection,
+    how: &Import,
+    source: &Source,
+) -> Result<(Imported, String, String)> {
+    let proposal = how.create.as_ref().map(|_| how.propose(database, source, &mut |_| {}));
+    let (proposal, mut rejects) = (proposal.transpose()?, Vec::new());
+    let imported = how.run(database, source, proposal.as_ref(), &mut rejects, &mut |_| {})?;
+    let statement = proposal.map(|it| it.statement).unwrap_or_default();
+    let definition = statement.replace("CREATE TABLE t (\n  ", "").replace("\n  ", " ");
+    Ok((imported, definition.replace("\n)", ""), String::from_utf8(rejects).unwrap()))
 }
 
 fn import(database: &mut Connection, how: &Import, file: impl AsRef<[u8]>) -> Result<Imported> {
-    how.run(database, &mut file.as_ref(), &mut |_| {})
+    Ok(import_from(database, how, &source(how, file)?)?.0)
 }
 
-/// The message and the hint of an import that must fail and leave `t` empty.
+/// The definition and the rows of the table that `how` creates.
+fn created(how: &Import, file: impl AsRef<[u8]>) -> (String, String) {
+    let mut database = Connection::in_memory();
+    let (_, definition, _) = import_from(&mut database, how, &source(how, file).unwrap()).unwrap();
+    (definition, printed(&mut database, "SELECT * FROM t"))
+}
+
+/// The message and the hint of an import that must fail and leave `t` empty, or not there.
 fn refusal(database: &mut Connection, how: &Import, file: impl AsRef<[u8]>) -> String {
     let error = import(database, how, file).unwrap_err();
-    assert_eq!(printed(database, "SELECT * FROM t"), "");
+    match how.create {
+        Some(_) => assert!(database.table("t").is_err()),
+        None => assert_eq!(printed(database, "SELECT * FROM t"), ""),
+    }
     format!("{error} / {}", error.hint().unwrap_or_default())
 }
 
+fn export_bytes(
+    database: &mut Connection,
+    selection: Selection,
+    format: Format,
+) -> Result<Vec<u8>> {
+    let (mut file, compression) = (Vec::new(), None);
+    Export { selection, format, compression, separator: b',', raw: false }
+        .run(database, &mut file)?;
+    Ok(file)
+}
+
 fn export(database: &mut Connection, selection: Selection, format: Format) -> Result<String> {
-    let mut file = Vec::new();
-    Export { selection, format, separator: b',', raw: false }.run(database, &mut file)?;
-    Ok(String::from_utf8(file).unwrap())
+    Ok(String::from_utf8(export_bytes(database, selection, format)?).unwrap())
 }
 
 fn dump(database: &mut Connection, what: &Dump) -> String {

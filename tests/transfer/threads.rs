@@ -72,3 +72,25 @@ fn an_identity_counts_in_file_order() {
     let query = "SELECT count(*) AS n FROM t WHERE id = n";
     assert_eq!(printed(&mut database, query), format!("{{\"n\":{ROWS}}}"));
 }
+
+#[test]
+fn a_created_table_is_the_same_on_any_number_of_threads() {
+    let pad = "x".repeat(200);
+    let number = |n: usize| if n == ROWS - 100 { "0.5".to_owned() } else { n.to_string() };
+    let csv = (0..ROWS).map(|n| format!("{},{},{pad}\n", n % (ROWS - 1), number(n)));
+    let json = (0..ROWS).map(|n| format!("{{\"id\":{n},\"n\":{},\"pad\":\"{pad}\"}}\n", number(n)));
+    for (file, key) in
+        [(format!("id,n,pad\n{}", csv.collect::<String>()), "row_id"), (json.collect(), "id")]
+    {
+        for threads in [1, 3] {
+            let options = Options { threads, ..Options::default() };
+            let mut database = Connection::with_options(Location::Memory, options);
+            let source = source(&creating_t(), &file).unwrap();
+            let (imported, table, _) = import_from(&mut database, &creating_t(), &source).unwrap();
+            assert!(
+                table.ends_with(&format!("id INTEGER, n DOUBLE, pad STRING, PRIMARY KEY({key})"))
+            );
+            assert_eq!(imported.tables[0].rows, ROWS as u64);
+        }
+    }
+}

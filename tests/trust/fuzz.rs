@@ -7,14 +7,14 @@ use std::collections::HashSet;
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use nosqlsh::RowBatch;
 use nosqlsh::codec::Row;
 use nosqlsh::functions::Context;
 use nosqlsh::output::Palette;
 use nosqlsh::output::report::Report;
-use nosqlsh::spill::Batch;
 use nosqlsh::syntax::scanner::Tokens;
 use nosqlsh::syntax::{Splitter, continuations};
-use nosqlsh::transfer::{Export, Format, Import, Selection};
+use nosqlsh::transfer::{Export, Format, Import, Selection, Source};
 use nosqlsh::value::{Arena, compare, encoding, ordered};
 use nosqlsh::{Connection, Error, ErrorKind, Location, Result};
 
@@ -192,7 +192,7 @@ fn importers() {
         {
             let mut file = vec![2 * table as u8 + u8::from(format == Format::Csv), b' '];
             let selection = Selection::Table(name.to_string());
-            Export { selection, format, separator, raw: false }
+            Export { selection, format, compression: None, separator, raw: false }
                 .run(&mut database, &mut file)
                 .unwrap();
             samples.push(file);
@@ -212,11 +212,21 @@ fn importers() {
         let Some(([choice, _], mut file)) = input.split_first_chunk() else { return String::new() };
         let import = Import {
             table: Some(TARGETS[usize::from(choice / 2 % 4)].to_owned()),
-            format: [Format::Json, Format::Csv][usize::from(choice % 2)],
+            format: Some([Format::Json, Format::Csv][usize::from(choice % 2)]),
+            tolerates_bad_rows: tried % 3 == 0,
             skip_unknown: tried % 2 == 0,
             ..Import::default()
         };
-        outcome(import.run(&mut database, &mut file, &mut |_| {}), "")
+        let mut run = |source| {
+            let creating = Import {
+                table: Some("new".into()),
+                create: Some(Default::default()),
+                ..import.clone()
+            };
+            let _ = creating.propose(&mut database, &source, &mut |_| {});
+            import.run(&mut database, &source, None, &mut std::io::sink(), &mut |_| {})
+        };
+        outcome(Source::spool(&mut file, "f", &import, &Default::default()).and_then(&mut run), "")
     });
 }
 
@@ -225,7 +235,7 @@ fn row_decoder() {
     let (mut database, mut samples) = (filled(), Vec::new());
     let tables = ["every", "shop:keyed", "documents"].map(|name| {
         let rows = database.execute(&format!("SELECT * FROM {name}")).unwrap();
-        let mut batch = Batch::default();
+        let mut batch = RowBatch::default();
         let encode = |load: &mut nosqlsh::Load<'_>| {
             let table = load.table(name)?;
             let mut builder = table.builder();

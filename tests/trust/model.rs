@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use nosqlsh::transfer::Import;
+use nosqlsh::transfer::{Import, Source};
 use nosqlsh::{Connection, ErrorKind, Location, Options, Result};
 
 use crate::support::{Random, StillClock, answer};
@@ -214,8 +214,12 @@ impl Step {
             Action::Import(table, lines, is_valid) => {
                 let import =
                     Import { table: Some(table.clone()), keep_last: true, ..Import::default() };
+                let source =
+                    Source::spool(&mut lines.as_bytes(), "f", &import, &Default::default())?;
                 expect(
-                    import.run(database, &mut lines.as_bytes(), &mut |_| {}).map(drop),
+                    import
+                        .run(database, &source, None, &mut std::io::sink(), &mut |_| {})
+                        .map(drop),
                     *is_valid,
                 )
             }

@@ -205,7 +205,6 @@ fn export_pipes_into_import_on_one_file() {
 }
 
 #[test]
-#[ignore = "imports do not spool their input yet"]
 fn an_import_that_waits_for_its_pipe_holds_up_nobody() {
     let folder = bank();
     let mut import = folder.start(&["db", "-c", "import -table ledger -file -"]);

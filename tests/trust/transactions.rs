@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use nosqlsh::RowBatch;
 use nosqlsh::codec::Row;
-use nosqlsh::spill::Batch;
 use nosqlsh::storage::{Monitor, Operation};
 use nosqlsh::{
     Connection, Load, Location, Options, OwnedValue, Parameters, Result, ResultRow, RowSink, Value,
@@ -32,12 +32,28 @@ fn assert_sound_with(connection: &mut Connection, rows: u64) {
 /// Writes rows with these keys, and finishes the table if `finishes`.
 fn fill(load: &mut Load<'_>, keys: std::ops::Range<usize>, finishes: bool) -> Result<()> {
     let mut table = load.table("t")?;
-    let (mut builder, mut rows) = (table.builder(), Batch::default());
+    let (mut builder, mut rows) = (table.builder(), RowBatch::default());
     for k in keys {
         builder.add_columns(&[Value::Integer(k as i32), Value::String("some text")], &mut rows)?;
     }
     table.write(&rows)?;
     if finishes { table.finish().map(drop) } else { Ok(()) }
+}
+
+#[test]
+fn a_load_takes_no_rows_that_were_built_for_another() {
+    let mut connection = Connection::in_memory();
+    connection.execute("CREATE TABLE t (k INTEGER, s STRING, PRIMARY KEY(k))").unwrap();
+    let mut rows = RowBatch::default();
+    let refused = connection.load(|load| {
+        let first = load.table("t")?;
+        first.builder().add_columns(&[Value::Integer(1)], &mut rows)?;
+        first.finish()?;
+        let mut second = load.table("t")?;
+        assert!(second.builder().add_columns(&[Value::Integer(2)], &mut rows).is_err());
+        second.write(&rows)
+    });
+    assert_eq!(refused.unwrap_err().message(), "the rows were built for another load");
 }
 
 #[test]

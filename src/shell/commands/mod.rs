@@ -3,10 +3,12 @@
 
 mod arguments;
 mod cluster;
+mod import;
 mod rows;
 mod schema;
 mod session;
 pub(super) mod settings;
+mod summarize;
 pub(super) mod table;
 mod transactions;
 mod transfer;
@@ -73,6 +75,14 @@ impl Command {
             return table::COMMANDS
                 .iter()
                 .find(|it| it.name.strip_prefix("show ").is_some_and(is_kind));
+        }
+        if word.eq_ignore_ascii_case("summarize") {
+            let rest = text[word.len()..].trim_start_matches([' ', '\t']);
+            let (verb, after) = rest.split_at(first_word(rest).len());
+            let is_query = ["select", "declare"].iter().any(|it| it.eq_ignore_ascii_case(verb));
+            if is_query && !after.is_empty() {
+                return Some(&table::SUMMARIZE_QUERY);
+            }
         }
         if is_sql_verb(word) {
             return None;

@@ -1,8 +1,8 @@
 //! Every command, in the order in which `help` lists them.
 
 use super::{
-    Command, Ending, Reach, cluster, schema, session, settings, transactions, transfer, upkeep,
-    variables,
+    Command, Ending, Reach, cluster, import, schema, session, settings, summarize, transactions,
+    transfer, upkeep, variables,
 };
 
 /// What most commands have in common.
@@ -41,6 +41,23 @@ const EXPLAIN: Command = Command {
     run: schema::explain,
     ..PLAIN
 };
+
+const SUMMARIZE: Command = Command {
+    name: "summarize",
+    shortest: 4,
+    usage: "summarize [TABLE | -query 'SELECT ...'] [-sample ROWS | -all] | summarize SELECT ...;",
+    summary: "Shows the types, gaps and ranges of each column and each path inside it.",
+    details: "Without a table it lists all tables with their rows and sizes. Of a cluster it reads \
+              10,000 rows unless told otherwise.",
+    example: "summarize users",
+    reach: Reach::Outside,
+    run: summarize::tables,
+    ..PLAIN
+};
+
+/// `summarize` before a query, which ends as a statement does.
+pub(super) static SUMMARIZE_QUERY: Command =
+    Command { ending: Ending::Semicolon, run: summarize::query, ..SUMMARIZE };
 
 pub(in crate::shell) static COMMANDS: &[Command] = &[
     Command {
@@ -90,7 +107,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
     },
     Command {
         name: "var",
-        usage: "var [NAME [= VALUE] | -unset NAME]",
+        usage: "var [NAME [= VALUE | += STRING] | -unset NAME]",
         summary: "Sets, lists or unsets the values of bind variables.",
         details: "A value is JSON, or NULL for SQL NULL. The first ? of a statement is named 1.",
         example: "var id = 1\nDECLARE $id INTEGER; SELECT name FROM users WHERE id = $id;",
@@ -116,14 +133,16 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         example: r#"put -table users -json '{"id": 9, "name": "Noor"}'"#,
         needs: &[&["-table"], &["-json", "-file"]],
         reach: Reach::Group,
-        run: transfer::put,
+        run: import::put,
         ..PLAIN
     },
     Command {
         name: "export",
-        usage: "export (-table TABLE | -query 'SELECT ...') [-file FILE] [json | csv] [-overwrite] [-raw]",
-        summary: "Writes a table or a query as JSON Lines or CSV.",
-        details: "In CSV, text that a spreadsheet would run as a formula gets an apostrophe in \
+        usage: "export (-table TABLE | -query 'SELECT ...') [-file FILE] [json | csv | parquet] \
+                [-overwrite] [-raw]",
+        summary: "Writes a table or a query as JSON Lines, CSV or Parquet.",
+        details: "A name that ends in .gz or .zst compresses the text. \
+                  In CSV, text that a spreadsheet would run as a formula gets an apostrophe in \
                   front, which import takes off. -raw does without.",
         example: "export -table users csv",
         needs: &[&["-table", "-query"]],
@@ -133,18 +152,24 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
     },
     Command {
         name: "import",
-        usage: "import [-table TABLE] -file FILE [json | csv] [-skip-unknown] [-encoding NAME] \
-                [-header | -no-header] [-separator C] [-decimal point|comma] [-dates dmy|mdy] [-raw]",
-        summary: "Loads all the rows of a JSON or CSV file, or none.",
-        details: "-file - reads standard input. -skip-unknown leaves out fields that the table \
-                  lacks. The layout of a CSV file is found from its first rows; where that leaves \
-                  a doubt, the message names the flag to add.",
+        usage: "import [-create] [-table TABLE] -file FILE [FORMAT] [OPTION...] (see help import)",
+        summary: "Loads all the rows of a file, a folder or a pattern, or none.",
+        details: "-create makes a table that fits the rows, with -key A,B as its key and, with \
+                  -collection, as a JSON collection. FORMAT is json, csv, parquet, excel, mongodb \
+                  or dynamodb; text may be in gzip or zstd. -file - reads standard input. \
+                  -rejects FILE sets bad rows aside, -skip-unknown leaves out fields that the table \
+                  lacks, and -keep-last allows different rows with one key. -path NAME finds the \
+                  rows in a JSON document, -sheet NAME in a workbook. Where text leaves a doubt, \
+                  the message names the option to add: -encoding NAME, -header, -no-header, \
+                  -columns A,B, -separator C, -quotes, -no-quotes, -null TEXT, \
+                  -decimal point|comma, -dates dmy|mdy or -raw.",
         example: "import -table users -file users.csv",
         needs: &[&["-file"]],
         reach: Reach::Outside,
-        run: transfer::import,
+        run: import::import,
         ..PLAIN
     },
+    SUMMARIZE,
     Command {
         name: "dump",
         shortest: 4,

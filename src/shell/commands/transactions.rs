@@ -69,8 +69,13 @@ impl Shell {
         self.database.as_file()?.unwind_to(outer)
     }
 
-    /// Makes all later work part of a transaction that is never committed.
+    /// Makes all later work part of a transaction that is never committed. A cluster has none, so it
+    /// must be open for reading only, and then `import -create` just proposes its table.
     pub fn begin_dry_run(&mut self) -> Result<()> {
+        if self.database.as_file().is_err() && self.database.options().read_only {
+            self.is_dry_run = true;
+            return Ok(());
+        }
         let file = self.database.as_file().map_err(|_| {
             Error::invalid("a cluster cannot undo statements, so --dry-run needs a database file")
                 .with_hint(

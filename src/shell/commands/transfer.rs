@@ -1,144 +1,33 @@
-//! `import`, `put -file`, `export` and `dump`: their arguments and their replies.
+//! `export` and `dump`: their arguments and their replies.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use super::{Arguments, rows};
+use super::Arguments;
 use crate::backend::{Backend, row_count};
-use crate::error::{Error, ErrorKind, Result, Span};
+use crate::error::{Error, Result, Span};
 use crate::output::harmless;
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
 use crate::storage::is_database;
-use crate::transfer::{
-    CsvOptions, DateOrder, DecimalMark, Dump, Export, Format, Import, ImportedTable, Selection,
-    write_file,
-};
+use crate::transfer::{Dump, Export, FileName, Format, Selection, write_file};
 
 /// The file name that stands for standard input or output.
-const STANDARD: &str = "-";
-
-pub(super) fn import(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
-    let table = arguments.value("-table")?;
-    let file = arguments.required("-file")?;
-    let tables = load_file(shell, table.as_ref(), &file, arguments)?;
-    let counts: Vec<_> =
-        tables.iter().map(|it| format!("{} rows to {}", it.rows, it.name.path)).collect();
-    shell.console.status(match counts.is_empty() {
-        true => "Loaded 0 rows".to_owned(),
-        false => format!("Loaded {}.", counts.join(", ")),
-    });
-    Ok(())
-}
-
-pub(super) fn put(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
-    let Some(file) = arguments.value("-file")? else { return rows::put(shell, arguments) };
-    let table = arguments.required("-table")?;
-    if shell.checking {
-        return Ok(());
-    }
-    shell.settle()?;
-    let tables = load_file(shell, Some(&table), &file, arguments)?;
-    if tables.is_empty() {
-        shell.console.status(format_args!("Loaded 0 row to table {}", table.text));
-    }
-    for table in tables {
-        let (rows, name) = (row_count(table.rows), table.name.path);
-        shell.console.status(format_args!("Loaded {rows} to table {name}"));
-    }
-    Ok(())
-}
-
-fn load_file(
-    shell: &mut Shell,
-    table: Option<&Word<'_>>,
-    file: &Word<'_>,
-    mut arguments: Arguments<'_>,
-) -> Result<Vec<ImportedTable>> {
-    let import = Import {
-        name: if file.text == STANDARD { "standard input" } else { &file.text }.to_owned(),
-        table: table.map(|word| word.text.to_string()),
-        encoding: arguments.value("-encoding")?.map(|word| word.text.into_owned()),
-        skip_unknown: arguments.switch("-skip-unknown"),
-        keep_last: arguments.switch("-keep-last"),
-        csv: csv_options(&mut arguments)?,
-        format: format(&mut arguments, Some(file)),
-    };
-    arguments.finish()?;
-    if let Some(word) = table {
-        shell.database.table(&word.text).map_err(|error| error.moved_to(Some(word.span)))?;
-    }
-    let (mut source, size) = open(shell, &file.text).map_err(|error| error.at(file.span))?;
-    let bar = shell.progress_bar("Importing", size);
-    let imported = import.run(&mut *shell.database, &mut source, &mut |it| bar.set_position(it))?;
-    imported.notes.iter().for_each(|note| shell.console.note(note));
-    for ImportedTable { name, replaced, .. } in imported.tables.iter().filter(|it| it.replaced > 0)
-    {
-        let rows = row_count(*replaced);
-        shell.console.note(&format!("In {name}, {rows} replaced a row with the same key."));
-    }
-    Ok(imported.tables)
-}
-
-fn csv_options(arguments: &mut Arguments<'_>) -> Result<CsvOptions> {
-    let marks = [("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
-    let orders = [("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)];
-    let separator = arguments.value("-separator")?.map(|word| match word.text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[symbol] => Ok(symbol),
-        _ => Err(arguments.invalid(&word)),
-    });
-    Ok(CsvOptions {
-        separator: separator.transpose()?,
-        decimal: choice(arguments, "-decimal", marks)?,
-        dates: choice(arguments, "-dates", orders)?,
-        header: either(arguments, [("-header", true), ("-no-header", false)]),
-        raw: arguments.switch("-raw"),
-    })
-}
-
-/// Takes `flag` and the keyword after it, and gives that keyword's meaning.
-fn choice<T>(
-    arguments: &mut Arguments<'_>,
-    flag: &str,
-    meanings: [(&str, T); 2],
-) -> Result<Option<T>> {
-    let Some(word) = arguments.value(flag)? else { return Ok(None) };
-    let meaning = meanings.into_iter().find(|(keyword, _)| word.text.eq_ignore_ascii_case(keyword));
-    meaning.map(|(_, meaning)| Some(meaning)).ok_or_else(|| arguments.invalid(&word))
-}
-
-/// Takes one of two keywords, and gives its meaning.
-fn either<T>(arguments: &mut Arguments<'_>, meanings: [(&str, T); 2]) -> Option<T> {
-    meanings.into_iter().find(|(keyword, _)| arguments.switch(keyword)).map(|(_, meaning)| meaning)
-}
+pub(super) const STANDARD: &str = "-";
 
 /// Call this after taking the flags with values, so that a table called `json` stays a table.
-fn format(arguments: &mut Arguments<'_>, file: Option<&Word<'_>>) -> Format {
-    let by_name = || file.map(|file| Format::of_file(Path::new(&*file.text)));
-    either(arguments, [("json", Format::Json), ("csv", Format::Csv)])
-        .or_else(by_name)
-        .unwrap_or_default()
+pub(super) fn named_format(arguments: &mut Arguments<'_>) -> Option<Format> {
+    Format::WORDS.into_iter().find(|(word, _)| arguments.switch(word)).map(|(_, format)| format)
 }
 
-/// The file `name`, and its size if it has one.
-fn open(shell: &Shell, name: &str) -> Result<(Box<dyn Read>, Option<u64>)> {
-    if name == STANDARD && shell.stdin_is_taken {
-        return Err(Error::invalid(
-            "standard input holds the commands, so it cannot hold rows too",
-        )
-        .with_hint("give the command with -c, as in nosqlsh -c 'import -table t -file -'"));
+/// The path of a file that is to be written.
+pub(super) fn output_path(file: &Word<'_>) -> Result<PathBuf> {
+    let path = expand_home(&file.text);
+    if is_database(&path) {
+        let message = format!("{} is a database, which is never overwritten", file.text);
+        return Err(Error::invalid(message).at(file.span));
     }
-    if name == STANDARD {
-        return Ok((Box::new(io::stdin()), None));
-    }
-    let file = File::open(shell.input_path(name)).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Error::new(ErrorKind::Io, format!("File not found: {name}")),
-        _ => Error::from(error).within(format_args!("cannot read {name}")),
-    })?;
-    let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-    Ok((Box::new(file), size))
+    Ok(path)
 }
 
 pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
@@ -149,15 +38,25 @@ pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
         _ => return Err(arguments.misuse("give -table or -query, not both".to_owned())),
     };
     let destination = Destination::take(&mut arguments)?;
-    let has_tabs =
-        destination.file.as_ref().is_some_and(|it| Format::has_tabs(Path::new(&*it.text)));
-    let export = Export {
-        selection,
-        format: format(&mut arguments, destination.file.as_ref()),
-        separator: if has_tabs { b'\t' } else { b',' },
-        raw: arguments.switch("-raw"),
-    };
+    let name = destination.name();
+    let (named, raw) = (named_format(&mut arguments), arguments.switch("-raw"));
     arguments.finish()?;
+    let format = match (named.or(name.format().filter(|it| *it != Format::Excel)), &name.ending) {
+        (Some(format), _) => format,
+        (None, None) => Format::Json,
+        (None, Some(ending)) => {
+            return Err(Error::invalid(format!("export does not write .{ending} files"))
+                .with_hint(
+                    "end the name in .json, .csv, .tsv or .parquet, or add the word json or csv",
+                )
+                .moved_to(destination.file.map(|file| file.span)));
+        }
+    };
+    if format == Format::Parquet && destination.file.is_none() && shell.console.screen().is_some() {
+        return Err(Error::invalid("Parquet is not text").with_hint("add -file NAME.parquet"));
+    }
+    let (separator, compression) = (name.separator(), name.compression);
+    let export = Export { selection, format, compression, separator, raw };
     let rows = destination
         .write(shell, |database, out| export.run(database, out).map_err(|it| inside(it, &word)))?;
     if let Some(file) = destination.file {
@@ -184,6 +83,11 @@ pub(super) fn dump(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()
     let schema_only = arguments.switch("-schema");
     let table = arguments.value("-table")?.or_else(|| arguments.word());
     arguments.finish()?;
+    if let (Some(file), Some(_)) = (&destination.file, destination.name().compression) {
+        return Err(Error::invalid("dump writes plain text, which is what a script must be")
+            .with_hint("leave -file out, and pipe the script to gzip or zstd")
+            .at(file.span));
+    }
     let dump = Dump { table: table.map(|word| word.text.into_owned()), schema_only };
     destination
         .write(shell, |database, out| dump.run(database, out).map_err(|it| it.moved_to(None)))?;
@@ -205,6 +109,10 @@ impl<'a> Destination<'a> {
         Ok(Destination { file, overwrite: arguments.switch("-overwrite") })
     }
 
+    fn name(&self) -> FileName {
+        self.file.as_ref().map(|it| FileName::of(Path::new(&*it.text))).unwrap_or_default()
+    }
+
     fn write<T>(
         &self,
         shell: &mut Shell,
@@ -217,12 +125,7 @@ impl<'a> Destination<'a> {
                 None => fill(database, console.stream()),
             };
         };
-        let path = expand_home(&file.text);
-        if is_database(&path) {
-            let message = format!("{} is a database, which is never overwritten", file.text);
-            return Err(Error::invalid(message).at(file.span));
-        }
-        write_file(&path, self.overwrite, |out| fill(database, out))
+        write_file(&output_path(file)?, self.overwrite, |out| fill(database, out))
     }
 }
 

@@ -1,7 +1,8 @@
 //! The values of bind variables, from `var` and from `--var`.
 
 use super::Arguments;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
 use crate::shell::Shell;
 use crate::value::{OwnedValue, Value};
 
@@ -26,6 +27,22 @@ pub fn parse_binding(text: &str) -> Result<(String, OwnedValue)> {
 
 pub(super) fn var(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let (text, _) = arguments.rest();
+    if let Some((name, more)) = text.split_once('=')
+        && let Some(name) = name.trim_end().strip_suffix('+')
+    {
+        let (name, more) = parse_binding(&format!("{name}={more}"))?;
+        let old = shell.database.variables().get(&name).and_then(|old| old.get().as_str());
+        let Some((old, more)) = old.zip(more.get().as_str()) else {
+            return Err(Error::invalid("+= appends a string to a variable that holds one"));
+        };
+        if old.len() + more.len() > limits::RECORD_BYTES {
+            let rule = format!("a variable may be at most {} MiB long", limits::RECORD_BYTES >> 20);
+            return Err(Error::new(ErrorKind::Limit, rule));
+        }
+        let joined = Value::String(&[old, more].concat()).into();
+        shell.database.bind(&name, joined);
+        return Ok(());
+    }
     if text.contains('=') {
         let (name, value) = parse_binding(text)?;
         shell.console.status(assignment(&name, &value));

@@ -21,6 +21,9 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
 /// How to read a date such as `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
@@ -30,50 +33,83 @@ pub enum DateOrder {
     MonthFirst,
 }
 
-/// The only order in which `text` is a date, if there is just one.
-pub(super) fn evident_order(text: &str) -> Option<DateOrder> {
-    let (text, _) = split_time(text);
-    match (date(text, DateOrder::DayFirst), date(text, DateOrder::MonthFirst)) {
-        (Some(_), None) => Some(DateOrder::DayFirst),
-        (None, Some(_)) => Some(DateOrder::MonthFirst),
-        _ => None,
-    }
+/// What a date shows of its order.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spelling {
+    /// Nothing: `2024-01-02`, `2 Jan 2024`, `02/02/2024`.
+    Neutral,
+    /// It is a date in this order only.
+    Evident(DateOrder),
+    /// It is another date in each order.
+    Ambiguous,
+}
+
+/// The spelling of `text`, and its time in one of the orders that it allows.
+pub(super) fn spelling(text: &str) -> Option<(Spelling, Timestamp)> {
+    let (day, time_of_day) = split_time(text);
+    let (spelling, day) = match iso_date(day) {
+        Some(day) => (Spelling::Neutral, day),
+        None => match (date(day, DateOrder::DayFirst), date(day, DateOrder::MonthFirst)) {
+            (Some(one), Some(other)) if one == other => (Spelling::Neutral, one),
+            (Some(day), Some(_)) => (Spelling::Ambiguous, day),
+            (Some(day), None) => (Spelling::Evident(DateOrder::DayFirst), day),
+            (None, day) => (Spelling::Evident(DateOrder::MonthFirst), day?),
+        },
+    };
+    let (time, offset) = time(time_of_day)?;
+    Some((spelling, Timestamp::from_civil(day.to_datetime(time), offset).ok()?))
 }
 
 /// Reads a date, with or without a time. A time without an offset is in UTC.
-pub(super) fn read(text: &str, order: Option<DateOrder>) -> Result<Timestamp> {
+pub(in crate::transfer) fn read(text: &str, order: Option<DateOrder>) -> Result<Timestamp> {
     if text.starts_with('-') {
         return Timestamp::parse(text);
     }
-    let (day, time_of_day) = split_time(text);
-    let day = match order {
-        Some(order) => date(day, order),
-        None => match (date(day, DateOrder::DayFirst), date(day, DateOrder::MonthFirst)) {
-            (Some(one), Some(other)) if one != other => {
-                return Err(Error::invalid(format!("{text:?} could mean {one} or {other}"))
-                    .with_hint("name the order with -dates dmy or -dates mdy"));
-            }
-            (one, other) => one.or(other),
-        },
+    let (spelling, day_first) = spelling(text).ok_or_else(|| refusal(text))?;
+    let month_first = || {
+        let (day, time_of_day) = split_time(text);
+        date(day, DateOrder::MonthFirst).zip(time(time_of_day)).ok_or_else(|| refusal(text))
     };
-    match day.zip(time(time_of_day)) {
-        Some((day, (time, offset))) => Timestamp::from_civil(day.to_datetime(time), offset),
-        None => Err(refusal(text, order)),
+    match (spelling, order) {
+        (Spelling::Ambiguous, None) => {
+            let (other, _) = month_first()?;
+            let one = date(split_time(text).0, DateOrder::DayFirst).unwrap_or(other);
+            Err(Error::invalid(format!("{text:?} could mean {one} or {other}"))
+                .with_hint("name the order with -dates dmy or -dates mdy"))
+        }
+        (Spelling::Ambiguous, Some(DateOrder::MonthFirst)) => {
+            let (day, (time, offset)) = month_first()?;
+            Timestamp::from_civil(day.to_datetime(time), offset)
+        }
+        (Spelling::Evident(own), Some(order)) if own != order => {
+            let first = if order == DateOrder::DayFirst { "day" } else { "month" };
+            Err(refusal(text).with_hint(format!("the dates of this file have the {first} first")))
+        }
+        _ => Ok(day_first),
     }
 }
 
-fn refusal(text: &str, order: Option<DateOrder>) -> Error {
-    let hint = match order {
-        _ if text.parse::<f64>().is_ok() => "format the column as a date, and save it again",
-        Some(DateOrder::DayFirst) if evident_order(text) == Some(DateOrder::MonthFirst) => {
-            "the dates of this file have the day first"
+fn refusal(text: &str) -> Error {
+    let before_word =
+        text.trim_end_matches(|it: char| it.is_ascii_alphabetic() || "/_".contains(it));
+    let hint = match text.parse::<f64>() {
+        Ok(number) if number.abs() >= 1e8 => {
+            "it may count from 1970 (epoch time): load it into a LONG, and CAST milliseconds"
         }
-        Some(DateOrder::MonthFirst) if evident_order(text) == Some(DateOrder::DayFirst) => {
-            "the dates of this file have the month first"
+        Ok(_) => "format the column as a date, and save it again",
+        _ if text.contains(':') && spelling(before_word.trim_end()).is_some() => {
+            "the name of a time zone can mean several: write its offset, such as -08:00"
         }
         _ => "write it as 2025-01-31 or 2025-01-31 09:30:00, with four digits for the year",
     };
     Error::invalid(format!("{:?} is not a date", excerpt(text))).with_hint(hint)
+}
+
+/// The commonest spelling, which is worth a short way.
+#[inline]
+fn iso_date(text: &str) -> Option<Date> {
+    let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes() else { return None };
+    Date::new(digits(&text[..4])?, digits(&text[5..7])?, digits(&text[8..])?).ok()
 }
 
 /// Parts the date from the time, which starts with the digits before the first colon.
@@ -85,7 +121,8 @@ fn split_time(text: &str) -> (&str, &str) {
 
 fn date(text: &str, order: DateOrder) -> Option<Date> {
     let marks = ['-', '/', '.', ',', ' ', '年', '月', '日'];
-    let mut parts = text.split(marks).filter(|part| !part.is_empty());
+    let mut parts = text.split(marks).filter(|part| !part.is_empty()).peekable();
+    parts.next_if(|first| WEEKDAYS.iter().any(|day| abbreviates(first, day)));
     let (year, month, day) = match [parts.next()?, parts.next()?, parts.next()?] {
         [year, month, day] if year.len() == 4 && digits::<i16>(year).is_some() => {
             (year, month, day)
@@ -102,9 +139,11 @@ fn date(text: &str, order: DateOrder) -> Option<Date> {
 }
 
 fn month_by_name(name: &str) -> Option<i8> {
-    let starts =
-        |month: &str| month.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
-    (1..).zip(MONTHS).find(|(_, month)| name.len() >= 3 && starts(month)).map(|(number, _)| number)
+    (1..).zip(MONTHS).find(|(_, month)| abbreviates(name, month)).map(|(number, _)| number)
+}
+
+fn abbreviates(short: &str, name: &str) -> bool {
+    short.len() >= 3 && name.get(..short.len()).is_some_and(|it| it.eq_ignore_ascii_case(short))
 }
 
 /// The time of day, and its offset from UTC in seconds.
@@ -133,7 +172,11 @@ fn offset(zone: &str) -> Option<i32> {
         return Some(0);
     }
     let (hours, minutes) = zone.strip_prefix(['+', '-'])?.split_at_checked(2)?;
-    let minutes = if minutes.is_empty() { "00" } else { minutes.trim_start_matches(':') };
+    let minutes = match minutes.strip_prefix(':').unwrap_or(minutes) {
+        "" if minutes.is_empty() => "00",
+        minutes if minutes.len() == 2 => minutes,
+        _ => return None,
+    };
     let (hours, minutes) = (digits::<i32>(hours)?, digits::<i32>(minutes)?);
     let sign = if zone.starts_with('-') { -1 } else { 1 };
     (hours <= 18 && minutes < 60).then(|| sign * (hours * 3600 + minutes * 60))
@@ -157,6 +200,7 @@ mod tests {
             ("31.01.2024", "2024-01-31T00:00:00.0Z"),
             ("1/31/2024 12:30 AM", "2024-01-31T00:30:00.0Z"),
             ("02/02/2024 1:05:09 pm", "2024-02-02T13:05:09.0Z"),
+            ("Tue, 02 Jan 2024 03:04:05 GMT", "2024-01-02T03:04:05.0Z"),
             ("2-Jan-2024", "2024-01-02T00:00:00.0Z"),
             ("Sept 3, 2024 10:00 UTC", "2024-09-03T10:00:00.0Z"),
         ] {
@@ -166,7 +210,8 @@ mod tests {
 
     #[test]
     fn other_spellings_are_refused() {
-        let texts = "01/02/2024|24-01-02|45293|2024-02-30|2024-01-02 3:04 EST|2024-01-02 13:00 PM";
+        let texts = "01/02/2024|24-01-02|45293|2024-02-30|2024-01-02 3:04 EST|2024-01-02 13:00 PM|\
+                     2024-01-02 3:04+053|2024-01-02 3:04+05:::30";
         for text in texts.split('|') {
             assert!(read(text, None).is_err(), "{text}");
         }

@@ -1,78 +1,104 @@
-//! Matches the cells of a header row to the columns of a table.
+//! Matches the columns of a CSV file to those of a table.
 
-use super::OTHER_FIELDS;
-use super::cell::Dialect;
-use super::scan::Cell;
+use super::Profiles;
+use super::layout::Layout;
 use crate::error::{Error, Result};
 use crate::schema::Table;
-use crate::value::text::excerpt;
+use crate::transfer::OTHER_FIELDS;
+use crate::transfer::names::{ColumnNames, unknown_columns};
+use crate::value::Type;
+
+/// In `-columns`, the name of a column to leave out.
+pub(super) const SKIPPED: &str = "-";
 
 /// Where the cells of one column of the file go.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Target {
     /// To the column of the table at this position.
     Column(usize),
-    /// To this field of a JSON collection's document, as text.
-    Field(String),
+    /// To this field of a JSON collection's document, as values of this type.
+    Field(String, Type),
     /// To a JSON collection's document, whose fields they hold as an object.
     OtherFields,
-    /// Nowhere: the table lacks the column, and the user has said to skip it.
+    /// Nowhere: the table lacks the column.
+    Unknown,
+    /// Nowhere: `-columns` leaves the column out.
     Skipped,
     /// Nowhere: the column has no heading, so it should have no values.
     Unnamed,
 }
 
-/// The column that `heading` names. Case is ignored, and then so are spaces and punctuation, so
-/// that `First name` is `firstName` or `first_name`, unless the table has both.
-pub(super) fn column_named(heading: &str, table: &Table) -> Option<usize> {
-    fn letters(name: &str) -> impl Iterator<Item = u8> {
-        name.bytes().filter(|it| !b" _-".contains(it)).map(|it| it.to_ascii_lowercase())
+impl Target {
+    /// The type that the cells are read as.
+    pub fn ty<'t>(&'t self, table: &'t Table) -> Option<&'t Type> {
+        match self {
+            Target::Column(position) => Some(&table.columns[*position].field.ty),
+            Target::Field(_, ty) => Some(ty),
+            _ => None,
+        }
     }
-    table.column_position(heading.trim()).or_else(|| {
-        let mut alike = (0..)
-            .zip(&table.columns)
-            .filter(|(_, column)| letters(&column.field.name).eq(letters(heading.trim())));
-        let (position, _) = alike.next()?;
-        alike.next().is_none().then_some(position)
-    })
 }
 
-/// The targets of a file without a header.
-pub(super) fn in_table_order(table: &Table) -> Vec<Target> {
-    (0..table.columns.len()).map(Target::Column).collect()
-}
-
-/// The targets that the `header` row names.
+/// The target of each column of the file. A JSON collection needs `profiles`.
 pub(super) fn targets(
-    header: &[Cell<'_>],
-    dialect: &Dialect,
+    layout: &Layout,
     table: &Table,
+    is_new: bool,
+    profiles: Option<&Profiles>,
     skip_unknown: bool,
 ) -> Result<Vec<Target>> {
-    let mut targets = Vec::new();
-    let mut taken = vec![false; table.columns.len()];
-    for cell in header {
-        let heading = dialect.text(*cell).trim();
-        let target = match column_named(heading, table) {
+    let columns = columns(layout, table, is_new).map_err(|error| error.at(layout.header_span))?;
+    let target = |(at, column): (usize, Option<usize>)| {
+        let (heading, field) = (layout.headings[at].as_str(), &layout.fields[at]);
+        match (column, profiles.filter(|_| table.json_collection).and_then(|it| it.ty(field))) {
+            _ if layout.skips(at) => Target::Skipped,
+            (Some(position), _) => Target::Column(position),
+            _ if table.json_collection && heading == OTHER_FIELDS => Target::OtherFields,
+            (_, Some(ty)) if is_new || !heading.is_empty() => Target::Field(field.clone(), ty),
             _ if heading.is_empty() => Target::Unnamed,
-            Some(position) if std::mem::replace(&mut taken[position], true) => {
-                let name = &table.columns[position].field.name;
-                let message = format!("the header names column {name} twice");
-                return Err(Error::invalid(message).at(cell.span()));
-            }
-            Some(position) => Target::Column(position),
-            None if table.json_collection && heading == OTHER_FIELDS => Target::OtherFields,
-            None if table.json_collection => Target::Field(heading.to_owned()),
-            None if skip_unknown => Target::Skipped,
-            None => return Err(unknown(heading, table).at(cell.span())),
-        };
-        targets.push(target);
-    }
-    Ok(targets)
+            _ => Target::Unknown,
+        }
+    };
+    let targets: Vec<_> = columns.into_iter().enumerate().map(target).collect();
+    let unknown = layout.headings.iter().zip(&targets).filter(|(_, it)| **it == Target::Unknown);
+    let unknown: Vec<_> = unknown.map(|(heading, _)| heading.as_str()).collect();
+    let hint = match targets.iter().any(|target| matches!(target, Target::Column(_))) {
+        _ if unknown.is_empty() => return Ok(targets),
+        true if skip_unknown => return Ok(targets),
+        true => "-skip-unknown leaves such columns out; -columns a,b,... names them by position",
+        false => {
+            "-columns a,b,... names the columns by position; -no-header reads this row as data"
+        }
+    };
+    Err(unknown_columns(&unknown, table, hint).at(layout.header_span))
 }
 
-fn unknown(heading: &str, table: &Table) -> Error {
-    Error::invalid(format!("table {} has no column {:?}", table.name, excerpt(heading)))
-        .with_hint("-skip-unknown leaves such columns out; -no-header reads this row as data")
-        .suggesting(heading, table.columns.iter().map(|column| &column.field.name))
+/// The column of the table that each heading names. Of several for one, the closest match has it.
+fn columns(layout: &Layout, table: &Table, is_new: bool) -> Result<Vec<Option<usize>>> {
+    let names = ColumnNames::of(table);
+    if is_new {
+        return Ok(layout.fields.iter().map(|field| names.exactly(field)).collect());
+    }
+    let find = |(heading, field): (&String, &String)| {
+        let by_field = names.exactly(field).map(|position| (position, 0));
+        by_field.or_else(|| names.find_heading(heading))
+    };
+    let matches: Vec<_> = layout.headings.iter().zip(&layout.fields).map(find).collect();
+    let mut closest = vec![u8::MAX; table.columns.len()];
+    for &(position, distance) in matches.iter().flatten() {
+        closest[position] = closest[position].min(distance);
+    }
+    let mut is_taken = vec![false; table.columns.len()];
+    let column = |found: Option<(usize, u8)>| match found {
+        Some((position, distance)) if distance == closest[position] => {
+            if std::mem::replace(&mut is_taken[position], true) {
+                let (source, name) =
+                    (&layout.source_of_columns, &table.columns[position].field.name);
+                return Err(Error::invalid(format!("{source} names column {name} twice")));
+            }
+            Ok(Some(position))
+        }
+        _ => Ok(None),
+    };
+    matches.into_iter().map(column).collect()
 }

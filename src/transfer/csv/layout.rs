@@ -1,78 +1,158 @@
-//! Works out from the top of a CSV file how it is laid out: its separator, its header and the
-//! title above that, its decimal mark and the order of its dates.
+//! Works out from the top of a CSV file how it is laid out: its separator, its quotes, its header
+//! and the title above that.
 //!
-//! The table is the evidence. A header is a row that names columns, and data is a row whose cells
-//! fit the columns' types. Where that leaves two readings, the user is asked to choose.
+//! The table is the best evidence, and [`Expected`] weighs it. Where there is none, or it does not
+//! explain the file, [`guess`] goes by the file alone.
 
-use super::cell::{Dialect, is_plain_text};
-use super::header::{self, Target};
-use super::scan::{Cell, Scanner};
-use super::{CsvOptions, DateOrder, DecimalMark, date, number};
-use crate::error::{Error, Result};
+use foldhash::{HashMap, HashSet};
+
+use super::cell::Dialect;
+use super::expected::Expected;
+use super::header::SKIPPED;
+use super::sample::{self, Record, Sample};
+use super::scan::{Cell, Quoting, Syntax};
+use super::{CsvOptions, guard, guess};
+use crate::error::{Error, Result, Span};
 use crate::schema::Table;
+use crate::transfer::Import;
+use crate::transfer::input::Input;
+use crate::transfer::source::SourceFile;
+use crate::value::Arena;
 use crate::value::text::excerpt;
-use crate::value::{Arena, Type};
 
-const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
+const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
-/// How many records are looked at for the spelling of numbers and dates.
-const SAMPLE_RECORDS: usize = 1000;
-
-/// How many of those are looked at for the header and the separator.
-const TOP_RECORDS: usize = 30;
-
+#[derive(Clone)]
 pub(super) struct Layout {
     pub dialect: Dialect,
-    pub targets: Vec<Target>,
-    pub has_header: bool,
+    /// The cells of the header as they are written.
+    pub header: Option<Vec<String>>,
+    pub header_span: Span,
+    /// What the header, `-columns` or the table calls each column. It is empty if nothing does.
+    pub headings: Vec<String>,
+    /// A name for each column that no other has.
+    pub fields: Vec<String>,
+    /// Whether the headings come from `-columns`.
+    is_named_by_user: bool,
+    /// A record may leave out the cells after these.
+    pub needed_cells: usize,
+    /// What messages say the columns come from.
+    pub source_of_columns: String,
+    /// Whether to look for the next row after a malformed one.
+    pub recovers: bool,
     /// Where the rows start.
     pub data_start: usize,
     pub notes: Vec<String>,
 }
 
-/// The layout of the file that starts with `text`, or, if `is_last`, consists of it.
-pub(super) fn find(
-    text: &str,
-    is_last: bool,
-    table: &Table,
-    options: CsvOptions,
-    skip_unknown: bool,
+impl Layout {
+    /// Opens `file` and finds its layout. The input is still at the start of the file.
+    pub fn open<'f>(
+        file: &'f SourceFile,
+        import: &Import,
+        table: Option<&Table>,
+    ) -> Result<(Input<'f>, Layout)> {
+        let mut input = Input::open(file, import)?;
+        while input.has_more() && !has_three_lines(input.text()) {
+            input.read_more()?;
+        }
+        input.check()?;
+        let mut options = import.csv.clone();
+        if file.is_sheet {
+            (options.separator, options.quotes, options.raw) = (Some(b','), Some(true), true);
+        }
+        let found = find(&input, table, &options, import.tolerates_bad_rows);
+        let layout = found.map_err(|error| input.locate(error))?;
+        Ok((input, layout))
+    }
+
+    /// Whether the user has said to leave out the column at `position`.
+    pub fn skips(&self, position: usize) -> bool {
+        self.is_named_by_user && self.headings[position] == SKIPPED
+    }
+}
+
+fn has_three_lines(text: &str) -> bool {
+    text.split(['\n', '\r']).filter(|line| !line.is_empty()).nth(2).is_some()
+}
+
+/// The layout that the text at hand shows.
+fn find(
+    input: &Input<'_>,
+    table: Option<&Table>,
+    options: &CsvOptions,
+    recovers: bool,
 ) -> Result<Layout> {
-    let arena = Arena::new();
+    let (text, is_last, arena) = (input.text(), input.is_complete(), Arena::new());
     let (declared, start) = declared_separator(text);
-    let sample = |separator| {
-        let mut scanner = Scanner::new(text, is_last, separator, &arena);
-        scanner.position = start;
-        Sample::take(scanner, Dialect { separator, options }, table, &arena)
-    };
-    let sample = match options.separator.or(declared) {
+    let separators = match options.separator.or(declared) {
         Some(separator) if separator.is_ascii() && !b"\" \r\n".contains(&separator) => {
-            sample(separator)
+            vec![separator]
         }
         Some(_) => return Err(Error::invalid("the separator must be a tab or an ASCII symbol")),
-        None => best_of(SEPARATORS.map(sample))?,
+        None => SEPARATORS.to_vec(),
     };
+    let take = |separator| take_sample(text, is_last, start, separator, options, &arena);
+    let samples: Vec<_> = separators.into_iter().map(take).collect();
+    let expected = table.map(|table| Expected::new(table, options, &arena));
+    let (sample, header) = choose(&samples, expected.as_ref(), options)?;
     let mut layout = Layout {
-        dialect: sample.dialect,
-        targets: header::in_table_order(table),
-        has_header: false,
+        dialect: sample.dialect.clone(),
+        header: None,
+        header_span: Span::default(),
+        headings: Vec::new(),
+        fields: Vec::new(),
+        is_named_by_user: options.columns.is_some(),
+        needed_cells: 0,
+        source_of_columns: "the header".to_owned(),
+        recovers,
         data_start: start,
         notes: Vec::new(),
     };
-    let mut data = &sample.records[..];
-    if let Some(position) = sample.header()? {
-        let record = &sample.records[position];
-        layout.targets = header::targets(&record.cells, &sample.dialect, table, skip_unknown)?;
-        layout.has_header = true;
-        layout.data_start = record.end;
-        layout.notes.extend(title_note(&sample.records[..position]));
-        data = &sample.records[position + 1..];
-    } else if options.header.is_none() && data.first().is_some_and(|it| !sample.is_typed(it)) {
-        let note = "The first row names no column, so it was loaded as data.";
-        layout.notes.push(note.to_owned());
+    layout.dialect.is_guarded = !options.raw && is_our_export(sample, header);
+    match header {
+        Some(position) => layout.take_header(&sample.records[..=position], options),
+        None => layout.take_no_header(sample, table, expected.as_ref(), options),
     }
-    layout.learn_spellings(data, table, &arena);
+    let rows = &sample.records[header.map_or(0, |position| position + 1)..];
+    if let (None, Some(position)) = (table, header)
+        && has_row_names(&sample.records[position], rows)
+    {
+        layout.headings.insert(0, String::new());
+    }
+    if let Some(columns) = &options.columns {
+        (layout.headings, layout.source_of_columns) = (columns.clone(), "-columns".to_owned());
+    }
+    layout.fields = distinct(&layout.headings);
+    let last_named = layout.headings.iter().rposition(|heading| !heading.is_empty());
+    layout.needed_cells = last_named.map_or(layout.headings.len(), |last| last + 1);
+    if let (Some(_), false, Some(width)) =
+        (header, recovers, ragged_width(rows, layout.needed_cells))
+    {
+        layout.needed_cells = width;
+        layout
+            .notes
+            .push("Many rows end early. Their missing cells were read as empty.".to_owned());
+    }
     Ok(layout)
+}
+
+/// Whether the rows start with their names, which R's `write.table` gives no heading.
+fn has_row_names(header: &Record<'_>, rows: &[Record<'_>]) -> bool {
+    let is_named =
+        |row: &Record<'_>| row.cells.len() == header.cells.len() + 1 && row.cells[0].is_quoted;
+    let is_filled = |row: &Record<'_>| row.used_width() == row.cells.len();
+    header.cells.iter().all(|cell| cell.is_quoted)
+        && rows.iter().all(is_named)
+        && rows.iter().any(is_filled)
+}
+
+/// The fewest cells in `rows`, if so many are short of `width` that their writer must leave out the
+/// empty cells at the end. A few short rows are mistakes.
+fn ragged_width(rows: &[Record<'_>], width: usize) -> Option<usize> {
+    let short = || rows.iter().map(|row| row.cells.len()).filter(|cells| *cells < width);
+    let is_habit = short().count() >= (rows.len() / 4).max(3);
+    short().min().filter(|fewest| is_habit && *fewest > 1)
 }
 
 /// The separator that a first line such as `sep=;` names for Excel, and the size of that text.
@@ -83,200 +163,120 @@ fn declared_separator(text: &str) -> (Option<u8>, usize) {
     }
 }
 
-/// The sample whose separator makes the most sense of the file; of equals, the first.
-fn best_of(samples: [Sample<'_>; 3]) -> Result<Sample<'_>> {
-    let [mut best, others @ ..] = samples;
-    for other in others {
-        let (score, best_score) = (other.score(), best.score());
-        if score > best_score {
-            best = other;
-        } else if score == best_score && score.fitting_rows > 0 {
-            let [one, other] = [&best, &other].map(|it| char::from(it.dialect.separator));
-            let message = format!("either {one:?} or {other:?} could be what parts the cells");
-            return Err(Error::invalid(message).with_hint("name it, as in -separator ';'"));
-        }
+/// Many programs that write tabs or pipes never quote, so there the sample must show what quotes are.
+fn take_sample<'a>(
+    text: &'a str,
+    is_last: bool,
+    start: usize,
+    separator: u8,
+    options: &CsvOptions,
+    arena: &'a Arena,
+) -> Sample<'a> {
+    let take = |quoting| {
+        let dialect = Dialect::new(Syntax { separator, quoting }, options);
+        Sample { records: sample::take(text, is_last, start, &dialect, arena), dialect }
+    };
+    let sample = match options.quotes {
+        Some(false) => return take(Quoting::None),
+        None if matches!(separator, b'\t' | b'|') => take(Quoting::Doubtful),
+        _ => return take(Quoting::Strict),
+    };
+    let is_all_quoted = |first: &Record<'_>| first.cells.iter().all(|cell| cell.is_quoted);
+    let is_text = |cell: &Cell<'_>| !cell.is_quoted && cell.text.starts_with('"');
+    if sample.records.first().is_some_and(is_all_quoted) {
+        take(Quoting::Strict)
+    } else if sample.records.iter().flat_map(|record| &record.cells).any(is_text) {
+        take(Quoting::None)
+    } else {
+        sample
     }
-    Ok(best)
 }
 
-fn title_note(title: &[Record<'_>]) -> Option<String> {
-    let first = excerpt(title.first()?.filled().next()?.text);
-    Some(match title.len() {
-        1 => format!("Skipped the row above the header, {first:?}."),
-        rows => format!("Skipped {rows} rows above the header, from {first:?} on."),
+/// The sample that makes the most sense of the file, and the position of its header.
+fn choose<'s, 'a>(
+    samples: &'s [Sample<'a>],
+    expected: Option<&Expected<'a>>,
+    options: &CsvOptions,
+) -> Result<(&'s Sample<'a>, Option<usize>)> {
+    let Some(guessed) = guess::best_of(samples) else { return Err(Error::invalid("no separator")) };
+    let guessed_header = || guess::header(&guessed.records, options.header);
+    let Some(expected) = expected else { return Ok((guessed, guessed_header())) };
+    let sample = expected.best_of(samples)?.unwrap_or(guessed);
+    Ok(match expected.header(sample)? {
+        Some(position) => (sample, Some(position)),
+        None if options.header != Some(true) && expected.explains(sample) => (sample, None),
+        None => guessed_header().map_or((sample, None), |position| (guessed, Some(position))),
     })
 }
 
-struct Record<'a> {
-    cells: Vec<Cell<'a>>,
-    end: usize,
-}
-
-impl<'a> Record<'a> {
-    fn filled(&self) -> impl Iterator<Item = &Cell<'a>> {
-        self.cells.iter().filter(|cell| !cell.is_blank())
-    }
-}
-
-/// The first records that are not empty, as one separator cuts them.
-struct Sample<'a> {
-    records: Vec<Record<'a>>,
-    dialect: Dialect,
-    table: &'a Table,
-    arena: &'a Arena,
-}
-
-/// How well a separator suits a file. Earlier fields count for more.
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-struct Score {
-    named_columns: usize,
-    fitting_rows: usize,
-    parted_rows: usize,
-}
-
-impl<'a> Sample<'a> {
-    fn take(
-        mut scanner: Scanner<'a>,
-        dialect: Dialect,
-        table: &'a Table,
-        arena: &'a Arena,
-    ) -> Self {
-        let (mut records, mut cells) = (Vec::new(), Vec::new());
-        // A malformed record ends the sample. It is reported when the rows are read.
-        while records.len() < SAMPLE_RECORDS && scanner.next_record(&mut cells).unwrap_or(false) {
-            if cells.iter().any(|cell| !cell.is_blank()) {
-                records.push(Record { cells: cells.clone(), end: scanner.position });
-            }
-        }
-        Sample { records, dialect, table, arena }
-    }
-
-    fn top(&self) -> impl Iterator<Item = &Record<'a>> + Clone {
-        self.records.iter().take(TOP_RECORDS)
-    }
-
-    fn score(&self) -> Score {
-        let parted = self.top().filter(|record| record.cells.len() > 1);
-        let Ok(Some(header)) = self.header() else {
-            if self.table.columns.len() == 1 {
-                return Score::default();
-            }
-            let fitting_rows = parted.clone().filter(|record| self.fits(record)).count();
-            return Score { named_columns: 0, fitting_rows, parted_rows: parted.count() };
-        };
-        Score { named_columns: self.names(&self.records[header]), ..Score::default() }
-    }
-
-    /// How many cells of `record` name a column.
-    fn names(&self, record: &Record<'_>) -> usize {
-        record.filled().filter_map(|cell| header::column_named(cell.text, self.table)).count()
-    }
-
-    fn is_all_names(&self, record: &Record<'_>) -> bool {
-        self.names(record) == record.filled().count()
-    }
-
-    /// Whether `record` could be a row of a file without a header.
-    fn fits(&self, record: &Record<'a>) -> bool {
-        let columns = &self.table.columns;
-        record.cells.len() >= columns.len()
-            && record.cells.iter().skip(columns.len()).all(|cell| cell.is_blank())
-            && record.cells.iter().zip(columns).all(|(cell, column)| {
-                let fits = |decimal, dates| {
-                    let options = CsvOptions { decimal, dates, ..self.dialect.options };
-                    let dialect = Dialect { options, ..self.dialect };
-                    dialect.value(*cell, &column.field.ty, self.arena).is_ok()
-                };
-                fits(None, None) || fits(Some(DecimalMark::Point), Some(DateOrder::DayFirst))
-            })
-    }
-
-    /// Whether `record` fills a column that not just any word would fit.
-    fn is_typed(&self, record: &Record<'_>) -> bool {
-        record.cells.iter().zip(&self.table.columns).any(|(cell, column)| match column.field.ty {
-            Type::String | Type::Enum(_) | Type::Binary | Type::FixedBinary(_) => false,
-            Type::Json if is_plain_text(cell.text) => false,
-            _ => !cell.is_blank(),
-        })
-    }
-
-    /// The position of the header: the row that names the most columns before the data starts.
-    fn header(&self) -> Result<Option<usize>> {
-        let is_promised = match self.dialect.options.header {
-            Some(false) => return Ok(None),
-            promise => promise.is_some(),
-        };
-        let (mut best, mut most_names) = (None, 0);
-        for (position, record) in self.top().enumerate() {
-            let names = self.names(record);
-            if !is_promised && self.is_data(record, names) {
-                if best.is_none() {
-                    self.refuse_header_below(position)?;
-                }
-                break;
-            }
-            if names > most_names {
-                (best, most_names) = (Some(position), names);
-            }
-            if names > 1 && self.is_all_names(record) {
-                break;
-            }
-        }
-        Ok(best.or((is_promised && !self.records.is_empty()).then_some(0)))
-    }
-
-    fn is_data(&self, record: &Record<'a>, names: usize) -> bool {
-        let could_be_title = record.filled().count() == 1 && self.table.columns.len() > 1;
-        self.fits(record) && (self.is_typed(record) || names == 0 && !could_be_title)
-    }
-
-    /// Refuses a file in which a header seems to follow the row of data at `position`.
-    fn refuse_header_below(&self, position: usize) -> Result<()> {
-        let mut below = self.top().skip(position + 1);
-        let is_header = |it: &&Record<'_>| {
-            self.is_all_names(it) && self.names(it) >= self.table.columns.len().min(2)
-        };
-        let Some(cell) = below.find(is_header).and_then(|it| it.cells.first()) else {
-            return Ok(());
-        };
-        Err(Error::invalid("this row looks like a header, but what is above it looks like data")
-            .with_hint("-header skips what is above it; -no-header reads every row as data")
-            .at(cell.span()))
-    }
+/// Whether the file is written as ours are, with all text in quotes and every formula guarded. Only
+/// then is an apostrophe before a formula ours to take off.
+fn is_our_export(sample: &Sample<'_>, header: Option<usize>) -> bool {
+    let cells = || sample.records.iter().flat_map(|record| &record.cells);
+    let needs_no_quotes = |cell: &Cell<'_>| !cell.text.contains([',', ';', '\t', '|', '"', '\n']);
+    let quotes_all_text = match header {
+        Some(position) => sample.records[position].cells.iter().all(|cell| cell.is_quoted),
+        None => cells().any(|cell| cell.is_quoted && needs_no_quotes(cell)),
+    };
+    let is_unguarded =
+        |it: &Cell<'_>| !it.text.starts_with(guard::MARK) && guard::is_needed(it.text);
+    quotes_all_text && !cells().any(|cell| cell.is_quoted && is_unguarded(cell))
 }
 
 impl Layout {
-    /// Settles the decimal mark and the order of dates where `data` shows only one of each.
-    fn learn_spellings(&mut self, data: &[Record<'_>], table: &Table, arena: &Arena) {
-        let targets = &self.targets;
-        let cells_of = |is_wanted: fn(&Type) -> bool| {
-            data.iter().flat_map(|record| record.cells.iter().zip(targets)).filter_map(
-                move |(cell, target)| match target {
-                    Target::Column(at) if is_wanted(&table.columns[*at].field.ty) => Some(cell),
-                    _ => None,
-                },
-            )
-        };
-        let options = &mut self.dialect.options;
-        let marks = cells_of(Type::is_numeric)
-            .filter_map(|cell| number::evident_mark(cell.text.trim(), arena));
-        options.decimal = options.decimal.or_else(|| unanimous(marks));
-        let orders = cells_of(|ty| matches!(ty, Type::Timestamp(_)))
-            .filter_map(|cell| date::evident_order(cell.text.trim()));
-        if let (None, Some(order)) = (options.dates, unanimous(orders)) {
-            let first = if order == DateOrder::DayFirst { "day" } else { "month" };
-            self.notes.push(format!("Dates were read with the {first} first, as some must be."));
-            options.dates = Some(order);
+    /// Takes the last of `records` as the header, and the others as its title.
+    fn take_header(&mut self, records: &[Record<'_>], options: &CsvOptions) {
+        let Some((header, title)) = records.split_last() else { return };
+        self.header = Some(header.cells.iter().map(|cell| cell.text.to_owned()).collect());
+        self.header_span = header.cells.first().map_or(Span::default(), |cell| cell.span());
+        self.headings =
+            header.cells.iter().map(|it| self.dialect.text(*it).trim().into()).collect();
+        self.data_start = header.end;
+        let start = |record: &Record<'_>| excerpt(record.filled().next().map_or("", |it| it.text));
+        self.notes.extend(title.first().map(start).map(|first| match title.len() {
+            1 => format!("Skipped the row above the header, {first:?}."),
+            rows => format!("Skipped {rows} rows above the header, from {first:?} on."),
+        }));
+        if options.columns.is_some() && options.header.is_none() {
+            self.notes.push(format!("Skipped the header, which starts with {:?}.", start(header)));
         }
-        let is_padded = |cell: &&Cell<'_>| !cell.is_quoted && cell.text.trim() != cell.text;
-        if let Some(cell) = cells_of(|ty| *ty == Type::String).find(is_padded) {
-            let text = excerpt(cell.text);
-            self.notes.push(format!("Spaces around text were kept, as in {text:?}."));
+    }
+
+    fn take_no_header<'a>(
+        &mut self,
+        sample: &Sample<'a>,
+        table: Option<&Table>,
+        expected: Option<&Expected<'a>>,
+        options: &CsvOptions,
+    ) {
+        (self.headings, self.source_of_columns) = match table {
+            Some(table) => (
+                table.columns.iter().map(|column| column.field.name.clone()).collect(),
+                format!("table {}", table.name),
+            ),
+            None => (vec![String::new(); guess::width(&sample.records).1], "the file".to_owned()),
+        };
+        let is_in_doubt = |first| expected.is_none_or(|expected| !expected.is_typed(first));
+        if options.header.is_none() && sample.records.first().is_some_and(is_in_doubt) {
+            self.notes.push("The first row names no column, so it was loaded as data.".to_owned());
         }
     }
 }
 
-fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {
-    let first = votes.next()?;
-    votes.all(|vote| vote == first).then_some(first)
+/// `headings` with a name for each that is empty, and a number after each that comes again.
+fn distinct<'h>(headings: &'h [String]) -> Vec<String> {
+    let (all, mut seen) = (HashSet::from_iter(headings), HashSet::default());
+    let mut counts = HashMap::<_, usize>::default();
+    let name = |(position, heading): (usize, &'h String)| {
+        let mut name = match counts.entry(heading).and_modify(|count| *count += 1).or_insert(1) {
+            _ if heading.is_empty() => format!("column{}", position + 1),
+            1 => return heading.clone(),
+            count => format!("{heading}_{count}"),
+        };
+        while all.contains(&name) || !seen.insert(name.clone()) {
+            name.push('_');
+        }
+        name
+    };
+    headings.iter().enumerate().map(name).collect()
 }

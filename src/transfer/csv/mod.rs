@@ -1,41 +1,59 @@
 //! Reads rows from CSV as spreadsheets save it.
 //!
-//! [`layout`] looks at the top of the file once; after that every record is read the same way.
+//! [`layout`] looks at the top of the file once, and [`profile`] at as many of its cells as it
+//! takes to know how they are spelt. After that every record is read the same way.
 
 mod cell;
 mod date;
+mod expected;
 mod guard;
+mod guess;
 mod header;
 mod layout;
 mod number;
+mod profile;
+mod records;
+mod sample;
 mod scan;
 mod write;
 
 pub(super) use cell::is_plain_text;
 pub use date::DateOrder;
+pub(super) use date::read as read_date;
 pub use number::DecimalMark;
+pub(super) use profile::Profiles;
 pub use write::{write_cell, write_json_cell};
 
+use std::sync::Arc;
+
 use super::input::Input;
+use super::names::listed;
+use super::pipeline::Pipeline;
 use super::reader::{Reader, Reading, Row};
-use crate::error::{Error, Result, Span};
+use super::source::SourceFile;
+use super::{Import, OTHER_FIELDS};
+use crate::error::{Error, Result};
 use crate::schema::{Column, Generated, Table};
 use crate::value::text::excerpt;
 use crate::value::{Arena, Encoder, Type, Value};
-use cell::Dialect;
+use cell::ColumnStyle;
 use header::Target;
-use scan::{Cell, Scanner};
-
-/// The heading of the column that holds the rest of a JSON collection's document, as an object.
-pub const OTHER_FIELDS: &str = "(other fields)";
+use layout::Layout;
+use scan::Cell;
 
 /// How to read a CSV file. What is `None` is taken from the file, if the file leaves no doubt.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct CsvOptions {
     /// Whether a row names the columns.
     pub header: Option<bool>,
+    /// The names of the file's columns, in place of its header. `-` skips one.
+    pub columns: Option<Vec<String>>,
     /// The ASCII character between cells.
     pub separator: Option<u8>,
+    /// Whether quotes enclose cells. If not, they are text.
+    pub quotes: Option<bool>,
+    /// A further text that stands for NULL.
+    pub null: Option<String>,
     /// The decimal mark.
     pub decimal: Option<DecimalMark>,
     /// The order of day and month where the year comes last.
@@ -47,138 +65,84 @@ pub struct CsvOptions {
 #[derive(Clone)]
 pub(super) struct CsvReader<'t> {
     table: &'t Table,
-    dialect: Dialect,
-    /// Where each cell of a record goes. A record has a cell for each of these.
-    targets: Vec<Target>,
-    has_header: bool,
+    layout: Arc<Layout>,
+    /// Where each cell of a record goes.
+    targets: Arc<[Target]>,
+    styles: Vec<ColumnStyle>,
     skip_unknown: bool,
+    has_repeated_header: bool,
 }
 
 impl<'t> CsvReader<'t> {
-    /// Reads `input` up to its first row of data. Also gives notes on what it made of the file.
-    pub fn start(
-        input: &mut Input<'_>,
+    /// Opens `file` at its first row of data. `is_new` says that `table` was made for it, and
+    /// `profiles` are those of all the files, if they were surveyed.
+    pub fn open<'f>(
+        file: &'f SourceFile,
+        import: &Import,
         table: &'t Table,
-        options: CsvOptions,
-        skip_unknown: bool,
-    ) -> Result<(Self, Vec<String>)> {
-        while input.has_more() && !input.text().contains(['\n', '\r']) {
-            input.read_more()?;
-        }
-        input.check()?;
-        let layout = layout::find(input.text(), input.is_complete(), table, options, skip_unknown)
+        is_new: bool,
+        profiles: Option<&Profiles>,
+        pipeline: &mut Pipeline<'_>,
+    ) -> Result<(Input<'f>, Self)> {
+        let (mut input, mut layout) = Layout::open(file, import, (!is_new).then_some(table))?;
+        let targets = header::targets(&layout, table, is_new, profiles, import.skip_unknown)
             .map_err(|error| input.locate(error))?;
         input.consume(layout.data_start);
-        let layout::Layout { dialect, targets, has_header, notes, .. } = layout;
-        Ok((CsvReader { table, dialect, targets, has_header, skip_unknown }, notes))
-    }
-
-    /// Reads the cells that belong to columns into `values`, and says whether the record is a row.
-    #[inline]
-    fn read_columns<'a>(
-        &'a self,
-        cells: &[Cell<'a>],
-        values: &mut [Value<'a>],
-        arena: &'a Arena,
-    ) -> Result<bool> {
-        if cells.iter().all(|cell| cell.text.is_empty() && !cell.is_quoted) {
-            return Ok(false);
-        }
-        if cells.len() != self.targets.len() && !self.check_width(cells)? {
-            return Ok(false);
-        }
-        for (&cell, target) in cells.iter().zip(&self.targets) {
-            match *target {
-                Target::Column(position) => {
-                    let column = &self.table.columns[position];
-                    values[position] = match self.dialect.value(cell, &column.field.ty, arena) {
-                        Ok(Value::Null) if !takes_null(column) => Value::Empty,
-                        Ok(value) => value,
-                        Err(error) => return Err(in_column(error, &column.field.name, cell)),
-                    };
+        let types: Vec<_> = targets.iter().map(|target| target.ty(table)).collect();
+        let (dates, styles) = match profiles {
+            Some(profiles) => profiles.spellings(&layout, &types),
+            None => {
+                let mut profiles = Profiles::of_start(&input, &layout, &types);
+                if profiles.leave_doubt(&layout) && !input.is_complete() {
+                    profiles.add_rest(&mut input, &layout, pipeline)?;
+                    (input, _) = Layout::open(file, import, Some(table))?;
+                    input.consume(layout.data_start);
                 }
-                Target::Unnamed if !cell.is_blank() && !self.skip_unknown => {
-                    return Err(self.surplus(cell));
-                }
-                _ => {}
+                profiles.spellings(&layout, &types)
             }
+        };
+        if let (None, Some(order)) = (layout.dialect.dates, dates) {
+            let first = if order == DateOrder::DayFirst { "day" } else { "month" };
+            layout.notes.push(format!("Dates were read with the {first} first, as some must be."));
+            layout.dialect.dates = Some(order);
         }
-        Ok(true)
+        layout.notes.extend(padding_note(&input, &layout, &types));
+        let reader = CsvReader {
+            table,
+            layout: Arc::new(layout),
+            targets: targets.into(),
+            styles,
+            skip_unknown: import.skip_unknown,
+            has_repeated_header: false,
+        };
+        Ok((input, reader))
     }
 
-    /// Refuses a record with cells too few or too many, unless it is a line of spaces.
-    #[cold]
-    fn check_width(&self, cells: &[Cell<'_>]) -> Result<bool> {
-        if cells.iter().all(|cell| cell.is_blank()) {
-            return Ok(false);
-        }
-        let wanted =
-            self.targets.iter().rposition(|it| *it != Target::Unnamed).map_or(0, |it| it + 1);
-        if cells.len() < wanted {
-            let (source, found) = (self.source_of_columns(), cells.len());
-            let unit = if found == 1 { "cell" } else { "cells" };
-            let message = format!("the row has {found} {unit}, but {source} has {wanted} columns");
-            let error = Error::invalid(message);
-            return Err(match self.has_header {
-                true => error,
-                false => error.with_hint("a header row can name the columns that the file has"),
-            });
-        }
-        match cells.iter().skip(self.targets.len()).find(|cell| !cell.is_blank()) {
-            Some(cell) => Err(self.surplus(*cell)),
-            None => Ok(true),
-        }
+    /// What the user should know about how the file was read.
+    pub fn notes(&self) -> Vec<String> {
+        let names = |is_wanted: &dyn Fn(usize) -> bool| {
+            let names = self.layout.fields.iter().enumerate().filter(|(at, _)| is_wanted(*at));
+            Some(listed(names.map(|(_, name)| name))).filter(|names| !names.is_empty())
+        };
+        let is_unknown = |at: usize| self.targets[at] == Target::Unknown;
+        let further = [
+            names(&is_unknown).map(|names| format!("Left out the columns {names}.")),
+            names(&|at| self.styles[at].has_null_markers)
+                .map(|names| format!("NA and the like were read as NULL in {names}.")),
+            self.has_repeated_header.then(|| "Skipped rows that repeat the header.".to_owned()),
+        ];
+        self.layout.notes.iter().cloned().chain(further.into_iter().flatten()).collect()
     }
+}
 
-    fn surplus(&self, cell: Cell<'_>) -> Error {
-        let (source, text) = (self.source_of_columns(), excerpt(cell.text));
-        let separator = char::from(self.dialect.separator);
-        Error::invalid(format!("{source} has no column for the cell {text:?}"))
-            .with_hint(format!("a cell with {separator:?} in it needs quotes around it"))
-            .at(cell.span())
-    }
-
-    fn source_of_columns(&self) -> String {
-        if self.has_header { "the header".to_owned() } else { format!("table {}", self.table.name) }
-    }
-
-    /// Joins the key of a JSON collection's row with the fields that the other cells hold.
-    fn write_document<'a>(
-        &'a self,
-        cells: &[Cell<'a>],
-        key: &[Value<'a>],
-        arena: &'a Arena,
-        out: &mut Encoder,
-    ) -> Result<()> {
-        let mut fields = bumpalo::collections::Vec::new_in(arena);
-        for (&cell, target) in cells.iter().zip(&self.targets) {
-            match target {
-                Target::Field(name) => {
-                    fields.push((name.as_str(), self.dialect.value(cell, &Type::String, arena)?));
-                }
-                Target::OtherFields => {
-                    let refuse = |error| in_column(error, OTHER_FIELDS, cell);
-                    match self.dialect.value(cell, &Type::Json, arena).map_err(refuse)? {
-                        Value::Map(others) => fields.extend(others.iter()),
-                        Value::Null => {}
-                        _ => return Err(refuse(Error::invalid("it must hold a JSON object"))),
-                    }
-                }
-                _ => {}
-            }
-        }
-        let names = self.table.columns.iter().map(|column| column.field.name.as_str());
-        fields.extend(names.zip(key.iter().copied()));
-        fields.retain(|(_, value)| !matches!(value, Value::Null | Value::Empty));
-        fields.sort_unstable_by_key(|(name, _)| *name);
-        if let Some([(name, _), _]) = fields.array_windows().find(|[a, b]| a.0 == b.0) {
-            return Err(Error::invalid(format!("the field {:?} is given twice", excerpt(name))));
-        }
-        out.clear();
-        let map = out.begin_map();
-        out.fill(map, fields);
-        Ok(())
-    }
+/// The note for text with spaces around it at the start of `input`.
+fn padding_note(input: &Input<'_>, layout: &Layout, types: &[Option<&Type>]) -> Option<String> {
+    let arena = Arena::new();
+    let records = sample::take(input.text(), input.is_complete(), 0, &layout.dialect, &arena);
+    let mut cells = records.iter().flat_map(|record| record.cells.iter().zip(types));
+    let is_padded = |cell: &Cell<'_>| !cell.is_quoted && cell.text.trim() != cell.text;
+    let (cell, _) = cells.find(|(cell, ty)| **ty == Some(&Type::String) && is_padded(cell))?;
+    Some(format!("Spaces around text were kept, as in {:?}.", excerpt(cell.text)))
 }
 
 impl Reader for CsvReader<'_> {
@@ -188,43 +152,75 @@ impl Reader for CsvReader<'_> {
         is_last: bool,
         mut accept: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<Reading> {
-        let arena = Arena::new();
-        let mut scanner = Scanner::new(text, is_last, self.dialect.separator, &arena);
-        let mut cells = Vec::new();
-        let mut values = vec![Value::Empty; self.table.columns.len()];
-        let mut document = Encoder::default();
-        while scanner.next_record(&mut cells)? {
-            let start = cells.first().map_or(Span::default(), |cell| cell.span());
-            let here = |error: Error| error.at(start);
-            if !self.read_columns(&cells, &mut values, &arena).map_err(here)? {
-                continue;
+        let CsvReader { table, layout, targets, styles, skip_unknown, has_repeated_header } = self;
+        let (arena, dialect) = (&Arena::new(), &layout.dialect);
+        let mut values = vec![Value::Empty; table.columns.len()];
+        let (mut fields, mut document) = (Vec::new(), Encoder::default());
+        layout.read_records(text, is_last, arena, has_repeated_header, |cells| {
+            fields.clear();
+            for ((&cell, target), style) in cells.iter().zip(targets.iter()).zip(styles.iter_mut())
+            {
+                match target {
+                    Target::Column(position) => {
+                        let column = &table.columns[*position];
+                        values[*position] =
+                            match dialect.value(cell, &column.field.ty, style, arena) {
+                                Ok(Value::Null) if !takes_null(column) => Value::Empty,
+                                Ok(value) => value,
+                                Err(error) => {
+                                    return Err(in_column(error, &column.field.name, cell));
+                                }
+                            };
+                    }
+                    Target::Field(name, ty) => {
+                        let value = dialect.json_value(cell, ty, style, arena);
+                        fields
+                            .push((name.as_str(), value.map_err(|it| in_column(it, name, cell))?));
+                    }
+                    Target::OtherFields => {
+                        let refuse = |error| in_column(error, OTHER_FIELDS, cell);
+                        match dialect.value(cell, &Type::Json, style, arena).map_err(refuse)? {
+                            Value::Map(others) => fields.extend(others.iter()),
+                            Value::Null => {}
+                            _ => return Err(refuse(Error::invalid("it must hold a JSON object"))),
+                        }
+                    }
+                    Target::Unnamed if !cell.is_blank() && !*skip_unknown => {
+                        return Err(unnamed(cell));
+                    }
+                    _ => {}
+                }
             }
-            if self.table.json_collection {
-                self.write_document(&cells, &values, &arena, &mut document).map_err(here)?;
-                accept(Row::Document(document.view())).map_err(here)?;
-            } else {
-                accept(Row::Columns(&values)).map_err(here)?;
+            if !table.json_collection {
+                return accept(Row::Columns(&values));
             }
-        }
-        Ok(Reading { used: scanner.position, next_table: None })
+            let keys = table.columns.iter().map(|column| column.field.name.as_str());
+            fields.extend(keys.zip(values.iter().copied()));
+            write_document(&mut fields, &mut document)?;
+            accept(Row::Document(document.view(), ""))
+        })
     }
 
-    /// The last line end with an even number of quotes before it.
     fn likely_boundary(&self, text: &str) -> Option<usize> {
-        let bytes = text.as_bytes();
-        let mut is_quoted = memchr::memchr_iter(b'"', bytes).count() % 2 == 1;
-        let mut marks = memchr::memchr3_iter(b'"', b'\n', b'\r', bytes).rev();
-        let line_end = marks.find(|at| {
-            is_quoted ^= bytes[*at] == b'"';
-            bytes[*at] != b'"' && !is_quoted
-        });
-        // A quote inside an unquoted cell, as in 5", upsets the count.
-        line_end.or_else(|| memchr::memrchr(b'\n', bytes)).map(|end| end + 1)
+        self.layout.likely_boundary(text)
     }
 
-    fn is_in_step_with(&self, _: &Self) -> bool {
-        true
+    fn is_in_step_with(&self, other: &Self) -> bool {
+        self.styles == other.styles && self.has_repeated_header == other.has_repeated_header
     }
+}
+
+/// Writes the row of a JSON collection, which leaves out the fields that are NULL.
+fn write_document(fields: &mut Vec<(&str, Value<'_>)>, out: &mut Encoder) -> Result<()> {
+    fields.retain(|(_, value)| !matches!(value, Value::Null | Value::Empty));
+    fields.sort_unstable_by_key(|(name, _)| *name);
+    if let Some([(name, _), _]) = fields.array_windows().find(|[a, b]| a.0 == b.0) {
+        return Err(Error::invalid(format!("the field {:?} is given twice", excerpt(name))));
+    }
+    out.clear();
+    let map = out.begin_map();
+    out.fill(map, fields.iter().copied());
+    Ok(())
 }
 
 /// Whether an empty cell is NULL in `column`. If not, the column takes its default.
@@ -235,4 +231,10 @@ fn takes_null(column: &Column) -> bool {
 
 fn in_column(error: Error, name: &str, cell: Cell<'_>) -> Error {
     error.within(format_args!("column {name}")).at(cell.span())
+}
+
+fn unnamed(cell: Cell<'_>) -> Error {
+    Error::invalid(format!("the column of the cell {:?} has no heading", excerpt(cell.text)))
+        .with_hint("-skip-unknown leaves it out, as for the row numbers of pandas and R")
+        .at(cell.span())
 }

@@ -17,66 +17,176 @@ pub enum DecimalMark {
     Comma,
 }
 
-/// The only mark with which `text` is a number, if there is just one.
-pub(super) fn evident_mark(text: &str, arena: &Arena) -> Option<DecimalMark> {
-    match (plain(text, DecimalMark::Point, arena), plain(text, DecimalMark::Comma, arena)) {
-        (Some(_), None) => Some(DecimalMark::Point),
-        (None, Some(_)) => Some(DecimalMark::Comma),
-        _ => None,
+impl DecimalMark {
+    fn other(self) -> Self {
+        if self == DecimalMark::Point { DecimalMark::Comma } else { DecimalMark::Point }
+    }
+
+    fn name(self) -> &'static str {
+        if self == DecimalMark::Point { "point" } else { "comma" }
     }
 }
 
-/// Reads a cell of the numeric type `ty` in a file whose cells `separator` parts.
+/// What a number shows of its decimal mark.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spelling {
+    /// Nothing: `1250`, `1 250`.
+    Neutral,
+    /// It is a number with this mark only: `12.5`, `1,250.5`, `1,250,000`.
+    Evident(DecimalMark),
+    /// It has this character, which may be its decimal mark or group its thousands: `1.250`.
+    Ambiguous(DecimalMark),
+}
+
+/// The spelling of `text` and the number as a program would write it. An ambiguous one is read as a
+/// fraction.
+#[inline]
+pub(super) fn spelling<'a>(text: &'a str, arena: &'a Arena) -> Option<(Spelling, &'a str)> {
+    use DecimalMark::{Comma, Point};
+    let digits = |bytes: &[u8]| bytes.iter().take_while(|it| it.is_ascii_digit()).count();
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    match unsigned.split_at(digits(unsigned)) {
+        ([_, ..], []) => return Some((Spelling::Neutral, text)),
+        (whole @ [first, ..], [b'.', fraction @ ..]) if digits(fraction) == fraction.len() => {
+            let could_group = whole.len() <= 3 && *first != b'0' && fraction.len() == 3;
+            let spelling = if could_group { Spelling::Ambiguous } else { Spelling::Evident };
+            return Some((spelling(Point), text));
+        }
+        _ => {}
+    }
+    match (plain(text, Point, arena), plain(text, Comma, arena)) {
+        (Some(one), Some(other)) if one == other => Some((Spelling::Neutral, one)),
+        (Some(number), Some(_)) if text.contains('.') => Some((Spelling::Ambiguous(Point), number)),
+        (Some(_), Some(number)) => Some((Spelling::Ambiguous(Comma), number)),
+        (Some(number), None) => Some((Spelling::Evident(Point), number)),
+        (None, number) => Some((Spelling::Evident(Comma), number?)),
+    }
+}
+
+/// What the numbers of one column show of its decimal mark. The arrays have the point first.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Evidence {
+    pub evident: [bool; 2],
+    pub ambiguous: [bool; 2],
+    /// An evident number groups its thousands with the other mark.
+    pub is_grouped: bool,
+    /// An ambiguous number ends in a zero, and another has no fraction. Whatever writes `850`, and
+    /// not `850.000`, would write `2` for two, and not `2.000`.
+    has_padded: bool,
+    has_bare: bool,
+}
+
+impl Evidence {
+    #[inline]
+    pub fn add(&mut self, spelling: Spelling, text: &str, number: &str) {
+        match spelling {
+            Spelling::Neutral => self.has_bare |= text != "0",
+            Spelling::Evident(mark) => {
+                self.evident[mark as usize] = true;
+                let grouping = if mark == DecimalMark::Point { ',' } else { '.' };
+                self.is_grouped |= text.len() != number.len() && text.contains(grouping);
+            }
+            Spelling::Ambiguous(mark) => {
+                self.ambiguous[mark as usize] = true;
+                self.has_padded |= text.ends_with('0');
+            }
+        }
+    }
+
+    /// Whether there are ambiguous numbers, and none that settles them.
+    pub fn leaves_doubt(self) -> bool {
+        self.ambiguous.contains(&true) && !self.evident.contains(&true)
+    }
+
+    /// How to read the column's ambiguous numbers. `has_commas` says whether any column of the file
+    /// has decimal commas, which proves nothing here, but rules out the usual guess.
+    pub fn marks(self, is_whole: bool, separator: u8, has_commas: bool) -> Marks {
+        use DecimalMark::{Comma, Point};
+        // One stray 4,5 must not turn 1.250 into 1250, so that takes a number such as 1.250,5.
+        let ambiguous = match self.evident {
+            [true, true] => [None, None],
+            [true, false] => [Some(Point), (self.is_grouped || separator == b',').then_some(Point)],
+            [false, true] => [self.is_grouped.then_some(Comma), Some(Comma)],
+            // Where the comma is the decimal mark, spreadsheets part cells with semicolons.
+            [false, false] if has_commas || separator == b';' => [None, None],
+            [false, false] if is_whole => [None, (separator == b',').then_some(Point)],
+            [false, false] => [(!(self.has_padded && self.has_bare)).then_some(Point), None],
+        };
+        Marks { ambiguous, used: None }
+    }
+}
+
+/// The decimal marks of one column.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Marks {
+    /// The mark with which to read `1.250`, and `1,250`.
+    pub ambiguous: [Option<DecimalMark>; 2],
+    /// The one that the rows so far have needed.
+    used: Option<DecimalMark>,
+}
+
+impl Marks {
+    /// `text` as a program would write it, if it is a number.
+    #[inline]
+    fn plain<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Option<&'a str>> {
+        let refuse = |message: String| {
+            Error::invalid(message)
+                .with_hint("name the decimal mark with -decimal point or -decimal comma")
+        };
+        let (mark, number) = match spelling(text, arena) {
+            None => return Ok(None),
+            Some((Spelling::Neutral, number)) => return Ok(Some(number)),
+            Some((Spelling::Evident(mark), number)) => (mark, Some(number)),
+            Some((Spelling::Ambiguous(own), fraction)) => match self.ambiguous[own as usize] {
+                Some(mark) if mark == own => (mark, Some(fraction)),
+                Some(mark) => (mark, plain(text, mark, arena)),
+                None => {
+                    let whole = plain(text, own.other(), arena).unwrap_or_default();
+                    return Err(refuse(format!("{text:?} could mean {fraction} or {whole}")));
+                }
+            },
+        };
+        if *self.used.get_or_insert(mark) != mark {
+            let (text, own, other) = (excerpt(text), mark.name(), mark.other().name());
+            let message = format!("{text:?} needs a decimal {own}, but rows above have a {other}");
+            return Err(refuse(message));
+        }
+        Ok(number)
+    }
+}
+
+/// Reads a cell of the numeric type `ty`, with the mark that the user has `named`, or else with the
+/// `marks` of its column.
 pub(super) fn read<'a>(
     text: &'a str,
     ty: &'a Type,
-    mark: Option<DecimalMark>,
-    separator: u8,
+    named: Option<DecimalMark>,
+    marks: &mut Marks,
     arena: &'a Arena,
 ) -> Result<Value<'a>> {
     let is_whole = matches!(ty, Type::Integer | Type::Long);
-    let number = match mark {
+    let number = match named {
         Some(mark) => plain(text, mark, arena),
-        None => plain_with_either_mark(text, is_whole, separator, arena)?,
+        None => marks.plain(text, arena)?,
     };
     let number = number.or_else(|| non_finite(text).filter(|_| !is_whole)).ok_or_else(|| {
         let error = Error::invalid(format!("{:?} is not a number", excerpt(text)));
-        match (mark, evident_mark(text, arena)) {
-            (Some(DecimalMark::Point), Some(_)) => error.with_hint("this file has decimal points"),
-            (Some(DecimalMark::Comma), Some(_)) => error.with_hint("this file has decimal commas"),
-            _ => error,
-        }
+        error.with_hint(match named.filter(|_| spelling(text, arena).is_some()) {
+            Some(mark) => format!("-decimal says that the decimal mark is a {}", mark.name()),
+            None => "if it stands for a missing value, name it with -null".to_owned(),
+        })
     })?;
-    if is_whole {
-        return whole(number, ty, arena);
-    }
-    cast(Value::String(number), ty, Conversion::Load, arena)
-}
-
-fn plain_with_either_mark<'a>(
-    text: &'a str,
-    is_whole: bool,
-    separator: u8,
-    arena: &'a Arena,
-) -> Result<Option<&'a str>> {
-    // Where the comma is the decimal mark, spreadsheets part cells with semicolons.
-    let point_is_usual =
-        if text.contains(',') { is_whole && separator == b',' } else { separator != b';' };
-    let with_point = plain(text, DecimalMark::Point, arena);
-    if with_point.is_some() && point_is_usual {
-        return Ok(with_point);
-    }
-    match (with_point, plain(text, DecimalMark::Comma, arena)) {
-        (Some(one), Some(other)) if one != other => {
-            Err(Error::invalid(format!("{text:?} could mean {one} or {other}"))
-                .with_hint("name the decimal mark with -decimal point or -decimal comma"))
+    match ty {
+        _ if is_whole => whole(number, ty, arena),
+        Type::Double if let Some(number) = number.parse().ok().filter(|it| f64::is_normal(*it)) => {
+            Ok(Value::Double(number))
         }
-        (one, other) => Ok(one.or(other)),
+        _ => cast(Value::String(number), ty, Conversion::Load, arena),
     }
 }
 
 /// `text` as a program would write it, if it is a number with this decimal mark.
-fn plain<'a>(text: &'a str, mark: DecimalMark, arena: &'a Arena) -> Option<&'a str> {
+pub(super) fn plain<'a>(text: &'a str, mark: DecimalMark, arena: &'a Arena) -> Option<&'a str> {
     let (point, grouping) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     let unsigned = text.strip_prefix(['-', '+', '−']).unwrap_or(text);
@@ -105,7 +215,7 @@ fn plain<'a>(text: &'a str, mark: DecimalMark, arena: &'a Arena) -> Option<&'a s
     })
 }
 
-fn non_finite(text: &str) -> Option<&'static str> {
+pub(super) fn non_finite(text: &str) -> Option<&'static str> {
     match text {
         "NaN" | "nan" => Some("NaN"),
         "Infinity" | "inf" | "Inf" => Some("Infinity"),
@@ -143,7 +253,10 @@ mod tests {
     /// What the text is in a file with commas and in one with semicolons; `!` is a refusal.
     fn readings(text: &str, ty: &Type) -> String {
         let arena = Arena::new();
-        let reading = |separator| read(text, ty, None, separator, &arena);
+        let is_whole = matches!(ty, Type::Integer | Type::Long);
+        let reading = |separator| {
+            read(text, ty, None, &mut Evidence::default().marks(is_whole, separator, false), &arena)
+        };
         [b',', b';'].map(|it| reading(it).map_or("!".into(), |it| it.to_string())).join(" ")
     }
 

@@ -21,10 +21,36 @@ impl Cell<'_> {
         Span::new(self.start, self.start)
     }
 
+    /// Whether it is `heading` again. Files that were joined with `cat` keep their byte order marks,
+    /// which then stand before any quote.
+    #[inline]
+    pub fn repeats(self, heading: &str) -> bool {
+        self.text.strip_prefix('\u{feff}').map_or(self.text, |it| it.trim_matches('"')) == heading
+    }
+
     /// Whether it holds nothing but spaces.
     pub fn is_blank(self) -> bool {
         self.text.trim().is_empty()
     }
+}
+
+/// What cuts a file into cells.
+#[derive(Clone, Copy)]
+pub(super) struct Syntax {
+    /// An ASCII character.
+    pub separator: u8,
+    pub quoting: Quoting,
+}
+
+/// What a quote at the start of a cell is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Quoting {
+    /// It encloses the cell, as RFC 4180 says.
+    Strict,
+    /// It encloses the cell if its partner ends the cell, and is text otherwise.
+    Doubtful,
+    /// Text.
+    None,
 }
 
 pub(super) struct Scanner<'a> {
@@ -32,15 +58,16 @@ pub(super) struct Scanner<'a> {
     /// Whether the file ends with the text.
     is_last: bool,
     separator: u8,
+    quoting: Quoting,
     arena: &'a Arena,
     /// Where the next record starts.
     pub position: usize,
 }
 
 impl<'a> Scanner<'a> {
-    /// `separator` must be ASCII.
-    pub fn new(text: &'a str, is_last: bool, separator: u8, arena: &'a Arena) -> Self {
-        Scanner { text, is_last, separator, arena, position: 0 }
+    pub fn new(text: &'a str, is_last: bool, syntax: Syntax, arena: &'a Arena) -> Self {
+        let Syntax { separator, quoting } = syntax;
+        Scanner { text, is_last, separator, quoting, arena, position: 0 }
     }
 
     /// Puts the next record into `cells`, or says that the text holds no further whole record.
@@ -57,8 +84,14 @@ impl<'a> Scanner<'a> {
         let mut start = self.position;
         loop {
             let first = self.skip_spaces(start);
-            let end = if bytes.get(first) == Some(&b'"') {
-                let Some((text, end)) = self.quoted(first)? else { return Ok(false) };
+            let is_open = bytes.get(first) == Some(&b'"') && self.quoting != Quoting::None;
+            let quoted = match is_open.then(|| self.quoted(first)) {
+                Some(Ok(None)) => return Ok(false),
+                Some(Ok(quoted)) => quoted,
+                Some(Err(error)) if self.quoting == Quoting::Strict => return Err(error),
+                _ => None,
+            };
+            let end = if let Some((text, end)) = quoted {
                 cells.push(Cell { text, is_quoted: true, start });
                 end
             } else {
@@ -94,7 +127,9 @@ impl<'a> Scanner<'a> {
         let bytes = self.text.as_bytes();
         let refuse = |why: &str| {
             Err(Error::invalid(why)
-                .with_hint("put quotes around the whole cell, and double each quote inside it")
+                .with_hint(
+                    "double each quote inside a quoted cell; -no-quotes reads quotes as text",
+                )
                 .at(Span::new(open, open + 1)))
         };
         let mut search = open + 1;
@@ -134,7 +169,12 @@ mod tests {
 
     fn records(text: &str, is_last: bool) -> Result<Vec<String>> {
         let arena = Arena::new();
-        let mut scanner = Scanner::new(text, is_last, b',', &arena);
+        let mut scanner = Scanner::new(
+            text,
+            is_last,
+            Syntax { separator: b',', quoting: Quoting::Strict },
+            &arena,
+        );
         let (mut cells, mut records) = (Vec::new(), Vec::new());
         while scanner.next_record(&mut cells)? {
             records.push(cells.iter().map(|cell| cell.text).collect::<Vec<_>>().join("|"));

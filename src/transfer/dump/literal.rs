@@ -5,10 +5,7 @@ use crate::value::{Type, Value, json};
 
 /// Appends the expression for `value` where a column or a field of type `ty` will convert it.
 pub(super) fn write(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
-    let part_type = match ty {
-        Type::Array(part) | Type::Map(part) => part,
-        _ => ty,
-    };
+    let part_type = part_type(ty);
     match (value, ty) {
         (Value::Array(elements), _) => {
             out.push(b'[');
@@ -26,6 +23,14 @@ pub(super) fn write(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
             object(fields.iter().map(|(name, value)| (name, value, part_type)), out);
         }
         _ => atomic(value, ty, out),
+    }
+}
+
+/// The type of the elements or the fields of a value of type `ty`.
+pub(super) fn part_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Array(part) | Type::Map(part) => part,
+        _ => ty,
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod expiry;
 mod literal;
+mod pieces;
 mod rows;
 
 use std::io::Write;

@@ -4,13 +4,14 @@ use std::io::Write;
 
 use super::expiry::Expiries;
 use super::literal;
+use super::pieces::{Pieces, is_large};
 use crate::backend::{not_a_row, whole_row_of};
 use crate::describe::ddl;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::exec::{ResultRow, RowSink};
 use crate::schema::{Column, Generator, Place, Table, quoting};
 use crate::syntax;
-use crate::value::{Type, Value};
+use crate::value::{Fields, Type, Value};
 
 pub(super) struct RowWriter<'a> {
     table: &'a Table,
@@ -23,18 +24,17 @@ pub(super) struct RowWriter<'a> {
 impl RowSink for RowWriter<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         let (fields, expiry) = whole_row_of(row.iter());
-        self.insert(fields, expiry)?;
-        if syntax::check_size(str::from_utf8(&self.statement).unwrap_or_default()).is_err() {
-            let message = format!(
-                "the row of {} with {} is too large for one statement",
-                self.name,
-                self.key_condition(fields)
-            );
-            return Err(Error::new(ErrorKind::Limit, message)
-                .with_hint("use dump -schema, and export the rows"));
+        self.insert::<true>(fields, expiry)?;
+        let is_whole =
+            syntax::check_size(str::from_utf8(&self.statement).unwrap_or_default()).is_ok();
+        if !is_whole {
+            self.insert::<false>(fields, expiry)?;
         }
         self.statement.extend_from_slice(b";\n");
         self.out.write_all(&self.statement)?;
+        if !is_whole {
+            self.write_large_values(fields)?;
+        }
         let additions = self.counter_additions(fields);
         if !additions.is_empty() {
             let (additions, key) = (additions.join(", "), self.key_condition(fields));
@@ -50,7 +50,8 @@ impl<'a> RowWriter<'a> {
         RowWriter { table, name, expiries, statement: Vec::new(), out }
     }
 
-    fn insert(&mut self, row: Value<'_>, expiry: i64) -> Result<()> {
+    /// Makes the row's INSERT. Unless `IS_WHOLE`, it leaves out the large values and the document.
+    fn insert<const IS_WHOLE: bool>(&mut self, row: Value<'_>, expiry: i64) -> Result<()> {
         let (table, out) = (self.table, &mut self.statement);
         out.clear();
         for part in ["INSERT INTO ", &self.name, " VALUES ("] {
@@ -65,18 +66,35 @@ impl<'a> RowWriter<'a> {
                 _ if column.generator == Some(Generator::Counter) => out.extend(b"DEFAULT"),
                 // To a JSON column, `null` is JSON null.
                 Value::Null if column.field.ty == Type::Json => out.extend(b"DEFAULT"),
+                value if !IS_WHOLE && is_left_out(table, column, value) => out.extend(b"DEFAULT"),
                 value => literal::write(value, &column.field.ty, out),
             }
         });
         if table.json_collection {
-            let is_key = |name: &str| table.columns.iter().any(|it| it.field.name == name);
-            let document = fields.iter().filter(|(name, _)| !is_key(name));
+            let document = document(table, fields).filter(|_| IS_WHOLE);
             out.extend(b", ");
             literal::object(document.map(|(name, value)| (name, value, &Type::Json)), out);
         }
         out.push(b')');
         out.extend(self.expiries.clause(expiry).as_bytes());
         Ok(())
+    }
+
+    /// Writes the UPDATEs for what the INSERT of a large row has left out.
+    fn write_large_values(&mut self, row: Value<'_>) -> Result<()> {
+        let (Value::Map(fields) | Value::Record(fields)) = row else { return Err(not_a_row()) };
+        let (table, key) = (self.table, self.key_condition(row));
+        let mut pieces = Pieces { table: &self.name, key, out: self.out, variables: 0 };
+        for column in &table.columns {
+            let value = value_of(column, row);
+            if is_left_out(table, column, value) {
+                pieces.set(&format!("$t.{}", column.field.name), value, &column.field.ty)?;
+            }
+        }
+        if table.json_collection {
+            pieces.put("$t", document(table, fields), &Type::Json)?;
+        }
+        pieces.finish()
     }
 
     /// The SET clauses that bring the row's counters up from zero, where an INSERT leaves them.
@@ -105,6 +123,16 @@ impl<'a> RowWriter<'a> {
         });
         equalities.collect::<Vec<_>>().join(" AND ")
     }
+}
+
+fn is_left_out(table: &Table, column: &Column, value: Value<'_>) -> bool {
+    let is_plain = !column.is_key() && column.generator.is_none();
+    is_plain && is_large(value, &column.field.ty, table.columns.len())
+}
+
+/// The fields of a JSON collection's row that are not its key.
+fn document<'v>(table: &Table, row: Fields<'v>) -> impl Iterator<Item = (&'v str, Value<'v>)> {
+    row.iter().filter(|(name, _)| table.columns.iter().all(|it| it.field.name != *name))
 }
 
 fn value_of<'v>(column: &Column, row: Value<'v>) -> Value<'v> {

@@ -1,0 +1,128 @@
+//! What a CSV file shows of its layout by itself.
+//!
+//! The separator is the one that cuts the most rows to the same width. Data is a row with numbers
+//! or dates where the other rows have them, and the header is the fullest row above the data.
+
+use foldhash::HashMap;
+
+use super::cell::is_null_marker;
+use super::sample::{Record, Sample};
+use super::scan::Cell;
+use super::{date, number};
+use crate::value::Arena;
+
+/// How many records have the commonest width, and that width.
+pub(super) fn width(records: &[Record<'_>]) -> (usize, usize) {
+    let mut counts = HashMap::<usize, usize>::default();
+    records.iter().for_each(|record| *counts.entry(record.cells.len()).or_default() += 1);
+    counts.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default()
+}
+
+/// The sample with the most regular rows. Of equals it is the last, as a comma is likelier to stand
+/// inside cells than a tab is. If none has rows of several cells, it is the first.
+pub(super) fn best_of<'s, 'a>(samples: &'s [Sample<'a>]) -> Option<&'s Sample<'a>> {
+    let regular_rows = |sample: &Sample<'_>| match width(&sample.records) {
+        (count, 2..) => count,
+        _ => 0,
+    };
+    let best = samples.iter().max_by_key(|sample| regular_rows(sample));
+    best.filter(|sample| regular_rows(sample) > 0).or(samples.first())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Missing,
+    Text,
+    Year(u16),
+    Date,
+    /// Another number, or a boolean.
+    Value,
+}
+
+impl Kind {
+    fn of(cell: &Cell<'_>, arena: &Arena) -> Kind {
+        match cell.text.trim() {
+            text if text.is_empty() || is_null_marker(text) => Kind::Missing,
+            text if let Ok(year @ 1500..=2200) = text.parse() => Kind::Year(year),
+            text if number::spelling(text, arena).is_some() => Kind::Value,
+            text if date::spelling(text).is_some() => Kind::Date,
+            text if text.to_ascii_lowercase().parse::<bool>().is_ok() => Kind::Value,
+            _ => Kind::Text,
+        }
+    }
+
+    fn is_typed(self) -> bool {
+        !matches!(self, Kind::Missing | Kind::Text)
+    }
+}
+
+/// The position of the header, if there seems to be one or the user has said so.
+pub(super) fn header(records: &[Record<'_>], has_header: Option<bool>) -> Option<usize> {
+    match has_header {
+        Some(false) => None,
+        Some(true) => {
+            evident_header(records).or_else(|| (0..records.len()).find(|at| is_full(records, *at)))
+        }
+        None => evident_header(records),
+    }
+}
+
+/// Whether the record at `position` has too many cells for a title, next to those below it.
+fn is_full(records: &[Record<'_>], position: usize) -> bool {
+    let (record, (_, width)) = (&records[position], width(records));
+    let below = records[position..].iter().filter(|it| it.cells.len() == width);
+    let fullest = below.map(|it| it.filled().count()).max().unwrap_or(0);
+    // A title starts at the margin. A header may have a gap there, above the row numbers.
+    let has_gap = record.cells.first().is_some_and(|cell| cell.is_blank());
+    2 * (record.filled().count() + usize::from(has_gap)) > fullest
+}
+
+fn evident_header(records: &[Record<'_>]) -> Option<usize> {
+    let arena = Arena::new();
+    let kinds_of = |it: &Record<'_>| it.cells.iter().map(|cell| Kind::of(cell, &arena)).collect();
+    let rows: Vec<Vec<Kind>> = records.iter().map(kinds_of).collect();
+    let (_, width) = width(records);
+    let is_typed_column = |column: usize| {
+        let kinds = || rows.iter().filter(|row| row.len() == width).map(|row| row[column]);
+        let typed = kinds().filter(|it| it.is_typed()).count();
+        typed > 0 && typed >= kinds().filter(|it| *it == Kind::Text).count()
+    };
+    let typed_columns: Vec<_> = (0..width).filter(|column| is_typed_column(*column)).collect();
+    let is_data = |position: &usize| {
+        let mut kinds = typed_columns.iter().filter_map(|column| rows[*position].get(*column));
+        rows[*position].len() >= width
+            && kinds.clone().any(|kind| kind.is_typed())
+            && kinds.all(|kind| *kind != Kind::Text)
+            && !is_time_series(&rows[*position..])
+            && is_full(records, *position)
+    };
+    let Some(data) = (0..records.len()).find(is_data) else {
+        let first = (0..records.len()).find(|position| is_full(records, *position))?;
+        return Some(first).filter(|_| !has_recurring_value(&records[first..]));
+    };
+    let widest = records[data..].iter().map(|record| record.cells.len()).max().unwrap_or(0);
+    let could_be = |at: &usize| records[*at].used_width() <= widest && is_full(records, *at);
+    (0..data).rev().filter(could_be).max_by_key(|position| records[*position].filled().count())
+}
+
+/// Whether the first row has years or dates as the headings of columns that hold something else.
+fn is_time_series(rows: &[Vec<Kind>]) -> bool {
+    let [first, second, ..] = rows else { return false };
+    let typed = || first.iter().zip(second).filter(|(kind, _)| kind.is_typed());
+    let is_heading = |(kind, below): (&Kind, &Kind)| match kind {
+        Kind::Year(_) => !matches!(below, Kind::Year(_)),
+        Kind::Date => *below != Kind::Date,
+        _ => false,
+    };
+    typed().count() > 1 && typed().all(is_heading) && typed().any(|(_, below)| below.is_typed())
+}
+
+/// Whether a cell of the first record comes again in its column, as headings do not.
+fn has_recurring_value(records: &[Record<'_>]) -> bool {
+    let Some((first, others)) = records.split_first() else { return false };
+    others.iter().any(|other| {
+        let pairs = || first.cells.iter().zip(&other.cells).filter(|(cell, _)| !cell.is_blank());
+        let is_repeat = pairs().all(|(heading, cell)| cell.repeats(heading.text));
+        !is_repeat && pairs().any(|(a, b)| a.text == b.text)
+    })
+}

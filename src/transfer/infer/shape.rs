@@ -1,0 +1,135 @@
+//! The type that all the JSON values of one field fit.
+
+use foldhash::HashSet;
+
+use super::{Numbers, needed_precision};
+use crate::transfer::names::is_legal;
+use crate::value::cast::{Conversion, cast};
+use crate::value::timestamp::MAX_PRECISION;
+use crate::value::{Arena, Field, Type, Value};
+
+/// An object with more fields than this is more likely a map with data as its keys.
+const RECORD_FIELDS: usize = 100;
+
+/// Values that are nested more deeply stay JSON.
+pub(super) const LEVELS: usize = 8;
+
+/// Shapes only widen, towards [`Shape::Json`].
+#[derive(Clone, Debug)]
+pub(super) enum Shape {
+    /// Only nulls so far.
+    Unknown,
+    Boolean,
+    Number(Numbers),
+    /// Strings in ISO 8601, with so many digits of a second.
+    Time(u8),
+    String,
+    /// Arrays without nulls.
+    Array(Box<Shape>),
+    /// Objects that all have just these fields, which are sorted by name.
+    Record(Vec<(String, Shape)>),
+    Json,
+}
+
+impl Shape {
+    /// Widens the shape to take `value` in, and says whether it had to. Containers may have so many
+    /// `levels`.
+    pub fn add(&mut self, value: Value<'_>, levels: usize, arena: &Arena) -> bool {
+        *self = match (&mut *self, value) {
+            (Shape::Json, _)
+            | (_, Value::JsonNull | Value::Null)
+            | (Shape::Boolean, Value::Boolean(_))
+            | (Shape::String, Value::String(_)) => return false,
+            (Shape::Unknown, _) => {
+                *self = Shape::narrowest(value, levels);
+                self.add(value, levels, arena);
+                return true;
+            }
+            (Shape::Number(numbers), _) if value.is_numeric() => {
+                let before = *numbers;
+                numbers.add(value);
+                return *numbers != before;
+            }
+            (Shape::Time(digits), Value::String(text)) => match time_precision(text, arena) {
+                Some(needed) if needed <= *digits => return false,
+                Some(needed) => Shape::Time(needed),
+                None => Shape::String,
+            },
+            (Shape::Array(shape), Value::Array(elements))
+                if !elements.iter().any(Value::is_nothing) =>
+            {
+                return elements.iter().filter(|it| shape.add(*it, levels - 1, arena)).count() > 0;
+            }
+            (Shape::Record(shapes), Value::Map(fields))
+                if fields
+                    .iter_bytes()
+                    .map(|it| it.0)
+                    .eq(shapes.iter().map(|it| it.0.as_bytes())) =>
+            {
+                let pairs = shapes.iter_mut().zip(fields.values());
+                let changes = pairs.map(|((_, shape), value)| shape.add(value, levels - 1, arena));
+                return changes.filter(|is_changed| *is_changed).count() > 0;
+            }
+            _ => Shape::Json,
+        };
+        true
+    }
+
+    fn narrowest(value: Value<'_>, levels: usize) -> Shape {
+        match value {
+            Value::Boolean(_) => Shape::Boolean,
+            Value::String(_) => Shape::Time(0),
+            Value::Array(_) if levels > 0 => Shape::Array(Box::new(Shape::Unknown)),
+            Value::Map(fields) if levels > 0 && (1..=RECORD_FIELDS).contains(&fields.len()) => {
+                Shape::Record(fields.iter().map(|it| (it.0.to_owned(), Shape::Unknown)).collect())
+            }
+            _ if value.is_numeric() => Shape::Number(Numbers::default()),
+            _ => Shape::Json,
+        }
+    }
+
+    /// The type. The fields of a record are in the order that `example` has them in.
+    pub fn ty(&self, example: &serde_json::Value) -> Type {
+        match self {
+            Shape::Unknown | Shape::Json => Type::Json,
+            Shape::Boolean => Type::Boolean,
+            Shape::Number(numbers) => numbers.ty().unwrap_or(Type::Json),
+            Shape::Time(digits) => Type::Timestamp(*digits),
+            Shape::String => Type::String,
+            Shape::Array(element) => match element.ty(&example[0]) {
+                Type::Json => Type::Json,
+                element => Type::array(element),
+            },
+            Shape::Record(shapes) => {
+                let field =
+                    |(name, shape): &(String, Shape)| Field::new(name, shape.ty(&example[name]));
+                let mut fields: Vec<_> = shapes.iter().map(field).collect();
+                let names = || example.as_object().into_iter().flat_map(|it| it.keys());
+                fields.sort_by_cached_key(|field| names().position(|name| *name == field.name));
+                record_or_json(fields)
+            }
+        }
+    }
+}
+
+/// The RECORD with these fields, or JSON if the dialect does not allow their names.
+pub(in crate::transfer) fn record_or_json(fields: Vec<Field>) -> Type {
+    let mut names = HashSet::default();
+    let is_allowed = |it: &Field| is_legal(&it.name) && names.insert(it.name.to_ascii_lowercase());
+    if fields.iter().all(is_allowed) { Type::Record(fields.into()) } else { Type::Json }
+}
+
+/// The digits of a second that `text` needs, if it starts like `2031-01-31` and is a timestamp.
+fn time_precision(text: &str, arena: &Arena) -> Option<u8> {
+    let [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, rest @ ..] = text.as_bytes() else {
+        return None;
+    };
+    // `2031-01-31 7` would be seven o'clock.
+    if !rest.is_empty() && !rest.contains(&b':') {
+        return None;
+    }
+    match cast(Value::String(text), &Type::Timestamp(MAX_PRECISION), Conversion::Load, arena) {
+        Ok(Value::Timestamp(time)) => Some(needed_precision(time)),
+        _ => None,
+    }
+}

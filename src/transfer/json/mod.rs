@@ -1,0 +1,242 @@
+//! Reads rows from JSON: objects one after another, in any layout, or arrays of them.
+//!
+//! Between rows, `#` and `//` start a comment, and a line `Table: NAME` names the table for the
+//! rows that follow.
+
+mod dynamodb;
+mod mongodb;
+mod wrapper;
+
+use memchr::{memchr2, memmem};
+
+use super::reader::{Reader, Reading, Row, Stop};
+use super::{Format, Import};
+use crate::error::{Error, Result, Span};
+use crate::value::text::excerpt;
+use crate::value::{Array, Encoder, Fields, Value, json};
+use wrapper::{Step, Wrapper};
+
+pub(super) use wrapper::hint as wrapper_hint;
+
+/// The most bytes of a row's start that are kept to recognise the start of another.
+const OPENING_BYTES: usize = 80;
+
+#[derive(Clone)]
+pub(super) struct JsonReader {
+    format: Format,
+    /// Whether to look for the next row after one that is not JSON.
+    recovers: bool,
+    /// What lies around the rows, if `-path` says that something does.
+    wrapper: Option<Wrapper>,
+    place: Place,
+    /// The first row up to its first colon. Other rows most likely start the same way.
+    opening: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Outside,
+    BeforeElement,
+    AfterElement,
+}
+
+/// What to say of a row that is plainly in the JSON of another database.
+pub(super) fn format_hint(row: Value<'_>) -> Option<&'static str> {
+    if mongodb::is_plainly(row) {
+        Some("this is MongoDB's Extended JSON: add the word mongodb to read its types")
+    } else if dynamodb::is_plainly(row) {
+        Some("this is DynamoDB's typed JSON: add the word dynamodb to read its types")
+    } else {
+        None
+    }
+}
+
+impl Reader for JsonReader {
+    fn read(
+        &mut self,
+        text: &str,
+        is_last: bool,
+        mut accept: impl FnMut(Row<'_>) -> Result<()>,
+    ) -> Result<Reading> {
+        let (mut document, mut converted) = (Encoder::default(), Encoder::default());
+        let mut used = 0;
+        while let Some(&first) = text.as_bytes().get(used) {
+            let rest = &text[used..];
+            let here = move |error: Error| {
+                let start = used + error.span().map_or(0, |span| span.start);
+                error.moved_to(Some(Span::new(start, start)))
+            };
+            let bad_row = move |size, error| {
+                Ok(Reading { used: used + size, stop: Stop::BadRow(used, here(error)) })
+            };
+            if first.is_ascii_whitespace() {
+                used += 1;
+            } else if let (Place::Outside, Some(wrapper)) = (self.place, &mut self.wrapper) {
+                match wrapper.step(rest, is_last, &mut document).map_err(here)? {
+                    Step::NeedsText => break,
+                    Step::Skipped(size) => used += size,
+                    Step::Rows(size) => (used, self.place) = (used + size, Place::BeforeElement),
+                }
+            } else if self.take_punctuation(first) {
+                used += 1;
+            } else if first == b'{' && self.place != Place::AfterElement {
+                let size = match read_value(rest, is_last, &mut document) {
+                    Ok(Some(size)) => size,
+                    Ok(None) => break,
+                    Err(error) if self.recovers && self.place == Place::Outside => {
+                        let next_row = memmem::find(rest.as_bytes(), b"\n{");
+                        let Some(size) = next_row.or(is_last.then_some(rest.len())) else { break };
+                        return bad_row(size, error.moved_to(None));
+                    }
+                    Err(error) => return Err(here(error)),
+                };
+                self.note_row(rest);
+                let row = self.convert(document.view(), &mut converted);
+                if let Err(error) = row.and_then(|row| accept(Row::Document(row, &rest[..size]))) {
+                    return bad_row(size, error);
+                }
+                used += size;
+            } else {
+                let end = memchr2(b'\n', b'\r', rest.as_bytes());
+                let Some(end) = end.or(is_last.then_some(rest.len())) else { break };
+                match self.read_other_line(&rest[..end]) {
+                    Ok(None) => used += end,
+                    Ok(Some(name)) => {
+                        return Ok(Reading { used: used + end, stop: Stop::Table(name) });
+                    }
+                    Err(error) if self.place == Place::Outside => return bad_row(end, error),
+                    Err(error) => return Err(here(error)),
+                }
+            }
+        }
+        if is_last {
+            self.finish().map_err(|error| error.at(Span::new(text.len(), text.len())))?;
+        }
+        Ok(Reading { used, stop: Stop::NeedsText })
+    }
+
+    fn likely_boundary(&self, text: &str) -> Option<usize> {
+        let at_margin = memmem::rfind(text.as_bytes(), b"\n{").map(|newline| newline + 1);
+        at_margin.or_else(|| memmem::rfind(text.as_bytes(), self.opening.as_ref()?))
+    }
+
+    fn is_in_step_with(&self, other: &Self) -> bool {
+        self.place == other.place && self.wrapper == other.wrapper
+    }
+}
+
+impl JsonReader {
+    pub fn new(format: Format, import: &Import) -> Self {
+        let (recovers, wrapper) =
+            (import.tolerates_bad_rows, import.path.as_deref().map(Wrapper::new));
+        JsonReader { format, recovers, wrapper, place: Place::Outside, opening: None }
+    }
+
+    #[inline]
+    fn convert<'v>(&self, row: Value<'v>, out: &'v mut Encoder) -> Result<Value<'v>> {
+        out.clear();
+        match self.format {
+            Format::MongoDb => mongodb::convert(row, out)?,
+            Format::DynamoDb => dynamodb::convert(row, out)?,
+            _ => return Ok(row),
+        }
+        Ok(out.view())
+    }
+
+    fn finish(&self) -> Result<()> {
+        if self.place != Place::Outside {
+            return Err(Error::invalid("the file ends before the ']' of its array"));
+        }
+        self.wrapper.as_ref().map_or(Ok(()), Wrapper::finish)
+    }
+
+    /// Moves past `byte` if it is a bracket or a comma that may stand here.
+    fn take_punctuation(&mut self, byte: u8) -> bool {
+        self.place = match (self.place, byte) {
+            (Place::Outside, b'[') | (Place::AfterElement, b',') => Place::BeforeElement,
+            (Place::BeforeElement | Place::AfterElement, b']') => Place::Outside,
+            _ => return false,
+        };
+        true
+    }
+
+    fn note_row(&mut self, text: &str) {
+        if self.place == Place::BeforeElement {
+            self.place = Place::AfterElement;
+        }
+        self.opening.get_or_insert_with(|| {
+            text.bytes().take(OPENING_BYTES).take_while(|byte| *byte != b':').collect()
+        });
+    }
+
+    /// Reads the rest of a line that starts no row, and gives the table that it names, if any.
+    fn read_other_line(&self, line: &str) -> Result<Option<String>> {
+        if line.starts_with('#') || line.starts_with("//") {
+            return Ok(None);
+        }
+        if self.place == Place::Outside
+            && let Some((word, name)) = line.split_once(':')
+            && word.trim_end().eq_ignore_ascii_case("table")
+        {
+            return Ok(Some(name.trim().to_owned()));
+        }
+        let found = excerpt(line);
+        if self.place == Place::AfterElement {
+            return Err(Error::invalid(format!("a ',' or ']' is missing before {found:?}")));
+        }
+        let error = Error::invalid(format!("a row must be a JSON object, but here is {found:?}"));
+        Err(match (self.place, line.starts_with(',')) {
+            (Place::Outside, true) => error.with_hint("put [ and ] around rows that commas part"),
+            (Place::Outside, false) if self.opening.is_none() => {
+                error.with_hint("if the file is CSV, add the word csv to the command")
+            }
+            _ => error,
+        })
+    }
+}
+
+/// Reads the value that `text` starts with and gives its size, or `None` if more of it is to come.
+fn read_value(text: &str, is_last: bool, out: &mut Encoder) -> Result<Option<usize>> {
+    out.clear();
+    match json::read_prefix(text.as_bytes(), out, true) {
+        Ok(size) => Ok(Some(size)),
+        Err(error) if !json::ended_early(&error, text.as_bytes()) => Err(error),
+        Err(_) if is_last => Err(Error::invalid("the file ends inside the value that starts here")),
+        Err(_) => Ok(None),
+    }
+}
+
+/// Writes a map with the names of `fields`, and the values that `convert` makes of theirs.
+fn convert_fields(
+    fields: Fields<'_>,
+    out: &mut Encoder,
+    convert: fn(Value<'_>, &mut Encoder) -> Result<()>,
+) -> Result<()> {
+    let mut map = out.begin_map();
+    for (name, value) in fields.iter() {
+        convert(value, out.field(&mut map, name))
+            .map_err(|error| error.within(format_args!("field {:?}", excerpt(name))))?;
+    }
+    out.end(map);
+    Ok(())
+}
+
+/// Writes an array of what `convert` makes of each of `elements`.
+fn convert_elements(
+    elements: Array<'_>,
+    out: &mut Encoder,
+    convert: fn(Value<'_>, &mut Encoder) -> Result<()>,
+) -> Result<()> {
+    let mut array = out.begin_array();
+    elements.iter().try_for_each(|element| convert(element, out.element(&mut array)))?;
+    out.end(array);
+    Ok(())
+}
+
+/// The name and the value of the only field of an object.
+fn only_field(value: Value<'_>) -> Option<(&str, Value<'_>)> {
+    match value {
+        Value::Map(fields) if fields.len() == 1 => fields.iter().next(),
+        _ => None,
+    }
+}

@@ -1,0 +1,186 @@
+//! The files of one import, each of which can be read any number of times.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use super::input::Input;
+use super::{FileName, Format, Import};
+use crate::cancel::Canceller;
+use crate::error::{Error, ErrorKind, Result};
+use crate::value::text::excerpt;
+
+/// How much of a pipe is copied between two looks at the canceller.
+const SPOOLED_BYTES: u64 = 1 << 20;
+
+/// What an import reads: a file, the files of a folder or a pattern, or a copy of a stream.
+#[derive(Debug, Default)]
+pub struct Source {
+    pub(super) files: Vec<SourceFile>,
+    pub(super) notes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(super) struct SourceFile {
+    /// What messages call it.
+    pub name: String,
+    /// A workbook has been converted to [`Format::Csv`].
+    pub format: Format,
+    /// Whether it is a converted workbook.
+    pub is_sheet: bool,
+    /// The size of the files before it.
+    pub offset: u64,
+    pub size: u64,
+    content: Content,
+}
+
+#[derive(Debug)]
+enum Content {
+    Path(PathBuf),
+    Temporary(File),
+}
+
+impl Source {
+    /// The file at `path`, the data files in that folder, or those that match it as a pattern.
+    /// Messages call it `name`.
+    pub fn at(path: &Path, name: &str, import: &Import, canceller: &Canceller) -> Result<Source> {
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => Error::new(ErrorKind::Io, format!("File not found: {name}")),
+            _ => Error::from(error).within(format_args!("cannot read {name}")),
+        };
+        let mut source = Source::default();
+        let paths = match fs::metadata(path) {
+            Ok(found) if found.is_file() => {
+                source.add(name.to_owned(), Content::Path(path.to_owned()), import, canceller)?;
+                return Ok(source);
+            }
+            Ok(found) if found.is_dir() => source.data_files(path, import)?,
+            Ok(_) => {
+                let mut pipe = File::open(path).map_err(unreadable)?;
+                return Source::spool(&mut pipe, name, import, canceller);
+            }
+            Err(error) => Some(matching(&path.to_string_lossy())?)
+                .filter(|paths| !paths.is_empty())
+                .ok_or_else(|| unreadable(error))?,
+        };
+        for path in paths {
+            canceller.check()?;
+            source.add(path.display().to_string(), Content::Path(path), import, canceller)?;
+        }
+        Ok(source)
+    }
+
+    /// Copies `stream` to a temporary file, so that no transaction waits for its writer.
+    pub fn spool(
+        stream: &mut dyn Read,
+        name: &str,
+        import: &Import,
+        canceller: &Canceller,
+    ) -> Result<Source> {
+        let failure = |error| Error::from(error).within(format!("cannot buffer {name} on disk"));
+        let mut copy = tempfile::tempfile().map_err(failure)?;
+        while io::copy(&mut stream.take(SPOOLED_BYTES), &mut copy).map_err(failure)? > 0 {
+            canceller.check()?;
+        }
+        let mut source = Source::default();
+        source.add(name.to_owned(), Content::Temporary(copy), import, canceller)?;
+        Ok(source)
+    }
+
+    /// The bytes of all the files, which is where the progress of a pass ends.
+    pub fn size(&self) -> u64 {
+        self.files.last().map_or(0, |last| last.offset + last.size)
+    }
+
+    /// The files below `folder` whose names stand for a format, or for the one that is named.
+    fn data_files(&mut self, folder: &Path, import: &Import) -> Result<Vec<PathBuf>> {
+        let is_data = |path: &PathBuf| match (FileName::of(path).format(), import.format) {
+            (Some(Format::Json), Some(Format::DynamoDb)) => {
+                !path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"manifest-"))
+            }
+            (Some(Format::Json), Some(Format::MongoDb)) | (Some(_), None) => true,
+            (format, named) => format.is_some() && format == named,
+        };
+        let pattern = format!("{}/**/*", glob::Pattern::escape(&folder.to_string_lossy()));
+        let (data, others): (Vec<_>, Vec<_>) = matching(&pattern)?.into_iter().partition(is_data);
+        if data.is_empty() {
+            return Err(Error::invalid(format!("{} holds no data files", folder.display()))
+                .with_hint("a pattern such as 'folder/*.txt' takes files with any ending"));
+        }
+        if let Some(first) = others.first() {
+            let (count, first) = (others.len(), excerpt(&first.display().to_string()));
+            self.notes.push(format!("Left out files of other kinds ({count}), such as {first}."));
+        }
+        Ok(data)
+    }
+
+    fn add(
+        &mut self,
+        name: String,
+        content: Content,
+        import: &Import,
+        canceller: &Canceller,
+    ) -> Result<()> {
+        let (format, offset) = (Format::Json, self.size());
+        let mut file = SourceFile { name, format, is_sheet: false, offset, size: 0, content };
+        file.format = match import.format {
+            Some(format) => format,
+            None => file.evident_format(import)?,
+        };
+        canceller.check()?;
+        #[cfg(not(feature = "binary-formats"))]
+        if let Format::Excel | Format::Parquet = file.format {
+            return Err(file.format.missing());
+        }
+        #[cfg(feature = "binary-formats")]
+        if file.format == Format::Excel {
+            let (csv, note) =
+                super::excel::to_csv(&file.open()?, import.sheet.as_deref(), canceller)
+                    .map_err(|error| error.within(&file.name))?;
+            self.notes.extend(note);
+            (file.content, file.format) = (Content::Temporary(csv), Format::Csv);
+            file.is_sheet = true;
+        }
+        file.size = file.open()?.metadata()?.len();
+        self.files.push(file);
+        Ok(())
+    }
+}
+
+/// The files that match `pattern`, in the order of their names. Hidden ones are left out.
+fn matching(pattern: &str) -> Result<Vec<PathBuf>> {
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
+    let Ok(paths) = glob::glob_with(pattern, options) else { return Ok(Vec::new()) };
+    let paths = paths.filter(|path| !path.as_ref().is_ok_and(|it| it.is_dir()));
+    paths.map(|path| path.map_err(|error| Error::new(ErrorKind::Io, error.to_string()))).collect()
+}
+
+impl SourceFile {
+    /// The file at its start. Handles may share their position, so use one at a time.
+    pub fn open(&self) -> Result<File> {
+        let opened = match &self.content {
+            Content::Path(path) => File::open(path),
+            Content::Temporary(file) => file.try_clone(),
+        };
+        opened
+            .and_then(|mut file| file.rewind().map(|()| file))
+            .map_err(|error| Error::from(error).within(format_args!("cannot read {}", self.name)))
+    }
+
+    fn evident_format(&self, import: &Import) -> Result<Format> {
+        let mut start = Vec::new();
+        self.open()?.take(8).read_to_end(&mut start)?;
+        let by_name = || FileName::of(Path::new(&self.name)).format();
+        if let Some(format) = Format::of_signature(&start).or_else(by_name) {
+            return Ok(format);
+        }
+        if import.create.is_none() {
+            return Ok(Format::Json);
+        }
+        let input = Input::open(self, import)?;
+        let is_remark = |line: &&str| line.is_empty() || line.starts_with(['#', '/']);
+        let first = input.text().lines().map(str::trim_start).find(|line| !is_remark(line));
+        let is_json = first.is_none_or(|line| line.starts_with(['{', '[']));
+        Ok(if is_json { Format::Json } else { Format::Csv })
+    }
+}
