@@ -167,3 +167,25 @@ fn work_that_is_quadratic_by_nature_can_be_cancelled() {
         database.canceller().reset();
     }
 }
+
+#[test]
+fn large_geometries_are_searched() {
+    let mut database = Connection::in_memory();
+    database.execute("CREATE TABLE t (id INTEGER, PRIMARY KEY(id))").unwrap();
+    database.execute("INSERT INTO t VALUES (1)").unwrap();
+    let count = SIZE / 5;
+    let circle = |radius: f64| {
+        list(count + 1, ",", |at| {
+            let (y, x) = (std::f64::consts::TAU * (at % count) as f64 / count as f64).sin_cos();
+            format!("[{:.9},{:.9}]", radius * x, radius * y)
+        })
+    };
+    let mut parameters = Parameters::new();
+    let ring = format!(r#"{{"type":"polygon","coordinates":[[{}]]}}"#, circle(2.0));
+    let points = format!(r#"{{"type":"multipoint","coordinates":[{}]}}"#, circle(1.0));
+    parameters.set("ring", json(&ring));
+    parameters.set("points", json(&points));
+    let sql = r#"DECLARE $ring JSON; $points JSON;
+        SELECT [geo_inside($points, $ring), geo_within_distance($points, $points, 1)] FROM t"#;
+    assert_eq!(value_with(&mut database, sql, &parameters), "[true,true]");
+}

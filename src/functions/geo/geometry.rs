@@ -1,17 +1,18 @@
 //! Reads and validates GeoJSON.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use geo::{Intersects, LineString, Polygon};
+use geo::indexed::IntervalTreeMultiPolygon;
+use geo::orient::Direction;
+use geo::{Intersects, LineString, Orient, Polygon};
 
+use super::cap_tree::CapTree;
 use super::sphere::{Arc, Cap, Vector};
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::memo::Memo;
 use crate::limits;
 use crate::value::Value;
-
-/// So many arcs share a bounding cap.
-const RUN: usize = 32;
 
 /// A valid geometry of any type.
 #[derive(Default)]
@@ -22,8 +23,9 @@ pub(super) struct Geometry {
     /// A place on each point, line and ring.
     pub(super) samples: Vec<Vector>,
     areas: Vec<Area>,
-    /// A cap around each run of arcs.
-    caps: Vec<Cap>,
+    /// The arcs, and the positions of the areas, by place. Each is made when first needed.
+    outline: OnceCell<CapTree<Arc>>,
+    area_tree: OnceCell<CapTree<usize>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,7 +39,7 @@ pub(super) enum Shape {
 /// A polygon, flattened by the projection about its own cap.
 struct Area {
     cap: Cap,
-    flat: Polygon,
+    flat: IntervalTreeMultiPolygon<f64>,
 }
 
 impl Geometry {
@@ -53,20 +55,20 @@ impl Geometry {
     pub(super) fn read(value: Value<'_>) -> Result<Geometry> {
         let mut geometry = Geometry::default();
         geometry.shape = geometry.add(value)?;
-        geometry.caps = geometry.arcs.chunks(RUN).map(Cap::around).collect();
         Ok(geometry)
     }
 
-    /// The arcs in runs, each with a cap around it.
-    pub(super) fn runs(&self) -> impl Iterator<Item = (&Cap, &[Arc])> + Clone {
-        self.caps.iter().zip(self.arcs.chunks(RUN))
+    pub(super) fn outline(&self) -> &CapTree<Arc> {
+        self.outline
+            .get_or_init(|| CapTree::new(self.arcs.iter().map(|it| (it.cap(), *it)).collect()))
     }
 
     /// Whether `place` is in one of the polygons.
     pub(super) fn covers(&self, place: Vector) -> bool {
-        self.areas.iter().any(|Area { cap, flat }| {
-            cap.centre.angle(place) <= cap.radius
-                && cap.project(place).is_some_and(|point| flat.intersects(&point))
+        let caps = || self.areas.iter().map(|area| area.cap).zip(0..).collect();
+        self.area_tree.get_or_init(|| CapTree::new(caps())).any_at(place, &|position| {
+            let Area { cap, flat } = &self.areas[*position];
+            cap.project(place).is_some_and(|point| flat.intersects(&point))
         })
     }
 
@@ -133,7 +135,9 @@ impl Geometry {
         let mut flat =
             paths.iter().map(|path| path.iter().filter_map(|it| cap.project(*it)).collect());
         let exterior = flat.next().unwrap_or_else(LineString::empty);
-        self.areas.push(Area { cap, flat: Polygon::new(exterior, flat.collect()) });
+        // The index counts windings, so holes must run the other way round.
+        let flat = Polygon::new(exterior, flat.collect()).orient(Direction::Default);
+        self.areas.push(Area { cap, flat: IntervalTreeMultiPolygon::new(&flat.into()) });
         Ok(())
     }
 }

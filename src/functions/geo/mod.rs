@@ -1,5 +1,6 @@
 //! GeoJSON geometries whose lines follow great circles, with distances on the WGS 84 ellipsoid.
 
+mod cap_tree;
 mod cells;
 mod geometry;
 mod relations;
@@ -101,7 +102,7 @@ fn relate<T>([a, b, _]: &Values<'_>, relation: impl Fn(&Geometry, &Geometry) -> 
 
 fn is_within<'a>(values: &Values<'a>, _: &Context<'a>) -> Result<Value<'a>> {
     let most = double(values[2]).max(TOLERANCE);
-    Ok(Value::Boolean(relate(values, relations::distance).is_some_and(|metres| metres <= most)))
+    Ok(Value::Boolean(relate(values, |a, b| relations::is_within(a, b, most)).unwrap_or(false)))
 }
 
 #[cfg(test)]

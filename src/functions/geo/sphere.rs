@@ -7,6 +7,8 @@ use geo::{Coord, Distance, Geodesic, Point};
 
 /// No way on the WGS 84 ellipsoid has fewer metres to the radian than one that crosses the equator.
 pub(super) const LEAST_RADIUS: f64 = 6_335_439.0;
+/// Nor has any more than one across a pole.
+pub(super) const GREATEST_RADIUS: f64 = 6_399_594.0;
 
 /// Two places, and the angle between them.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +49,7 @@ impl Vector {
         (y.atan2(x), z.atan2(x.hypot(y)))
     }
 
-    fn dot(self, other: Vector) -> f64 {
+    pub(super) fn dot(self, other: Vector) -> f64 {
         self.0.iter().zip(other.0).map(|(a, b)| a * b).sum()
     }
 
@@ -56,7 +58,7 @@ impl Vector {
         Vector([b * z - c * y, c * x - a * z, a * y - b * x])
     }
 
-    fn length(self) -> f64 {
+    pub(super) fn length(self) -> f64 {
         self.dot(self).sqrt()
     }
 
@@ -110,6 +112,10 @@ impl Arc {
         Arc { ends: [start, end], axis: start.cross(end - start).unit() }
     }
 
+    pub(super) fn cap(&self) -> Cap {
+        Cap::enclosing(self.ends.iter().map(|end| Cap { centre: *end, radius: 0.0 }))
+    }
+
     /// Whether the nearest point of the great circle to `place` is on the arc.
     fn spans(&self, axis: Vector, place: Vector) -> bool {
         let [start, end] = self.ends;
@@ -154,7 +160,12 @@ pub(super) struct Cap {
     pub(super) radius: f64,
 }
 
+/// More than rounding can add to an angle.
+const ROUNDING: f64 = 1e-14;
+
 impl Cap {
+    const SPHERE: Cap = Cap { centre: Vector([0.0, 0.0, 1.0]), radius: PI };
+
     /// A cap that holds `arcs` and any area that they enclose: less than a hemisphere if one is
     /// found, or else the whole sphere.
     pub(super) fn around(arcs: &[Arc]) -> Cap {
@@ -173,7 +184,20 @@ impl Cap {
             let step = farthest - inner;
             inner = inner + step * (-inner.dot(step) / step.dot(step));
         }
-        Cap { centre: Vector([0.0, 0.0, 1.0]), radius: PI }
+        Cap::SPHERE
+    }
+
+    /// A cap that holds all of `caps`.
+    pub(super) fn enclosing(caps: impl Iterator<Item = Cap> + Clone) -> Cap {
+        let sum = caps.clone().fold(Vector::default(), |sum, cap| sum + cap.centre);
+        let Some(centre) = sum.unit() else { return Cap::SPHERE };
+        let radius = caps.map(|cap| centre.angle(cap.centre) + cap.radius).fold(0.0, f64::max);
+        Cap { centre, radius: radius + ROUNDING }
+    }
+
+    /// No place in this cap is nearer to one in the other. It is negative if they overlap.
+    pub(super) fn least_angle(&self, other: &Cap) -> f64 {
+        self.centre.angle(other.centre) - self.radius - other.radius
     }
 
     pub(super) fn is_within_hemisphere(&self) -> bool {

@@ -25,6 +25,8 @@ fn point(longitude: f64, latitude: f64) -> Geometry {
 fn assert_apart(a: &Geometry, b: &Geometry, metres: f64, slack: f64) {
     for found in [relations::distance(a, b), relations::distance(b, a)] {
         assert!((found - metres).abs() <= slack, "{found} is not {metres}");
+        assert!(relations::is_within(a, b, found + TOLERANCE));
+        assert!(found < 1.0 || !relations::is_within(a, b, found - TOLERANCE));
     }
 }
 

@@ -99,8 +99,14 @@ fn pattern(expr: &Expr, indexes: &Indexes<'_>) -> Option<Pattern> {
             let first = Pattern::Choice(vec![*boxed(inner)?]);
             Pattern::Sequence(vec![first, Pattern::Repeated(boxed(inner)?)])
         }
+        Expr::PosPred(inner) if is_shortcut(inner) => Pattern::Text(String::new()),
         Expr::PosPred(inner) => Pattern::Ahead(boxed(inner)?),
         Expr::NegPred(inner) => Pattern::NotAhead(boxed(inner)?),
         _ => return None,
     })
+}
+
+/// Whether a lookahead only saves time. It would hide the tokens that could have come next.
+fn is_shortcut(ahead: &Expr) -> bool {
+    matches!(ahead, Expr::Ident(name) if name.starts_with("starts_"))
 }
