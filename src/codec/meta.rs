@@ -2,26 +2,24 @@
 //!
 //! | Key | Value |
 //! |---|---|
-//! | `format` | [`FORMAT_VERSION`](super::FORMAT_VERSION) |
 //! | `version` | the last row version given out; every commit raises it |
-//! | `schema` | the [version of the schema](super::next_schema_version) |
-//! | `count TREE` | how many entries the tree has, if it has any |
+//! | `schema` | the [version of the schema](next_schema_version) |
+//! | `count TREE` | how many entries and blocks the tree has, if it has any |
 //! | `realm` | the [`Realm`](crate::schema::Realm) |
 //! | `table NAMESPACE:TABLE` | a [`Table`](crate::schema::Table) |
 //! | `id NAMESPACE:TABLE` | the version of the schema that the table was added to, unless format 1 made it |
 //! | `identity NAMESPACE:TABLE` | the last value of the table's IDENTITY column |
 //! | `expiry NAMESPACE:TABLE` | an hour before which none of the table's rows expires |
 
+use rapidhash::v3::rapidhash_v3;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, ErrorKind, Result};
 
 /// The name of the tree.
-pub const TREE: &str = "nosqlsh";
+pub const TREE: &str = "catalog";
 
-/// The key of the format version.
-pub const FORMAT: &str = "format";
 /// The key of the last row version.
 pub const VERSION: &str = "version";
 /// The key of the schema's version.
@@ -38,6 +36,14 @@ pub const TABLE_ID: &str = "id ";
 pub const IDENTITY: &str = "identity ";
 /// What the key of a table's earliest expiry starts with.
 pub const EXPIRY: &str = "expiry ";
+
+/// The version of a schema after one of its records is set to `value`, or removed if that is empty.
+///
+/// It is a hash, not a counter, so that neither another database nor a change that was rolled back
+/// can give the same version to a different schema.
+pub fn next_schema_version(version: u64, key: &[u8], value: &[u8]) -> u64 {
+    rapidhash_v3(&[version, rapidhash_v3(key), rapidhash_v3(value)].map(u64::to_le_bytes).concat())
+}
 
 /// The stored form of `record`.
 pub fn encode(record: &impl Serialize) -> Result<Vec<u8>> {

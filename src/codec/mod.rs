@@ -5,19 +5,19 @@
 //!
 //! | Tree | Key | Value |
 //! |---|---|---|
-//! | `nosqlsh` | see [`meta`] | see [`meta`] |
+//! | `catalog` | see [`meta`] | see [`meta`] |
 //! | `rows NAMESPACE:TABLE` | the primary key's values, ordered | a [`Row`] without its key |
 //! | `index NAMESPACE:TABLE INDEX` | the indexed values, ordered, then the row's key | the row's expiry |
 //!
-//! Names are in lower case. A tree that was never written to does not exist. Each value is
-//! followed by a [`Checksum`], which [`storage`](crate::storage) adds and verifies.
+//! Names are in lower case. A tree that was never written to does not exist. Entries are
+//! stored in [`Block`]s, which [`storage`](crate::storage) packs and verifies.
 
-mod checksum;
+mod block;
 pub mod field_order;
 pub mod meta;
 mod row;
 
-pub use checksum::{Checksum, next_schema_version};
+pub use block::{Block, BlockBuilder, Checksum};
 pub use row::{Row, RowHeader, damaged, read_expiry, write_expiry, write_row};
 
 use crate::schema::TableName;

@@ -95,20 +95,12 @@ pub(super) struct Changes<'b> {
     many: Option<Sorter>,
     /// How many of the changes are to rows.
     pub rows: u64,
-    removed_rows: u64,
     earliest_expiry: Option<u32>,
 }
 
 impl<'b> Changes<'b> {
     pub fn new(budget: &'b Budget) -> Self {
-        Changes {
-            budget,
-            few: Batch::default(),
-            many: None,
-            rows: 0,
-            removed_rows: 0,
-            earliest_expiry: None,
-        }
+        Changes { budget, few: Batch::default(), many: None, rows: 0, earliest_expiry: None }
     }
 
     /// Takes a change. Of two to the same key, the later counts.
@@ -116,7 +108,6 @@ impl<'b> Changes<'b> {
     pub fn push(&mut self, change: Record<'_>) -> Result<()> {
         if let (ROWS, Record { payload, .. }) = split(change) {
             self.rows += 1;
-            self.removed_rows += u64::from(payload.is_empty());
             self.earliest_expiry = earliest(self.earliest_expiry, read_expiry(payload));
         }
         if let Some(many) = &mut self.many {
@@ -146,11 +137,11 @@ impl<'b> Changes<'b> {
                 transaction.defer(id, change, run.budget)
             });
         };
-        let rows = transaction.open(&trees.names[ROWS as usize])?;
-        let is_dense = transaction.change(rows, |tree| tree.is_dense(self.removed_rows))?;
         let mut flush = |tree: u64, chunk: &mut Batch| {
             let id = transaction.open(&trees.names[tree as usize])?;
-            transaction.change(id, |tree| tree.apply(chunk, is_dense)).map(|()| chunk.clear())
+            transaction
+                .change(id, |tree| tree.apply(chunk.iter(), |_| Ok(())))
+                .map(|()| chunk.clear())
         };
         let (mut chunk, mut current) = (Batch::default(), ROWS);
         settled(drain(many.finish(), &Canceller::default(), |change| {

@@ -129,8 +129,7 @@ impl<'a> RowWrite<'a> {
 
         let (rows, version) =
             (transaction.open_for_keys(&self.trees.names[0])?, transaction.next_version()?);
-        let rows = transaction.tree(rows);
-        let stored = if self.replaces { rows.get(&bytes)? } else { rows.probe(&bytes)? };
+        let stored = transaction.tree(rows).get(&bytes)?;
         let old_body = stored.as_ref().map(|stored| stored.bytes());
         let live_body = old_body.filter(|body| run.is_live(body));
         if let Some(body) = live_body.filter(|_| self.replaces) {

@@ -261,7 +261,7 @@ impl Writer<'_> {
         // A row that replaces another is written again, with the other's time of creation.
         let (mut count, mut new_rows, mut renewed) = (0, rows.clone(), Batch::default());
         transaction.change(id, |tree| {
-            tree.insert_all(rows.clone().inspect(|_| count += 1), |old| {
+            tree.apply(rows.clone().inspect(|_| count += 1), |old| {
                 let new = new_rows.find(|new| new.key == old.key);
                 if let Some(new) = new.filter(|_| run.is_live(old.payload)) {
                     loaded.replaced += 1;
@@ -280,7 +280,7 @@ impl Writer<'_> {
                 }
                 change_entries(old, false)
             })?;
-            tree.insert_all(renewed.iter(), |_| Ok(()))
+            tree.apply(renewed.iter(), |_| Ok(()))
         })?;
         loaded.rows += count;
         if let Some(hour) = rows.clone().filter_map(|row| read_expiry(row.payload)).min() {

@@ -15,8 +15,8 @@ use crate::spill::{Batch, Record};
 use crate::storage::{Transaction, Tree};
 use crate::value::Arena;
 
-/// A page has fewer entries than this, so after so many errors in a row a scan is stuck.
-const MOST_ERRORS: usize = 512;
+/// A block has fewer entries than this, so after so many errors in a row a scan is stuck.
+const MOST_ERRORS: usize = 1024;
 
 /// Writes the sound parts of `source` to `copy`. `found` counts them, and lists the rest.
 pub fn salvage(
@@ -93,9 +93,9 @@ fn salvage_rows(
         counts.push(copy.tree(id).count()?);
     }
     let kept = counts[0];
-    let counted = source.open_unchecked(name).and_then(|rows| source.tree(rows).count());
-    let recorded = source.recorded_count(name).ok().filter(|count| *count > 0);
-    if let Some(had) = recorded.or(counted.ok()).filter(|had| *had > kept) {
+    let counted = source.open(name).and_then(|rows| source.tree(rows).count());
+    let had = counted.or_else(|_| source.recorded_size(name).map(|(rows, _)| rows));
+    if let Some(had) = had.ok().filter(|had| *had > kept) {
         found.note(format_args!("table {}: lost {} of {had} rows", table.name, had - kept));
     }
     found.tables += 1;

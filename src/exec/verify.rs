@@ -43,7 +43,6 @@ pub fn verify(run: Run<'_>, transaction: &mut Transaction, found: &mut Verified)
     let catalog = transaction.open(meta::TREE)?;
     transaction.tree(catalog).for_each(|_| Ok(()))?;
     let mut strays = BTreeSet::from_iter(transaction.tree_names()?);
-    strays.remove(meta::TREE);
     transaction.realm()?;
     for table in transaction.tables("")? {
         let trees = Trees::of(&table);

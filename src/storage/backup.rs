@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use super::format::FORMAT_KEY;
 use super::{Access, Location, OpenOptions, Store, Transaction, Wait};
 use crate::atomic_file::{AtomicFile, Readers};
 use crate::cancel::Canceller;
@@ -45,21 +46,16 @@ impl Transaction {
     pub fn clear(&mut self) -> Result<()> {
         self.next_version()?;
         self.tables.get_mut().clear();
-        for name in self.tree_names()?.iter().filter(|name| *name != meta::TREE) {
+        for name in self.tree_names()?.iter().map(String::as_str).chain([meta::TREE]) {
             self.delete_tree(name)?;
         }
-        self.apply_all_deferred()?;
-        let mut keys = Vec::new();
-        self.each_meta("", |key, _| {
-            keys.extend((key != meta::FORMAT).then(|| key.to_owned()));
-            Ok(())
-        })?;
-        keys.iter().try_for_each(|key| self.set_meta(key, None::<()>))
+        self.open(meta::TREE).map(drop)
     }
 
     /// Writes all that it sees to `copy`, which is an empty database. Any damage is an error.
     pub fn copy_to(&mut self, copy: &mut Transaction, canceller: &Canceller) -> Result<()> {
         let mut names = self.tree_names()?;
+        names.push(meta::TREE.to_owned());
         // A tree that damage has hidden is still in the catalog.
         self.each_meta(meta::COUNT, |name, _| {
             names.push(name.to_owned());
@@ -71,11 +67,13 @@ impl Transaction {
             let (from, to, mut chunk) = (self.open(&name)?, copy.open(&name)?, Batch::default());
             let mut append = |chunk: &mut Batch| {
                 canceller.check()?;
-                copy.change(to, |tree| tree.insert_all(chunk.iter(), |_| Ok(())))
-                    .map(|()| chunk.clear())
+                copy.change(to, |tree| tree.apply(chunk.iter(), |_| Ok(()))).map(|()| chunk.clear())
             };
             self.tree(from).for_each(|entry| {
-                if name != meta::TREE || entry.key != meta::FORMAT.as_bytes() {
+                // The copy has its own format, and counts its own blocks.
+                let is_own =
+                    entry.key == FORMAT_KEY || entry.key.starts_with(meta::COUNT.as_bytes());
+                if !(is_own && name == meta::TREE) {
                     chunk.push(entry);
                 }
                 if chunk.size() > CHUNK { append(&mut chunk) } else { Ok(()) }

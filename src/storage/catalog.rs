@@ -92,8 +92,7 @@ impl Transaction {
 
     /// Sets a record of the schema, or removes it if `value` is empty.
     fn set_schema_record(&mut self, key: &str, value: &[u8]) -> Result<()> {
-        self.schema_version =
-            codec::next_schema_version(self.schema_version, key.as_bytes(), value);
+        self.schema_version = meta::next_schema_version(self.schema_version, key.as_bytes(), value);
         self.change(META, |tree| tree.set(key.as_bytes(), value))
     }
 

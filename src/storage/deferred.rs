@@ -175,13 +175,12 @@ impl Deferred {
         tree: &mut TreeWriter<'_, '_>,
     ) -> Result<()> {
         let range = Key::range(start, end);
-        let removals = self.changes.range(range.clone()).filter(|(_, it)| it.size == 0).count();
-        let (is_dense, mut chunk) = (tree.is_dense(removals as u64)?, Batch::default());
+        let mut chunk = Batch::default();
         let (mut changes, mut next) = (self.changes.extract_if(range, |_, _| true), Vec::new());
         loop {
             next.extend(changes.by_ref().take(PREFETCHED));
             if next.is_empty() {
-                return tree.apply(&chunk, is_dense);
+                return tree.apply(chunk.iter(), |_| Ok(()));
             }
             let starts = next.iter().map(|(_, it)| it.range().start.wrapping_sub(values.in_file));
             prefetch(&values.recent, starts);
@@ -195,7 +194,7 @@ impl Deferred {
                     Ok(Some(key_end))
                 })?;
                 if chunk.size() > CHUNK_BYTES {
-                    tree.apply(&chunk, is_dense).map(|()| chunk.clear())?;
+                    tree.apply(chunk.iter(), |_| Ok(())).map(|()| chunk.clear())?;
                 }
             }
         }

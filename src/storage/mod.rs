@@ -14,6 +14,7 @@ mod panics;
 mod read_ahead;
 mod reader;
 mod savepoint;
+mod scan;
 mod store;
 mod transaction;
 mod tree;

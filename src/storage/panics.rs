@@ -17,25 +17,13 @@ enum Activity {
 
 thread_local!(static ACTIVITY: Cell<Activity> = const { Cell::new(Activity::Outside) });
 
-/// Runs `call`, which uses redb, and reports a panic in it as damage.
+/// Runs `call`, which calls redb and no code of our callers, and reports a panic in it as damage.
 #[inline(always)]
 pub(super) fn catch_panic<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
     let outer = ACTIVITY.replace(Activity::InRedb);
     let outcome = panic::catch_unwind(AssertUnwindSafe(call));
-    match (ACTIVITY.replace(outer), outcome) {
-        (_, Ok(result)) => result,
-        (Activity::Outside, Err(panic)) => panic::resume_unwind(panic),
-        (_, Err(_)) => Err(unreadable()),
-    }
-}
-
-/// Runs a caller's `callback` from within [`catch_panic`], which lets its panics pass.
-#[inline(always)]
-pub(super) fn outside_redb<T>(callback: impl FnOnce() -> T) -> T {
-    ACTIVITY.set(Activity::Outside);
-    let result = callback();
-    ACTIVITY.set(Activity::InRedb);
-    result
+    ACTIVITY.set(outer);
+    outcome.unwrap_or_else(|_| Err(unreadable()))
 }
 
 #[cold]

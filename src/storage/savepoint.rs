@@ -1,17 +1,16 @@
 //! Undoing a part of a transaction. redb's savepoints cannot be set once it has opened a tree, so
-//! while one of ours is set, the old value of each key that changes goes to an undo log.
+//! while one of ours is set, each block that changes goes to an undo log.
 
 use foldhash::HashMap;
 
-use super::tree::TreeState;
 use super::{Transaction, TreeId};
 use crate::error::{Error, Result};
 use crate::spill::{Budget, Record, Sorter};
 
 pub(super) struct Savepoint {
-    /// For each tree that has changed since, whether it was empty. Such a tree needs no log.
-    was_empty: HashMap<usize, bool>,
-    /// Keys, each after the number of its tree, with their old values; empty if they had none.
+    /// The count that each tree had which has changed since. One that was empty needs no log.
+    counts: HashMap<usize, Option<u64>>,
+    /// Separators, each after the number of its tree, with their old blocks or nothing.
     undo: Sorter,
     /// Why the log is incomplete, if it is.
     failure: Option<Error>,
@@ -20,13 +19,8 @@ pub(super) struct Savepoint {
 }
 
 impl Savepoint {
-    #[inline]
-    pub fn needs_entries_of(&self, tree: TreeId) -> bool {
-        self.was_empty.get(&tree.0) != Some(&true)
-    }
-
     pub fn remember(&mut self, tree: TreeId, key: &[u8], old: &[u8]) -> Result<()> {
-        if !self.needs_entries_of(tree) {
+        if self.counts.get(&tree.0) == Some(&Some(0)) {
             return Ok(());
         }
         self.key.clear();
@@ -42,8 +36,8 @@ impl Transaction {
     pub fn set_savepoint(&mut self, budget: &Budget) -> Result<()> {
         self.apply_all_deferred()?;
         let (undo, schema_version) = (Sorter::new(budget.shared_by(4)), self.schema_version);
-        let (was_empty, key) = Default::default();
-        self.savepoints.push(Savepoint { was_empty, undo, failure: None, key, schema_version });
+        let (counts, key) = Default::default();
+        self.savepoints.push(Savepoint { counts, undo, failure: None, key, schema_version });
         Ok(())
     }
 
@@ -67,16 +61,19 @@ impl Transaction {
         while let Some(Record { key, payload }) = undo.current() {
             // The sort is stable, so a key's first record has its value at the savepoint.
             if let Some((id, in_tree)) = key.split_first_chunk().filter(|_| key != last) {
-                self.change(TreeId(usize::from_be_bytes(*id)), |tree| tree.set(in_tree, payload))?;
+                self.change(TreeId(usize::from_be_bytes(*id)), |tree| {
+                    tree.set_block(in_tree, payload)
+                })?;
                 key.clone_into(&mut last);
             }
             undo.advance()?;
         }
         for (id, name) in names.iter().enumerate() {
-            // Opening a tree creates it, and its table may be gone now.
-            let TreeState { is_checked, is_changed, .. } = self.trees[id];
-            let is_unused = (is_checked || is_changed) && self.tree(TreeId(id)).count()? == 0;
-            if is_unused || savepoint.was_empty.get(&id) == Some(&true) {
+            if let Some(count) = savepoint.counts.get(&id) {
+                self.trees[id].count = *count;
+            }
+            // Even a tree that was only opened has been created, and its table may be gone now.
+            if self.trees[id].count == Some(0) {
                 self.delete_tree(name)?;
             }
         }
@@ -85,14 +82,10 @@ impl Transaction {
 
     /// Call before each change to a tree.
     #[inline]
-    pub(super) fn note_change(&mut self, id: TreeId) -> Result<()> {
+    pub(super) fn note_change(&mut self, id: TreeId) {
         self.trees[id.0].is_changed = true;
-        if !self.savepoints.is_empty() {
-            let is_empty = self.tree(id).stored_count()? == 0;
-            for savepoint in &mut self.savepoints {
-                savepoint.was_empty.entry(id.0).or_insert(is_empty);
-            }
+        for savepoint in &mut self.savepoints {
+            savepoint.counts.entry(id.0).or_insert(self.trees[id.0].count);
         }
-        Ok(())
     }
 }

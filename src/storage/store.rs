@@ -84,6 +84,11 @@ impl Lease {
         self.handle.disk().is_some_and(|disk| disk.raw.has_failed.load(Ordering::Relaxed))
     }
 
+    /// A lease for a second transaction, which this one's handle has begun and outlives.
+    pub fn without_handle(&self) -> Lease {
+        Lease { handle: Handle::default(), store: Arc::clone(&self.store), access: Access::Read }
+    }
+
     /// Runs `begin`, whose waits for locks end as `wait` says. Later ones cannot be cancelled, as a
     /// commit must not be.
     #[inline]
@@ -94,6 +99,17 @@ impl Lease {
             disk.set_wait(Wait { canceller: Canceller::default(), ..wait.clone() }, false);
         }
         begun.inspect_err(|_| self.handle.is_shared = false)
+    }
+
+    fn begin_write(mut self, wait: &Wait) -> Result<Transaction> {
+        let inner = self.begin(wait, |handle| {
+            catch_panic(|| match &handle.redb {
+                Redb::Writable(redb) => redb.begin_write().map_err(failed),
+                Redb::InMemory(redb) => redb.begin_write().map_err(failed),
+                _ => Err(super::transaction::not_writable()),
+            })
+        })?;
+        Transaction::write(inner, self, &wait.canceller)
     }
 }
 
@@ -184,14 +200,7 @@ impl Store {
         }
         let idle = lock(&self.pool).writer.take();
         lease.handle = idle.map_or_else(|| self.open_writer(wait), Ok)?;
-        let inner = lease.begin(wait, |handle| {
-            catch_panic(|| match &handle.redb {
-                Redb::Writable(redb) => redb.begin_write().map_err(failed),
-                Redb::InMemory(redb) => redb.begin_write().map_err(failed),
-                _ => Err(super::transaction::not_writable()),
-            })
-        })?;
-        Transaction::write(inner, lease, &wait.canceller)
+        lease.begin_write(wait)
     }
 
     fn open_writer(self: &Arc<Self>, wait: &Wait) -> Result<Handle> {
@@ -245,25 +254,43 @@ impl Store {
         check().map_err(|error| self.name_file(error))
     }
 
-    /// Checks and packs the pages, and cuts the free ones off the file.
+    /// Checks the pages, packs the blocks and pages, and cuts the free ones off the file.
     pub fn compact(self: &Arc<Self>, wait: &Wait) -> Result<Compacted> {
         let is_blank = self.begin(Access::Read, wait)?.format() == Format::Blank;
         let wait = &Wait { timeout: wait.timeout.min(COMPACT_WAIT), ..wait.clone() };
         let Some(opener) = self.opener(wait, true).filter(|_| !is_blank) else {
             return Ok(Compacted::default());
         };
-        let compact = || {
+        let take_file = |opener: &Opener<'_>| -> Result<Lease> {
             let mut lease = self.take_turn(wait)?;
             lease.handle = wait.until(|| {
                 self.close_idle_handles();
                 Ok(opener.open(OpenMode::Exclusive(Access::Write))?.ok())
+            })?;
+            Ok(lease)
+        };
+        let compact = || {
+            let before = opener.path.metadata()?.len();
+            let repack =
+                |mut it: Transaction| it.rewrite(&wait.canceller).and_then(|()| it.commit());
+            match take_file(&opener)?.begin_write(wait).and_then(repack) {
+                // Without room for a second copy, the free pages can still be cut off.
+                Err(error) if !matches!(error.kind(), ErrorKind::Io | ErrorKind::Unconfirmed) => {
+                    return Err(error);
+                }
+                _ => {}
+            }
+            let mut lease = take_file(&Opener {
+                checks_pages: false,
+                options: self.options.clone(),
+                ..opener
             })?;
             let Handle { redb: Redb::Writable(redb), file: Some((disk, _)), .. } =
                 &mut lease.handle
             else {
                 return Ok(Compacted::default());
             };
-            let (disk, before) = (disk.clone(), disk.len().map_err(failed)?);
+            let disk = disk.clone();
             disk.set_wait(wait.clone(), true);
             catch_panic(|| redb.compact(CompactionMode::Maximum).map_err(failed))?;
             drop(lease);

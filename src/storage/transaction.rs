@@ -9,14 +9,15 @@ use redb::{ReadTransaction, TableDefinition, TableError, WriteTransaction};
 
 use super::deferred::{self, Deferred, DeferredValues};
 use super::disk::Disk;
+use super::format::FORMAT_TABLE;
 use super::panics::catch_panic;
 use super::savepoint::Savepoint;
 use super::store::Lease;
 use super::tree::{ALL_KEYS, Bytes, RedbTree, Tree, TreeState};
-use super::tree_writer::TreeWriter;
-use super::{Access, Format, damaged, failed, format};
+use super::tree_writer::{TreeWriter, WriteBuffers};
+use super::{Access, Format, damaged, failed};
 use crate::cancel::Canceller;
-use crate::codec::{FORMAT_VERSION, meta};
+use crate::codec::meta;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Table;
 use crate::spill::{Budget, Record};
@@ -59,8 +60,7 @@ pub struct Transaction {
     deferred_values: DeferredValues,
     /// The innermost comes last.
     pub(super) savepoints: Vec<Savepoint>,
-    /// Holds each value with its checksum on its way into a tree.
-    sealed: Vec<u8>,
+    buffers: WriteBuffers,
     writes: u64,
     /// The last row version, once one was given out here.
     version: Option<u64>,
@@ -76,7 +76,7 @@ pub(super) fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
 
 impl Transaction {
     fn new(inner: Inner, format: Format, lease: Lease) -> Result<Self> {
-        let (ids, trees, deferred_values, savepoints, sealed, tables) = Default::default();
+        let (ids, trees, deferred_values, savepoints, buffers, tables) = Default::default();
         let mut transaction = Transaction {
             inner,
             format,
@@ -85,14 +85,14 @@ impl Transaction {
             deferred_memory: 0,
             deferred_values,
             savepoints,
-            sealed,
+            buffers,
             writes: 0,
             version: None,
             schema_version: 0,
             tables,
             lease,
         };
-        transaction.open_unchecked(meta::TREE)?;
+        transaction.open_for_keys(meta::TREE)?;
         let recorded = match format {
             Format::Blank => Some(0),
             Format::Version1 => None,
@@ -122,34 +122,36 @@ impl Transaction {
 
     /// Brings a blank or old file to the current format, as the first of its changes.
     pub(super) fn write(
-        inner: WriteTransaction,
+        mut inner: WriteTransaction,
         lease: Lease,
         canceller: &Canceller,
     ) -> Result<Self> {
-        let begin = || {
-            let mut inner = inner;
-            inner.set_quick_repair(lease.handle.file.is_some());
-            let recorded =
-                Format::recorded_in(&inner.open_table(definition(meta::TREE)).map_err(failed)?)?;
-            let format = recorded.unwrap_or(Format::Blank);
-            if format != Format::Current && lease.handle.is_shared && lease.handle.file.is_some() {
+        inner.set_quick_repair(lease.handle.file.is_some());
+        // Nobody else can commit now, so this is what the transaction starts from.
+        let snapshot = lease.handle.begin_read()?.ok_or_else(not_writable)?;
+        let format = Format::of(&snapshot)?;
+        if format != Format::Current {
+            if lease.handle.is_shared && lease.handle.file.is_some() {
                 return Err(damaged("its format version has changed while it was open"));
             }
-            if format == Format::Version1 {
-                format::upgrade(&inner, canceller)?;
-            }
-            Ok((Inner::Write(Writing::new(inner, |_| Vec::new())), format))
-        };
-        let (inner, format) = catch_panic(begin)?;
-        let mut transaction = Transaction::new(inner, format, lease)?;
-        if format != Format::Current {
-            transaction.set_meta(meta::FORMAT, Some(FORMAT_VERSION))?;
-            for name in transaction.tree_names()? {
-                let id = transaction.open_unchecked(&name)?;
-                transaction.trees[id.0].is_changed = true;
-            }
+            Format::record_current(&inner)?;
+        }
+        drop(snapshot);
+        let mut transaction =
+            Transaction::new(Inner::Write(Writing::new(inner, |_| Vec::new())), format, lease)?;
+        transaction.writes = u64::from(format != Format::Current);
+        if format == Format::Version1 {
+            transaction.rewrite(canceller)?;
         }
         Ok(transaction)
+    }
+
+    /// Writes all trees anew as they were committed, in the current format and in full blocks.
+    pub(super) fn rewrite(&mut self, canceller: &Canceller) -> Result<()> {
+        let mut old =
+            Transaction::read(self.lease.handle.begin_read()?, self.lease.without_handle())?;
+        self.clear()?;
+        old.copy_to(self, canceller)
     }
 
     /// The format that the file had when the transaction began. A write makes it the current one.
@@ -187,10 +189,10 @@ impl Transaction {
         }
     }
 
-    /// The names of all trees in the file.
+    /// The names of all trees in the file but the catalog.
     pub fn tree_names(&self) -> Result<Vec<String>> {
         let name = |tree: redb::UntypedTableHandle| redb::TableHandle::name(&tree).to_owned();
-        catch_panic(|| {
+        let mut names: Vec<_> = catch_panic(|| {
             Ok(match &self.inner {
                 Inner::Empty => Vec::new(),
                 Inner::Read(inner, _) => inner.list_tables().map_err(failed)?.map(name).collect(),
@@ -198,7 +200,9 @@ impl Transaction {
                     writing.borrow_owner().list_tables().map_err(failed)?.map(name).collect()
                 }
             })
-        })
+        })?;
+        names.retain(|name| name != FORMAT_TABLE && name != meta::TREE);
+        Ok(names)
     }
 
     /// What the transaction may do.
@@ -232,16 +236,26 @@ impl Transaction {
     /// redb's record of a tree has no checksum of ours, so its count is compared with the catalog's.
     fn open_and_check(&mut self, name: &str) -> Result<TreeId> {
         let id = self.open_unchecked(name)?;
-        if self.format == Format::Current && id != META && !self.trees[id.0].is_changed {
-            self.tree(id).check_count(self.recorded_count(name)?)?;
+        if id != META && self.trees[id.0].count.is_none() {
+            let blocks = self.tree(id).count_blocks()?;
+            let recorded = if self.trees[id.0].is_plain {
+                (blocks, blocks)
+            } else {
+                self.recorded_size(name)?
+            };
+            if blocks != recorded.1 {
+                return Err(self.trees[id.0]
+                    .damage(&format!("{blocks} blocks were found of {}", recorded.1)));
+            }
+            self.trees[id.0].count = Some(recorded.0);
         }
         self.trees[id.0].is_checked = true;
         Ok(id)
     }
 
-    /// How many entries the last commit left in a tree.
-    pub fn recorded_count(&self, name: &str) -> Result<u64> {
-        Ok(self.meta(&[meta::COUNT, name].concat())?.unwrap_or(0))
+    /// How many entries and blocks the last commit left in a tree.
+    pub fn recorded_size(&self, name: &str) -> Result<(u64, u64)> {
+        Ok(self.meta(&[meta::COUNT, name].concat())?.unwrap_or_default())
     }
 
     /// As [`open_for_keys`](Self::open_for_keys), even if the tree has lost entries.
@@ -251,7 +265,9 @@ impl Transaction {
             Inner::Empty => Ok(()),
             Inner::Read(inner, trees) => {
                 trees.resize_with(self.trees.len(), || None);
-                match inner.open_table(definition(name)) {
+                let is_old_catalog = id == META && self.format == Format::Version1;
+                match inner.open_table(definition(if is_old_catalog { FORMAT_TABLE } else { name }))
+                {
                     Err(TableError::TableDoesNotExist(_)) => {}
                     opened => trees[id.0] = Some(opened.map_err(failed)?),
                 }
@@ -269,9 +285,9 @@ impl Transaction {
     }
 
     fn id_of(&mut self, name: &str) -> TreeId {
-        let has_checksums = self.format != Format::Version1 || self.access() == Access::Write;
+        let is_plain = self.format == Format::Version1 && self.access() == Access::Read;
         *self.ids.entry(name.to_owned()).or_insert_with(|| {
-            self.trees.push(TreeState::new(name, has_checksums));
+            self.trees.push(TreeState::new(name, is_plain));
             TreeId(self.trees.len() - 1)
         })
     }
@@ -290,7 +306,7 @@ impl Transaction {
                 .and_then(Option::as_ref)
                 .map(RedbTree::Writable),
         };
-        Tree::new(redb, &self.trees[id.0], &self.deferred_values)
+        Tree { redb, state: &self.trees[id.0], deferred_values: &self.deferred_values }
     }
 
     /// Makes one change, where an empty payload is a removal. It may wait until the tree is needed
@@ -345,14 +361,14 @@ impl Transaction {
         change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
     ) -> Result<T> {
         self.apply_deferred(id, ALL_KEYS)?;
-        self.note_change(id)?;
+        self.note_change(id);
         let Inner::Write(writing) = &mut self.inner else { return Err(not_writable()) };
         self.writes += 1;
-        let (state, sealed, savepoints) =
-            (&self.trees[id.0], &mut self.sealed, &mut self.savepoints);
+        let (state, buffers, savepoints) =
+            (&mut self.trees[id.0], &mut self.buffers, &mut self.savepoints);
         writing.with_dependent_mut(|_, trees| {
             let redb = trees.get_mut(id.0).and_then(Option::as_mut).ok_or_else(not_writable)?;
-            change(&mut TreeWriter { redb, id, state, sealed, savepoints })
+            change(&mut TreeWriter { redb, id, state, buffers, savepoints })
         })
     }
 
@@ -365,7 +381,9 @@ impl Transaction {
             self.open_unchecked(name)?;
             self.change(id, |tree| tree.remember_all())?;
         }
-        (self.trees[id.0].is_changed, self.trees[id.0].is_checked) = (true, false);
+        let state = &mut self.trees[id.0];
+        (state.is_changed, state.is_checked, state.count) =
+            (true, false, (id != META).then_some(0));
         let Inner::Write(writing) = &mut self.inner else { return Err(not_writable()) };
         catch_panic(|| {
             writing.with_dependent_mut(|inner, trees| {
@@ -413,15 +431,24 @@ impl Transaction {
     fn write_bookkeeping(&mut self) -> Result<()> {
         self.savepoints.clear();
         self.apply_all_deferred()?;
+        let mut records = Vec::new();
         for id in (1..self.trees.len()).map(TreeId) {
-            if self.trees[id.0].is_changed {
-                let key = [meta::COUNT, &self.trees[id.0].name].concat();
-                self.set_meta(&key, Some(self.tree(id).count()?).filter(|count| *count > 0))?;
+            if let TreeState { is_changed: true, count: Some(count), ref name, .. } =
+                self.trees[id.0]
+            {
+                let (key, blocks) = ([meta::COUNT, name].concat(), self.tree(id).count_blocks()?);
+                records.push((
+                    key,
+                    if blocks > 0 { meta::encode(&(count, blocks))? } else { Vec::new() },
+                ));
             }
         }
         let version = self.version_at_commit()?;
-        self.set_meta(meta::VERSION, Some(version))?;
-        self.set_meta(meta::SCHEMA, Some(self.schema_version))
+        records.push((meta::SCHEMA.to_owned(), meta::encode(&self.schema_version)?));
+        records.push((meta::VERSION.to_owned(), meta::encode(&version)?));
+        records.sort_unstable();
+        let changes = records.iter().map(|(key, payload)| Record { key: key.as_bytes(), payload });
+        self.change(META, |tree| tree.apply(changes, |_| Ok(())))
     }
 
     fn commit_in_redb(&mut self) -> Result<()> {

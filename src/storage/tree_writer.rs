@@ -1,165 +1,169 @@
-//! Changing one tree. Every value gets its checksum here.
+//! Changing one tree. Each block that has changes is merged with them and written once.
 
 use std::iter::Peekable;
 use std::ops::Bound;
 
-use redb::{ReadableTable, ReadableTableMetadata};
+use redb::ReadableTable;
 
-use super::panics::{catch_panic, outside_redb};
+use super::TreeId;
 use super::savepoint::Savepoint;
-use super::tree::{Bytes, TreeState};
-use super::{TreeId, failed};
+use super::scan::PinnedBlock;
+use super::tree::{ALL_KEYS, Bytes, TreeState};
+use crate::codec::{Block, BlockBuilder};
 use crate::error::Result;
-use crate::spill::{Batch, Record, compare_keys};
-use crate::value::ordered::AFTER_ALL;
+use crate::spill::{Record, compare_keys};
 
-/// If more than one entry in so many goes, rewriting their pages beats removing each.
-const REWRITE_RATIO: u64 = 24;
+/// What writing reuses from one block to the next.
+#[derive(Default)]
+pub(super) struct WriteBuffers {
+    entries: BlockBuilder,
+    separator: Vec<u8>,
+    block: Vec<u8>,
+}
 
 /// A tree to change.
 pub struct TreeWriter<'w, 't> {
     pub(super) redb: &'w mut redb::Table<'t, Bytes, Bytes>,
     pub(super) id: TreeId,
-    pub(super) state: &'w TreeState,
-    pub(super) sealed: &'w mut Vec<u8>,
+    pub(super) state: &'w mut TreeState,
     pub(super) savepoints: &'w mut [Savepoint],
+    pub(super) buffers: &'w mut WriteBuffers,
+}
+
+/// What merging changes into a block came to.
+#[derive(Default)]
+struct Merged {
+    added: i64,
+    is_changed: bool,
+    /// Whether all that changed is that entries were added at the end.
+    is_appended: bool,
 }
 
 impl TreeWriter<'_, '_> {
     /// Sets the value at `key`, or removes the entry if `value` is empty.
     pub fn set(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
-        if !value.is_empty() {
-            return self.insert(Record { key, payload: value }, &mut |_| Ok(())).map(drop);
-        }
-        self.remember(key)?;
-        catch_panic(|| self.redb.remove(key).map(drop).map_err(failed))
+        self.apply([Record { key, payload: value }].into_iter(), |_| Ok(()))
     }
 
-    /// Returns whether it replaced an entry, which it gives to `replaced`.
-    #[inline]
-    fn insert(
+    /// Makes `changes`, where an empty payload is a removal, and gives each entry that goes to
+    /// `replaced`. It is fast for keys that ascend. Of two changes to a key, the later counts.
+    pub fn apply<'r>(
         &mut self,
-        new: Record<'_>,
-        replaced: &mut impl FnMut(Record<'_>) -> Result<()>,
-    ) -> Result<bool> {
-        self.remember(new.key)?;
-        catch_panic(|| {
-            let value = self.state.seal(new, self.sealed);
-            let Some(old) = self.redb.insert(new.key, value).map_err(failed)? else {
-                return Ok(false);
-            };
-            let payload = self.state.verify(new.key, old.value())?;
-            outside_redb(|| replaced(Record { key: new.key, payload })).map(|()| true)
-        })
-    }
-
-    /// Tells the savepoints what is at `key`, which is about to change.
-    #[inline]
-    fn remember(&mut self, key: &[u8]) -> Result<()> {
-        if !self.savepoints.iter().any(|savepoint| savepoint.needs_entries_of(self.id)) {
-            return Ok(());
-        }
-        catch_panic(|| {
-            let old = self.redb.get(key).map_err(failed)?;
-            let old =
-                old.as_ref().map_or(Ok(&[][..]), |old| self.state.verify(key, old.value()))?;
-            self.savepoints.iter_mut().try_for_each(|it| it.remember(self.id, key, old))
-        })
-    }
-
-    /// Tells the savepoints of every entry, as the tree is about to be deleted.
-    pub(super) fn remember_all(&mut self) -> Result<()> {
-        catch_panic(|| {
-            self.redb.iter().map_err(failed)?.try_for_each(|entry| {
-                let (key, value) = entry.map_err(failed)?;
-                let (key, old) = (key.value(), self.state.verify(key.value(), value.value())?);
-                self.savepoints.iter_mut().try_for_each(|it| it.remember(self.id, key, old))
-            })
-        })
-    }
-
-    /// Whether so many entries are better removed by rewriting whole pages than one by one.
-    pub fn is_dense(&self, removals: u64) -> Result<bool> {
-        Ok(removals * REWRITE_RATIO > self.redb.len().map_err(failed)?)
-    }
-
-    /// Makes changes that are in the order of their keys. An empty payload is a removal, and
-    /// [`is_dense`](Self::is_dense) tells whether those are `dense`.
-    pub fn apply(&mut self, changes: &Batch, dense: bool) -> Result<()> {
-        let mut all = Vec::from_iter(changes.iter());
-        // Of two changes to a key, the later counts.
-        all.dedup_by(|later, earlier| {
-            let is_same = later.key == earlier.key;
-            if is_same {
-                *earlier = *later;
-            }
-            is_same
-        });
-        let mut doomed = all.iter().filter(|it| it.payload.is_empty()).map(|it| it.key).peekable();
-        match doomed.clone().next().zip(doomed.clone().next_back()) {
-            Some((first, last)) if dense => {
-                doomed.clone().try_for_each(|key| self.remember(key))?;
-                let stays = |key: &[u8], _: &[u8]| {
-                    while doomed.next_if(|doomed| compare_keys(doomed, key).is_lt()).is_some() {}
-                    doomed.peek().is_none_or(|doomed| compare_keys(doomed, key).is_ne())
-                };
-                catch_panic(|| self.redb.retain_in(first..=last, stays).map_err(failed))?;
-            }
-            _ => doomed.try_for_each(|key| self.set(key, &[]))?,
-        }
-        self.insert_all(all.iter().copied().filter(|it| !it.payload.is_empty()), |_| Ok(()))
-    }
-
-    /// Sets the values of `records`, and tells `replaced` of each entry that goes for one. Runs of
-    /// ascending keys that fall between two entries are appended, which is several times faster
-    /// than inserting each.
-    pub fn insert_all<'r>(
-        &mut self,
-        records: impl Iterator<Item = Record<'r>>,
+        changes: impl Iterator<Item = Record<'r>>,
         mut replaced: impl FnMut(Record<'_>) -> Result<()>,
     ) -> Result<()> {
-        let (mut records, mut following) = (records.peekable(), Vec::new());
-        // Where new keys alternate with old ones, a cursor is wasted, so it is tried ever more rarely.
-        let (mut patience, mut skips) = (0_u32, 0_u32);
-        while let Some(record) = records.next() {
-            if self.insert(record, &mut replaced)?
-                || records.peek().is_none_or(|next| next.key <= record.key)
-            {
-                continue;
+        let (mut changes, mut buffers) = (changes.peekable(), std::mem::take(self.buffers));
+        while let Some(first) = changes.peek().map(|change| change.key) {
+            let find = || self.redb.lower_bound(Bound::Included(first))?.peek_next();
+            let pinned = PinnedBlock::read(self.state, find)?;
+            pinned
+                .as_ref()
+                .map_or(ALL_KEYS.1, |it| it.separator.value())
+                .clone_into(&mut buffers.separator);
+            let block = pinned.as_ref().map(|it| Block::new(it.bytes.value()));
+            let merged = merge(block, &mut changes, self.state, &mut buffers, &mut replaced)?;
+            drop(pinned);
+            self.state.count =
+                self.state.count.map(|count| count.saturating_add_signed(merged.added));
+            if merged.is_changed {
+                let is_at_end = merged.is_appended && buffers.separator == ALL_KEYS.1;
+                self.write_blocks(&mut buffers, is_at_end)?;
             }
-            if skips > 0 {
-                skips -= 1;
-                continue;
-            }
-            let appended = catch_panic(|| self.append(record.key, &mut records, &mut following))?;
-            patience = if appended < 4 { (2 * patience + 1).min(256) } else { 0 };
-            skips = patience;
+        }
+        *self.buffers = buffers;
+        Ok(())
+    }
+
+    /// Puts the merged entries in the place of their block. More will follow those `at_end`, so the
+    /// blocks before are filled; elsewhere each block keeps room.
+    fn write_blocks(&mut self, buffers: &mut WriteBuffers, at_end: bool) -> Result<()> {
+        let WriteBuffers { entries, separator, block } = buffers;
+        let cuts = entries.cuts(separator.len(), at_end);
+        let Some((end, earlier)) = cuts.split_last() else { return self.set_block(separator, &[]) };
+        entries.write(earlier.last().copied().unwrap_or(0)..*end, block);
+        self.set_block(separator, block)?;
+        let mut start = 0;
+        for end in earlier {
+            entries.write(std::mem::replace(&mut start, *end)..*end, block);
+            let written = Block::new(block);
+            let last = written.entry(written.count() - 1, self.state.checksum);
+            self.set_block(last.ok_or_else(|| self.state.bad_entry())?.key, block)?;
         }
         Ok(())
     }
 
-    /// Appends the next `records` for as long as they lie between `after` and the entry that follows
-    /// it, and counts them.
-    fn append<'r>(
-        &mut self,
-        after: &'r [u8],
-        records: &mut Peekable<impl Iterator<Item = Record<'r>>>,
-        following: &mut Vec<u8>,
-    ) -> Result<usize> {
-        let mut cursor = self.redb.lower_bound_mut(Bound::Excluded(after)).map_err(failed)?;
-        following.clear();
-        match cursor.peek_next().map_err(failed)? {
-            Some((key, _)) => following.extend_from_slice(key.value()),
-            None => following.push(AFTER_ALL),
-        }
-        let (mut last, mut appended) = (after, 0);
-        while let Some(next) = records.next_if(|next| last < next.key && next.key < &following[..])
-        {
-            self.savepoints.iter_mut().try_for_each(|it| it.remember(self.id, next.key, &[]))?;
-            let value = self.state.seal(next, self.sealed);
-            cursor.insert_before(next.key, value).map_err(failed)?;
-            (last, appended) = (next.key, appended + 1);
-        }
-        cursor.close().map(|()| appended).map_err(failed)
+    /// Stores a block, or removes it if it has no `bytes`.
+    pub(super) fn set_block(&mut self, separator: &[u8], bytes: &[u8]) -> Result<()> {
+        let TreeWriter { redb, id, state, savepoints, .. } = self;
+        state.call_redb(|| {
+            let old = if bytes.is_empty() {
+                redb.remove(separator)
+            } else {
+                redb.insert(separator, bytes)
+            }?;
+            let old = old.as_ref().map_or(&[][..], |old| old.value());
+            Ok(savepoints.iter_mut().try_for_each(|it| it.remember(*id, separator, old)))
+        })?
     }
+
+    /// Tells the savepoints of every block, as the tree is about to be deleted.
+    pub(super) fn remember_all(&mut self) -> Result<()> {
+        let mut cursor =
+            self.state.call_redb(|| self.redb.lower_bound(Bound::Included(ALL_KEYS.0)))?;
+        while let Some(block) = PinnedBlock::read(self.state, || cursor.next())? {
+            let (separator, bytes) = (block.separator.value(), block.bytes.value());
+            self.savepoints.iter_mut().try_for_each(|it| it.remember(self.id, separator, bytes))?;
+        }
+        Ok(())
+    }
+}
+
+/// Merges `block` with the next `changes`, for as long as they ascend and belong in it. The entries
+/// beside each change are verified, and the others are copied with their checksums.
+#[inline]
+fn merge<'r>(
+    block: Option<Block<'_>>,
+    changes: &mut Peekable<impl Iterator<Item = Record<'r>>>,
+    tree: &TreeState,
+    WriteBuffers { entries, separator, .. }: &mut WriteBuffers,
+    replaced: &mut impl FnMut(Record<'_>) -> Result<()>,
+) -> Result<Merged> {
+    let (mut merged, mut copied, mut last) =
+        (Merged { is_appended: true, ..Merged::default() }, 0, None);
+    entries.clear();
+    while let Some(change) = changes.next_if(|next| {
+        last.is_none_or(|last| {
+            compare_keys(last, next.key).is_lt() && compare_keys(next.key, separator).is_le()
+        })
+    }) {
+        if changes.peek().is_some_and(|next| compare_keys(next.key, change.key).is_eq()) {
+            continue;
+        }
+        last = Some(change.key);
+        if let Some(block) = block.filter(|block| copied < block.count()) {
+            let position = block.search(change.key, copied);
+            let entry =
+                |position| block.entry(position, tree.checksum).ok_or_else(|| tree.bad_entry());
+            entries.copy(block, copied..position).ok_or_else(|| tree.bad_entry())?;
+            let next = (position < block.count()).then(|| entry(position)).transpose()?;
+            let old = next.filter(|next| compare_keys(next.key, change.key).is_eq());
+            match old {
+                Some(old) => replaced(old)?,
+                None if position > copied => drop(entry(position - 1)?),
+                None => {}
+            }
+            copied = position + usize::from(old.is_some());
+            merged.added -= i64::from(old.is_some());
+            merged.is_changed |= old.is_some();
+            merged.is_appended &= next.is_none();
+        }
+        if !change.payload.is_empty() {
+            entries.push(change, tree.checksum);
+            (merged.added, merged.is_changed) = (merged.added + 1, true);
+        }
+    }
+    if let Some(block) = block {
+        entries.copy(block, copied..block.count()).ok_or_else(|| tree.bad_entry())?;
+    }
+    Ok(merged)
 }

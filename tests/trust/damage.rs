@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use nosqlsh::codec::Checksum;
+use nosqlsh::codec::{Block, BlockBuilder, Checksum};
+use nosqlsh::spill::Record;
 use nosqlsh::value::encoding;
 use nosqlsh::{ErrorKind, Options, OwnedValue};
 use redb::{MultimapTableDefinition, ReadableTable, TableDefinition, WriteTransaction};
@@ -13,6 +14,8 @@ use crate::support::{
 };
 
 type Tree<'t> = redb::Table<'t, &'static [u8], &'static [u8]>;
+
+type Entries = std::collections::BTreeMap<Vec<u8>, Vec<u8>>;
 
 const CREATE: &str = "CREATE TABLE other (k INTEGER, PRIMARY KEY (k))";
 
@@ -43,10 +46,29 @@ fn tree<'t>(transaction: &'t WriteTransaction, name: &str) -> Tree<'t> {
     transaction.open_table(TableDefinition::new(name)).unwrap()
 }
 
-/// Sets a value with the right checksum, as a fault in nosqlsh itself might.
-fn forge(transaction: &WriteTransaction, name: &str, key: &[u8], value: &[u8]) {
-    let sealed = Checksum::of_tree(name).seal(key, value, &mut Vec::new()).to_vec();
-    tree(transaction, name).insert(key, sealed.as_slice()).unwrap();
+/// Changes the entries of a tree of one block, with the right checksums, as a fault in nosqlsh might.
+fn forge(transaction: &WriteTransaction, name: &str, change: impl FnOnce(&mut Entries)) {
+    let (mut tree, checksum) = (tree(transaction, name), Checksum::of_tree(name));
+    let (separator, mut bytes) = tree
+        .first()
+        .unwrap()
+        .map(|(key, value)| (key.value().to_vec(), value.value().to_vec()))
+        .unwrap();
+    let (block, mut builder) = (Block::new(&bytes), BlockBuilder::default());
+    let entries = (0..block.count()).map(|at| block.entry(at, checksum).unwrap());
+    let mut entries = entries.map(|it| (it.key.to_vec(), it.payload.to_vec())).collect();
+    change(&mut entries);
+    entries.iter().for_each(|(key, payload)| builder.push(Record { key, payload }, checksum));
+    builder.write(0..entries.len(), &mut bytes);
+    tree.insert(separator.as_slice(), bytes.as_slice()).unwrap();
+}
+
+/// Changes the text of a record of the catalog.
+fn forge_record(transaction: &WriteTransaction, key: &str, old: &str, new: &str) {
+    forge(transaction, "catalog", |records| {
+        let record = records.get_mut(key.as_bytes()).unwrap();
+        *record = str::from_utf8(record).unwrap().replace(old, new).into_bytes();
+    });
 }
 
 /// Changes each `old` in the file to `new`.
@@ -141,7 +163,7 @@ fn altered_bytes_never_crash_the_program_and_verify_finds_them() {
     let used = |page: &(usize, &[u8])| page.1.iter().any(|byte| *byte > 0);
     let pages: Vec<_> = whole.chunks(4096).enumerate().filter(used).collect();
     // Most pages are leaves, so those that lead to them are drawn separately.
-    let others: Vec<_> = pages.iter().filter(|(_, page)| page[0] != 1 || page[2] < 20).collect();
+    let others: Vec<_> = pages.iter().filter(|(_, page)| page[0] != 1).collect();
     let mut found = 0;
     for round in 0..setting("DAMAGE_ROUNDS").unwrap_or(12) {
         let (mut bytes, mut random) = (whole.clone(), Random(round as u64));
@@ -170,8 +192,11 @@ fn altered_bytes_never_crash_the_program_and_verify_finds_them() {
 fn a_write_that_meets_damage_in_the_list_of_freed_pages_leaves_the_rows_readable() {
     let folder = with_rows(2000);
     let whole = fs::read(folder.path("db")).unwrap();
-    // Nothing marks the page of that list, so each leaf with few entries is tried.
-    let leaves = whole.chunks(4096).enumerate().filter(|(_, page)| page[0] == 1 && page[2] < 20);
+    // Nothing marks the page of that list, so each leaf that is not full is tried.
+    let leaves = whole
+        .chunks(4096)
+        .enumerate()
+        .filter(|(_, page)| page[0] == 1 && page[4000..].iter().all(|byte| *byte == 0));
     let mut stopped = 0;
     for (page, _) in leaves {
         let mut bytes = whole.clone();
@@ -216,34 +241,32 @@ fn verify_finds_rows_and_indexes_that_disagree() {
     const INDEX: &str = "index :t by_a";
     type Change = fn(&WriteTransaction);
     let cases: [(Change, &str); 7] = [
-        (|it| drop(tree(it, ROWS).pop_last()), "in table t, the entries count as 2 and as 3"),
+        (|it| forge(it, ROWS, |rows| drop(rows.pop_last())), "2 of its 3 rows were found"),
         (
             |it| drop(it.delete_table(tree(it, INDEX))),
-            "in index by_a of table t, the entries count as 0",
+            "in index by_a of table t, 0 blocks were found of 1",
         ),
         (
             |it| {
-                drop(tree(it, INDEX).pop_first());
-                forge(it, "nosqlsh", b"count index :t by_a", b"2");
+                forge(it, INDEX, |entries| drop(entries.pop_first()));
+                forge_record(it, "count index :t by_a", "3", "2");
             },
             "the row with id = 0: index by_a lacks its entry",
         ),
         (
             |it| {
-                drop(tree(it, ROWS).pop_last());
-                forge(it, "nosqlsh", b"count rows :t", b"2");
+                forge(it, ROWS, |rows| drop(rows.pop_last()));
+                forge_record(it, "count rows :t", "3", "2");
             },
             "entries of index by_a with no sound row: 1",
         ),
-        (|it| forge(it, ROWS, b"\x80", b"\0\x08"), "a stored row is damaged"),
+        (
+            |it| forge(it, ROWS, |rows| drop(rows.insert(vec![0x80], vec![0, 8]))),
+            "a stored row is damaged",
+        ),
         (|it| drop(tree(it, "rows :gone")), "\"rows :gone\" has no table"),
         (
-            |it| {
-                let stored =
-                    tree(it, "nosqlsh").get(&b"table :t"[..]).unwrap().unwrap().value().to_vec();
-                let table = str::from_utf8(&stored[..stored.len() - 4]).unwrap();
-                forge(it, "nosqlsh", b"table :t", table.replace("\"json\"", "\"long\"").as_bytes());
-            },
+            |it| forge_record(it, "table :t", "\"json\"", "\"long\""),
             "the value of j is not of its type",
         ),
     ];
@@ -289,6 +312,16 @@ fn an_altered_row_is_an_error_that_no_write_or_crash_hides_and_the_rest_is_salva
     assert_eq!(folder.sql("SELECT * FROM other; SELECT a FROM t WHERE id = 21"), "1\n\"n21\"");
     assert_says(&folder.shell("db", "verify").out, "in table t, an entry fails its checksum");
     assert_eq!(salvage(&folder, "after the row with id = 19\ntable t: lost 1 of 50 rows"), 49);
+}
+
+#[test]
+fn a_scan_notices_a_missing_row() {
+    let folder = with_rows(9);
+    tamper(&folder.path("db"), |it| forge(it, "rows :t", |rows| drop(rows.pop_last())));
+    assert_says(
+        &folder.shell("db", "SELECT j FROM t").errors,
+        "in table t, 8 entries were found of 9",
+    );
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn with_version(version: u8) -> Folder {
 }
 
 fn stored_version(folder: &Folder) -> String {
-    stored_bytes(&folder.path("db"))[&("nosqlsh".to_owned(), "format".to_owned())][..1].to_owned()
+    stored_bytes(&folder.path("db"))[&("nosqlsh".to_owned(), "format".to_owned())].to_owned()
 }
 
 /// The schema, and the answers to `format/read.sql`.

@@ -1,0 +1,233 @@
+//! The entries of a tree, packed into blocks. Each block is one value of redb's, and fills about a
+//! page: its cursors and descents cost far more than a step within a block does.
+//!
+//! | Part | Bytes |
+//! |---|---|
+//! | count of entries, at least 1 | 2 |
+//! | where each entry but the first starts, from the start of the first | 2 each |
+//! | for each entry, in the order of the keys: the key's size, the key, the value, a checksum | varint, any, any, 4 |
+//!
+//! Each entry has its own checksum, so that a lookup verifies only what it reads, and a change to
+//! its neighbour leaves it as it is. redb verifies its checksums only when it is asked to.
+
+use std::ops::Range;
+
+use rapidhash::v3::{DEFAULT_RAPID_SECRETS, rapidhash_v3, rapidhash_v3_inline};
+
+use crate::spill::{Record, compare_keys};
+use crate::value::encoding::{read_sized, write_sized};
+
+/// The bytes that a block and its separator may take, which is a page of redb's less its header.
+/// Only a block of one entry is ever larger.
+const BLOCK_BYTES: usize = 4096 - 12;
+
+const OFFSET_BYTES: usize = 2;
+const CHECKSUM_BYTES: usize = 4;
+
+/// Computes the checksums of one tree. They cover its name, so no entry passes in another tree.
+#[derive(Clone, Copy, Debug)]
+pub struct Checksum(u64);
+
+impl Checksum {
+    /// The checksum of the tree with this name.
+    pub fn of_tree(name: &str) -> Self {
+        Checksum(rapidhash_v3(name.as_bytes()))
+    }
+
+    #[inline(always)]
+    fn of(self, entry: &[u8]) -> [u8; CHECKSUM_BYTES] {
+        let hash = rapidhash_v3_inline::<true, false, false>(entry, &DEFAULT_RAPID_SECRETS);
+        ((self.0 ^ hash) as u32).to_le_bytes()
+    }
+}
+
+/// A block, read where it lies. Any bytes will do: damage shows as entries that fail their checksums.
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'b> {
+    starts: &'b [[u8; OFFSET_BYTES]],
+    entries: &'b [u8],
+}
+
+impl<'b> Block<'b> {
+    /// The block that is stored as `bytes`.
+    #[inline(always)]
+    pub fn new(bytes: &'b [u8]) -> Self {
+        let split = bytes.split_first_chunk().and_then(|(count, rest)| {
+            rest.split_at_checked(
+                usize::from(u16::from_le_bytes(*count).checked_sub(1)?) * OFFSET_BYTES,
+            )
+        });
+        let (starts, entries) = split.unwrap_or_default();
+        Block { starts: starts.as_chunks().0, entries }
+    }
+
+    /// The number of its entries.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.starts.len() + 1
+    }
+
+    /// Where an entry starts, or for [`count`](Self::count), where the last one ends.
+    #[inline(always)]
+    fn start(self, position: usize) -> usize {
+        let Some(earlier) = position.checked_sub(1) else { return 0 };
+        self.starts.get(earlier).map_or(self.entries.len(), |it| u16::from_le_bytes(*it).into())
+    }
+
+    /// The entry at `position`, if it has its checksum.
+    #[inline(always)]
+    pub fn entry(self, position: usize, checksum: Checksum) -> Option<Record<'b>> {
+        let stored = self.entries.get(self.start(position)..self.start(position + 1))?;
+        let (mut payload, stored_checksum) = stored.split_last_chunk()?;
+        if *stored_checksum != checksum.of(payload) {
+            return None;
+        }
+        Some(Record { key: read_sized(&mut payload)?, payload })
+    }
+
+    /// The first position from `low` on whose key is not less than `key`. Nothing is verified.
+    #[inline]
+    pub fn search(self, key: &[u8], mut low: usize) -> usize {
+        let mut high = self.count();
+        while low < high {
+            let middle = low.midpoint(high);
+            let mut entry = self.entries.get(self.start(middle)..).unwrap_or_default();
+            let is_less = compare_keys(read_sized(&mut entry).unwrap_or_default(), key).is_lt();
+            (low, high) = if is_less { (middle + 1, high) } else { (low, middle) };
+        }
+        low
+    }
+}
+
+/// Gathers entries in the order of their keys, and cuts them into blocks.
+#[derive(Debug, Default)]
+pub struct BlockBuilder {
+    starts: Vec<usize>,
+    entries: Vec<u8>,
+}
+
+impl BlockBuilder {
+    /// Removes all entries.
+    pub fn clear(&mut self) {
+        self.starts.clear();
+        self.entries.clear();
+    }
+
+    /// Adds a new entry.
+    #[inline]
+    pub fn push(&mut self, Record { key, payload }: Record<'_>, checksum: Checksum) {
+        let start = self.entries.len();
+        self.starts.push(start);
+        write_sized(key, &mut self.entries);
+        self.entries.extend_from_slice(payload);
+        let checksum = checksum.of(&self.entries[start..]);
+        self.entries.extend_from_slice(&checksum);
+    }
+
+    /// Adds entries of `block` with the checksums that they have. Fails if their offsets are damaged.
+    #[inline]
+    pub fn copy(&mut self, block: Block<'_>, positions: Range<usize>) -> Option<()> {
+        let bytes = block.start(positions.start)..block.start(positions.end);
+        let shift = self.entries.len().wrapping_sub(bytes.start);
+        let first = self.starts.len();
+        self.entries.extend_from_slice(block.entries.get(bytes)?);
+        self.starts.extend(positions.map(|position| block.start(position).wrapping_add(shift)));
+        let starts = &self.starts[first..];
+        (starts.is_sorted() && starts.last().is_none_or(|last| *last <= self.entries.len()))
+            .then_some(())
+    }
+
+    fn start(&self, position: usize) -> usize {
+        self.starts.get(position).copied().unwrap_or(self.entries.len())
+    }
+
+    fn size(&self, positions: Range<usize>) -> usize {
+        positions.len() * OFFSET_BYTES + self.start(positions.end) - self.start(positions.start)
+    }
+
+    /// The positions at which blocks end. Each block gets its last key as its separator, and the last
+    /// block one of `separator_bytes`. They are of even size unless they are to be `full`.
+    pub fn cuts(&self, separator_bytes: usize, full: bool) -> Vec<usize> {
+        let count = self.starts.len();
+        let fits = |positions: Range<usize>| {
+            let mut last = &self.entries[self.start(positions.end - 1)..];
+            let key_bytes = if positions.end == count {
+                separator_bytes
+            } else {
+                read_sized(&mut last).map_or(0, <[u8]>::len)
+            };
+            self.size(positions) + key_bytes <= BLOCK_BYTES
+        };
+        if count == 0 || fits(0..count) {
+            return Vec::from_iter((count > 0).then_some(count));
+        }
+        let cut_at_size = |enough: usize| {
+            let (mut cuts, mut start) = (Vec::new(), 0);
+            for end in 1..count {
+                if self.size(start..end) >= enough || !fits(start..end + 1) {
+                    cuts.push(end);
+                    start = end;
+                }
+            }
+            cuts.push(count);
+            cuts
+        };
+        let fullest = cut_at_size(usize::MAX);
+        if full { fullest } else { cut_at_size(self.size(0..count) / fullest.len()) }
+    }
+
+    /// Makes `out` the block of the entries at `positions`.
+    pub fn write(&self, positions: Range<usize>, out: &mut Vec<u8>) {
+        let bytes = self.start(positions.start)..self.start(positions.end);
+        out.clear();
+        out.extend_from_slice(&(positions.len() as u16).to_le_bytes());
+        let later = &self.starts[positions.start + 1..positions.end];
+        out.extend(later.iter().flat_map(|start| ((start - bytes.start) as u16).to_le_bytes()));
+        out.extend_from_slice(&self.entries[bytes]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn entries_come_back_in_blocks_that_fit_a_page(
+            sizes in prop::collection::vec(prop_oneof![40 => 1..300_usize, 1 => 1..70_000_usize], 1..200),
+            full: bool,
+        ) {
+            let (checksum, mut builder, mut bytes) = (Checksum::of_tree("t"), BlockBuilder::default(), Vec::new());
+            let entries = Vec::from_iter(sizes.iter().zip(0_u16..).map(|(size, at)| (at.to_be_bytes(), vec![7; *size])));
+            entries.iter().for_each(|(key, payload)| builder.push(Record { key, payload }, checksum));
+            let mut start = 0;
+            for end in builder.cuts(2, full) {
+                builder.write(start..end, &mut bytes);
+                let block = Block::new(&bytes);
+                prop_assert!(block.count() == end - start && (block.count() == 1 || bytes.len() + 2 <= BLOCK_BYTES));
+                for (position, (key, payload)) in entries[start..end].iter().enumerate() {
+                    prop_assert_eq!(block.search(key, 0), position);
+                    prop_assert_eq!(block.entry(position, checksum), Some(Record { key, payload }));
+                    prop_assert_eq!(block.entry(position, Checksum::of_tree("u")), None);
+                }
+                start = end;
+            }
+            prop_assert_eq!(start, entries.len());
+        }
+
+        #[test]
+        fn any_bytes_can_be_searched_and_copied(count in 0..9_u8, mut bytes in prop::collection::vec(0..24_u8, 2..60)) {
+            bytes[..2].copy_from_slice(&[count, 0]);
+            let (block, mut builder) = (Block::new(&bytes), BlockBuilder::default());
+            prop_assert_eq!(block.entry(block.search(b"k", 0), Checksum::of_tree("t")), None);
+            if builder.copy(block, 0..block.count()).is_some() {
+                builder.write(0..block.count(), &mut Vec::new());
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Stepping through the entries of a tree.
+//!
+//! Every entry that is read is verified against its checksum. That alone would miss an entry whose
+//! key, or the way to it, is damaged. So a search that does not end on its key also verifies the
+//! entries on both sides of the gap, and a scan checks that its blocks are in order.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use redb::AccessGuard;
+
+use super::tree::{Bytes, TreeState};
+use crate::codec::Block;
+use crate::error::Result;
+use crate::spill::{Record, compare_keys};
+
+type Cursor<'t> = redb::Cursor<'t, Bytes, Bytes>;
+type Guards<'t> = (AccessGuard<'t, Bytes>, AccessGuard<'t, Bytes>);
+
+/// A block, held in its page.
+pub(super) struct PinnedBlock<'t> {
+    pub separator: AccessGuard<'t, Bytes>,
+    pub bytes: AccessGuard<'t, Bytes>,
+    tree: &'t TreeState,
+    count: usize,
+}
+
+impl<'t> PinnedBlock<'t> {
+    /// The block that `step` finds. Its bytes are touched here, where a panic is caught.
+    #[inline]
+    pub fn read(
+        tree: &'t TreeState,
+        step: impl FnOnce() -> Result<Option<Guards<'t>>, redb::StorageError>,
+    ) -> Result<Option<Rc<Self>>> {
+        tree.call_redb(|| {
+            Ok(step()?.map(|(separator, bytes)| {
+                let (_, stored) = (separator.value(), bytes.value());
+                let count = if tree.is_plain { 1 } else { Block::new(stored).count() };
+                Rc::new(PinnedBlock { separator, bytes, tree, count })
+            }))
+        })
+    }
+
+    #[inline(always)]
+    fn entry(&self, position: usize) -> Result<Record<'_>> {
+        if self.tree.is_plain {
+            return Ok(Record { key: self.separator.value(), payload: self.bytes.value() });
+        }
+        let entry = Block::new(self.bytes.value()).entry(position, self.tree.checksum);
+        entry.ok_or_else(|| self.tree.bad_entry())
+    }
+
+    #[inline]
+    fn search(&self, key: &[u8], low: usize) -> usize {
+        match self.tree.is_plain {
+            true => low.max(usize::from(self.separator.value() < key)),
+            false => Block::new(self.bytes.value()).search(key, low),
+        }
+    }
+
+    /// `record`, which is one of its entries, in a form that keeps the page.
+    #[inline]
+    fn pin(self: &Rc<Self>, Record { key, payload }: Record<'_>) -> Entry<'t> {
+        let start = payload.as_ptr().addr() - self.bytes.value().as_ptr().addr();
+        Entry { block: Rc::clone(self), key_size: key.len(), value: start..start + payload.len() }
+    }
+}
+
+/// A key and its value, held where they lie in their page.
+pub struct Entry<'t> {
+    block: Rc<PinnedBlock<'t>>,
+    key_size: usize,
+    value: Range<usize>,
+}
+
+impl Entry<'_> {
+    /// The key.
+    #[inline]
+    pub fn key(&self) -> &[u8] {
+        match self.block.tree.is_plain {
+            true => self.block.separator.value(),
+            false => &self.block.bytes.value()[self.value.start - self.key_size..self.value.start],
+        }
+    }
+
+    /// The value.
+    #[inline]
+    pub fn value(&self) -> &[u8] {
+        &self.block.bytes.value()[self.value.clone()]
+    }
+}
+
+/// The entries of a range, in one direction.
+#[derive(Default)]
+pub struct Scan<'t> {
+    /// It stands just before `block`.
+    cursor: Option<(Cursor<'t>, &'t TreeState)>,
+    /// `None` after the last.
+    block: Option<Rc<PinnedBlock<'t>>>,
+    /// How many of the block's entries come before the place that the scan has reached.
+    position: usize,
+    backwards: bool,
+    /// The end of the range that is reached last.
+    pub(super) limit: Option<&'t [u8]>,
+}
+
+impl<'t> Scan<'t> {
+    /// A scan from just before `key`, where `cursor` has been put.
+    #[inline]
+    pub(super) fn new(
+        mut cursor: Cursor<'t>,
+        tree: &'t TreeState,
+        key: &[u8],
+        backwards: bool,
+    ) -> Result<Self> {
+        let block = PinnedBlock::read(tree, || cursor.peek_next())?;
+        let position = block.as_ref().map_or(0, |block| block.search(key, 0));
+        Ok(Scan { cursor: Some((cursor, tree)), block, position, backwards, limit: None })
+    }
+
+    /// Fails unless the scan stands just before `key`. Returns the entry that has that key.
+    #[inline]
+    pub(super) fn verify_place(&mut self, key: &[u8]) -> Result<Option<Entry<'t>>> {
+        if self.block.as_ref().is_some_and(|block| block.count == self.position) {
+            self.next_block()?;
+        }
+        let Some((cursor, tree)) = &mut self.cursor else { return Ok(None) };
+        let mut is_in_order = true;
+        if let Some(block) = &self.block {
+            let next = block.entry(self.position)?;
+            match compare_keys(next.key, key) {
+                order if order.is_eq() => return Ok(Some(block.pin(next))),
+                order => is_in_order = order.is_gt(),
+            }
+        }
+        let earlier;
+        let (block, position) = match &self.block {
+            Some(block) if self.position > 0 => (Some(block), self.position),
+            _ => {
+                earlier = PinnedBlock::read(tree, || cursor.peek_prev())?;
+                (earlier.as_ref(), earlier.as_ref().map_or(0, |block| block.count))
+            }
+        };
+        if let Some(block) = block {
+            is_in_order &= compare_keys(block.entry(position - 1)?.key, key).is_lt();
+        }
+        if is_in_order { Ok(None) } else { Err(tree.damage("entries are out of order")) }
+    }
+
+    /// Moves on to just before `key`, which must not be behind it, if that is within its block.
+    #[inline]
+    pub(super) fn skip_within_block(&mut self, key: &[u8]) -> Result<bool> {
+        let Some(block) = &self.block else { return Ok(true) };
+        let position = block.search(key, self.position);
+        if position > self.position && position < block.count {
+            // The entry after the gap is verified when it is read.
+            block.entry(position - 1)?;
+        }
+        let is_within = position < block.count;
+        self.position = if is_within { position } else { self.position };
+        Ok(is_within)
+    }
+
+    /// Moves to the start of the next block.
+    fn next_block(&mut self) -> Result<()> {
+        let Some((cursor, tree)) = &mut self.cursor else { return Ok(()) };
+        let next = PinnedBlock::read(tree, || cursor.next().and_then(|_| cursor.peek_next()))?;
+        self.position = 0;
+        check_order(std::mem::replace(&mut self.block, next).as_deref(), self.block.as_deref())
+    }
+
+    /// Moves to the end of the block before, if there is one.
+    fn previous_block(&mut self) -> Result<()> {
+        let Some((cursor, tree)) = &mut self.cursor else { return Ok(()) };
+        let Some(previous) = PinnedBlock::read(tree, || cursor.prev())? else { return Ok(()) };
+        self.position = previous.count;
+        let later = self.block.replace(previous);
+        check_order(self.block.as_deref(), later.as_deref())
+    }
+
+    /// Steps over the next entry of the range, and returns it with its block.
+    #[inline(always)]
+    fn step(&mut self) -> Result<Option<(&Rc<PinnedBlock<'t>>, Record<'_>)>> {
+        if self.backwards && self.position == 0 {
+            self.previous_block()?;
+        } else if !self.backwards && self.block.as_ref().is_some_and(|it| it.count == self.position)
+        {
+            self.next_block()?;
+        }
+        let Some(block) = &self.block else { return Ok(None) };
+        let position =
+            if self.backwards { self.position.checked_sub(1) } else { Some(self.position) };
+        let Some(position) = position else { return Ok(None) };
+        self.position = position + usize::from(!self.backwards);
+        let entry = block.entry(position)?;
+        let is_inside =
+            self.limit.is_none_or(|it| compare_keys(entry.key, it).is_lt() != self.backwards);
+        Ok(is_inside.then_some((block, entry)))
+    }
+
+    /// Gives the next entry to `visit`, if there is one, which is faster than [`next`](Self::next).
+    #[inline(always)]
+    pub fn visit_next<T>(&mut self, visit: impl FnOnce(Record<'_>) -> T) -> Result<Option<T>> {
+        Ok(self.step()?.map(|(_, entry)| visit(entry)))
+    }
+}
+
+/// Fails if the sound entries where two blocks meet are not in order.
+fn check_order(earlier: Option<&PinnedBlock<'_>>, later: Option<&PinnedBlock<'_>>) -> Result<()> {
+    let Some((earlier, later)) = earlier.zip(later) else { return Ok(()) };
+    match (earlier.entry(earlier.count - 1), later.entry(0)) {
+        (Ok(last), Ok(first)) if last.key >= first.key => {
+            Err(later.tree.damage("entries are out of order"))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl<'t> Iterator for Scan<'t> {
+    type Item = Result<Entry<'t>>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.step().map(|found| found.map(|(block, entry)| block.pin(entry))).transpose()
+    }
+}
