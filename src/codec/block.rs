@@ -21,6 +21,10 @@ use crate::value::encoding::{read_sized, write_sized};
 /// Only a block of one entry is ever larger.
 const BLOCK_BYTES: usize = 4096 - 12;
 
+/// A new block keeps so much room for each entry. A row grows a little with its first update, and
+/// that should seldom split its block.
+const SPARE_BYTES: usize = 1;
+
 const OFFSET_BYTES: usize = 2;
 const CHECKSUM_BYTES: usize = 4;
 
@@ -149,31 +153,29 @@ impl BlockBuilder {
     /// block one of `separator_bytes`. They are of even size unless they are to be `full`.
     pub fn cuts(&self, separator_bytes: usize, full: bool) -> Vec<usize> {
         let count = self.starts.len();
-        let fits = |positions: Range<usize>| {
-            let mut last = &self.entries[self.start(positions.end - 1)..];
-            let key_bytes = if positions.end == count {
+        let fits = |start: usize, end: usize, spare: usize| {
+            let mut last = &self.entries[self.start(end - 1)..];
+            let key_bytes = if end == count {
                 separator_bytes
             } else {
                 read_sized(&mut last).map_or(0, <[u8]>::len)
             };
-            self.size(positions) + key_bytes <= BLOCK_BYTES
+            self.size(start..end) + key_bytes + spare * (end - start) <= BLOCK_BYTES
         };
-        if count == 0 || fits(0..count) {
+        if count == 0 || fits(0, count, 0) {
             return Vec::from_iter((count > 0).then_some(count));
         }
-        let cut_at_size = |enough: usize| {
-            let (mut cuts, mut start) = (Vec::new(), 0);
-            for end in 1..count {
-                if self.size(start..end) >= enough || !fits(start..end + 1) {
-                    cuts.push(end);
-                    start = end;
-                }
-            }
-            cuts.push(count);
-            cuts
-        };
-        let fullest = cut_at_size(usize::MAX);
-        if full { fullest } else { cut_at_size(self.size(0..count) / fullest.len()) }
+        let total = self.size(0..count) + SPARE_BYTES * count;
+        let enough = if full { BLOCK_BYTES } else { total / total.div_ceil(BLOCK_BYTES).max(2) };
+        let (mut cuts, mut start) = (Vec::new(), 0);
+        while start < count {
+            let limit = self.start(start) + enough;
+            let most = self.starts[start..].partition_point(|it| *it < limit);
+            let mut ends = (start + 2..=start + most).rev();
+            start = ends.find(|end| fits(start, *end, SPARE_BYTES)).unwrap_or(start + 1);
+            cuts.push(start);
+        }
+        cuts
     }
 
     /// Makes `out` the block of the entries at `positions`.

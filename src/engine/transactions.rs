@@ -315,16 +315,12 @@ impl Transactions {
     /// A snapshot of its own with what the open transaction sees, if there can be one that holds
     /// nobody up. A statement that is alone in its transaction gives that up for it.
     pub fn detach_snapshot(&mut self) -> Result<Option<Box<Transaction>>> {
+        let is_alone = !self.is_grouping && self.levels.is_empty();
         let open = self.current(Access::Read)?;
-        if open.writes() > 0 || open.locks_file() {
-            return Ok(None);
-        }
-        if !self.is_grouping && self.levels.is_empty() {
+        if is_alone && !open.locks_file() {
             return Ok(self.open.take());
         }
-        let version = self.current(Access::Read)?.last_version()?;
-        let other = self.store.begin(Access::Read, &self.wait)?;
-        Ok((other.last_version()? == version).then(|| other.into()))
+        Ok(open.twin()?.map(Box::new))
     }
 }
 

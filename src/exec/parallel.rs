@@ -23,16 +23,23 @@ pub(super) struct Progress {
     pub next: Option<Vec<u8>>,
 }
 
-/// Scans at most so many rows of a range.
-type Work<'w> = &'w (dyn Fn(&KeyRange, usize, &mut Output<'_>) -> Flow<Progress> + Sync);
+/// What one thread scans with.
+#[derive(Clone, Copy)]
+pub(super) struct Worker<'w> {
+    pub tree: Tree<'w>,
+    /// Scans at most so many rows of a range.
+    pub scan: &'w dyn Fn(&KeyRange, usize, &mut Output<'_>) -> Flow<Progress>,
+}
 
-/// Scans what is left of `range` after `progress`.
+/// Runs on a thread of its own, and calls what it is given with that thread's worker.
+pub(super) type WorkerThread<'t> = Box<dyn FnOnce(&dyn Fn(Worker<'_>)) + Send + 't>;
+
+/// Scans what is left of `range` after `progress`, on `threads`.
 pub(super) fn finish(
-    tree: Tree<'_>,
     range: KeyRange,
     progress: Progress,
-    threads: usize,
-    work: Work<'_>,
+    own: Worker<'_>,
+    threads: Vec<WorkerThread<'_>>,
     consume: Consumer<'_>,
 ) -> Flow {
     let Some(start) = progress.next else { return Ok(()) };
@@ -44,15 +51,14 @@ pub(super) fn finish(
         is_over: false,
     };
     let shared =
-        Shared { state: Mutex::new(state), changed: Condvar::new(), tree, work, lead: 3 * threads };
+        &Shared { state: Mutex::new(state), changed: Condvar::new(), lead: 3 * threads.len() };
     std::thread::scope(|scope| {
-        let _over = EndOnDrop(&shared);
-        for _ in 0..threads {
-            std::thread::Builder::new()
-                .spawn_scoped(scope, || shared.work())
-                .map_err(Error::from)?;
+        let _over = EndOnDrop(shared);
+        for thread in threads {
+            let work = move || thread(&|worker| shared.work(worker));
+            std::thread::Builder::new().spawn_scoped(scope, work).map_err(Error::from)?;
         }
-        shared.consume(&range.end, consume)
+        shared.consume(&range.end, own, consume)
     })
 }
 
@@ -73,26 +79,24 @@ struct State {
     is_over: bool,
 }
 
-struct Shared<'s> {
+struct Shared {
     state: Mutex<State>,
     changed: Condvar,
-    tree: Tree<'s>,
-    work: Work<'s>,
     /// How many finished chunks may wait for the consumer.
     lead: usize,
 }
 
 /// Wakes everyone up to leave, however a thread ends.
-struct EndOnDrop<'e, 's>(&'e Shared<'s>);
+struct EndOnDrop<'e>(&'e Shared);
 
-impl Drop for EndOnDrop<'_, '_> {
+impl Drop for EndOnDrop<'_> {
     fn drop(&mut self) {
         self.0.lock().is_over = true;
         self.0.changed.notify_all();
     }
 }
 
-impl Shared<'_> {
+impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -103,7 +107,7 @@ impl Shared<'_> {
         Some(state.unwrap_or_else(PoisonError::into_inner)).filter(|state| !state.is_over)
     }
 
-    fn consume(&self, end: &[u8], consume: Consumer<'_>) -> Flow {
+    fn consume(&self, end: &[u8], worker: Worker<'_>, consume: Consumer<'_>) -> Flow {
         loop {
             let stopped = || Error::invalid("a thread of the scan stopped");
             let mut state =
@@ -114,7 +118,7 @@ impl Shared<'_> {
             self.changed.notify_all();
             if let Err(Halt::Enough) = chunk.outcome {
                 let range = KeyRange { start, end: chunk.end.clone() };
-                (self.work)(&range, usize::MAX, &mut Output::direct(consume))?;
+                (worker.scan)(&range, usize::MAX, &mut Output::direct(consume))?;
             } else {
                 chunk.records.iter().try_for_each(&mut *consume)?;
                 chunk.outcome?;
@@ -125,7 +129,7 @@ impl Shared<'_> {
         }
     }
 
-    fn work(&self) {
+    fn work(&self, worker: Worker<'_>) {
         let _over = EndOnDrop(self);
         let may_take = |state: &State| {
             let first = state.waiting.keys().next();
@@ -135,7 +139,7 @@ impl Shared<'_> {
             let Some((start, end)) = state.waiting.pop_first() else { continue };
             let (mut range, bits) = (KeyRange { start, end }, state.bits);
             // If the tree cannot be read, the scan of the chunk will say so.
-            let first = self.first_key(&range).unwrap_or_default();
+            let first = first_key(worker.tree, &range).unwrap_or_default();
             if let Some(cut) =
                 first.as_ref().and_then(|key| next_prefix(key, bits)).filter(|it| *it < range.end)
             {
@@ -145,7 +149,7 @@ impl Shared<'_> {
             self.changed.notify_all();
 
             let mut output = Output::held();
-            let progress = (self.work)(&range, 3 * CHUNK_ROWS, &mut output);
+            let progress = (worker.scan)(&range, 3 * CHUNK_ROWS, &mut output);
             let mut state = self.lock();
             match &progress {
                 Ok(Progress { next: Some(next), .. }) => {
@@ -166,10 +170,10 @@ impl Shared<'_> {
             self.changed.notify_all();
         }
     }
+}
 
-    fn first_key(&self, range: &KeyRange) -> Result<Option<Vec<u8>>> {
-        Ok(self.tree.scan(range)?.next().transpose()?.map(|entry| entry.key().to_vec()))
-    }
+fn first_key(tree: Tree<'_>, range: &KeyRange) -> Result<Option<Vec<u8>>> {
+    Ok(tree.scan(range)?.next().transpose()?.map(|entry| entry.key().to_vec()))
 }
 
 fn shared_bits(a: &[u8], b: &[u8]) -> usize {

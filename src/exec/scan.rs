@@ -6,7 +6,7 @@ use bumpalo::collections::Vec as ArenaVec;
 
 use super::first_entry::FirstEntries;
 use super::join::{Joiner, Output};
-use super::parallel::{self, Progress};
+use super::parallel::{self, Progress, Worker, WorkerThread};
 use super::trail::Trail;
 use super::{Consumer, Flow, Run, drain, ranges};
 use crate::codec::{Row, damaged};
@@ -78,14 +78,13 @@ pub(super) fn scan_after(
     }
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
-    let rows = trees[pipeline.source];
     let ranges = ArenaVec::from_iter_in(ranges.iter(), &arena).into_bump_slice();
     let scanner = Scanner { pipeline, proved, producer, run, trees, index, ranges, trail };
     let resumed = trail.and_then(|trail| Trail::after(trail).resume_at());
     match index {
         None if !has_entries => {
             let rest = rest_of(KeyRange::all(), resumed, false);
-            rest.map_or(Ok(()), |rest| scanner.range(rows, rest, consume))
+            rest.map_or(Ok(()), |rest| scanner.range(rest, transaction, consume))
         }
         None if are_keys => scanner.keys(resumed.unwrap_or_default(), consume),
         // Gathering reads the whole of the ranges first, which a page cannot afford.
@@ -99,8 +98,7 @@ pub(super) fn scan_after(
             if access.backwards {
                 ranges.reverse();
             }
-            let tree = scanner.index.unwrap_or(rows);
-            ranges.into_iter().try_for_each(|range| scanner.range(tree, range, consume))
+            ranges.into_iter().try_for_each(|range| scanner.range(range, transaction, consume))
         }
     }
 }
@@ -243,7 +241,8 @@ impl<'s> Scanner<'s> {
     }
 
     /// Reads a range of the table or of the index. Other threads join in if it proves long.
-    fn range(&self, tree: Tree<'s>, range: KeyRange, consume: Consumer<'_>) -> Flow {
+    fn range(&self, range: KeyRange, transaction: &Transaction, consume: Consumer<'_>) -> Flow {
+        let tree = self.scanned();
         let threads = if self.pipeline.access.backwards { 1 } else { self.run.budget.threads };
         let alone = match self.trail {
             _ if threads <= 1 => usize::MAX,
@@ -252,16 +251,50 @@ impl<'s> Scanner<'s> {
         };
         let progress = self.chunk(tree, &range, alone, &mut Output::direct(consume))?;
         let (is_whole_tree, entries) = (range.is_all(), AtomicUsize::new(progress.rows));
-        let work = |range: &KeyRange, most: usize, output: &mut Output<'_>| {
-            let progress = self.chunk(tree, range, most, output)?;
-            entries.fetch_add(progress.rows, Ordering::Relaxed);
-            Ok(progress)
-        };
-        parallel::finish(tree, range, progress, threads, &work, consume)?;
+        if progress.next.is_some() {
+            let threads = (0..threads).map(|_| self.worker_thread(transaction.twin()?, &entries));
+            let threads = threads.collect::<Result<_>>()?;
+            self.as_worker(&entries, |own| {
+                parallel::finish(range, progress, own, threads, consume)
+            })?;
+        }
         if is_whole_tree {
             tree.check_count(entries.into_inner() as u64)?;
         }
         Ok(())
+    }
+
+    /// A thread that reads `snapshot`, if it has one. Threads that share a page cache wait for its
+    /// locks, and free each other's pages.
+    fn worker_thread<'t>(
+        &'t self,
+        mut snapshot: Option<Transaction>,
+        entries: &'t AtomicUsize,
+    ) -> Result<WorkerThread<'t>> {
+        let names = &self.pipeline.trees;
+        let ids = snapshot.iter_mut().flat_map(|it| names.iter().map(|name| it.open(name)));
+        let ids = ids.collect::<Result<Vec<_>>>()?;
+        Ok(Box::new(move |work| {
+            let Some(snapshot) = snapshot else { return self.as_worker(entries, work) };
+            let trees = &Vec::from_iter(ids.iter().map(|id| snapshot.tree(*id)));
+            let index = self.index.and(trees.last().copied());
+            Scanner { trees, index, ..*self }.as_worker(entries, work);
+        }))
+    }
+
+    /// Gives `work` a worker that scans with this, and adds what it reads to `entries`.
+    fn as_worker<T>(&self, entries: &AtomicUsize, work: impl FnOnce(Worker<'_>) -> T) -> T {
+        let scan = |range: &KeyRange, most: usize, output: &mut Output<'_>| {
+            let progress = self.chunk(self.scanned(), range, most, output)?;
+            entries.fetch_add(progress.rows, Ordering::Relaxed);
+            Ok(progress)
+        };
+        work(Worker { tree: self.scanned(), scan: &scan })
+    }
+
+    /// The tree that its ranges are of.
+    fn scanned(&self) -> Tree<'s> {
+        self.index.unwrap_or(self.rows())
     }
 
     /// Reads a range until it ends, `most` entries are read, or `output` is full.

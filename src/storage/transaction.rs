@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use redb::{ReadTransaction, TableDefinition, TableError, WriteTransaction};
@@ -15,7 +16,7 @@ use super::savepoint::Savepoint;
 use super::store::Lease;
 use super::tree::{ALL_KEYS, Bytes, RedbTree, Tree, TreeState};
 use super::tree_writer::{TreeWriter, WriteBuffers};
-use super::{Access, Format, damaged, failed};
+use super::{Access, Format, Wait, damaged, failed};
 use crate::cancel::Canceller;
 use crate::codec::meta;
 use crate::error::{Error, ErrorKind, Result};
@@ -169,6 +170,19 @@ impl Transaction {
     #[inline]
     pub fn schema_version(&self) -> u64 {
         self.schema_version
+    }
+
+    /// A snapshot of what it sees, with a page cache of its own. There is none if it has written, if
+    /// it locks the file, or if a later commit has come between.
+    pub fn twin(&self) -> Result<Option<Transaction>> {
+        if self.writes > 0 || self.locks_file() {
+            return Ok(None);
+        }
+        let wait = Wait { timeout: Duration::ZERO, canceller: Canceller::default() };
+        let Ok(twin) = self.lease.store.begin(Access::Read, &wait) else { return Ok(None) };
+        let is_same = twin.meta::<u64>(meta::VERSION)? == self.meta(meta::VERSION)?
+            && twin.schema_version == self.schema_version;
+        Ok(is_same.then_some(twin))
     }
 
     /// Whether I/O has failed, so that the transaction is of no more use.

@@ -157,7 +157,7 @@ impl<'t> Tree<'t> {
 
     /// The entries from `start` up to but not including `end`.
     pub fn scan_between(self, start: &[u8], end: &'t [u8]) -> Result<Scan<'t>> {
-        self.check_applied(start, end)?;
+        debug_assert!(self.check_applied(start, end).is_ok());
         self.scan_at(start, false, Some(end))
     }
 
