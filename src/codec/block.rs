@@ -178,6 +178,17 @@ impl BlockBuilder {
         cuts
     }
 
+    /// Makes `out` one block of all entries, or empty if there are none. Returns false if they are
+    /// too large for that.
+    pub fn write_all(&self, out: &mut Vec<u8>) -> bool {
+        let fits = u16::try_from(self.entries.len()).is_ok();
+        out.clear();
+        if fits && !self.starts.is_empty() {
+            self.write(0..self.starts.len(), out);
+        }
+        fits
+    }
+
     /// Makes `out` the block of the entries at `positions`.
     pub fn write(&self, positions: Range<usize>, out: &mut Vec<u8>) {
         let bytes = self.start(positions.start)..self.start(positions.end);

@@ -66,6 +66,8 @@ impl Cached {
 pub(super) struct PlanCache {
     /// The shape of the statement at hand.
     pub shape: Shape,
+    /// The address and the size of the text that has this shape, if a lookahead found it.
+    pub preloaded: Option<(usize, usize)>,
     plans: HashMap<Box<[u8]>, Vec<Arc<Cached>>>,
     prepared: HashMap<Box<str>, Prepared>,
     text_bytes: usize,

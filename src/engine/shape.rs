@@ -25,6 +25,9 @@ enum Kind {
     Map,
 }
 
+const KINDS: [Kind; 7] =
+    [Kind::Integer, Kind::Long, Kind::Double, Kind::Number, Kind::String, Kind::Array, Kind::Map];
+
 #[derive(Default)]
 pub(super) struct Shape {
     pub key: Vec<u8>,
@@ -40,6 +43,33 @@ impl Shape {
     pub fn detached(&self) -> Shape {
         let (spans, kinds, values) = (self.spans.clone(), self.kinds.clone(), self.values.clone());
         Shape { spans, kinds, values, ..Shape::default() }
+    }
+
+    /// Appends it, for another thread to [take](Self::take_from).
+    pub fn write(&self, out: &mut Vec<u8>) {
+        encoding::write_sized(&self.key, out);
+        encoding::write_sized(&self.values, out);
+        encoding::write_varint(self.spans.len() as u64, out);
+        for (span, kind) in self.spans.iter().zip(&self.kinds) {
+            [span.start, span.end, *kind as usize]
+                .into_iter()
+                .for_each(|it| encoding::write_varint(it as u64, out));
+        }
+    }
+
+    /// Becomes the shape at the front of `bytes`.
+    #[inline]
+    pub fn take_from(&mut self, bytes: &mut &[u8]) -> Option<()> {
+        encoding::read_sized(bytes)?.clone_into(&mut self.key);
+        encoding::read_sized(bytes)?.clone_into(&mut self.values);
+        self.spans.clear();
+        self.kinds.clear();
+        let mut number = || encoding::read_varint(bytes).map(|it| it as usize);
+        for _ in 0..number()? {
+            self.spans.push(Span::new(number()?, number()?));
+            self.kinds.push(*KINDS.get(number()?)?);
+        }
+        Some(())
     }
 
     /// Becomes the shape of `text`.

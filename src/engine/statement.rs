@@ -94,6 +94,10 @@ impl Connection {
     #[inline]
     pub(super) fn read_shape(&mut self, sql: &str) -> Result<bool> {
         self.canceller.check()?;
+        if self.plans.preloaded == Some((sql.as_ptr().addr(), sql.len())) {
+            return Ok(true);
+        }
+        self.plans.preloaded = None;
         let is_shaped = self.options.plan_cache && check_size(sql).is_ok();
         self.plans.shape.read(if is_shaped { sql } else { "" });
         Ok(is_shaped)
@@ -101,7 +105,7 @@ impl Connection {
 
     /// The plan of the statement at hand, if it is of a kind that has one.
     #[inline]
-    fn cached_plan(
+    pub(super) fn cached_plan(
         &mut self,
         sql: &str,
         is_shaped: bool,

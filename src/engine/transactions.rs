@@ -189,6 +189,11 @@ impl Transactions {
         Err(error.with_hint("rollback ends it"))
     }
 
+    #[inline]
+    pub fn open(&mut self) -> Option<&mut Transaction> {
+        self.open.as_deref_mut()
+    }
+
     /// The open transaction if it allows `access`, or else a new one.
     #[inline]
     pub fn current(&mut self, access: Access) -> Result<&mut Transaction> {

@@ -14,6 +14,7 @@ mod first_entry;
 mod group;
 mod insert;
 mod join;
+mod key_range;
 mod keyed;
 mod load;
 mod modify;
@@ -33,6 +34,7 @@ pub use conditional::{Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, Keyed
 pub use expiry::{has_expired_rows, reclaim_expired};
 pub use fed::{EachRow, Fed, run_fed};
 pub use insert::put;
+pub use key_range::key_ranges;
 pub use keyed::{ColumnBounds, RangeDeleted, RowRange, StoredRow, delete_range, get};
 pub(crate) use load::Definer;
 pub use load::{Load, Loaded, RowBatch, RowBuilder, TableLoad};

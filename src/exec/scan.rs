@@ -71,16 +71,18 @@ pub(super) fn scan_after(
             name if is_alone => transaction.open_for_keys(name),
             name => transaction.open(name),
         })?;
+    let resumed = trail.and_then(|trail| Trail::after(trail).resume_at());
     if let Some(scanned) = ids.last().filter(|_| is_alone && !are_keys) {
-        ranges
-            .iter()
-            .try_for_each(|it| transaction.apply_deferred(*scanned, (it.key, it.payload)))?;
+        let mut all = ranges.iter().map(|it| (it.key, it.payload));
+        match all.clone().nth(1).is_none() && resumed.is_none() {
+            true => all.try_for_each(|only| transaction.prepare_scan(*scanned, only))?,
+            false => all.try_for_each(|range| transaction.apply_deferred(*scanned, range))?,
+        }
     }
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
     let ranges = ArenaVec::from_iter_in(ranges.iter(), &arena).into_bump_slice();
     let scanner = Scanner { pipeline, proved, producer, run, trees, index, ranges, trail };
-    let resumed = trail.and_then(|trail| Trail::after(trail).resume_at());
     match index {
         None if !has_entries => {
             let rest = rest_of(KeyRange::all(), resumed, false);

@@ -40,6 +40,19 @@ pub(super) struct Piece {
     pub command: Option<&'static Command>,
 }
 
+impl Piece {
+    /// The same piece in a text that has `offset` more bytes at its start.
+    #[inline]
+    pub fn shifted(self, offset: usize) -> Piece {
+        Piece {
+            start: offset + self.start,
+            end: offset + self.end,
+            next: offset + self.next,
+            ..self
+        }
+    }
+}
+
 /// Finds the first piece of a text that may still be arriving.
 #[derive(Default)]
 pub(super) struct Cutter {
@@ -91,7 +104,13 @@ impl Cutter {
     /// Forgets the piece that has begun.
     #[inline]
     pub fn reset(&mut self) {
-        *self = Cutter::new(self.manner);
+        *self = self.fresh();
+    }
+
+    /// A cutter for the same kind of text.
+    #[inline]
+    pub fn fresh(&self) -> Cutter {
+        Cutter::new(self.manner)
     }
 
     /// Whether a piece has begun and not ended.

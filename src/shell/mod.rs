@@ -16,6 +16,7 @@ mod help;
 mod journal;
 mod migration;
 mod pager;
+mod pipelining;
 mod progress;
 mod prompt;
 mod question;
@@ -108,6 +109,8 @@ pub struct Shell {
     group: Option<Group>,
     /// How many of the last statements were queries.
     query_streak: usize,
+    /// How many statements have run since the last command.
+    statement_streak: usize,
     /// The folders of the scripts that are running, outermost first.
     folders: Vec<Option<PathBuf>>,
     /// Whether standard input holds the script or the prompt, and so cannot hold data.
@@ -143,6 +146,7 @@ impl Shell {
             journal: Journal::default(),
             group: None,
             query_streak: 0,
+            statement_streak: 0,
             folders: Vec::new(),
             stdin_is_taken: false,
             stop: None,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::cutter::Piece;
-use super::{Script, Shell, Stop, side_by_side};
+use super::{Script, Shell, Stop, pipelining, side_by_side};
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::report::{Origin, Report};
 
@@ -69,9 +69,20 @@ impl Shell {
     }
 
     #[inline]
-    fn follow_streak(&mut self, script: &mut Script, last: Piece) {
+    pub(super) fn count_streaks(&mut self, script: &Script, last: Piece) {
         let is_query = side_by_side::is_query(last, script.text(last));
         self.query_streak = if is_query { self.query_streak + 1 } else { 0 };
+        self.statement_streak = if last.command.is_none() { self.statement_streak + 1 } else { 0 };
+    }
+
+    /// Brings in further threads if the script looks set to go on as it has.
+    #[inline]
+    fn follow_streak(&mut self, script: &mut Script, last: Piece) {
+        self.count_streaks(script, last);
+        let has_writes = self.statement_streak >= pipelining::STREAK + self.query_streak;
+        if has_writes && self.query_streak < side_by_side::STREAK && self.stop.is_none() {
+            self.run_pipelined(script);
+        }
         if self.query_streak >= side_by_side::STREAK
             && self.stop.is_none()
             && let Err(error) = self.run_side_by_side(script)

@@ -16,7 +16,7 @@ use crate::output::report::Origin;
 
 /// The first read is small, since so are most scripts. Each full one doubles the next.
 const FIRST_READ_BYTES: usize = 8 << 10;
-const MOST_READ_BYTES: usize = 256 << 10;
+const MOST_READ_BYTES: usize = 1 << 20;
 
 /// Statements and commands to run, from a file, standard input or a string.
 pub struct Script {
@@ -101,10 +101,14 @@ impl Script {
     /// The next piece of the text that has been read.
     #[inline]
     pub(super) fn next(&mut self) -> Option<Piece> {
-        let at = self.at;
-        let piece = self.cutter.cut(&self.text[at..], self.source.is_none())?;
-        (self.gap_start, self.at) = (at, at + piece.next);
-        Some(Piece { start: at + piece.start, end: at + piece.end, next: self.at, ..piece })
+        let piece = self.cutter.cut(&self.text[self.at..], self.source.is_none())?.shifted(self.at);
+        self.at = piece.next;
+        Some(piece)
+    }
+
+    /// The text that has been read and has not run, and a cutter for it.
+    pub(super) fn remainder(&self) -> (&str, Cutter) {
+        (&self.text[self.at..], self.cutter.fresh())
     }
 
     /// Where [`next`](Self::next) goes on from.
@@ -112,8 +116,9 @@ impl Script {
         self.at
     }
 
-    /// Takes back the pieces from `position` on. Nothing may have been read since they were cut.
-    pub(super) fn go_back_to(&mut self, position: usize) {
+    /// Goes on from the end of a piece. Nothing may have been read since that was cut.
+    #[inline]
+    pub(super) fn go_to(&mut self, position: usize) {
         self.at = position;
         self.cutter.reset();
     }

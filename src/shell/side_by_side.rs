@@ -72,7 +72,7 @@ impl Shell {
         self.journal.count += done as u64;
         // Queries so slow that few ran are better off with all threads for each.
         self.query_streak = if done > BLOCK { self.query_streak + done } else { 0 };
-        script.go_back_to(pieces[..done].last().map_or(start, |piece| piece.next));
+        script.go_to(pieces[..done].last().map_or(start, |piece| piece.next));
         self.settle()
     }
 

@@ -167,6 +167,24 @@ impl Deferred {
                 .is_some_and(|(first, _)| *first < Key::new(end))
     }
 
+    /// Adds the changes in a range to `out`. Returns false if there are more than `most`.
+    #[inline]
+    pub fn copy_range(
+        &self,
+        (start, end): (&[u8], &[u8]),
+        most: usize,
+        values: &DeferredValues,
+        out: &mut Batch,
+    ) -> Result<bool> {
+        let end = Key::new(end);
+        let mut changes = self.changes.range(Key::new(start)..).take_while(|(key, _)| **key < end);
+        changes
+            .by_ref()
+            .take(most)
+            .try_for_each(|(key, value)| write_change(key, *value, values, out))?;
+        Ok(changes.next().is_none())
+    }
+
     /// Makes the changes to the keys from `start` up to but not including `end`.
     pub fn apply(
         &mut self,
@@ -187,18 +205,28 @@ impl Deferred {
             for (key, value) in next.drain(..) {
                 self.memory -= key.memory();
                 values.stale += value.size as usize;
-                chunk.write(|out| {
-                    key.write(out);
-                    let key_end = out.len();
-                    out.extend_from_slice(&values.get(value)?);
-                    Ok(Some(key_end))
-                })?;
+                write_change(&key, value, values, &mut chunk)?;
                 if chunk.size() > CHUNK_BYTES {
                     tree.apply(chunk.iter(), |_| Ok(())).map(|()| chunk.clear())?;
                 }
             }
         }
     }
+}
+
+#[inline]
+fn write_change(
+    key: &Key,
+    value: ValueRange,
+    values: &DeferredValues,
+    out: &mut Batch,
+) -> Result<()> {
+    out.write(|out| {
+        key.write(out);
+        let key_end = out.len();
+        out.extend_from_slice(&values.get(value)?);
+        Ok(Some(key_end))
+    })
 }
 
 /// Whether further changes can wait with those whose keys take `memory`.

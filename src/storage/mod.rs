@@ -20,6 +20,7 @@ mod transaction;
 mod tree;
 mod tree_writer;
 mod waiting;
+mod window;
 mod write_behind;
 
 pub use disk::{Monitor, Operation};
@@ -33,6 +34,7 @@ pub use store::{Compacted, Location};
 pub(crate) use transaction::{Transaction, TreeId};
 pub(crate) use tree::{KeyRange, Tree};
 pub(crate) use waiting::Wait;
+pub(crate) use window::Window;
 
 use crate::error::{Error, ErrorKind};
 

@@ -3,6 +3,7 @@
 
 use foldhash::HashMap;
 
+use super::window::WindowState;
 use super::{Transaction, TreeId};
 use crate::error::{Error, Result};
 use crate::spill::{Budget, Record, Sorter};
@@ -84,6 +85,7 @@ impl Transaction {
     #[inline]
     pub(super) fn note_change(&mut self, id: TreeId) {
         self.trees[id.0].is_changed = true;
+        self.trees[id.0].window.state = WindowState::Unused;
         for savepoint in &mut self.savepoints {
             savepoint.counts.entry(id.0).or_insert(self.trees[id.0].count);
         }

@@ -17,12 +17,16 @@ use crate::spill::{Record, compare_keys};
 type Cursor<'t> = redb::Cursor<'t, Bytes, Bytes>;
 type Guards<'t> = (AccessGuard<'t, Bytes>, AccessGuard<'t, Bytes>);
 
-/// A block, held in its page.
+/// A block, held where it lies.
 pub(super) struct PinnedBlock<'t> {
-    pub separator: AccessGuard<'t, Bytes>,
-    pub bytes: AccessGuard<'t, Bytes>,
+    place: BlockPlace<'t>,
     tree: &'t TreeState,
     count: usize,
+}
+
+enum BlockPlace<'t> {
+    Page(Guards<'t>),
+    Window(&'t [u8]),
 }
 
 impl<'t> PinnedBlock<'t> {
@@ -36,32 +40,48 @@ impl<'t> PinnedBlock<'t> {
             Ok(step()?.map(|(separator, bytes)| {
                 let (_, stored) = (separator.value(), bytes.value());
                 let count = if tree.is_plain { 1 } else { Block::new(stored).count() };
-                Rc::new(PinnedBlock { separator, bytes, tree, count })
+                Rc::new(PinnedBlock { place: BlockPlace::Page((separator, bytes)), tree, count })
             }))
         })
+    }
+
+    #[inline]
+    pub fn separator(&self) -> &[u8] {
+        match &self.place {
+            BlockPlace::Page((separator, _)) => separator.value(),
+            BlockPlace::Window(_) => &[],
+        }
+    }
+
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        match &self.place {
+            BlockPlace::Page((_, bytes)) => bytes.value(),
+            BlockPlace::Window(bytes) => bytes,
+        }
     }
 
     #[inline(always)]
     fn entry(&self, position: usize) -> Result<Record<'_>> {
         if self.tree.is_plain {
-            return Ok(Record { key: self.separator.value(), payload: self.bytes.value() });
+            return Ok(Record { key: self.separator(), payload: self.bytes() });
         }
-        let entry = Block::new(self.bytes.value()).entry(position, self.tree.checksum);
+        let entry = Block::new(self.bytes()).entry(position, self.tree.checksum);
         entry.ok_or_else(|| self.tree.bad_entry())
     }
 
     #[inline]
     fn search(&self, key: &[u8], low: usize) -> usize {
         match self.tree.is_plain {
-            true => low.max(usize::from(self.separator.value() < key)),
-            false => Block::new(self.bytes.value()).search(key, low),
+            true => low.max(usize::from(self.separator() < key)),
+            false => Block::new(self.bytes()).search(key, low),
         }
     }
 
     /// `record`, which is one of its entries, in a form that keeps the page.
     #[inline]
     fn pin(self: &Rc<Self>, Record { key, payload }: Record<'_>) -> Entry<'t> {
-        let start = payload.as_ptr().addr() - self.bytes.value().as_ptr().addr();
+        let start = payload.as_ptr().addr() - self.bytes().as_ptr().addr();
         Entry { block: Rc::clone(self), key_size: key.len(), value: start..start + payload.len() }
     }
 }
@@ -78,15 +98,15 @@ impl Entry<'_> {
     #[inline]
     pub fn key(&self) -> &[u8] {
         match self.block.tree.is_plain {
-            true => self.block.separator.value(),
-            false => &self.block.bytes.value()[self.value.start - self.key_size..self.value.start],
+            true => self.block.separator(),
+            false => &self.block.bytes()[self.value.start - self.key_size..self.value.start],
         }
     }
 
     /// The value.
     #[inline]
     pub fn value(&self) -> &[u8] {
-        &self.block.bytes.value()[self.value.clone()]
+        &self.block.bytes()[self.value.clone()]
     }
 }
 
@@ -116,6 +136,15 @@ impl<'t> Scan<'t> {
         let block = PinnedBlock::read(tree, || cursor.peek_next())?;
         let position = block.as_ref().map_or(0, |block| block.search(key, 0));
         Ok(Scan { cursor: Some((cursor, tree)), block, position, backwards, limit: None })
+    }
+
+    /// A scan of all of the tree's window.
+    #[inline]
+    pub(super) fn of_window(tree: &'t TreeState, backwards: bool) -> Self {
+        let (bytes, count) = (tree.window.block.as_slice(), Block::new(&tree.window.block).count());
+        let block = (!bytes.is_empty())
+            .then(|| Rc::new(PinnedBlock { place: BlockPlace::Window(bytes), tree, count }));
+        Scan { block, position: if backwards { count } else { 0 }, backwards, ..Scan::default() }
     }
 
     /// Fails unless the scan stands just before `key`. Returns the entry that has that key.
@@ -163,7 +192,10 @@ impl<'t> Scan<'t> {
 
     /// Moves to the start of the next block.
     fn next_block(&mut self) -> Result<()> {
-        let Some((cursor, tree)) = &mut self.cursor else { return Ok(()) };
+        let Some((cursor, tree)) = &mut self.cursor else {
+            self.block = None;
+            return Ok(());
+        };
         let next = PinnedBlock::read(tree, || cursor.next().and_then(|_| cursor.peek_next()))?;
         self.position = 0;
         check_order(std::mem::replace(&mut self.block, next).as_deref(), self.block.as_deref())

@@ -16,6 +16,7 @@ use super::savepoint::Savepoint;
 use super::store::Lease;
 use super::tree::{ALL_KEYS, Bytes, RedbTree, Tree, TreeState};
 use super::tree_writer::{TreeWriter, WriteBuffers};
+use super::window::WindowState;
 use super::{Access, Format, Wait, damaged, failed};
 use crate::cancel::Canceller;
 use crate::codec::meta;
@@ -55,16 +56,18 @@ pub struct Transaction {
     inner: Inner,
     /// The format that the file had when it began.
     format: Format,
-    ids: HashMap<String, TreeId>,
+    pub(super) ids: HashMap<String, TreeId>,
     pub(super) trees: Vec<TreeState>,
     deferred_memory: usize,
     deferred_values: DeferredValues,
     /// The innermost comes last.
     pub(super) savepoints: Vec<Savepoint>,
-    buffers: WriteBuffers,
+    pub(super) buffers: WriteBuffers,
     writes: u64,
     /// The last row version, once one was given out here.
     version: Option<u64>,
+    /// The last row version as it was committed, once that was asked for.
+    pub(super) base_version: Option<u64>,
     pub(super) schema_version: u64,
     /// The table definitions that were decoded, by key.
     pub(super) tables: RefCell<HashMap<String, Arc<Table>>>,
@@ -89,6 +92,7 @@ impl Transaction {
             buffers,
             writes: 0,
             version: None,
+            base_version: None,
             schema_version: 0,
             tables,
             lease,
@@ -331,6 +335,7 @@ impl Transaction {
             return Err(not_writable());
         }
         self.writes += 1;
+        self.trees[id.0].window.state = WindowState::Unused;
         let (deferred, values) = (&mut self.trees[id.0].deferred, &mut self.deferred_values);
         if self.deferred_memory == 0 {
             values.clear();
@@ -362,6 +367,7 @@ impl Transaction {
     }
 
     pub(super) fn take_deferred(&mut self, id: TreeId) -> Deferred {
+        self.trees[id.0].window.state = WindowState::Unused;
         let deferred = std::mem::take(&mut self.trees[id.0].deferred);
         self.deferred_memory -= deferred.memory();
         deferred

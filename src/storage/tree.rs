@@ -11,8 +11,9 @@ use redb::{ReadableTable, ReadableTableMetadata};
 use super::deferred::{Deferred, DeferredValues};
 use super::panics::catch_panic;
 use super::scan::{Entry, Scan};
+use super::window::{Window, WindowState};
 use super::{damaged, failed};
-use crate::codec::{self, Checksum};
+use crate::codec::{self, Block, Checksum};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spill::Record;
 use crate::value::ordered::AFTER_ALL;
@@ -57,6 +58,7 @@ pub(super) struct TreeState {
     /// Its entries, without the changes that wait. Those of the catalog are not counted.
     pub count: Option<u64>,
     pub deferred: Deferred,
+    pub window: Window,
     /// Whether it is open, and had as many blocks as the catalog says.
     pub is_checked: bool,
     pub is_changed: bool,
@@ -72,6 +74,7 @@ impl TreeState {
             is_plain,
             count: None,
             deferred,
+            window: Window::default(),
             is_checked: false,
             is_changed: false,
         }
@@ -102,7 +105,7 @@ pub struct Held<'t>(HeldIn<'t>);
 
 enum HeldIn<'t> {
     Page(Entry<'t>),
-    Deferred(Cow<'t, [u8]>),
+    Memory(Cow<'t, [u8]>),
 }
 
 impl Held<'_> {
@@ -111,7 +114,7 @@ impl Held<'_> {
     pub fn bytes(&self) -> &[u8] {
         match &self.0 {
             HeldIn::Page(entry) => entry.value(),
-            HeldIn::Deferred(bytes) => bytes,
+            HeldIn::Memory(bytes) => bytes,
         }
     }
 }
@@ -144,10 +147,25 @@ impl<'t> Tree<'t> {
         if !self.is_whole()
             && let Some(value) = self.state.deferred.get(key, self.deferred_values)?
         {
-            return Ok((!value.is_empty()).then_some(Held(HeldIn::Deferred(value))));
+            return Ok((!value.is_empty()).then_some(Held(HeldIn::Memory(value))));
+        }
+        if self.state.window.covers(key) {
+            return Ok(self.get_from_window(key)?.map(|value| Held(HeldIn::Memory(value.into()))));
         }
         let found = self.scan_unverified_from(key, false)?.verify_place(key)?;
         Ok(found.map(|entry| Held(HeldIn::Page(entry))))
+    }
+
+    #[inline]
+    fn get_from_window(self, key: &[u8]) -> Result<Option<&'t [u8]>> {
+        let TreeState { window, checksum, .. } = self.state;
+        let block = Block::new(&window.block);
+        let position = block.search(key, 0);
+        if window.block.is_empty() || position == block.count() {
+            return Ok(None);
+        }
+        let entry = block.entry(position, *checksum).ok_or_else(|| self.state.bad_entry())?;
+        Ok((entry.key == key).then_some(entry.payload))
     }
 
     /// The entries in `range`.
@@ -157,23 +175,35 @@ impl<'t> Tree<'t> {
 
     /// The entries from `start` up to but not including `end`.
     pub fn scan_between(self, start: &[u8], end: &'t [u8]) -> Result<Scan<'t>> {
-        debug_assert!(self.check_applied(start, end).is_ok());
-        self.scan_at(start, false, Some(end))
+        if self.state.window.is(WindowState::Merged, (start, end)) {
+            return Ok(Scan::of_window(self.state, false));
+        }
+        self.check_applied(start, end)?;
+        self.scan_stored(start, false, Some(end))
     }
 
     /// The entries in `range`, from the last to the first.
     pub fn scan_backwards(self, range: &'t KeyRange) -> Result<Scan<'t>> {
+        if self.state.window.is(WindowState::Merged, (&range.start, &range.end)) {
+            return Ok(Scan::of_window(self.state, true));
+        }
         self.check_applied(&range.start, &range.end)?;
-        self.scan_at(&range.end, true, Some(&range.start))
+        self.scan_stored(&range.end, true, Some(&range.start))
     }
 
     /// The entries from `start` on.
     pub fn scan_from(self, start: &[u8]) -> Result<Scan<'t>> {
         self.check_applied(ALL_KEYS.0, ALL_KEYS.1)?;
-        self.scan_at(start, false, None)
+        self.scan_stored(start, false, None)
     }
 
-    fn scan_at(self, key: &[u8], backwards: bool, limit: Option<&'t [u8]>) -> Result<Scan<'t>> {
+    /// The entries from `key` to `limit`, without the changes that wait.
+    pub(super) fn scan_stored(
+        self,
+        key: &[u8],
+        backwards: bool,
+        limit: Option<&'t [u8]>,
+    ) -> Result<Scan<'t>> {
         let mut scan = self.scan_unverified_from(key, backwards)?;
         scan.limit = limit;
         scan.verify_place(key).map(|_| scan)
@@ -209,7 +239,9 @@ impl<'t> Tree<'t> {
 
     /// Fails unless the tree has as many entries as a scan of all of it has `found`.
     pub fn check_count(self, found: u64) -> Result<()> {
-        let Some(count) = self.state.count.filter(|count| *count != found) else { return Ok(()) };
+        // A scan of a window has seen changes that are not counted yet.
+        let count = self.state.count.filter(|count| *count != found && self.is_whole());
+        let Some(count) = count else { return Ok(()) };
         Err(self.state.damage(&format!("{found} entries were found of {count}")))
     }
 

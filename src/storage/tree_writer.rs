@@ -16,8 +16,8 @@ use crate::spill::{Record, compare_keys};
 /// What writing reuses from one block to the next.
 #[derive(Default)]
 pub(super) struct WriteBuffers {
-    entries: BlockBuilder,
-    separator: Vec<u8>,
+    pub entries: BlockBuilder,
+    pub separator: Vec<u8>,
     block: Vec<u8>,
 }
 
@@ -32,7 +32,7 @@ pub struct TreeWriter<'w, 't> {
 
 /// What merging changes into a block came to.
 #[derive(Default)]
-struct Merged {
+pub(super) struct Merged {
     added: i64,
     is_changed: bool,
     /// Whether all that changed is that entries were added at the end.
@@ -58,9 +58,9 @@ impl TreeWriter<'_, '_> {
             let pinned = PinnedBlock::read(self.state, find)?;
             pinned
                 .as_ref()
-                .map_or(ALL_KEYS.1, |it| it.separator.value())
+                .map_or(ALL_KEYS.1, |it| it.separator())
                 .clone_into(&mut buffers.separator);
-            let block = pinned.as_ref().map(|it| Block::new(it.bytes.value()));
+            let block = pinned.as_ref().map(|it| Block::new(it.bytes()));
             let merged = merge(block, &mut changes, self.state, &mut buffers, &mut replaced)?;
             drop(pinned);
             self.state.count =
@@ -111,7 +111,7 @@ impl TreeWriter<'_, '_> {
         let mut cursor =
             self.state.call_redb(|| self.redb.lower_bound(Bound::Included(ALL_KEYS.0)))?;
         while let Some(block) = PinnedBlock::read(self.state, || cursor.next())? {
-            let (separator, bytes) = (block.separator.value(), block.bytes.value());
+            let (separator, bytes) = (block.separator(), block.bytes());
             self.savepoints.iter_mut().try_for_each(|it| it.remember(self.id, separator, bytes))?;
         }
         Ok(())
@@ -121,7 +121,7 @@ impl TreeWriter<'_, '_> {
 /// Merges `block` with the next `changes`, for as long as they ascend and belong in it. The entries
 /// beside each change are verified, and the others are copied with their checksums.
 #[inline]
-fn merge<'r>(
+pub(super) fn merge<'r>(
     block: Option<Block<'_>>,
     changes: &mut Peekable<impl Iterator<Item = Record<'r>>>,
     tree: &TreeState,

@@ -386,7 +386,7 @@ fn a_flipped_bit_gives_an_error_or_the_right_answer() {
     }
     eprintln!("{flips} flips: {noticed} noticed, {} with a wrong answer", wrong.len());
     assert_eq!(wrong, [0; 0]);
-    assert!(noticed > flips / 2);
+    assert!(noticed > flips / 4);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod format;
 mod fuzz;
 mod limits;
 mod model;
+mod pipelining;
 mod processes;
 mod rows;
 mod sharing;

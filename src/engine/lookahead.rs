@@ -1,0 +1,108 @@
+//! Work on a script's next statements that another thread can do: finding their shapes, and reading
+//! the rows that they name by key. It only saves time, as each statement still runs in its turn.
+
+use std::time::Duration;
+
+use super::{Connection, parameters};
+use crate::codec::BlockBuilder;
+use crate::error::Result;
+use crate::exec::{self, Run};
+use crate::spill::Batch;
+use crate::storage::{Access, Window};
+use crate::value::Arena;
+use crate::value::encoding::{read_sized, read_varint, write_sized, write_varint};
+
+/// Prepares statements for the connection that it came from.
+pub(crate) struct Lookahead {
+    connection: Connection,
+    /// Whether it has a snapshot in which the statements so far had plans.
+    can_read: bool,
+    arena: Arena,
+    ranges: Batch,
+    builder: BlockBuilder,
+    window: Window,
+}
+
+impl Lookahead {
+    /// Appends what [`Connection::preload`] takes for `sql`: its shape and, if it `reads_rows`, those.
+    pub fn prepare(&mut self, sql: &str, reads_rows: bool, out: &mut Vec<u8>) {
+        self.connection.plans.shape.read(sql);
+        self.connection.plans.shape.write(out);
+        let start = out.len();
+        if reads_rows && self.can_read {
+            self.can_read = self.write_rows(sql, out).is_ok();
+        }
+        if out.len() == start {
+            write_sized(&[], out);
+        }
+    }
+
+    fn write_rows(&mut self, sql: &str, out: &mut Vec<u8>) -> Result<()> {
+        let Lookahead { connection, arena, ranges, builder, window, .. } = self;
+        let Some(plan) = connection.cached_plan(sql, true, &mut None)? else { return Ok(()) };
+        let Connection { options, budget, canceller, plans, shell_variables, transactions, .. } =
+            connection;
+        let run = options.run(budget, canceller);
+        arena.reset();
+        let parameters =
+            parameters::resolve(&plan.plan, &plans.shape, shell_variables, run, arena)?;
+        let name =
+            exec::key_ranges(&plan.plan, Run { parameters: &parameters, ..run }, arena, ranges);
+        let mut found = ranges.iter();
+        let (Some(name), Some(range), None) = (name, found.next(), found.next()) else {
+            return Ok(());
+        };
+        let snapshot = transactions.current(Access::Read)?;
+        let (version, tree) = (snapshot.base_version()?, snapshot.open(name)?);
+        if window.read(snapshot.tree(tree), (range.key, range.payload), builder)? {
+            let parts = [name.as_bytes(), &window.start, &window.end, &window.block];
+            parts.into_iter().for_each(|part| write_sized(part, out));
+            write_varint(version, out);
+        }
+        Ok(())
+    }
+}
+
+impl Connection {
+    /// A lookahead for statements that this connection is about to run, if it has a thread to spare.
+    pub(crate) fn lookahead(&self) -> Option<Lookahead> {
+        if self.options.threads < 2 || !self.options.plan_cache {
+            return None;
+        }
+        let mut connection = self.database.connect();
+        connection.set_namespace(self.namespace());
+        connection.shell_variables = self.shell_variables.clone();
+        connection.set_busy_timeout(Duration::ZERO);
+        connection.begin_group();
+        // A snapshot that locks the file would keep the statements from writing.
+        let can_read =
+            connection.transactions.current(Access::Read).is_ok_and(|it| !it.locks_file());
+        if !can_read {
+            connection.refresh_snapshot();
+        }
+        let (arena, ranges, builder, window) = Default::default();
+        Some(Lookahead { connection, can_read, arena, ranges, builder, window })
+    }
+
+    /// Takes from the front of `prepared` what a [`Lookahead`] made of `sql`, which is to run next.
+    #[inline]
+    pub(crate) fn preload(&mut self, sql: &str, prepared: &mut &[u8]) -> Option<()> {
+        self.plans.shape.take_from(prepared)?;
+        self.plans.preloaded = Some((sql.as_ptr().addr(), sql.len()));
+        let name = read_sized(prepared)?;
+        if name.is_empty() {
+            return Some(());
+        }
+        let [start, end, block] =
+            [read_sized(prepared)?, read_sized(prepared)?, read_sized(prepared)?];
+        let (version, name) = (read_varint(prepared)?, str::from_utf8(name).ok()?);
+        self.transactions.open()?.adopt_window(version, name, (start, end), block);
+        Some(())
+    }
+
+    /// Call once the text that was preloaded has run, before its memory can hold another.
+    #[inline]
+    pub(crate) fn forget_preloaded(&mut self) {
+        self.plans.preloaded = None;
+    }
+}
