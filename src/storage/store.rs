@@ -4,7 +4,7 @@
 //! each other or with the writer. A handle that keeps nobody out is kept for the next transaction.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -22,6 +22,9 @@ const FURTHER_READER_SHARE: usize = 4;
 
 /// How long `compact` waits for other processes to close the file.
 const COMPACT_WAIT: Duration = Duration::from_secs(2);
+
+/// A writer that holds the file for longer than this has resolved any commit in doubt.
+const DOUBT_WAIT: Duration = Duration::from_millis(20);
 
 /// Where a database lives.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +61,8 @@ pub struct Store {
     pub(super) options: OpenOptions,
     pool: Mutex<Pool>,
     writers: WriterQueue,
+    /// Whether a commit has failed that may be in the file, and no write has begun since.
+    pub(super) is_in_doubt: AtomicBool,
 }
 
 /// The handles that no transaction is using.
@@ -140,8 +145,8 @@ impl Store {
             }
             Location::Memory => None,
         };
-        let (pool, writers) = Default::default();
-        Arc::new(Store { location, path, options, pool, writers })
+        let (pool, writers, is_in_doubt) = Default::default();
+        Arc::new(Store { location, path, options, pool, writers, is_in_doubt })
     }
 
     fn opener<'o>(&'o self, wait: &'o Wait, checks_pages: bool) -> Option<Opener<'o>> {
@@ -152,7 +157,10 @@ impl Store {
     /// Begins a transaction. A reader gets a snapshot at once, and a writer waits for its turn.
     pub fn begin(self: &Arc<Self>, access: Access, wait: &Wait) -> Result<Transaction> {
         let begun = match access {
-            Access::Read => self.begin_read(wait),
+            Access::Read => {
+                self.resolve_doubt();
+                self.begin_read(wait)
+            }
             Access::Write => self.begin_write(wait),
         };
         begun.map_err(|error| self.name_file(error))
@@ -200,7 +208,16 @@ impl Store {
         }
         let idle = lock(&self.pool).writer.take();
         lease.handle = idle.map_or_else(|| self.open_writer(wait), Ok)?;
-        lease.begin_write(wait)
+        lease.begin_write(wait).inspect(|_| self.is_in_doubt.store(false, Ordering::Relaxed))
+    }
+
+    /// redb shows a commit that failed in its last sync only once the next write begins. Whoever
+    /// looked before that would take it for absent, and repeat it.
+    #[inline]
+    pub(super) fn resolve_doubt(self: &Arc<Self>) {
+        if self.is_in_doubt.load(Ordering::Relaxed) {
+            drop(self.begin_write(&Wait { timeout: DOUBT_WAIT, canceller: Canceller::default() }));
+        }
     }
 
     fn open_writer(self: &Arc<Self>, wait: &Wait) -> Result<Handle> {

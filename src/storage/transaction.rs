@@ -442,10 +442,15 @@ impl Transaction {
             return Ok(());
         }
         let committed = self.write_bookkeeping().and_then(|()| self.commit_in_redb());
-        committed.map_err(|error| {
-            self.distrust_handle();
-            self.lease.store.name_file(error)
-        })
+        let Err(error) = committed else { return Ok(()) };
+        // An exclusive handle leaves the file to be recovered by whoever opens it next.
+        let is_in_doubt = error.kind() == ErrorKind::Unconfirmed && !self.locks_file();
+        let store = Arc::clone(&self.lease.store);
+        store.is_in_doubt.fetch_or(is_in_doubt, Ordering::Relaxed);
+        self.distrust_handle();
+        drop(self);
+        store.resolve_doubt();
+        Err(store.name_file(error))
     }
 
     fn write_bookkeeping(&mut self) -> Result<()> {
