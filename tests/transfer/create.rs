@@ -50,10 +50,19 @@ fn what_has_two_readings_is_refused_and_leaves_no_table() {
         ("id;v\n1;1.250\n", "-decimal"),
         ("id,v\n1,\"1,250\"\n", "-decimal"),
         ("id,v\n1,2\n3\n", "-rejects"),
+        ("id,v\n1,2\nTotal,2\n", "totals"),
         (r#"{"count":1,"items":[{"a":1}]}"#, "-path items"),
     ] {
         assert_says(&refusal(&mut Connection::in_memory(), &creating_t(), file), &[option]);
     }
+}
+
+#[test]
+fn the_cell_that_makes_text_of_a_column_is_named() {
+    let file = "id,a,b,town\n1,5,-,Cork\n2,#DIV/0!,7,Ely\n";
+    let notes = import(&mut Connection::in_memory(), &creating_t(), file).unwrap().notes;
+    assert_eq!(notes.len(), 2);
+    assert_says(&notes.join(" "), &[r##""a" is text because of "#DIV/0!""##, r#"because of "-""#]);
 }
 
 #[test]
@@ -64,6 +73,7 @@ fn the_header_is_found_without_a_table() {
         "Weights, spring;;\n;;\nid;town;kg\n1;Cork;2,5\n2;Leeds;\n3;Ely;\n4;Ayr;\n",
         "# made by a, b, c, d and e\nUpdated|2031-01-02\nid|town|kg\n1|Cork|2.5\n2|Leeds|\n3|Ely|\n4|Ayr|\n",
         "id\ttown\tkg\t\n1\tCork\t2.5\t\nid\ttown\tkg\t\n2\tLeeds\t\t\n3\tEly\t\t\n4\tAyr\t\t\n",
+        "id, town, kg\n, , (kg)\n1, Cork, 2.5\n2, Leeds,\n3, Ely,\n4, Ayr,\n",
         "id,town,kg\n1,Cork,2.5\n2,Leeds\n3,Ely\n4,Ayr\n",
     ] {
         assert_eq!(created(&creating_t(), file), expected, "{file}");

@@ -114,8 +114,8 @@ fn iso_date(text: &str) -> Option<Date> {
 
 /// Parts the date from the time, which starts with the digits before the first colon.
 fn split_time(text: &str) -> (&str, &str) {
-    let Some((before, _)) = text.split_once(':') else { return (text, "") };
-    let day = before.trim_end_matches(|it: char| it.is_ascii_digit());
+    let Some(colon) = text.bytes().position(|byte| byte == b':') else { return (text, "") };
+    let day = text[..colon].trim_end_matches(|it: char| it.is_ascii_digit());
     (day.strip_suffix('T').unwrap_or(day), &text[day.len()..])
 }
 
@@ -150,6 +150,10 @@ fn abbreviates(short: &str, name: &str) -> bool {
 fn time(text: &str) -> Option<(Time, i32)> {
     if text.is_empty() {
         return Some((Time::midnight(), 0));
+    }
+    if let [_, _, b':', _, _, b':', b'0'..=b'9', b'0'..=b'9'] = text.as_bytes() {
+        let time = Time::new(digits(&text[..2])?, digits(&text[3..5])?, digits(&text[6..])?, 0);
+        return Some((time.ok()?, 0));
     }
     let end = text.find(|it| !matches!(it, '0'..='9' | ':' | '.' | ',')).unwrap_or(text.len());
     let (clock, rest) = (&text[..end], text[end..].trim_start());

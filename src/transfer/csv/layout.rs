@@ -11,7 +11,7 @@ use super::expected::Expected;
 use super::header::SKIPPED;
 use super::sample::{self, Record, Sample};
 use super::scan::{Cell, Quoting, Syntax};
-use super::{CsvOptions, guard, guess};
+use super::{CsvOptions, guard, guess, number};
 use crate::error::{Error, Result, Span};
 use crate::schema::Table;
 use crate::transfer::Import;
@@ -115,6 +115,13 @@ fn find(
         None => layout.take_no_header(sample, table, expected.as_ref(), options),
     }
     let rows = &sample.records[header.map_or(0, |position| position + 1)..];
+    layout.dialect.syntax.is_spaced = is_spaced(&sample.records[header.unwrap_or(0)..]);
+    if let (Some(_), [first, second, ..]) = (header, rows)
+        && is_row_of_units(first, second, &arena)
+    {
+        layout.data_start = first.end;
+        layout.notes.push("Skipped the row of units below the header.".to_owned());
+    }
     if let (None, Some(position)) = (table, header)
         && has_row_names(&sample.records[position], rows)
     {
@@ -135,6 +142,27 @@ fn find(
             .push("Many rows end early. Their missing cells were read as empty.".to_owned());
     }
     Ok(layout)
+}
+
+/// Whether every separator has a space after it, as in `1, Ana, Cork`.
+fn is_spaced(records: &[Record<'_>]) -> bool {
+    let cells = records.iter().flat_map(|record| record.cells.iter().skip(1));
+    let mut plain = cells.filter(|cell| !cell.is_quoted && !cell.text.is_empty());
+    plain.clone().count() > 2 && plain.all(|cell| cell.text.starts_with(' '))
+}
+
+/// Whether `record` has nothing but the likes of `(kg)` and `$`, each above a number.
+fn is_row_of_units(record: &Record<'_>, below: &Record<'_>, arena: &Arena) -> bool {
+    let is_unit = |text: &str| {
+        let bracketed = text.strip_prefix(['(', '[']).and_then(|it| it.strip_suffix([')', ']']));
+        bracketed.is_some_and(|it| it.contains(char::is_alphabetic))
+            || bracketed.unwrap_or(text).chars().all(|it| "$€£¥%°".contains(it))
+    };
+    let mut pairs = record.cells.iter().zip(&below.cells).filter(|(cell, _)| !cell.is_blank());
+    record.cells.len() == below.cells.len()
+        && pairs.all(|(cell, below)| {
+            is_unit(cell.text.trim()) && number::spelling(below.text.trim(), arena).is_some()
+        })
 }
 
 /// Whether the rows start with their names, which R's `write.table` gives no heading.
@@ -173,7 +201,7 @@ fn take_sample<'a>(
     arena: &'a Arena,
 ) -> Sample<'a> {
     let take = |quoting| {
-        let dialect = Dialect::new(Syntax { separator, quoting }, options);
+        let dialect = Dialect::new(Syntax { separator, quoting, is_spaced: false }, options);
         Sample { records: sample::take(text, is_last, start, &dialect, arena), dialect }
     };
     let sample = match options.quotes {

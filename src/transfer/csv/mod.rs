@@ -71,6 +71,7 @@ pub(super) struct CsvReader<'t> {
     styles: Vec<ColumnStyle>,
     skip_unknown: bool,
     has_repeated_header: bool,
+    has_totals: bool,
 }
 
 impl<'t> CsvReader<'t> {
@@ -114,6 +115,7 @@ impl<'t> CsvReader<'t> {
             styles,
             skip_unknown: import.skip_unknown,
             has_repeated_header: false,
+            has_totals: false,
         };
         Ok((input, reader))
     }
@@ -130,6 +132,7 @@ impl<'t> CsvReader<'t> {
             names(&|at| self.styles[at].has_null_markers)
                 .map(|names| format!("NA and the like were read as NULL in {names}.")),
             self.has_repeated_header.then(|| "Skipped rows that repeat the header.".to_owned()),
+            self.has_totals.then(|| "A row that looks like totals was loaded as data.".to_owned()),
         ];
         self.layout.notes.iter().cloned().chain(further.into_iter().flatten()).collect()
     }
@@ -152,7 +155,15 @@ impl Reader for CsvReader<'_> {
         is_last: bool,
         mut accept: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<Reading> {
-        let CsvReader { table, layout, targets, styles, skip_unknown, has_repeated_header } = self;
+        let CsvReader {
+            table,
+            layout,
+            targets,
+            styles,
+            skip_unknown,
+            has_repeated_header,
+            has_totals,
+        } = self;
         let (arena, dialect) = (&Arena::new(), &layout.dialect);
         let mut values = vec![Value::Empty; table.columns.len()];
         let (mut fields, mut document) = (Vec::new(), Encoder::default());
@@ -191,6 +202,7 @@ impl Reader for CsvReader<'_> {
                     _ => {}
                 }
             }
+            *has_totals |= cells.len() > 1 && cells[0].is_label_of_totals();
             if !table.json_collection {
                 return accept(Row::Columns(&values));
             }
@@ -206,7 +218,8 @@ impl Reader for CsvReader<'_> {
     }
 
     fn is_in_step_with(&self, other: &Self) -> bool {
-        self.styles == other.styles && self.has_repeated_header == other.has_repeated_header
+        let flags = |it: &Self| (it.has_repeated_header, it.has_totals);
+        self.styles == other.styles && flags(self) == flags(other)
     }
 }
 

@@ -9,14 +9,16 @@ use super::layout::Layout;
 use super::number::Evidence;
 use super::scan::Cell;
 use super::{DateOrder, DecimalMark, date, number};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::schema::Table;
 use crate::transfer::infer::{Numbers, is_key_name, needed_precision};
 use crate::transfer::input::Input;
+use crate::transfer::names::LISTED_NAMES;
 use crate::transfer::pipeline::Pipeline;
 use crate::transfer::reader::{Discard, Reader, Reading, Row, Sink};
 use crate::transfer::source::SourceFile;
 use crate::transfer::{Format, Import, Source};
+use crate::value::text::excerpt;
 use crate::value::{Arena, Encoder, Timestamp, Type, Value, decimal};
 
 /// Digits that a DOUBLE always keeps.
@@ -33,6 +35,8 @@ enum Kind {
     Truth(usize, [bool; 2]),
     /// Arrays and objects.
     Json,
+    /// One value that is none of those, and may be the only one.
+    Word,
     Text,
 }
 
@@ -56,8 +60,15 @@ struct Profile {
 }
 
 impl Profile {
+    /// If `cell` makes text of a column of numbers or dates, it becomes the `stray`.
     #[inline]
-    fn add(&mut self, cell: Cell<'_>, dialect: &Dialect, arena: &Arena) {
+    fn add(
+        &mut self,
+        cell: Cell<'_>,
+        stray: &mut Option<String>,
+        dialect: &Dialect,
+        arena: &Arena,
+    ) {
         if self.kind == Kind::Text || dialect.is_null(cell) {
             return;
         }
@@ -66,25 +77,27 @@ impl Profile {
             return;
         }
         let is_named_null = dialect.null.as_deref() == Some(text);
-        if !is_named_null
-            && self.kind != Kind::Unknown
-            && self.add_as(self.kind, text, dialect, arena)
-        {
+        if !is_named_null && self.add_as(self.kind, text, dialect, arena) {
             return;
         }
         if dialect.is_marker(text) {
             self.has_null_markers = true;
-        } else if self.kind == Kind::Unknown {
-            let truth = truth_word(text).map(|(pair, _)| Kind::Truth(pair, [false; 2]));
-            let mut kinds = [Kind::Number, Kind::Time, Kind::Json].into_iter().chain(truth);
-            let kind = kinds.find(|kind| {
-                self.kind = *kind;
-                self.add_as(*kind, text, dialect, arena)
-            });
-            self.kind = kind.map_or(Kind::Text, |_| self.kind);
-        } else {
-            self.kind = Kind::Text;
+            return;
         }
+        let (before, truth) = (self.kind, truth_word(text).map(|it| Kind::Truth(it.0, [false; 2])));
+        let mut kinds = [Kind::Number, Kind::Time, Kind::Json].into_iter().chain(truth);
+        let is_typed = kinds.any(|kind| {
+            self.kind = kind;
+            self.add_as(kind, text, dialect, arena)
+        });
+        let is_measure = |kind| matches!(kind, Kind::Number | Kind::Time);
+        match before {
+            Kind::Unknown if is_typed => return,
+            Kind::Word if is_typed && is_measure(self.kind) => {}
+            Kind::Unknown | Kind::Number | Kind::Time => *stray = Some(excerpt(text)),
+            _ => *stray = None,
+        }
+        self.kind = if before == Kind::Unknown { Kind::Word } else { Kind::Text };
     }
 
     /// Takes `text` in if it is of this kind.
@@ -102,7 +115,7 @@ impl Profile {
                 _ => false,
             },
             Kind::Json => text.starts_with(['{', '[']) && nested(text, arena).is_ok(),
-            Kind::Unknown | Kind::Text => false,
+            Kind::Unknown | Kind::Word | Kind::Text => false,
         }
     }
 
@@ -156,6 +169,8 @@ impl Profile {
 #[derive(Clone, Debug, Default)]
 pub(in crate::transfer) struct Profiles {
     columns: IndexMap<String, Profile>,
+    /// For a column that looked like numbers or dates, the cell that is neither.
+    strays: IndexMap<String, String>,
     separator: u8,
     /// Whether any column has decimal points, and whether any has decimal commas.
     marks: [bool; 2],
@@ -232,12 +247,19 @@ impl Profiles {
         let keys = (0..layout.fields.len()).filter(|at| is_key_name(&layout.fields[*at]));
         Profiler {
             columns: layout.fields.iter().zip(&layout.headings).map(profile).collect(),
+            strays: layout.fields.iter().map(|field| self.strays.get(field).cloned()).collect(),
             keys: keys.collect(),
             layout: Arc::new(layout.clone()),
         }
     }
 
-    fn update(&mut self, Profiler { layout, columns, .. }: Profiler) {
+    fn update(&mut self, Profiler { layout, columns, strays, .. }: Profiler) {
+        for (field, stray) in layout.fields.iter().zip(strays) {
+            match stray {
+                Some(stray) => self.strays.insert(field.clone(), stray),
+                None => self.strays.swap_remove(field),
+            };
+        }
         let named = layout.fields.iter().cloned().zip(columns).enumerate();
         self.columns.extend(named.filter(|(at, _)| !layout.skips(*at)).map(|(_, column)| column));
         self.separator = layout.dialect.syntax.separator;
@@ -320,6 +342,19 @@ impl Profiles {
         numbers.ty()
     }
 
+    /// A note for each column that would hold numbers or dates but for some cell.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let is_text =
+            |field: &String| self.columns.get(field).is_some_and(|it| it.kind == Kind::Text);
+        let strays = self.strays.iter().filter(move |(field, _)| is_text(field));
+        strays.take(LISTED_NAMES).map(|(field, stray)| {
+            let field = excerpt(field);
+            format!(
+                "{field:?} is text because of {stray:?}. If that stands for no value, add -null."
+            )
+        })
+    }
+
     /// Whether some cell of `field` is NULL unless the field is read as text.
     pub fn has_null_markers(&self, field: &str) -> bool {
         self.columns.get(field).is_some_and(|column| column.has_null_markers)
@@ -331,6 +366,7 @@ impl Profiles {
 struct Profiler {
     layout: Arc<Layout>,
     columns: Vec<Profile>,
+    strays: Vec<Option<String>>,
     /// The columns that may be the key.
     keys: Vec<usize>,
 }
@@ -342,10 +378,19 @@ impl Reader for Profiler {
         is_last: bool,
         mut accept: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<Reading> {
-        let Profiler { layout, columns, keys } = self;
+        let Profiler { layout, columns, strays, keys } = self;
         let (arena, dialect, mut document) = (&Arena::new(), &layout.dialect, Encoder::default());
         layout.read_records(text, is_last, arena, &mut false, |cells| {
-            columns.iter_mut().zip(cells).for_each(|(column, it)| column.add(*it, dialect, arena));
+            if let (Some(first), Some(Kind::Number | Kind::Time)) =
+                (cells.first(), columns.first().map(|column| column.kind))
+                && first.is_label_of_totals()
+            {
+                return Err(Error::invalid("this looks like a row of totals")
+                    .with_hint("remove it, or set it aside with -rejects FILE"));
+            }
+            for ((column, stray), cell) in columns.iter_mut().zip(strays.iter_mut()).zip(cells) {
+                column.add(*cell, stray, dialect, arena);
+            }
             let key = |at: &usize| {
                 let cell = cells.get(*at).filter(|it| !it.is_blank() && !dialect.is_null(**it))?;
                 let text = dialect.text(*cell).trim();

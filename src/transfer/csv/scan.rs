@@ -28,6 +28,13 @@ impl Cell<'_> {
         self.text.strip_prefix('\u{feff}').map_or(self.text, |it| it.trim_matches('"')) == heading
     }
 
+    /// Whether it is the word that starts a row of totals.
+    #[inline]
+    pub fn is_label_of_totals(self) -> bool {
+        let labels = ["total", "totals", "grand total", "sum", "summe", "gesamt", "合計"];
+        labels.iter().any(|label| label.eq_ignore_ascii_case(self.text))
+    }
+
     /// Whether it holds nothing but spaces.
     pub fn is_blank(self) -> bool {
         self.text.trim().is_empty()
@@ -40,6 +47,8 @@ pub(super) struct Syntax {
     /// An ASCII character.
     pub separator: u8,
     pub quoting: Quoting,
+    /// Whether the spaces after a separator belong to it.
+    pub is_spaced: bool,
 }
 
 /// What a quote at the start of a cell is.
@@ -59,6 +68,7 @@ pub(super) struct Scanner<'a> {
     is_last: bool,
     separator: u8,
     quoting: Quoting,
+    is_spaced: bool,
     arena: &'a Arena,
     /// Where the next record starts.
     pub position: usize,
@@ -66,8 +76,8 @@ pub(super) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str, is_last: bool, syntax: Syntax, arena: &'a Arena) -> Self {
-        let Syntax { separator, quoting } = syntax;
-        Scanner { text, is_last, separator, quoting, arena, position: 0 }
+        let Syntax { separator, quoting, is_spaced } = syntax;
+        Scanner { text, is_last, separator, quoting, is_spaced, arena, position: 0 }
     }
 
     /// Puts the next record into `cells`, or says that the text holds no further whole record.
@@ -97,7 +107,8 @@ impl<'a> Scanner<'a> {
             } else {
                 let size = bytes[first..].iter().position(|byte| self.ends_cell(*byte));
                 let end = size.map_or(bytes.len(), |size| first + size);
-                cells.push(Cell { text: &self.text[start..end], is_quoted: false, start });
+                let text = &self.text[if self.is_spaced { first } else { start }..end];
+                cells.push(Cell { text, is_quoted: false, start });
                 end
             };
             match bytes.get(end) {
@@ -172,7 +183,7 @@ mod tests {
         let mut scanner = Scanner::new(
             text,
             is_last,
-            Syntax { separator: b',', quoting: Quoting::Strict },
+            Syntax { separator: b',', quoting: Quoting::Strict, is_spaced: false },
             &arena,
         );
         let (mut cells, mut records) = (Vec::new(), Vec::new());

@@ -139,6 +139,7 @@ impl Job<'_> {
             Ok(next_table)
         })?;
         imported.notes.append(&mut feed.notes);
+        imported.notes.extend(self.profiles.into_iter().flat_map(Profiles::notes));
         for (name, rejected) in conflicts.resolve(self, load, pipeline, rejects)? {
             for table in imported.tables.iter_mut().filter(|table| table.name == name) {
                 table.rows = table.rows.saturating_sub(rejected);

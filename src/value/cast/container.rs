@@ -1,5 +1,7 @@
 //! Conversions of arrays, maps and records, part by part.
 
+use std::cmp::Ordering;
+
 use super::{Caster, Conversion, refusal};
 use crate::error::{Error, Result};
 use crate::value::text::excerpt;
@@ -44,15 +46,24 @@ impl<'a> Caster<'a> {
     }
 
     fn write_record(self, given: Fields<'a>, fields: &'a [Field], out: &mut Encoder) -> Result<()> {
-        let is_exact = self.rule == Conversion::Explicit && !same_names(given, fields);
+        let is_exact = self.rule == Conversion::Explicit;
         let mut record = out.begin_record();
         let mut used = 0;
+        let (mut in_order, mut sorted) = (given.iter_bytes(), Vec::new());
+        let is_in_order = same_names(given, fields);
+        if !is_in_order {
+            sorted.extend(given.iter_bytes());
+            sorted.sort_by(|a, b| order_ignoring_case(a.0, b.0));
+        }
         for field in fields {
-            let value = if is_exact {
-                given.get(&field.name)
-            } else {
-                given.get_ignoring_case(&field.name)
+            let name = field.name.as_bytes();
+            let first = sorted.partition_point(|it| order_ignoring_case(it.0, name).is_lt());
+            let mut alike = sorted[first..].iter().take_while(|it| it.0.eq_ignore_ascii_case(name));
+            let value = match is_in_order {
+                true => in_order.next(),
+                false => alike.find(|it| !is_exact || it.0 == name).copied(),
             };
+            let value = value.map(|(_, value)| value);
             used += usize::from(value.is_some());
             let value = value.unwrap_or_else(|| field.default_value());
             self.write_field(value, field, out.field(&mut record, &field.name))
@@ -80,6 +91,10 @@ impl<'a> Caster<'a> {
 fn same_names(given: Fields<'_>, fields: &[Field]) -> bool {
     given.len() == fields.len()
         && given.iter().zip(fields).all(|((name, _), field)| field.is_named(name))
+}
+
+fn order_ignoring_case(a: &[u8], b: &[u8]) -> Ordering {
+    a.iter().map(u8::to_ascii_lowercase).cmp(b.iter().map(u8::to_ascii_lowercase))
 }
 
 fn in_field(error: Error, name: &str) -> Error {
