@@ -58,6 +58,8 @@ pub enum ErrorKind {
     NeedsCluster,
     /// The input is past one of the [`limits`](crate::limits).
     Limit,
+    /// The input is past a limit of Oracle's cloud that has an error code of its own.
+    CloudLimit(CloudLimit),
     /// Another process holds the file. Trying again may work.
     Busy,
     /// The statement was cancelled and undone.
@@ -71,6 +73,27 @@ pub enum ErrorKind {
     Corrupt,
     /// Whoever was reading the output has gone.
     OutputClosed,
+}
+
+/// A limit of Oracle's cloud service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CloudLimit {
+    /// The size of a row.
+    RowSize,
+    /// The size of a primary key or of an index's key.
+    KeySize,
+    /// The operations of a write-multiple.
+    BatchLength,
+    /// The size of a request.
+    RequestSize,
+    /// The tables of a tenancy.
+    Tables,
+    /// The indexes of a table.
+    Indexes,
+    /// The units and the storage of a table.
+    TableCapacity,
+    /// Those of all tables together.
+    TenancyCapacity,
 }
 
 /// A failure, with its place in the statement and a way out where we know one.

@@ -34,6 +34,7 @@ pub mod atomic_file;
 pub mod backend;
 pub mod cancel;
 pub mod check;
+pub mod cloud;
 pub mod codec;
 pub mod copy;
 pub mod describe;

@@ -13,11 +13,13 @@ use clap::parser::ValueSource;
 use clap::{
     ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
 };
+use nosqlsh::cloud::Cloud;
 use nosqlsh::copy::Copy;
 use nosqlsh::error::{Error, ErrorKind, Result};
 use nosqlsh::output::report::Report;
 use nosqlsh::output::{Mode, Palette};
-use nosqlsh::remote::{Access, Place};
+use nosqlsh::remote::{Access, Endpoint, Place};
+use nosqlsh::schema::TableLimits;
 use nosqlsh::shell::{self, Check, Console, Exit, Migration, PromptSetup, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Arithmetic, Canceller, Options};
@@ -46,28 +48,34 @@ enum Tool {
         #[command(flatten)]
         check: Check,
         #[command(flatten)]
+        cloud: CloudRules,
+        #[command(flatten)]
         numbers: Numbers,
     },
     /// Print or apply the statements that lead from one schema to another
     Diff {
-        /// The present schema: a database, a script or a cluster's URL
+        /// The present schema: a database, a script, a cluster's URL or a cloud region
         old: PathBuf,
         /// The wanted schema, likewise
         new: PathBuf,
         #[command(flatten)]
         migration: Migration,
         #[command(flatten)]
+        cloud: CloudClient,
+        #[command(flatten)]
         login: Login,
     },
     /// Copy the schema and the rows of a database or a cluster to another
     Copy {
-        /// A database file, or the URL of a cluster's HTTP proxy
+        /// A database file, the URL of a cluster's HTTP proxy, or a region of Oracle's cloud
         from: PathBuf,
         /// Likewise. It gets what it lacks, and loses nothing
         to: PathBuf,
         /// Replace the rows that differ, which are otherwise left alone
         #[arg(long)]
         overwrite: bool,
+        #[command(flatten)]
+        cloud: CloudClient,
         #[command(flatten)]
         login: Login,
         #[command(flatten)]
@@ -87,6 +95,9 @@ struct Session {
     /// Work on the cluster behind this HTTP proxy, in place of a file
     #[arg(long, value_name = "URL", conflicts_with = "database")]
     endpoint: Option<String>,
+    /// Work on Oracle's cloud service in this region, with requests signed as ~/.oci/config says
+    #[arg(long, value_name = "NAME", conflicts_with = "database")]
+    region: Option<String>,
     /// Run these statements and commands
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     command: Vec<String>,
@@ -111,6 +122,10 @@ struct Session {
     /// Refuse every write
     #[arg(long)]
     read_only: bool,
+    #[command(flatten)]
+    cloud: CloudRules,
+    #[command(flatten)]
+    new_tables: NewTables,
     #[command(flatten)]
     numbers: Numbers,
     #[command(flatten)]
@@ -145,6 +160,67 @@ impl From<Numbers> for Arithmetic {
 }
 
 #[derive(Args)]
+struct CloudRules {
+    /// Apply the limits and the DDL rules of Oracle's cloud service, and count its units
+    #[arg(long)]
+    cloud: bool,
+    /// Lift the cloud's default quotas on columns, indexes, tables and capacity
+    #[arg(long, requires = "cloud")]
+    no_quotas: bool,
+}
+
+impl CloudRules {
+    fn rules(&self) -> Option<Cloud> {
+        self.cloud.then(|| Cloud { has_quotas: !self.no_quotas, ..Cloud::default() })
+    }
+}
+
+#[derive(Args)]
+struct CloudClient {
+    /// Take each URL for a simulator of Oracle's cloud service
+    #[arg(long)]
+    cloud: bool,
+    #[command(flatten)]
+    new_tables: NewTables,
+}
+
+impl CloudClient {
+    fn rules(&self, places: &[Place], login: &Login) -> Result<Option<Cloud>> {
+        self.new_tables.added_to(self.cloud.then(Cloud::default), places, login)
+    }
+}
+
+#[derive(Args)]
+struct NewTables {
+    /// The limits of tables that are created in the cloud: READ,WRITE,GB or on-demand,GB
+    #[arg(long, value_name = "LIMITS")]
+    limits: Option<TableLimits>,
+}
+
+impl NewTables {
+    /// The `rules` that were asked for or that a signed request implies, with these limits.
+    fn added_to(
+        &self,
+        rules: Option<Cloud>,
+        places: &[Place],
+        login: &Login,
+    ) -> Result<Option<Cloud>> {
+        let is_signed = login.profile.is_some()
+            || login.compartment.is_some()
+            || places.iter().any(Place::is_in_region);
+        let mut rules = rules.or_else(|| is_signed.then(Cloud::default));
+        match &mut rules {
+            Some(cloud) => cloud.new_tables.limits = self.limits,
+            None if self.limits.is_some() => {
+                return Err(Error::invalid("--limits needs --cloud or a region"));
+            }
+            None => {}
+        }
+        Ok(rules)
+    }
+}
+
+#[derive(Args)]
 struct Login {
     /// Log in to a secure cluster, with a password from --password-file, NOSQLSH_PASSWORD or a prompt
     #[arg(long, value_name = "NAME")]
@@ -155,11 +231,17 @@ struct Login {
     /// Trust the certificates in this PEM file, in place of the public authorities
     #[arg(long, value_name = "FILE")]
     ca_file: Option<PathBuf>,
+    /// The profile of ~/.oci/config that signs requests to the cloud [default: DEFAULT]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// The cloud's compartment that holds the tables [default: the tenancy's root]
+    #[arg(long, value_name = "OCID")]
+    compartment: Option<String>,
 }
 
 impl From<Login> for Access {
-    fn from(Login { user, password_file, ca_file }: Login) -> Self {
-        Access { user, password_file, ca_file }
+    fn from(Login { user, password_file, ca_file, profile, compartment }: Login) -> Self {
+        Access { user, password_file, ca_file, profile, compartment }
     }
 }
 
@@ -184,19 +266,26 @@ fn main() -> ExitCode {
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ended = match command_line.tool {
         None => run_session(command_line.session, &matches),
-        Some(Tool::Check { scripts, check, numbers }) => {
+        Some(Tool::Check { scripts, check, cloud, numbers }) => {
+            let options =
+                Options { arithmetic: numbers.into(), cloud: cloud.rules(), ..Options::default() };
             let scripts: Result<_> = scripts.iter().map(|path| open_script(path)).collect();
-            scripts.and_then(|scripts| check.run(scripts, numbers.into(), Console::standard()))
+            scripts.and_then(|scripts| check.run(scripts, options, Console::standard()))
         }
-        Some(Tool::Diff { old, new, migration, login }) => places(&old, &new).and_then(|places| {
-            migration.run(places.each_ref(), &login.into(), Console::standard())
-        }),
-        Some(Tool::Copy { from, to, overwrite, login, resources }) => {
-            places(&from, &to).and_then(|places| {
-                let (copy, options) = (Copy { overwrite }, resources.options());
-                shell::copy(copy, places.each_ref(), &login.into(), &options, Console::standard())
+        Some(Tool::Diff { old, new, migration, cloud, login }) => {
+            places(&old, &new).and_then(|places| {
+                let options =
+                    Options { cloud: cloud.rules(&places, &login)?, ..Options::default() };
+                migration.run(places.each_ref(), &login.into(), &options, Console::standard())
             })
         }
+        Some(Tool::Copy { from, to, overwrite, cloud, login, resources }) => places(&from, &to)
+            .and_then(|places| {
+                let options =
+                    Options { cloud: cloud.rules(&places, &login)?, ..resources.options() };
+                let copy = Copy { overwrite };
+                shell::copy(copy, places.each_ref(), &login.into(), &options, Console::standard())
+            }),
         Some(Tool::Serve(arguments)) => serve::run(arguments),
         Some(Tool::Completions { shell }) => print_completions(shell),
     };
@@ -219,13 +308,19 @@ fn main() -> ExitCode {
 
 fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
     let mut scripts = scripts_in_order(&session, matches)?;
-    let place = match session.endpoint {
-        Some(url) => Place::Cluster(url.parse()?),
-        None => Place::named(&session.database.map_or_else(default_database, Ok)?)?,
+    let place = match (session.region, session.endpoint) {
+        (Some(region), url) => Place::Cluster(Endpoint::of_region(&region, url.as_deref())?),
+        (None, Some(url)) => Place::Cluster(url.parse()?),
+        (None, None) => Place::named(&session.database.map_or_else(default_database, Ok)?)?,
     };
     let options = Options {
         arithmetic: session.numbers.into(),
         read_only: session.read_only || session.dry_run && matches!(place, Place::Cluster(_)),
+        cloud: session.new_tables.added_to(
+            session.cloud.rules(),
+            std::slice::from_ref(&place),
+            &session.login,
+        )?,
         ..session.resources.options()
     };
     let mut database = place.open(&session.login.into(), options, Canceller::default())?;

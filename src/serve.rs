@@ -11,7 +11,7 @@ use nosqlsh::server::{Server, Settings, Tls, User};
 use nosqlsh::shell::{Console, Exit, Setup, Shell};
 use nosqlsh::{Canceller, Options};
 
-use crate::{Numbers, Resources, default_database, open_script};
+use crate::{CloudRules, Numbers, Resources, default_database, open_script};
 
 #[derive(Args)]
 pub struct Serve {
@@ -46,6 +46,8 @@ pub struct Serve {
     #[arg(long)]
     test_controls: bool,
     #[command(flatten)]
+    cloud: CloudRules,
+    #[command(flatten)]
     numbers: Numbers,
     #[command(flatten)]
     resources: Resources,
@@ -67,7 +69,11 @@ pub fn run(arguments: Serve) -> Result<Exit> {
         has_test_controls: arguments.test_controls,
     })?;
     let path = arguments.database.map_or_else(default_database, Ok)?;
-    let options = Options { arithmetic: arguments.numbers.into(), ..arguments.resources.options() };
+    let options = Options {
+        arithmetic: arguments.numbers.into(),
+        cloud: arguments.cloud.rules(),
+        ..arguments.resources.options()
+    };
     // Standard output is kept for the address, which is what a caller waits for.
     let mut shell = Shell::on(
         Place::File(path).open(&Access::default(), options, Canceller::default())?,

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{Backend, Supply};
 use crate::cancel::Canceller;
+use crate::cloud::Units;
 use crate::engine::{Connection, Options, Reply};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Load, RowBatch, RowSink};
-use crate::schema::{Catalog, Table};
+use crate::schema::{Catalog, CloudSettings, Table, TableLimits, TableName};
 use crate::value::{OwnedValue, Value};
 
 /// The bytes of rows that are written at a time.
@@ -77,7 +78,24 @@ impl Backend for Connection {
     }
 
     fn set_policy(&mut self, policy: super::Policy) {
-        self.configure(|options| options.update_limit = policy.update_limit);
+        self.configure(|options| {
+            options.update_limit = policy.update_limit;
+            options.cloud.iter_mut().for_each(|cloud| cloud.is_absolute = !policy.is_eventual);
+        });
+    }
+
+    fn take_units(&mut self) -> Units {
+        Connection::take_units(self)
+    }
+
+    fn set_new_table_limits(&mut self, limits: TableLimits) {
+        self.configure(|options| {
+            options.cloud.iter_mut().for_each(|cloud| cloud.new_tables.limits = Some(limits));
+        });
+    }
+
+    fn set_limits(&mut self, table: &TableName, limits: TableLimits) -> Result<()> {
+        self.set_cloud_settings(table, CloudSettings { limits: Some(limits), ..Default::default() })
     }
 
     fn set_namespace(&mut self, namespace: Option<&str>) {

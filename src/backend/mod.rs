@@ -11,11 +11,12 @@ pub use policy::{Acknowledgement, Durability, Policy, SyncPolicy};
 
 use crate::cancel::Canceller;
 use crate::check::ddl::existing_table;
+use crate::cloud::Units;
 use crate::describe::ddl;
 use crate::engine::{Connection, Options, Reply};
 use crate::error::{Error, Result};
 use crate::exec::{EachRow, Load, ResultRow, RowSink};
-use crate::schema::{Catalog, DEFAULT_NAMESPACE, Table, TableName};
+use crate::schema::{Catalog, DEFAULT_NAMESPACE, Table, TableLimits, TableName};
 use crate::value::{Encoder, OwnedValue, Value};
 
 /// A session with a store. Methods that [`Connection`] has too mean the same, but a
@@ -74,6 +75,15 @@ pub trait Backend {
 
     /// Sets the timeout, consistency and durability of requests. A file needs none.
     fn set_policy(&mut self, policy: Policy);
+
+    /// What its work has cost in the cloud since the last call.
+    fn take_units(&mut self) -> Units;
+
+    /// In the cloud, sets the limits that CREATE TABLE gives to root tables.
+    fn set_new_table_limits(&mut self, limits: TableLimits);
+
+    /// In the cloud, changes the limits of a root table.
+    fn set_limits(&mut self, table: &TableName, limits: TableLimits) -> Result<()>;
 
     /// Lets the statements that follow share one commit, if the store can.
     fn begin_group(&mut self) {}

@@ -30,6 +30,8 @@ pub struct TableJson {
     comment: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     parent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limits: Option<IndexMap<&'static str, u32>>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     regions: IndexMap<usize, String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -65,6 +67,11 @@ impl TableJson {
             before_image_ttl: table.before_image.map(|ttl| ttl.to_string()),
             comment: table_comment(table),
             parent: table.name.parent().map(|parent| parent.local_name().to_owned()),
+            limits: table.cloud.limits.map(|limits| {
+                let (read, write) = crate::cloud::throughput(limits);
+                [("readLimit", read), ("writeLimit", write), ("sizeLimit", limits.storage_gb)]
+                    .into()
+            }),
             regions: regions(table, &*catalog.realm()?),
             json_collection: table.json_collection,
             mrcounters: document.map(|place| counters(table, place)).unwrap_or_default(),

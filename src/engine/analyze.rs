@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Connection, Parameters};
 use crate::check::Environment;
+use crate::cloud::Units;
 use crate::error::Result;
 use crate::exec::{ResultRow, RowSink};
 use crate::plan::advice::{Reach, suggest_index};
@@ -51,6 +52,9 @@ impl Connection {
         transaction.budget.threads = threads;
         transaction.rollback()?;
         let results = ran?;
+        // The search for a better index is no part of the statement's cost.
+        let mut units = self.take_units();
+        units += Units::PREPARE;
 
         let mut steps = plan::steps(&plan, sql);
         if let [only @ Step { rows: None, .. }] = &mut steps[..] {
@@ -63,6 +67,8 @@ impl Connection {
         if steps.iter().filter_map(|step| step.rows).any(is_much_less) {
             index = self.snapshot()?.better_index(&statement, parameters)?;
         }
+        self.take_units();
+        self.charge(units);
         let index = index.filter(|index| is_much_less(index.rows_read));
         Ok(Analysis { steps, reach: plan.reach, millis, index })
     }

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod cache;
+mod cloud;
 mod connection;
 mod database;
 mod keyed;

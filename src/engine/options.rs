@@ -6,8 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use crate::cancel::Canceller;
+use crate::cloud::Cloud;
 use crate::exec::Run;
 use crate::limits;
+use crate::plan::Strategy;
 use crate::spill::Budget;
 use crate::storage::{Location, Monitor};
 use crate::value::Arithmetic;
@@ -45,6 +47,8 @@ pub struct Options {
     pub write_metadata: Option<Arc<str>>,
     /// Makes a query that does not sort give its rows in an order that this number decides.
     pub shuffle_seed: Option<u64>,
+    /// Applies the rules of Oracle's cloud service, plans as Oracle would, and counts units.
+    pub cloud: Option<Cloud>,
     /// The bytes of memory to stay within. Sorts and groups that need more spill to disk.
     pub memory: usize,
     /// How many threads a large scan, sort or import may use.
@@ -69,6 +73,7 @@ impl Default for Options {
             update_limit: limits::UPDATED_ROWS,
             write_metadata: None,
             shuffle_seed: None,
+            cloud: None,
             memory: 256 << 20,
             threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)),
             busy_timeout: Duration::from_secs(30),
@@ -93,6 +98,14 @@ impl Options {
         Budget { memory: self.memory / 5, threads: self.threads.max(1), folder: folder.into() }
     }
 
+    pub(crate) fn strategy(&self) -> Strategy {
+        match (&self.cloud, self.use_indexes) {
+            (Some(_), _) => Strategy::AsOracle,
+            (None, true) => Strategy::Fastest,
+            (None, false) => Strategy::Scan,
+        }
+    }
+
     pub(crate) fn run<'r>(&'r self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
         Run {
             now: self.clock.now_millis(),
@@ -103,6 +116,7 @@ impl Options {
             update_limit: self.update_limit,
             metadata: self.write_metadata.as_deref(),
             shuffle_seed: self.shuffle_seed,
+            cloud: self.cloud.as_ref(),
         }
     }
 }

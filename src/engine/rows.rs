@@ -199,7 +199,10 @@ impl Connection {
         variables: &Parameters,
         keeper: &mut Keeper,
     ) -> Result<Option<u64>> {
-        if !matches!(&plan.plan.work, Work::Query(query) if exec::is_resumable(query)) {
+        // Pages that are read later could not add to the connection's units.
+        if !matches!(&plan.plan.work, Work::Query(query) if exec::is_resumable(query))
+            || self.options.cloud.is_some()
+        {
             return self.run_plan(&plan.plan, schema_version, variables, keeper);
         }
         self.notes.extend_from_slice(&plan.plan.notes);

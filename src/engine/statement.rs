@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::cache::Cached;
 use super::{Connection, Parameters, parameters};
 use crate::check::{self, Environment, ddl};
+use crate::cloud::{self, Units};
 use crate::describe;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, Ran, RowSink, Run};
 use crate::plan::{self, Plan, Work};
+use crate::schema::Catalog;
 use crate::storage::Access;
 use crate::syntax::ast::{ClusterFeature, Statement};
 use crate::syntax::{check_size, parse};
@@ -81,13 +83,20 @@ impl Connection {
                 let Some(plan) = connection.cached_plan(sql, is_shaped, &mut parsed)? else {
                     return connection.run_on_schema(&parsed.map_or_else(|| parse(sql), Ok)?);
                 };
+                connection.check_for_cloud(sql, &plan.plan)?;
                 let ran = run(connection, &plan, schema_version);
                 let spans = &connection.plans.shape.spans;
                 if let Some(rows) = ran.map_err(|error| plan.relocate(error, spans))? {
+                    connection.charge(Units::PREPARE);
                     return Ok(Reply::Rows(rows));
                 }
             }
         })
+    }
+
+    #[inline]
+    fn check_for_cloud(&self, sql: &str, plan: &Plan) -> Result<()> {
+        self.options.cloud.as_ref().map_or(Ok(()), |_| cloud::limits::check_statement(sql, plan))
     }
 
     /// Makes `sql` the statement at hand, and tells whether its plan may be shared.
@@ -156,6 +165,7 @@ impl Connection {
                 return Ok(prepared);
             }
             let prepared = connection.prepare_parsed(parse(sql)?.into())?;
+            connection.check_for_cloud(sql, &prepared.plan.plan)?;
             if connection.options.plan_cache {
                 connection.plans.insert_prepared(sql, &prepared);
             }
@@ -228,7 +238,7 @@ impl Connection {
         let environment =
             Environment { catalog, namespace: self.namespace.as_deref(), liftable: &liftable };
         let checked = check::check(statement, environment)?;
-        checked.map(|checked| plan::plan(checked, self.options.use_indexes)).transpose()
+        checked.map(|checked| plan::plan(checked, self.options.strategy())).transpose()
     }
 
     /// Returns the number of rows, or `None` if the schema no longer has this version.
@@ -271,19 +281,24 @@ impl Connection {
     fn run_on_schema(&mut self, statement: &Statement) -> Result<Reply> {
         let (namespace, catalog) =
             (self.namespace.as_deref(), self.transactions.current(Access::Read)?);
+        let cloud = self.options.cloud.as_ref();
+        let check = |catalog: &dyn Catalog| match cloud {
+            Some(cloud) => cloud.check_ddl(statement, namespace, catalog),
+            None => ddl::check(statement, namespace, catalog),
+        };
         let mut checked = match statement {
             Statement::Describe(_) | Statement::Show(_) => {
                 return describe::answer(statement, namespace, catalog).map(Reply::Text);
             }
-            Statement::Cluster(feature) => return Err(needs_cluster(*feature)),
-            _ => ddl::check(statement, namespace, catalog)?,
+            Statement::Cluster(feature) if cloud.is_none() => return Err(needs_cluster(*feature)),
+            _ => check(catalog)?,
         };
         if !checked.changes.is_empty() {
             let checked_version = catalog.schema_version();
             let run = self.options.run(&self.budget, &self.canceller);
             self.transactions.write(run, |transaction| {
                 if transaction.schema_version() != checked_version {
-                    checked = ddl::check(statement, namespace, transaction)?;
+                    checked = check(transaction)?;
                 }
                 exec::change_schema(&checked.changes, run, transaction)
             })?;

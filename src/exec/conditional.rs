@@ -11,6 +11,7 @@ use super::changes::{self, Changes};
 use super::keyed::{StoredRow, key_prefix};
 use super::new_row::{Given, RowMaker, check_replaceable};
 use crate::cancel::Canceller;
+use crate::cloud::{self, BatchBill, Cloud};
 use crate::codec::{Row, RowHeader, damaged, field_order, read_expiry, write_row};
 use crate::error::{Error, Result};
 use crate::eval::{stored_values, with_field};
@@ -111,6 +112,7 @@ pub fn write_all(
 ) -> Result<KeyedOutcomes> {
     let (mut tables, mut arena) = (Vec::<Pending<'_>>::new(), Arena::new());
     let (mut outcomes, mut shard) = (Vec::with_capacity(writes.len()), None);
+    let mut bill = run.cloud.map(|cloud| BatchBill::new(&cloud.meter));
     for write in writes {
         run.canceller.check()?;
         arena.reset();
@@ -120,6 +122,9 @@ pub fn write_all(
             tables.push(Pending::new(&write.table, run, transaction)?);
         }
         let (key, outcome) = tables[position].add(write, run, &arena, transaction)?;
+        if let Some(bill) = &mut bill {
+            bill.add(&key, write.is_required && !outcome.is_done);
+        }
         if writes.len() > 1 {
             let own = (write.table.name.root().key(), shard_key(&write.table, &key)?.to_vec());
             if *shard.get_or_insert_with(|| own.clone()) != own {
@@ -132,6 +137,7 @@ pub fn write_all(
         }
         outcomes.push(outcome);
     }
+    bill.into_iter().for_each(BatchBill::finish);
     let unmet =
         writes.iter().zip(&outcomes).position(|(write, it)| write.is_required && !it.is_done);
     if let Some(position) = unmet {
@@ -204,6 +210,10 @@ impl<'b> Pending<'b> {
             existing: existing.map(|row| StoredRow::read(table, row, arena)).transpose()?,
             ..KeyedOutcome::default()
         };
+        if let Some(cloud) = run.cloud {
+            cloud::limits::check_key(table, &key, arena)?;
+            charge_for_looking(cloud, write, existing, outcome.is_done)?;
+        }
         if outcome.is_done {
             if let Some((new, replaced)) = new.as_ref().zip(live) {
                 check_replaceable(table, replaced, self.last_identity, new.last_identity)?;
@@ -213,6 +223,7 @@ impl<'b> Pending<'b> {
             let row = body.as_ref().map(|body| Row { key: &key, body });
             let (context, mut batch) = (run.context(arena), Batch::default());
             changes::replace(table, old, row, &context, &mut batch)?;
+            run.cloud.map_or(Ok(()), |cloud| cloud.charge_write(table, live, row, &context))?;
             self.changes.extend(&batch)?;
             if let Some((new, row)) = new.zip(row) {
                 let generated = new.generated.map(|column| row.column(column, arena));
@@ -303,6 +314,25 @@ impl<'a> NewRow<'a> {
             whole => field_order::write([whole].into_iter(), &mut body),
         }
         Ok(body)
+    }
+}
+
+/// Charges for the read that `write` makes. `existing` is the row that it was asked to report.
+fn charge_for_looking(
+    cloud: &Cloud,
+    write: &KeyedWrite<'_>,
+    existing: Option<Row<'_>>,
+    is_done: bool,
+) -> Result<()> {
+    // Whoever gave the right version is not sent the row.
+    let returned =
+        existing.filter(|_| !(is_done && matches!(write.condition, Condition::Version(_))));
+    let is_blind =
+        write.condition == Condition::Always && matches!(write.action, KeyedAction::Put { .. });
+    if is_blind && returned.is_none() {
+        Ok(())
+    } else {
+        cloud.charge_lookup(&write.table, returned, true)
     }
 }
 

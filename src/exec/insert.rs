@@ -152,6 +152,15 @@ impl<'a> RowWrite<'a> {
         let mut evaluator =
             Evaluator::new(run.scope().with_row(0, kept.unwrap_or(new), arena), arena);
         let (mut changes, mut returned) = (Batch::default(), None);
+        if let Some(cloud) = run.cloud {
+            if !self.replaces {
+                cloud.charge_lookup(table, kept.filter(|_| self.returning.is_some()), true)?;
+            }
+            if kept.is_none() {
+                let live = live_body.map(|body| Row { key, body });
+                cloud.charge_write(table, live, Some(new), &evaluator.context())?;
+            }
+        }
         if kept.is_none() {
             let old = old_body.map(|body| Row { key, body });
             changes::replace(table, old, Some(new), &evaluator.context(), &mut changes)?;

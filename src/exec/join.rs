@@ -1,7 +1,8 @@
 //! The stages of a pipeline: what happens to each row of its first table.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use super::billing::Biller;
 use super::scan::Producer;
 use super::trail::Trail;
 use super::{Consumer, Flow, Halt, Run, ranges};
@@ -35,6 +36,12 @@ impl<'c> Output<'c> {
 
     pub fn is_full(&self) -> bool {
         self.batch.size() > FULL
+    }
+
+    /// Passes on a record that no row has made.
+    pub fn emit(&mut self, record: Record<'_>) -> Flow {
+        self.batch.push(record);
+        self.pass_on()
     }
 
     /// Held records end in [`Halt::Enough`] if one row leads to far more than fits.
@@ -73,6 +80,8 @@ pub(super) struct Joiner<'s> {
     trail: Option<Trail<'s>>,
     /// Holds a record while its key is replaced.
     scratch: Cell<Batch>,
+    /// By source, the key of the last joined row that the cloud has charged for.
+    billed: RefCell<Vec<Vec<u8>>>,
 }
 
 /// Which rows of a joined table are read.
@@ -103,8 +112,8 @@ impl<'s> Joiner<'s> {
             [Stage::Filter(conditions), rest @ ..] => (&conditions[proved..], rest),
             stages => (&[][..], stages),
         };
-        let (spare, scratch) = Default::default();
-        Joiner { pipeline, first, producer, run, trees, levels, spare, trail, scratch }
+        let (spare, scratch, billed) = Default::default();
+        Joiner { pipeline, first, producer, run, trees, levels, spare, trail, scratch, billed }
     }
 
     /// Runs one turn of a loop, which `step` tells from its other turns.
@@ -326,6 +335,16 @@ impl<'s> Joiner<'s> {
         Ok(())
     }
 
+    /// Charges for a joined row. Oracle keeps a parent's while it reads the children.
+    #[cold]
+    fn bill(&self, source: usize, row: Row<'_>) -> Result<()> {
+        let mut billed = self.billed.borrow_mut();
+        billed.resize(self.pipeline.sources.len(), Vec::new());
+        let is_new = std::mem::replace(&mut billed[source], row.key.to_vec()) != row.key;
+        let biller = Biller::of(self.pipeline, self.run).filter(|_| is_new);
+        biller.map_or(Ok(()), |biller| biller.joined(source, row))
+    }
+
     fn join<'a, 'o>(
         &self,
         source: usize,
@@ -341,7 +360,12 @@ impl<'s> Joiner<'s> {
                 self.each_row(
                     (reader, arena),
                     Keys::Between(range.key, range.payload),
-                    |row, arena| next(scope.with_row(source, row, arena), arena, output),
+                    |row, arena| {
+                        if self.run.cloud.is_some() {
+                            self.bill(source, row)?;
+                        }
+                        next(scope.with_row(source, row, arena), arena, output)
+                    },
                 )
             })
         })
@@ -361,6 +385,9 @@ impl<'s> Joiner<'s> {
         let mut is_found = false;
         self.with_level(source, |Level { reader, arena, .. }| {
             self.each_row((reader, arena), keys, |row, arena| {
+                if self.run.cloud.is_some() {
+                    self.bill(source, row)?;
+                }
                 let scope = scope.with_row(source, row, arena);
                 if !Evaluator::new(scope, arena).all_hold(on)? {
                     return Ok(());

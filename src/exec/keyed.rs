@@ -3,6 +3,7 @@
 use super::Run;
 use super::changes::{self, Changes};
 use super::new_row::column_value;
+use crate::cloud;
 use crate::codec::{Row, field_order};
 use crate::error::{Error, Result};
 use crate::eval::{facts, whole_row};
@@ -63,9 +64,12 @@ pub fn get(
     let (key, _) = key_prefix(table, key, table.key.len(), &arena)?;
     let rows = transaction.open_for_keys(&trees.names[0])?;
     let stored = transaction.tree(rows).get(&key)?.filter(|body| run.is_live(body.bytes()));
-    stored
-        .map(|body| StoredRow::read(table, Row { key: &key, body: body.bytes() }, &arena))
-        .transpose()
+    let row = stored.as_ref().map(|body| Row { key: &key, body: body.bytes() });
+    if let Some(cloud) = run.cloud {
+        cloud::limits::check_key(table, &key, &arena)?;
+        cloud.charge_lookup(table, row, false)?;
+    }
+    row.map(|row| StoredRow::read(table, row, &arena)).transpose()
 }
 
 /// The bytes and the count of the first columns of a primary key, which are the fields of `key`.
@@ -164,7 +168,7 @@ pub struct RangeDeleted {
 }
 
 /// Deletes the rows of `range` in order, until their sizes, each rounded up to whole KiB, reach
-/// `most_kib`.
+/// `most_kib`. In the cloud, it is their write units that count, and its own bound.
 pub fn delete_range(
     trees: &Trees,
     range: RowRange<'_>,
@@ -176,6 +180,7 @@ pub fn delete_range(
     let (keys, rows) = (range.keys(table, &arena)?, transaction.open(&trees.names[0])?);
     let (mut changes, mut batch) = (Changes::new(run.budget), Batch::default());
     let (mut kib, mut stopped_at) = (0, None);
+    let units_before = run.cloud.map(|cloud| (cloud, cloud.meter.reading().write_units));
     for entry in transaction.tree(rows).scan(&keys)? {
         run.canceller.check()?;
         let entry = entry?;
@@ -189,11 +194,17 @@ pub fn delete_range(
         changes::replace(table, Some(row), None, &context, &mut batch)?;
         changes.extend(&batch)?;
         kib += (row.key.len() + row.body.len()).div_ceil(1024);
-        if kib >= most_kib {
+        let mut is_enough = kib >= most_kib;
+        if let Some((cloud, before)) = units_before {
+            cloud.charge_write(table, Some(row), None, &context)?;
+            is_enough = cloud.meter.reading().write_units - before >= cloud.max_write_kb;
+        }
+        if is_enough {
             stopped_at = Some(row.key.to_vec());
             break;
         }
     }
+    run.cloud.into_iter().for_each(|cloud| cloud.charge_read(changes.rows.max(1), true));
     let deleted = RangeDeleted { rows: changes.rows, stopped_at };
     changes.apply(trees, run, transaction).map(|()| deleted)
 }

@@ -6,6 +6,7 @@ use super::changes::{self, CHUNK, Changes};
 use super::new_row::{Given, RowMaker, check_replaceable, default_expiry};
 use super::{Run, drain, settled};
 use crate::check::ddl::existing_table;
+use crate::cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::{Error, Result};
 use crate::eval::index_entries;
@@ -134,7 +135,13 @@ impl TableLoad<'_> {
     pub fn builder(&self) -> RowBuilder {
         let (table, sequence) =
             (Arc::clone(self.definition()), Arc::clone(&self.writer.sequence.last));
-        RowBuilder { table, header: self.header, sequence, arena: Arena::new() }
+        RowBuilder {
+            table,
+            header: self.header,
+            sequence,
+            is_cloud: self.writer.run.cloud.is_some(),
+            arena: Arena::new(),
+        }
     }
 
     /// Whether rows must be built one after another, because they draw on a sequence.
@@ -258,6 +265,14 @@ impl Writer<'_> {
             entries.extend(&batch)
         };
         let id = transaction.open(&trees.names[0])?;
+        if let Some(cloud) = run.cloud {
+            for new in rows.clone() {
+                let (stored, arena) = (transaction.tree(id).get(new.key)?, Arena::new());
+                let old = stored.as_ref().map(|body| Row { key: new.key, body: body.bytes() });
+                let old = old.filter(|old| run.is_live(old.body));
+                cloud.charge_write(table, old, Some(new.into()), &run.context(&arena))?;
+            }
+        }
         // A row that replaces another is written again, with the other's time of creation.
         let (mut count, mut new_rows, mut renewed) = (0, rows.clone(), Batch::default());
         transaction.change(id, |tree| {
@@ -344,6 +359,8 @@ pub struct RowBuilder {
     table: Arc<Table>,
     header: RowHeader<'static>,
     sequence: SharedSequence,
+    /// Whether rows must be within the limits of Oracle's cloud.
+    is_cloud: bool,
     arena: Arena,
 }
 
@@ -383,17 +400,16 @@ impl RowBuilder {
             write_row(self.header, slots, out)?;
             // Checked here, where the caller knows which line of its file this is.
             let row = Row { key: &out[start..key_end], body: &out[key_end..] };
+            let context = Context {
+                arena,
+                now_millis: self.header.modified_at,
+                arithmetic: Default::default(),
+            };
             for index in &table.indexes {
-                index_entries(
-                    table,
-                    index,
-                    row,
-                    &Context {
-                        arena,
-                        now_millis: self.header.modified_at,
-                        arithmetic: Default::default(),
-                    },
-                )?;
+                index_entries(table, index, row, &context)?;
+            }
+            if self.is_cloud {
+                cloud::limits::check_row(table, row, &context)?;
             }
             Ok(Some(key_end))
         })

@@ -5,6 +5,7 @@
 //! and validates all its changes before it makes the first, so a statement that fails
 //! has nothing to undo.
 
+mod billing;
 mod changes;
 mod conditional;
 mod distinct;
@@ -45,6 +46,7 @@ pub use schema::change_schema;
 pub use verify::{Verified, verify};
 
 use crate::cancel::Canceller;
+use crate::cloud::Cloud;
 use crate::codec::read_expiry;
 use crate::error::{Error, Result};
 use crate::eval::Scope;
@@ -76,6 +78,8 @@ pub struct Run<'r> {
     pub metadata: Option<&'r str>,
     /// Decides the order of a query's rows, unless it sorts them.
     pub shuffle_seed: Option<u64>,
+    /// Applies the limits of Oracle's cloud, and counts its units.
+    pub cloud: Option<&'r Cloud>,
 }
 
 impl<'r> Run<'r> {

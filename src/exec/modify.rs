@@ -8,9 +8,11 @@ use super::result::{WriteResult, Written, write_values};
 use super::scan::{Producer, scan, stored_count};
 use super::{Run, settled};
 use crate::check::{Action, Clause, RowTtl};
+use crate::cloud::Cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, stored_values, with_field};
+use crate::limits;
 use crate::plan::Modification;
 use crate::schema::{Column, Generated, Place, Table};
 use crate::spill::{Batch, Budget, Record, Spool};
@@ -41,11 +43,15 @@ pub(super) fn run<'p>(
         plan,
         version: transaction.next_version()?,
         metadata: run.metadata,
+        cloud: run.cloud.map(|cloud| (cloud, cloud.meter.reading().write_units)),
         sequence: Mutex::new(last_identity),
     };
     // Rows draw on a sequence in the order of their keys.
     let in_order = identity.map(|_| Budget { threads: 1, ..run.budget.clone() });
     let run = Run { budget: in_order.as_ref().unwrap_or(run.budget), ..run };
+    // In place of the usual bound on its rows, the cloud has one on the KB that an UPDATE writes.
+    let is_unbounded = run.cloud.is_some() && run.update_limit == limits::UPDATED_ROWS;
+    let run = Run { update_limit: if is_unbounded { u64::MAX } else { run.update_limit }, ..run };
     let mut changes = Changes::new(run.budget);
     let mut returned = plan.returning.as_ref().map(|it| (it, Spool::new(run.budget.shared_by(4))));
     let mut take = |record: Record<'_>| match &mut returned {
@@ -83,6 +89,8 @@ struct Modifier<'p> {
     plan: &'p Modification,
     version: u64,
     metadata: Option<&'p str>,
+    /// With the write units that it had counted before the statement.
+    cloud: Option<(&'p Cloud, u64)>,
     sequence: Mutex<Option<i128>>,
 }
 
@@ -91,10 +99,20 @@ impl Producer for Modifier<'_> {
         let Some(&Some(old)) = evaluator.scope.rows.first() else { return Ok(()) };
         let table = &*self.plan.trees.table;
         match &self.plan.update {
-            None => changes::replace(table, Some(old), None, &evaluator.context(), out)?,
+            None => {
+                changes::replace(table, Some(old), None, &evaluator.context(), out)?;
+                if let Some((cloud, _)) = self.cloud {
+                    cloud.charge_read(1, true);
+                    cloud.charge_write(table, Some(old), None, &evaluator.context())?;
+                }
+            }
             Some((clauses, ttl)) => {
                 if let Some(new) = self.update(old, clauses, ttl.as_ref(), evaluator)? {
                     changes::replace(table, Some(old), Some(new), &evaluator.context(), out)?;
+                    if let Some((cloud, before)) = self.cloud {
+                        cloud.charge_write(table, Some(old), Some(new), &evaluator.context())?;
+                        cloud.check_update(cloud.meter.reading().write_units - before)?;
+                    }
                 }
             }
         }

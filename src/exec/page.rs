@@ -67,9 +67,12 @@ pub fn run_page(
             run,
             transaction,
             &mut |it| {
-                let is_delivered = window.skip == 0;
-                window.take(columns, it.payload, sink)?;
-                if is_delivered && sink.is_full() {
+                // A record without values says that the scan has read all that a page may.
+                let (is_delivered, has_read_enough) = (window.skip == 0, it.payload.is_empty());
+                if !has_read_enough {
+                    window.take(columns, it.payload, sink)?;
+                }
+                if is_delivered && (has_read_enough || sink.is_full()) {
                     next = Some(seal.close(window.returned, it.key));
                     return Err(Halt::Enough);
                 }

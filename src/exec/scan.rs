@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bumpalo::collections::Vec as ArenaVec;
 
+use super::billing::Biller;
 use super::first_entry::FirstEntries;
 use super::join::{Joiner, Output};
 use super::parallel::{self, Progress, Worker, WorkerThread};
@@ -82,15 +83,17 @@ pub(super) fn scan_after(
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
     let ranges = ArenaVec::from_iter_in(ranges.iter(), &arena).into_bump_slice();
-    let scanner = Scanner { pipeline, proved, producer, run, trees, index, ranges, trail };
-    match index {
+    let biller = Biller::of(pipeline, run);
+    let scanner = Scanner { pipeline, proved, producer, run, trees, index, ranges, trail, biller };
+    let flow = match index {
         None if !has_entries => {
             let rest = rest_of(KeyRange::all(), resumed, false);
             rest.map_or(Ok(()), |rest| scanner.range(rest, transaction, consume))
         }
         None if are_keys => scanner.keys(resumed.unwrap_or_default(), consume),
-        // Gathering reads the whole of the ranges first, which a page cannot afford.
-        Some(index) if access.fetch == Fetch::Gathered && trail.is_none() => {
+        // Gathering reads the whole of the ranges first, which a page cannot afford, and
+        // Oracle does not do.
+        Some(index) if access.fetch == Fetch::Gathered && trail.is_none() && biller.is_none() => {
             scanner.gathered(index, consume)
         }
         _ => {
@@ -102,7 +105,9 @@ pub(super) fn scan_after(
             }
             ranges.into_iter().try_for_each(|range| scanner.range(range, transaction, consume))
         }
-    }
+    };
+    biller.into_iter().for_each(Biller::finish);
+    flow
 }
 
 /// The part of `range` that a scan reads from the key `resumed` on, if there is any.
@@ -122,8 +127,8 @@ pub(super) fn stored_count(
     run: Run<'_>,
     transaction: &mut Transaction,
 ) -> Result<Option<u64>> {
-    // Every condition is a stage, and so is every further table.
-    if !pipeline.stages.is_empty() {
+    // Every condition is a stage, and so is every further table. The cloud charges for each row.
+    if !pipeline.stages.is_empty() || run.cloud.is_some() {
         return Ok(None);
     }
     let expiry = transaction.earliest_expiry(&pipeline.sources[pipeline.source].table.name)?;
@@ -154,6 +159,7 @@ struct Scanner<'s> {
     ranges: &'s [Record<'s>],
     /// What a resumable scan starts after.
     trail: Option<&'s [u8]>,
+    biller: Option<Biller<'s>>,
 }
 
 impl<'s> Scanner<'s> {
@@ -166,6 +172,25 @@ impl<'s> Scanner<'s> {
         self.trees[self.pipeline.source]
     }
 
+    /// Charges for the key or the index entry that is about to be read, unless the page ends first.
+    #[cold]
+    fn bill(&self, biller: Biller<'_>, entry: &[u8], output: &mut Output<'_>) -> Flow {
+        if let Some(trail) = self.trail {
+            let before = Trail::before(entry);
+            if biller.is_page_full() {
+                output.emit(Record { key: &before, payload: &[] })?;
+            }
+            // The page before ended within this entry, and has paid for it.
+            if Trail::after(trail).resume_at() == Some(entry) && trail != before {
+                return Ok(());
+            }
+        }
+        let key =
+            if self.index.is_some() { self.split_entry(entry, |_, _| Some(()))? } else { entry };
+        let Some(body) = self.rows().get(key)? else { return Ok(()) };
+        Ok(biller.first(Row { key, body: body.bytes() }, self.run)?)
+    }
+
     /// Reads ranges that are each one whole key, from `first` on.
     fn keys(&self, first: &[u8], consume: Consumer<'_>) -> Flow {
         let (joiner, mut arena, mut output) =
@@ -173,6 +198,9 @@ impl<'s> Scanner<'s> {
         self.ranges.iter().filter(|range| range.key >= first).try_for_each(
             |Record { key, .. }| {
                 arena.reset();
+                if let Some(biller) = self.biller {
+                    self.bill(biller, key, &mut output)?;
+                }
                 joiner.turn(key, || self.fetch(key, &joiner, &arena, &mut output))
             },
         )
@@ -245,7 +273,9 @@ impl<'s> Scanner<'s> {
     /// Reads a range of the table or of the index. Other threads join in if it proves long.
     fn range(&self, range: KeyRange, transaction: &Transaction, consume: Consumer<'_>) -> Flow {
         let tree = self.scanned();
-        let threads = if self.pipeline.access.backwards { 1 } else { self.run.budget.threads };
+        // What further threads read ahead would be charged for.
+        let is_serial = self.pipeline.access.backwards || self.biller.is_some();
+        let threads = if is_serial { 1 } else { self.run.budget.threads };
         let alone = match self.trail {
             _ if threads <= 1 => usize::MAX,
             Some(_) => PAGE_ROWS_ALONE,
@@ -310,8 +340,9 @@ impl<'s> Scanner<'s> {
         let (joiner, mut arena) = (self.joiner(), Arena::new());
         let (backwards, mut rows, mut next) = (self.pipeline.access.backwards, 0, None);
         let mut entries = if backwards { tree.scan_backwards(range)? } else { tree.scan(range)? };
+        let may_repeat = self.index.is_some() && (self.trail.is_some() || self.biller.is_some());
         let mut first_entries =
-            self.index.and(self.trail).and_then(|_| FirstEntries::of(self.pipeline, self.ranges));
+            may_repeat.then(|| FirstEntries::of(self.pipeline, self.ranges)).flatten();
         while next.is_none() {
             let visited = entries.visit_next(|Record { key, payload }| {
                 if rows == most || output.is_full() {
@@ -321,6 +352,9 @@ impl<'s> Scanner<'s> {
                 rows += 1;
                 self.run.canceller.check()?;
                 arena.reset();
+                if let Some(biller) = self.biller {
+                    self.bill(biller, key, output)?;
+                }
                 joiner.turn(key, || match (self.index, &mut first_entries) {
                     (None, _) => joiner.start(Row { key, body: payload }, &[], &arena, output),
                     (_, None) => self.index_entry(Record { key, payload }, &joiner, &arena, output),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::changes::{self, Changes};
 use super::scan::{Producer, scan};
 use super::{Run, settled};
+use crate::cloud;
 use crate::codec::{self, Row, write_row};
 use crate::error::Result;
 use crate::eval::{Evaluator, stored_values};
@@ -52,6 +53,7 @@ fn convert(
     });
     let converter = Converter {
         table: new,
+        is_cloud: run.cloud.is_some(),
         reshaped: reshaped.collect(),
         added: new
             .indexes
@@ -82,6 +84,7 @@ fn convert(
 
 struct Converter<'c> {
     table: &'c Table,
+    is_cloud: bool,
     /// The columns whose records gain or lose fields, before and after.
     reshaped: Vec<(&'c Column, &'c Column)>,
     /// The new indexes, with their positions.
@@ -101,6 +104,15 @@ impl Producer for Converter<'_> {
                 &context,
                 out,
             )
+            .and_then(|()| match self.is_cloud {
+                true => cloud::limits::check_index_keys(
+                    self.table,
+                    self.added.iter().map(|it| it.1),
+                    old,
+                    &context,
+                ),
+                false => Ok(()),
+            })
             .map_err(|error| error.within(row_name(self.table, old, arena)));
         }
         let slots = stored_values(self.table, old, arena)?;

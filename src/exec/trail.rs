@@ -21,6 +21,15 @@ impl<'t> Trail<'t> {
         Trail { resumed, steps: RefCell::default() }
     }
 
+    /// The trail that resumes a scan at the key `step` of its first loop, with nothing of that key
+    /// delivered. No real step is empty, so no result has this trail.
+    pub fn before(step: &[u8]) -> Vec<u8> {
+        let trail = Trail::after(&[]);
+        trail.enter(step);
+        trail.enter(&[]);
+        trail.steps.into_inner()
+    }
+
     /// The step at which the loop that begins now must start, unless it starts afresh.
     pub fn resume_at(&self) -> Option<&'t [u8]> {
         let mut rest = self.resumed.strip_prefix(self.steps.borrow().as_slice())?;

@@ -1,5 +1,6 @@
 //! The choice between a table's primary key and its indexes.
 
+use super::billing::Purpose;
 use super::key_path::{KeyPath, Variables};
 use super::predicates::{Predicate, TRIED, Test};
 use crate::check::{Expr, IndexHint, Op};
@@ -68,6 +69,8 @@ pub enum Fetch {
 #[derive(Default)]
 pub(super) struct Wishes<'w> {
     pub use_keys: bool,
+    /// What its rows are for, if it is to be planned as Oracle would.
+    pub billed_as: Option<Purpose>,
     /// Whether a child was put before its parent.
     pub child_leads: bool,
     pub order: Vec<(&'w Expr, Direction)>,
@@ -148,7 +151,7 @@ impl Chooser<'_> {
     }
 
     /// The best use of an index, if it has entries for all the rows that may match.
-    fn secondary(&self, position: usize) -> Option<Access> {
+    pub fn secondary(&self, position: usize) -> Option<Access> {
         let index = &self.table.indexes[position];
         let parts: Vec<_> = index.fields.iter().cloned().chain(self.key_parts()).collect();
         let multi_key = index.fields.iter().filter(|field| field.is_multi_key());
@@ -219,7 +222,10 @@ impl Chooser<'_> {
 
     fn access(&self, index: Option<usize>, parts: Vec<IndexField>, anchor: Anchor<'_>) -> Access {
         let mut access = Access { index, ..Access::default() };
-        for part in &parts {
+        // Oracle does not search an index by the primary key that follows its fields.
+        let own_fields = index.filter(|_| self.wishes.billed_as.is_some());
+        let searched = own_fields.map_or(parts.len(), |at| self.table.indexes[at].fields.len());
+        for part in &parts[..searched] {
             let mut fewest: Option<Vec<Expr>> = None;
             for test in self.tests(part, anchor) {
                 match test {

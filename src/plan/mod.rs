@@ -6,6 +6,7 @@
 mod access;
 pub mod advice;
 mod batch;
+mod billing;
 mod counters;
 mod disjunction;
 mod explain;
@@ -22,6 +23,7 @@ mod unnest_hint;
 use std::sync::Arc;
 
 pub use access::{Access, Bound, Fetch};
+pub use billing::Billing;
 pub use counters::{Counter, ResultCounters};
 pub use explain::{Step, explain, steps};
 pub use pipeline::{Pipeline, Stage};
@@ -39,6 +41,7 @@ use crate::schema::Table;
 use crate::value::{Arena, Arithmetic};
 use access::Wishes;
 use advice::Reach;
+use billing::Purpose;
 use hoist::Hoister;
 
 /// A statement that is ready to run.
@@ -109,15 +112,26 @@ impl Trees {
     }
 }
 
-/// Plans a statement. Without `use_keys`, it reads every row of its first table.
-pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
+/// How a plan finds its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// It reads every row of its first table.
+    Scan,
+    /// It reads as few as it can.
+    Fastest,
+    /// It reads those that Oracle would, and has a [`Billing`] for them.
+    AsOracle,
+}
+
+/// Plans a statement.
+pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
     let reach = Reach::of(&checked);
     let Checked { statement, parameters, prechecks, notes, .. } = checked;
     let prechecks = convert_constants(prechecks)?;
     let mut hoister = Hoister::after(parameters.len());
-    let work = match statement {
+    let mut work = match statement {
         Statement::Select(select) => {
-            let mut query = query::plan(*select, use_keys, &mut hoister)?;
+            let mut query = query::plan(*select, strategy, &mut hoister)?;
             query.pipeline.prechecks = prechecks;
             Work::Query(Box::new(query))
         }
@@ -128,7 +142,8 @@ pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
             Work::Insert(Trees::of(&insert.table), Box::new(insert))
         }
         Statement::Update(it) => {
-            let mut update = modification(it.selection, it.returning, use_keys, &mut hoister)?;
+            let mut update =
+                modification(it.selection, it.returning, true, strategy, &mut hoister)?;
             let has_counters = |place| update.trees.table.counters_in(place).next().is_some();
             let mut clauses = batch::batched(it.clauses, has_counters);
             clauses.iter_mut().for_each(|clause| hoister.clause(clause));
@@ -137,11 +152,18 @@ pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
             Work::Modify(update)
         }
         Statement::Delete(it) => {
-            let mut delete = modification(it.selection, it.returning, use_keys, &mut hoister)?;
+            let mut delete =
+                modification(it.selection, it.returning, false, strategy, &mut hoister)?;
             delete.pipeline.prechecks = prechecks;
             Work::Modify(delete)
         }
     };
+    let billing = match &mut work {
+        Work::Query(query) => query.pipeline.billing.as_mut(),
+        Work::Modify(modification) => modification.pipeline.billing.as_mut(),
+        Work::Insert(..) => None,
+    };
+    billing.into_iter().for_each(|it| it.has_minimum = reach == Reach::OneShardKey);
     Ok(Plan { work, parameters, hoisted: hoister.finish(), reach, notes })
 }
 
@@ -149,10 +171,16 @@ pub fn plan(checked: Checked, use_keys: bool) -> Result<Plan> {
 fn modification(
     selection: Selection,
     mut returning: Option<Projection>,
-    use_keys: bool,
+    is_update: bool,
+    strategy: Strategy,
     hoister: &mut Hoister,
 ) -> Result<Box<Modification>> {
-    let mut pipeline = Pipeline::new(selection, &Wishes { use_keys, ..Wishes::default() })?;
+    let billed_as = (strategy == Strategy::AsOracle).then(|| match is_update {
+        true => Purpose::Update,
+        false => Purpose::Delete(returning.iter().flat_map(|it| it.values.clone()).collect()),
+    });
+    let wishes = Wishes { use_keys: strategy != Strategy::Scan, billed_as, ..Wishes::default() };
+    let mut pipeline = Pipeline::new(selection, &wishes)?;
     hoister.pipeline(&mut pipeline, returning.iter_mut().flat_map(|it| &mut it.values));
     let trees = Trees::of(&pipeline.sources[pipeline.source].table);
     Ok(Box::new(Modification { trees, pipeline, update: None, returning }))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::access::{Access, Chooser, Wishes};
+use super::billing::{Billing, Needs};
 use super::predicates::{Predicate, predicates};
 use super::{Counter, disjunction, join_order, proof};
 use crate::check::{Expr, Op, Relative, Selection, Source, Target, joined_sources};
@@ -35,6 +36,8 @@ pub struct Pipeline {
     pub only_counts: bool,
     /// Counts the rows of the first source, for `explain analyze`.
     pub rows_read: Option<Counter>,
+    /// What the cloud charges for its rows, if it was planned as Oracle would.
+    pub billing: Option<Box<Billing>>,
 }
 
 /// One step of a [`Pipeline`]. It passes none, one or many combinations on for each that it gets.
@@ -112,8 +115,13 @@ fn can_narrow(condition: &Expr, table: &Table, predicates: &[&Predicate]) -> boo
 
 impl Pipeline {
     pub(super) fn new(mut selection: Selection, wishes: &Wishes<'_>) -> Result<Self> {
-        selection.conditions.iter_mut().for_each(disjunction::gather_equalities);
-        let predicates = predicates(&selection);
+        let needs = wishes.billed_as.as_ref().map(|purpose| Needs::of(&selection, purpose));
+        if needs.is_none() {
+            selection.conditions.iter_mut().for_each(disjunction::gather_equalities);
+        }
+        let mut billing = None;
+        let mut predicates = predicates(&selection);
+        needs.iter().for_each(|needs| needs.keep_searchable(&mut predicates));
         let Selection { sources, targets, variables, conditions, hints } = selection;
         let is_alone = sources.len() == 1 && variables.is_empty();
         let (stages, known) = Default::default();
@@ -132,6 +140,11 @@ impl Pipeline {
                 };
                 let predicates = chooser.predicates.iter().copied().filter(is_short).collect();
                 builder.join(source, Chooser { predicates, ..chooser }.primary());
+            } else if let Some(needs) = &needs {
+                let chooser = Chooser { wishes, ..chooser };
+                let access = needs.choose(&chooser, &hints)?;
+                billing = Some(Box::new(needs.billing(&chooser, &access, sources.len())));
+                first = Some((source, access));
             } else if wishes.use_keys {
                 first = Some((source, Chooser { wishes, ..chooser }.best(&hints)?));
             } else {
@@ -172,6 +185,7 @@ impl Pipeline {
             prechecks: Vec::new(),
             only_counts: false,
             rows_read: None,
+            billing,
         })
     }
 
@@ -193,6 +207,7 @@ impl Pipeline {
             prechecks: Vec::new(),
             only_counts: false,
             rows_read: None,
+            billing: None,
         }
     }
 

@@ -1,8 +1,9 @@
 //! The plan of a SELECT: what the order and the contents of an index let it skip.
 
 use super::access::{Wishes, covering_field};
+use super::billing::Purpose;
 use super::hoist::Hoister;
-use super::{Fetch, Pipeline, ResultCounters, join_order, unnest_hint};
+use super::{Fetch, Pipeline, ResultCounters, Strategy, join_order, unnest_hint};
 use crate::check::{Expr, Grouping, Op, Projection, Select};
 use crate::error::Result;
 use crate::functions::Aggregate;
@@ -33,7 +34,7 @@ pub struct Query<Rows = Pipeline> {
     pub counters: Option<Box<ResultCounters>>,
 }
 
-pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Result<Query> {
+pub(super) fn plan(select: Select, strategy: Strategy, hoister: &mut Hoister) -> Result<Query> {
     let Select { mut selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
         select;
     let follows_keys = |keys: &[Expr]| {
@@ -51,7 +52,8 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
     };
     unnest_hint::check(&selection, grouping.as_ref(), &per_row)?;
     let is_alone = selection.sources.len() == 1 && selection.variables.is_empty();
-    let extreme = grouping.as_ref().and_then(lone_extreme).filter(|_| is_alone);
+    let is_billed = strategy == Strategy::AsOracle;
+    let extreme = grouping.as_ref().and_then(lone_extreme).filter(|_| is_alone && !is_billed);
     let wished: Vec<_> = match &grouping {
         Some(it) => it.keys.iter().map(|key| (key, Direction::default())).chain(extreme).collect(),
         None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
@@ -59,10 +61,12 @@ pub(super) fn plan(select: Select, use_keys: bool, hoister: &mut Hoister) -> Res
     // An order that the first table could give is worth more than a guess at the conditions.
     let is_key = |expr: &Expr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
     let may_be_given = wished.first().is_some_and(|(expr, _)| is_key(expr) || limit.is_some());
-    let child_leads =
-        use_keys && !may_be_given && join_order::start_with_the_narrowed(&mut selection);
+    let child_leads = strategy == Strategy::Fastest
+        && !may_be_given
+        && join_order::start_with_the_narrowed(&mut selection);
     let wishes = Wishes {
-        use_keys,
+        use_keys: strategy != Strategy::Scan,
+        billed_as: is_billed.then(|| Purpose::Query(per_row.iter().copied().cloned().collect())),
         child_leads,
         order: wished,
         stops_early: extreme.map_or(limit.is_some() && keeps_row_order, |_| conditions.is_empty()),

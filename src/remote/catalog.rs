@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::client::{Call, Client, Effect};
 use super::definition::Definition;
+use super::pacer::Pacer;
 use super::statement::system;
 use crate::engine::Reply;
 use crate::error::Result;
@@ -27,6 +28,8 @@ const SYSTEM_PREFIX: &str = "SYS$";
 #[derive(Default)]
 pub(super) struct Known {
     tables: RefCell<HashMap<String, (Instant, Arc<Table>)>>,
+    /// By the key of a root table.
+    pacers: RefCell<HashMap<String, Arc<Pacer>>>,
     notes: RefCell<Vec<String>>,
 }
 
@@ -54,6 +57,16 @@ impl<'c> RemoteCatalog<'c> {
         RemoteCatalog { client, known }
     }
 
+    /// What keeps requests within the units of the table `name`, if it has limits and they can be read.
+    pub fn pacer(&self, name: &TableName) -> Option<Arc<Pacer>> {
+        let root = self.client.is_cloud().then(|| name.root())?;
+        let limits = self.table(&root).ok()??.cloud.limits?;
+        let mut pacers = self.known.pacers.borrow_mut();
+        let kept = pacers.remove(&root.key()).filter(|pacer| pacer.limits == limits);
+        let pacer = kept.unwrap_or_else(|| Arc::new(Pacer::new(limits)));
+        Some(Arc::clone(pacers.entry(root.key()).or_insert(pacer)))
+    }
+
     /// The names of the users' tables whose keys start with `prefix`, parents first.
     fn names(&self, prefix: &str) -> Result<Vec<TableName>> {
         let call = Call::new(Opcode::ListTables, Effect::Reads);
@@ -78,7 +91,10 @@ impl<'c> RemoteCatalog<'c> {
         let unreadable = |error: crate::Error| {
             error.moved_to(None).within(format_args!("cannot read the definition of {name}"))
         };
-        let definition = Definition::of(&answer).map_err(unreadable)?;
+        let mut definition = Definition::of(&answer).map_err(unreadable)?;
+        if self.client.is_cloud() {
+            definition.move_to(name);
+        }
         let mut realm =
             Realm { namespaces: definition.namespace().into_iter().collect(), ..Realm::default() };
         if definition.has_regions() {
@@ -120,6 +136,9 @@ impl Catalog for RemoteCatalog<'_> {
     }
 
     fn realm(&self) -> Result<Arc<Realm>> {
+        if self.client.is_cloud() {
+            return Ok(Arc::default());
+        }
         let Listing { namespaces, .. } = self.show("NAMESPACES")?;
         let mut realm = Realm { namespaces, ..Realm::default() };
         realm.namespaces.retain(|name| !name.eq_ignore_ascii_case(DEFAULT_NAMESPACE));

@@ -5,12 +5,17 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::http::Http;
-use super::refusal::{Fault, LOG_IN};
+use super::http::{Envelope, Http};
+use super::pacer::Pacer;
+use super::refusal::{CHECK_PROFILE, Fault, LOG_IN};
+use super::signature::redact;
 use crate::backend::{Durability, Policy};
 use crate::cancel::Canceller;
+use crate::cloud::{Meter, Units};
+use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::wire::{self, ErrorCode, Header, Opcode, Wire, request, response};
+use crate::wire::cloud::Metered;
+use crate::wire::{self, ErrorCode, Failure, Header, Opcode, Wire, request, response};
 
 /// Connecting comes before the user can allow more time.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -21,6 +26,11 @@ const PROBED_TABLE: &str = "SYS$TableMetadata";
 /// Each pause before a retry is twice the last.
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const RETRIES: u32 = 7;
+
+/// A request that is throttled did nothing, and will pass in time. The cloud takes four DDL
+/// statements a minute, so it is sent again for longer than that.
+const THROTTLED_PATIENCE: Duration = Duration::from_secs(75);
+const THROTTLED_PAUSE: Duration = Duration::from_secs(1);
 
 /// The proxy enforces the timeout. Its refusal gets this much longer to arrive.
 const GRACE: Duration = Duration::from_secs(1);
@@ -47,11 +57,23 @@ pub(super) struct Call<'c> {
     pub namespace: Option<&'c str>,
     /// The number of the topology that the request goes by.
     pub topology: Option<i32>,
+    /// Keeps it within the units of a table in the cloud.
+    pub pacer: Option<&'c Pacer>,
+    /// The write units that it is expected to take.
+    pub write_units: u64,
 }
 
 impl Call<'_> {
     pub fn new(opcode: Opcode, effect: Effect) -> Self {
-        Call { opcode, effect, table: None, namespace: None, topology: None }
+        Call {
+            opcode,
+            effect,
+            table: None,
+            namespace: None,
+            topology: None,
+            pacer: None,
+            write_units: 0,
+        }
     }
 }
 
@@ -62,25 +84,49 @@ pub(super) struct Client {
     /// Until a proxy has answered, a refused connection means a wrong address, not a restart.
     has_connected: bool,
     is_read_only: bool,
+    /// In the cloud, the units that its responses have reported.
+    pub meter: Option<Meter>,
 }
 
 impl Client {
     /// Fails unless a proxy answers.
-    pub fn connect(http: Http, canceller: Canceller, is_read_only: bool) -> Result<Self> {
+    pub fn connect(http: Http, canceller: Canceller, options: &Options) -> Result<Self> {
         let policy = Policy { timeout: CONNECT_TIMEOUT, ..Policy::default() };
-        let client =
-            Client { http: Arc::new(http), policy, canceller, has_connected: false, is_read_only };
-        let call = Call { table: Some(PROBED_TABLE), ..Call::new(Opcode::GetTable, Effect::Reads) };
-        match client.call::<response::Table>(call, &request::GetTable::default()) {
-            Ok(_) => {}
+        let client = Client {
+            http: Arc::new(http),
+            policy,
+            canceller,
+            has_connected: false,
+            is_read_only: options.read_only,
+            meter: options.cloud.as_ref().map(|_| Meter::default()),
+        };
+        match client.probe() {
+            Ok(()) => {}
             Err(it)
                 if it.is(ErrorCode::TableNotFound) || it.is(ErrorCode::InsufficientPermission) => {}
+            Err(fault @ Fault::Refused(_)) if client.http.is_signed() => {
+                return Err(fault.cause().with_hint(CHECK_PROFILE));
+            }
             Err(fault @ Fault::Refused(_)) if client.is_secure() && !client.http.has_user() => {
                 return Err(fault.cause().with_hint(LOG_IN));
             }
             Err(fault) => return Err(fault.cause()),
         }
         Ok(Client { policy: Policy::default(), has_connected: true, ..client })
+    }
+
+    fn probe(&self) -> Result<(), Fault> {
+        if self.is_cloud() {
+            let first = request::ListTables { limit: 1, ..Default::default() };
+            let call = Call::new(Opcode::ListTables, Effect::Reads);
+            return self.call::<response::Tables>(call, &first).map(drop);
+        }
+        let call = Call { table: Some(PROBED_TABLE), ..Call::new(Opcode::GetTable, Effect::Reads) };
+        self.call::<response::Table>(call, &request::GetTable::default()).map(drop)
+    }
+
+    pub fn is_cloud(&self) -> bool {
+        self.meter.is_some()
     }
 
     pub fn is_secure(&self) -> bool {
@@ -105,6 +151,11 @@ impl Client {
         let mut header = Header::new(call.opcode, call.table, millis);
         header.topology = call.topology.or(header.topology);
         let body: Arc<[u8]> = wire::encode_request(&header, payload).into();
+        if let Some(pacer) = call.pacer {
+            let expected = Units { write_units: call.write_units, ..Units::default() };
+            let [reads, writes] = pacer.book(expected, Instant::now());
+            self.pause(if call.effect == Effect::Reads { reads } else { reads.max(writes) })?;
+        }
         let (began, mut retries, mut may_be_done) = (Instant::now(), 0, false);
         loop {
             let fault = match self.attempt(call, &body) {
@@ -114,8 +165,12 @@ impl Client {
             // The proxy also gives this code to some plain mistakes in DDL.
             let is_bad_ddl = call.opcode == Opcode::SystemRequest && fault.is(ErrorCode::Unknown);
             may_be_done |= call.effect != Effect::Reads && !fault.did_nothing() && !is_bad_ddl;
-            let pause = FIRST_PAUSE * (1 << retries);
-            let has_time = retries < RETRIES && began.elapsed() + pause < self.policy.timeout;
+            let mut pause = FIRST_PAUSE * (1 << retries.min(RETRIES));
+            let mut has_time = retries < RETRIES && began.elapsed() + pause < self.policy.timeout;
+            if self.is_cloud() && matches!(&fault, Fault::Refused(it) if it.code.is_throttling()) {
+                pause = pause.min(THROTTLED_PAUSE);
+                has_time = began.elapsed() < THROTTLED_PATIENCE.max(self.policy.timeout);
+            }
             if !(self.may_retry(&fault, call.effect) && has_time && self.pause(pause).is_ok()) {
                 return Err(if may_be_done { Fault::Unknown(fault.cause()) } else { fault });
             }
@@ -128,7 +183,7 @@ impl Client {
         match fault {
             Fault::Refused(it) if it.code == ErrorCode::RetryAuthentication => {
                 self.http.forget_login();
-                self.http.has_user()
+                self.http.has_user() || self.http.is_signed()
             }
             Fault::Refused(failure) => failure.code.is_retryable() && is_safe,
             Fault::Unreachable(_) => self.has_connected,
@@ -139,15 +194,34 @@ impl Client {
 
     fn attempt<T: Wire>(&self, call: Call<'_>, body: &Arc<[u8]>) -> Result<T, Fault> {
         let timeout = self.policy.timeout.saturating_add(GRACE);
+        let envelope = Envelope {
+            namespace: call.namespace.map(str::to_owned),
+            signs_content: call.opcode == Opcode::TableRequest,
+        };
         let answer = if call.effect == Effect::Reads {
             let (http, body) = (Arc::clone(&self.http), Arc::clone(body));
-            let namespace = call.namespace.map(str::to_owned);
-            self.unless_cancelled(move || http.post(&body, namespace.as_deref(), timeout))??
+            self.unless_cancelled(move || http.post(&body, &envelope, timeout))??
         } else {
             // A write is waited for, so that its outcome is known.
-            self.http.post(body, call.namespace, timeout)?
+            self.http.post(body, &envelope, timeout)?
         };
-        wire::decode_response(&answer).map_err(Fault::Lost)?.map_err(Fault::Refused)
+        let response = wire::decode_response(&answer).map_err(Fault::Lost)?;
+        self.record_units(call, &answer);
+        response.map_err(|failure| match self.http.is_signed() {
+            true => Fault::Refused(Failure::new(failure.code, redact(&failure.message))),
+            false => Fault::Refused(failure),
+        })
+    }
+
+    fn record_units(&self, call: Call<'_>, answer: &[u8]) {
+        if let Some(meter) = &self.meter
+            && let Ok(Ok(Metered { consumed: Some(consumed) })) = wire::decode_response(answer)
+        {
+            let units = Units::from(consumed);
+            meter.add(units);
+            let write_units = units.write_units.saturating_sub(call.write_units);
+            call.pacer.map(|pacer| pacer.book(Units { write_units, ..units }, Instant::now()));
+        }
     }
 
     /// Does `work` on a thread, which is left to itself if the statement is cancelled.

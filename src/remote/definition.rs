@@ -12,8 +12,9 @@ use super::types::{Described, as_json};
 use crate::check::ddl::{self, existing_table};
 use crate::describe::ddl::table_name;
 use crate::error::Result;
-use crate::schema::{Change, MemoryCatalog, Realm, Table, TableName};
+use crate::schema::{Change, MemoryCatalog, Realm, Table, TableLimits, TableName};
 use crate::syntax::{parse, quote, unquote};
+use crate::wire::cloud::Limits;
 use crate::wire::read::malformed;
 use crate::wire::response;
 
@@ -22,6 +23,8 @@ use crate::wire::response;
 pub(super) struct Definition {
     #[serde(skip)]
     ddl: String,
+    #[serde(skip)]
+    limits: Option<TableLimits>,
     namespace: Option<String>,
     comment: Option<String>,
     regions: Option<serde_json::Value>,
@@ -46,7 +49,17 @@ impl Definition {
             return Err(malformed("it lacks the table's DDL"));
         };
         let described: Definition = serde_json::from_str(&as_json(schema)).map_err(malformed)?;
-        Ok(Definition { ddl: ddl.clone(), ..described })
+        let limits = answer.limits.as_ref().map(Limits::meaning);
+        Ok(Definition { ddl: ddl.clone(), limits, ..described })
+    }
+
+    /// Makes it the definition of `name`. The cloud puts each table in an internal namespace.
+    pub fn move_to(&mut self, name: &TableName) {
+        if let Some((head, body)) = self.ddl.split_once(" (") {
+            let start = head.rfind(' ').map_or(0, |space| space + 1);
+            self.ddl = format!("{}{} ({body}", &head[..start], table_name(name));
+        }
+        (self.namespace, self.regions) = (name.namespace.clone(), None);
     }
 
     pub fn namespace(&self) -> Option<String> {
@@ -79,14 +92,17 @@ impl Definition {
         let table = mended.lines().filter(|line| !line.starts_with("CREATE INDEX"));
         let indexes = self.indexes.iter().filter(|index| index.is_secondary());
         for statement in table.map(str::to_owned).chain(indexes.map(|index| index.create(name))) {
-            let changes = ddl::check(&parse(&statement)?, None, &catalog)?.changes;
+            // The cloud's rules allow all that any cluster does.
+            let changes = ddl::check_for_cloud(&parse(&statement)?, &catalog)?.changes;
             catalog.apply(changes);
         }
         // The comment comes as it was typed, with its escapes.
         let comment = self.comment.as_ref().map(|typed| {
             unquote(&format!("\"{typed}\"")).map_or_else(|_| typed.clone(), |it| it.into_owned())
         });
-        Ok(Arc::new(Table { comment, ..Table::clone(&*existing_table(name, &catalog)?) }))
+        let mut table = Table { comment, ..Table::clone(&*existing_table(name, &catalog)?) };
+        table.cloud.limits = self.limits;
+        Ok(Arc::new(table))
     }
 }
 

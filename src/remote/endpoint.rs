@@ -6,16 +6,32 @@ use std::str::FromStr;
 
 use ureq::http::Uri;
 
+use super::region;
 use crate::error::{Error, Result};
 
 /// The environment variable that may hold the password.
 pub const PASSWORD_VARIABLE: &str = "NOSQLSH_PASSWORD";
 
-/// The URL of a cluster's HTTP proxy.
+/// The URL of a cluster's HTTP proxy, or of Oracle's cloud service.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Endpoint(String);
+pub struct Endpoint {
+    url: String,
+    /// Whether it belongs to a region of the cloud, so that its requests must be signed.
+    is_in_region: bool,
+}
 
 impl Endpoint {
+    /// The service in the region `name`, at its own `url` if that is given.
+    pub fn of_region(name: &str, url: Option<&str>) -> Result<Self> {
+        let public = region::url(name)?.ok_or_else(|| region::unknown(name))?;
+        Ok(Endpoint { is_in_region: true, ..url.unwrap_or(&public).parse()? })
+    }
+
+    /// Whether it belongs to a region of the cloud.
+    pub fn is_in_region(&self) -> bool {
+        self.is_in_region
+    }
+
     /// Whether `text` is meant as an endpoint, rather than as the name of a file.
     pub fn is_url(text: &str) -> bool {
         let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
@@ -24,15 +40,19 @@ impl Endpoint {
 
     /// Whether what is sent there is encrypted.
     pub fn is_secure(&self) -> bool {
-        self.0.starts_with("https:")
+        self.url.starts_with("https:")
     }
 }
 
 impl FromStr for Endpoint {
     type Err = Error;
 
-    /// Its errors do not repeat the text, which may hold a password.
+    /// Reads a URL or the name of a region. Its errors do not repeat the text, which may hold a
+    /// password.
     fn from_str(text: &str) -> Result<Self> {
+        if region::url(text)?.is_some() {
+            return Endpoint::of_region(text, None);
+        }
         if text.contains('@') {
             return Err(Error::invalid("the URL of an endpoint takes no user or password")
                 .with_hint("name the user with --user, or with -username in connect"));
@@ -46,7 +66,7 @@ impl FromStr for Endpoint {
             (is_whole && !authority.host().is_empty())
                 .then(|| format!("{scheme}://{authority}{}", uri.path().trim_end_matches('/')))
         });
-        url.map(Endpoint).ok_or_else(|| {
+        url.map(|url| Endpoint { url, is_in_region: false }).ok_or_else(|| {
             Error::invalid("an endpoint is a URL such as http://localhost:8080 or https://host")
         })
     }
@@ -54,7 +74,7 @@ impl FromStr for Endpoint {
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.url)
     }
 }
 
@@ -68,11 +88,29 @@ pub struct Access {
     pub password_file: Option<PathBuf>,
     /// A PEM file with the certificates to trust, in place of the public authorities.
     pub ca_file: Option<PathBuf>,
+    /// The profile of `~/.oci/config` that signs requests to the cloud.
+    pub profile: Option<String>,
+    /// The cloud's compartment that holds the tables, if not the tenancy's root.
+    pub compartment: Option<String>,
 }
 
 impl Access {
+    /// Whether requests to `endpoint` are signed.
+    pub(super) fn signs(&self, endpoint: &Endpoint) -> bool {
+        endpoint.is_in_region || self.profile.is_some() || self.compartment.is_some()
+    }
+
     /// The user and the password, if a user is named.
     pub(super) fn credentials(&self, endpoint: &Endpoint) -> Result<Option<(String, String)>> {
+        if self.signs(endpoint) && !endpoint.is_secure() {
+            return Err(Error::invalid(format!(
+                "{endpoint} is not encrypted, so it gets no signature"
+            ))
+            .with_hint("a simulator needs only --cloud"));
+        }
+        if self.signs(endpoint) && self.user.is_some() {
+            return Err(Error::invalid("the cloud takes a profile, not a user and a password"));
+        }
         if !endpoint.is_secure() && *self != Access::default() {
             return Err(Error::invalid(format!(
                 "{endpoint} is not encrypted, so it takes no user, password or certificate"

@@ -13,9 +13,11 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Timeout};
 
 use super::endpoint::{self, Access, Endpoint};
-use super::refusal::Fault;
+use super::profile::Profile;
+use super::refusal::{CHECK_PROFILE, Fault};
+use super::signature::Signer;
 use super::upload::WRITERS;
-use crate::engine::Clock;
+use crate::engine::{Clock, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::quoting::printable;
@@ -27,6 +29,17 @@ const LOGOUT_TIMEOUT: Duration = Duration::from_secs(1);
 /// Keeps a clock that disagrees with the cluster's from causing a renewal for every request.
 const SHORTEST_RENEWAL: Duration = Duration::from_secs(1);
 
+/// Oracle's simulator wants a bearer, and takes any.
+const SIMULATOR_BEARER: &str = "Bearer nosqlsh";
+
+/// What a request's headers say of it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Envelope {
+    pub namespace: Option<String>,
+    /// Whether a signature must cover the body.
+    pub signs_content: bool,
+}
+
 /// The connections to one proxy. Any number of threads may share them.
 pub(super) struct Http {
     pub endpoint: Endpoint,
@@ -35,6 +48,8 @@ pub(super) struct Http {
     /// The header that logs in.
     credentials: Option<String>,
     session: Mutex<Option<Session>>,
+    signer: Option<Signer>,
+    is_cloud: bool,
     /// The `session` cookie, by which a load balancer keeps us at one proxy.
     affinity: Mutex<Option<String>>,
     requests: AtomicU32,
@@ -48,7 +63,7 @@ struct Session {
 }
 
 impl Http {
-    pub fn new(endpoint: &Endpoint, access: &Access, clock: Arc<dyn Clock>) -> Result<Self> {
+    pub fn new(endpoint: &Endpoint, access: &Access, options: &Options) -> Result<Self> {
         let roots = access.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), certificates)?;
         let credentials = access.credentials(endpoint)?.map(|(user, password)| {
             format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
@@ -69,8 +84,10 @@ impl Http {
         Ok(Http {
             endpoint: endpoint.clone(),
             agent: config.build().new_agent(),
-            clock,
+            clock: Arc::clone(&options.clock),
             credentials,
+            signer: access.signs(endpoint).then(|| signer(endpoint, access)).transpose()?,
+            is_cloud: options.cloud.is_some(),
             session: Mutex::default(),
             affinity: Mutex::default(),
             requests: AtomicU32::new(1),
@@ -81,7 +98,7 @@ impl Http {
     pub fn post(
         &self,
         body: &[u8],
-        namespace: Option<&str>,
+        envelope: &Envelope,
         timeout: Duration,
     ) -> Result<Vec<u8>, Fault> {
         let mut request = self
@@ -89,11 +106,18 @@ impl Http {
             .post(self.url(names::DATA_PATH))
             .content_type(names::CONTENT_TYPE)
             .header(names::REQUEST_ID, self.requests.fetch_add(1, Ordering::Relaxed));
-        if let Some(namespace) = namespace {
+        if let Some(namespace) = &envelope.namespace {
             request = request.header(names::DEFAULT_NAMESPACE, namespace);
         }
-        if let Some(bearer) = self.bearer()? {
+        if let Some(signer) = &self.signer {
+            let content = envelope.signs_content.then_some(body);
+            for (name, value) in signer.headers(content, self.clock.now_millis())? {
+                request = request.header(name, value);
+            }
+        } else if let Some(bearer) = self.bearer()? {
             request = request.header("authorization", bearer);
+        } else if self.is_cloud {
+            request = request.header("authorization", SIMULATOR_BEARER);
         }
         let affinity = || self.affinity.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(cookie) = &*affinity() {
@@ -114,6 +138,7 @@ impl Http {
             let error = self.error(format_args!("answers HTTP {status}"));
             return Err(match status.is_server_error() {
                 true => Fault::Lost(error),
+                false if self.is_signed() => error.with_hint(CHECK_PROFILE).into(),
                 false => error.with_hint("is that the address of a cluster's HTTP proxy?").into(),
             });
         }
@@ -124,6 +149,11 @@ impl Http {
     /// Makes the next request log in again.
     pub fn forget_login(&self) {
         *self.session() = None;
+        self.signer.iter().for_each(Signer::forget);
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.signer.is_some()
     }
 
     pub fn has_user(&self) -> bool {
@@ -237,6 +267,14 @@ impl Drop for Http {
     }
 }
 
+fn signer(endpoint: &Endpoint, access: &Access) -> Result<Signer> {
+    let home = dirs::home_dir().ok_or_else(|| Error::invalid("there is no home folder"))?;
+    let url = format!("{endpoint}{}", names::DATA_PATH).parse();
+    let url = url.map_err(|error| Error::invalid(format!("{endpoint} is no URL: {error}")))?;
+    let profile = Profile::read(&home, access.profile.as_deref())?;
+    Ok(Signer::new(profile, access.compartment.as_deref(), url))
+}
+
 fn certificates(path: &Path) -> Result<RootCerts> {
     let pem = endpoint::read(path)?;
     let found = parse_pem(pem.as_bytes()).filter_map(|item| match item {
@@ -271,8 +309,8 @@ mod tests {
                 head.iter().filter_map(|line| line.strip_prefix("cookie: ")).collect::<String>()
             })
         });
-        let http = Http::new(&endpoint, &Access::default(), Arc::new(SystemClock)).unwrap();
-        (0..4).for_each(|_| drop(http.post(&[], None, LOGIN_TIMEOUT).unwrap()));
+        let http = Http::new(&endpoint, &Access::default(), &Options::default()).unwrap();
+        (0..4).for_each(|_| drop(http.post(&[], &Envelope::default(), LOGIN_TIMEOUT).unwrap()));
         assert_eq!(proxy.join().unwrap(), ["", "session=a", "session=a", "session=c"]);
     }
 
@@ -296,7 +334,7 @@ mod tests {
                 },
             )
         });
-        let mut http = Http::new(&endpoint, &Access::default(), Arc::new(SystemClock)).unwrap();
+        let mut http = Http::new(&endpoint, &Access::default(), &Options::default()).unwrap();
         http.credentials = Some("Basic secret".into());
         for expected in ["Bearer a", "Bearer b", "Bearer c"] {
             for _ in 0..2 {

@@ -6,30 +6,35 @@
 
 mod catalog;
 mod client;
+mod cloud;
 mod definition;
 mod endpoint;
 mod http;
+mod pacer;
 mod place;
 mod plan;
+mod profile;
 mod query;
 mod refusal;
+mod region;
+mod signature;
 mod staging;
 mod statement;
 mod types;
 mod upload;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 pub use endpoint::{Access, Endpoint, PASSWORD_VARIABLE, first_line};
 pub use place::Place;
 
 use crate::backend::{Backend, Policy, Supply, select_from};
 use crate::cancel::Canceller;
+use crate::cloud::Units;
 use crate::engine::{Options, Reply};
 use crate::error::Result;
 use crate::exec::{Load, RowSink};
-use crate::schema::{Catalog, Table};
+use crate::schema::{Catalog, Table, TableLimits, TableName};
 use crate::value::{OwnedValue, Value};
 use catalog::{Known, RemoteCatalog};
 use client::Client;
@@ -47,16 +52,20 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Logs in if `access` names a user, and makes sure that a proxy answers at `endpoint`.
+    /// Logs in if `access` names a user, and makes sure that a proxy answers at `endpoint`. It is
+    /// taken for the cloud or its simulator if requests are signed, or if `options` say so.
     pub fn connect(
         endpoint: &Endpoint,
         access: &Access,
-        options: Options,
+        mut options: Options,
         canceller: Canceller,
     ) -> Result<Self> {
-        let http = Http::new(endpoint, access, Arc::clone(&options.clock))?;
+        if access.signs(endpoint) {
+            options.cloud.get_or_insert_default();
+        }
+        let http = Http::new(endpoint, access, &options)?;
         Ok(Cluster {
-            client: Client::connect(http, canceller, options.read_only)?,
+            client: Client::connect(http, canceller, &options)?,
             options,
             known: Known::default(),
             namespace: None,
@@ -74,6 +83,7 @@ impl Cluster {
             client: &self.client,
             clock: &*self.options.clock,
             table,
+            pacer: self.catalog().pacer(&table.name),
             replace,
             is_sequential: false,
         }
@@ -150,6 +160,18 @@ impl Backend for Cluster {
     fn take_notes(&mut self) -> Vec<String> {
         self.notes.append(&mut self.known.take_notes());
         std::mem::take(&mut self.notes)
+    }
+
+    fn take_units(&mut self) -> Units {
+        self.client.meter.as_ref().map(|meter| meter.take()).unwrap_or_default()
+    }
+
+    fn set_new_table_limits(&mut self, limits: TableLimits) {
+        self.options.cloud.iter_mut().for_each(|cloud| cloud.new_tables.limits = Some(limits));
+    }
+
+    fn set_limits(&mut self, table: &TableName, limits: TableLimits) -> Result<()> {
+        self.change_limits(table, limits)
     }
 
     fn set_policy(&mut self, policy: Policy) {

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Access, Cluster, Endpoint};
+use super::{Access, Cluster, Endpoint, region};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
+use crate::cloud::Cloud;
 use crate::engine::{Connection, Options};
 use crate::error::{Error, Result};
 use crate::storage::Location;
@@ -20,11 +21,16 @@ pub enum Place {
 }
 
 impl Place {
-    /// What starts with `http://` or `https://` is an endpoint, and anything else a file.
+    /// What starts with `http://` or `https://` is an endpoint. So is the name of a region, unless a
+    /// file has that name. Anything else is a file.
     pub fn named(name: &Path) -> Result<Place> {
-        match name.to_str().filter(|text| Endpoint::is_url(text)) {
-            Some(url) => url.parse().map(Place::Cluster),
-            None => Ok(Place::File(name.to_owned())),
+        match name.to_str() {
+            Some(text)
+                if Endpoint::is_url(text) || !name.exists() && region::url(text)?.is_some() =>
+            {
+                text.parse().map(Place::Cluster)
+            }
+            _ => Ok(Place::File(name.to_owned())),
         }
     }
 
@@ -40,7 +46,9 @@ impl Place {
                 return Ok(Box::new(Cluster::connect(endpoint, access, options, canceller)?));
             }
             Place::File(_) if *access != Access::default() => {
-                return Err(Error::invalid("a file takes no user, password or certificate"));
+                return Err(Error::invalid(
+                    "a file takes no user, password, certificate or profile",
+                ));
             }
             Place::File(path) => path,
         };
@@ -51,11 +59,41 @@ impl Place {
         Ok(Box::new(database))
     }
 
+    /// The options for each of two places. Those of the cloud are not for a database file, nor for
+    /// a URL beside a region. A script keeps them, as it may need the cloud's DDL, but no quotas.
+    pub fn share_options(options: &Options, places: [&Place; 2]) -> [Options; 2] {
+        let has_region = places.iter().any(|place| place.is_in_region());
+        places.map(|place| {
+            let cloud = options.cloud.clone().filter(|_| match place {
+                Place::Cluster(endpoint) => endpoint.is_in_region() || !has_region,
+                Place::File(path) => path.extension().is_some_and(|it| it == "sql"),
+            });
+            Options { cloud: cloud.map(|it| Cloud { has_quotas: false, ..it }), ..options.clone() }
+        })
+    }
+
+    /// Whether it is a region of Oracle's cloud.
+    pub fn is_in_region(&self) -> bool {
+        matches!(self, Place::Cluster(endpoint) if endpoint.is_in_region())
+    }
+
     /// What of `access` is for each of two places. It is for those that are encrypted, if any is.
+    /// Between a region and a URL, the profile is for the one and the login for the other.
     pub fn share(access: &Access, places: [&Place; 2]) -> [Access; 2] {
         let is_secure = places.map(|place| matches!(place, Place::Cluster(it) if it.is_secure()));
         let is_for = |secure: bool| secure || !is_secure.contains(&true);
-        is_secure.map(|secure| if is_for(secure) { access.clone() } else { Access::default() })
+        let is_region = places.map(Place::is_in_region);
+        let Access { profile, compartment, .. } = access.clone();
+        std::array::from_fn(|at| match (is_for(is_secure[at]), is_region[at], is_region[1 - at]) {
+            (false, ..) => Access::default(),
+            (_, true, false) if is_secure[1 - at] => Access {
+                profile: profile.clone(),
+                compartment: compartment.clone(),
+                ..Access::default()
+            },
+            (_, false, true) => Access { profile: None, compartment: None, ..access.clone() },
+            _ => access.clone(),
+        })
     }
 }
 

@@ -1,14 +1,20 @@
 //! SELECT, INSERT, UPDATE and DELETE on a cluster.
 
+use std::sync::Arc;
+
 use super::Cluster;
 use super::client::{Call, Effect};
+use super::pacer::Pacer;
 use super::plan::{Fetcher, Plan};
 use super::refusal::Fault;
 use super::types::{self, Presenter};
 use crate::check::{self, Checked, Environment, Parameter};
+use crate::cloud::limits::REQUEST_KB;
+use crate::cloud::throughput;
 use crate::engine::unbound;
 use crate::error::{Error, Result, Span};
 use crate::exec::{RowSink, Run};
+use crate::schema::TableName;
 use crate::storage::Location;
 use crate::syntax::parse;
 use crate::syntax::scanner::{Token, TokenKind, Tokens};
@@ -33,7 +39,13 @@ impl Cluster {
         plan.learn_types(&columns, plan.sorts().then(|| self.checked(sql)).flatten());
         let is_read = prepared.kind == Some(QueryKind::Select);
         let variables = self.variables_of(sql, is_read);
+        let pacer =
+            prepared.table.and_then(|it| self.catalog().pacer(&TableName::parse(&it, None)));
+        // A batch takes about a second's units, also where they count double.
+        let batch_kb =
+            |it: &Arc<Pacer>| u64::from(throughput(it.limits).0 / 2).clamp(1, REQUEST_KB);
         let request = request::Query {
+            max_read_kb: pacer.as_ref().filter(|_| is_read).map(|it| batch_kb(it) as i32),
             query_version,
             consistency: self.client.consistency(),
             durability: self.client.durability(),
@@ -52,6 +64,7 @@ impl Cluster {
         };
         let call = Call {
             namespace: self.namespace.as_deref(),
+            pacer: pacer.as_deref(),
             topology: prepared.topology.as_ref().map(|topology| topology.number),
             ..Call::new(Opcode::Query, if is_read { Effect::Reads } else { Effect::Writes })
         };

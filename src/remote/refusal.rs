@@ -10,6 +10,9 @@ use crate::wire::{ErrorCode, Failure};
 
 pub(super) const LOG_IN: &str = "log in with --user, or with -username in connect";
 
+pub(super) const CHECK_PROFILE: &str =
+    "check the profile in ~/.oci/config and this computer's clock; a session token expires";
+
 /// Why a request, or the work that it was part of, failed.
 #[derive(Debug)]
 pub(super) enum Fault {
@@ -69,8 +72,11 @@ impl Fault {
         let error = Error::new(code.kind(), Words::of(&message).text);
         match code {
             ErrorCode::Timeout => error.with_hint("the timeout command allows more time"),
-            ErrorCode::InvalidAuthorization | ErrorCode::RetryAuthentication => {
-                error.with_hint(LOG_IN)
+            ErrorCode::InvalidAuthorization | ErrorCode::RetryAuthentication => error.with_hint(
+                format!("{LOG_IN}; the cloud needs --region, and its simulator --cloud"),
+            ),
+            ErrorCode::ReadLimitExceeded | ErrorCode::WriteLimitExceeded => {
+                error.with_hint("the limits command gives the table more units")
             }
             _ => error,
         }
@@ -173,6 +179,7 @@ impl Cluster {
         match check::check(&statement, Environment { catalog: &catalog, namespace, liftable: &[] })?
         {
             Some(_) => Ok(()),
+            None if self.client.is_cloud() => ddl::check_for_cloud(&statement, &catalog).map(drop),
             None => ddl::check(&statement, namespace, &catalog).map(drop),
         }
     }

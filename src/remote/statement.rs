@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use super::Cluster;
 use super::client::{Call, Client, Effect};
+use super::cloud::without_default_namespace;
 use super::refusal::Fault;
+use crate::cloud::no_namespaces;
 use crate::describe;
 use crate::engine::Reply;
 use crate::error::{Error, ErrorKind, Result};
@@ -24,17 +26,27 @@ impl Cluster {
         let verb =
             Tokens::new(sql).significant().next().map(|it| it.text(sql).to_ascii_lowercase());
         let namespace = self.namespace.as_deref();
+        let is_cloud = self.client.is_cloud();
         let reply = match verb.as_deref() {
+            _ if is_cloud && namespace.is_some() => return Err(no_namespaces()),
+            // The cloud has no system requests.
+            Some("describe" | "desc" | "show") if is_cloud => {
+                return describe::answer(&parse(sql)?, None, &self.catalog()).map(Reply::Text);
+            }
             Some("create" | "alter" | "drop" | "grant" | "revoke" | "set") => {
                 self.guard_password(sql)?;
                 self.known.forget();
-                system(&self.client, sql, namespace, Effect::Writes)
+                match is_cloud {
+                    true => self.table_ddl(sql),
+                    false => system(&self.client, sql, namespace, Effect::Writes),
+                }
             }
             Some("describe" | "desc") => self.describe(sql),
             Some("show") => system(&self.client, sql, namespace, Effect::Reads),
             _ => {
                 self.guard_password(sql)?;
-                self.query(sql, sink).map(Reply::Rows)
+                let sql = if is_cloud { without_default_namespace(sql) } else { sql.into() };
+                self.query(&sql, sink).map(Reply::Rows)
             }
         };
         reply.map_err(|fault| self.explained(fault, sql))
@@ -84,23 +96,34 @@ pub(super) fn system(
         return Ok(status.result.map_or(Reply::Unchanged, text));
     };
     let call = Call { opcode: Opcode::SystemStatus, effect: Effect::Reads, ..call };
-    let (question, mut pause) = (request::SystemStatus { operation, statement: None }, FIRST_POLL);
-    while status.state == Some(SystemState::Working) {
-        let answer =
-            client.pause(pause).map_err(Fault::Own).and_then(|()| client.call(call, &question));
-        status = answer.map_err(|fault| match fault {
-            Fault::Own(error) if error.kind() == ErrorKind::Cancelled => Fault::Own(Error::new(
-                ErrorKind::Cancelled,
-                "the wait was cancelled, but the cluster goes on with the statement",
-            )),
-            Fault::Own(error) | Fault::Unreachable(error) | Fault::Lost(error) => {
-                Fault::Unknown(error)
-            }
-            refused => refused,
-        })?;
-        pause = LONGEST_POLL.min(pause * 2);
+    let question = request::SystemStatus { operation, statement: None };
+    let is_done = |status: &response::System| status.state != Some(SystemState::Working);
+    if !is_done(&status) {
+        status = poll(client, || Ok(Some(client.call(call, &question)?).filter(is_done)))?;
     }
     Ok(status.result.filter(|it| !it.is_empty()).map_or(Reply::Changed, text))
+}
+
+/// Asks until the cluster has finished some DDL.
+pub(super) fn poll<T>(
+    client: &Client,
+    ask: impl Fn() -> Result<Option<T>, Fault>,
+) -> Result<T, Fault> {
+    let mut pause = FIRST_POLL;
+    loop {
+        match client.pause(pause).map_err(Fault::Own).and_then(|()| ask()) {
+            Ok(Some(answer)) => return Ok(answer),
+            Ok(None) => pause = LONGEST_POLL.min(pause * 2),
+            Err(Fault::Own(error)) if error.kind() == ErrorKind::Cancelled => {
+                let message = "the wait was cancelled, but the cluster goes on with the statement";
+                return Err(Fault::Own(Error::new(ErrorKind::Cancelled, message)));
+            }
+            Err(Fault::Own(error) | Fault::Unreachable(error) | Fault::Lost(error)) => {
+                return Err(Fault::Unknown(error));
+            }
+            Err(refused) => return Err(refused),
+        }
+    }
 }
 
 fn text(answer: String) -> Reply {

@@ -7,12 +7,14 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use super::client::{Call, Client, Effect};
+use super::pacer::Pacer;
 use super::refusal::Fault;
 use crate::backend::{key_text, row_count};
+use crate::cloud;
 use crate::engine::Clock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{Generator, Table};
@@ -41,6 +43,7 @@ pub(super) struct Upload<'u> {
     pub client: &'u Client,
     pub clock: &'u dyn Clock,
     pub table: &'u Table,
+    pub pacer: Option<Arc<Pacer>>,
     /// Whether a row takes the place of one with its key, or else is left out.
     pub replace: bool,
     /// Whether rows must arrive one after another, because they draw on a sequence. They then come
@@ -126,7 +129,9 @@ impl Upload<'_> {
         let is_whole = rows.iter().all(|(row, _)| lacks_nothing(self.table, row.get()));
         let effect = if is_whole { Effect::Idempotent } else { Effect::Writes };
         let (table, durability) = (self.table.name.to_string(), self.client.durability());
-        let call = |opcode| Call { table: Some(&table), ..Call::new(opcode, effect) };
+        let (pacer, write_units) = (self.pacer.as_deref(), self.write_units(rows));
+        let call =
+            |opcode| Call { table: Some(&table), pacer, write_units, ..Call::new(opcode, effect) };
         let mut puts: Vec<_> = puts.collect();
         let results = if let [put] = puts.as_mut_slice() {
             put.durability = durability;
@@ -138,6 +143,21 @@ impl Upload<'_> {
             self.client.call::<response::WriteMultiple>(call(Opcode::WriteMultiple), &all)?.results
         };
         Ok(results.iter().filter(|result| result.existing.is_some()).count() as u64)
+    }
+
+    /// About what the cloud charges for `rows`, if they are new.
+    fn write_units(&self, rows: &Rows) -> u64 {
+        let units = |row: &OwnedValue| row.size().div_ceil(1024) + self.table.indexes.len();
+        rows.iter().map(|(row, _)| units(row) as u64).sum()
+    }
+
+    /// Whether `rows` are as many as one request to the cloud should have. It takes a fraction of a
+    /// second's units, so that no second gets much more than its share.
+    fn fills_cloud_batch(&self, rows: &Rows) -> bool {
+        let is_costly =
+            |it: &Pacer| 10 * self.write_units(rows) >= cloud::throughput(it.limits).1.into();
+        self.client.is_cloud() && rows.len() >= cloud::limits::BATCH_OPERATIONS
+            || self.pacer.as_deref().is_some_and(is_costly)
     }
 
     /// A TTL counts from the next full hour, and cannot be shorter than one.
@@ -211,7 +231,9 @@ impl<'b> Batcher<'b> {
     fn add(&mut self, row: Value<'_>, expiry: Expiry) -> Result<()> {
         let table = self.upload.table;
         let shard_key = shard_key(table, row);
-        let is_full = self.rows.len() >= BATCH_ROWS || self.bytes >= BATCH_BYTES;
+        let is_full = self.rows.len() >= BATCH_ROWS
+            || self.bytes >= BATCH_BYTES
+            || self.upload.fills_cloud_batch(&self.rows);
         if is_full || shard_key.is_none() || shard_key != self.shard_key {
             self.send()?;
         }

@@ -30,10 +30,11 @@ pub(super) fn bound(given: Option<i32>) -> Option<usize> {
 }
 
 impl Batch {
-    pub fn new(request: &request::Query, prepared: &Prepared) -> Self {
-        let most_kib = bound(request.max_read_kb);
+    /// In the cloud it is the scan that counts KB, and there is no default number of rows.
+    pub fn new(request: &request::Query, prepared: &Prepared, is_cloud: bool) -> Self {
+        let most_kib = if is_cloud { Some(usize::MAX) } else { bound(request.max_read_kb) };
         // An SDK that sorts or groups hands out its rows by the default, whatever it has read.
-        let lifts_default = most_kib.is_some() && !prepared.sorts_or_groups();
+        let lifts_default = is_cloud || most_kib.is_some() && !prepared.sorts_or_groups();
         let most_rows = bound(request.limit).or(lifts_default.then_some(usize::MAX));
         Batch {
             rows: Vec::new(),

@@ -16,6 +16,7 @@ use super::Answer;
 use super::batches::Batch;
 use super::operation::illegal;
 use super::session::lock;
+use crate::cloud::Units;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{PageSink, ResultRow, RowSink};
 use crate::limits;
@@ -105,7 +106,14 @@ impl CursorBuilder {
                  start it again",
             ));
         }
-        Ok(Cursor { place, rows: rows.read()?, rows_left: count, bytes, used: Instant::now() })
+        Ok(Cursor {
+            place,
+            rows: rows.read()?,
+            rows_left: count,
+            unreported: Units::default(),
+            bytes,
+            used: Instant::now(),
+        })
     }
 }
 
@@ -114,6 +122,8 @@ pub(super) struct Cursor {
     place: Continuation,
     rows: SpoolReader,
     pub rows_left: usize,
+    /// In the cloud, what the statement has cost beyond what its batches have reported.
+    pub unreported: Units,
     bytes: u64,
     used: Instant,
 }

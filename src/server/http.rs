@@ -22,7 +22,7 @@ use super::login::Logins;
 use super::operation::{Operation, Task};
 use super::peer::LocalUsers;
 use super::session::Shared;
-use super::{Answer, Settings};
+use super::{Answer, Settings, cloud};
 use crate::engine::SystemClock;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -154,9 +154,15 @@ impl Client {
     async fn operate(&self, headers: &HeaderMap, body: Incoming) -> Answer<Option<Vec<u8>>> {
         let upload = self.receive(headers, body).await?;
         let Handler { shared, dispatcher, .. } = &*self.handler;
+        if shared.options.cloud.is_some() {
+            cloud::check_authorization(authorization(headers))?;
+        }
         let work = async {
             let (body, _permits) = self.load(upload).await?;
             let (task, time) = decode(headers, &body)?;
+            if shared.options.cloud.is_some() {
+                cloud::check_request(&task.operation, body.len())?;
+            }
             drop(body);
             match shared.controls.as_ref().and_then(|it| it.take_fault(&task, dispatcher)) {
                 None => dispatcher.submit(task, time).await.map(Some),

@@ -6,6 +6,7 @@
 //! are waiting, commits them together, and only then answers them.
 
 mod batches;
+mod cloud;
 mod connections;
 mod controls;
 mod cursors;

@@ -3,6 +3,7 @@
 use super::Answer;
 use crate::engine::{Database, Prepared};
 use crate::value::OwnedValue;
+use crate::wire::cloud::UsageRequest;
 use crate::wire::{ErrorCode, Failure, Opcode, Received, request};
 
 /// A decoded request.
@@ -33,6 +34,7 @@ pub(super) enum Operation {
     GetIndexes(request::GetIndexes),
     ListTables(request::ListTables),
     TableRequest(request::TableRequest),
+    TableUsage(UsageRequest),
     SystemRequest(request::SystemRequest),
     SystemStatus(request::SystemStatus),
     /// Puts the contents of this database in place of the server's. Only a test control asks it.
@@ -62,9 +64,12 @@ impl Operation {
             Opcode::TableRequest => Operation::TableRequest(request.payload()?),
             Opcode::SystemRequest => Operation::SystemRequest(request.payload()?),
             Opcode::SystemStatus => Operation::SystemStatus(request.payload()?),
-            Opcode::TableUsage => return Err(cloud_only("records of usage")),
+            Opcode::TableUsage => Operation::TableUsage(request.payload()?),
             Opcode::AddReplica | Opcode::DropReplica | Opcode::ReplicaStats => {
-                return Err(cloud_only("replicas of tables"));
+                return Err(Failure::new(
+                    ErrorCode::NotSupported,
+                    "this server has no replicas of tables",
+                ));
             }
             Opcode::Other(number) => {
                 let message = format!("no operation has the number {number}");
@@ -90,7 +95,10 @@ impl Operation {
 }
 
 pub(super) fn cloud_only(what: &str) -> Failure {
-    Failure::new(ErrorCode::NotSupported, format!("only Oracle's cloud service has {what}"))
+    Failure::new(
+        ErrorCode::NotSupported,
+        format!("only Oracle's cloud service and serve --cloud have {what}"),
+    )
 }
 
 /// A refusal for breaking `rule`.

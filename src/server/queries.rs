@@ -16,6 +16,7 @@ use super::operation::{checked_metadata, illegal};
 use super::session::Session;
 use super::statements::{Source, placed};
 use super::values::Adapter;
+use crate::cloud::Units;
 use crate::describe;
 use crate::engine::{Parameters, Prepared, StatementKind};
 use crate::error::Error;
@@ -87,8 +88,10 @@ impl Session {
             None => self.preparation(source, prepared)?,
         };
         let shuffle_seed = self.configure(request, prepared)?;
-        let (parameters, mut batch) =
-            (bind(&request.variables, prepared)?, Batch::new(request, prepared));
+        let (parameters, mut batch) = (
+            bind(&request.variables, prepared)?,
+            Batch::new(request, prepared, self.shared.options.cloud.is_some()),
+        );
         let query_id = identify(source, &request.variables);
         response.continuation = if prepared.is_resumable() && shuffle_seed.is_none() {
             let page = Page { query_id, after: request.continuation.as_ref().map(|it| &it.0[..]) };
@@ -98,14 +101,31 @@ impl Session {
             let from = request.continuation.as_ref().map(|it| Continuation::read(it, query_id));
             let mut cursor =
                 self.cursor(source, prepared, &parameters, query_id, from.transpose()?)?;
-            batch.most_rows = rows_to_send(&cursor, prepared, batch.most_rows, shuffle_seed);
+            let is_reading = self.report_units(&mut cursor, prepared.kind());
+            batch.most_rows = match is_reading {
+                true => 0,
+                false => rows_to_send(&cursor, prepared, batch.most_rows, shuffle_seed),
+            };
             cursor.fill(&mut batch)?;
             // As in Oracle, a batch that reaches the request's limit does not say that it is the last.
             let is_at_limit = prepared.kind() == StatementKind::Select
                 && bound(request.limit) == Some(batch.rows.len());
-            (cursor.rows_left > 0 || is_at_limit).then(|| self.shared.cursors.keep(cursor))
+            (cursor.rows_left > 0 || is_at_limit || is_reading)
+                .then(|| self.shared.cursors.keep(cursor))
         };
         Ok(Some(response::Query { rows: Some(batch.rows), ..response }))
+    }
+
+    /// The cloud runs a query or a DELETE a bounded number of KB at a time. So one that has run at
+    /// once reports its units over as many batches. Returns whether more are to come.
+    fn report_units(&mut self, cursor: &mut Cursor, kind: StatementKind) -> bool {
+        let is_in_parts = matches!(kind, StatementKind::Select | StatementKind::Delete);
+        let Some(cloud) = self.connection.options().cloud.as_ref().filter(|_| is_in_parts) else {
+            return false;
+        };
+        cursor.unreported += cloud.meter.take();
+        cloud.meter.add(cursor.unreported.split_off(cloud.max_read_kb, cloud.max_write_kb));
+        cursor.unreported != Units::default()
     }
 
     /// Gives the connection the options of `request`. Returns the seed that shuffles its rows.

@@ -3,9 +3,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::cloud::{self, Throttle};
 use super::controls::Controls;
 use super::cursors::Cursors;
-use super::operation::{Operation, Task};
+use super::operation::{Operation, Task, cloud_only};
 use super::{Answer, Settings, rows, tables};
 use crate::engine::{Connection, Database, Options};
 use crate::error::Result;
@@ -20,6 +21,8 @@ pub(super) struct Shared {
     pub user: Option<String>,
     /// With `--test-controls`.
     pub controls: Option<Controls>,
+    /// Used with `--cloud`.
+    pub throttle: Throttle,
 }
 
 impl Shared {
@@ -36,6 +39,7 @@ impl Shared {
             cursors: Cursors::new(connection.budget()),
             user: settings.user.as_ref().map(|user| user.name.clone()),
             controls,
+            throttle: Throttle::default(),
         })
     }
 }
@@ -64,7 +68,10 @@ impl Session {
     /// Does `task`. A reader takes one snapshot for it, and the writer adds it to the open group.
     pub fn perform(&mut self, task: &mut Task) -> Answer<Progress> {
         self.connection.begin_group();
-        let progress = catch_unwind(AssertUnwindSafe(|| self.operate(task)));
+        let progress = catch_unwind(AssertUnwindSafe(|| match self.shared.options.cloud.clone() {
+            Some(rules) => self.operate_in_cloud(task, rules),
+            None => self.operate(task),
+        }));
         self.connection.take_notes();
         if !self.is_writer {
             self.connection.commit_group()?;
@@ -74,10 +81,11 @@ impl Session {
         })
     }
 
-    fn operate(&mut self, task: &mut Task) -> Answer<Progress> {
+    pub fn operate(&mut self, task: &mut Task) -> Answer<Progress> {
         let Task { operation, table, namespace, prepared } = task;
         let (connection, table) = (&mut self.connection, table.as_deref());
         connection.set_namespace(namespace.as_deref());
+        let is_cloud = self.shared.options.cloud.is_some();
         Ok(Progress::Answered(match &*operation {
             Operation::Get(it) => encode_response(&rows::get(connection, table, it)?),
             Operation::Write(it) => encode_response(&rows::write(connection, table, it)?),
@@ -95,6 +103,13 @@ impl Session {
             Operation::GetTable(it) => encode_response(&tables::get(connection, table, it)?),
             Operation::GetIndexes(it) => encode_response(&tables::indexes(connection, table, it)?),
             Operation::ListTables(it) => encode_response(&tables::list(connection, it)?),
+            Operation::TableRequest(it) if is_cloud => {
+                encode_response(&cloud::change_table(connection, table, it)?)
+            }
+            Operation::TableUsage(it) if is_cloud => {
+                encode_response(&self.shared.throttle.usage(connection, table, it)?)
+            }
+            Operation::TableUsage(_) => return Err(cloud_only("records of usage")),
             Operation::TableRequest(it) => encode_response(&tables::change(connection, it)?),
             Operation::SystemRequest(it) => match self.administer(it)? {
                 Some(response) => encode_response(&response),
@@ -103,6 +118,7 @@ impl Session {
             Operation::SystemStatus(it) => encode_response(&tables::status(it)?),
             Operation::Restore(baseline) => {
                 connection.replace_with(&mut baseline.connect())?;
+                self.shared.throttle.clear();
                 Vec::new()
             }
         }))

@@ -6,6 +6,7 @@
 use serde_json::json;
 
 use super::Answer;
+use super::cloud::with_cloud_fields;
 use super::operation::{cloud_only, illegal, required};
 use super::rows::named_table;
 use super::session::Session;
@@ -27,14 +28,17 @@ const DROPPED: &str = "dropped";
 pub(super) struct Target {
     pub name: TableName,
     /// Its state while the DDL runs.
-    state: TableState,
+    pub state: TableState,
     /// Whether the DDL is CREATE TABLE IF NOT EXISTS.
     may_exist: bool,
+    /// Whether it is ALTER TABLE.
+    pub is_alter: bool,
 }
 
 pub(super) fn target(sql: &str, namespace: Option<&str>) -> Answer<Target> {
     let statement = parse(sql).map_err(|error| placed(error, sql))?;
     let may_exist = matches!(&statement, Statement::CreateTable(it) if it.if_not_exists);
+    let is_alter = matches!(statement, Statement::AlterTable(_));
     let (name, state) = match statement {
         Statement::CreateTable(it) => (it.name, TableState::Creating),
         Statement::DropTable(it) => (it.name, TableState::Dropping),
@@ -48,7 +52,7 @@ pub(super) fn target(sql: &str, namespace: Option<&str>) -> Answer<Target> {
             ));
         }
     };
-    Ok(Target { name: resolve_name(&name, namespace), state, may_exist })
+    Ok(Target { name: resolve_name(&name, namespace), state, may_exist, is_alter })
 }
 
 pub(super) fn change(
@@ -60,18 +64,27 @@ pub(super) fn change(
         return Err(cloud_only("limits and tags for tables"));
     }
     let sql = required(statement.as_deref(), "a statement")?;
-    let Target { name, state, may_exist } = target(sql, connection.namespace())?;
+    let Target { name, state, may_exist, .. } = target(sql, connection.namespace())?;
     let outcome = match connection.execute(sql) {
         // Unlike a system request, this does not mind that the table has been altered since.
         Err(error) if may_exist && error.kind() == ErrorKind::TableExists => Outcome::Unchanged,
         outcome => outcome.map_err(|error| placed(error, sql))?,
     };
-    let mut response = connection.with_catalog(|catalog| table_response(&name, catalog))?;
-    if matches!(outcome, Outcome::Changed) {
-        let operation = if state == TableState::Dropping { DROPPED } else { CHANGED };
-        (response.state, response.operation) = (Some(state), Some(operation.to_owned()));
-    }
-    Ok(response)
+    Ok(match outcome {
+        Outcome::Changed => under_way(connection, &name, state)?,
+        _ => table_response(connection, &name)?,
+    })
+}
+
+/// The response to a change of the table `name`, which is to be polled.
+pub(super) fn under_way(
+    connection: &mut Connection,
+    name: &TableName,
+    state: TableState,
+) -> Result<response::Table> {
+    let operation = if state == TableState::Dropping { DROPPED } else { CHANGED };
+    let (state, operation) = (Some(state), Some(operation.to_owned()));
+    Ok(response::Table { state, operation, ..table_response(connection, name)? })
 }
 
 pub(super) fn get(
@@ -82,12 +95,10 @@ pub(super) fn get(
     let name = TableName::parse(required(table, "a table's name")?, connection.namespace());
     request.operation.as_deref().map_or(Ok(()), check_operation)?;
     let is_dropped = request.operation.as_deref() == Some(DROPPED);
-    let mut response = connection.with_catalog(|catalog| {
-        if !is_dropped {
-            existing_table(&name, catalog)?;
-        }
-        table_response(&name, catalog)
-    })?;
+    if !is_dropped {
+        connection.with_catalog(|catalog| existing_table(&name, catalog))?;
+    }
+    let mut response = table_response(connection, &name)?;
     if is_dropped {
         // Even if another table has taken its name since.
         response.state = Some(TableState::Dropped);
@@ -102,7 +113,16 @@ fn check_operation(id: &str) -> Answer<()> {
     }
 }
 
-fn table_response(name: &TableName, catalog: &dyn Catalog) -> Result<response::Table> {
+fn table_response(connection: &mut Connection, name: &TableName) -> Result<response::Table> {
+    let is_cloud = connection.options().cloud.is_some();
+    connection.with_catalog(|catalog| describe_table(name, is_cloud, catalog))
+}
+
+fn describe_table(
+    name: &TableName,
+    is_cloud: bool,
+    catalog: &dyn Catalog,
+) -> Result<response::Table> {
     let table = catalog.table(name)?;
     let name = table.as_ref().map_or(name, |table| &table.name);
     let mut response = response::Table {
@@ -115,6 +135,9 @@ fn table_response(name: &TableName, catalog: &dyn Catalog) -> Result<response::T
         response.state = Some(TableState::Active);
         response.schema = Some(describe::table_json(&table, catalog)?);
         response.ddl = show_ddl(&table, &*catalog.realm()?).lines().next().map(str::to_owned);
+        if is_cloud {
+            response = with_cloud_fields(response, &table);
+        }
     }
     Ok(response)
 }

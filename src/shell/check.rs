@@ -3,12 +3,12 @@
 use std::io;
 
 use super::{Console, Exit, Script, Setup, Shell};
-use crate::engine::Connection;
+use crate::engine::{Connection, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::{Finding, Severity};
 use crate::schema::MemoryCatalog;
+use crate::storage::Location;
 use crate::syntax::scanner::{TokenKind, Tokens};
-use crate::value::Arithmetic;
 
 /// Validate scripts against a throwaway database, and report errors and poor design.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
@@ -38,13 +38,8 @@ enum Format {
 
 impl Check {
     /// Runs `scripts` in order on one database, and prints their errors and warnings to `console`.
-    pub fn run(
-        self,
-        scripts: Vec<Script>,
-        arithmetic: Arithmetic,
-        mut console: Console,
-    ) -> Result<Exit> {
-        let mut shell = Shell { checking_for_sdk: self.sdk, ..Shell::checker(arithmetic) };
+    pub fn run(self, scripts: Vec<Script>, options: Options, mut console: Console) -> Result<Exit> {
+        let mut shell = Shell { checking_for_sdk: self.sdk, ..Shell::checker(options) };
         for script in scripts {
             shell.stop = None;
             shell.run(script);
@@ -70,8 +65,12 @@ impl Check {
 }
 
 /// The schema that `script` makes; `None` if it has errors, which are then printed to `console`.
-pub(super) fn schema_of(script: Script, console: &mut Console) -> Result<Option<MemoryCatalog>> {
-    let mut shell = Shell::checker(Arithmetic::default());
+pub(super) fn schema_of(
+    script: Script,
+    options: Options,
+    console: &mut Console,
+) -> Result<Option<MemoryCatalog>> {
+    let mut shell = Shell::checker(options);
     shell.run(script);
     shell.review.errors().for_each(|error| console.complain(&error.text_line()));
     (!shell.failed).then(|| shell.database.with_catalog(MemoryCatalog::copy_of)).transpose()
@@ -79,11 +78,10 @@ pub(super) fn schema_of(script: Script, console: &mut Console) -> Result<Option<
 
 impl Shell {
     /// A shell on a throwaway database that prints only notes, and keeps its errors in its review.
-    fn checker(arithmetic: Arithmetic) -> Self {
+    fn checker(options: Options) -> Self {
         let setup = Setup { keep_going: true, ..Setup::default() };
         let console = Console::new(io::sink(), io::stderr());
-        let mut database = Connection::in_memory();
-        database.set_arithmetic(arithmetic);
+        let database = Connection::with_options(Location::Memory, options);
         Shell { checking: true, ..Shell::new(database, console, setup) }
     }
 

@@ -25,8 +25,9 @@ pub fn copy(
 ) -> Result<Exit> {
     refuse_mistake(from, to)?;
     let [from_access, to_access] = Place::share(access, [from, to]);
-    let mut source = from.open(&from_access, options.clone(), Default::default())?;
-    let mut target = to.open(&to_access, options.clone(), source.canceller())?;
+    let [from_options, to_options] = Place::share_options(options, [from, to]);
+    let mut source = from.open(&from_access, from_options, Default::default())?;
+    let mut target = to.open(&to_access, to_options, source.canceller())?;
     for store in [&mut source, &mut target] {
         store.set_policy(Policy { timeout: TIMEOUT, ..Policy::default() });
     }

@@ -39,16 +39,20 @@ impl Migration {
         &self,
         [old, new]: [&Place; 2],
         access: &Access,
+        options: &Options,
         mut console: Console,
     ) -> Result<Exit> {
         let [old_access, new_access] = Place::share(access, [old, new]);
-        let Some(wanted) = schema_at(new, &new_access, &mut console)? else {
+        let [old_options, new_options] = Place::share_options(options, [old, new]);
+        let Some(wanted) = schema_at(new, &new_access, new_options, &mut console)? else {
             return Ok(Exit::Failure);
         };
         if self.apply {
-            return self.apply_to(old, &old_access, &wanted, &mut console).map(|()| Exit::Success);
+            return self
+                .apply_to(old, &old_access, old_options, &wanted, &mut console)
+                .map(|()| Exit::Success);
         }
-        let Some(present) = schema_at(old, &old_access, &mut console)? else {
+        let Some(present) = schema_at(old, &old_access, old_options, &mut console)? else {
             return Ok(Exit::Failure);
         };
         let diff = self.show_plan(&present, &wanted, &mut console)?;
@@ -60,6 +64,7 @@ impl Migration {
         &self,
         place: &Place,
         access: &Access,
+        options: Options,
         wanted: &MemoryCatalog,
         console: &mut Console,
     ) -> Result<()> {
@@ -74,7 +79,7 @@ impl Migration {
             ))
             .with_hint("name the database or the cluster first, and the wanted schema second"));
         }
-        let mut store = open(place, access)?;
+        let mut store = open(place, access, options)?;
         let present = store.with_catalog(MemoryCatalog::copy_of)?;
         // Unlike a closed pipe under a plain diff, this must not pass for a success.
         let not_applied = |error: Error| match error.kind() {
@@ -173,20 +178,23 @@ fn run_steps(diff: &Diff, store: &mut dyn Backend, console: &mut Console) -> Res
     Ok(())
 }
 
-fn open(place: &Place, access: &Access) -> Result<Box<dyn Backend>> {
+fn open(place: &Place, access: &Access, options: Options) -> Result<Box<dyn Backend>> {
     // A login is for the other side, if this one is a file.
     let access = if matches!(place, Place::File(_)) { &Access::default() } else { access };
-    place.open(access, Options::default(), Canceller::default())
+    place.open(access, options, Canceller::default())
 }
 
 /// The schema at `place`; `None` if that is a script with errors, which are then reported.
 fn schema_at(
     place: &Place,
     access: &Access,
+    options: Options,
     console: &mut Console,
 ) -> Result<Option<MemoryCatalog>> {
     match place {
-        Place::File(path) if !is_database(path) => check::schema_of(Script::open(path)?, console),
-        _ => open(place, access)?.with_catalog(MemoryCatalog::copy_of).map(Some),
+        Place::File(path) if !is_database(path) => {
+            check::schema_of(Script::open(path)?, options, console)
+        }
+        _ => open(place, access, options)?.with_catalog(MemoryCatalog::copy_of).map(Some),
     }
 }

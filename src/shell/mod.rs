@@ -8,6 +8,7 @@ mod check;
 mod commands;
 mod console;
 mod copying;
+mod cost;
 mod cutter;
 mod external;
 mod foreign;
@@ -43,6 +44,7 @@ pub use script::Script;
 
 use crate::backend::Backend;
 use crate::cancel::Canceller;
+use crate::cloud::Units;
 use crate::engine::Connection;
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::Mode;
@@ -106,6 +108,8 @@ pub struct Shell {
     is_interactive: bool,
     settings: Settings,
     journal: Journal,
+    /// In the cloud, the units of all that has run; `None` if it has never been there.
+    total_cost: Option<Units>,
     group: Option<Group>,
     /// How many of the last statements were queries.
     query_streak: usize,
@@ -132,6 +136,7 @@ impl Shell {
         console.quiet = setup.quiet;
         Shell {
             canceller: database.canceller(),
+            total_cost: database.options().cloud.as_ref().map(|_| Units::default()),
             database,
             console,
             signals: Signals::default(),
@@ -174,6 +179,7 @@ impl Shell {
 
     /// As [`finish`](Self::finish), for a caller that has more to do with the database.
     pub fn hand_back(mut self) -> (Exit, Box<dyn Backend>) {
+        self.print_total_cost();
         // `nosqlsh schema.sql` with nothing on standard input must not pass for a success.
         let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };
         if let Err(error) = opened.and(self.end_transactions()).and(self.rest()) {

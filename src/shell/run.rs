@@ -50,6 +50,10 @@ impl Shell {
         self.journal.count += 1;
         let text = script.text(piece);
         let started = self.settings.timer.then(Instant::now);
+        if self.total_cost.is_some() {
+            // What a failure or a completion has cost is no part of this statement.
+            self.database.take_units();
+        }
         let done = self.canceller.check().and_then(|()| match piece.command {
             None => self.run_sql(text),
             Some(command) => self.run_command(command, text),
@@ -93,6 +97,9 @@ impl Shell {
 
     #[inline]
     fn after_statement(&mut self, started: Option<Instant>) -> Result<()> {
+        if self.total_cost.is_some() {
+            self.print_cost();
+        }
         self.print_notes()?;
         if let Some(started) = started.filter(|_| self.settings.timer) {
             self.commit()?;

@@ -54,8 +54,10 @@ pub(super) fn is_query(piece: Piece, text: &str) -> bool {
 impl Shell {
     /// Runs as many as it can of the queries that come next in what was read of `script`.
     pub(super) fn run_side_by_side(&mut self, script: &mut Script) -> Result<()> {
-        let is_plain =
-            !self.settings.timer && !self.checking && self.console.redirection().is_none();
+        let is_plain = !self.settings.timer
+            && !self.checking
+            && self.total_cost.is_none()
+            && self.console.redirection().is_none();
         if !is_plain || self.database.options().threads < 2 || self.database.as_file().is_err() {
             self.query_streak = 0;
             return Ok(());

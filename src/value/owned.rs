@@ -19,6 +19,11 @@ impl OwnedValue {
         Ok(OwnedValue(encoder.bytes().into()))
     }
 
+    /// The bytes that it takes.
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
     /// A view of the value.
     #[inline]
     pub fn get(&self) -> Value<'_> {

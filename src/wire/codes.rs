@@ -2,7 +2,7 @@
 
 use super::Wire;
 use super::read::Nson;
-use crate::error::{ErrorKind, Result};
+use crate::error::{CloudLimit, ErrorKind, Result};
 
 /// Defines enums that travel as integers. A number without a name is kept as `Other`.
 macro_rules! codes {
@@ -161,8 +161,16 @@ codes! {
         ResourceExists = 13,
         /// Nothing has that name.
         ResourceNotFound = 14,
+        /// The tenancy may have no more tables.
+        TooManyTables = 15,
+        /// The table may have no more indexes.
+        TooManyIndexes = 16,
         /// The request breaks the protocol.
         BadMessage = 17,
+        /// No table may have such limits.
+        TableCapacityExceeded = 19,
+        /// The tenancy's tables may not have such limits in all.
+        TenancyCapacityExceeded = 20,
         /// This kind of server does not do that.
         NotSupported = 21,
         /// The table has changed since its entity tag was read.
@@ -179,6 +187,10 @@ codes! {
         ReadLimitExceeded = 50,
         /// Its write units are.
         WriteLimitExceeded = 51,
+        /// Its storage is.
+        SizeLimitExceeded = 52,
+        /// There has been too much DDL of late.
+        OperationLimitExceeded = 53,
         /// The request's time ran out.
         Timeout = 100,
         /// The server failed, perhaps for the moment.
@@ -197,10 +209,16 @@ codes! {
 }
 
 impl ErrorCode {
+    /// Whether the cloud refused for now because too much was asked of it.
+    pub fn is_throttling(self) -> bool {
+        use ErrorCode::{OperationLimitExceeded, ReadLimitExceeded, WriteLimitExceeded};
+        matches!(self, ReadLimitExceeded | WriteLimitExceeded | OperationLimitExceeded)
+    }
+
     /// Whether the protocol invites the client to send the request again.
     pub fn is_retryable(self) -> bool {
-        use ErrorCode::{ReadLimitExceeded, TableNotReady, WriteLimitExceeded};
-        matches!(self, TableNotReady | ReadLimitExceeded | WriteLimitExceeded)
+        self.is_throttling()
+            || self == ErrorCode::TableNotReady
             || (100..=124).contains(&self.number())
     }
 
@@ -239,6 +257,16 @@ impl From<ErrorKind> for ErrorCode {
             ErrorKind::IndexExists => ErrorCode::IndexExists,
             ErrorKind::Exists => ErrorCode::ResourceExists,
             ErrorKind::NeedsCluster => ErrorCode::NotSupported,
+            ErrorKind::CloudLimit(limit) => match limit {
+                CloudLimit::RowSize => ErrorCode::RowTooLarge,
+                CloudLimit::KeySize => ErrorCode::KeyTooLarge,
+                CloudLimit::BatchLength => ErrorCode::BatchTooLong,
+                CloudLimit::RequestSize => ErrorCode::RequestTooLarge,
+                CloudLimit::Tables => ErrorCode::TooManyTables,
+                CloudLimit::Indexes => ErrorCode::TooManyIndexes,
+                CloudLimit::TableCapacity => ErrorCode::TableCapacityExceeded,
+                CloudLimit::TenancyCapacity => ErrorCode::TenancyCapacityExceeded,
+            },
             ErrorKind::Busy => ErrorCode::Unavailable,
             ErrorKind::Cancelled => ErrorCode::Timeout,
             ErrorKind::Io

@@ -156,6 +156,18 @@ pub fn encode_response(response: &impl Wire) -> Vec<u8> {
     body
 }
 
+/// Adds the fields of the message `more` to the body of a response.
+pub fn append_fields(body: &mut Vec<u8>, more: &impl Wire) {
+    // A map is its tag, the size of the rest, the count of its fields, and those.
+    let more = encode_response(more);
+    let number =
+        |map: &[u8], at: usize| map[at..].first_chunk().map_or(0, |it| i32::from_be_bytes(*it));
+    let (count, fields) = (number(body, 5) + number(&more, 5), &more[9..]);
+    let size = number(body, 1) + fields.len() as i32;
+    body.splice(1..9, [size, count].into_iter().flat_map(i32::to_be_bytes));
+    body.extend_from_slice(fields);
+}
+
 /// Reads the body of a response. The outer error is for one that cannot be read.
 pub fn decode_response<T: Wire>(mut body: &[u8]) -> Result<Result<T, Failure>> {
     if let [code, message @ ..] = body

@@ -16,6 +16,7 @@
 //! # Ok::<(), wire::Failure>(())
 //! ```
 
+pub mod cloud;
 mod codes;
 mod frame;
 mod message;
@@ -28,8 +29,8 @@ pub mod write;
 
 pub use codes::{ErrorCode, Opcode, QueryKind, SystemState, TableState};
 pub use frame::{
-    Failure, Header, Received, SERIAL_VERSION, decode_request, decode_response, encode_request,
-    encode_response,
+    Failure, Header, Received, SERIAL_VERSION, append_fields, decode_request, decode_response,
+    encode_request, encode_response,
 };
 pub use message::{Bytes, Row, Wire};
 

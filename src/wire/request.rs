@@ -1,5 +1,6 @@
 //! The payloads of requests.
 
+use super::cloud::Limits;
 use super::message::messages;
 use super::{Bytes, Opcode};
 use crate::value::OwnedValue;
@@ -176,7 +177,7 @@ messages! {
         /// The statement. Without one, the request changes limits or tags, as only the cloud can.
         "st" statement: Option<String>,
         /// Throughput and storage.
-        "lm" limits: Option<OwnedValue>,
+        "lm" limits: Option<Limits>,
         /// Tags, as JSON.
         "ff" free_tags: Option<String>,
         /// Tags that a tenancy defines, as JSON.

@@ -1,5 +1,6 @@
 //! The responses to requests that succeeded.
 
+use super::cloud::Limits;
 use super::message::messages;
 use super::{Bytes, QueryKind, Row, SystemState, TableState};
 use crate::value::OwnedValue;
@@ -131,6 +132,18 @@ messages! {
         "td" ddl: Option<String>,
         /// What to send with a get-table to learn whether the DDL is done.
         "od" operation: Option<String>,
+        /// In the cloud, its compartment.
+        "cc" compartment: Option<String>,
+        /// Its id there.
+        "to" id: Option<String>,
+        /// Its entity tag there.
+        "et" entity_tag: Option<String>,
+        /// Its throughput and storage there, unless it is a child.
+        "lm" limits: Option<Limits>,
+        /// Its tags there, as JSON.
+        "ff" free_tags: Option<String>,
+        /// Those that its tenancy defines.
+        "dt" defined_tags: Option<String>,
     }
 
     /// Answers a get-indexes.

@@ -57,12 +57,12 @@ impl Checker<'_> {
                 field.nullable = false;
                 field.default = Some(zero(&field.ty).into());
                 require_type(column, "AS MR_COUNTER", &[Type::Integer, Type::Long, Type::Number])?;
-                require_regions(table)?;
+                require_regions(table, self.is_cloud)?;
                 column.generator = Some(Generator::Counter);
             }
             ColumnRole::JsonCounters(counters) => {
                 require_type(column, "a list of counters", &[Type::Json])?;
-                require_regions(table)?;
+                require_regions(table, self.is_cloud)?;
                 add_json_counters(table, table.slots, counters)?;
             }
         }
@@ -88,8 +88,8 @@ fn require_type(column: &Column, clause: &str, types: &[Type]) -> Result<()> {
     Err(Error::invalid(format!("{clause} needs the type {types}, and {name} is {}", field.ty)))
 }
 
-fn require_regions(table: &Table) -> Result<()> {
-    if table.regions.is_some() {
+fn require_regions(table: &Table, is_cloud: bool) -> Result<()> {
+    if is_cloud || table.regions.is_some() {
         return Ok(());
     }
     Err(Error::invalid("only a multi-region table can have an MR_COUNTER")

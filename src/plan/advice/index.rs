@@ -13,7 +13,7 @@ use crate::error::{Result, Span};
 use crate::limits;
 use crate::plan::key_path::{KeyPath, Variables};
 use crate::plan::predicates::{Test, predicates};
-use crate::plan::{Plan, Work, plan};
+use crate::plan::{Plan, Strategy, Work, plan};
 use crate::schema::{
     Catalog, Change, Index, IndexField, IndexedAs, PathStep, Place, Realm, Table, TableName,
 };
@@ -95,7 +95,9 @@ pub fn suggest_index(
 ) -> Result<Option<IndexAdvice>> {
     let checks = || check::check(statement, environment);
     let (Some(checked), Some(again)) = (checks()?, checks()?) else { return Ok(None) };
-    let Some(source) = plan(again, true)?.pipeline().map(|it| it.source) else { return Ok(None) };
+    let Some(source) = plan(again, Strategy::Fastest)?.pipeline().map(|it| it.source) else {
+        return Ok(None);
+    };
     let Some(selection) = selection_of(&checked) else { return Ok(None) };
     let table = Arc::clone(&selection.sources[source].table);
     // Without the table's own indexes, which a part of the new one might repeat.
@@ -134,7 +136,7 @@ pub fn suggest_index(
     else {
         return Ok(None);
     };
-    let better = plan(better, true)?;
+    let better = plan(better, Strategy::Fastest)?;
     let access = better.pipeline().map(|pipeline| &pipeline.access);
     let is_chosen = |at: usize| indexed.0.indexes[at].name == indexed.1.name;
     let Some(access) = access.filter(|it| it.index.is_some_and(is_chosen)) else { return Ok(None) };
@@ -287,7 +289,7 @@ fn entries_of((table, index): (Arc<Table>, Index)) -> Result<Plan> {
         conditions: vec![Expr::new(Op::IsNull, vec![size], Type::Boolean.one(), Span::default())],
         ..Selection::default()
     };
-    plan(counting(selection, 0, None, Vec::new()), false)
+    plan(counting(selection, 0, None, Vec::new()), Strategy::Scan)
 }
 
 /// A query for the rows of `source` that meet the conditions at `origins`. If there are no others
@@ -312,7 +314,7 @@ fn rows_that_meet(
     selection.hints.clear();
     plan(
         counting(selection, source, limit.filter(|_| stops_early && is_all), checked.parameters),
-        true,
+        Strategy::Fastest,
     )
 }
 

@@ -3,7 +3,7 @@
 use super::{Rule, Warning, impossible, selection_of, suggest_index};
 use crate::check::{self, Checked, Environment, Expr, Op, Selection};
 use crate::error::{Result, closest};
-use crate::plan::plan;
+use crate::plan::{Strategy, plan};
 use crate::syntax::ast;
 use crate::value::compare::Comparison;
 
@@ -48,7 +48,7 @@ fn full_scan(
     let condition = selection.conditions.iter().find(|it| is_selective(it) && !is_forced);
     let Some(condition) = condition else { return Ok(None) };
     let Some(checked) = check::check(statement, environment)? else { return Ok(None) };
-    let plan = plan(checked, true)?;
+    let plan = plan(checked, Strategy::Fastest)?;
     let Some(pipeline) = plan.pipeline().filter(|it| it.access.narrowed_parts() == 0) else {
         return Ok(None);
     };

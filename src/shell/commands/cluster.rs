@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use super::Arguments;
 use crate::backend::{Acknowledgement, Durability, Policy, SyncPolicy};
+use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::remote::{Access, Place};
+use crate::remote::{Access, Endpoint, Place};
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
 
@@ -50,8 +51,17 @@ pub(super) struct Settings {
 fn change(shell: &mut Shell, change: impl FnOnce(&mut Policy)) -> Policy {
     let policy = &mut shell.settings.cluster.policy;
     change(policy);
-    shell.database.set_policy(*policy);
-    *policy
+    let policy = *policy;
+    let is_eventual = policy.is_eventual || reads_as_an_sdk(shell);
+    shell.database.set_policy(Policy { is_eventual, ..policy });
+    policy
+}
+
+/// A file with the cloud's rules prices reads as an SDK makes them, until it is told otherwise.
+fn reads_as_an_sdk(shell: &mut Shell) -> bool {
+    shell.settings.cluster.consistency.is_none()
+        && shell.database.options().cloud.is_some()
+        && shell.database.as_file().is_ok()
 }
 
 pub(super) fn timeout(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
@@ -90,7 +100,8 @@ pub(super) fn consistency(shell: &mut Shell, mut arguments: Arguments<'_>) -> Re
         shell.settings.cluster.consistency = Some(name);
         change(shell, |policy| policy.is_eventual = is_eventual);
     }
-    let name = shell.settings.cluster.consistency.as_deref().unwrap_or(CONSISTENCIES[0].0);
+    let default = CONSISTENCIES[usize::from(reads_as_an_sdk(shell))].0;
+    let name = shell.settings.cluster.consistency.as_deref().unwrap_or(default);
     shell.console.status(format_args!("Read consistency policy: {name}"));
     Ok(())
 }
@@ -126,29 +137,44 @@ fn durability_by_parts(master: &Word<'_>, arguments: &mut Arguments<'_>) -> Resu
 }
 
 pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
-    let place = match (arguments.value("-endpoint")?, arguments.value("-file")?) {
-        (Some(url), None) => Place::Cluster(url.text.parse().map_err(|it: Error| it.at(url.span))?),
-        (None, Some(file)) => Place::File(expand_home(&file.text)),
-        (None, None) => return connect_directly(shell, arguments),
+    let (region, url) = (arguments.value("-region")?, arguments.value("-endpoint")?);
+    let place = match (region, url, arguments.value("-file")?) {
+        (Some(region), url, None) => Place::Cluster(
+            Endpoint::of_region(&region.text, url.as_ref().map(|url| &*url.text))
+                .map_err(|error| error.at(region.span))?,
+        ),
+        (None, Some(url), None) => {
+            Place::Cluster(url.text.parse().map_err(|it: Error| it.at(url.span))?)
+        }
+        (None, None, Some(file)) => Place::File(expand_home(&file.text)),
+        (None, None, None) => return connect_directly(shell, arguments),
         _ => return Err(arguments.misuse("give -endpoint or -file, not both".to_owned())),
     };
     let mut path =
         |flag| Ok::<_, Error>(arguments.value(flag)?.map(|it| shell.input_path(&it.text)));
     let (password_file, ca_file) = (path("-password-file")?, path("-ca-file")?);
-    let user = arguments.value("-username")?.map(|word| word.text.into_owned());
+    let mut text = |flag| Ok::<_, Error>(arguments.value(flag)?.map(|word| word.text.into_owned()));
+    let (user, profile, compartment) =
+        (text("-username")?, text("-profile")?, text("-compartment")?);
+    let is_cloud = arguments.switch("-cloud") || place.is_in_region();
     arguments.finish()?;
     shell.rest()?;
     // It would be in the way of the question for a password.
     shell.console.progress.hide();
-    let (access, options) = (Access { user, password_file, ca_file }, shell.database.options());
-    let mut store = place.open(&access, options.clone(), shell.canceller.clone())?;
+    let access = Access { user, password_file, ca_file, profile, compartment };
+    let options = shell.database.options().clone();
+    let options = Options { cloud: is_cloud.then(|| options.cloud.unwrap_or_default()), ..options };
+    let mut store = place.open(&access, options, shell.canceller.clone())?;
     if let Ok(database) = store.as_file() {
         database.with_catalog(|catalog| catalog.realm())?;
     }
-    store.set_policy(shell.settings.cluster.policy);
     store.set_namespace(shell.database.namespace());
     shell.database.variables().iter().for_each(|(name, value)| store.bind(name, value.clone()));
+    if store.options().cloud.is_some() {
+        shell.total_cost.get_or_insert_default();
+    }
     shell.database = store;
+    change(shell, |_| {});
     shell.set_place(&place);
     shell.console.status(format_args!("Connected to {place}"));
     Ok(())

@@ -4,6 +4,7 @@
 mod arguments;
 mod cluster;
 mod import;
+mod limits;
 mod rows;
 mod schema;
 mod session;

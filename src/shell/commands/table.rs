@@ -1,8 +1,8 @@
 //! Every command, in the order in which `help` lists them.
 
 use super::{
-    Command, Ending, Reach, cluster, import, schema, session, settings, summarize, transactions,
-    transfer, upkeep, variables,
+    Command, Ending, Reach, cluster, import, limits, schema, session, settings, summarize,
+    transactions, transfer, upkeep, variables,
 };
 
 /// What most commands have in common.
@@ -340,6 +340,16 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         ..PLAIN
     },
     Command {
+        name: "limits",
+        shortest: 6,
+        usage: "limits [TABLE] [-read UNITS -write UNITS -storage GB | -on-demand -storage GB]",
+        summary: "Shows or sets the throughput and storage of tables in Oracle's cloud.",
+        details: "Without a table, it is about those that CREATE TABLE makes from now on. The cloud bills for limits.",
+        example: "limits -read 50 -write 50 -storage 25",
+        run: limits::limits,
+        ..PLAIN
+    },
+    Command {
         name: "consistency",
         shortest: 4,
         usage: "consistency [ABSOLUTE | NONE_REQUIRED | NONE_REQUIRED_NO_MASTER | -time -permissible-lag MS -timeout MS]",
@@ -361,11 +371,11 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
     Command {
         name: "connect",
         shortest: 4,
-        usage: "connect -endpoint URL [-username NAME] [-password-file FILE] [-ca-file FILE] | -file DATABASE",
-        summary: "Switches to a cluster's HTTP proxy, or to a database file.",
+        usage: "connect -endpoint URL [-username NAME] [-password-file FILE] [-ca-file FILE] [-cloud] | -region NAME [-profile NAME] [-compartment OCID] | -file DATABASE [-cloud]",
+        summary: "Switches to a cluster's HTTP proxy, a region of Oracle's cloud, or a database file.",
         details: "Variables and settings stay. Oracle's form, with -host, -port and -name, is accepted and changes nothing.",
         example: "connect -file archive.redb",
-        needs: &[&["-name", "-endpoint", "-file"]],
+        needs: &[&["-name", "-endpoint", "-region", "-file"]],
         reach: Reach::Outside,
         run: cluster::connect,
         ..PLAIN

@@ -1,0 +1,48 @@
+//! Spaces requests out, so that they stay within a table's units.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::cloud::{Units, throughput};
+use crate::schema::TableLimits;
+
+/// Books the time of one table, for any number of threads.
+#[derive(Debug)]
+pub(super) struct Pacer {
+    pub limits: TableLimits,
+    /// When the read units that are booked will have been earned, and when the write units.
+    paid_until: Mutex<[Instant; 2]>,
+}
+
+impl Pacer {
+    pub fn new(limits: TableLimits) -> Self {
+        Pacer { limits, paid_until: Mutex::new([Instant::now(); 2]) }
+    }
+
+    /// Books `units` at the time `now`. Returns how long the reads, and the writes, that were booked
+    /// before them still take.
+    pub fn book(&self, units: Units, now: Instant) -> [Duration; 2] {
+        let (read_rate, write_rate) = throughput(self.limits);
+        let amounts = [(units.read_units, read_rate), (units.write_units, write_rate)];
+        let mut paid_until = self.paid_until.lock().unwrap_or_else(PoisonError::into_inner);
+        std::array::from_fn(|at| {
+            let ((amount, rate), wait) = (amounts[at], paid_until[at].duration_since(now));
+            paid_until[at] = now + wait + Duration::from_secs(amount) / rate.max(1);
+            wait
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_request_waits_for_the_units_of_those_before() {
+        let pacer = Pacer::new("100,10,1".parse().unwrap());
+        let (units, now) = (Units { read_kb: 5, read_units: 10, write_units: 5 }, Instant::now());
+        let waits = |after| pacer.book(units, now + Duration::from_millis(after));
+        let waits = [0, 0, 150, 5000, 5000].map(|after| waits(after).map(|it| it.as_millis()));
+        assert_eq!(waits, [[0, 0], [100, 500], [50, 850], [0, 0], [100, 500]]);
+    }
+}

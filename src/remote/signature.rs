@@ -1,0 +1,103 @@
+//! Signs requests as Oracle Cloud asks: RSA with SHA-256, over some of their headers.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimePrinter;
+use regex::Regex;
+use ring::digest::{SHA256, digest};
+use ring::rand::SystemRandom;
+use ring::signature::RSA_PKCS1_SHA256;
+use ureq::http::Uri;
+
+use super::profile::Profile;
+use crate::error::{Error, Result};
+use crate::wire::http::CONTENT_TYPE;
+
+/// How long a signature without content is used. The service takes it for five minutes.
+const REUSE_MILLIS: i64 = 60_000;
+
+type Headers = Vec<(&'static str, String)>;
+
+/// Signs the requests to one URL.
+pub(super) struct Signer {
+    profile: Profile,
+    compartment: String,
+    url: Uri,
+    /// The last headers without content, and when they were signed.
+    reusable: Mutex<Option<(i64, Headers)>>,
+}
+
+impl Signer {
+    /// Without a `compartment`, tables are in the tenancy's root compartment.
+    pub fn new(profile: Profile, compartment: Option<&str>, url: Uri) -> Self {
+        let compartment = compartment.unwrap_or(&profile.tenancy).to_owned();
+        Signer { profile, compartment, url, reusable: Mutex::default() }
+    }
+
+    /// The headers for a request at the time `now`. They cover its `content`, if that is given.
+    pub fn headers(&self, content: Option<&[u8]>, now: i64) -> Result<Headers> {
+        if content.is_some() {
+            return self.sign(content, now);
+        }
+        let mut reusable = self.reusable.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*reusable {
+            Some((signed, headers)) if (0..REUSE_MILLIS).contains(&(now - signed)) => {
+                Ok(headers.clone())
+            }
+            _ => Ok(reusable.insert((now, self.sign(None, now)?)).1.clone()),
+        }
+    }
+
+    /// Makes the next request read the session's token again.
+    pub fn forget(&self) {
+        *self.reusable.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
+    fn sign(&self, content: Option<&[u8]>, now: i64) -> Result<Headers> {
+        let date = Timestamp::from_millisecond(now)
+            .and_then(|time| DateTimePrinter::new().timestamp_to_rfc9110_string(&time))
+            .map_err(|error| Error::invalid(format!("the clock is wrong: {error}")))?;
+        let host = self.url.authority().map(ToString::to_string).unwrap_or_default();
+        let target = format!("post {}", self.url.path());
+        let mut headers = vec![("date", date), ("(request-target)", target), ("host", host)];
+        if let Some(content) = content {
+            headers.extend([
+                ("content-length", content.len().to_string()),
+                ("content-type", CONTENT_TYPE.to_owned()),
+                ("x-content-sha256", BASE64_STANDARD.encode(digest(&SHA256, content))),
+            ]);
+        }
+        let names: Vec<_> = headers.iter().map(|(name, _)| *name).collect();
+        let lines: Vec<_> = headers.iter().map(|(name, text)| format!("{name}: {text}")).collect();
+        let key = &self.profile.key;
+        let mut signature = vec![0; key.public().modulus_len()];
+        key.sign(
+            &RSA_PKCS1_SHA256,
+            &SystemRandom::new(),
+            lines.join("\n").as_bytes(),
+            &mut signature,
+        )
+        .map_err(|_| Error::invalid("the profile's key cannot sign"))?;
+        let authorization = format!(
+            r#"Signature algorithm="rsa-sha256",headers="{}",keyId="{}",signature="{}",version="1""#,
+            names.join(" "),
+            self.profile.key_id()?,
+            BASE64_STANDARD.encode(signature),
+        );
+        // The caller sends the length and the type with every request.
+        headers.retain(|(name, _)| matches!(*name, "date" | "host" | "x-content-sha256"));
+        headers.push(("authorization", authorization));
+        headers.push(("x-nosql-compartment-id", self.compartment.clone()));
+        Ok(headers)
+    }
+}
+
+/// A server's `message` without any token or signature that it repeats.
+pub(super) fn redact(message: &str) -> String {
+    static SECRET: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"ST\$[^\s"]*|[A-Za-z0-9+/]{300,}=*"#).ok());
+    SECRET.as_ref().map(|it| it.replace_all(message, "(hidden)").into_owned()).unwrap_or_default()
+}
