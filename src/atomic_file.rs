@@ -1,4 +1,4 @@
-//! Writes a file so that it appears whole or not at all, and survives a power cut once it has.
+//! Writes a file atomically: it appears whole or not at all, and then survives a power cut.
 
 use std::fs::{self, File};
 use std::io;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-/// A file that is written beside its destination. Dropping it removes it.
+/// A temporary file beside its destination, renamed on commit and removed on drop.
 #[derive(Debug)]
 pub struct AtomicFile {
     draft: NamedTempFile,
@@ -24,8 +24,9 @@ pub enum Readers {
 }
 
 impl AtomicFile {
-    /// Starts the file for `path`. One that exists is an [`io::ErrorKind::AlreadyExists`] unless
-    /// `overwrite` is set, and then keeps its permissions.
+    /// Starts the file for `path`. If `path` exists, this fails with
+    /// [`io::ErrorKind::AlreadyExists`], unless `overwrite` is set; then the new file keeps the old
+    /// one's permissions.
     pub fn create(path: &Path, overwrite: bool, readers: Readers) -> io::Result<Self> {
         if !overwrite && path.symlink_metadata().is_ok() {
             return Err(io::ErrorKind::AlreadyExists.into());
@@ -51,12 +52,12 @@ impl AtomicFile {
         self.draft.as_file()
     }
 
-    /// Where the file lies until it is committed.
+    /// The path of the temporary file.
     pub fn draft_path(&self) -> &Path {
         self.draft.path()
     }
 
-    /// Syncs the file, gives it its name, and syncs its folder.
+    /// Syncs the file, renames it to its destination, and syncs its folder.
     pub fn commit(self) -> io::Result<()> {
         self.file().sync_all()?;
         match self.overwrite {
@@ -67,7 +68,7 @@ impl AtomicFile {
     }
 }
 
-/// Makes the name of the file at `path` survive a power cut.
+/// Syncs the folder that holds `path`, so that the file's directory entry survives a power cut.
 pub fn sync_folder_of(path: &Path) -> io::Result<()> {
     File::open(folder_of(&fs::canonicalize(path)?))?.sync_all()
 }

@@ -6,16 +6,16 @@ pub const STATEMENT_BYTES: usize = 16 << 20;
 /// Words, constants and punctuation marks in one statement. Each takes hundreds of bytes to parse.
 pub const STATEMENT_TOKENS: usize = 500_000;
 
-/// Tables and variables in one FROM. Each is a level of the stack while rows are joined.
+/// Tables and variables in one FROM. Each adds a level of recursion to the join.
 pub const FROM_ITEMS: usize = 64;
 
-/// Conditions that the choice of an index looks at. Any further ones only filter.
+/// Conditions that the planner considers for an index. Any further ones only filter.
 pub const PLANNED_CONDITIONS: usize = 1024;
 
 /// Levels of nesting in an expression, a type or a value.
 pub const NESTING: usize = 128;
 
-/// Levels in the tree of an expression, where an operator counts as a bracket does.
+/// Depth of an expression's tree, counting operators as well as brackets.
 pub const EXPRESSION_DEPTH: usize = 2 * NESTING;
 
 /// Bytes in one stored row, or in any value that a query builds.
@@ -27,10 +27,11 @@ pub const RECORD_BYTES: usize = 2 * ROW_BYTES;
 /// Cells in a row of an imported CSV file. Spreadsheets may pad a row to 16,384.
 pub const CSV_CELLS: usize = 1 << 16;
 
-/// Rows with the key of a different row that one import can set aside with `-rejects`.
+/// Rows with a duplicate key and different values that one import can set aside with `-rejects`.
 pub const CONFLICTING_KEYS: usize = 500_000;
 
-/// Paths that `summarize` keeps apart. From half as many on, objects with new names are folded.
+/// Distinct paths that `summarize` tracks. Past half of this, objects with new field names are
+/// folded into `values()`.
 pub const SUMMARY_PATHS: usize = 10_000;
 
 /// Bytes in a primary key or an index entry.
@@ -39,7 +40,7 @@ pub const KEY_BYTES: usize = 64 << 10;
 /// Magnitude of a NUMBER's decimal exponent.
 pub const DECIMAL_EXPONENT: i64 = 999_999_999;
 
-/// Magnitude of the exponent of a NUMBER that is computed with, which can take as many digits.
+/// Magnitude of a NUMBER's exponent in arithmetic, where the result can need that many digits.
 pub const COMPUTED_EXPONENT: i64 = 100_000;
 
 /// Significant digits in a NUMBER.
@@ -76,7 +77,8 @@ pub const PATTERN: usize = 512;
 /// Points and edges in one geometry.
 pub const GEOMETRY_PARTS: usize = 50_000;
 
-/// Steps of one walk through the grammar to explain a syntax error. Past it the message is plainer.
+/// Steps in one walk of the grammar to explain a syntax error. Past it, the message has less
+/// detail.
 pub const DIAGNOSIS_STEPS: usize = 10_000_000;
 
 /// Bytes of intermediate values that a statement may compute from one row.
@@ -88,14 +90,13 @@ pub const BETWEEN_OPERAND: usize = 10_000;
 /// Rows that one UPDATE may change unless it is allowed more, as in Oracle.
 pub const UPDATED_ROWS: u64 = 1000;
 
-/// Bytes of the different values that one DISTINCT aggregate keeps for one group, where each value
-/// counts 40 more than its own.
+/// Bytes of distinct values that one aggregate keeps for one group, with 40 of overhead for each.
 pub const DISTINCT_BYTES: usize = 256 << 20;
 
 /// Problems that `verify` describes. It counts the rest.
 pub const DESCRIBED_PROBLEMS: usize = 100;
 
-/// Scripts that are running inside each other through `load`.
+/// Depth of scripts nested through `load`.
 pub const LOAD_DEPTH: usize = 32;
 
 /// Statements kept in the history.
@@ -110,7 +111,7 @@ pub const RESPONSE_BYTES: u64 = 1 << 30;
 /// Bytes in the body of a request to the server, as in Oracle's proxy.
 pub const REQUEST_BYTES: usize = 64 << 20;
 
-/// Bytes in the large requests that the server handles at once. Further ones wait.
+/// Total bytes of the large requests that the server handles at once. Further ones wait.
 pub const REQUEST_BYTES_IN_ALL: usize = 2 * REQUEST_BYTES;
 
 /// Bytes in the headers of a request.
@@ -122,13 +123,14 @@ pub const CONNECTIONS: usize = 4096;
 /// Queries that the server runs at once. Further ones wait; gets and writes do not.
 pub const RUNNING_QUERIES: usize = 32;
 
-/// How long the server waits for a client's handshake, headers or body, or for it to read on.
+/// How long the server waits for a client to send its handshake, headers or body, or to read a
+/// response.
 pub const CLIENT_SILENCE: std::time::Duration = std::time::Duration::from_secs(60);
 
 /// Login tokens that the server remembers. Past it, the oldest must log in again.
 pub const LOGINS: usize = 10_000;
 
-/// Cursors that the server keeps open. Past it, the one that was used longest ago closes.
+/// Cursors that the server keeps open. Past it, the least recently used closes.
 pub const CURSORS: usize = 256;
 
 /// Bytes in the temporary files of all open cursors, and so in one result.

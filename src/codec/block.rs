@@ -1,5 +1,5 @@
-//! The entries of a tree, packed into blocks. Each block is one value of redb's, and fills about a
-//! page: its cursors and descents cost far more than a step within a block does.
+//! The entries of a tree, packed into blocks. Each block is one redb value of about a page, because
+//! a step of a redb cursor costs far more than a step within a block.
 //!
 //! | Part | Bytes |
 //! |---|---|
@@ -7,8 +7,8 @@
 //! | where each entry but the first starts, from the start of the first | 2 each |
 //! | for each entry, in the order of the keys: the key's size, the key, the value, a checksum | varint, any, any, 4 |
 //!
-//! Each entry has its own checksum, so that a lookup verifies only what it reads, and a change to
-//! its neighbour leaves it as it is. redb verifies its checksums only when it is asked to.
+//! Each entry has its own checksum, so a lookup verifies only what it reads, and a change
+//! recomputes only one. redb does not verify its own checksums on reads.
 
 use std::ops::Range;
 
@@ -17,18 +17,19 @@ use rapidhash::v3::{DEFAULT_RAPID_SECRETS, rapidhash_v3, rapidhash_v3_inline};
 use crate::spill::{Record, compare_keys};
 use crate::value::encoding::{read_sized, write_sized};
 
-/// The bytes that a block and its separator may take, which is a page of redb's less its header.
-/// Only a block of one entry is ever larger.
+/// The most bytes for a block and its separator: a redb page less its header. Only a block of one
+/// entry is ever larger.
 const BLOCK_BYTES: usize = 4096 - 12;
 
-/// A new block keeps so much room for each entry. A row grows a little with its first update, and
-/// that should seldom split its block.
+/// Free bytes that a new block keeps for each entry. A row grows a little with its first update,
+/// and that should seldom split its block.
 const SPARE_BYTES: usize = 1;
 
 const OFFSET_BYTES: usize = 2;
 const CHECKSUM_BYTES: usize = 4;
 
-/// Computes the checksums of one tree. They cover its name, so no entry passes in another tree.
+/// Computes the checksums of one tree. They are seeded with its name, so an entry fails in any
+/// other tree.
 #[derive(Clone, Copy, Debug)]
 pub struct Checksum(u64);
 
@@ -45,7 +46,7 @@ impl Checksum {
     }
 }
 
-/// A block, read where it lies. Any bytes will do: damage shows as entries that fail their checksums.
+/// A borrowed view of a block. Any bytes are accepted: damage shows as a checksum mismatch.
 #[derive(Clone, Copy, Debug)]
 pub struct Block<'b> {
     starts: &'b [[u8; OFFSET_BYTES]],
@@ -78,7 +79,7 @@ impl<'b> Block<'b> {
         self.starts.get(earlier).map_or(self.entries.len(), |it| u16::from_le_bytes(*it).into())
     }
 
-    /// The entry at `position`, if it has its checksum.
+    /// The entry at `position`, if its checksum matches.
     #[inline(always)]
     pub fn entry(self, position: usize, checksum: Checksum) -> Option<Record<'b>> {
         let stored = self.entries.get(self.start(position)..self.start(position + 1))?;
@@ -128,7 +129,7 @@ impl BlockBuilder {
         self.entries.extend_from_slice(&checksum);
     }
 
-    /// Adds entries of `block` with the checksums that they have. Fails if their offsets are damaged.
+    /// Copies entries of `block` with their existing checksums. Fails if their offsets are damaged.
     #[inline]
     pub fn copy(&mut self, block: Block<'_>, positions: Range<usize>) -> Option<()> {
         let bytes = block.start(positions.start)..block.start(positions.end);
@@ -149,8 +150,8 @@ impl BlockBuilder {
         positions.len() * OFFSET_BYTES + self.start(positions.end) - self.start(positions.start)
     }
 
-    /// The positions at which blocks end. Each block gets its last key as its separator, and the last
-    /// block one of `separator_bytes`. They are of even size unless they are to be `full`.
+    /// The positions at which to end blocks. A block's separator is its last key, except that the
+    /// last block's takes `separator_bytes`. Blocks are of even size unless `full` is set.
     pub fn cuts(&self, separator_bytes: usize, full: bool) -> Vec<usize> {
         let count = self.starts.len();
         let fits = |start: usize, end: usize, spare: usize| {
@@ -178,8 +179,8 @@ impl BlockBuilder {
         cuts
     }
 
-    /// Makes `out` one block of all entries, or empty if there are none. Returns false if they are
-    /// too large for that.
+    /// Writes all entries to `out` as one block, or nothing if there are none. Returns false if
+    /// they do not fit.
     pub fn write_all(&self, out: &mut Vec<u8>) -> bool {
         let fits = u16::try_from(self.entries.len()).is_ok();
         out.clear();
@@ -189,7 +190,7 @@ impl BlockBuilder {
         fits
     }
 
-    /// Makes `out` the block of the entries at `positions`.
+    /// Writes the entries at `positions` to `out` as one block.
     pub fn write(&self, positions: Range<usize>, out: &mut Vec<u8>) {
         let bytes = self.start(positions.start)..self.start(positions.end);
         out.clear();

@@ -9,8 +9,8 @@
 //! | size of the rest | varint |
 //! | for each field as it was given, its position among the sorted | varint |
 //!
-//! Objects with the same names share a note, so an array of like objects needs only one. A note that
-//! does not fit its object is ignored: it can change nothing but the order.
+//! Objects with the same field names share one note. A note that does not match its object is
+//! ignored, so it can affect only the order.
 
 use std::collections::BTreeMap;
 
@@ -99,7 +99,7 @@ mod tests {
     use super::*;
     use crate::value::OwnedValue;
 
-    /// `stored` after it was given as an object with these names.
+    /// `stored` with its fields in the order of `given`.
     fn restored(given: &[&str], stored: &str) -> String {
         let (mut encoder, mut notes) = (Encoder::default(), Vec::new());
         let record = encoder.begin_record();

@@ -41,7 +41,7 @@ pub struct RowHeader<'a> {
     pub version: u64,
     /// When it was written, in milliseconds since 1970.
     pub modified_at: i64,
-    /// When its key first got a row, likewise. Format 1 did not record it.
+    /// When the row was first inserted, in milliseconds since 1970. Format 1 did not record it.
     pub created_at: Option<i64>,
     /// The JSON text that came with its last write.
     pub metadata: Option<&'a str>,
@@ -54,7 +54,7 @@ impl RowHeader<'_> {
         RowHeader { expiry, version, modified_at: now, created_at: Some(now), metadata: None }
     }
 
-    /// This header for a row that takes the place of `old`, and so keeps its time of creation.
+    /// This header with the creation time of `old`, the row that it replaces.
     #[inline]
     pub fn replacing(self, old: Option<Row<'_>>) -> Result<Self> {
         let created_at =
@@ -129,7 +129,7 @@ fn write_slots<const WIDTH: usize>(slots: &[Value<'_>], out: &mut Vec<u8>) -> bo
     true
 }
 
-/// A row, read where it lies.
+/// A borrowed view of a stored row.
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     /// The primary key.
@@ -181,7 +181,8 @@ impl<'a> Row<'a> {
         encoding::first_encoded(rest)
     }
 
-    /// The count of slots, and the bytes from `slot` on, or from the last slot if it is past that.
+    /// The number of slots, and the bytes from `slot` on. A `slot` past the end stands for the last
+    /// one.
     #[inline(always)]
     fn starting_at(self, slot: usize) -> Option<(usize, &'a [u8])> {
         let mut rest = self.body;
@@ -237,7 +238,7 @@ impl<'a> Row<'a> {
         rest.get(if count > 0 { encoding::first_encoded(rest)?.len() } else { 0 }..)
     }
 
-    /// Appends its body with another time of creation.
+    /// Appends the row's body with its creation time replaced.
     pub fn write_created_at(self, created_at: Option<i64>, out: &mut Vec<u8>) -> Result<()> {
         let ((header, notes), rest) = (self.trailer()?, self.after_slots().ok_or_else(damaged)?);
         out.extend_from_slice(&self.body[..self.body.len() - rest.len()]);
@@ -247,7 +248,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// The error for bytes that are not what was written.
+/// The error for corrupt bytes.
 #[cold]
 pub fn damaged() -> Error {
     Error::new(ErrorKind::Corrupt, "a stored row is damaged")

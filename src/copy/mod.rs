@@ -22,9 +22,9 @@ pub struct Copy {
     pub overwrite: bool,
 }
 
-/// Is told how a copy goes.
+/// Receives the progress of a copy.
 pub trait Observer {
-    /// The copy is at this `stage` of `table`, and has handled so many `rows` in it.
+    /// The copy is at this `stage` of `table`, and has handled `rows` of it.
     fn progress(&mut self, table: &TableName, stage: Stage, rows: u64);
 
     /// A table is done.
@@ -36,7 +36,7 @@ pub trait Observer {
 pub enum Stage {
     /// Its rows are read, from both stores.
     Reading,
-    /// So many rows are to be written.
+    /// This many rows are to be written.
     Writing(u64),
     /// Its indexes are built and its rows counted.
     Finishing,

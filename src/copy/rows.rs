@@ -10,7 +10,7 @@ use crate::value::encoding::{self, read_varint, write_varint};
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Encoder, Value, ordered};
 
-/// Ends the sort key of a row, so that the target's comes just before the source's.
+/// A suffix of the sort key, so that the target's row sorts just before the source's.
 const OF_TARGET: u8 = 0;
 const OF_SOURCE: u8 = 1;
 

@@ -10,13 +10,14 @@ use crate::schema::{Catalog, Change, Generated, Generator, Identity, MemoryCatal
 /// The store that is copied to.
 pub(super) struct Target<'t> {
     pub store: &'t mut dyn Backend,
-    /// Those of the wanted tables that it had at the start.
+    /// Those of the tables to copy that it had at the start.
     had: MemoryCatalog,
     realm: Arc<Realm>,
 }
 
 impl<'t> Target<'t> {
-    /// Refuses a store that defines any `wanted` table otherwise. Then adds namespaces and regions.
+    /// Refuses a store that defines any `wanted` table differently. Then adds namespaces and
+    /// regions.
     pub fn prepare(store: &'t mut dyn Backend, wanted: &MemoryCatalog) -> Result<Self> {
         let (mut had, tables) = (MemoryCatalog::default(), wanted.tables("")?);
         let realm = store.with_catalog(|catalog| {
@@ -45,8 +46,9 @@ impl<'t> Target<'t> {
         Ok(self.had.table(&table.name)?.is_some())
     }
 
-    /// Makes `table` ready for its rows, and returns how it is then defined. An IDENTITY column
-    /// takes the values given, and goes on after `last`, which the source generated.
+    /// Prepares `table` to receive rows, and returns its interim definition. In it, an IDENTITY
+    /// column accepts explicit values, and continues after `last`, the source's last generated
+    /// value.
     pub fn open(&mut self, table: &Table, last: Option<i128>, gets_rows: bool) -> Result<Table> {
         let open =
             |identity: &Identity| Identity { when: Generated::ByDefault, ..identity.resumed(last) };
@@ -72,7 +74,7 @@ impl<'t> Target<'t> {
         Ok(with_identity(&present, |_| opened.clone()))
     }
 
-    /// Gives the table that was `opened` what it still lacks of `table`.
+    /// Alters the interim definition, `opened`, into the final one, `table`.
     pub fn close(&mut self, table: &Table, opened: &Table) -> Result<()> {
         let identity = match (opened.identity(), table.identity()) {
             (Some((column, open)), Some((_, wanted))) if open.when != wanted.when => {
@@ -110,7 +112,7 @@ fn with_identity(table: &Table, change: impl Fn(&Identity) -> Identity) -> Table
     table
 }
 
-/// Fails unless `present` is `wanted`, or what a copy of it is on the way.
+/// Fails unless `present` equals `wanted`, or is the interim definition of an interrupted copy.
 fn refuse_difference(present: &Table, wanted: &Table) -> Result<()> {
     let mut finished = with_identity(present, |had| match wanted.identity() {
         Some((_, identity)) if [identity.when, Generated::ByDefault].contains(&had.when) => {

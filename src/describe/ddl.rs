@@ -35,7 +35,7 @@ pub fn create_schema(catalog: &dyn Catalog) -> Result<Vec<String>> {
     Ok(statements)
 }
 
-/// The namespaces and the regions. A dropped region is created and dropped, so that ids stay.
+/// The namespaces and the regions. A dropped region is created and then dropped, to preserve ids.
 pub fn create_realm(realm: &Realm) -> Vec<String> {
     let namespaces = realm.namespaces.iter().map(|name| format!("CREATE NAMESPACE {name}"));
     let mut statements: Vec<String> = namespaces.collect();
@@ -166,7 +166,7 @@ fn late_identity(table: &Table) -> Option<String> {
     (is_inherited || column.field.default.is_some()).then(|| set_identity(table, column, identity))
 }
 
-/// CREATE INDEX from the name of the index on.
+/// The part of CREATE INDEX that starts with the index's name.
 fn on(table: &Table, index: &Index) -> String {
     let fields: Vec<String> = index.fields.iter().map(index_field).collect();
     format!(

@@ -89,7 +89,7 @@ impl<'t> Part<'t> {
     }
 }
 
-/// The own names of the tables just below `table`.
+/// The unqualified names of the direct children of `table`.
 fn children(table: &Table, catalog: &dyn Catalog) -> Result<Vec<String>> {
     let level = table.name.path.matches('.').count() + 1;
     let descendants = catalog.descendants(&table.name)?;

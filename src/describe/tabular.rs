@@ -70,7 +70,7 @@ pub(super) fn parts(table: &Table, parts: &[Part<'_>], width: Option<u16>) -> St
     drawn.to_string()
 }
 
-/// What is said of one [`Part`].
+/// The row of the description for one [`Part`].
 struct PartRow {
     name: String,
     ty: String,

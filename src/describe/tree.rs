@@ -17,7 +17,7 @@ pub fn tree(table: Option<&TableName>, catalog: &dyn Catalog) -> Result<String> 
             last_child[parent] = Some(position);
         }
     }
-    // For each table, the lines of its ancestors that run down its left side.
+    // For each table, the prefix of vertical lines that its ancestors draw.
     let mut margins: Vec<String> = Vec::new();
     let mut lines = Vec::new();
     for (position, table) in tables.iter().enumerate() {

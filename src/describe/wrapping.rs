@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use console::measure_text_width;
 use textwrap::{Options, WordSplitter};
 
-/// The blanks and the rule that each column adds to its text.
+/// The padding and border that each column adds to its text.
 pub const COLUMN_FRAME: usize = 3;
 
 /// The width of the longest line in `cells`, and at least 1.
@@ -13,12 +13,12 @@ pub fn widest_line<'t>(cells: impl Iterator<Item = &'t str>) -> usize {
     cells.flat_map(|cell| cell.split('\n')).map(measure_text_width).fold(1, usize::max)
 }
 
-/// How much of a terminal's `width` is left for the text of so many columns.
+/// How much of a terminal's `width` is left for text, given the number of columns.
 pub fn room_for_text(width: u16, columns: usize) -> usize {
     usize::from(width).saturating_sub(columns * COLUMN_FRAME + 1)
 }
 
-/// Narrows the widest of `widths` alike, until together they fit in `room`.
+/// Shrinks the widest of `widths` equally, until they all fit in `room`.
 pub fn share(mut room: usize, widths: &mut [usize]) {
     let mut narrowest_first: Vec<&mut usize> = widths.iter_mut().collect();
     narrowest_first.sort();

@@ -1,4 +1,4 @@
-//! Constructors and conversions: expressions that make new values of others.
+//! Constructors and conversions.
 
 use super::Evaluator;
 use super::path::not_a;
@@ -102,7 +102,7 @@ impl<'a> Evaluator<'a> {
             (Reading::As(ty @ Type::Timestamp(_)), Value::String(_)) => {
                 cast(item, ty, Conversion::Explicit, self.arena)
             }
-            // What does not convert stays as it is, and is compared as that.
+            // A value that does not convert is compared unconverted.
             (Reading::As(ty @ Type::Enum(_)), Value::String(_))
             | (
                 Reading::As(ty @ (Type::Float | Type::Double)),

@@ -1,4 +1,5 @@
-//! A value that many clauses of an UPDATE change in place, and that is encoded once after the last.
+//! A mutable tree for a value that many clauses of an UPDATE change. It is encoded once, at the
+//! end.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -8,7 +9,7 @@ use crate::check::{Action, Clause, Expr, Op};
 use crate::error::Result;
 use crate::value::{Arena, Encoder, Value, scratch};
 
-/// Only the containers on the way to a target are taken apart.
+/// Only the containers on the path to a target are decoded.
 enum Draft<'a> {
     Encoded(Value<'a>),
     Map(BTreeMap<&'a str, Draft<'a>>),
@@ -91,7 +92,7 @@ impl<'a> Evaluator<'a> {
         Ok(edited.is_some())
     }
 
-    /// As `edit_draft`, for the steps and actions that need not see a container whole.
+    /// As `edit_draft`, for the steps and actions that do not need the encoded container.
     fn edit_in_place(
         &mut self,
         steps: &'a [Expr],

@@ -1,5 +1,5 @@
-//! The clauses of UPDATE. Values are immutable, so each container on the way to a target is
-//! written anew, and the rest is copied as bytes.
+//! The clauses of UPDATE. Values are immutable, so each container on the path to a target is
+//! rebuilt, and the rest is copied as bytes.
 
 use bumpalo::collections::Vec as ArenaVec;
 
@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Fields, Type, Value, scratch};
 
-/// What became of a value: `None` if nothing, and [`Value::Empty`] if it was removed.
+/// The new value: `None` if it is unchanged, and [`Value::Empty`] if it was removed.
 type Edited<'a> = Result<Option<Value<'a>>>;
 
 impl<'a> Evaluator<'a> {
@@ -62,7 +62,7 @@ impl<'a> Evaluator<'a> {
         }
         match edits[..] {
             [] => Ok(None),
-            // The step took a lone item for an array of one, so the item itself is what changes.
+            // The step treated a lone item as an array of one, so the item itself is replaced.
             [(_, new)] if is_array_step(&step.op) && !matches!(value, Value::Array(_)) => {
                 Ok(Some(new))
             }
@@ -185,7 +185,7 @@ fn merged<'a>(target: Value<'a>, patch: Value<'a>, arena: &'a Arena) -> Result<V
     map_of(fields.into_iter(), arena)
 }
 
-/// `holder` with `value` at the end of `path`, and with maps made on the way where there are none.
+/// `holder` with `value` set at `path`. Missing maps along the path are created.
 pub fn with_field<'a>(
     holder: Value<'a>,
     path: &'a [String],

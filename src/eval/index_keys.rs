@@ -52,7 +52,7 @@ struct Extraction<'a, 'c> {
     entries: ArenaVec<'a, &'a [u8]>,
 }
 
-/// How many steps of `path` come before its first `[]`, `keys()` or `values()` from `from` on.
+/// The position of the first `[]`, `keys()` or `values()` in `path` at or after `from`.
 fn plain_until(path: &[PathStep], from: usize) -> usize {
     let plain = path.iter().skip(from).take_while(|step| matches!(step, PathStep::Field(_)));
     from + plain.count()
@@ -77,8 +77,8 @@ impl<'a> Extraction<'a, '_> {
         self.branch(branching)
     }
 
-    /// Follows the plain steps of one field from `value`, which lies `depth` steps along its path.
-    /// Unless that settles the field, returns the container at which it branches, and its depth.
+    /// Follows one field's single-valued steps from `value`, which is `depth` steps along its path.
+    /// If a multi-key step remains, returns the container at which it branches, and its depth.
     fn follow(
         &mut self,
         position: usize,
@@ -142,7 +142,7 @@ impl<'a> Extraction<'a, '_> {
     fn key_value(&self, field: &'a IndexField, value: Value<'a>) -> Result<Value<'a>> {
         let value = match &field.declared {
             _ if value.is_nothing() => value,
-            // As in Oracle, a function is left to judge its own input.
+            // As in Oracle, a function validates its own input.
             Some(IndexedAs::Atomic(ty))
                 if field.function.is_none() && !is_indexable_as(value, ty) =>
             {

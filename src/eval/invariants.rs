@@ -1,4 +1,4 @@
-//! Values that a loop computes when it first needs them, and then keeps.
+//! Loop invariants, computed on first use and then cached.
 
 use std::cell::Cell;
 
@@ -9,13 +9,13 @@ use crate::value::{Arena, Items};
 
 /// Gives the values of [`Op::Invariant`](crate::check::Op::Invariant).
 ///
-/// It is a trait so that an inner loop, whose arena lives less long, can borrow from an outer one.
+/// It is a trait so that an inner loop, whose arena is shorter-lived, can borrow from an outer one.
 pub trait Invariants {
     /// The invariant at `position` among those of the pipeline's loop at `depth`.
     fn get(&self, depth: usize, position: usize) -> Result<Items<'_>>;
 }
 
-/// The invariants of one turn of a pipeline's loop, for the loops inside it.
+/// The invariants of one iteration of a pipeline's loop, for the loops inside it.
 pub struct RowInvariants<'a> {
     depth: usize,
     exprs: &'a [Expr],
@@ -53,7 +53,8 @@ impl<'a> Scope<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// What `expr` yields, computed anew only if one of the first `variables` was bound anew.
+    /// The cached value of `expr`. It is recomputed if one of the first `variables` has been
+    /// rebound.
     pub(super) fn memo(
         &mut self,
         id: usize,

@@ -1,4 +1,4 @@
-//! Evaluation of checked expressions on rows, read where they lie.
+//! Evaluation of checked expressions directly on stored rows.
 //!
 //! Nothing here touches storage. What is computed goes to an arena that the caller resets from
 //! row to row.
@@ -97,7 +97,7 @@ pub struct Evaluator<'a> {
 #[derive(Clone, Copy)]
 struct Variable<'a> {
     value: Value<'a>,
-    /// Tells this binding from all others.
+    /// A serial number, unique to this binding.
     binding: u64,
 }
 
@@ -197,8 +197,8 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    /// Every loop over a user's values calls this, as nested steps can multiply the work on one
-    /// row without bound.
+    /// Checks for cancellation and the memory limit. Every loop over a user's values calls this, as
+    /// nested steps can multiply the work on one row without bound.
     #[inline]
     fn check_work(&self) -> Result<()> {
         self.scope.canceller.check()?;
@@ -211,7 +211,7 @@ impl<'a> Evaluator<'a> {
     fn call(&mut self, function: &Function, args: &'a [Expr]) -> Result<Items<'a>> {
         let arguments =
             self.arena.alloc_slice_try_fill_with(args.len(), |at| self.items(&args[at]))?;
-        // Arguments can share their items, so a result can be far larger than all that is held.
+        // Arguments can share items, so the result can be far larger than the memory now in use.
         if args.len() > 1 && matches!(function.body, Body::Sequence(_)) {
             let items: usize = arguments.iter().map(|it| it.as_slice().len()).sum();
             if items * size_of::<Value<'_>>() > limits::BYTES_PER_ROW {

@@ -25,7 +25,7 @@ pub(super) fn is_array_step(op: &Op) -> bool {
 }
 
 impl<'a> Evaluator<'a> {
-    /// `input.name`, which is most of all steps, and so has a direct way.
+    /// A fast path for `input.name`, the commonest step.
     #[inline]
     pub(super) fn field(&mut self, input: &'a Expr, name: &str) -> Result<Items<'a>> {
         let input = self.items(input)?;
@@ -228,7 +228,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// The first and the last position that a step selects, if it does not look at each element.
+    /// The first and last positions that a step selects, if it has no per-element condition.
     #[inline]
     fn range(&mut self, op: &Op, operands: &'a [Expr], array: Value<'a>) -> Result<(i64, i64)> {
         match (op, operands, array) {

@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a> {
         Ok(truth)
     }
 
-    /// AND, which a false operand decides, or OR, which a true one does.
+    /// Evaluates AND (`decisive` is false) or OR (`decisive` is true), with short-circuiting.
     fn unless_any_is(&mut self, decisive: bool, operands: &'a [Expr]) -> Result<Option<bool>> {
         let mut result = Some(!decisive);
         for operand in operands {
@@ -198,7 +198,7 @@ fn is_equal(own: Value<'_>, part: Value<'_>) -> Result<Option<bool>> {
     Comparison::Equal.test(own, part)
 }
 
-/// Whether `tuple` equals one of the candidates. That is unknown only if it is for all.
+/// Whether `tuple` equals one of the candidates. The result is unknown only if every comparison is.
 fn is_among(
     tuple: &[Value<'_>],
     candidates: Candidates<'_, '_>,

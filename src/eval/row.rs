@@ -54,8 +54,8 @@ pub fn whole_row<'a>(table: &'a Table, row: Row<'a>, arena: &'a Arena) -> Result
     })
 }
 
-/// What a rewritten `row` keeps in each slot: nothing for a dropped column, and the default for one
-/// that was added since.
+/// The slot values for rewriting `row`: nothing for a dropped column, and the default for one added
+/// since.
 pub fn stored_values<'a>(
     table: &'a Table,
     row: Row<'a>,

@@ -34,7 +34,7 @@ pub(super) type Values<'a> = [Value<'a>; 3];
 type ScalarBody = for<'a> fn(&Values<'a>, &Context<'a>) -> Result<Value<'a>>;
 type SequenceBody = for<'a> fn(&[Items<'a>], &Context<'a>) -> Result<Items<'a>>;
 
-/// Gives the type of the result's items, or a refusal that the parameters cannot express.
+/// Gives the type of the result's items, or an error for a rule that the parameters cannot express.
 pub(super) type ResultType = fn(&[Argument<'_>]) -> Result<Type>;
 
 pub(super) const BOOLEAN: ResultType = |_| Ok(Type::Boolean);
@@ -159,8 +159,9 @@ impl Function {
         Ok(item.times(self.quantity.unwrap_or(Quantity::new(may_be_empty, false))))
     }
 
-    /// Whether a constant at `position` matters before the call is made: it may be refused, name an
-    /// index, or have to match that of an index or of another aggregate.
+    /// Whether a constant at `position` is inspected at check time, and so cannot become a
+    /// parameter. It may be validated, name an index, or have to match an index or another
+    /// aggregate.
     pub fn looks_at_constant(&self, position: usize) -> bool {
         let parameter = self.parameters.get(position).or(self.parameters.last());
         let is_matched = self.is_indexable || matches!(self.body, Body::RowProperty(_));
@@ -204,7 +205,8 @@ impl Function {
         result.map_err(|error| error.within(self.name))
     }
 
-    /// The values for the body, or else the result that an argument settles without it.
+    /// Converts the arguments for the body, or returns the result if an argument already decides
+    /// it.
     #[inline]
     fn pass<'a>(
         &self,

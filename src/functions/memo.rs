@@ -1,5 +1,4 @@
-//! Keeps what was compiled last, so that a constant pattern or geometry is compiled once and not
-//! for each row.
+//! A cache, so that a constant pattern or geometry is compiled once and not for each row.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -17,7 +17,7 @@ pub(super) struct Parameter {
     pub(super) presence: Presence,
 }
 
-/// What the body is given. Whatever the kind, NULL makes the result NULL.
+/// The conversion applied to an argument. For every kind, NULL makes the result NULL.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
     /// The value as it is.
@@ -42,7 +42,7 @@ pub(super) enum Kind {
     Number,
 }
 
-/// What becomes of a call whose argument is not exactly one item.
+/// What a call does if an argument is not exactly one item.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Fallback {
     /// This is the result.
@@ -65,7 +65,7 @@ pub(super) enum Presence {
     Repeated,
 }
 
-/// What became of an argument.
+/// The result of converting an argument.
 pub(super) enum Passed<'a> {
     /// The body gets this.
     Value(Value<'a>),

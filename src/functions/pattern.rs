@@ -78,7 +78,7 @@ enum Atom {
     Literal(char),
     Any,
     Repeat,
-    /// Something that no text has, such as half of a surrogate pair.
+    /// Matches no text, such as half of a surrogate pair.
     Impossible,
 }
 
@@ -176,7 +176,7 @@ fn escape(rest: &mut &str) -> Result<Atom> {
             let count = rest.chars().take(most).take_while(|digit| digit.is_digit(8)).count();
             take_digits(rest, count, 8)
         }
-        // A reference to a group, of which there are none.
+        // A backreference never matches, as there are no groups.
         '1'..='9' => return Ok(Atom::Impossible),
         _ if letter.is_alphabetic() => {
             return Err(Error::invalid(format!(r"a pattern cannot use \{letter}"))

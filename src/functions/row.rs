@@ -17,7 +17,7 @@ const BINARY: ResultType = |_| Ok(Type::Binary);
 pub struct RowFacts<'a> {
     /// When it expires, if it does.
     pub expires_at_millis: Option<i64>,
-    /// When its key first got a row, if that was recorded.
+    /// When it was first inserted, if that was recorded.
     pub created_at_millis: Option<i64>,
     /// The JSON text that came with its last write.
     pub metadata: Option<&'a str>,

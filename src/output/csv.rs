@@ -34,7 +34,7 @@ impl Csv {
         self.write_row(row.into_iter(), out);
     }
 
-    /// Appends the header, if one is due.
+    /// Appends the header, if it has not been written yet.
     pub fn write_header(&mut self, has_other_fields: bool, out: &mut Vec<u8>) {
         let Some(headings) = self.headings.take() else { return };
         let last = has_other_fields.then_some(OTHER_FIELDS);
@@ -60,7 +60,7 @@ impl Csv {
     }
 
     fn write_cells<'a>(&self, values: impl Iterator<Item = Value<'a>>, out: &mut Vec<u8>) {
-        // A header is for a spreadsheet, wherever the text goes first.
+        // Output with a header is meant for a spreadsheet, even if it goes through a pipe.
         let is_guarded = self.has_header || matches!(self.target, Target::File);
         for (position, value) in values.enumerate() {
             if position > 0 {

@@ -23,7 +23,7 @@ pub struct Finding {
     pub hint: Option<String>,
 }
 
-/// How much a [`Finding`] weighs.
+/// How serious a [`Finding`] is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {

@@ -47,9 +47,9 @@ pub struct Screen {
 /// Where rows go.
 #[derive(Clone, Copy, Debug)]
 pub enum Target {
-    /// To a person.
+    /// To a terminal.
     Terminal(Screen),
-    /// To whatever reads standard output.
+    /// To a pipe or redirected standard output.
     Stream,
     /// To a named file, which a spreadsheet may open.
     File,
@@ -103,7 +103,7 @@ impl RowWriter {
         }
     }
 
-    /// Appends a row to `out`. A table keeps rows back until it has a page of them.
+    /// Appends a row to `out`. Table modes buffer rows until they have a page.
     #[inline]
     pub fn row<'a>(&mut self, row: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
         let start = out.len();
@@ -122,7 +122,7 @@ impl RowWriter {
         }
     }
 
-    /// Appends the rows that were kept back.
+    /// Appends the buffered rows.
     #[inline]
     pub fn finish(&mut self, out: &mut Vec<u8>) {
         match &mut self.format {

@@ -117,7 +117,7 @@ impl<'a> Report<'a> {
     }
 }
 
-/// The part of its line around `span`, made harmless, and where the span lies in that.
+/// The part of the line around `span`, with control characters escaped, and the span within it.
 fn excerpt(text: &str, span: Span) -> (String, Range<usize>) {
     let start = text.floor_char_boundary(span.start);
     let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);

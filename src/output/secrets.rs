@@ -13,7 +13,7 @@ static PASSWORDS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let before = format!(r"(?:\bidentified{gap}+by\b|-password{gap})");
     let patterns = [
         format!(r"{before}{gap}*{word}(?:[^;]*?\breplace\b{gap}*{word})?"),
-        // Where the keywords are mistyped, the first strings are still the passwords.
+        // Even if the keywords are mistyped, the first strings are the passwords.
         format!(r#"\b(?:create|alter)\s+user\b[^;'"]*({quoted})(?:[^;'"]*({quoted}))?"#),
     ];
     patterns.iter().flat_map(|pattern| Regex::new(&format!("(?is){pattern}"))).collect()
@@ -50,7 +50,7 @@ impl Secrets {
     }
 }
 
-/// Masking passes over the text once for each password. No statement has more than two.
+/// Bounds the work, as masking takes a pass for each password. A valid statement has at most two.
 const MOST_SECRETS: usize = 64;
 
 #[cfg(test)]

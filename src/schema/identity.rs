@@ -27,7 +27,7 @@ pub struct Identity {
     /// CYCLE.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cycle: bool,
-    /// How often ALTER TABLE has started the sequence afresh.
+    /// How often ALTER TABLE has restarted the sequence.
     #[serde(default, skip_serializing_if = "is_default")]
     pub restarts: u32,
 }
@@ -45,8 +45,8 @@ pub enum Generated {
 }
 
 impl Identity {
-    /// The value that follows `last`, or the first one. Past the bound that it is heading for,
-    /// the sequence fails or, with CYCLE, goes on from the other bound.
+    /// The value after `last`, or the first value. At its bound the sequence fails or, with CYCLE,
+    /// wraps to the other bound.
     pub fn next(&self, last: Option<i128>) -> Result<i128> {
         let Some(last) = last else { return Ok(self.start) };
         let (min, max) = (self.min.unwrap_or(i128::MIN), self.max.unwrap_or(i128::MAX));
@@ -69,8 +69,8 @@ impl Identity {
         }
     }
 
-    /// The sequence that starts where this one goes on after `last`. One that is used up is left
-    /// its last value, as SQL cannot say less.
+    /// This sequence with START WITH set to the value after `last`. An exhausted sequence starts at
+    /// its last value, as SQL cannot declare an exhausted one.
     #[must_use]
     pub fn resumed(&self, last: Option<i128>) -> Identity {
         let bounded =
@@ -79,8 +79,8 @@ impl Identity {
         Identity { start, ..self.clone() }
     }
 
-    /// Whether this sequence goes on from the last value of `earlier`, which the table had before
-    /// an ALTER TABLE. It does unless the statement said START WITH or made a new sequence.
+    /// Whether this sequence continues `earlier`, the one before an ALTER TABLE. It does unless the
+    /// statement had START WITH or made a new sequence.
     pub fn continues(&self, earlier: &Identity) -> bool {
         self.restarts == earlier.restarts
     }

@@ -35,10 +35,10 @@ impl Index {
 /// One component of an index.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IndexField {
-    /// The way from the row to the value. Columns and record fields are spelt as declared. It is
+    /// The path from the row to the value. Columns and record fields are spelt as declared. It is
     /// empty for a function of the row itself, such as `modification_time()`.
     pub path: Vec<PathStep>,
-    /// What `AS` says of a path into JSON.
+    /// The type that `AS` declares for a path into JSON.
     #[serde(default, skip_serializing_if = "is_default")]
     pub declared: Option<IndexedAs>,
     /// The function whose result is indexed.

@@ -59,7 +59,7 @@ pub enum Change {
     PutRealm(Arc<Realm>),
 }
 
-/// Keeps default values out of the stored form.
+/// For serde, to leave default values out of the stored form.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

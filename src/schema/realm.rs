@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_default;
 
-/// What belongs to the database as a whole.
+/// The namespaces and regions of a database: the part of its schema that is not in any table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Realm {
     /// The namespaces that were created, as written.
@@ -13,7 +13,7 @@ pub struct Realm {
     /// The name that SET LOCAL REGION gave.
     #[serde(default, skip_serializing_if = "is_default")]
     pub local_region: Option<String>,
-    /// Every remote region that was ever created, in that order, which gives them their ids.
+    /// Every remote region that was ever created, in order of creation. Its position gives its id.
     #[serde(default, skip_serializing_if = "is_default")]
     pub remote_regions: Vec<RemoteRegion>,
 }

@@ -1,4 +1,4 @@
-//! Carrying a stored value over to a type whose records have gained or lost fields.
+//! Converting a stored value to a type whose records have gained or lost fields.
 
 use crate::value::{Arena, Encoder, Type, Value};
 

@@ -94,7 +94,7 @@ pub struct Table {
     /// How many of the first columns, and so of the first key columns, come from the parent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inherited: usize,
-    /// How many slots were ever given out: see [`Place::Stored`].
+    /// How many slots were ever allocated: see [`Place::Stored`].
     pub slots: usize,
     /// Whether it is a JSON collection. Then its columns are its key, and slot 0 holds a map of
     /// the document's other fields.
@@ -112,8 +112,8 @@ pub struct Table {
     /// The TTL of ENABLE BEFORE IMAGE. It is recorded only.
     #[serde(default, skip_serializing_if = "is_default")]
     pub before_image: Option<Ttl>,
-    /// For a multi-region table, the remote regions that its hierarchy is in, in the order of
-    /// their ids. It is always in the local region too.
+    /// For a multi-region table, the remote regions of its hierarchy, ordered by id. The local
+    /// region is implied.
     #[serde(default, skip_serializing_if = "is_default")]
     pub regions: Option<Vec<String>>,
     /// The counters inside its JSON columns or its documents.
@@ -221,7 +221,7 @@ impl Column {
         self.field.name.is_empty()
     }
 
-    /// Whether it makes a value of its own when none is given.
+    /// Whether it generates a value when none is given.
     pub fn is_generated(&self) -> bool {
         matches!(self.generator, Some(Generator::Identity(_) | Generator::Uuid { generated: true }))
     }
@@ -238,8 +238,8 @@ impl Column {
 pub enum Place {
     /// At this position in the primary key.
     Key(usize),
-    /// In this slot of the row. A slot is never given out twice, so adding or dropping a column
-    /// rewrites no rows. Changing the fields of a record inside a column does rewrite them.
+    /// In this slot of the row. Slots are never reused, so adding or dropping a column rewrites no
+    /// rows. Changing the fields of a record inside a column does rewrite them.
     Stored(usize),
 }
 
@@ -325,7 +325,8 @@ impl fmt::Display for JsonCounter {
     }
 }
 
-/// A column or record field that was dropped. Oracle lets its name return only with its type.
+/// A column or record field that was dropped. Oracle lets its name be reused only with the same
+/// type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DroppedField {
     /// Its path, in lower case.

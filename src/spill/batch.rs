@@ -30,7 +30,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// An empty batch with room for so many bytes.
+    /// An empty batch with room for `bytes`.
     pub fn with_capacity(bytes: usize) -> Self {
         Batch { bytes: Vec::with_capacity(bytes) }
     }
@@ -44,8 +44,8 @@ impl Batch {
         self.bytes.extend_from_slice(record.payload);
     }
 
-    /// Adds a record that is written in place. `write` appends the key and then the payload, and
-    /// returns the buffer's length between the two, or `None` to add nothing after all.
+    /// Adds a record without a copy. `write` appends the key and then the payload. It returns the
+    /// buffer's length at the end of the key, or `None` to drop the record.
     #[inline]
     pub fn write(
         &mut self,

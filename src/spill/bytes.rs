@@ -1,8 +1,8 @@
-//! Quick ways with the bytes of keys and records.
+//! Fast comparison and prefetching of keys and records.
 
 use std::cmp::Ordering;
 
-/// The first bytes of `key` as a number. Where two such numbers differ, they order their keys.
+/// The first 8 bytes of `key` as a number. If two such numbers differ, they order their keys.
 #[inline]
 pub fn leading_bytes(key: &[u8]) -> u64 {
     // Two loads that may overlap cover any length without a loop.
@@ -22,18 +22,18 @@ pub fn leading_bytes(key: &[u8]) -> u64 {
     }
 }
 
-/// As `a.cmp(b)`, but keys that are short or differ early take no call.
+/// The same as `a.cmp(b)`, but avoids `memcmp` for keys that are short or differ early.
 #[inline]
 pub fn compare_keys(a: &[u8], b: &[u8]) -> Ordering {
     let by_rest = || if a.len().min(b.len()) <= 8 { a.len().cmp(&b.len()) } else { a.cmp(b) };
     leading_bytes(a).cmp(&leading_bytes(b)).then_with(by_rest)
 }
 
-/// How many records are worth [touching](prefetch) at once.
+/// How many records to [`prefetch`] at once.
 pub const PREFETCHED: usize = 32;
 
-/// Touches the records that start at `offsets`. If they lie all over `bytes`, the processor can
-/// wait for many at once, rather than for each in turn when it is used.
+/// Loads the records that start at `offsets` into the CPU cache, so that their cache misses
+/// overlap.
 #[inline]
 pub fn prefetch(bytes: &[u8], offsets: impl Iterator<Item = usize>) {
     let byte = |offset: usize| bytes.get(offset).copied().unwrap_or(0);

@@ -20,7 +20,7 @@ pub use bytes::{PREFETCHED, compare_keys, leading_bytes, prefetch};
 pub use sorter::{Sorted, Sorter};
 pub use spool::{Spool, SpoolReader};
 
-/// What one operator may use.
+/// The memory, threads and temporary folder that one operator may use.
 #[derive(Clone, Debug)]
 pub struct Budget {
     /// Bytes of memory before it spills.
@@ -38,7 +38,8 @@ impl Budget {
         Budget { memory: self.memory / parts.max(1), ..self.clone() }
     }
 
-    /// A file without a name: in its folder, or if we may only read that, in the system's own.
+    /// An anonymous file in the spill folder, or in the system's temporary folder if that one is
+    /// read-only.
     pub fn temporary_file(&self) -> Result<File> {
         use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         let file = tempfile::tempfile_in(&*self.folder).or_else(|error| match error.kind() {

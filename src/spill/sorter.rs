@@ -13,8 +13,8 @@ const FAN_IN: usize = 64;
 
 const PREFIX: usize = 12;
 
-/// A record's first key bytes above its offset in the batch. Sorting these numbers orders all but
-/// the records that share a prefix, without a look at the batch.
+/// A prefix of a record's key in the high bits, and its offset in the batch in the low bits.
+/// Sorting these numbers orders the records without reading the batch, except for equal prefixes.
 type Entry = u128;
 
 fn entry(key: &[u8], offset: usize) -> Entry {
@@ -37,9 +37,9 @@ pub struct Sorter {
     budget: Budget,
     batch: Batch,
     entries: Vec<Entry>,
-    /// Sorted runs on disk, oldest first, each with the number of merges behind it.
+    /// Sorted runs on disk, oldest first, each with the number of merge passes it has been through.
     runs: Vec<(u32, SpoolReader)>,
-    /// How many of the first records are wanted, and a key past which none of them can lie.
+    /// How many of the first records to keep, and the cutoff key past which records can be dropped.
     wanted: usize,
     cutoff: Option<Vec<u8>>,
 }
@@ -50,7 +50,7 @@ impl Sorter {
         Sorter::for_first(usize::MAX, budget)
     }
 
-    /// A sorter that may drop all but the first `wanted` records.
+    /// A sorter that may drop all but the smallest `limit` records.
     pub fn for_first(wanted: usize, mut budget: Budget) -> Self {
         // Offsets have 32 bits.
         budget.memory = budget.memory.min(1 << 31);
@@ -78,15 +78,15 @@ impl Sorter {
         Ok(())
     }
 
-    /// Growing by doubling would copy all, and leave the old copies to count as used. Memory that
-    /// is reserved costs nothing until it is written, and if it is refused, doubling goes on.
+    /// Reserves the whole budget at once, because doubling copies the buffer and raises peak
+    /// memory. Untouched pages cost nothing. If the reservation fails, the buffer goes on doubling.
     #[cold]
     fn reserve_budget(&mut self) {
         let _ = self.batch.bytes.try_reserve_exact(self.budget.memory);
         let _ = self.entries.try_reserve_exact(self.budget.memory / (2 * size_of::<Entry>()));
     }
 
-    /// A key from which on records are no longer wanted, once there is one.
+    /// The key from which records are dropped, once one is known.
     #[inline]
     pub fn cutoff(&self) -> Option<&[u8]> {
         self.cutoff.as_deref()
@@ -157,7 +157,7 @@ fn sort_numbers(entries: &mut [Entry], threads: usize) {
     in_parallel(low, high, |half| sort_numbers(half, threads / 2));
 }
 
-/// Orders each stretch of entries with the same prefix by the rest of their keys.
+/// Orders each run of entries with an equal prefix by the rest of their keys.
 fn order_ties(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize) {
     let same_prefix = |a: &Entry, b: &Entry| a >> 32 == b >> 32;
     if threads > 1 && entries.len() >= PARALLEL_RECORDS {
@@ -210,7 +210,7 @@ impl Run {
 #[derive(Debug)]
 pub struct Sorted {
     runs: Vec<Run>,
-    /// The runs that have records left, the one with the next record last.
+    /// The runs that have records left, ordered so that the last one has the next record.
     waiting: Vec<usize>,
 }
 
@@ -273,7 +273,7 @@ mod tests {
             memory in prop_oneof![Just(1), 200..3000_usize, Just(1 << 20)],
             wanted in prop_oneof![0..20_usize, Just(usize::MAX)],
         ) {
-            // Long shared starts send the sort past the first prefix.
+            // Long common prefixes make the sort look past the first bytes.
             let mut expected: Vec<_> = (0_u32..).zip(keys)
                 .map(|(n, (shared, tail))| ([vec![7; shared * 11], tail].concat(), n.to_le_bytes().to_vec()))
                 .collect();

@@ -42,7 +42,7 @@ impl Store {
 }
 
 impl Transaction {
-    /// Removes every table and namespace. Row versions go on from where they were.
+    /// Removes every table and namespace. Row versions keep counting.
     pub fn clear(&mut self) -> Result<()> {
         self.next_version()?;
         self.tables.get_mut().clear();
@@ -52,11 +52,11 @@ impl Transaction {
         self.open(meta::TREE).map(drop)
     }
 
-    /// Writes all that it sees to `copy`, which is an empty database. Any damage is an error.
+    /// Copies this snapshot to `copy`, an empty database. Any damage is an error.
     pub fn copy_to(&mut self, copy: &mut Transaction, canceller: &Canceller) -> Result<()> {
         let mut names = self.tree_names()?;
         names.push(meta::TREE.to_owned());
-        // A tree that damage has hidden is still in the catalog.
+        // Use the catalog's list, which still names a tree that damage has hidden from redb.
         self.each_meta(meta::COUNT, |name, _| {
             names.push(name.to_owned());
             Ok(())

@@ -66,7 +66,7 @@ impl Transaction {
         self.set_schema_record(&[meta::TABLE, &key].concat(), &meta::encode(table)?)
     }
 
-    /// A number that tells a table from any earlier one of its name.
+    /// A number that distinguishes a table from any earlier one of the same name.
     pub fn table_id(&self, table: &TableName) -> Result<u64> {
         Ok(self.meta(&[meta::TABLE_ID, &table.key()].concat())?.unwrap_or(0))
     }
@@ -117,7 +117,7 @@ impl Transaction {
         self.set_meta(&[meta::IDENTITY, &table.key()].concat(), last)
     }
 
-    /// As [`set_last_identity`](Self::set_last_identity), for one of perhaps many statements.
+    /// As [`set_last_identity`](Self::set_last_identity), but as a deferred write.
     pub fn defer_last_identity(
         &mut self,
         table: &TableName,
@@ -133,7 +133,7 @@ impl Transaction {
         self.meta(&[meta::EXPIRY, &table.key()].concat())
     }
 
-    /// Records that a row of the table expires at `hour`.
+    /// Lowers the table's earliest expiry to `hour`, if that is earlier.
     pub fn expect_expiry(&mut self, table: &TableName, hour: u32) -> Result<()> {
         match self.earliest_expiry(table)? {
             Some(earliest) if earliest <= hour => Ok(()),

@@ -1,7 +1,8 @@
-//! Single changes that wait, to reach their tree together and in the order of their keys.
+//! A write buffer: single changes are deferred, and then applied to their tree together in key
+//! order.
 //!
-//! A script that writes rows in no order would otherwise copy and write out the same pages again
-//! and again. Only the keys must stay in memory, so that millions of changes can share one pass.
+//! A script that writes rows in random order would otherwise rewrite the same pages again and
+//! again. Only the keys must stay in memory, so millions of changes can share one pass.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -13,10 +14,11 @@ use super::tree_writer::TreeWriter;
 use crate::error::Result;
 use crate::spill::{Batch, Budget, PREFETCHED, Record, leading_bytes, prefetch};
 
-/// What a change costs beyond the tail of its key, in a tree whose nodes are two thirds full.
+/// Memory for one change, not counting the tail of its key, if the B-tree's nodes are two thirds
+/// full.
 const OVERHEAD: usize = size_of::<(Key, ValueRange)>() * 3 / 2;
 
-/// A [`ValueRange`] has 32 bits, so no more bytes of values wait.
+/// The most bytes of deferred values, as a [`ValueRange`] has 32 bits.
 const MOST_BYTES: usize = 1 << 30;
 
 /// How many bytes of changes are handed to a tree at once.
@@ -35,10 +37,10 @@ impl ValueRange {
     }
 }
 
-/// A key in a form that sorts as its bytes do, and mostly by one comparison of numbers.
+/// A key that sorts as its bytes do, usually with one integer comparison.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
-    /// The first bytes, filled up with zeros, and then their count.
+    /// The first bytes, padded with zeros, and then their count.
     head: u64,
     tail: Box<[u8]>,
 }
@@ -65,13 +67,13 @@ impl Key {
     }
 }
 
-/// The values of the waiting changes of all trees: the older in a temporary file, if they are many.
+/// The values of the deferred changes of all trees. Older ones spill to a temporary file.
 #[derive(Default)]
 pub(super) struct DeferredValues {
     file: Option<File>,
     in_file: usize,
     recent: Vec<u8>,
-    /// How many of the bytes are of changes that were replaced or made.
+    /// Bytes of values whose changes were overwritten or applied.
     stale: usize,
 }
 
@@ -79,7 +81,7 @@ impl DeferredValues {
     #[inline]
     fn push(&mut self, value: &[u8], budget: &Budget) -> ValueRange {
         if self.recent.len() > CHUNK_BYTES {
-            // Growing by doubling would copy all. What is reserved costs nothing until it is used.
+            // Reserve once, as doubling would copy the buffer. Untouched pages cost nothing.
             let most = (budget.memory / 2).min(MOST_BYTES) + CHUNK_BYTES;
             let _ = self.recent.try_reserve_exact(most.saturating_sub(self.recent.len()));
         }
@@ -88,8 +90,8 @@ impl DeferredValues {
         ValueRange { start, size: value.len() as u32 }
     }
 
-    /// Whether more can wait. The file is only worth its room while most of it is needed, and a
-    /// disk without that room may still have enough for the changes themselves.
+    /// Spills if needed, and returns whether more changes can be deferred. They cannot if most of
+    /// the file is stale, or if the disk is too full for it; applying the changes may still fit.
     #[inline]
     fn make_room(&mut self, budget: &Budget) -> bool {
         let size = self.in_file + self.recent.len();
@@ -121,7 +123,7 @@ impl DeferredValues {
         Ok(value.into())
     }
 
-    /// Forgets all values. No change may be waiting.
+    /// Drops all values. There must be no deferred changes.
     pub fn clear(&mut self) {
         (self.file, self.in_file, self.stale) = (None, 0, 0);
         self.recent.clear();
@@ -150,13 +152,13 @@ impl Deferred {
         self.changes.get(&Key::new(key)).map(|value| values.get(*value)).transpose()
     }
 
-    /// What its keys take; 0 if there are none.
+    /// The memory that its keys use; 0 if there are none.
     #[inline]
     pub fn memory(&self) -> usize {
         self.memory
     }
 
-    /// Whether a change waits for a key from `start` up to but not including `end`.
+    /// Whether there is a deferred change in `start..end`.
     #[inline]
     pub fn has_any(&self, start: &[u8], end: &[u8]) -> bool {
         self.memory > 0
@@ -185,7 +187,7 @@ impl Deferred {
         Ok(changes.next().is_none())
     }
 
-    /// Makes the changes to the keys from `start` up to but not including `end`.
+    /// Applies the changes in `start..end` to the tree.
     pub fn apply(
         &mut self,
         (start, end): (&[u8], &[u8]),
@@ -229,7 +231,7 @@ fn write_change(
     })
 }
 
-/// Whether further changes can wait with those whose keys take `memory`.
+/// Whether more changes can be deferred, given that the keys so far use `memory`.
 #[inline]
 pub(super) fn make_room(memory: usize, values: &mut DeferredValues, budget: &Budget) -> bool {
     memory <= budget.memory / 2 * 3 && values.make_room(budget)

@@ -1,9 +1,9 @@
 //! The file as redb sees it: [read ahead](super::read_ahead), [written behind](super::write_behind),
 //! and with lock waits that can time out.
 //!
-//! The buffers never hide a change from another process. Writes reach the system before any lock
-//! is taken or released, and what was read ahead is dropped when the file's header has changed,
-//! as every commit makes it.
+//! The buffers never hide a change from another process. Writes are flushed to the OS before any
+//! lock is taken or released. The read-ahead buffer is dropped when the file's header changes,
+//! which it does with every commit.
 
 use std::fmt::Debug;
 use std::fs::File;
@@ -28,12 +28,12 @@ pub(super) const PAGE: usize = 4096;
 /// Where redb keeps its header.
 pub(super) const HEADER: u64 = 0;
 
-/// Most locks are held for microseconds, so a wait tries so often before it starts a thread.
+/// Most locks are held for microseconds, so try this many times before starting a thread to wait.
 const QUICK_TRIES: usize = 16;
 
 pub(super) type IoResult<T = ()> = Result<T, BackendError>;
 
-/// Something that is about to be done to a database file.
+/// An I/O operation on a database file.
 #[derive(Clone, Copy, Debug)]
 pub enum Operation<'a> {
     /// Reading.
@@ -44,17 +44,17 @@ pub enum Operation<'a> {
     Resize(u64),
     /// Waiting until all earlier writes are on disk.
     Sync,
-    /// Waiting until the file's name is on disk.
+    /// Syncing the folder, which holds the file's directory entry.
     SyncFolder,
 }
 
-/// Sees each [`Operation`] that reaches the system, to measure it or to test what follows if it fails.
+/// Observes each [`Operation`] that reaches the OS, to measure I/O or to inject failures.
 pub trait Monitor: Debug + Send + Sync {
-    /// Called first. An error takes the place of the operation.
+    /// Called before the operation. If it returns an error, the operation fails with it.
     fn before(&self, operation: Operation<'_>) -> io::Result<()>;
 }
 
-/// The file below all buffers.
+/// The unbuffered file.
 #[derive(Debug)]
 pub(super) struct RawFile {
     pub backend: FileBackend,
@@ -83,7 +83,7 @@ impl RawFile {
         self.perform(Operation::Sync, || self.backend.sync_data())
     }
 
-    /// Makes the name of the file, which is at `path`, outlast a power cut.
+    /// Syncs the folder of the file, which is at `path`.
     pub fn sync_folder(&self, path: &Path) -> IoResult {
         self.perform(Operation::SyncFolder, || Ok(crate::atomic_file::sync_folder_of(path)?))
     }
@@ -95,7 +95,7 @@ impl RawFile {
     }
 }
 
-/// One opening of a file. Its clones share it.
+/// An open file, shared by its clones.
 #[derive(Clone, Debug)]
 pub(super) struct Disk {
     pub raw: Arc<RawFile>,
@@ -108,7 +108,7 @@ struct DiskState {
     writes: WriteBehind,
     last_header: Mutex<Vec<u8>>,
     wait: Mutex<Wait>,
-    /// Whether cancelling the wait also fails reads, which is how long work of redb's is stopped.
+    /// Whether cancelling also fails reads, which is the only way to interrupt a long redb call.
     is_interruptible: AtomicBool,
     is_padded: AtomicBool,
 }
@@ -134,14 +134,14 @@ impl Disk {
         self.state.is_interruptible.store(is_interruptible, Ordering::Relaxed);
     }
 
-    /// Makes the file read as if zeros followed it. redb refuses all reads once one has failed, so
-    /// this is how to go on past a page that was cut off.
+    /// Makes reads past the end of the file return zeros. redb refuses all reads once one has
+    /// failed, so this is how to continue past a truncated page.
     pub fn pad_with_zeros(&self) {
         self.state.is_padded.store(true, Ordering::Relaxed);
     }
 
-    /// Takes a lock. The blocking call cannot be interrupted, so another thread makes it. If we give
-    /// up first, the caller closes the file, and the lock goes when that thread ends.
+    /// Takes a lock. The blocking call cannot be interrupted, so a helper thread makes it. On a
+    /// timeout the caller closes the file, and the lock is released when that thread ends.
     fn wait_for_lock(
         &self,
         try_lock: impl Fn(&FileBackend) -> IoResult<bool>,
@@ -161,7 +161,7 @@ impl Disk {
     }
 }
 
-/// An error of ours in the form that redb hands back unchanged.
+/// Wraps our error so that redb returns it unchanged.
 fn passed_through(error: Error) -> BackendError {
     BackendError::Other(Box::new(error))
 }
@@ -242,7 +242,7 @@ impl StorageBackend for Disk {
     }
 }
 
-/// Copies what two parts of the file, each with its offset, have in common.
+/// Copies the overlap of two byte ranges of the file, each given with its offset.
 pub(super) fn copy_overlap((start, bytes): (u64, &[u8]), (offset, out): (u64, &mut [u8])) {
     let (from, to) =
         (offset.max(start), (offset + out.len() as u64).min(start + bytes.len() as u64));

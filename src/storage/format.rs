@@ -1,4 +1,4 @@
-//! Telling a file's format.
+//! Detecting a file's format.
 
 use redb::{ReadTransaction, ReadableTable, TableError, WriteTransaction};
 
@@ -8,8 +8,7 @@ use super::{failed, not_ours};
 use crate::codec::FORMAT_VERSION;
 use crate::error::{Error, ErrorKind, Result};
 
-/// Every format has its number under this key in this table of redb's, where format 1 has its
-/// catalog too.
+/// The redb table that holds the format number in every format. Format 1 has its catalog there too.
 pub(super) const FORMAT_TABLE: &str = "nosqlsh";
 pub(super) const FORMAT_KEY: &[u8] = b"format";
 
@@ -18,7 +17,7 @@ pub(super) const FORMAT_KEY: &[u8] = b"format";
 pub enum Format {
     /// Nothing was ever committed.
     Blank,
-    /// The released format in which each entry is a value of redb's, without a checksum.
+    /// Format 1: each entry is one redb value, without a checksum.
     Version1,
     /// [`FORMAT_VERSION`].
     Current,

@@ -1,7 +1,7 @@
-//! From a path to a redb database. Nothing is written until the file is known to be ours.
+//! Opening a path as a redb database. Nothing is written until the file is known to be ours.
 //!
-//! A file of the current format is opened in redb's multi-writer mode. Any other, new or of format
-//! 1, is opened in its exclusive mode, whose lock also keeps out the programs that write format 1.
+//! A file of the current format is opened in redb's multi-writer mode. A new file, or one of format
+//! 1, is opened in exclusive mode, whose lock also keeps out older versions of this program.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -27,10 +27,11 @@ use crate::schema::Table;
 /// How every redb file starts.
 const MAGIC: &[u8] = b"redb\x1a\n\xa9\r\n";
 
-/// A longer file is not one whose creation was cut short.
+/// The largest file that can be left by a crash during creation.
 const LARGEST_BLANK: usize = 1 << 20;
 
-/// How long recovery waits for a writer, who will have recovered the file itself.
+/// How long recovery waits for the write lock. A writer that holds it has already recovered the
+/// file.
 const RECOVERY_WAIT: Duration = Duration::from_millis(20);
 
 /// Whether the file at `path` is a database, sound or not. It takes no lock and changes nothing.
@@ -74,9 +75,9 @@ pub(super) enum Redb {
 pub(super) struct Handle {
     pub redb: Redb,
     pub file: Option<(Disk, FileId)>,
-    /// Whether it can stay open between transactions without keeping anyone out.
+    /// Whether it can stay open between transactions without blocking other processes.
     pub is_shared: bool,
-    /// The table definitions that were decoded, and the version of the schema that they are of.
+    /// A cache of decoded table definitions, with the schema version that it is valid for.
     pub tables: (u64, HashMap<String, Arc<Table>>),
 }
 
@@ -100,8 +101,8 @@ impl Handle {
         self.begin_read()?.map_or(Ok(Format::Blank), |snapshot| Format::of(&snapshot))
     }
 
-    /// Makes closing skip redb's last commit, by failing its reads. A reader has nothing to commit,
-    /// and damage that the commit met would take the readable rows with it.
+    /// Makes redb skip its commit on close, by failing its reads. A reader has nothing to commit,
+    /// and a commit that ran into damage could destroy the rows that are still readable.
     fn close_without_commit(&self) {
         let canceller = Canceller::default();
         canceller.cancel();
@@ -126,13 +127,13 @@ impl Drop for Handle {
 /// A way to open a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum OpenMode {
-    /// Beside other readers and writers.
+    /// Shared with other readers and writers.
     Shared(Access),
-    /// Beside other readers at most, or for writing beside nobody.
+    /// A reader excludes writers, and a writer excludes everyone.
     Exclusive(Access),
-    /// As after a crash, with the changes of recovery in memory. Writers wait meanwhile.
+    /// Recovers after a crash, but keeps recovery's changes in memory. Blocks writers.
     Overlay,
-    /// The same without a lock, so what is read may be changing.
+    /// As `Overlay` without a lock, so the file may change while it is read.
     UnlockedOverlay,
 }
 
@@ -153,11 +154,11 @@ pub(super) struct Opener<'o> {
 }
 
 impl OpenOptions {
-    /// The cache is to hold the inner pages of the trees. Leaves come from the system's cache about
-    /// as fast, and a scan is faster if it reuses a little memory than if it fills a lot.
+    /// Sizes the page cache to hold only the trees' inner pages. Leaves come from the OS cache
+    /// about as fast, and a scan is faster when it reuses a little memory.
     fn builder(&self, file_size: u64, access: Access) -> redb::Builder {
         let (usual, most) = (self.memory as u64 / 64, self.memory as u64 / 4);
-        // A small file that is only read stays small, and filling the usual cache would show.
+        // For reading a small file, filling the usual cache would be a noticeable cost.
         let least = match access {
             Access::Read => (file_size / 16).clamp(usual / 4, usual),
             Access::Write => usual,
@@ -173,7 +174,7 @@ impl OpenOptions {
 }
 
 impl Opener<'_> {
-    /// Opens the file for reading, after recovering it if a crash has left it.
+    /// Opens the file for reading, after crash recovery if it needs that.
     pub fn reader(&self) -> Result<Handle> {
         self.wait.until(|| {
             let handle = match self.open(OpenMode::Shared(Access::Read))? {
@@ -194,7 +195,7 @@ impl Opener<'_> {
         })
     }
 
-    /// A reader of a file that a crash has left, or `None` to try again.
+    /// Recovers the file after a crash and returns a reader, or `None` to try again.
     fn recover(&self) -> Result<Option<Handle>> {
         let overlay = self.open(OpenMode::Overlay)?.ok();
         if overlay.as_ref().map(Handle::format).transpose()? != Some(Format::Current) {
@@ -213,7 +214,7 @@ impl Opener<'_> {
         }
     }
 
-    /// Opens the file in one way. If it is locked, that is reported after a short pause.
+    /// Opens the file in `mode`. If it is locked, that is reported after a short pause.
     pub fn open(&self, mode: OpenMode) -> Result<Result<Handle, Refusal>> {
         let access = match mode {
             OpenMode::Shared(access) | OpenMode::Exclusive(access) => access,
@@ -286,7 +287,7 @@ fn open_redb(builder: &redb::Builder, disk: Disk, mode: OpenMode) -> Result<Redb
         }
         OpenMode::Shared(Access::Write) => builder.create_with_backend(disk).map(Redb::Writable),
         OpenMode::Exclusive(Access::Write) => {
-            // redb takes only an empty file for a new one.
+            // redb initialises only a file of length zero.
             if disk.len()? > 0 && is_blank(&disk) {
                 if !disk.try_lock_range(Unbounded, Unbounded)? {
                     return Err(DatabaseError::DatabaseAlreadyOpen);
@@ -305,8 +306,8 @@ fn open_redb(builder: &redb::Builder, disk: Disk, mode: OpenMode) -> Result<Redb
     }
 }
 
-/// Whether the file is empty, or as a crash leaves it while it is created: pages of zeros, and a
-/// header that lacks the magic number, which redb writes last.
+/// Whether the file is empty, or was left by a crash during creation: pages of zeros, and a header
+/// without the magic number, which redb writes last.
 fn is_blank(disk: &Disk) -> bool {
     let Ok(size) = disk.len().map(|size| size as usize) else { return false };
     let is_zero = |offset: u64, length: usize| {

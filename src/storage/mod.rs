@@ -38,7 +38,7 @@ pub(crate) use window::Window;
 
 use crate::error::{Error, ErrorKind};
 
-/// Restates an error of redb's in our terms.
+/// Converts a redb error to ours.
 #[cold]
 fn failed(error: impl Into<redb::Error>) -> Error {
     match error.into() {

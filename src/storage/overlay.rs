@@ -15,7 +15,7 @@ pub(super) struct Overlay {
 #[derive(Debug)]
 struct OverlayState {
     size: u64,
-    /// How much of the file shows through.
+    /// How many bytes of the underlying file are still visible.
     visible: u64,
     /// Offsets and bytes, oldest first. Recovery writes only a few.
     patches: Vec<(u64, Vec<u8>)>,

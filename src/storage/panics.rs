@@ -17,7 +17,7 @@ enum Activity {
 
 thread_local!(static ACTIVITY: Cell<Activity> = const { Cell::new(Activity::Outside) });
 
-/// Runs `call`, which calls redb and no code of our callers, and reports a panic in it as damage.
+/// Runs `call` and reports a panic in it as damage. It must call only redb, never a caller's code.
 #[inline(always)]
 pub(super) fn catch_panic<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
     let outer = ACTIVITY.replace(Activity::InRedb);

@@ -1,4 +1,4 @@
-//! Reading pages in large pieces, once a thread asks for them one after another.
+//! Read-ahead: once a thread reads pages sequentially, they are fetched in larger pieces.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,16 +6,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::disk::{IoResult, PAGE, copy_overlap};
 use super::waiting::lock;
 
-/// What is read at once. It stays in the processor's cache until it is used.
+/// Bytes read at once: few enough to stay in the CPU cache until they are used.
 const WINDOW_BYTES: usize = 16 * PAGE;
 
-/// Threads share so many sets of windows.
+/// The number of buffer sets. Threads are spread over them.
 const LANES: usize = 8;
 
-/// The places that one thread can read on from: a join reads several trees in turn.
+/// Buffers in each set, as a join reads several trees in turn.
 const WINDOWS: usize = 3;
 
-/// So many reads must follow each other before more is read than was asked for.
+/// Sequential reads needed before read-ahead starts.
 const STREAK: u32 = 3;
 
 #[derive(Debug, Default)]
@@ -23,7 +23,7 @@ pub(super) struct ReadAhead {
     lanes: [Mutex<Lane>; LANES],
 }
 
-/// The last one that was used comes first.
+/// Most recently used first.
 type Lane = [Window; WINDOWS];
 
 #[derive(Debug, Default)]
@@ -67,7 +67,7 @@ impl ReadAhead {
         Ok(())
     }
 
-    /// Drops what it holds from `start` up to `end`. Call it after those bytes have changed.
+    /// Invalidates the buffered bytes in `start..end`. Call it after they have changed.
     pub fn forget(&self, start: u64, end: u64) {
         for lane in &self.lanes {
             let mut lane = lock(lane);
@@ -86,7 +86,7 @@ impl Window {
         self.start <= offset && end <= self.end()
     }
 
-    /// A tree's inner pages lie between its leaves, so a small step counts as reading on.
+    /// Inner pages lie between a tree's leaves, so a small skip still counts as sequential.
     fn leads_to(&self, offset: u64) -> bool {
         offset.wrapping_sub(self.next) <= 2 * PAGE as u64 || self.holds(offset, offset + 1)
     }

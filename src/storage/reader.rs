@@ -8,25 +8,25 @@ use crate::spill::compare_keys;
 /// How many entries it is cheaper to step over than to search past.
 const STEPS: usize = 2;
 
-/// A position in a tree that is cheap to move a little way forwards. A join seeks ascending keys,
-/// so with this it is a merge.
+/// A cursor on a tree for which a short seek forwards is cheap. A join seeks ascending keys, which
+/// makes it a merge join.
 pub struct Reader<'t> {
     tree: Tree<'t>,
     rest: Scan<'t>,
     current: Option<Entry<'t>>,
-    /// The entry just before the current one, if the reader came from there.
+    /// The previous entry, if the cursor stepped from it.
     passed: Option<Entry<'t>>,
-    /// Otherwise, no entry lies from this key up to the current one.
+    /// Otherwise the key last sought: there is no entry between it and the current one.
     sought: Option<Vec<u8>>,
 }
 
 impl<'t> Reader<'t> {
-    /// A reader that must [`seek`](Self::seek) before it has an entry.
+    /// A cursor that must [`seek`](Self::seek) before it has an entry.
     pub fn new(tree: Tree<'t>) -> Self {
         Reader { tree, rest: Scan::default(), current: None, passed: None, sought: None }
     }
 
-    /// The entry at the reader's position, or `None` at the end of the tree.
+    /// The current entry, or `None` at the end of the tree.
     #[inline]
     pub fn current(&self) -> Option<&Entry<'t>> {
         self.current.as_ref()

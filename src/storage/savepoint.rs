@@ -1,5 +1,4 @@
-//! Undoing a part of a transaction. redb's savepoints cannot be set once it has opened a tree, so
-//! while one of ours is set, each block that changes goes to an undo log.
+//! Savepoints. redb cannot set one once a tree is open, so ours keep an undo log of changed blocks.
 
 use foldhash::HashMap;
 
@@ -9,9 +8,11 @@ use crate::error::{Error, Result};
 use crate::spill::{Budget, Record, Sorter};
 
 pub(super) struct Savepoint {
-    /// The count that each tree had which has changed since. One that was empty needs no log.
+    /// The entry count, at the savepoint, of each tree changed since. A tree that was empty needs
+    /// no log.
     counts: HashMap<usize, Option<u64>>,
-    /// Separators, each after the number of its tree, with their old blocks or nothing.
+    /// The undo log. A key is a tree's number and a separator; its payload is the old block, if
+    /// any.
     undo: Sorter,
     /// Why the log is incomplete, if it is.
     failure: Option<Error>,
@@ -47,7 +48,7 @@ impl Transaction {
         self.savepoints.pop();
     }
 
-    /// Undoes what was done since the last savepoint, and forgets that.
+    /// Undoes what was done since the last savepoint, and removes it.
     pub fn roll_back_to_savepoint(&mut self) -> Result<()> {
         let Some(savepoint) = self.savepoints.pop() else { return Ok(()) };
         savepoint.failure.map_or(Ok(()), Err)?;
@@ -73,7 +74,7 @@ impl Transaction {
             if let Some(count) = savepoint.counts.get(&id) {
                 self.trees[id].count = *count;
             }
-            // Even a tree that was only opened has been created, and its table may be gone now.
+            // Opening a tree creates it, and its table may no longer exist after the rollback.
             if self.trees[id].count == Some(0) {
                 self.delete_tree(name)?;
             }

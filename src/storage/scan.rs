@@ -1,8 +1,8 @@
 //! Stepping through the entries of a tree.
 //!
 //! Every entry that is read is verified against its checksum. That alone would miss an entry whose
-//! key, or the way to it, is damaged. So a search that does not end on its key also verifies the
-//! entries on both sides of the gap, and a scan checks that its blocks are in order.
+//! key, or whose parent page, is damaged. So a search that misses its key also verifies the entries
+//! on both sides of the gap, and a scan checks that its blocks are in order.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -17,7 +17,7 @@ use crate::spill::{Record, compare_keys};
 type Cursor<'t> = redb::Cursor<'t, Bytes, Bytes>;
 type Guards<'t> = (AccessGuard<'t, Bytes>, AccessGuard<'t, Bytes>);
 
-/// A block, held where it lies.
+/// A block that keeps its page pinned in memory.
 pub(super) struct PinnedBlock<'t> {
     place: BlockPlace<'t>,
     tree: &'t TreeState,
@@ -78,7 +78,7 @@ impl<'t> PinnedBlock<'t> {
         }
     }
 
-    /// `record`, which is one of its entries, in a form that keeps the page.
+    /// Turns `record`, one of its entries, into an entry that keeps the page pinned.
     #[inline]
     fn pin(self: &Rc<Self>, Record { key, payload }: Record<'_>) -> Entry<'t> {
         let start = payload.as_ptr().addr() - self.bytes().as_ptr().addr();
@@ -86,7 +86,7 @@ impl<'t> PinnedBlock<'t> {
     }
 }
 
-/// A key and its value, held where they lie in their page.
+/// A key and its value, borrowed from their pinned page.
 pub struct Entry<'t> {
     block: Rc<PinnedBlock<'t>>,
     key_size: usize,
@@ -113,19 +113,19 @@ impl Entry<'_> {
 /// The entries of a range, in one direction.
 #[derive(Default)]
 pub struct Scan<'t> {
-    /// It stands just before `block`.
+    /// Positioned just before `block`.
     cursor: Option<(Cursor<'t>, &'t TreeState)>,
     /// `None` after the last.
     block: Option<Rc<PinnedBlock<'t>>>,
-    /// How many of the block's entries come before the place that the scan has reached.
+    /// The number of the block's entries that precede the scan's position.
     position: usize,
     backwards: bool,
-    /// The end of the range that is reached last.
+    /// The key at which the scan stops.
     pub(super) limit: Option<&'t [u8]>,
 }
 
 impl<'t> Scan<'t> {
-    /// A scan from just before `key`, where `cursor` has been put.
+    /// A scan from just before `key`, where `cursor` must be positioned.
     #[inline]
     pub(super) fn new(
         mut cursor: Cursor<'t>,
@@ -147,7 +147,8 @@ impl<'t> Scan<'t> {
         Scan { block, position: if backwards { count } else { 0 }, backwards, ..Scan::default() }
     }
 
-    /// Fails unless the scan stands just before `key`. Returns the entry that has that key.
+    /// Verifies that the scan is positioned just before `key`. Returns the entry with that key, if
+    /// any.
     #[inline]
     pub(super) fn verify_place(&mut self, key: &[u8]) -> Result<Option<Entry<'t>>> {
         if self.block.as_ref().is_some_and(|block| block.count == self.position) {
@@ -176,7 +177,8 @@ impl<'t> Scan<'t> {
         if is_in_order { Ok(None) } else { Err(tree.damage("entries are out of order")) }
     }
 
-    /// Moves on to just before `key`, which must not be behind it, if that is within its block.
+    /// Moves forwards to just before `key`, if that is within the current block. `key` must not be
+    /// behind the scan.
     #[inline]
     pub(super) fn skip_within_block(&mut self, key: &[u8]) -> Result<bool> {
         let Some(block) = &self.block else { return Ok(true) };
@@ -237,7 +239,7 @@ impl<'t> Scan<'t> {
     }
 }
 
-/// Fails if the sound entries where two blocks meet are not in order.
+/// Fails if the valid entries on either side of a block boundary are out of order.
 fn check_order(earlier: Option<&PinnedBlock<'_>>, later: Option<&PinnedBlock<'_>>) -> Result<()> {
     let Some((earlier, later)) = earlier.zip(later) else { return Ok(()) };
     match (earlier.entry(earlier.count - 1), later.entry(0)) {

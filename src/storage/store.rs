@@ -1,7 +1,7 @@
 //! A database that threads share, and the handles on its file.
 //!
-//! Each transaction has a handle to itself, with its own page cache, so readers share no lock with
-//! each other or with the writer. A handle that keeps nobody out is kept for the next transaction.
+//! Each transaction has its own handle and page cache, so readers share no mutex with each other or
+//! with the writer. Handles that block no other process are pooled for later transactions.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,13 +17,14 @@ use super::{Format, Transaction, Wait, failed};
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
 
-/// Each reader beside the first has a page cache sized as for `memory / N`.
+/// Each reader after the first has a page cache sized as for `memory / N`.
 const FURTHER_READER_SHARE: usize = 4;
 
 /// How long `compact` waits for other processes to close the file.
 const COMPACT_WAIT: Duration = Duration::from_secs(2);
 
-/// A writer that holds the file for longer than this has resolved any commit in doubt.
+/// How long to wait to resolve a commit in doubt. A writer that holds the lock longer has resolved
+/// it.
 const DOUBT_WAIT: Duration = Duration::from_millis(20);
 
 /// Where a database lives.
@@ -56,12 +57,12 @@ pub struct Compacted {
 /// A database file, which is opened when it is needed.
 pub struct Store {
     pub location: Location,
-    /// The file's path as of the store's creation, whatever the working folder is later.
+    /// The absolute path, so that a later change of working folder has no effect.
     path: Option<PathBuf>,
     pub(super) options: OpenOptions,
     pool: Mutex<Pool>,
     writers: WriterQueue,
-    /// Whether a commit has failed that may be in the file, and no write has begun since.
+    /// Whether a commit failed but may have reached the file, and no write has begun since.
     pub(super) is_in_doubt: AtomicBool,
 }
 
@@ -76,7 +77,7 @@ struct Pool {
     in_memory: Option<Arc<redb::Database>>,
 }
 
-/// A handle that a transaction has borrowed and, for a write, its turn. Dropping it returns both.
+/// A handle borrowed from the pool and, for a write, the writer lock. Dropping it returns both.
 pub(super) struct Lease {
     pub handle: Handle,
     pub store: Arc<Store>,
@@ -84,18 +85,19 @@ pub(super) struct Lease {
 }
 
 impl Lease {
-    /// Whether I/O has failed, so that the handle is of no more use.
+    /// Whether I/O has failed, which makes the handle unusable.
     pub fn has_failed(&self) -> bool {
         self.handle.disk().is_some_and(|disk| disk.raw.has_failed.load(Ordering::Relaxed))
     }
 
-    /// A lease for a second transaction, which this one's handle has begun and outlives.
+    /// A lease without a handle, for a second transaction that this lease's handle began and
+    /// outlives.
     pub fn without_handle(&self) -> Lease {
         Lease { handle: Handle::default(), store: Arc::clone(&self.store), access: Access::Read }
     }
 
-    /// Runs `begin`, whose waits for locks end as `wait` says. Later ones cannot be cancelled, as a
-    /// commit must not be.
+    /// Runs `begin` with the timeout and canceller of `wait`. Later lock waits cannot be cancelled,
+    /// because a commit must not be.
     #[inline]
     fn begin<T>(&mut self, wait: &Wait, begin: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
         self.handle.disk().into_iter().for_each(|disk| disk.set_wait(wait.clone(), false));
@@ -211,8 +213,9 @@ impl Store {
         lease.begin_write(wait).inspect(|_| self.is_in_doubt.store(false, Ordering::Relaxed))
     }
 
-    /// redb shows a commit that failed in its last sync only once the next write begins. Whoever
-    /// looked before that would take it for absent, and repeat it.
+    /// Makes the outcome of a commit in doubt visible. If a commit fails in its last sync, redb
+    /// shows it only once the next write begins; a caller who checked before that would wrongly
+    /// repeat it.
     #[inline]
     pub(super) fn resolve_doubt(self: &Arc<Self>) {
         if self.is_in_doubt.load(Ordering::Relaxed) {
@@ -224,7 +227,7 @@ impl Store {
         let Some(mut opener) = self.opener(wait, false) else { return self.open_in_memory() };
         let (handle, format) = wait.until(|| {
             let format = self.begin_read(wait)?.format();
-            // The upgrade gives every row a good checksum, which a damaged one must not get.
+            // The upgrade computes new checksums, which would hide existing damage.
             opener.checks_pages = format == Format::Version1;
             let mode =
                 if format == Format::Current { OpenMode::Shared } else { OpenMode::Exclusive };
@@ -239,14 +242,14 @@ impl Store {
         Ok(handle)
     }
 
-    /// Closes the idle handles if the path has come to name another file, or none.
+    /// Closes the idle handles if the file at the path was replaced or removed.
     fn follow(&self, file: Option<FileId>) {
         if std::mem::replace(&mut lock(&self.pool).file, file) != file {
             self.close_idle_handles();
         }
     }
 
-    /// Closes the file, as far as no transaction is using it.
+    /// Closes the handles that no transaction is using.
     pub fn close_idle_handles(&self) {
         let mut pool = lock(&self.pool);
         let handles = (std::mem::take(&mut pool.readers), pool.writer.take());
@@ -255,7 +258,7 @@ impl Store {
         drop(handles);
     }
 
-    /// Fails unless each page in use has its checksum.
+    /// Verifies the checksum of every page in use.
     pub fn check_pages(&self, wait: &Wait) -> Result<()> {
         let Some(opener) = self.opener(wait, true).filter(|it| it.path.exists()) else {
             return Ok(());
@@ -263,7 +266,8 @@ impl Store {
         let check = || {
             let header = opener.header()?;
             match opener.open(OpenMode::UnlockedOverlay) {
-                // A commit came between. Beside writers, redb checks all but its own bookkeeping.
+                // Another process committed meanwhile. In shared mode, redb checks all but its own
+                // metadata.
                 Err(_) if opener.header()? != header => opener.reader().map(drop),
                 checked => checked.map(drop),
             }
@@ -271,7 +275,7 @@ impl Store {
         check().map_err(|error| self.name_file(error))
     }
 
-    /// Checks the pages, packs the blocks and pages, and cuts the free ones off the file.
+    /// Verifies the pages, repacks blocks and pages, and truncates the free space.
     pub fn compact(self: &Arc<Self>, wait: &Wait) -> Result<Compacted> {
         let is_blank = self.begin(Access::Read, wait)?.format() == Format::Blank;
         let wait = &Wait { timeout: wait.timeout.min(COMPACT_WAIT), ..wait.clone() };
@@ -291,7 +295,7 @@ impl Store {
             let repack =
                 |mut it: Transaction| it.rewrite(&wait.canceller).and_then(|()| it.commit());
             match take_file(&opener)?.begin_write(wait).and_then(repack) {
-                // Without room for a second copy, the free pages can still be cut off.
+                // Without disk space for a second copy, the free pages can still be truncated.
                 Err(error) if !matches!(error.kind(), ErrorKind::Io | ErrorKind::Unconfirmed) => {
                     return Err(error);
                 }

@@ -35,7 +35,7 @@ self_cell::self_cell! {
     }
 }
 
-/// redb's transaction, and by [`TreeId`] its trees. `None` is a tree that does not exist.
+/// The redb transaction and its trees, indexed by [`TreeId`]. `None` is a tree that does not exist.
 #[derive(Default)]
 enum Inner {
     #[default]
@@ -44,7 +44,7 @@ enum Inner {
     Write(Writing),
 }
 
-/// Stands for a tree that a [`Transaction`] has opened.
+/// Identifies a tree that a [`Transaction`] has opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TreeId(pub(super) usize);
 
@@ -64,9 +64,9 @@ pub struct Transaction {
     pub(super) savepoints: Vec<Savepoint>,
     pub(super) buffers: WriteBuffers,
     writes: u64,
-    /// The last row version, once one was given out here.
+    /// The last row version, once this transaction has allocated one.
     version: Option<u64>,
-    /// The last row version as it was committed, once that was asked for.
+    /// The last committed row version, read on first use.
     pub(super) base_version: Option<u64>,
     pub(super) schema_version: u64,
     /// The table definitions that were decoded, by key.
@@ -106,7 +106,7 @@ impl Transaction {
                 read => read?,
             },
         };
-        // Without a sound record of it, no plan outlives the transaction.
+        // If the record is damaged, no cached plan outlives the transaction.
         transaction.schema_version =
             recorded.unwrap_or_else(|| uuid::Uuid::new_v4().as_u64_pair().1);
         let (cached_version, tables) = std::mem::take(&mut transaction.lease.handle.tables);
@@ -125,7 +125,7 @@ impl Transaction {
         )
     }
 
-    /// Brings a blank or old file to the current format, as the first of its changes.
+    /// Begins a write. A blank or old file is upgraded to the current format as its first change.
     pub(super) fn write(
         mut inner: WriteTransaction,
         lease: Lease,
@@ -151,7 +151,7 @@ impl Transaction {
         Ok(transaction)
     }
 
-    /// Writes all trees anew as they were committed, in the current format and in full blocks.
+    /// Rewrites the committed contents of all trees, in the current format and in full blocks.
     pub(super) fn rewrite(&mut self, canceller: &Canceller) -> Result<()> {
         let mut old =
             Transaction::read(self.lease.handle.begin_read()?, self.lease.without_handle())?;
@@ -164,8 +164,9 @@ impl Transaction {
         self.format
     }
 
-    /// Whether it keeps other processes from reading or, if it only reads, from writing. That is so
-    /// in a file that is not of the current format, or that a crash left on a read-only disk.
+    /// Whether it blocks other processes: a writer blocks readers, and a reader blocks writers.
+    /// This happens in a file that is not of the current format, or that needs recovery on a
+    /// read-only disk.
     pub fn locks_file(&self) -> bool {
         self.lease.handle.file.is_some() && !self.lease.handle.is_shared
     }
@@ -176,8 +177,8 @@ impl Transaction {
         self.schema_version
     }
 
-    /// A snapshot of what it sees, with a page cache of its own. There is none if it has written, if
-    /// it locks the file, or if a later commit has come between.
+    /// A second snapshot of the same commit, with its own page cache. `None` if this transaction
+    /// has written, if it locks the file, or if there is a newer commit.
     pub fn twin(&self) -> Result<Option<Transaction>> {
         if self.writes > 0 || self.locks_file() {
             return Ok(None);
@@ -189,17 +190,17 @@ impl Transaction {
         Ok(is_same.then_some(twin))
     }
 
-    /// Whether I/O has failed, so that the transaction is of no more use.
+    /// Whether I/O has failed, which makes the transaction unusable.
     pub fn has_failed(&self) -> bool {
         self.lease.has_failed()
     }
 
-    /// Makes the next transaction open the file anew, as it must after a panic in redb.
+    /// Makes the next transaction reopen the file, as it must after a panic in redb.
     pub fn distrust_handle(&mut self) {
         self.lease.handle.is_shared = false;
     }
 
-    /// Lets a snapshot go on after pages that are missing from the file.
+    /// Lets a snapshot continue past pages that are missing from the file.
     pub fn expect_damage(&mut self) {
         if self.access() == Access::Read {
             self.lease.handle.disk().into_iter().for_each(Disk::pad_with_zeros);
@@ -241,8 +242,9 @@ impl Transaction {
         self.apply_deferred(id, ALL_KEYS).map(|()| id)
     }
 
-    /// As [`open`](Self::open), but only for [`Tree::get`], [`defer`](Self::defer) and the ranges
-    /// that [`apply_deferred`](Self::apply_deferred) was given, so that other changes can go on waiting.
+    /// As [`open`](Self::open), but leaves deferred changes unapplied. Use the tree only for
+    /// [`Tree::get`], [`defer`](Self::defer) and ranges passed to
+    /// [`apply_deferred`](Self::apply_deferred).
     #[inline]
     pub fn open_for_keys(&mut self, name: &str) -> Result<TreeId> {
         match self.ids.get(name) {
@@ -251,7 +253,8 @@ impl Transaction {
         }
     }
 
-    /// redb's record of a tree has no checksum of ours, so its count is compared with the catalog's.
+    /// Opens a tree and compares its block count with the catalog's, as our checksums do not cover
+    /// redb's record of the tree.
     fn open_and_check(&mut self, name: &str) -> Result<TreeId> {
         let id = self.open_unchecked(name)?;
         if id != META && self.trees[id.0].count.is_none() {
@@ -327,8 +330,8 @@ impl Transaction {
         Tree { redb, state: &self.trees[id.0], deferred_values: &self.deferred_values }
     }
 
-    /// Makes one change, where an empty payload is a removal. It may wait until the tree is needed
-    /// whole, or such changes outgrow `budget`.
+    /// Buffers one change; an empty payload is a removal. It is applied at the latest when the
+    /// whole tree is needed, or when the buffer outgrows `budget`.
     #[inline]
     pub fn defer(&mut self, id: TreeId, change: Record<'_>, budget: &Budget) -> Result<()> {
         if self.access() != Access::Write {
@@ -351,7 +354,7 @@ impl Transaction {
         (0..self.trees.len()).try_for_each(|id| self.apply_deferred(TreeId(id), ALL_KEYS))
     }
 
-    /// Makes the changes that wait for the keys of a tree from one up to but not including another.
+    /// Applies a tree's deferred changes in `start..end`.
     #[inline]
     pub fn apply_deferred(&mut self, id: TreeId, (start, end): (&[u8], &[u8])) -> Result<()> {
         if !self.trees[id.0].deferred.has_any(start, end) {
@@ -362,7 +365,7 @@ impl Transaction {
         let applied = self.change(id, |tree| deferred.apply((start, end), &mut values, tree));
         self.deferred_memory += deferred.memory();
         (self.trees[id.0].deferred, self.deferred_values) = (deferred, values);
-        // They were counted when they were deferred. Only a failure here is news.
+        // The changes were counted when deferred, so count this only if it fails.
         applied.map(|()| self.writes = writes)
     }
 
@@ -413,12 +416,12 @@ impl Transaction {
         })
     }
 
-    /// The last row version that was given out. Every commit raises it.
+    /// The last row version that was allocated. Every commit raises it.
     pub fn last_version(&self) -> Result<u64> {
         self.version.map_or_else(|| Ok(self.meta(meta::VERSION)?.unwrap_or(0)), Ok)
     }
 
-    /// A row version that this database has never given out.
+    /// Allocates a new row version.
     pub fn next_version(&mut self) -> Result<u64> {
         let last = self.last_version()?;
         Ok(*self.version.insert(last.saturating_add(1)))
@@ -443,7 +446,7 @@ impl Transaction {
         }
         let committed = self.write_bookkeeping().and_then(|()| self.commit_in_redb());
         let Err(error) = committed else { return Ok(()) };
-        // An exclusive handle leaves the file to be recovered by whoever opens it next.
+        // With an exclusive handle, the next open recovers the file and resolves the doubt.
         let is_in_doubt = error.kind() == ErrorKind::Unconfirmed && !self.locks_file();
         let store = Arc::clone(&self.lease.store);
         store.is_in_doubt.fetch_or(is_in_doubt, Ordering::Relaxed);

@@ -1,7 +1,7 @@
 //! Reading one sorted tree of bytes.
 //!
-//! redb holds the tree's [blocks](crate::codec::Block), each under a separator: a key that is not
-//! below any of the block's own, and below all of the next block's.
+//! redb stores each of the tree's [blocks](crate::codec::Block) under a separator key, which is at
+//! least the block's last key and less than the next block's first.
 
 use std::borrow::Cow;
 use std::ops::Bound;
@@ -53,13 +53,14 @@ impl KeyRange {
 pub(super) struct TreeState {
     pub name: String,
     pub checksum: Checksum,
-    /// Whether it is of format 1, where a block is one entry: its separator and its bytes.
+    /// Whether it is of format 1, where each redb key and value is one entry.
     pub is_plain: bool,
-    /// Its entries, without the changes that wait. Those of the catalog are not counted.
+    /// The number of entries, without deferred changes. `None` for the catalog, which is not
+    /// counted.
     pub count: Option<u64>,
     pub deferred: Deferred,
     pub window: Window,
-    /// Whether it is open, and had as many blocks as the catalog says.
+    /// Whether it is open, and its block count matched the catalog's.
     pub is_checked: bool,
     pub is_changed: bool,
 }
@@ -100,7 +101,7 @@ impl TreeState {
     }
 }
 
-/// A value, held where it lies.
+/// A value, borrowed from its pinned page.
 pub struct Held<'t>(HeldIn<'t>);
 
 enum HeldIn<'t> {
@@ -135,7 +136,7 @@ pub struct Tree<'t> {
 }
 
 impl<'t> Tree<'t> {
-    /// Whether no change waits for it.
+    /// Whether it has no deferred changes.
     #[inline]
     pub fn is_whole(self) -> bool {
         self.state.deferred.memory() == 0
@@ -197,7 +198,7 @@ impl<'t> Tree<'t> {
         self.scan_stored(start, false, None)
     }
 
-    /// The entries from `key` to `limit`, without the changes that wait.
+    /// The entries from `key` to `limit`, without deferred changes.
     pub(super) fn scan_stored(
         self,
         key: &[u8],
@@ -209,8 +210,8 @@ impl<'t> Tree<'t> {
         scan.verify_place(key).map(|_| scan)
     }
 
-    /// The entries on one side of `key`, even if that place is damaged. After an error for one
-    /// entry, the scan goes on with the next.
+    /// The entries after or before `key`, without verifying the starting position. The scan
+    /// continues after an error for one entry.
     #[inline]
     pub fn scan_unverified_from(self, key: &[u8], backwards: bool) -> Result<Scan<'t>> {
         let cursor = self.state.call_redb(|| match self.redb {
@@ -239,7 +240,7 @@ impl<'t> Tree<'t> {
 
     /// Fails unless the tree has as many entries as a scan of all of it has `found`.
     pub fn check_count(self, found: u64) -> Result<()> {
-        // A scan of a window has seen changes that are not counted yet.
+        // A scan of a window includes deferred changes, which are not counted yet.
         let count = self.state.count.filter(|count| *count != found && self.is_whole());
         let Some(count) = count else { return Ok(()) };
         Err(self.state.damage(&format!("{found} entries were found of {count}")))
@@ -253,7 +254,7 @@ impl<'t> Tree<'t> {
         })
     }
 
-    /// Fails if a change waits for a key in this range.
+    /// Fails if there is a deferred change in this range.
     #[inline]
     fn check_applied(self, start: &[u8], end: &[u8]) -> Result<()> {
         if self.state.deferred.has_any(start, end) {

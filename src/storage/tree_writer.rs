@@ -13,7 +13,7 @@ use crate::codec::{Block, BlockBuilder};
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};
 
-/// What writing reuses from one block to the next.
+/// Buffers that are reused from one block to the next.
 #[derive(Default)]
 pub(super) struct WriteBuffers {
     pub entries: BlockBuilder,
@@ -30,12 +30,12 @@ pub struct TreeWriter<'w, 't> {
     pub(super) buffers: &'w mut WriteBuffers,
 }
 
-/// What merging changes into a block came to.
+/// The result of merging changes into a block.
 #[derive(Default)]
 pub(super) struct Merged {
     added: i64,
     is_changed: bool,
-    /// Whether all that changed is that entries were added at the end.
+    /// Whether the only changes were entries added at the end.
     is_appended: bool,
 }
 
@@ -45,8 +45,8 @@ impl TreeWriter<'_, '_> {
         self.apply([Record { key, payload: value }].into_iter(), |_| Ok(()))
     }
 
-    /// Makes `changes`, where an empty payload is a removal, and gives each entry that goes to
-    /// `replaced`. It is fast for keys that ascend. Of two changes to a key, the later counts.
+    /// Applies `changes`, where an empty payload is a removal, and passes each overwritten or
+    /// removed entry to `replaced`. It is fast for ascending keys. The last change to a key wins.
     pub fn apply<'r>(
         &mut self,
         changes: impl Iterator<Item = Record<'r>>,
@@ -74,8 +74,8 @@ impl TreeWriter<'_, '_> {
         Ok(())
     }
 
-    /// Puts the merged entries in the place of their block. More will follow those `at_end`, so the
-    /// blocks before are filled; elsewhere each block keeps room.
+    /// Replaces the block with the merged entries. With `at_end`, more appends are likely, so the
+    /// new blocks are filled; otherwise each keeps free space.
     fn write_blocks(&mut self, buffers: &mut WriteBuffers, at_end: bool) -> Result<()> {
         let WriteBuffers { entries, separator, block } = buffers;
         let cuts = entries.cuts(separator.len(), at_end);
@@ -106,7 +106,7 @@ impl TreeWriter<'_, '_> {
         })?
     }
 
-    /// Tells the savepoints of every block, as the tree is about to be deleted.
+    /// Adds every block to the undo log, as the tree is about to be deleted.
     pub(super) fn remember_all(&mut self) -> Result<()> {
         let mut cursor =
             self.state.call_redb(|| self.redb.lower_bound(Bound::Included(ALL_KEYS.0)))?;

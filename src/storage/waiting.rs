@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
 
-/// How often a wait looks at its timeout and its canceller.
+/// How often a wait checks its timeout and its canceller.
 pub(super) const POLL: Duration = Duration::from_millis(2);
 
-/// A process that has written without a break for [`STREAK`] takes a break of [`BREAK`]. The system
-/// wakes another that waits for the file, but a running process would take the lock back first.
+/// After writing continuously for [`STREAK`], a process pauses for [`BREAK`]. Otherwise it would
+/// retake the file lock before a waiting process woke up, and starve it.
 const STREAK: Duration = Duration::from_millis(100);
 const BREAK: Duration = Duration::from_millis(1);
 
@@ -53,7 +53,7 @@ pub(super) struct WriterQueue {
 struct QueueState {
     is_taken: bool,
     waiting: VecDeque<ThreadId>,
-    /// When the latest series of transactions without a break began and ended.
+    /// The start and end of the latest run of back-to-back transactions.
     streak: Option<(Instant, Instant)>,
 }
 
@@ -89,7 +89,7 @@ impl WriterQueue {
     }
 }
 
-/// Locks `mutex`. No state here is left half-changed by a panic, so poison means nothing.
+/// Locks `mutex`, ignoring poison: no panic leaves the state here half-changed.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,8 +1,8 @@
-//! A short range of a tree, copied out of it.
+//! A window: an in-memory copy of a short key range of a tree.
 //!
-//! Another thread can read a window for the statement that comes next, which then need not wait for
-//! its page. And a window can take in the changes that wait for its range, so that a short scan
-//! does not force them into the tree one block at a time.
+//! It has two uses. Another thread can prefetch the range of the next statement. And deferred
+//! changes can be merged into it, so that a short scan does not force them into the tree one block
+//! at a time.
 
 use super::tree::{ALL_KEYS, Tree};
 use super::tree_writer::{WriteBuffers, merge};
@@ -11,7 +11,7 @@ use crate::codec::{Block, BlockBuilder, meta};
 use crate::error::Result;
 use crate::spill::{Batch, compare_keys};
 
-/// A range with more entries or waiting changes than this is not short.
+/// The most entries, or deferred changes, in a window.
 const MOST_ENTRIES: usize = 32;
 
 /// The entries from `start` up to but not including `end`. It is dropped when its tree changes.
@@ -28,9 +28,9 @@ pub struct Window {
 pub(super) enum WindowState {
     #[default]
     Unused,
-    /// It has what the tree has, without the changes that wait.
+    /// A copy of the stored entries, without deferred changes.
     Stored,
-    /// It has those changes too.
+    /// Includes the deferred changes.
     Merged,
 }
 
@@ -52,7 +52,7 @@ impl Window {
         end.clone_into(&mut self.end);
     }
 
-    /// Reads a range of `tree`, without the changes that wait. Returns false unless it is short.
+    /// Reads a range of `tree`, without deferred changes. Returns false if it has too many entries.
     pub fn read(
         &mut self,
         tree: Tree<'_>,
@@ -72,7 +72,7 @@ impl Window {
 }
 
 impl Transaction {
-    /// Tells apart the commits that transactions start from.
+    /// Identifies the commit that the transaction started from.
     pub fn base_version(&mut self) -> Result<u64> {
         match self.base_version {
             Some(version) => Ok(version),
@@ -80,7 +80,7 @@ impl Transaction {
         }
     }
 
-    /// Takes a window that was read at `base_version`, if the tree is still as it was then.
+    /// Uses a window that was read at `base_version`, if the tree has not changed since.
     #[inline]
     pub fn adopt_window(
         &mut self,
@@ -98,7 +98,8 @@ impl Transaction {
         }
     }
 
-    /// As [`apply_deferred`](Self::apply_deferred), if exactly this range is all that will be scanned.
+    /// Prepares a scan of exactly this range: merges its deferred changes into a window, or else
+    /// applies them.
     #[inline]
     pub fn prepare_scan(&mut self, id: TreeId, range: (&[u8], &[u8])) -> Result<()> {
         let is_adopted = self.trees[id.0].window.is(WindowState::Stored, range);
@@ -114,7 +115,7 @@ impl Transaction {
         if is_short { Ok(()) } else { self.apply_deferred(id, range) }
     }
 
-    /// Returns false if the result is not short.
+    /// Returns false if the result has too many entries.
     fn merge_deferred(
         &self,
         id: TreeId,

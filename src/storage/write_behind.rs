@@ -1,8 +1,8 @@
-//! Writing pages in large pieces, on another thread, while the work that makes them goes on.
+//! Write-behind: pages are buffered, and a background thread writes them in large pieces.
 //!
-//! redb writes one page at a time, in no order, and syncs them all at the end. Here they gather in
-//! batches, neighbours share a system call, and the disk starts on them long before the commit.
-//! Nothing is promised of a write until [`WriteBehind::sync`] returns, so none of this shows.
+//! redb writes one page at a time, in no order, and syncs them all at the end. Here they are
+//! batched, adjacent pages share a system call, and the disk starts on them long before the commit.
+//! This is safe because no write need be durable until [`WriteBehind::sync`] returns.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -11,7 +11,7 @@ use std::thread::{self, JoinHandle};
 
 use super::disk::{HEADER, IoResult, PAGE, RawFile, copy_overlap};
 
-/// An early sync starts once so many batches have been written since the last.
+/// A background sync starts after this many batches.
 const EARLY_SYNC_BATCHES: usize = 4;
 
 /// The most that one system call writes.
@@ -27,7 +27,7 @@ pub(super) struct WriteBehind {
 #[derive(Debug, Default)]
 struct WriteState {
     filling: Batch,
-    /// The batch before it, which a thread is writing.
+    /// The previous batch, which a thread is writing.
     leaving: Option<(Arc<Batch>, JoinHandle<IoResult>)>,
     early_sync: Option<JoinHandle<IoResult>>,
     unsynced_batches: usize,
@@ -61,7 +61,8 @@ struct Batch {
 struct Page {
     /// Where it starts in the bytes of its batch.
     start: usize,
-    /// At a commit redb writes each page again that has left its cache, mostly as it was.
+    /// Whether the page was written before. On commit, redb writes evicted pages again, mostly
+    /// unchanged.
     is_repeat: bool,
 }
 
@@ -74,7 +75,7 @@ impl WriteBehind {
         self.state.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Reads what the file will hold once all is written.
+    /// Reads from the file, with the buffered writes applied.
     pub fn read(&self, offset: u64, out: &mut [u8]) -> IoResult {
         let state = self.state.read().unwrap_or_else(PoisonError::into_inner);
         self.file.read(offset, out)?;
@@ -86,7 +87,7 @@ impl WriteBehind {
     /// A failure may be that of an earlier write.
     pub fn write(&self, offset: u64, bytes: &[u8]) -> IoResult {
         let (mut state, (pages, rest)) = (self.state(), bytes.as_chunks::<PAGE>());
-        // The header tells of the pages before it, so it is never ahead of them.
+        // The header points to earlier pages, so it must never be written before them.
         if offset == HEADER || !offset.is_multiple_of(PAGE as u64) || !rest.is_empty() {
             state.write_all(&self.file)?;
             return self.file.write(offset, bytes);
@@ -109,14 +110,15 @@ impl WriteBehind {
     pub fn sync(&self) -> IoResult {
         let mut state = self.state();
         state.write_all(&self.file)?;
-        // The system tells of a failure only once, so that of an early sync counts for this one.
+        // The OS reports a write failure only once, so a failed background sync must fail this one.
         state.early_sync.take().map_or(Ok(()), join)?;
         state.unsynced_batches = 0;
         state.written.0.clear();
         self.file.sync()
     }
 
-    /// Drops the writes that wait, which are of no commit. None may land once the locks are gone.
+    /// Drops the buffered writes, which are uncommitted. None may reach the file after it is
+    /// unlocked.
     pub fn discard(&self) {
         let mut state = self.state();
         state.filling.clear();
@@ -171,7 +173,7 @@ impl Batch {
         self.bytes.clear();
     }
 
-    /// Puts its pages over `out`, which was read at `offset`.
+    /// Overlays its pages on `out`, which was read at `offset`.
     fn copy_over(&self, offset: u64, out: &mut [u8]) {
         let first_page = offset - offset % PAGE as u64;
         for (start, page) in self.pages.range(first_page..offset + out.len() as u64) {

@@ -14,14 +14,14 @@ use crate::limits;
 use crate::schema::quoting::field_name;
 use crate::value::{Field, OwnedValue, Type, Value};
 
-/// The most names of an object that is taken for a record if they are sparse, and if they are not.
+/// An object is treated as a record up to this many field names, for sparse and for dense fields.
 const SPARSE_NAMES: usize = 100;
 const DENSE_NAMES: usize = 1000;
 
-/// At the end, an object with more names than this is folded too if few of them came twice.
+/// At the end, an object with more names than this is also folded if few of them repeat.
 const UNREPEATED_NAMES: usize = 10;
 
-/// A longer name is data.
+/// A longer field name is treated as data, and folded.
 const NAME_BYTES: usize = 256;
 
 pub(super) struct Paths {
@@ -31,7 +31,7 @@ pub(super) struct Paths {
     walk: Walk,
 }
 
-/// What is shared by all of the tree while values are added.
+/// State shared by the whole tree while values are added.
 struct Walk {
     nodes: usize,
     lacks_paths: bool,
@@ -186,7 +186,7 @@ impl Node {
         }
     }
 
-    /// Adds the records for `path` and all below it. It had so many `chances` to be there.
+    /// Adds the records for `path` and all below it. `chances` is how often it could have appeared.
     fn report(&mut self, path: &str, chances: u64, out: &mut Vec<OwnedValue>) {
         out.push(self.stats.report(path, chances));
         let names = self.fields.len() - self.declared;

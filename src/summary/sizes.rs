@@ -1,4 +1,4 @@
-//! The sizes of rows, and how they fall on shard keys.
+//! The sizes of rows, and their distribution over shard keys.
 
 use std::sync::Arc;
 

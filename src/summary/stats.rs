@@ -76,13 +76,13 @@ impl Stats {
         self.values() + self.json_nulls + self.nulls
     }
 
-    /// The record for `path`, which could have been there so many times.
+    /// The record for `path`. `chances` is how often it could have appeared.
     pub fn report(&self, path: &str, chances: u64) -> OwnedValue {
         let mut types = self.types.clone();
         types.sort_by_key(|&(name, count)| (Reverse(count), name));
         let shares = types.iter().map(|&(name, count)| match types.len() {
             1 => name.to_owned(),
-            // A rare type is what one looks for here, so it never rounds to nothing.
+            // Rare types are what the user looks for, so never round a share to zero.
             _ => format!(
                 "{name} {:.1}%",
                 (100.0 * count as f64 / self.values() as f64).clamp(0.1, 99.9)

@@ -1,4 +1,4 @@
-//! Between text and the string literal that stands for it.
+//! Quoting and unquoting string literals.
 
 use std::borrow::Cow;
 use std::str::Chars;

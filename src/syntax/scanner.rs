@@ -136,7 +136,8 @@ fn run_end(bytes: &[u8], mut at: usize, belongs: impl Fn(u8) -> bool) -> usize {
     at
 }
 
-/// Just past the closing quote, or else where to go on once there is more text.
+/// The offset past the closing quote, or else `Err` with the offset to resume from when more text
+/// arrives.
 #[inline]
 pub(super) fn string_end(bytes: &[u8], mut at: usize, quote: u8) -> Result<usize, usize> {
     loop {

@@ -48,8 +48,8 @@ impl Splitter {
         }
     }
 
-    /// After [`find_start`](Self::find_start) has failed on the whole of a script: the offset of
-    /// what is left unfinished, such as an open comment. Parsing that gives the right error.
+    /// Call this when [`find_start`](Self::find_start) fails at the end of a script. It gives the
+    /// offset of anything unfinished, such as an open comment; parsing that gives the right error.
     pub fn leftover(&self, text: &(impl AsRef<[u8]> + ?Sized)) -> Option<usize> {
         match self.inside {
             Inside::BlockComment { start } => Some(start),
@@ -81,8 +81,8 @@ impl Splitter {
         }
     }
 
-    /// After [`find_end`](Self::find_end) has failed on the whole of a script: the length of its
-    /// last statement, without the blanks or the semicolon that it may end with.
+    /// Call this when [`find_end`](Self::find_end) fails at the end of a script. It gives the
+    /// length of the last statement, without trailing blanks or a semicolon.
     pub fn last_end(&self, statement: &(impl AsRef<[u8]> + ?Sized)) -> usize {
         let bytes = statement.as_ref();
         match Tokens::starting_at(bytes, self.prolog_end).significant().next() {
@@ -97,7 +97,7 @@ impl Splitter {
         self.at += opener_length;
     }
 
-    /// Moves on to code, or returns `None` if the text ends first.
+    /// Skips to the end of the current string or comment, or returns `None` if the text ends first.
     #[inline]
     fn leave_string_or_comment(&mut self, bytes: &[u8]) -> Option<()> {
         let end = match self.inside {
@@ -131,8 +131,8 @@ impl Splitter {
     }
 }
 
-/// The offset of the first semicolon if counting quotes shows that it is in code, or else 0.
-/// The loop has no branches, so it runs on many bytes at a time.
+/// The offset of the first semicolon, if counting quotes shows that it is outside any string, or
+/// else 0. The loop has no branches, so it vectorises.
 fn plain_prefix(bytes: &[u8]) -> usize {
     let Some(end) = memchr::memchr(b';', bytes) else { return 0 };
     let (mut odd_quotes, mut double, mut single, mut special) = (0u8, 0u8, 0u8, 0u8);

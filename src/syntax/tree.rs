@@ -108,17 +108,17 @@ impl<'a> Node<'a> {
         self.find(rule).is_some()
     }
 
-    /// A child that the grammar promises.
+    /// A child that the grammar guarantees.
     pub fn get(self, rule: Rule) -> Result<Node<'a>> {
         self.find(rule).ok_or_else(|| self.unexpected())
     }
 
-    /// The child at a position that the grammar promises.
+    /// The child at a position that the grammar guarantees.
     pub fn child(self, position: usize) -> Result<Node<'a>> {
         self.children().nth(position).ok_or_else(|| self.unexpected())
     }
 
-    /// The error for a node that the builder has no reading of.
+    /// The error for a node that the builder does not handle.
     #[cold]
     pub fn unexpected(self) -> Error {
         let message = format!("{:?} cannot stand here", self.rule());

@@ -76,7 +76,7 @@ impl MathContext {
     /// 34 digits.
     pub const DECIMAL128: MathContext = MathContext::new(34, RoundingMode::HalfEven);
 
-    /// Rounds to so many digits. Zero, or more than a NUMBER can have, is as many as it can have.
+    /// Rounds to `digits`. Zero, or more than a NUMBER can have, means the maximum.
     pub const fn new(digits: usize, rounding: RoundingMode) -> Self {
         let fits = digits > 0 && digits < limits::DECIMAL_DIGITS;
         let digits = if fits { digits } else { limits::DECIMAL_DIGITS };

@@ -27,7 +27,7 @@ pub enum Comparison {
     GreaterOrEqual,
 }
 
-/// How two values stand to each other.
+/// The result of comparing two values.
 #[derive(Clone, Copy, PartialEq)]
 enum Relation {
     Ordered(Ordering),
@@ -67,8 +67,8 @@ impl Comparison {
         }
     }
 
-    /// Whether `left` stands so to `right`; `None` is unknown. It fails only if a string is
-    /// compared with a timestamp and is not one.
+    /// Evaluates the comparison; `None` is unknown. It fails only if a timestamp is compared with a
+    /// string that is not one.
     #[inline]
     pub fn test(self, left: Value<'_>, right: Value<'_>) -> Result<Option<bool>> {
         let relation = match (left, right) {

@@ -12,7 +12,7 @@ use super::{Arena, Arithmetic, MathContext, Value, float};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
-/// Every decimal of so many digits survives a trip through a double.
+/// Every decimal with this many digits survives a round trip through a double.
 const DOUBLE_DIGITS: usize = 15;
 
 /// Reads number text, in SQL or in JSON, and passes the value to `then`.

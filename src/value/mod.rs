@@ -38,7 +38,8 @@ pub type Arena = bumpalo::Bump;
 ///
 /// `==` compares representations. SQL's comparisons and sort order are in [`compare`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-// After a tag of one byte, the next seven are moved in overlapping pieces, and each move stalls.
+// The tag is wide because, with a one-byte tag, the next seven bytes are copied in overlapping
+// moves that stall the CPU.
 #[repr(u32)]
 pub enum Value<'a> {
     /// No item at all, such as a missing JSON field. Never inside a container or a result row.
@@ -131,7 +132,7 @@ impl<'a> Value<'a> {
         matches!(self, Value::Array(_) | Value::Map(_) | Value::Record(_))
     }
 
-    /// Whether this is one of the three kinds of nothing.
+    /// Whether this is NULL, JSON null or empty.
     pub fn is_nothing(self) -> bool {
         matches!(self, Value::Empty | Value::Null | Value::JsonNull)
     }

@@ -57,7 +57,7 @@ pub const AFTER_ALL: u8 = 0xff;
 pub struct Direction {
     /// Largest first.
     pub descending: bool,
-    /// Whether the three kinds of nothing come before all values.
+    /// Whether NULL, JSON null and empty come before all other values.
     pub nulls_first: bool,
 }
 
@@ -148,7 +148,7 @@ fn write_escaped(tag: u8, bytes: &[u8], out: &mut Vec<u8>) {
     out.push(END);
 }
 
-/// The first bytes of the values that can be less or greater than the atomic `value`.
+/// The range of first bytes of the values that are comparable with the atomic `value`.
 pub fn comparable_tags(value: Value<'_>) -> RangeInclusive<u8> {
     match value {
         Value::String(_) => STRING..=STRING,

@@ -16,7 +16,7 @@ use crate::error::Result;
 /// Up to this many candidates, comparing with each is quicker than a search.
 pub const SHORT_LIST: usize = 8;
 
-/// Values that have one order among themselves, and that any other value treats alike.
+/// A set of values that are totally ordered, and that all compare alike with any value outside it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Class {
     Integer,
@@ -100,8 +100,8 @@ pub struct Candidates<'c, 'a> {
 impl<'a> Candidates<'_, 'a> {
     /// Calls `test` with candidates until it returns true, and returns whether it did.
     ///
-    /// A candidate is left out only if one that is tested gives `probe` the same result, or true.
-    /// A `probe` of several values holds no NULL, and is compared for equality.
+    /// A candidate is skipped only if a tested one gives the same result for `probe`, or gives
+    /// true. A `probe` of several values must hold no NULL, and is compared for equality.
     #[inline]
     pub fn any(
         self,

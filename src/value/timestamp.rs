@@ -34,7 +34,7 @@ pub struct Timestamp {
 }
 
 impl Timestamp {
-    /// The TIMESTAMP(3) so many milliseconds after 1970 began.
+    /// The TIMESTAMP(3) at `millis` since 1970.
     pub fn from_millis(millis: i64) -> Self {
         let nanos = millis.rem_euclid(1000) as u32 * 1_000_000;
         Timestamp { seconds: millis.div_euclid(1000), nanos, precision: 3 }
@@ -65,7 +65,7 @@ impl Timestamp {
         if SECONDS.contains(&self.seconds) { Ok(self) } else { Err(out_of_range()) }
     }
 
-    /// Rounds half up to so many digits of a second, but never past the end of the year 9999.
+    /// Rounds half up to `precision` digits of a second, but never past the end of the year 9999.
     #[must_use]
     pub fn with_precision(self, precision: u8) -> Self {
         let step = nanos_per_digit(precision);

@@ -27,9 +27,9 @@ pub enum Type {
     String,
     /// BINARY.
     Binary,
-    /// BINARY(n): exactly so many bytes.
+    /// BINARY(n): exactly n bytes.
     FixedBinary(u32),
-    /// TIMESTAMP(p), with so many digits of a second. A bare TIMESTAMP in a query has nine.
+    /// TIMESTAMP(p), with p digits of a second. A bare TIMESTAMP in a query has nine.
     Timestamp(u8),
     /// ENUM, with its symbols in order.
     Enum(Arc<[String]>),

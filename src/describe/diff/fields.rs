@@ -14,7 +14,7 @@ pub(super) struct FieldChanges {
     pub dropped_fields: Vec<String>,
     /// New columns and fields, each as its path and its definition.
     pub added: Vec<String>,
-    /// Changes of type, which only a new table can have.
+    /// Changes of type, which need the table to be recreated.
     pub obstacles: Vec<String>,
     /// Changes that no ALTER can make, and that no row depends on.
     pub details: Vec<String>,
@@ -29,7 +29,7 @@ impl FieldChanges {
             let (name, signature) = (&column.field.name, new.signature(column));
             match old.column(name) {
                 None => changes.add(old, name, &ddl::column_type(new, column), &signature),
-                // Types that hold records differ only where their fields do.
+                // Types that contain records are compared field by field.
                 Some(was) if !was.field.ty.is_container() && old.signature(was) != signature => {
                     changes.retype(name, &old.signature(was), &signature);
                 }
@@ -125,7 +125,7 @@ impl FieldChanges {
         }
     }
 
-    /// Notes an order that adding at the end cannot give, and returns the names that are gone.
+    /// Reports a field order that appending cannot produce, and returns the dropped names.
     fn compare_lists(&mut self, list: &str, was: &[Field], is: &[Field]) -> Vec<String> {
         let (kept, gone): (Vec<&Field>, Vec<&Field>) =
             was.iter().partition(|earlier| is.iter().any(|field| field.is_named(&earlier.name)));

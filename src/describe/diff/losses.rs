@@ -22,7 +22,8 @@ impl Diff {
             if matches!(statement, Statement::DropTable(_)) {
                 undropped.extend(step.table.as_ref().map(TableName::key));
             }
-            // A statement for a table's successor may be valid for the table too, but is not meant.
+            // Skip statements meant for a recreated table, even if they would be valid for the old
+            // one.
             let mut lineage = std::iter::successors(step.table.clone(), TableName::parent);
             let is_safe = step.loses.is_none() && !lineage.any(|it| undropped.contains(&it.key()));
             match is_safe.then(|| check(&statement, None, &reached)) {

@@ -1,9 +1,8 @@
 //! The statements that lead from one schema to another.
 //!
-//! A table is altered where ALTER TABLE can do the job. If its key, the type of a field or its
-//! kind has changed, it is dropped and created again, with the tables below it. Lesser changes that
-//! no ALTER can make, such as a new comment or default, are named and left alone: they are not
-//! worth the rows.
+//! A table is altered where ALTER TABLE can do the job. If its key, the type of a field or its kind
+//! has changed, it is dropped and recreated, with its descendants. Lesser changes that no ALTER can
+//! make, such as a new comment or default, are only reported: they do not justify losing the rows.
 
 mod fields;
 mod losses;
@@ -20,7 +19,7 @@ use super::ddl;
 use crate::error::Result;
 use crate::schema::{Catalog, Realm, Table, TableName};
 
-/// The way from one schema to another. It prints as a script.
+/// A migration from one schema to another. It prints as a script.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diff {
     /// The statements, in the order in which they must run.
@@ -83,7 +82,7 @@ impl fmt::Display for Diff {
     }
 }
 
-/// What leads from the schema in `old` to that in `new`.
+/// The migration from the schema in `old` to that in `new`.
 pub fn diff(old: &dyn Catalog, new: &dyn Catalog) -> Result<Diff> {
     let by_key =
         |tables: Vec<Arc<Table>>| tables.into_iter().map(|it| (it.name.key(), it)).collect();
@@ -117,7 +116,7 @@ pub fn diff(old: &dyn Catalog, new: &dyn Catalog) -> Result<Diff> {
 /// Tables by the keys of their names, so parents come first.
 type Tables = BTreeMap<String, Arc<Table>>;
 
-/// Drops the tables that are gone or must be made anew, and returns the keys of the others.
+/// Drops the tables that are removed or must be recreated, and returns the keys of the others.
 fn drop_tables(old: &Tables, new: &Tables, diff: &mut Diff) -> HashSet<String> {
     let mut kept = HashSet::new();
     let mut drops = Vec::new();

@@ -11,7 +11,7 @@ use crate::schema::{
 /// The part of a schema that a diff may touch.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
-    /// Each with the tables below it.
+    /// Each includes its descendants.
     tables: Vec<TableName>,
     namespaces: Vec<String>,
     /// The names that neither schema has.
@@ -92,7 +92,8 @@ impl Scope {
         Ok(())
     }
 
-    /// Regions belong to the whole store, so they are only added, as far as `tables` need them.
+    /// Regions are global to the store, so none is dropped, and only those that `tables` need are
+    /// added.
     fn merge_realms(&self, old: &Realm, new: &Realm, tables: &[Arc<Table>]) -> Realm {
         let mut realm = old.clone();
         realm.namespaces.retain(|name| new.has_namespace(name) || !self.has_namespace(name));

@@ -7,7 +7,7 @@ use super::{Diff, Step};
 use crate::describe::ddl;
 use crate::schema::{Generator, Identity, Index, Realm, Table, Ttl, TtlUnit};
 
-/// Why no ALTER TABLE leads from `old` to `new`.
+/// The reasons why ALTER TABLE cannot turn `old` into `new`.
 pub(super) fn obstacles(old: &Table, new: &Table) -> Vec<String> {
     let mut obstacles = FieldChanges::between(old, new).obstacles;
     let (was, is) = (ddl::key(old), ddl::key(new));
@@ -29,7 +29,7 @@ pub(super) fn obstacles(old: &Table, new: &Table) -> Vec<String> {
     obstacles
 }
 
-/// Adds the statements that lead from `old` to `new`, between which there is no obstacle.
+/// Adds the statements that turn `old` into `new`. There must be no [`obstacles`].
 pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
     let fields = FieldChanges::between(old, new);
     let name = ddl::table_name(&new.name);
@@ -62,8 +62,8 @@ pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
     diff.run(missing_from(old, new).map(|index| ddl::create_index(new, index)));
 }
 
-/// `new` with the START WITH of `old` if that lies further on, as it does after a copy or a dump.
-/// Going back would restart the sequence among the keys that rows have.
+/// `new` with the START WITH of `old` if that is further along, as after a copy or a dump.
+/// Restarting earlier would generate keys that rows already have.
 fn with_start_kept<'t>(old: &Table, new: &'t Table) -> (Cow<'t, Table>, Option<String>) {
     let kept = || {
         let (column, wanted) = new.identity()?;
@@ -105,7 +105,7 @@ fn identity(old: &Table, new: &Table) -> (Option<String>, Option<Step>) {
         ..Step::new(ddl::set_identity(new, column, wanted))
     };
     match old.column(name).map(|was| was.identity()) {
-        // The definition that ADD gives it says so.
+        // The column's ADD clause already declares the IDENTITY.
         None if column.field.default.is_none() => (release, None),
         Some(Some(had)) if had.options() == wanted.options() => (None, None),
         Some(Some(had)) if can_go_on(had, wanted) => {
@@ -118,8 +118,8 @@ fn identity(old: &Table, new: &Table) -> (Option<String>, Option<Step>) {
     }
 }
 
-/// Whether MODIFY can set these options without restarting the sequence. It cannot take a bound
-/// away, and takes INCREMENT BY 0 only with START WITH.
+/// Whether MODIFY can set these options without restarting the sequence. It cannot remove a bound,
+/// and accepts INCREMENT BY 0 only with START WITH.
 fn can_go_on(had: &Identity, wanted: &Identity) -> bool {
     had.start == wanted.start
         && wanted.increment != 0

@@ -45,7 +45,7 @@ impl Accumulator {
         }
     }
 
-    /// Adds an item that the argument gave, and returns about how many bytes it grew by.
+    /// Adds one item of the argument, and returns roughly how many bytes the state grew by.
     #[inline(always)]
     pub fn add_item(&mut self, item: Value<'_>) -> Result<usize> {
         if let (State::Sum(sum), Some(whole)) = (&mut self.state, item.as_i64())

@@ -7,7 +7,7 @@ use crate::value::arithmetic::{self, Operator};
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Arithmetic, Type, Value, decimal};
 
-/// No count of doubles below this size can overflow a double.
+/// Doubles below this size cannot overflow a sum, however many there are.
 const HUGE: f64 = 1e270;
 
 /// The sum is `whole` plus all the parts of `rest`.
@@ -98,7 +98,7 @@ impl Sum {
         arithmetic::apply(Operator::RealDivide, total, count, arithmetic, arena)
     }
 
-    /// A sum that has outgrown a LONG on the way is given in the type `at_least`, or a wider one.
+    /// The sum. If it overflowed a LONG along the way, its type is `at_least` or wider.
     fn total_as<'a>(
         &self,
         at_least: Widest,
@@ -197,7 +197,7 @@ fn nearest(partials: &[f64]) -> f64 {
     {
         (sum, lost) = two_sum(sum, *partial);
     }
-    // What looked like a tie is none if the remaining partials lean the same way.
+    // An apparent tie is broken if the remaining partials have the same sign as the error.
     let leans = smaller.next().is_some_and(|next| (*next < 0.0) == (lost < 0.0));
     let other = sum + 2.0 * lost;
     if leans && other - sum == 2.0 * lost { other } else { sum }

@@ -1,8 +1,8 @@
-//! Finding the near ones among many things on the sphere.
+//! A bounding-cap hierarchy, for finding nearby items on the sphere.
 
 use super::sphere::{Cap, Vector};
 
-/// So many items share a leaf.
+/// Items in one leaf.
 const LEAF: usize = 4;
 
 /// Items in nested caps.
@@ -36,7 +36,7 @@ impl<T> CapTree<T> {
         CapTree { cap, below: Below::Halves(Box::new(halves)) }
     }
 
-    /// Whether `test` accepts any item, of those that may hold `place`.
+    /// Whether `test` accepts any item whose cap contains `place`.
     pub(super) fn any_at(&self, place: Vector, test: &impl Fn(&T) -> bool) -> bool {
         self.cap.centre.angle(place) <= self.cap.radius
             && match &self.below {
@@ -45,8 +45,8 @@ impl<T> CapTree<T> {
             }
     }
 
-    /// Visits each pair of an item here and one in `other` that may be less than the angle `reach`
-    /// apart, near ones first. `visit` may lower it.
+    /// Visits the pairs of an item here and one in `other` that may be within the angle `reach`,
+    /// nearest first. `visit` may lower `reach`.
     pub(super) fn near_pairs(
         &self,
         other: &Self,

@@ -16,10 +16,10 @@ use crate::value::Value;
 /// The levels below the root. The smallest cells are about ten metres wide.
 const LEVELS: u32 = 22;
 
-/// A search spans at most so many cells of one level in each direction.
+/// A search spans at most this many cells of one level in each direction.
 const SEARCH_CELLS: u32 = 4;
 
-/// The key of `value` in an index AS POINT or AS GEOMETRY; `None` for the three kinds of nothing.
+/// The key of `value` in an index AS POINT or AS GEOMETRY; `None` for NULL, JSON null or empty.
 pub fn index_cell(value: Value<'_>, points_only: bool) -> Result<Option<i64>> {
     if value.is_nothing() {
         return Ok(None);

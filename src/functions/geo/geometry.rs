@@ -20,10 +20,10 @@ pub(super) struct Geometry {
     pub(super) shape: Shape,
     /// Every point, line segment and edge. There is at least one.
     pub(super) arcs: Vec<Arc>,
-    /// A place on each point, line and ring.
+    /// One point on each point, line and ring.
     pub(super) samples: Vec<Vector>,
     areas: Vec<Area>,
-    /// The arcs, and the positions of the areas, by place. Each is made when first needed.
+    /// Spatial indexes of the arcs and of the areas. Each is built on first use.
     outline: OnceCell<CapTree<Arc>>,
     area_tree: OnceCell<CapTree<usize>>,
 }
@@ -36,14 +36,14 @@ pub(super) enum Shape {
     Other,
 }
 
-/// A polygon, flattened by the projection about its own cap.
+/// A polygon, projected onto the plane that touches the centre of its cap.
 struct Area {
     cap: Cap,
     flat: IntervalTreeMultiPolygon<f64>,
 }
 
 impl Geometry {
-    /// As [`read`](Self::read), but a geometry that recurs is read once.
+    /// As [`read`](Self::read), but cached.
     pub(super) fn remembered(value: Value<'_>) -> Result<Rc<Geometry>> {
         thread_local!(static GEOMETRIES: Memo<Geometry> = const { Memo::new() });
         match value {

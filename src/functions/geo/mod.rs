@@ -15,7 +15,7 @@ use super::{Argument, Context, Function};
 use crate::error::{Error, Result};
 use crate::value::{Type, Value};
 
-/// Geometries that come within so many metres of each other touch.
+/// Geometries within this many metres of each other count as touching.
 const TOLERANCE: f64 = 0.005;
 
 const GEOMETRY: Parameter = Parameter::new(Kind::Geometry, FALSE, FALSE);

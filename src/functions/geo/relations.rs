@@ -1,4 +1,4 @@
-//! How two geometries lie to each other.
+//! Spatial relations between two geometries.
 
 use super::TOLERANCE;
 use super::geometry::Geometry;
@@ -34,8 +34,8 @@ fn outlines_are_within(a: &Geometry, b: &Geometry, metres: f64) -> bool {
     outline_distance(a, b, metres / GREATEST_RADIUS, 1.01 * metres / LEAST_RADIUS) <= metres
 }
 
-/// The least distance between the points, lines and rings of two geometries. The search settles
-/// for any gap up to the angle `enough`, and overlooks those beyond the angle `reach`.
+/// The least distance between the points, lines and rings of two geometries. The search stops at a
+/// gap within the angle `enough`, and ignores gaps beyond the angle `reach`.
 fn outline_distance(a: &Geometry, b: &Geometry, enough: f64, mut reach: f64) -> f64 {
     let mut least: Option<Gap> = None;
     a.outline().near_pairs(b.outline(), &mut reach, &mut |arc, other, reach| {

@@ -1,13 +1,13 @@
-//! Places as unit vectors, where the poles and the antimeridian are nothing special.
+//! Points on the globe as unit vectors, so the poles and the antimeridian need no special cases.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::ops::{Add, Mul, Sub};
 
 use geo::{Coord, Distance, Geodesic, Point};
 
-/// No way on the WGS 84 ellipsoid has fewer metres to the radian than one that crosses the equator.
+/// The least radius of curvature of the WGS 84 ellipsoid: north to south at the equator.
 pub(super) const LEAST_RADIUS: f64 = 6_335_439.0;
-/// Nor has any more than one across a pole.
+/// Its greatest radius of curvature: at the poles.
 pub(super) const GREATEST_RADIUS: f64 = 6_399_594.0;
 
 /// Two places, and the angle between them.
@@ -26,7 +26,7 @@ impl Gap {
         if other.angle < self.angle { other } else { self }
     }
 
-    /// The length of the shortest way across it on the WGS 84 ellipsoid.
+    /// The geodesic distance on the WGS 84 ellipsoid.
     pub(super) fn metres(self) -> f64 {
         let [a, b] = self.ends.map(|end| Point::from(end.to_radians()).to_degrees());
         Geodesic.distance(a, b)
@@ -98,7 +98,7 @@ impl Mul<f64> for Vector {
     }
 }
 
-/// The shortest way between two places. If they are the same, it is a point.
+/// The great-circle arc between two points, which may be the same.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Arc {
     pub(super) ends: [Vector; 2],
@@ -140,7 +140,7 @@ impl Arc {
         [meeting, meeting * -1.0].into_iter().find(is_shared)
     }
 
-    /// Between the points of this arc and the other that have the least angle.
+    /// The smallest gap between this arc and `other`.
     pub(super) fn gap(&self, other: &Arc) -> Gap {
         let from_ends =
             |a: &Arc, b: &Arc| b.gap_to_place(a.ends[0]).narrower(b.gap_to_place(a.ends[1]));
@@ -153,7 +153,7 @@ impl Arc {
     }
 }
 
-/// The places within an angle of a centre.
+/// A spherical cap: the points within an angle of a centre.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cap {
     pub(super) centre: Vector,
@@ -195,7 +195,7 @@ impl Cap {
         Cap { centre, radius: radius + ROUNDING }
     }
 
-    /// No place in this cap is nearer to one in the other. It is negative if they overlap.
+    /// A lower bound on the angle between points of the two caps. It is negative if they overlap.
     pub(super) fn least_angle(&self, other: &Cap) -> f64 {
         self.centre.angle(other.centre) - self.radius - other.radius
     }

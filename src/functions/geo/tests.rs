@@ -99,7 +99,7 @@ fn a_search_leaves_out_what_is_far_away() {
     assert!(ranges.len() < 60 && !ranges.iter().any(|range| range.contains(&far)));
 }
 
-/// A place, often on a seam of the map.
+/// A point, often at a pole or on the antimeridian.
 fn place() -> impl Strategy<Value = (f64, f64)> {
     let seam = |end: f64| prop_oneof![-end..end, -end..end, Just(end), Just(-end), Just(0.0)];
     (seam(180.0), seam(90.0))

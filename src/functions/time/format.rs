@@ -9,12 +9,13 @@ use crate::error::Result;
 use crate::value::timestamp::{nanos_per_digit, write_padded};
 use crate::value::{Arena, Timestamp, scratch};
 
-/// The calendar repeats after 400 years, which have so many seconds.
+/// Seconds in 400 years, after which the calendar repeats.
 const CYCLE_SECONDS: i64 = 146_097 * 86_400;
 
-/// What clocks and calendars show at some moment.
+/// The local date and time at some instant.
 pub(super) struct Local {
-    /// Right in all but the year, since a zone can carry a timestamp past what the type holds.
+    /// Correct except for the year, as a zone's offset can move a timestamp out of this type's
+    /// range.
     clock: DateTime,
     year: i64,
     days_since_1970: i64,

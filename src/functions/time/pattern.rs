@@ -87,7 +87,7 @@ fn compile(pattern: &str) -> Result<Vec<Token>> {
 }
 
 fn field(letter: u8, count: usize) -> Result<Token> {
-    // The forms that stand alone are the same as the others in English.
+    // Java's stand-alone forms are the same as the ordinary ones in English.
     let letter = match letter {
         b'L' => b'M',
         b'q' => b'Q',

@@ -21,7 +21,7 @@ pub(super) enum Direction {
     Up,
 }
 
-/// The stretch of one unit that holds some time, in seconds since 1970.
+/// The unit interval that contains some time, in seconds since 1970.
 struct Period {
     start: i64,
     /// From here on, the nearest boundary is the end. `None` stands for exactly halfway.
@@ -96,7 +96,8 @@ pub(super) fn last_day_of_month(time: Timestamp) -> Result<Timestamp> {
         .map(|it| it.with_precision(0))
 }
 
-/// The start of the `interval` that holds `time`, where one starts at `origin`.
+/// The start of the bucket that contains `time`. Buckets are `interval` long, and one starts at
+/// `origin`.
 pub(super) fn bucket(time: Timestamp, interval: &str, origin: Timestamp) -> Result<Timestamp> {
     let (amount, unit) = interval.trim_end().split_once(' ').unwrap_or(("1", interval.trim_end()));
     let amount = amount.parse().ok().filter(|amount: &i32| *amount > 0);

@@ -100,7 +100,8 @@ impl Zone {
         self.rules.to_offset(instant(seconds)).seconds()
     }
 
-    /// Seconds ahead of UTC when clocks show `local`. Around a change, the earlier offset holds.
+    /// Seconds ahead of UTC at the local time `local`. In a gap or an overlap, the earlier offset
+    /// applies.
     pub(super) fn offset_for(&self, local: DateTime) -> i32 {
         match self.rules.to_ambiguous_timestamp(local).offset() {
             AmbiguousOffset::Unambiguous { offset: before }
@@ -160,7 +161,8 @@ pub(super) fn take_offset(text: &mut &str) -> Option<i32> {
     Some(offset)
 }
 
-/// Appends an offset as so many of the pattern letter `X` do, but with `zero` for no offset.
+/// Appends an offset as the pattern letter `X`, repeated `letters` times, does, but with `zero` for
+/// UTC.
 pub(super) fn write_offset(offset: i32, letters: usize, zero: &str, out: &mut Vec<u8>) {
     if offset == 0 {
         return out.extend_from_slice(zero.as_bytes());

@@ -2,7 +2,7 @@
 
 use super::{Grid, Kind, width};
 
-/// Longer cells do not widen their column: they stick out.
+/// Longer cells overflow their column instead of widening it.
 const WIDEST_PADDED: usize = 40;
 
 /// The pages of one result, which are one table for as long as their columns are the same.
@@ -61,7 +61,7 @@ fn escaped(text: &str) -> String {
             '<' => out.push_str("&lt;"),
             '>' => out.push_str("&gt;"),
             '&' => out.push_str("&amp;"),
-            // Inside a word, as in user_id, it marks nothing.
+            // Inside a word, as in user_id, an underscore is not markup.
             '_' if text[..at].ends_with(char::is_alphanumeric)
                 && text[at + 1..].starts_with(char::is_alphanumeric) =>
             {

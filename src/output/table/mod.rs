@@ -50,7 +50,7 @@ struct Grid<'g> {
     has_header: bool,
 }
 
-/// A cell that waits to be drawn.
+/// A buffered cell.
 struct Waiting {
     /// Its position in the page's names.
     column: usize,
@@ -58,7 +58,7 @@ struct Waiting {
     kind: Kind,
 }
 
-/// The rows that wait to be drawn.
+/// The buffered rows.
 pub(super) struct Page {
     layout: Layout,
     screen: Option<Screen>,
@@ -111,7 +111,7 @@ impl Page {
         self.markdown.finish(out);
     }
 
-    /// Appends the waiting rows to `out`.
+    /// Appends the buffered rows to `out`.
     fn draw(&mut self, out: &mut Vec<u8>) {
         let text = str::from_utf8(&self.text).unwrap_or_default();
         let cell = |it: &Waiting| Cell {
@@ -162,7 +162,7 @@ impl Page {
 }
 
 impl Grid<'_> {
-    /// Numbers line up on the right, where they stand below each other.
+    /// Numbers are right-aligned when they form a column.
     fn is_right_aligned(self, cell: Cell<'_>) -> bool {
         self.has_header && cell.kind == Kind::Number
     }

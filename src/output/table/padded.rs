@@ -4,19 +4,19 @@
 use super::{Cell, Grid, is_plain, width};
 use crate::describe::wrapping::COLUMN_FRAME;
 
-/// The left end, the filling, the joints and the right end of a rule.
+/// The left end, fill, junction and right end of a horizontal border.
 type Rule = [&'static str; 4];
 
 const TOP: Rule = ["┌", "─", "┬", "┐\n"];
 const BELOW_HEADER: Rule = ["╞", "═", "╪", "╡\n"];
 const BOTTOM: Rule = ["└", "─", "┴", "┘\n"];
 
-/// Padding multiplies the longest line by the number of lines. A table may grow to this many
-/// characters, or to this many times its text.
+/// Padding multiplies the longest line by the number of lines. The padded table may have this many
+/// characters, or a fixed multiple of its text.
 const SMALL_TABLE: usize = 1 << 20;
 const MOST_GROWTH: usize = 16;
 
-/// In a table that would grow more, longer lines stick out of their column.
+/// In a table that would exceed that, lines longer than this overflow their column.
 const WIDEST_PADDED: usize = 120;
 
 /// Draws tables. Reuse one to save its allocations.
@@ -74,7 +74,7 @@ impl Pen {
         are_plain
     }
 
-    /// Whether so many padded lines are out of proportion to the text of `grid`.
+    /// Whether padding this many lines would be out of proportion to the text of `grid`.
     #[inline]
     fn is_excessive(&self, lines: usize, grid: Grid<'_>) -> bool {
         let line: usize = self.widths.iter().map(|width| width + COLUMN_FRAME).sum();
@@ -107,7 +107,7 @@ impl Pen {
     }
 }
 
-/// Appends one line of a row. `part` takes from a cell's text what is on it, with its width.
+/// Appends one line of a row. `part` extracts that line, and its width, from a cell's text.
 #[inline]
 fn line<'t>(
     grid: Grid<'_>,

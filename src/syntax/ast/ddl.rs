@@ -53,7 +53,7 @@ pub enum ColumnRole {
 /// `path AS type MR_COUNTER`
 #[derive(Clone, Debug, PartialEq)]
 pub struct JsonCounter {
-    /// The way to the counter.
+    /// The path to the counter.
     pub path: Vec<Name>,
     /// INTEGER, LONG or NUMBER.
     pub ty: Type,
@@ -210,7 +210,7 @@ pub enum FieldAction {
     DropIdentity,
 }
 
-/// A way into a row, as in ALTER TABLE, DESCRIBE and CREATE INDEX. It starts with a field.
+/// A path into a row, as in ALTER TABLE, DESCRIBE and CREATE INDEX. It starts with a field.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SchemaPath {
     /// The steps. Only the path of an index can hold `keys()`.

@@ -77,7 +77,7 @@ pub struct Name {
     pub span: Span,
 }
 
-/// Something small, with its place.
+/// A value with its position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spanned<T> {
     /// What was written.

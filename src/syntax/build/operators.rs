@@ -1,4 +1,4 @@
-//! Gives a flat run of operands and operators its shape.
+//! Applies operator precedence to a flat run of operands and operators.
 //!
 //! The run is split at the operators that bind most loosely, so a chain of any length becomes one
 //! node, and the builder recurses no deeper than the tree it returns.
@@ -177,8 +177,8 @@ impl Builder {
     }
 }
 
-/// Refuses an `operand` that makes Oracle read the `keyword` before it as a column or, if that
-/// `calls_fail`, as a function.
+/// Refuses an `operand` after which Oracle would read `keyword` as a column name or, if
+/// `calls_fail`, as a function name.
 pub fn refuse_as_name(
     keyword: Node<'_>,
     mut operand: Siblings<'_>,
@@ -234,7 +234,7 @@ pub fn stray_tuple(tuple: Node<'_>) -> Error {
     misplaced("a tuple stands only before IN, or in a list of two or more after it", span)
 }
 
-/// The grammar lets tuples pass wherever parentheses can stand, to read them only once.
+/// The grammar accepts a tuple wherever parentheses can stand, to avoid parsing it twice.
 fn misplaced(message: &str, span: Span) -> Error {
     let rules = [Rule::parse, Rule::statement, Rule::expression];
     Error::new(ErrorKind::Syntax, message)

@@ -49,7 +49,7 @@ pub fn continuations(text: &str) -> Option<Vec<Next>> {
     if last.eq_ignore_ascii_case("order") || last.eq_ignore_ascii_case("group") {
         return Some(vec![Next::Keyword("BY".to_owned())]);
     }
-    // A keyword at the very end would pass for a name, so a mark that nothing matches follows it.
+    // A keyword at the very end would parse as a name, so append a character that nothing matches.
     let attempts = Walk::attempts(RULES.as_ref()?, &format!("{text}^"), text.len());
     let expected = expected::expectations(&attempts, text.len());
     (!expected.is_empty()).then(|| expected.into_iter().flat_map(words_for).collect())

@@ -1,4 +1,4 @@
-//! Sums up the tokens that would have fitted, so that a message needs no long list.
+//! Summarises the expected tokens, so that a message needs no long list.
 
 use std::fmt;
 
@@ -29,14 +29,14 @@ pub enum Wanted {
     End,
 }
 
-/// What was wanted, and by which rules.
+/// What was expected, and by which rules.
 pub struct Expectation<'g> {
     pub wanted: Wanted,
     /// Outermost first.
     pub rule_stack: Vec<&'g str>,
 }
 
-/// What all the first tokens of a rule are called together.
+/// One name for all the tokens that can start `rule`.
 fn summary(rule: &Rule) -> Option<Wanted> {
     Some(match rule.name.as_str() {
         "statement" => Wanted::Statement,
@@ -61,7 +61,7 @@ fn summary(rule: &Rule) -> Option<Wanted> {
     })
 }
 
-/// What the attempts at `offset` come to, each thing once.
+/// The distinct expectations of the attempts at `offset`.
 pub fn expectations<'g>(attempts: &[Attempt<'g>], offset: usize) -> Vec<Expectation<'g>> {
     let mut all: Vec<Expectation<'g>> = Vec::new();
     for expectation in attempts.iter().filter_map(|attempt| expectation(attempt, offset)) {
@@ -70,10 +70,11 @@ pub fn expectations<'g>(attempts: &[Attempt<'g>], offset: usize) -> Vec<Expectat
         }
     }
     if all.iter().any(|it| it.wanted == Wanted::Operator) {
-        // These go on with an expression too, though no rule of theirs says so.
+        // These can also continue an expression, though their rules do not show it.
         all.retain(|it| !matches!(it.wanted.text(), Some("(" | "AND")));
     }
-    // Any name could go on, and any column could be a counter's path: saying so helps nobody.
+    // Any name can be continued, and any column could be a counter's path, so listing these is no
+    // help.
     let wants_type = all.iter().any(|it| it.wanted == Wanted::Type);
     all.retain(|it| match it.rule_stack.last().copied() {
         Some(

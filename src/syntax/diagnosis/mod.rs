@@ -1,8 +1,8 @@
 //! Explains a failed parse.
 //!
-//! pest tells neither where a statement stops making sense nor which rules were open there, so the
-//! same grammar is walked again. The error stands at the first token with which no statement can go
-//! on. Small repairs are then tried at that place, and the one that gets furthest words the message.
+//! pest reports neither the exact offending token nor the open rules, so the same grammar is walked
+//! again. The error is at the first token that no statement can continue with. Small repairs are
+//! then tried there, and the one that parses furthest decides the message.
 
 pub(super) mod ahead;
 mod expected;
@@ -22,8 +22,8 @@ use repairs::Repairs;
 use rules::{RULES, Rules};
 use walk::{Reach, Walk};
 
-/// How many tokens before the offending one may hold the cause. A misspelt keyword often passes
-/// for a name, and the error shows a little later.
+/// How many tokens before the offending one may hold the cause. A misspelt keyword often parses as
+/// a name, and the error shows a little later.
 const LOOK_BACK: usize = 3;
 
 /// The most rules that an error shows.
@@ -40,14 +40,14 @@ pub(super) fn diagnose(text: &str, rough_offset: usize) -> Error {
     })
 }
 
-/// Whether the walk takes `text` for a statement, if it can tell.
+/// Whether the grammar walk accepts `text` as a statement, if it can tell.
 #[cfg(test)]
 pub(super) fn accepts(text: &str) -> Option<bool> {
     let mut steps = limits::DIAGNOSIS_STEPS;
     Some(Walk::reach(RULES.as_ref()?, text, &mut steps)? == Reach::Whole)
 }
 
-/// The place at which a text stops being a statement.
+/// The position at which parsing fails.
 struct Failure<'a> {
     rules: &'static Rules,
     text: &'a str,
@@ -97,7 +97,8 @@ impl<'a> Failure<'a> {
         let hint = (repairs.reserved_word())
             .or_else(|| habits::hint(&self))
             .or_else(|| repairs.misspelt_keyword());
-        // With the cause known, a token that merely makes the text parse would mislead.
+        // Once the cause is known, suggesting a token that merely makes the text parse would
+        // mislead.
         let error = (repairs.missing_bracket())
             .or_else(|| if hint.is_none() { repairs.missing_or_extra() } else { None })
             .unwrap_or_else(|| self.mismatch());
@@ -114,7 +115,7 @@ impl<'a> Failure<'a> {
     }
 
     fn unclosed(&self) -> Option<Error> {
-        // The slash of an open comment may have passed for a division.
+        // The slash of an unclosed comment may have parsed as a division.
         let here = Tokens::starting_at(self.text, self.span.start).next();
         let what =
             self.before.back().copied().into_iter().chain(here).find_map(|it| match it.kind {

@@ -18,7 +18,7 @@ impl<'f, 'a> Repairs<'f, 'a> {
         Repairs { failure, steps: limits::DIAGNOSIS_STEPS }
     }
 
-    /// How far the text fits with `replacement` in place of `span`, if that is past both the
+    /// How far the text parses with `replacement` in place of `span`, if that is past both the
     /// offending token and the next.
     fn attempt(&mut self, span: Span, replacement: &str) -> Option<Reach> {
         let Failure { rules, text, .. } = *self.failure;
@@ -36,8 +36,8 @@ impl<'f, 'a> Repairs<'f, 'a> {
         }
     }
 
-    /// The error, if a closing bracket here leaves nothing wrong but the last token, which is then
-    /// most likely that bracket, written too late.
+    /// The error, if inserting a closing bracket here leaves only the last token wrong. That token
+    /// is then most likely the same bracket, misplaced.
     pub fn missing_bracket(&mut self) -> Option<Error> {
         let text = self.failure.text;
         self.missing(|wanted, reach| {
@@ -48,7 +48,7 @@ impl<'f, 'a> Repairs<'f, 'a> {
         })
     }
 
-    /// The error, if one token more or one fewer makes a statement of the text.
+    /// The error, if inserting or deleting one token makes the text parse.
     pub fn missing_or_extra(&mut self) -> Option<Error> {
         let failure = self.failure;
         self.missing(|_, reach| reach == Reach::Whole).or_else(|| {
@@ -66,7 +66,7 @@ impl<'f, 'a> Repairs<'f, 'a> {
     fn missing(&mut self, mends: impl Fn(&Wanted, Reach) -> bool) -> Option<Error> {
         let failure = self.failure;
         let gap = Span::new(failure.span.start, failure.span.start);
-        // Where a name can stand, any keyword would pass for one.
+        // Where a name is allowed, any keyword would parse as one.
         let candidates = failure.expected.iter();
         let mut mending = candidates
             .filter(|it| !(failure.wants_name() && matches!(it.wanted, Wanted::Keyword(_))))
@@ -104,7 +104,8 @@ impl<'f, 'a> Repairs<'f, 'a> {
         {
             return None;
         }
-        // A short word is close to many keywords, so it must mend the whole statement.
+        // A short word is close to many keywords, so the correction must make the whole statement
+        // parse.
         let enough = if typed.len() > 3 { Reach::Offset(0) } else { Reach::Whole };
         let near = keywords().iter().filter(|it| **it != typed && closest(typed, [it]).is_some());
         let fitting: Vec<_> = near.filter(|it| self.attempt(span, it) >= Some(enough)).collect();

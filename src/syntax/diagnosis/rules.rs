@@ -106,7 +106,8 @@ fn pattern(expr: &Expr, indexes: &Indexes<'_>) -> Option<Pattern> {
     })
 }
 
-/// Whether a lookahead only saves time. It would hide the tokens that could have come next.
+/// Whether a lookahead is only an optimisation. The walk skips those, as they would hide expected
+/// tokens.
 fn is_shortcut(ahead: &Expr) -> bool {
     matches!(ahead, Expr::Ident(name) if name.starts_with("starts_"))
 }

@@ -1,7 +1,7 @@
 //! The rule stack of an error, as Oracle's parser would give it.
 //!
-//! That parser stops in the innermost rule that cannot end at the offending token, and enters no
-//! further rule once it has a choice to make there.
+//! Oracle's parser stops in the innermost rule that cannot end at the offending token. Once it has
+//! a choice of alternatives at that token, it enters no further rule.
 
 use pest_meta::ast::RuleType;
 
@@ -25,7 +25,7 @@ const NAMES: [(&str, &str); 13] = [
     ("time_unit", "time_unit"),
 ];
 
-/// Our rules that are no rules of Oracle's.
+/// Our rules that have no counterpart in Oracle's grammar.
 const UNNAMED: [&str; 2] = ["if_exists", "if_not_exists"];
 
 /// The rules, outermost first, in which all of `attempts` at `offset` were made.

@@ -8,16 +8,16 @@ use crate::limits;
 /// Patterns open at once: enough for the deepest statement, and well within a thread's stack.
 const DEPTH: usize = 32 * limits::NESTING;
 
-/// How far a text fits the grammar.
+/// How far a text parses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
-    /// No statement goes on with the token at this offset.
+    /// Parsing fails at the token with this offset.
     Offset(usize),
     /// The text is a statement.
     Whole,
 }
 
-/// A token that would have fitted.
+/// A token that would have been accepted.
 pub struct Attempt<'g> {
     /// A literal, an atomic rule or the end.
     pub token: &'g Pattern,
@@ -35,13 +35,13 @@ pub struct Walk<'g, 't> {
     depth: usize,
     /// Inside a token, nothing is skipped.
     in_token: bool,
-    /// Inside a token or a negative lookahead, a failure says nothing about what is wanted.
+    /// Inside a token or a negative lookahead, failures are not recorded as expectations.
     muted: bool,
     open: Vec<(&'g Rule, usize)>,
     /// How many rules were open at the first choice that began at the watched offset.
     first_choice: Option<usize>,
     furthest: usize,
-    /// The offset at which attempts are kept.
+    /// The offset at which attempts are recorded.
     watched: Option<usize>,
     attempts: Vec<Attempt<'g>>,
 }

@@ -96,8 +96,8 @@ impl<'a> Caster<'a> {
         }
     }
 
-    /// Cuts the fraction off a number. In a CAST, a floating-point number then stops at the
-    /// type's bounds, and any other wraps around.
+    /// Truncates a number to an integer. Out of range in a CAST, a floating-point number saturates,
+    /// and any other wraps.
     fn whole(self, value: Value<'a>, target: &Type) -> Result<Value<'a>> {
         let is_integer = *target == Type::Integer;
         let (wrapped, exact) = match (value.as_i64(), value) {
@@ -131,7 +131,8 @@ impl<'a> Caster<'a> {
         self.allows(result, mantissa.any(|byte| matches!(byte, b'1'..=b'9'))).then_some(result)
     }
 
-    /// Whether a number may become `result`. An ordinary one is finite and not zero.
+    /// Whether converting a number to `result` is allowed. `was_ordinary` means it was finite and
+    /// not zero.
     fn allows(self, result: Value<'_>, was_ordinary: bool) -> bool {
         match self.rule {
             _ if !was_ordinary => true,

@@ -36,7 +36,7 @@ pub fn cast<'a>(
     Caster { rule, arena }.cast(value, target)
 }
 
-/// Whether it takes no more than a glance to see that `value` needs no conversion to `target`.
+/// A fast check that `value` needs no conversion to `target`. It may miss some that need none.
 #[inline]
 pub fn is_plainly_of(value: &Value<'_>, target: &Type) -> bool {
     matches!(

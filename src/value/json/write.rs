@@ -2,7 +2,7 @@
 
 use crate::value::{Value, float, text};
 
-/// Appends `value` as compact JSON. All three kinds of nothing print as `null`.
+/// Appends `value` as compact JSON. NULL, JSON null and empty all print as `null`.
 pub fn write(value: Value<'_>, out: &mut Vec<u8>) {
     match value {
         Value::String(text) | Value::Enum(_, text) => write_string(text, out),

@@ -203,7 +203,8 @@ fn text_of(bytes: &[u8]) -> Option<String> {
             let doubled = magnitude.fixed(tag - ZERO)?;
             write!(text, "{}", doubled >> 1).ok()?;
             if doubled & 1 == 1 {
-                // Zeros after a whole part were digits of the number, so there are few of them.
+                // Trailing zeros of the whole part were digits of the number, so their count is
+                // bounded.
                 let zeros = magnitude.leading_zeros()? as usize;
                 let (written, implied) =
                     if doubled > 1 { (zeros.min(limits::DECIMAL_DIGITS), 0) } else { (0, zeros) };
