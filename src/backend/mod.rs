@@ -1,4 +1,4 @@
-//! What the shell and the transfers ask of a store, be it a [`Connection`] or a
+//! The interface through which the shell and the transfers use a store: a [`Connection`] or a
 //! [`Cluster`](crate::remote::Cluster).
 
 mod local;
@@ -19,8 +19,8 @@ use crate::exec::{EachRow, Load, ResultRow, RowSink};
 use crate::schema::{Catalog, DEFAULT_NAMESPACE, Table, TableLimits, TableName};
 use crate::value::{Encoder, OwnedValue, Value};
 
-/// A session with a store. Methods that [`Connection`] has too mean the same, but a
-/// cluster undoes nothing: each statement, and each row of a bulk write, stands once it is done.
+/// A session with a store. Methods mean the same as those of [`Connection`], but a cluster has no
+/// rollback: each statement, and each row of a bulk write, is committed on its own.
 pub trait Backend {
     /// Runs one statement, and gives the rows of its result to `sink`.
     fn stream(&mut self, sql: &str, sink: &mut dyn RowSink) -> Result<Reply>;
@@ -40,23 +40,23 @@ pub trait Backend {
     /// Calls `fill` once, and writes the rows that it loads. If it fails, none is written.
     fn load_rows(&mut self, fill: &mut dyn FnMut(&mut Load<'_>) -> Result<()>) -> Result<()>;
 
-    /// Writes rows of another store as they are. They come in the order of their keys. Unless they
-    /// may `replace` others, no row that the table has is changed.
+    /// Writes rows from another store unchanged. They must come in key order. Existing rows are
+    /// overwritten only if `replace` is set.
     fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()>;
 
     /// Gives a value to a variable.
     fn bind(&mut self, name: &str, value: OwnedValue);
 
-    /// Takes a variable's value away.
+    /// Removes a variable's value.
     fn unbind(&mut self, name: &str);
 
     /// The variables that have values, by their names without the `$`.
     fn variables(&self) -> &BTreeMap<String, OwnedValue>;
 
-    /// Sets the namespace of table names that give none.
+    /// Sets the default namespace for unqualified table names.
     fn set_namespace(&mut self, namespace: Option<&str>);
 
-    /// The namespace of table names that give none.
+    /// The default namespace for unqualified table names.
     fn namespace(&self) -> Option<&str>;
 
     /// The clock, and the memory and threads that work on this computer may use.
@@ -65,7 +65,7 @@ pub trait Backend {
     /// A handle with which another thread can stop the running statement.
     fn canceller(&self) -> Canceller;
 
-    /// The remarks that statements have left since the last call.
+    /// The notes that statements have produced since the last call.
     fn take_notes(&mut self) -> Vec<String>;
 
     /// The database itself, for what only a file can do.
@@ -104,7 +104,7 @@ pub trait Backend {
     }
 }
 
-/// Gives rows to [`Backend::restore`]: the fields of each, and the hour since 1970 when it expires.
+/// Supplies rows to [`Backend::restore`]: the fields of each, and its expiry in hours since 1970.
 pub type Supply<'s> =
     &'s mut dyn FnMut(&mut dyn FnMut(Value<'_>, Option<u32>) -> Result<()>) -> Result<()>;
 
@@ -131,7 +131,7 @@ impl dyn Backend + '_ {
         transaction.commit().map(|()| value)
     }
 
-    /// Looks at the schema.
+    /// Calls `read` with the schema.
     pub fn with_catalog<T>(&mut self, read: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T> {
         let (mut read, mut result) = (Some(read), None);
         self.read_catalog(&mut |catalog| {
@@ -209,7 +209,7 @@ pub fn select_from(name: &TableName, columns: &str) -> String {
     format!("SELECT {columns} FROM {} $t", ddl::table_name(&full_name(name)))
 }
 
-/// The query for all that must be known of each row to write it anew.
+/// The query for everything needed to rewrite each row: its fields and its expiry.
 pub fn select_whole_rows(name: &TableName) -> String {
     select_from(name, "$t AS fields, expiration_time_millis($t) AS expiry")
 }

@@ -1,10 +1,10 @@
-//! How long a cluster may take, how fresh its reads are and how safe its writes.
+//! The timeout, consistency and durability of requests to a cluster.
 
 use std::time::Duration;
 
 use crate::limits;
 
-/// The terms of each request to a cluster. The default is that of Oracle's shell.
+/// The settings of each request to a cluster. The default is that of Oracle's shell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Policy {
     /// How long one request may take, with its retries. A query makes one for each batch of rows.
@@ -13,7 +13,7 @@ pub struct Policy {
     pub is_eventual: bool,
     /// When a write counts as done.
     pub durability: Durability,
-    /// How many rows one UPDATE may change. A file heeds this too.
+    /// How many rows one UPDATE may change. This applies to a file too.
     pub update_limit: u64,
 }
 
@@ -32,11 +32,11 @@ impl Default for Policy {
 /// When a write counts as done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Durability {
-    /// How far the master has taken it.
+    /// The master's sync policy.
     pub master: SyncPolicy,
-    /// How far a replica has taken it when it acknowledges.
+    /// A replica's sync policy.
     pub replica: SyncPolicy,
-    /// Which replicas have acknowledged it.
+    /// Which replicas must acknowledge it.
     pub acknowledgement: Acknowledgement,
 }
 
@@ -51,7 +51,7 @@ impl Durability {
     }
 }
 
-/// How far a node has taken a write. The numbers are the protocol's.
+/// Where a node must have put a write before it acknowledges. The numbers are the protocol's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SyncPolicy {
     /// To disk.

@@ -14,7 +14,7 @@ const TRANSFORM: &str = "seq_transform";
 impl Checker<'_> {
     pub fn call(&mut self, call: &ast::Call, span: Span) -> Result<Expr> {
         let name = call.name.text.as_str();
-        // These names are keywords, so their case is free.
+        // These names are keywords, so they are case-insensitive.
         let keyword =
             [TRANSFORM, "array_collect"].into_iter().find(|it| it.eq_ignore_ascii_case(name));
         if let (Some(TRANSFORM), [input, body]) = (keyword, &call.arguments[..]) {

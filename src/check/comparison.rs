@@ -32,7 +32,8 @@ impl Checker<'_> {
         Ok(self.comparison(comparison, any, left, right, span))
     }
 
-    /// Checks an operand that is compared with `other`. Whether it is a symbol decides the plan.
+    /// Checks an operand that is compared with `other`. A constant compared with an ENUM is not
+    /// lifted, as the plan depends on whether it is a valid symbol.
     fn compared_with(&mut self, other: &Expr, operand: &ast::Expr) -> Result<Expr> {
         match other.ty.item {
             Type::Enum(_) => self.keeping_constants(|this| this.expr(operand)),
@@ -147,7 +148,8 @@ impl Checker<'_> {
         Ok(predicate(Op::In(width), args, span))
     }
 
-    /// Refuses items of the wrong type for IN on a key or an indexed column, which is not read row by row.
+    /// Refuses IN items of the wrong type for a key or an indexed column, as those are looked up
+    /// and not compared row by row.
     fn check_looked_up(&self, operand: &Expr, items: &Type) -> Result<()> {
         let Op::Column(source, column) = &operand.op else { return Ok(()) };
         let is_known = !items.is_wildcard() || *items == Type::AnyJsonAtomic;
@@ -160,11 +162,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// `value`, to be read as a value of the kind that `other` has.
+    /// Wraps `value` in the conversion needed to compare it with `other`.
     fn comparand(&mut self, comparison: Comparison, other: &Expr, value: Expr) -> Expr {
         let ty = &value.ty.item;
         let reading = match &other.ty.item {
-            // JSON from a row is read as a timestamp only if it meets one, and not a NULL.
+            // JSON from a row is converted only if the other side is really a timestamp, and not
+            // NULL.
             Type::Timestamp(_) if ty.is_wildcard() && !value.is_fixed() => None,
             Type::Timestamp(_) | Type::Enum(_) if ty.intersects(&Type::String) => {
                 Some(Reading::As(other.ty.item.clone()))
@@ -204,7 +207,7 @@ impl Checker<'_> {
     }
 }
 
-/// Why the types of its operands keep a comparison from ever being true, if they do.
+/// The reason, if the operand types make a comparison never true.
 fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Option<String> {
     let describe = |expr: &Expr| match &expr.op {
         Op::Column(_, column) => format!("{} ({})", column.field.name, expr.ty.item),
@@ -251,7 +254,7 @@ pub fn in_mismatch(operand: impl Display, items: impl Display) -> Error {
         .with_hint("give the items the operand's type, or write =any, which compares across types")
 }
 
-/// What a value must be in order to be looked up in `column`.
+/// The conversion that a value needs to be looked up in `column`.
 fn key_reading(table: &Table, column: &Column, comparison: Comparison) -> Option<Reading> {
     let name = &column.field.name;
     if matches!(column.generator, Some(Generator::Uuid { .. })) {

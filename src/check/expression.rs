@@ -13,7 +13,7 @@ impl Checker<'_> {
         self.deeper(1, expr.span, |checker| checker.expr_at_depth(expr))
     }
 
-    /// Runs `check` so many levels further down, if that is within the limit.
+    /// Runs `check` at a greater nesting depth, if that is within the limit.
     pub fn deeper(
         &mut self,
         levels: usize,
@@ -42,7 +42,8 @@ impl Checker<'_> {
     pub fn expr_of(&mut self, expr: &ast::Expr, wanted: &Type, role: &str) -> Result<Expr> {
         let checked = self.expr(expr)?;
         let is_json_null = checked.as_constant().is_some_and(|value| value.is_nothing());
-        // What may be empty may never have a wrong item, so as in Oracle that waits until it has.
+        // An expression that may be empty might never yield a wrong item, so Oracle checks it at
+        // run time.
         let may_fit = checked.ty.quantity.may_be_empty() || checked.ty.item.intersects(wanted);
         if is_json_null || !may_fit {
             let found = if is_json_null { "null".into() } else { checked.ty.item.to_string() };
@@ -218,7 +219,8 @@ fn type_test(types: &[ast::TypeTest]) -> Result<Op> {
     Ok(Op::IsOfType(types.collect::<Result<_>>()?))
 }
 
-/// The type of a chain of arithmetic. As in Oracle, operands after a wildcard wait for their values.
+/// The type of a chain of arithmetic. As in Oracle, operands after a wildcard are checked at run
+/// time.
 fn arithmetic_type(operators: &[Operator], operands: &[Expr]) -> Result<SequenceType> {
     let mut typed = operands.iter().take_while(|it| !it.ty.item.is_wildcard());
     if let Some(odd) = typed.find(|it| !it.ty.item.is_numeric()) {

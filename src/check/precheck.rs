@@ -1,14 +1,14 @@
 //! The values that are computed before any row is read.
 //!
-//! One that cannot be computed, such as the timestamp in `at = "junk"`, then fails the statement
-//! whichever rows it would have read. Oracle finds these when it compiles. We cannot always, because
-//! a cached plan gets its constants when it runs.
+//! If one cannot be computed, such as the timestamp in `at = "junk"`, the statement fails whichever
+//! rows it would have read. Oracle finds these at compile time. We cannot always, because a cached
+//! plan gets its constants when it runs.
 
 use super::scope::Checker;
 use super::{Expr, Op, Parameter};
 
 impl Checker<'_> {
-    /// Takes note of a conversion, if it is that of a literal.
+    /// Registers the conversion of a literal as a precheck.
     pub fn precheck_literal(&mut self, conversion: &Expr) {
         let is_literal = !conversion.contains(&|op| match op {
             Op::Parameter(at) => !matches!(self.parameters[*at], Parameter::Lifted(_)),
@@ -20,7 +20,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Takes note of the fixed values that a WHERE compares rows with.
+    /// Registers as prechecks the row-independent values that a WHERE compares with.
     pub fn precheck_operands(&mut self, condition: &Expr) {
         let args = condition.args.iter();
         match condition.op {

@@ -1,4 +1,4 @@
-//! Notes on statements that we answer, and on which Oracle NoSQL 25.3 fails or goes wrong.
+//! Notes on statements that work here, but that fail or go wrong on Oracle NoSQL 25.3.
 
 use super::scope::Checker;
 use super::{Action, Clause, Expr, Grouping, Op, Selection};

@@ -32,7 +32,7 @@ impl PartialEq for Expr {
 
 /// The operations. A *source* is a position in the statement's list of tables.
 #[derive(Clone, Debug, PartialEq)]
-// A tag of its own is quicker to branch on than one that hides in a field.
+// An explicit tag is faster to branch on than a niche in a field.
 #[repr(u8)]
 pub enum Op {
     /// A value known when the statement is checked.
@@ -96,7 +96,7 @@ pub enum Op {
     Compare(Comparison),
     /// A comparison of any item on the left with any on the right.
     CompareAny(Comparison),
-    /// So many operands, then the parts of each candidate tuple.
+    /// IN: this many operands, then the parts of each candidate tuple.
     In(usize),
     /// The operands, then a sequence of the parts of the candidate tuples.
     InSequence,
@@ -113,24 +113,25 @@ pub enum Op {
     /// OR of all operands.
     Or,
 
-    // Only the planner makes the rest.
+    // Only the planner creates the operations below.
     /// Operands, then the candidates to compare them with, which [`Op::Sorted`] made.
     Search(Search),
     /// Tuples of this width in sorted order. Their parts are the operands, or a lone one's items.
     Sorted(usize),
-    /// The items of its operand, as the input of a step that picks by name or position. A lone
-    /// large container comes after [`Value::Empty`], and before its elements or names and values.
+    /// Indexes its operand for a step that selects by name or position. For a single large
+    /// container it yields [`Value::Empty`], the container, and then its elements or its names and
+    /// values. Otherwise it yields the operand's items.
     Directory,
-    /// Its operand, which is kept until one of the first `variables` is bound anew.
+    /// Its operand, cached until one of the first `variables` is rebound.
     Memo {
-        /// Tells it from the statement's others.
+        /// Unique among the statement's memos.
         id: usize,
         /// How many of the context variables it may read.
         variables: usize,
     },
-    /// What an outer loop of the pipeline keeps for the loops inside it.
+    /// A loop invariant, cached by an outer loop of the pipeline.
     Invariant {
-        /// How many loops lie around that one.
+        /// The nesting depth of that loop.
         depth: usize,
         /// Its position among that loop's invariants.
         position: usize,
@@ -148,12 +149,12 @@ pub enum Search {
     Any(Comparison),
 }
 
-/// Items that production refuses where they stand.
+/// A run-time check for items that Oracle refuses at this position.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guard {
     /// Which items.
     pub refused: Refused,
-    /// What is said of them.
+    /// The error for them.
     pub error: Error,
 }
 
@@ -168,14 +169,14 @@ pub enum Refused {
     Number,
 }
 
-/// How a value is read when it is compared with something of a narrower kind.
+/// How a value is converted when it is compared with something of a narrower type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reading {
     /// A string as a timestamp or a symbol, or a number as the nearest FLOAT or DOUBLE.
     As(Type),
     /// A string as a UUID.
     Uuid {
-        /// Whether it is looked up in a key or an index, and so must be one.
+        /// Whether it is looked up in a key or an index, and so must be a valid UUID.
         looked_up: bool,
     },
     /// A number that must fit the storage size of the named key column.
@@ -258,7 +259,7 @@ impl Expr {
         }
     }
 
-    /// What is left without the conversions that the checker put around this expression.
+    /// This expression without the conversions that the checker wrapped around it.
     pub fn as_written(&self) -> &Expr {
         match (&self.op, self.args.as_slice()) {
             (Op::Gather | Op::Comparand(_) | Op::Guard(_), [inner]) => inner.as_written(),

@@ -52,7 +52,8 @@ impl Checker<'_> {
         let selection = self.rows_where(Some(&update.filter))?;
         let returning = self.returning(update.returning.as_ref())?;
 
-        // Only if the statement has JSON elsewhere does Oracle build the new value of JSON as JSON.
+        // Oracle builds the new value of a JSON target as JSON only if the statement has JSON
+        // elsewhere.
         for clause in
             clauses.iter_mut().filter(|it| self.builds_json && *it.target_type() == Type::Json)
         {
@@ -254,7 +255,7 @@ fn adds_to(target: &Expr, value: &Expr) -> bool {
     }
 }
 
-/// Whether the condition reads nothing but keys, and yet is no bound on a `searched` key column.
+/// Whether the condition reads only key columns, but is not a bound on a `searched` one.
 fn filters_keys(condition: &Expr, searched: &RangeInclusive<usize>) -> bool {
     let is_searched = |expr: &Expr| match &expr.op {
         Op::Column(_, it) => matches!(it.place, Place::Key(at) if searched.contains(&at)),

@@ -144,7 +144,7 @@ struct FieldJson {
 }
 
 impl FieldJson {
-    /// `part` with all that lies inside it.
+    /// `part` with its nested parts.
     fn whole(table: &Table, part: &Part<'_>) -> Result<Self> {
         let mut json = FieldJson::outline(table, part)?;
         match part.ty {
@@ -161,7 +161,7 @@ impl FieldJson {
         Ok(json)
     }
 
-    /// `part` without what lies inside it.
+    /// `part` without its nested parts.
     fn outline(table: &Table, part: &Part<'_>) -> Result<Self> {
         let default = part.field.and_then(|field| field.default.as_ref());
         let mut json = FieldJson {

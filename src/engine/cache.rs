@@ -10,7 +10,7 @@ use crate::check::Parameter;
 use crate::error::{Error, Span};
 use crate::plan::Plan;
 
-/// The cache starts afresh when the texts behind its plans have this many bytes in all.
+/// The cache is cleared when the texts of its statements total this many bytes.
 const TEXT_BYTES: usize = 256 << 10;
 
 /// Plans kept for one shape, which differ in constants that could not be lifted.
@@ -64,9 +64,9 @@ impl Cached {
 
 #[derive(Default)]
 pub(super) struct PlanCache {
-    /// The shape of the statement at hand.
+    /// The shape of the current statement.
     pub shape: Shape,
-    /// The address and the size of the text that has this shape, if a lookahead found it.
+    /// The address and length of the text with this shape, if a lookahead computed it.
     pub preloaded: Option<(usize, usize)>,
     plans: HashMap<Box<[u8]>, Vec<Arc<Cached>>>,
     prepared: HashMap<Box<str>, Prepared>,
@@ -90,7 +90,7 @@ impl PlanCache {
         }
     }
 
-    /// The plan for `text`, whose shape is at hand.
+    /// The plan for `text`, whose shape must be the current one.
     #[inline]
     pub fn find(&self, text: &str) -> Option<Arc<Cached>> {
         self.plans

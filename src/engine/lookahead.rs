@@ -1,5 +1,5 @@
-//! Work on a script's next statements that another thread can do: finding their shapes, and reading
-//! the rows that they name by key. It only saves time, as each statement still runs in its turn.
+//! Prefetching for a script: another thread computes the shapes of the next statements, and reads
+//! the rows that they name by key. The statements still run in order, so no result changes.
 
 use std::time::Duration;
 
@@ -24,7 +24,8 @@ pub(crate) struct Lookahead {
 }
 
 impl Lookahead {
-    /// Appends what [`Connection::preload`] takes for `sql`: its shape and, if it `reads_rows`, those.
+    /// Appends the input of [`Connection::preload`] for `sql`: its shape and, if `reads_rows` is
+    /// set, its rows.
     pub fn prepare(&mut self, sql: &str, reads_rows: bool, out: &mut Vec<u8>) {
         self.connection.plans.shape.read(sql);
         self.connection.plans.shape.write(out);
@@ -100,7 +101,7 @@ impl Connection {
         Some(())
     }
 
-    /// Call once the text that was preloaded has run, before its memory can hold another.
+    /// Call this after the preloaded text has run, before its memory can be reused for another.
     #[inline]
     pub(crate) fn forget_preloaded(&mut self) {
         self.plans.preloaded = None;

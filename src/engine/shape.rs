@@ -10,7 +10,7 @@ use crate::syntax::scanner::{Token, TokenKind, Tokens};
 use crate::syntax::unquote;
 use crate::value::{Encoder, Type, Value, decimal, encoding, json};
 
-/// Stands for a constant in a shape's key. It is no part of any UTF-8 text.
+/// The placeholder for a constant in a shape's key. It never occurs in UTF-8.
 const HOLE: u8 = 0xff;
 
 /// The types that a constant can have, by the byte that follows its hole.
@@ -39,13 +39,13 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    /// A copy with only the constants and their places.
+    /// A copy with only the constants and their spans.
     pub fn detached(&self) -> Shape {
         let (spans, kinds, values) = (self.spans.clone(), self.kinds.clone(), self.values.clone());
         Shape { spans, kinds, values, ..Shape::default() }
     }
 
-    /// Appends it, for another thread to [take](Self::take_from).
+    /// Serialises it, for another thread to [read](Self::take_from).
     pub fn write(&self, out: &mut Vec<u8>) {
         encoding::write_sized(&self.key, out);
         encoding::write_sized(&self.values, out);
@@ -57,7 +57,7 @@ impl Shape {
         }
     }
 
-    /// Becomes the shape at the front of `bytes`.
+    /// Replaces this shape with the serialised one at the front of `bytes`.
     #[inline]
     pub fn take_from(&mut self, bytes: &mut &[u8]) -> Option<()> {
         encoding::read_sized(bytes)?.clone_into(&mut self.key);
@@ -72,7 +72,7 @@ impl Shape {
         Some(())
     }
 
-    /// Becomes the shape of `text`.
+    /// Replaces this shape with that of `text`.
     pub fn read(&mut self, text: &str) {
         self.key.clear();
         self.spans.clear();

@@ -1,4 +1,4 @@
-//! Several threads that run queries on one state of the database.
+//! Running queries on several threads that share one snapshot.
 
 use std::thread;
 
@@ -6,9 +6,9 @@ use super::{Connection, Options};
 use crate::error::Result;
 
 impl Connection {
-    /// Runs `work` on each thread, with a connection that sees what this one does and may only be
-    /// given queries. Returns the results of those threads that could be started: none, if this
-    /// connection sees uncommitted writes.
+    /// Runs `work` on each thread, with a read-only connection that sees this one's snapshot.
+    /// Returns the results of the threads that could be started: none, if this connection has
+    /// uncommitted writes.
     pub(crate) fn share<T: Send>(
         &mut self,
         work: impl Fn(&mut Connection) -> T + Sync,

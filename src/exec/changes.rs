@@ -1,4 +1,4 @@
-//! The one way in which rows and their index entries change.
+//! The single write path for rows and their index entries.
 //!
 //! A change is a record. Its key is the number of a tree, as [`Trees`] lists them, and the key in
 //! that tree. Its payload is the new value, or empty for a removal.
@@ -15,7 +15,7 @@ use crate::spill::{Batch, Budget, Record, Sorter};
 use crate::storage::Transaction;
 use crate::value::encoding::{read_varint, write_varint};
 
-/// Up to this many bytes of changes join those that the transaction defers. More are sorted here.
+/// Up to this many bytes of changes go to the transaction's write buffer. More are sorted here.
 const FEW: usize = 16 << 10;
 
 /// How many bytes of sorted changes are handed to a tree at once.
@@ -103,7 +103,7 @@ impl<'b> Changes<'b> {
         Changes { budget, few: Batch::default(), many: None, rows: 0, earliest_expiry: None }
     }
 
-    /// Takes a change. Of two to the same key, the later counts.
+    /// Adds a change. The last change to a key wins.
     #[inline]
     pub fn push(&mut self, change: Record<'_>) -> Result<()> {
         if let (ROWS, Record { payload, .. }) = split(change) {

@@ -1,6 +1,6 @@
-//! Puts and deletes that depend on the row in their place, done all together or not at all.
+//! Conditional puts and deletes, applied atomically.
 //!
-//! No two of them may have the same key, so each is worked out against the stored rows alone.
+//! No two may have the same key, so each is evaluated against the stored rows alone.
 
 use std::sync::Arc;
 
@@ -31,9 +31,9 @@ pub struct KeyedWrite<'a> {
     pub action: KeyedAction<'a>,
     /// When to do it.
     pub condition: Condition,
-    /// Whether none of the writes is done unless this one is.
+    /// Whether all the writes are aborted if this one's condition fails.
     pub is_required: bool,
-    /// Whether to report the row that was in its place.
+    /// Whether to return the existing row.
     pub returns_existing: bool,
 }
 
@@ -44,9 +44,9 @@ pub enum KeyedAction<'a> {
     Put {
         /// An object with its columns.
         row: Value<'a>,
-        /// The same as it was given, with a record for each object whose order is to be kept.
+        /// The row as it was given, with a record for each object whose field order is to be kept.
         original: Value<'a>,
-        /// How long it lives, if not as long as the table says.
+        /// Its TTL, if not the table's.
         ttl: Option<Ttl>,
         /// Whether it takes over the expiry of a row that it replaces.
         keeps_expiry: bool,
@@ -57,7 +57,7 @@ pub enum KeyedAction<'a> {
     Delete(Value<'a>),
 }
 
-/// What a [`KeyedWrite`] asks of the row that has its key.
+/// The precondition of a [`KeyedWrite`] on the row with its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Condition {
     /// Nothing.
@@ -82,7 +82,7 @@ impl Condition {
     }
 }
 
-/// What a [`KeyedWrite`] came to.
+/// The result of a [`KeyedWrite`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct KeyedOutcome {
     /// Whether a row was put or deleted.
@@ -91,11 +91,11 @@ pub struct KeyedOutcome {
     pub version: Option<u64>,
     /// The value that its IDENTITY or UUID column was given.
     pub generated: Option<OwnedValue>,
-    /// The row that was in its place, if that was asked for.
+    /// The existing row, if that was asked for.
     pub existing: Option<StoredRow>,
 }
 
-/// What several [`KeyedWrite`]s came to.
+/// The result of several [`KeyedWrite`]s.
 #[derive(Clone, Debug, PartialEq)]
 pub enum KeyedOutcomes {
     /// The outcome of each.
@@ -156,7 +156,7 @@ fn shard_key<'k>(table: &Table, key: &'k [u8]) -> Result<&'k [u8]> {
     Ok(&key[..key.len() - rest.len()])
 }
 
-/// The changes to one table that are worked out and not yet made.
+/// The changes to one table that are computed but not yet applied.
 struct Pending<'b> {
     trees: Trees,
     changes: Changes<'b>,
@@ -165,7 +165,7 @@ struct Pending<'b> {
     last_identity: Option<i128>,
 }
 
-/// A row that is to be put, before it meets the one in its place.
+/// A row to put, before it is combined with the existing one.
 struct NewRow<'a> {
     slots: &'a [Value<'a>],
     original: Value<'a>,
@@ -189,7 +189,7 @@ impl<'b> Pending<'b> {
         })
     }
 
-    /// Works `write` out, and returns its key too.
+    /// Computes the changes of `write`, and returns its key too.
     fn add<'a>(
         &mut self,
         write: &'a KeyedWrite<'a>,

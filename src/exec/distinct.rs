@@ -11,7 +11,8 @@ use crate::value::{encoding, ordered};
 /// What a key costs in the set beyond its bytes.
 const OVERHEAD: usize = 56;
 
-/// Remembers rows while they fit in memory. Later ones wait on disk, each with its place in line.
+/// Keeps a set of seen rows while it fits in memory. Later rows spill to disk, each with its
+/// sequence number.
 pub(super) struct Distinct {
     budget: Budget,
     seen: HashSet<Box<[u8]>>,
@@ -36,8 +37,8 @@ impl Distinct {
         }
     }
 
-    /// Whether the row with these values is known to be the first of its kind. If that cannot be
-    /// known yet, [`finish`](Self::finish) decides.
+    /// Whether the row is known to be the first with these values. If it has to be spilled,
+    /// [`finish`](Self::finish) decides.
     pub fn is_new(&mut self, values: &[u8]) -> Result<bool> {
         self.key.clear();
         let mut rest = values;
@@ -58,7 +59,7 @@ impl Distinct {
         self.deferred.push(Record { key: &self.key, payload: &self.payload }).map(|()| false)
     }
 
-    /// Gives `take` the values of the distinct rows among those that had to wait.
+    /// Gives `take` the values of the distinct rows among those that were spilled.
     pub fn finish(self, canceller: &Canceller, mut take: impl FnMut(&[u8]) -> Flow) -> Flow {
         drop(self.seen);
         let (mut in_line, mut last) = (Sorter::new(self.budget), Vec::new());

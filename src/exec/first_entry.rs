@@ -1,7 +1,7 @@
 //! Reading each row once through an index that has several entries for it.
 //!
-//! A scan that is resumed cannot remember the rows of earlier pages. So it takes a row only at the
-//! first of the row's entries that lies in its ranges, which the row itself tells.
+//! A resumed scan does not know the rows of earlier pages. So it yields a row only at the row's
+//! first entry within the ranges, which can be computed from the row.
 
 use foldhash::HashSet;
 
@@ -13,10 +13,10 @@ use crate::plan::Pipeline;
 use crate::schema::{Index, IndexField, Table};
 use crate::spill::Record;
 
-/// A row with more entries than this is remembered, so that they are not computed again for each.
+/// For a row with more entries than this, the result is cached.
 const MANY_ENTRIES: usize = 8;
 
-/// The rows that are remembered at once.
+/// The most rows in that cache.
 const MOST_ROWS: usize = 1 << 18;
 
 pub(super) struct FirstEntries<'f> {

@@ -1,7 +1,7 @@
 //! GROUP BY and aggregates.
 //!
-//! Groups live in a hash table while they fit. Then the rows of any further groups are sorted, so
-//! that those groups can be finished one at a time, as they are when an index gives them in order.
+//! Hash aggregation, while the groups fit in memory. After that, the rows of new groups are sorted
+//! and aggregated one group at a time, as they are when an index gives them in order.
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -22,8 +22,8 @@ const OVERHEAD: usize = 96;
 
 const SIZE_BYTES: usize = size_of::<u32>();
 
-/// Makes a record of a row: its group's key, and as the payload the size of the key's values, those
-/// values, and then the count and the items of each aggregate's argument.
+/// Encodes a row for grouping. The record's key is the group key. Its payload is the size of the
+/// key's values, those values, and then for each aggregate the count and items of its argument.
 pub(super) struct GroupInput<'g>(pub &'g Grouping);
 
 impl Producer for GroupInput<'_> {
@@ -185,7 +185,7 @@ impl<'g> Grouper<'g> {
         Ok(())
     }
 
-    /// Finishes all groups, in the order of their keys, so that it is the same however they were found.
+    /// Finishes all groups in key order, so that the output does not depend on spilling.
     pub fn finish(mut self, canceller: &Canceller, each_group: EachGroup<'_>) -> Flow {
         // Aggregates without GROUP BY have a result even over no rows.
         if self.grouping.keys.is_empty() && self.groups.is_empty() {

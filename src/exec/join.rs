@@ -15,7 +15,7 @@ use crate::spill::{Batch, Record};
 use crate::storage::{Reader, Tree};
 use crate::value::{Arena, Value, ordered};
 
-/// A thread that runs ahead of the consumer stops taking rows when it holds this many bytes.
+/// A thread that runs ahead of the consumer pauses once it has buffered this many bytes.
 const FULL: usize = 1 << 20;
 
 /// Where records go.
@@ -44,7 +44,8 @@ impl<'c> Output<'c> {
         self.pass_on()
     }
 
-    /// Held records end in [`Halt::Enough`] if one row leads to far more than fits.
+    /// Passes records to the consumer. Without one, returns [`Halt::Enough`] if a single row has
+    /// overfilled the buffer.
     #[inline]
     fn pass_on(&mut self) -> Flow {
         match &mut self.consumer {
@@ -57,7 +58,7 @@ impl<'c> Output<'c> {
     }
 }
 
-/// What a joined table keeps from one row of the first table to the next.
+/// The state that a joined table keeps between rows of the first table.
 struct Level<'s> {
     reader: Reader<'s>,
     ranges: Batch,
@@ -67,12 +68,12 @@ struct Level<'s> {
 /// Runs the stages on one thread.
 pub(super) struct Joiner<'s> {
     pipeline: &'s Pipeline,
-    /// What is left to test of the first stage, if that is a filter, and the stages after it.
+    /// The remaining conditions of the first stage, if that is a filter, and the stages after it.
     first: (&'s [Expr], &'s [Stage]),
     producer: &'s dyn Producer,
     run: Run<'s>,
     trees: &'s [Tree<'s>],
-    /// By source. Each is out of its cell while its source is being read.
+    /// Indexed by source. Each is taken out of its cell while its source is being read.
     levels: Vec<Cell<Option<Box<Level<'s>>>>>,
     /// Arenas that no variable of FROM is using.
     spare: Cell<Vec<Arena>>,
@@ -87,7 +88,7 @@ pub(super) struct Joiner<'s> {
 /// Which rows of a joined table are read.
 #[derive(Clone, Copy)]
 enum Keys<'k> {
-    /// The one with this key. It is no loop, so it adds no step to a trail.
+    /// The one with this key. This is not a loop, so it adds no step to a trail.
     One(&'k [u8]),
     Prefixed(&'k [u8]),
     Between(&'k [u8], &'k [u8]),
@@ -116,7 +117,7 @@ impl<'s> Joiner<'s> {
         Joiner { pipeline, first, producer, run, trees, levels, spare, trail, scratch, billed }
     }
 
-    /// Runs one turn of a loop, which `step` tells from its other turns.
+    /// Runs one iteration of a loop, which `step` identifies in the trail.
     #[inline(always)]
     pub fn turn<T>(&self, step: &[u8], work: impl FnOnce() -> Flow<T>) -> Flow<T> {
         let entered = self.trail.as_ref().map(|trail| (trail, trail.enter(step)));
@@ -175,7 +176,8 @@ impl<'s> Joiner<'s> {
         self.stages(stages, evaluator.scope, arena, output)
     }
 
-    /// Drops the `error` that a row has caused if a key or an index could have skipped the row.
+    /// Suppresses a row's `error` if a key or an index could have skipped the row, so that errors
+    /// do not depend on the plan.
     #[cold]
     fn unless_rejected<'a>(&'a self, error: Error, evaluator: &mut Evaluator<'a>) -> Result<bool> {
         let Some(Stage::Filter(conditions)) = self.pipeline.stages.first() else {
@@ -326,7 +328,8 @@ impl<'s> Joiner<'s> {
                 let mut visit = || next(Row { key: entry.key(), body: entry.value() }, arena);
                 if is_loop { self.turn(entry.key(), visit) } else { visit() }?;
             }
-            // No key extends a whole one, and staying here makes the next seek of it free.
+            // A full key matches one row at most. Not advancing makes the next seek of the same key
+            // free.
             if end.is_none() && entry.key().len() == start.len() {
                 break;
             }
@@ -410,7 +413,7 @@ impl<'s> Joiner<'s> {
         next: Next<'_, 'o>,
     ) -> Flow {
         let key = scope.rows.get(parent).copied().flatten().ok_or_else(damaged)?.key;
-        // The branch after the last is that of a row without descendants.
+        // The index after the last branch stands for a row without descendants.
         let resumed = self.resume_at_number();
         let mut is_found = resumed.is_some_and(|branch| branch < children.len());
         for (branch, child) in children.iter().enumerate().skip(resumed.unwrap_or(0)) {

@@ -9,8 +9,8 @@ use crate::spill::Batch;
 use crate::value::cast::Conversion;
 use crate::value::{Arena, ordered};
 
-/// The tree of the rows that `plan` finds by their primary key. `ranges` gets the ranges of those
-/// keys, each a record of its start and its end. It is a forecast, so it fails silently.
+/// The tree in which `plan` looks rows up by primary key. `ranges` gets the key ranges, each a
+/// record of its start and end. This is only for prefetching, so errors are ignored.
 pub fn key_ranges<'p>(
     plan: &'p Plan,
     run: Run<'_>,

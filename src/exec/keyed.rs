@@ -28,7 +28,7 @@ pub struct StoredRow {
     pub modified_at_millis: i64,
     /// When it expires.
     pub expires_at_millis: Option<i64>,
-    /// When its key first got a row, if that is recorded.
+    /// When it was first inserted, if that is recorded.
     pub created_at_millis: Option<i64>,
     /// The JSON text that came with its last write.
     pub metadata: Option<String>,
@@ -110,8 +110,8 @@ pub struct RowRange<'a> {
     pub key: Value<'a>,
     /// Bounds on the column that comes next.
     pub bounds: Option<ColumnBounds<'a>>,
-    /// The [`RangeDeleted::stopped_at`] of an earlier call, to go on from. One of other rows
-    /// counts for nothing.
+    /// The [`RangeDeleted::stopped_at`] of an earlier call, to resume from. It is ignored if it is
+    /// outside this range.
     pub after: Option<&'a [u8]>,
 }
 
@@ -158,10 +158,10 @@ impl<'a> RowRange<'a> {
     }
 }
 
-/// What deleting a [`RowRange`] came to.
+/// The result of deleting a [`RowRange`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RangeDeleted {
-    /// How many rows went.
+    /// How many rows were deleted.
     pub rows: u64,
     /// The last of them, if the bound on their size was reached.
     pub stopped_at: Option<Vec<u8>>,

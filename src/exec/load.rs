@@ -28,9 +28,9 @@ pub struct Load<'l> {
     transaction: &'l mut Transaction,
     namespace: Option<&'l str>,
     definer: Option<Definer<'l>>,
-    /// Half of the run's, as rows and index entries are sorted at the same time.
+    /// Half of the statement's, as rows and index entries are sorted at the same time.
     budget: Budget,
-    /// The version of all its rows, by which it tells them from those that the table had.
+    /// The version of all its rows, which distinguishes them from the rows that the table had.
     version: Option<u64>,
     /// Whether a table was started and not finished, so that its indexes lack entries.
     is_unfinished: bool,
@@ -116,7 +116,8 @@ impl Loaded {
 pub struct TableLoad<'l> {
     writer: Writer<'l>,
     header: RowHeader<'static>,
-    /// Rows are written as they come while their keys ascend. From then on they are sorted first.
+    /// Rows are written directly while their keys ascend. After the first that does not, they are
+    /// sorted first.
     last_key: Vec<u8>,
     unordered: Option<Sorter>,
     budget: &'l Budget,
@@ -144,7 +145,7 @@ impl TableLoad<'_> {
         }
     }
 
-    /// Whether rows must be built one after another, because they draw on a sequence.
+    /// Whether rows must be built in order on one thread, because they use an IDENTITY sequence.
     pub fn is_sequential(&self) -> bool {
         self.definition().identity().is_some()
     }
@@ -218,7 +219,7 @@ impl Sequence {
     }
 
     fn check_replaceable(&self, table: &Table, row: Record<'_>) -> Result<()> {
-        // An ALWAYS sequence moves past the values that a load gives, so it meets none of them.
+        // A GENERATED ALWAYS sequence skips past the loaded values, so it cannot collide with them.
         if table.identity().is_none_or(|(_, identity)| identity.when == Generated::Always) {
             return Ok(());
         }
@@ -315,7 +316,7 @@ impl Writer<'_> {
 #[derive(Clone, Debug, Default)]
 pub struct RowBatch {
     rows: Batch,
-    /// Each load has a sequence of its own, so that tells them apart.
+    /// Identifies the load, as each has its own sequence.
     load: Option<SharedSequence>,
 }
 

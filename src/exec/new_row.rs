@@ -104,7 +104,7 @@ pub(super) struct RowMaker<'a, 'm> {
     pub rule: Conversion,
     /// The last value of the table's IDENTITY column.
     pub sequence: &'m mut Option<i128>,
-    /// Whether rows are being restored, so that they bring their own generated values.
+    /// Whether rows are being restored, and so may give values for generated columns.
     pub restores: bool,
 }
 
@@ -213,8 +213,8 @@ pub(super) fn next_identity<'a>(
     Ok(i64::try_from(next).map_or_else(large, Value::integral))
 }
 
-/// Refuses to replace `row` if a sequence that went from `before` to `after` generated its key:
-/// whoever leaves the key to a sequence means to add a row.
+/// Refuses to replace `row` if its key was just generated, by a sequence that went from `before` to
+/// `after`. A user who omits the key means to add a row.
 pub(super) fn check_replaceable(
     table: &Table,
     row: Row<'_>,
@@ -265,7 +265,7 @@ pub(super) fn column_value<'a>(
     }
 }
 
-/// The expiry that SET TTL gives a row, or `None` if it leaves that as it would be without.
+/// The expiry that SET TTL gives a row, or `None` if the clause has no effect.
 pub(super) fn set_expiry<'a>(
     ttl: Option<&'a RowTtl>,
     table: &Table,

@@ -1,7 +1,7 @@
 //! Running a query a page at a time, with nothing kept between pages but a position.
 //!
 //! A position is a checksum, the number of results so far, and the [trail](super::trail) of the
-//! last. It names keys rather than counts rows, so it stays good after writes: a row that exists
+//! last. It holds keys rather than offsets, so it stays valid after writes: a row that exists
 //! unchanged throughout is delivered exactly once.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -22,13 +22,13 @@ pub trait PageSink: RowSink {
 /// Which page of a result is wanted.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Page<'p> {
-    /// Tells the statement and its variables from others. A position fits only the same number.
+    /// Identifies the statement and its variables. A position is valid only with the same id.
     pub query_id: u64,
     /// The position that the page before returned, or `None` for the first page.
     pub after: Option<&'p [u8]>,
 }
 
-/// Whether [`run_page`] can run `query`: each of its results needs no other row.
+/// Whether [`run_page`] can run `query`: no result may depend on other rows.
 pub fn is_resumable(query: &Query) -> bool {
     query.grouping.is_none() && query.order.is_empty() && !query.distinct
 }
@@ -83,8 +83,8 @@ pub fn run_page(
     Ok(next)
 }
 
-/// Ties positions to a query and to the loops of its plan. It is no secret: whoever forges a
-/// position can only skip some of the query's own results.
+/// A checksum that ties a position to its query and plan. It is not a secret: a forged position can
+/// only skip some of the query's own results.
 struct Seal(DefaultHasher);
 
 impl Seal {

@@ -1,8 +1,8 @@
 //! Spreading the scan of a range over threads.
 //!
-//! A tree cannot say where its middle is, so a chunk is all the keys that share their first so many
-//! bits, and that number follows how many rows the last chunks had. A thread that took too much
-//! hands the rest back. Records reach the consumer in key order however the range was cut.
+//! A tree cannot give its median key, so a chunk is all the keys with a common prefix of N bits,
+//! and N adapts to the sizes of recent chunks. A thread whose chunk is too large hands the rest
+//! back. Records reach the consumer in key order, however the range was split.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -27,7 +27,7 @@ pub(super) struct Progress {
 #[derive(Clone, Copy)]
 pub(super) struct Worker<'w> {
     pub tree: Tree<'w>,
-    /// Scans at most so many rows of a range.
+    /// Scans a range, up to a number of rows.
     pub scan: &'w dyn Fn(&KeyRange, usize, &mut Output<'_>) -> Flow<Progress>,
 }
 
@@ -86,7 +86,7 @@ struct Shared {
     lead: usize,
 }
 
-/// Wakes everyone up to leave, however a thread ends.
+/// Wakes all threads and tells them to stop, even if this one panics.
 struct EndOnDrop<'e>(&'e Shared);
 
 impl Drop for EndOnDrop<'_> {

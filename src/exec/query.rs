@@ -86,7 +86,8 @@ fn deliver<Rows: Sync>(
     let flow = if is_sorted {
         let wanted = if query.distinct { usize::MAX } else { limit.saturating_add(offset) };
         let mut sorter = Sorter::for_first(wanted, budget());
-        // Which rows threads skip is a matter of timing, so no value of theirs may be able to fail.
+        // Which rows the threads skip depends on timing, so skipping is allowed only if no value
+        // can fail.
         let may_skip =
             query.projection.values.iter().all(|it| matches!(it.op, Op::Column(..) | Op::Slot(_)));
         let mut shuffle = shuffle_seed.map(fastrand::Rng::with_seed);
@@ -152,7 +153,7 @@ fn results<Rows: Sync>(
 /// Makes the record of a result: its sort key and its values.
 pub(super) struct Projector<'p, Rows> {
     query: &'p Query<Rows>,
-    /// Under a LIMIT, the leading bytes of a sort key that is known to be too late.
+    /// Under a LIMIT, the leading bytes of a sort key past which rows cannot be in the result.
     cutoff: AtomicU64,
 }
 

@@ -1,7 +1,7 @@
 //! The ranges of keys that an [`Access`] reads, once its values are known.
 //!
-//! A value that keys cannot be searched for leaves its part, and all after it, unrestricted. So does
-//! one that cannot be computed: its condition then fails on the rows that a plain scan would fail on.
+//! A value that cannot be used in a key search leaves its part, and all later parts, unbounded. So
+//! does one that cannot be computed: its condition then fails on the same rows as in a full scan.
 
 use crate::error::Result;
 use crate::eval::Evaluator;
@@ -11,14 +11,14 @@ use crate::spill::Batch;
 use crate::value::ordered::{self, AFTER_ALL};
 use crate::value::{Items, ItemsBuilder, Type, Value, compare, scratch};
 
-/// The combinations of several IN lists are not listed beyond this many.
+/// The most ranges that the cross product of IN lists is expanded to.
 const MOST_RANGES: usize = 100_000;
 
 /// What is known of the ranges that were found.
 pub(super) struct Found {
     /// Whether each is one whole key.
     pub are_keys: bool,
-    /// Whether every key in them meets all that the access asks.
+    /// Whether every key in them satisfies all the conditions of the access path.
     pub are_exact: bool,
 }
 
@@ -41,7 +41,7 @@ pub(super) fn find<'a>(
         }
         *list = sorted(values.finish(), evaluator);
         combinations = combinations.saturating_mul(list.as_slice().len());
-        // Nothing equals the empty result but another, and a key column is never that.
+        // Empty equals only empty, and a primary key column is never empty.
         let may_be_empty = has_empty && access.index.is_some();
         let is_too_many = usable > 0 && combinations > MOST_RANGES;
         if may_be_empty
@@ -82,7 +82,7 @@ fn sorted<'a>(items: Items<'a>, evaluator: &Evaluator<'a>) -> Items<'a> {
     Items::Many(evaluator.arena.alloc_slice_copy(&items))
 }
 
-/// Whether the keys of type `ty` that compare with `value` in some way sort in that way too.
+/// Whether comparing keys of type `ty` with `value` agrees with their sort order.
 fn is_searchable(value: Value<'_>, ty: &Type) -> bool {
     match (value, ty) {
         (Value::Timestamp(_), Type::Timestamp(_)) | (Value::Enum(..), Type::Enum(_)) => true,
@@ -101,7 +101,7 @@ fn is_exact(value: Value<'_>, ty: &Type) -> bool {
     )
 }
 
-/// What is asked of the part after those that are equal to something.
+/// The condition on the first key part that has no equality.
 enum Tail<'a> {
     Any,
     /// The low and the high end, each with whether it is included.
@@ -112,7 +112,7 @@ enum Tail<'a> {
 fn tail<'a>(access: &'a Access, ty: &Type, evaluator: &mut Evaluator<'a>) -> Tail<'a> {
     if let Some((place, margin)) = access.near.split_first() {
         let margin = margin.first().map_or(Some(0.0), |it| evaluator.item(it).ok()?.as_f64());
-        // If the place is no geometry, the condition will say so.
+        // If the value is not a geometry, evaluating the condition will report that.
         let cells = margin
             .zip(evaluator.item(place).ok())
             .and_then(|(margin, place)| geo::cell_ranges(place, margin).ok());

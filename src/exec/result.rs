@@ -14,12 +14,13 @@ pub trait RowSink {
         Ok(())
     }
 
-    /// Called first if the rows belong to a [group](crate::Connection::begin_group) that has the turn
-    /// to write. They must not be shown before it is committed, and waiting here holds others up.
+    /// Called first if the rows belong to a [group](crate::Connection::begin_group) that holds the
+    /// write lock. They must not be shown before it is committed, and blocking here blocks other
+    /// writers.
     fn hold(&mut self) {}
 
-    /// Takes one row. An error ends the statement. A write gives its rows once it is made, so an
-    /// error then does not undo it, and says so.
+    /// Takes one row. An error ends the statement. A write delivers its rows after it is applied,
+    /// so an error here does not undo it; the message says so.
     fn row(&mut self, row: ResultRow<'_>) -> Result<()>;
 }
 
@@ -91,7 +92,7 @@ pub(super) fn write_values<'a>(
 /// The result of a write.
 pub struct Written<'p> {
     pub(super) result: WriteResult<'p>,
-    /// What the user should know of it.
+    /// A note for the user.
     pub note: Option<&'static str>,
 }
 

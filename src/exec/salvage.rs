@@ -15,7 +15,7 @@ use crate::spill::{Batch, Record};
 use crate::storage::{Transaction, Tree};
 use crate::value::Arena;
 
-/// A block has fewer entries than this, so after so many errors in a row a scan is stuck.
+/// A block has fewer entries than this, so this many consecutive errors mean that a scan is stuck.
 const MOST_ERRORS: usize = 1024;
 
 /// Writes the sound parts of `source` to `copy`. `found` counts them, and lists the rest.
@@ -71,7 +71,7 @@ fn salvage_rows(
             arena.reset();
             batch.clear();
             let (row, context) = (Row::from(entry), run.context(&arena));
-            // Only a row of format 1 can have passed for sound and fail here.
+            // Only a format 1 row, which has no checksum, can be damaged and get this far.
             let indexed = changes::replace(table, None, Some(row), &context, &mut batch);
             let Ok(header) = indexed.and_then(|()| row.header()) else { return Ok(()) };
             last_version = header.version.max(last_version);
@@ -113,7 +113,7 @@ fn sound_entries(
 ) -> Result<Vec<Vec<u8>>> {
     let (mut gaps, mut reached, mut start) = (Vec::new(), Vec::new(), Some(Vec::new()));
     while let Some(from) = start {
-        // Going on past a page that cannot be read may have jumped over sound ones too.
+        // Skipping an unreadable page may have skipped sound ones too, so scan back for them.
         sweep(tree, (&from, true), run, &mut |entry| match entry {
             Some(entry) if *entry.key <= *reached => Ok(false),
             entry => entry.map_or(Ok(()), &mut *visit).map(|()| true),
@@ -132,7 +132,7 @@ fn sound_entries(
     Ok(gaps)
 }
 
-/// The first sound key that searches ever further past `key` find.
+/// The first sound key found by searching at growing distances past `key`.
 fn next_readable(tree: Tree<'_>, key: &[u8], run: Run<'_>) -> Result<Option<Vec<u8>>> {
     let nearby = (0..8 * key.len()).rev().filter_map(|bits| next_prefix(key, bits));
     let by_first_byte = (1..=u8::MAX).map(|byte| vec![byte]).filter(|probe| **probe > *key);

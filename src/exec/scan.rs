@@ -18,11 +18,11 @@ use crate::spill::{Batch, Record, Sorter};
 use crate::storage::{KeyRange, Reader, Transaction, Tree, TreeId};
 use crate::value::{Arena, Items, Value, ordered};
 
-/// If more than one row in so many is wanted, stepping to the next beats a search.
+/// If more than one row in this many is wanted, stepping is faster than seeking.
 const STEP_RATIO: u64 = 12;
 
-/// The entries that a page reads on one thread. Further threads read ahead, which is wasted when
-/// the page ends, so they join in only a scan that is long beside that.
+/// The entries that a page reads before other threads join in. Their read-ahead is wasted when the
+/// page ends, so they only pay off in a long scan.
 const PAGE_ROWS_ALONE: usize = 16 * parallel::CHUNK_ROWS;
 
 /// Turns a selected combination of rows into records. It runs on any thread.
@@ -114,14 +114,14 @@ pub(super) fn scan_after(
 fn rest_of(mut range: KeyRange, resumed: Option<&[u8]>, backwards: bool) -> Option<KeyRange> {
     match resumed {
         None => return Some(range),
-        // A zero after a key makes the least key above it.
+        // Appending a zero byte gives the next possible key.
         Some(key) if backwards => range.end = range.end.min([key, &[0]].concat()),
         Some(key) => range.start = range.start.max(key.to_vec()),
     }
     (range.start < range.end).then_some(range)
 }
 
-/// The number of rows that `pipeline` selects, if the count that their tree keeps tells it.
+/// The number of rows that `pipeline` selects, if the tree's stored count gives it without a scan.
 pub(super) fn stored_count(
     pipeline: &Pipeline,
     run: Run<'_>,
@@ -296,8 +296,8 @@ impl<'s> Scanner<'s> {
         Ok(())
     }
 
-    /// A thread that reads `snapshot`, if it has one. Threads that share a page cache wait for its
-    /// locks, and free each other's pages.
+    /// A worker thread with its own `snapshot`, if there is one. Threads that share a page cache
+    /// contend for its locks, and evict each other's pages.
     fn worker_thread<'t>(
         &'t self,
         mut snapshot: Option<Transaction>,

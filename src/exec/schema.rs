@@ -1,4 +1,4 @@
-//! Making the changes that a DDL statement was found to make.
+//! Applying the changes of a checked DDL statement.
 
 use std::sync::Arc;
 
@@ -64,8 +64,8 @@ fn convert(
     };
     if !converter.reshaped.is_empty() || !converter.added.is_empty() {
         let mut changes = Changes::new(run.budget);
-        // Expired rows were reclaimed when the transaction began, and any that have expired since
-        // are about to be: they need their entries like the rest.
+        // Rows that expired since the transaction began are not reclaimed yet, so they need index
+        // entries too.
         let run = Run { now: i64::MIN, ..run };
         settled(scan(&Pipeline::all_of(old), &converter, run, transaction, &mut |change| {
             Ok(changes.push(change)?)

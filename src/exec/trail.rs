@@ -1,4 +1,4 @@
-//! Where a result lies in the scan that yields it.
+//! A trail: the position of a result in the scan that yields it.
 //!
 //! A pipeline is a set of nested loops. A trail has one step for each: the key of the first table's
 //! row or index entry, the key of each joined row, the number of each branch or unnested item. A
@@ -8,7 +8,7 @@ use std::cell::RefCell;
 
 use crate::value::encoding::{read_varint, write_varint};
 
-/// Follows one thread's way through the loops.
+/// Tracks one thread's position in the loops.
 pub(super) struct Trail<'t> {
     /// The trail of the last result that was delivered, or nothing at the start.
     resumed: &'t [u8],
@@ -37,7 +37,7 @@ impl<'t> Trail<'t> {
         rest.get(..length)
     }
 
-    /// Adds a step, and returns what [`leave`](Self::leave) needs to take it back.
+    /// Pushes a step, and returns what [`leave`](Self::leave) needs to pop it.
     pub fn enter(&self, step: &[u8]) -> usize {
         let mut steps = self.steps.borrow_mut();
         let outer = steps.len();

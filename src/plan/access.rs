@@ -10,7 +10,7 @@ use crate::value::compare::Comparison;
 use crate::value::ordered::Direction;
 use crate::value::{Type, Value};
 
-/// Which keys of a table or an index are read.
+/// An access path: which keys of a table or an index are read.
 #[derive(Debug, Default)]
 pub struct Access {
     /// The index's position in the table; `None` is the primary key.
@@ -25,12 +25,12 @@ pub struct Access {
     pub high: Option<Bound>,
     /// Or, for a spatial part, a geometry and perhaps the distance from it.
     pub near: Vec<Expr>,
-    /// Values that are compared with fields for which the index skips nulls or missing entries. If
-    /// one turns out to be null or empty, rows without an entry may match, so the table is read.
+    /// Values compared with fields for which the index has no null or missing entries. If one is
+    /// null or empty at run time, unindexed rows may match, so the table is scanned instead.
     pub not_null: Vec<Expr>,
     /// Whether keys are read from the last to the first.
     pub backwards: bool,
-    /// Whether rows come in the order that was wished for.
+    /// Whether rows come in the requested order.
     pub is_ordered: bool,
     /// How the rows of index entries are found.
     pub fetch: Fetch,
@@ -56,16 +56,16 @@ pub struct Bound {
 /// How the rows of index entries are found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Fetch {
-    /// All their keys are gathered and sorted first, which reads each row, and each page, once.
+    /// The row keys are collected and sorted first, so each row and each page is read once.
     #[default]
     Gathered,
     /// One by one, in the order of the index.
     InOrder,
-    /// Not at all: the index's fields become slots, and they and the key are all that is needed.
+    /// Not at all: the index covers the query, and its fields become slots.
     Never,
 }
 
-/// What a statement would like of the way its first table is read.
+/// What a statement needs from the access path of its first table.
 #[derive(Default)]
 pub(super) struct Wishes<'w> {
     pub use_keys: bool,
@@ -76,7 +76,7 @@ pub(super) struct Wishes<'w> {
     pub order: Vec<(&'w Expr, Direction)>,
     /// Whether the statement may stop after a few rows.
     pub stops_early: bool,
-    /// All that the statement computes from rows, if an index may stand in for them.
+    /// All the expressions that the statement computes from rows, if a covering index may be used.
     pub reads: Option<Vec<&'w Expr>>,
 }
 
@@ -164,7 +164,7 @@ impl Chooser<'_> {
                     self.tests(field, anchor).into_iter().find(|test| !test.is_for_null())?;
                 access.not_null.extend_from_slice(test.operands());
             }
-            // The empty result equals a missing field of a map, which has no entry under its name.
+            // Empty equals a missing map field, and the index has no entry for a missing field.
             if let Some((_, anchor)) = anchor.filter(|(_, anchor)| !anchor.allows_many) {
                 let operands = anchor.test.operands().iter();
                 access
@@ -199,8 +199,8 @@ impl Chooser<'_> {
         })
     }
 
-    /// The tests that one entry's `part` must pass. Different predicates on an array may be true
-    /// of different elements, so of those only the `anchor` counts, with others on its element.
+    /// The tests that `part` of one index entry must pass. Predicates on an array may be true of
+    /// different elements, so only the `anchor` and others on the same element are used.
     fn tests(&self, part: &IndexField, anchor: Anchor<'_>) -> Vec<Test> {
         let is_of_same_entry = |it: &&Predicate| {
             anchor.is_some_and(|(field, anchor)| {
@@ -255,7 +255,8 @@ impl Chooser<'_> {
         access
     }
 
-    /// Whether reading backwards gives the order wished for, if either way does.
+    /// Whether the scan must go backwards to give the requested order; `None` if neither direction
+    /// does.
     fn direction(&self, access: &Access) -> Option<bool> {
         let is_constant = |at: usize| matches!(access.equal.get(at).map(Vec::as_slice), Some([only]) if !only.as_written().ty.quantity.may_be_many());
         let mut varying = (0..access.parts.len()).filter(|at| !is_constant(*at));
@@ -295,7 +296,8 @@ pub(super) fn covering_field(expr: &Expr, fields: &[IndexField]) -> Option<usize
         let is_typed_column = field.declared.is_none() && field.function.is_none();
         path.is(field)
             && match field.key_type {
-                // A function's input is not held to its declared type, so `abs` may give any number.
+                // A function's input is not checked against its declared type, so `abs` may give
+                // any number.
                 Type::Integer => field.declared.is_none() || field.function.is_none(),
                 Type::String | Type::Boolean => true,
                 Type::Long | Type::Timestamp(_) | Type::Enum(_) => is_typed_column,

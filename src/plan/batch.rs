@@ -14,13 +14,13 @@ const FEW_CLAUSES: usize = 16;
 /// The slot of a column, and the names of the fields on the way into it.
 type FieldPath = (usize, Vec<Box<str>>);
 
-/// Clauses of which none reads what an earlier one wrote.
+/// A run of clauses in which none reads what an earlier one wrote.
 #[derive(Default)]
 struct Run {
     by_column: HashMap<usize, usize>,
     batches: Vec<Vec<Clause>>,
     targets: HashSet<FieldPath>,
-    /// The targets, and all that holds one.
+    /// The targets, and the containers that hold them.
     changed: HashSet<FieldPath>,
     /// The targets whose new values must be converted before a clause looks into them.
     unconverted: HashSet<FieldPath>,
@@ -51,7 +51,7 @@ pub(super) fn batched(clauses: Vec<Clause>, has_counters: impl Fn(Place) -> bool
 /// Where the targets of `clause` lie, unless it has rules that are applied to a whole column.
 fn target(clause: &Clause) -> Option<FieldPath> {
     let Place::Stored(slot) = clause.column.place else { return None };
-    // An array step takes a lone JSON value for an array of one.
+    // An array step treats a lone JSON value as an array of one.
     let is_field = |step: &Expr| matches!(step.op, Op::Field(_) | Op::ComputedField);
     let may_be_whole = clause.steps.is_empty()
         || clause.column.field.ty == Type::Json && !clause.steps.iter().any(is_field);

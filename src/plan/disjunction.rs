@@ -1,7 +1,7 @@
 //! Turns a long `a = 1 OR a = 2 OR ...` into `a IN (1, 2, ...)`, which is searched.
 //!
-//! The two differ in when they are false rather than unknown, so this is done only where just
-//! truth counts.
+//! The two forms differ in when they are false rather than unknown, so this is done only where
+//! false and unknown have the same effect.
 
 use std::mem;
 
@@ -99,7 +99,7 @@ fn equalities(term: &Expr) -> Option<(Shape, Vec<Expr>)> {
         });
         subjects.push(match subjects.is_empty() {
             true if subject.is_deterministic() => subject.clone(),
-            // AND may never have come to a later subject, so computing it must not fail.
+            // AND may have short-circuited before a later subject, so evaluating it must not fail.
             false if is_path => subject.clone().gathered(),
             _ => return None,
         });

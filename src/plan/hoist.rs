@@ -18,9 +18,9 @@ use crate::value::{Quantity, Type};
 enum Level {
     /// None: it is the same throughout the statement.
     Statement,
-    /// That of a pipeline which lies inside so many others.
+    /// The pipeline loop at this nesting depth.
     Row(usize),
-    /// That of a path step, after whose variables so many are in scope.
+    /// The loop of a path step, identified by the number of variables in scope inside it.
     Step(usize),
 }
 

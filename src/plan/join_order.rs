@@ -3,8 +3,8 @@
 use crate::check::{Expr, Op, Selection, Target, joined_sources};
 use crate::value::Type;
 
-/// Puts a child before its parent if only the child has conditions of its own. They can then use its
-/// indexes, and parents are read only for the rows that meet them. Returns whether it did.
+/// Puts a child before its parent if only the child has conditions. These can then use its indexes,
+/// and parents are read only for matching rows. Returns whether it swapped them.
 pub(super) fn start_with_the_narrowed(selection: &mut Selection) -> bool {
     let Selection { sources, targets, conditions, hints, .. } = selection;
     let [parent, child] = &targets[..] else { return false };
@@ -29,8 +29,8 @@ pub(super) fn start_with_the_narrowed(selection: &mut Selection) -> bool {
     is_better
 }
 
-/// Whether a condition may be tested before the parent is found. A row without one is no part of the
-/// join, so it must not be the cause of an error.
+/// Whether a condition is safe to test before the parent is found. A row without a parent is not in
+/// the join, so it must not cause an error.
 pub(super) fn cannot_fail(expr: &Expr) -> bool {
     match &expr.op {
         Op::Column(_, column) => column.field.ty != Type::Json,

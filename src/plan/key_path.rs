@@ -7,7 +7,7 @@ use crate::schema::{IndexField, IndexFunction, PathStep};
 /// A variable that stands for one element of an array or one field of a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Element {
-    /// Tells it from the statement's other such variables.
+    /// Unique among the statement's element variables.
     pub id: usize,
     /// How many steps lead to it.
     pub depth: usize,
@@ -100,7 +100,7 @@ impl KeyPath {
         !self.steps[self.depth()..].iter().any(PathStep::is_multi_key)
     }
 
-    /// Whether the expression's value is the very value that `field` holds for a row.
+    /// Whether the expression's value is exactly the value of `field` for a row.
     pub fn is(&self, field: &IndexField) -> bool {
         self.element.is_none()
             && !field.is_multi_key()
@@ -140,8 +140,8 @@ impl KeyPath {
             || self.has_only_fields_left() && !field.path[depth..].contains(&PathStep::Elements)
     }
 
-    /// The name that this path gives to the map's field at which `keys` ends in `keys()` and
-    /// `field` has `values()`.
+    /// The map key that this path names, where the index field `keys` has `keys()` and `field` has
+    /// `values()`.
     pub fn name_for(&self, field: &IndexField, keys: &IndexField) -> Option<&str> {
         let (PathStep::Keys, map) = keys.path.split_last()? else { return None };
         let is_same_map = field.path.strip_prefix(map)?.first() == Some(&PathStep::Values);

@@ -8,7 +8,7 @@ use crate::schema::PathStep;
 use crate::value::Value;
 use crate::value::compare::Comparison;
 
-/// Of the predicates on one path, how many are tried where each try looks at all the others.
+/// The most predicates on one path that are tried as the anchor, as each try scans all the others.
 pub(super) const TRIED: usize = 8;
 
 /// Something that must hold of an item of a path for a row to be selected.
@@ -28,7 +28,8 @@ pub(super) enum Test {
     Among(Vec<Expr>),
     /// It is less or greater than this.
     Compared(Comparison, Expr),
-    /// It is a geometry no further from the first operand than any second one says.
+    /// It is a geometry that intersects the first operand, or is within the second's distance of
+    /// it.
     Near(Vec<Expr>),
 }
 
@@ -153,7 +154,7 @@ impl Finder {
         self.found.extend(merged);
     }
 
-    /// If a path yields anything, each of its filters was true of something.
+    /// If a path yields anything, each of its filters matched some item.
     fn not_empty(&mut self, expr: &Expr) {
         let (true, [input, rest @ ..]) = (expr.op.is_step(), &expr.args[..]) else { return };
         self.not_empty(input);

@@ -5,8 +5,8 @@ use super::{Access, Bound};
 use crate::check::{Expr, Op};
 use crate::value::compare::Comparison;
 
-/// Whether `access` asks of `source` just what `condition` does. That proves the condition if the
-/// values turn out to be of the very kind of the keys, which only a run can tell.
+/// Whether the key range of `access` already enforces `condition` on `source`. This holds only if
+/// the values have the keys' exact type, which is checked at run time.
 pub(super) fn is_asked(condition: &Expr, access: &Access, source: usize) -> bool {
     let (Op::Compare(comparison), [left, right]) = (&condition.op, &condition.args[..]) else {
         return false;
@@ -30,7 +30,7 @@ pub(super) fn is_asked(condition: &Expr, access: &Access, source: usize) -> bool
     )
 }
 
-/// The position of the part of the key that is the very value of `subject`.
+/// The position of the key part whose value is exactly `subject`.
 fn part_of(subject: &Expr, access: &Access, source: usize) -> Option<usize> {
     if subject.contains(&|op| !matches!(op, Op::Column(..) | Op::Field(_))) {
         return None;

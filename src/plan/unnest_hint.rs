@@ -1,8 +1,8 @@
 //! When Oracle refuses a forced multi-key index for a query that has FROM variables.
 //!
 //! We could answer such a query, but a script that passes here must pass in production. Oracle
-//! makes the variables' items out of the index's entries, so each item needs an entry of its own
-//! that holds all that the query reads of it.
+//! takes the variables' items from the index's entries, so each item needs its own entry, which
+//! must cover all that the query reads of it.
 
 use super::key_path::{KeyPath, Variables};
 use crate::check::{Expr, Grouping, Op, Selection};

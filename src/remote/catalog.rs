@@ -18,13 +18,13 @@ use crate::schema::{Catalog, DEFAULT_NAMESPACE, Realm, RemoteRegion, Table, Tabl
 use crate::wire::read::malformed;
 use crate::wire::{ErrorCode, Opcode, TableState, request, response};
 
-/// How long a definition is trusted. Other clients may change the schema at any time.
+/// How long a definition is cached. Other clients may change the schema at any time.
 const SHELF_LIFE: Duration = Duration::from_secs(5);
 
 /// What the names of a cluster's own tables start with.
 const SYSTEM_PREFIX: &str = "SYS$";
 
-/// The definitions that were read of late.
+/// The cached definitions.
 #[derive(Default)]
 pub(super) struct Known {
     tables: RefCell<HashMap<String, (Instant, Arc<Table>)>>,

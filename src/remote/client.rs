@@ -17,10 +17,10 @@ use crate::error::{Error, Result};
 use crate::wire::cloud::Metered;
 use crate::wire::{self, ErrorCode, Failure, Header, Opcode, Wire, request, response};
 
-/// Connecting comes before the user can allow more time.
+/// Generous, as the user cannot raise the timeout before connecting.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Connecting asks for a table that a proxy has at hand. Any answer about it will do.
+/// Connecting asks for a table that the proxy has cached. Any answer will do.
 const PROBED_TABLE: &str = "SYS$TableMetadata";
 
 /// Each pause before a retry is twice the last.
@@ -32,10 +32,10 @@ const RETRIES: u32 = 7;
 const THROTTLED_PATIENCE: Duration = Duration::from_secs(75);
 const THROTTLED_PAUSE: Duration = Duration::from_secs(1);
 
-/// The proxy enforces the timeout. Its refusal gets this much longer to arrive.
+/// The proxy enforces the timeout. Its error gets this much longer to arrive.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// How often a wait looks at the cancel flag.
+/// How often a wait checks the cancel flag.
 const GLANCE: Duration = Duration::from_millis(20);
 
 /// What a request does, which decides whether it may be abandoned or sent twice.
@@ -55,7 +55,7 @@ pub(super) struct Call<'c> {
     pub effect: Effect,
     pub table: Option<&'c str>,
     pub namespace: Option<&'c str>,
-    /// The number of the topology that the request goes by.
+    /// The topology sequence number that the request assumes.
     pub topology: Option<i32>,
     /// Keeps it within the units of a table in the cloud.
     pub pacer: Option<&'c Pacer>,
@@ -142,7 +142,7 @@ impl Client {
         Some(master as i32 | (replica as i32) << 2 | (acknowledgement as i32) << 4)
     }
 
-    /// Sends a request, and again after a pause for as long as that is safe and there is time.
+    /// Sends a request, and retries with backoff while that is safe and within the timeout.
     pub fn call<T: Wire>(&self, call: Call<'_>, payload: &impl Wire) -> Result<T, Fault> {
         if self.is_read_only && call.effect != Effect::Reads {
             return Err(Fault::Own(crate::engine::read_only()));
@@ -224,7 +224,7 @@ impl Client {
         }
     }
 
-    /// Does `work` on a thread, which is left to itself if the statement is cancelled.
+    /// Runs `work` on a thread, which is abandoned if the statement is cancelled.
     fn unless_cancelled<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,

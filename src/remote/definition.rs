@@ -145,7 +145,7 @@ fn add_defaults(field: &Described, defaults: &mut Vec<(String, String)>) {
     parts.for_each(|part| add_defaults(part, defaults));
 }
 
-/// `ddl` with its defaults and comments as strings that can be read.
+/// `ddl` with its defaults and comments properly escaped.
 fn mend(ddl: &str, defaults: &[(String, String)]) -> String {
     let (mut mended, mut rest) = (String::new(), ddl);
     while let Some(space) = rest.find(' ') {

@@ -45,7 +45,7 @@ pub(super) struct Http {
     pub endpoint: Endpoint,
     agent: Agent,
     clock: Arc<dyn Clock>,
-    /// The header that logs in.
+    /// The Authorization header for logging in.
     credentials: Option<String>,
     session: Mutex<Option<Session>>,
     signer: Option<Signer>,
@@ -56,7 +56,7 @@ pub(super) struct Http {
 }
 
 struct Session {
-    /// The header that proves the login.
+    /// The Authorization header with the session's token.
     bearer: String,
     began: Instant,
     renew_after: Duration,
@@ -218,7 +218,7 @@ impl Http {
         Error::new(ErrorKind::Io, format!("{} {what}", self.endpoint))
     }
 
-    /// Tells a request that never left from one that may have been carried out.
+    /// Distinguishes a request that was never sent from one that may have been carried out.
     fn fault(&self, error: ureq::Error) -> Fault {
         use io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
         let unreachable = |why: &dyn std::fmt::Display| {

@@ -103,7 +103,7 @@ impl Backend for Cluster {
         read(&self.catalog())
     }
 
-    /// A cluster keeps its sequences to itself, so this is the furthest value that a row has.
+    /// A cluster does not expose its sequences, so this is the furthest value in any row.
     fn last_identity(&mut self, table: &Table) -> Result<Option<i128>> {
         let Some((column, identity)) = table.identity() else { return Ok(None) };
         let furthest = if identity.increment > 0 { "max" } else { "min" };

@@ -112,7 +112,7 @@ impl Cluster {
         }
     }
 
-    /// The statement as our checker sees it, if it does.
+    /// The statement as checked locally, if our checker accepts it.
     fn checked(&self, sql: &str) -> Option<Checked> {
         let (catalog, namespace) = (self.catalog(), self.namespace.as_deref());
         let environment = Environment { catalog: &catalog, namespace, liftable: &[] };
@@ -141,7 +141,7 @@ impl Cluster {
         Some(request::Variable { name: request::Variable::spelling(name), value })
     }
 
-    /// Says in our words that a variable has no value, if that is what the cluster minds.
+    /// Rewords the cluster's error if its cause is an unbound variable.
     fn blame(&self, fault: Fault, variables: &[(String, Span)]) -> Fault {
         let is_about_variables =
             matches!(&fault, Fault::Refused(it) if it.message.contains("been bound"));

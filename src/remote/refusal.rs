@@ -1,4 +1,4 @@
-//! The ways in which a request fails, and what we can add to a cluster's own words.
+//! The ways in which a request fails, and what we add to a cluster's error message.
 
 use super::Cluster;
 use crate::check::{self, Environment, ddl};
@@ -16,7 +16,7 @@ pub(super) const CHECK_PROFILE: &str =
 /// Why a request, or the work that it was part of, failed.
 #[derive(Debug)]
 pub(super) enum Fault {
-    /// The cluster said no.
+    /// The cluster returned an error.
     Refused(Failure),
     /// No connection could be made, so nothing was sent.
     Unreachable(Error),
@@ -60,7 +60,7 @@ impl Fault {
         matches!(self, Fault::Refused(failure) if failure.code == code)
     }
 
-    /// What went wrong, without a word on what became of a write.
+    /// The error, without the remark on whether a write took effect.
     pub fn cause(self) -> Error {
         let Failure { code, message } = match self {
             Fault::Refused(failure) => failure,
@@ -83,7 +83,7 @@ impl Fault {
     }
 }
 
-/// A cluster's message, taken apart.
+/// A cluster's error message, parsed.
 #[derive(Debug, PartialEq)]
 struct Words<'m> {
     text: &'m str,
@@ -132,8 +132,9 @@ pub(super) fn span_at(sql: &str, (line, column): (usize, usize)) -> Span {
 }
 
 impl Cluster {
-    /// The error for a `fault` of the statement `sql`. If we find the same mistake in it, the
-    /// error gets our caret and hint. A cluster may be newer than our grammar, so its word stands.
+    /// The error for a `fault` of the statement `sql`. If our checker finds the same mistake, the
+    /// error gets our caret and hint. The cluster's message is kept, as it may be newer than our
+    /// grammar.
     pub(super) fn explained(&self, fault: Fault, sql: &str) -> Error {
         let failure = match fault {
             Fault::Refused(failure) if !failure.code.is_retryable() => failure,
@@ -168,7 +169,7 @@ impl Cluster {
         }
     }
 
-    /// Our own verdict on `sql`.
+    /// Checks `sql` locally.
     fn check(&self, sql: &str) -> Result<()> {
         let (statement, catalog, namespace) =
             (parse(sql)?, self.catalog(), self.namespace.as_deref());

@@ -18,8 +18,8 @@ use crate::value::decimal::whole_number;
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Arena, Encoder, Type, Value};
 
-/// Only the cluster can generate an IDENTITY value. Until then a row has a stand-in, counted up
-/// from a number so low that no row brings it along.
+/// Only the cluster can generate an IDENTITY value. Until then a row has a placeholder, counted up
+/// from a number too low for any real row.
 const FIRST_STAND_IN: i128 = i128::MIN / 2;
 const LAST_STAND_IN: i128 = FIRST_STAND_IN / 2;
 
@@ -105,7 +105,7 @@ impl Cluster {
     }
 }
 
-/// `row` without a stand-in, or with the IDENTITY value that it was given in its column's type.
+/// `row` without its placeholder, or with its explicit IDENTITY value cast to the column's type.
 fn without_stand_in<'v>(row: Value<'v>, table: &Table, out: &'v mut Encoder) -> Value<'v> {
     let (Value::Record(fields) | Value::Map(fields), Some((column, _))) = (row, table.identity())
     else {
@@ -126,7 +126,7 @@ fn narrowed(value: Value<'_>) -> Value<'_> {
     whole_number(value).and_then(|number| number.try_into().ok()).map_or(value, Value::integral)
 }
 
-/// `table` with an IDENTITY column that generates stand-ins.
+/// `table` with an IDENTITY column that generates placeholders.
 fn with_stand_ins(table: &Table) -> Table {
     let mut staged = table.clone();
     for column in &mut staged.columns {

@@ -1,5 +1,5 @@
-//! Sends each statement the way that the proxy takes it. Only its first word decides, so that a
-//! statement which our grammar lacks still reaches the cluster.
+//! Routes each statement to the proxy's matching request. Only its first word decides, so a
+//! statement that our grammar lacks still reaches the cluster.
 
 use std::time::Duration;
 

@@ -1,9 +1,9 @@
 //! Writes many rows to a cluster.
 //!
-//! The proxy takes several rows in one request only if they share a shard key. So rows come in the
-//! order of their keys, neighbours with one shard key make a batch, and many batches are under way
-//! at once. After a failure no batch is begun, and those that were are seen to their end, so what
-//! was written can be told exactly.
+//! The proxy accepts several rows in one request only if they share a shard key. So rows come in
+//! key order, neighbours with one shard key form a batch, and many batches are in flight at once.
+//! After a failure no new batch starts and those in flight finish, so we know exactly what was
+//! written.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
@@ -25,7 +25,7 @@ use crate::wire::{Opcode, request, response};
 /// How many requests are under way at once.
 pub(super) const WRITERS: usize = 32;
 
-/// A batch ends once it has so many rows or bytes.
+/// A batch ends at this many rows or bytes.
 const BATCH_ROWS: usize = 100;
 const BATCH_BYTES: usize = 1 << 20;
 
@@ -46,8 +46,8 @@ pub(super) struct Upload<'u> {
     pub pacer: Option<Arc<Pacer>>,
     /// Whether a row takes the place of one with its key, or else is left out.
     pub replace: bool,
-    /// Whether rows must arrive one after another, because they draw on a sequence. They then come
-    /// in the order in which they are to get its values.
+    /// Whether rows must be sent one at a time, in the order in which they are to get IDENTITY
+    /// values.
     pub is_sequential: bool,
 }
 
@@ -61,7 +61,7 @@ pub(super) struct Uploaded {
 
 type Rows = Vec<(OwnedValue, Expiry)>;
 
-/// What the writers tell.
+/// The totals that the writer threads report.
 #[derive(Default)]
 struct Tally {
     rows: AtomicU64,
@@ -125,7 +125,7 @@ impl Upload<'_> {
             return_row: self.replace,
             ..Default::default()
         });
-        // Each time that a row without its generated value is sent, it gets another.
+        // Resending a row without its generated value would insert it twice.
         let is_whole = rows.iter().all(|(row, _)| lacks_nothing(self.table, row.get()));
         let effect = if is_whole { Effect::Idempotent } else { Effect::Writes };
         let (table, durability) = (self.table.name.to_string(), self.client.durability());

@@ -11,7 +11,7 @@ use crate::wire::{Row, request};
 /// forgets to ask for more fails here as it would there.
 const DEFAULT_ROWS: usize = 100;
 
-/// A batch ends once it has so many bytes.
+/// A batch ends at this many bytes.
 const MOST_BYTES: usize = 1 << 20;
 
 pub(super) struct Batch {
@@ -33,7 +33,7 @@ impl Batch {
     /// In the cloud it is the scan that counts KB, and there is no default number of rows.
     pub fn new(request: &request::Query, prepared: &Prepared, is_cloud: bool) -> Self {
         let most_kib = if is_cloud { Some(usize::MAX) } else { bound(request.max_read_kb) };
-        // An SDK that sorts or groups hands out its rows by the default, whatever it has read.
+        // An SDK that sorts or groups returns batches of the default size, whatever the read limit.
         let lifts_default = is_cloud || most_kib.is_some() && !prepared.sorts_or_groups();
         let most_rows = bound(request.limit).or(lifts_default.then_some(usize::MAX));
         Batch {

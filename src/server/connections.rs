@@ -1,5 +1,5 @@
-//! The open connections. At their limit, the one that has kept the server waiting longest is
-//! closed, so idle and stalled clients cannot keep others out.
+//! The open connections. At the limit, the one idle longest is closed, so idle and stalled clients
+//! cannot keep others out.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
@@ -17,7 +17,7 @@ const FILES_PER_CONNECTION: usize = 4;
 /// How often to look for an idle connection while all are busy.
 const RETRY: Duration = Duration::from_millis(10);
 
-/// In place of a time, while the client waits for the server.
+/// The value of `idle_since` while a request is being served.
 const BUSY: u64 = u64::MAX;
 
 pub(super) struct Connections {
@@ -34,7 +34,7 @@ impl Connections {
         Ok(Connections { permits, open: Vec::new(), started: Instant::now() })
     }
 
-    /// Makes room for one more connection, which lasts as long as its activity.
+    /// Makes room for one more connection, which is counted until the result is dropped.
     pub async fn add(&mut self) -> Arc<Activity> {
         let permit = loop {
             if self.permits.available_permits() == 0 {

@@ -1,5 +1,5 @@
-//! What `--test-controls` lets a test do: move the clock, reset the database, order faults, and
-//! have rows shuffled.
+//! What `--test-controls` lets a test do: move the clock, reset the database, inject faults and
+//! shuffle rows.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -71,7 +71,7 @@ impl Controls {
         *lock(&self.shuffle_seed)
     }
 
-    /// The fault that was ordered for `task`, if any.
+    /// The injected fault for `task`, if any.
     pub fn take_fault(&self, task: &Task, dispatcher: &Dispatcher) -> Option<Effect> {
         if lock(&self.faults).is_empty() {
             return None;

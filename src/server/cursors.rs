@@ -1,10 +1,10 @@
 //! Results that cannot be resumed from a position: those that are sorted or grouped, and those that
 //! a write returns.
 //!
-//! Such a statement runs to its end at once, and a cursor keeps what is not yet sent. No SDK says
-//! when it gives a query up, so cursors are closed by age and by number. A continuation key still
-//! works after that, or a second time: a query runs again and skips the rows that were sent,
-//! provided that they are the same rows.
+//! Such a statement runs to completion at once, and a cursor buffers the unsent rows. SDKs do not
+//! close queries, so cursors are evicted by age and count. A continuation key still works after
+//! eviction, or when reused: the query runs again and skips the rows already sent, if they are
+//! unchanged.
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -27,12 +27,12 @@ use crate::wire::Bytes;
 /// The bytes of a result that wait in memory rather than in a temporary file.
 const MEMORY_BYTES: usize = 64 << 10;
 
-/// A place in a cursor: what its continuation key holds.
+/// A position in a cursor: the contents of its continuation key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Continuation {
-    /// Tells the query from others.
+    /// Identifies the query.
     query: u64,
-    /// Tells its run from others.
+    /// Identifies one run of it.
     run: u64,
     batches_before: u64,
     rows_before: u64,
@@ -148,7 +148,7 @@ impl Cursor {
 }
 
 pub(super) struct Cursors {
-    /// From the one that was used longest ago.
+    /// Least recently used first.
     open: Mutex<VecDeque<Cursor>>,
     budget: Budget,
     next_run: AtomicU64,
@@ -159,7 +159,7 @@ impl Cursors {
         Cursors {
             open: Mutex::default(),
             budget: Budget { memory: MEMORY_BYTES, ..budget.clone() },
-            // Keys from before a restart must not fit the cursors of after it.
+            // Random, so that keys from before a restart match no new cursor.
             next_run: uuid::Uuid::new_v4().as_u64_pair().1.into(),
         }
     }

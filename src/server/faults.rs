@@ -1,4 +1,4 @@
-//! Failures that a test has ordered for the next requests.
+//! Faults that a test has injected for the next requests.
 
 use std::num::NonZeroU32;
 

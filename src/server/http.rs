@@ -1,4 +1,4 @@
-//! From an HTTP request to its response: who may ask, and for which paths.
+//! From an HTTP request to its response: authorisation and routing.
 
 use std::io::{Read, Seek, Write};
 use std::net::{IpAddr, SocketAddr};
@@ -31,8 +31,8 @@ use crate::wire::{self, ErrorCode, Failure, http};
 
 type Response = hyper::Response<Full<Bytes>>;
 
-/// SDKs choose their features by the release of Oracle that they take us for, and by flags. The
-/// flag 1 stands for last-write metadata.
+/// SDKs enable features by the Oracle release that we report, and by flags. Flag 1 is last-write
+/// metadata.
 const VERSIONS: &str = "proxy=25.3.21 kv=25.3.21 features=1";
 
 /// The path of the first SDKs, which later ones still use for some calls.
@@ -46,7 +46,7 @@ const SMALL_BODY: usize = 64 << 10;
 
 /// What all connections share.
 pub(super) struct Handler {
-    /// Whether being on this machine is what lets a client in.
+    /// Whether clients are admitted only because they are on this machine.
     trusts_loopback: bool,
     /// The users of this machine who may come in, if not all may.
     local_users: Option<LocalUsers>,
@@ -82,7 +82,7 @@ impl Handler {
 pub(super) struct Client {
     handler: Arc<Handler>,
     pub activity: Arc<Activity>,
-    /// Why its user may not come in, if so.
+    /// Why its OS user is refused, if so.
     refusal: Option<String>,
 }
 
@@ -97,13 +97,14 @@ impl Client {
         Client { handler: Arc::clone(handler), activity, refusal }
     }
 
-    /// The response, unless a test has ordered it lost.
+    /// The response, unless an injected fault drops it.
     pub async fn answer(&self, request: Request<Incoming>) -> Option<Response> {
         let (head, body) = request.into_parts();
         if head.headers.contains_key(ORIGIN) {
             return Some(text(StatusCode::FORBIDDEN, "web pages may not use this server"));
         }
-        // A page can have its own name resolve to this machine, but it cannot hide that name.
+        // Guards against DNS rebinding: a page can make its name resolve to this machine, but
+        // cannot hide that name.
         if self.handler.trusts_loopback && !names_loopback(&head.headers) {
             let advice = "call this server localhost, 127.0.0.1 or [::1]";
             return Some(text(StatusCode::FORBIDDEN, advice));

@@ -1,4 +1,4 @@
-//! The on-premises login: a password buys a token, which requests then carry.
+//! The on-premises login: a password is exchanged for a token, which requests then carry.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -18,11 +18,11 @@ use crate::wire::{ErrorCode, Failure};
 
 const LIFETIME_MILLIS: i64 = 24 * 3_600_000;
 
-/// How long a wrong password holds up every other try.
+/// How long a wrong password delays every other attempt.
 const PENALTY: Duration = Duration::from_millis(250);
 
 pub(super) struct Logins {
-    /// `name:password`. Its lock makes guesses take turns.
+    /// `name:password`. Its lock serialises guesses.
     credentials: Arc<tokio::sync::Mutex<String>>,
     /// When each token expires.
     tokens: Mutex<HashMap<String, i64>>,

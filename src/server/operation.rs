@@ -11,7 +11,7 @@ pub(super) struct Task {
     pub operation: Operation,
     /// The table that the header names.
     pub table: Option<String>,
-    /// The namespace of names that give none.
+    /// The default namespace for unqualified table names.
     pub namespace: Option<String>,
     /// The plan of its statement, once it has one.
     pub prepared: Option<Prepared>,
@@ -84,8 +84,8 @@ impl Operation {
         matches!(self, Write(_) | WriteMultiple(_) | MultiDelete(_) | TableRequest(_) | Restore(_))
     }
 
-    /// Whether it stops when its request's time is up. To an SDK, DDL runs in the background, so
-    /// that time is not meant for building an index.
+    /// Whether the request's timeout cancels it. SDKs treat DDL as asynchronous, so their timeout
+    /// is not meant to cover an index build.
     pub fn is_cancellable(&self) -> bool {
         !matches!(
             self,
@@ -101,12 +101,12 @@ pub(super) fn cloud_only(what: &str) -> Failure {
     )
 }
 
-/// A refusal for breaking `rule`.
+/// An IllegalArgument failure with the message `rule`.
 pub(super) fn illegal(rule: impl Into<String>) -> Failure {
     Failure::new(ErrorCode::IllegalArgument, rule)
 }
 
-/// A part of a request that its operation cannot do without.
+/// A required field of a request.
 pub(super) fn required<T>(part: Option<T>, what: &str) -> Answer<T> {
     part.ok_or_else(|| illegal(format!("the request needs {what}")))
 }

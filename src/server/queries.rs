@@ -174,7 +174,7 @@ fn rows_to_send(cursor: &Cursor, prepared: &Prepared, most: usize, shuffle: Opti
         Some(seed) => {
             let mut hasher = DefaultHasher::new();
             (seed, number).hash(&mut hasher);
-            // The first rows come apart from the last, however few there are.
+            // Never send the whole result in one batch, however short it is.
             let most = most.min(cursor.rows_left.saturating_sub(usize::from(number == 1))).max(1);
             1 + hasher.finish() as usize % most
         }
@@ -184,7 +184,7 @@ fn rows_to_send(cursor: &Cursor, prepared: &Prepared, most: usize, shuffle: Opti
     }
 }
 
-/// A number that tells one query, with the values of its variables, from another.
+/// A hash that identifies a query with the values of its variables.
 fn identify(source: Source<'_>, variables: &[Variable]) -> u64 {
     // SDKs keep variables in maps, whose order may differ from one request to the next.
     let mut variables: Vec<_> = variables.iter().map(|it| (&it.name, &it.value)).collect();

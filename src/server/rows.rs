@@ -83,7 +83,7 @@ pub(super) fn delete_range(
         bounds: request.range.as_ref().map(|it| bounds(it, &table, adapter)).transpose()?,
         after: request.continuation.as_ref().map(|Bytes(key)| key.as_slice()),
     };
-    // Each row counts one or more, so the count that is sent back fits too.
+    // Each row counts at least 1 KiB, so this also keeps the returned count within an i32.
     let most_kib = if request.max_write_kb > 0 { request.max_write_kb } else { i32::MAX };
     let deleted = connection.delete_range(&table.name, range, most_kib as usize)?;
     Ok(response::MultiDelete {
@@ -163,7 +163,7 @@ fn keyed_write<'a>(
 }
 
 fn write_response(write: &KeyedWrite<'_>, outcome: KeyedOutcome) -> response::Write {
-    // Whoever gave the right version has seen the row.
+    // A client that gave the matching version already has the row.
     let is_known = outcome.is_done && matches!(write.condition, Condition::Version(_));
     let existing = outcome.existing.filter(|_| !is_known).map(|row| response::Existing {
         row: Some(Row(row.value)),

@@ -18,11 +18,11 @@ pub struct Settings {
     pub address: SocketAddr,
     /// The certificate, to speak HTTPS.
     pub tls: Option<Tls>,
-    /// The one who may log in. Without, nobody needs to.
+    /// The user who may log in. If `None`, no login is needed.
     pub user: Option<User>,
     /// Whether anyone who can reach the address may come in, even from another machine.
     pub is_insecure: bool,
-    /// Whether a test may move the clock, reset the database, order faults and shuffle rows.
+    /// Whether a test may move the clock, reset the database, inject faults and shuffle rows.
     pub has_test_controls: bool,
 }
 

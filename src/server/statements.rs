@@ -1,7 +1,8 @@
 //! Prepared statements.
 //!
-//! What a client holds is the statement's text, so it outlives the server. With it goes what the
-//! plan relied on, because Oracle refuses a prepared statement once that has changed.
+//! The client's handle holds the statement's text, so it survives a server restart. It also records
+//! the schema that the plan relied on, because Oracle refuses a prepared statement once that has
+//! changed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -73,7 +74,7 @@ impl<'a> Source<'a> {
         let prepared = connection.prepare(self.sql);
         let prepared = prepared.and_then(|it| it.check_for_sdk().map(|()| it));
         prepared.map_err(|error| match (placed(error, self.sql), self.earlier) {
-            // It was sound once, so the schema has changed.
+            // It was valid once, so the schema has changed.
             (failure, Some(earlier)) if failure.code == ErrorCode::IllegalArgument => {
                 earlier.refuse(&failure.message)
             }
@@ -102,8 +103,8 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Changes when one of the statement's tables gets other columns or, unless it only inserts, is
-/// created anew. The order in which a plan joins them does not count.
+/// A hash that changes when one of the statement's tables changes its columns or, except for an
+/// INSERT, is recreated. The join order does not affect it.
 fn digest(prepared: &Prepared, connection: &mut Connection) -> Result<String> {
     let mut sum = 0_u64;
     for table in prepared.tables() {
@@ -120,7 +121,7 @@ fn digest(prepared: &Prepared, connection: &mut Connection) -> Result<String> {
     Ok(format!("{sum:x}"))
 }
 
-/// `error` with its place in `sql`, since no SDK can draw a caret.
+/// `error` with its line and column in `sql`, since no SDK can draw a caret.
 pub(super) fn placed(error: Error, sql: &str) -> Failure {
     match error.span().map(|span| span.line_and_column(sql)) {
         Some((line, column)) => error.within(format_args!("at line {line}:{column}")).into(),

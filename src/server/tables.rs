@@ -1,7 +1,7 @@
 //! DDL, and questions about the schema.
 //!
-//! DDL is done and on disk before it is answered. SDKs expect it to run in the background, so the
-//! answer says that it is under way, and the first poll that it is done.
+//! DDL is finished and on disk before it is answered. SDKs expect it to be asynchronous, so the
+//! response says that it is in progress, and the first poll says that it is done.
 
 use serde_json::json;
 
@@ -20,7 +20,7 @@ use crate::syntax::ast::{Name, Statement};
 use crate::syntax::parse;
 use crate::wire::{SystemState, TableState, request, response};
 
-/// As every operation is done already, its id need only tell what it did.
+/// Every operation is already finished, so its id only records what it did.
 const CHANGED: &str = "changed";
 const DROPPED: &str = "dropped";
 

@@ -1,9 +1,9 @@
 //! The values that SDKs send, as the engine takes them.
 //!
-//! A language has fewer types than a table, so the protocol lets one stand for another: a whole
-//! double for an INTEGER, milliseconds for a TIMESTAMP, an array for a RECORD. This settles those,
-//! makes every object a map, and refuses what an import takes but Oracle's proxy does not. Whatever
-//! else does not fit is left as it is, for the engine to refuse with its reason.
+//! SDK languages have fewer types than a table, so the protocol allows substitutes: a whole double
+//! for an INTEGER, milliseconds for a TIMESTAMP, an array for a RECORD. This module converts those,
+//! turns every object into a map, and refuses what an import accepts but Oracle's proxy does not.
+//! Any other mismatch is left for the engine to report.
 
 use crate::error::{Error, Result};
 use crate::schema::{Generated, Table};
@@ -55,7 +55,7 @@ impl<'a> Adapter<'a> {
 
     /// A value of type `ty`.
     pub fn value(self, value: Value<'_>, ty: &Type) -> Result<Value<'a>> {
-        // Only a null inside an array or an object must be JSON's.
+        // Only a null inside an array or an object has to be JSON null.
         if value == Value::Null {
             return Ok(Value::Null);
         }

@@ -90,7 +90,8 @@ impl Shell {
         self.join_group();
 
         let verb = super::cutter::first_word(sql).to_ascii_lowercase();
-        // Nothing binds variables here, and no query is worth its time.
+        // Queries and statements with variables are only prepared: nothing binds variables here,
+        // and results are not needed.
         let checked = if verb == "declare" || verb == "select" || self.has_variables(sql)? {
             let prepared = self.database.as_file()?.prepare(sql);
             prepared.and_then(|it| if self.checking_for_sdk { it.check_for_sdk() } else { Ok(()) })

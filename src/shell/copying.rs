@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::remote::{Access, Place};
 use crate::schema::TableName;
 
-/// A cluster under the load of a copy is slower than one that a person is waiting for.
+/// Longer than the interactive timeout, as a copy puts the cluster under load.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Copies the store at `from` to that at `to`, and prints a line for each table.

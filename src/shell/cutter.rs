@@ -17,7 +17,7 @@ const FIRST_WINDOW: usize = 1024;
 /// How many blank lines of one statement are tried as its end. Each try parses the statement.
 const BLANK_LINES_TRIED: usize = 8;
 
-/// Who wrote the text, which decides what else may end a statement.
+/// Where the text comes from, which decides what else may end a statement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Manner {
     /// A pipe or an argument.
@@ -59,13 +59,13 @@ pub(super) struct Cutter {
     manner: Manner,
     splitter: Splitter,
     start: Option<usize>,
-    /// How much of the piece the splitter has been shown.
+    /// How much of the piece the splitter has scanned.
     window: usize,
     /// Where the splitter's text starts in a command that holds a statement.
     inner: usize,
 }
 
-/// The length of a piece, without and with what ends it.
+/// The length of a piece, without and with its terminator.
 type Lengths = (usize, usize);
 
 impl Cutter {
@@ -160,7 +160,8 @@ impl Cutter {
         Some((words.last().map_or(0, |word| word.span.end), next))
     }
 
-    /// Whether a command that lacks an argument finds it in `rest`; `None` until that can be told.
+    /// Whether a command that lacks an argument continues in `rest`; `None` if more text is needed
+    /// to tell.
     fn goes_on(&self, command: &Command, words: &[Word], rest: &str, at_end: bool) -> Option<bool> {
         if self.manner == Manner::Typed || !command.lacks_arguments(words) {
             return Some(false);
@@ -188,8 +189,8 @@ pub(super) fn is_sql_verb(word: &str) -> bool {
     SQL_VERBS.iter().any(|verb| verb.eq_ignore_ascii_case(word))
 }
 
-/// Where the statement starts in a command that holds one; `None` until that can be told. The
-/// splitter must see that start, since the semicolons after DECLARE end nothing.
+/// Where the statement starts in a command that holds one; `None` if more text is needed. The
+/// splitter must start there, to recognise the semicolons of a DECLARE.
 fn inner_statement(command: &str, at_end: bool) -> Option<usize> {
     let mut rest = command;
     loop {
@@ -218,7 +219,7 @@ fn show_line(text: &str) -> Option<Lengths> {
     (text.as_bytes()[end] == b'\n' && syntax::parse(line).is_ok()).then_some((line.len(), end))
 }
 
-/// The end of a complete statement that a blank line parts from the start of another.
+/// The end of a complete statement that a blank line separates from the start of another.
 fn blank_line_end(text: &str, is_whole: bool) -> Option<usize> {
     let mut lines = memchr::memchr_iter(b'\n', text.as_bytes());
     lines.find(|&end| text[end + 1..].trim_start_matches([' ', '\t']).starts_with('\n'))?;

@@ -2,7 +2,7 @@
 
 use crate::schema::quoting::is_identifier;
 
-/// Their names, then ours without and with an argument, for which `@` stands.
+/// Their names, then our equivalent without and with an argument. `@` stands for the argument.
 const EQUIVALENTS: [(&[&str], &str, &str); 19] = [
     (&[".tables", ".table", "\\dt", "\\dt+"], "SHOW TABLES", "SHOW TABLE @"),
     (&["\\d", "\\d+"], "SHOW TABLES", "DESCRIBE TABLE @;"),

@@ -6,8 +6,8 @@ use super::Shell;
 use super::console::FLUSH_BYTES;
 use crate::error::{ErrorKind, Result};
 
-/// How long a group lasts if other writers have been seen, if someone may be waiting for its output,
-/// and otherwise. The more scattered writes share a commit, the fewer times each page is written.
+/// How long a group lasts: when other writers have been seen, when someone may be waiting for its
+/// output, and otherwise. Longer groups write each page fewer times.
 const CONTENDED_TURN: Duration = Duration::from_millis(100);
 const WATCHED_TURN: Duration = Duration::from_secs(1);
 const LONGEST_TURN: Duration = Duration::from_secs(4);
@@ -21,13 +21,13 @@ const HELD_IN_MEMORY: usize = 8 << 20;
 /// The statements since the last commit.
 pub(super) struct Group {
     started: Instant,
-    /// How long after that to look again whether it should end.
+    /// How long after its start to check again whether it should end.
     next_check: Duration,
     statements: u64,
 }
 
 impl Group {
-    /// How long it has lasted, if it is time to look.
+    /// Its age, if it is time to check.
     #[inline]
     fn age_if_due(&mut self) -> Option<Duration> {
         let lasted = Some(self.started.elapsed()).filter(|it| *it >= self.next_check)?;
@@ -47,7 +47,7 @@ impl Shell {
         group.statements += 1;
     }
 
-    /// Ends the group. If that fails, the output that would tell of its statements is dropped.
+    /// Commits the group. If that fails, the buffered output of its statements is dropped.
     pub(super) fn commit(&mut self) -> Result<()> {
         let Some(group) = self.group.take() else { return Ok(()) };
         self.database.commit_group().map_err(|error| {
@@ -62,13 +62,13 @@ impl Shell {
         })
     }
 
-    /// Commits, and then prints what waited for that.
+    /// Commits, and then flushes the buffered output.
     pub(super) fn settle(&mut self) -> Result<()> {
         self.commit()?;
         self.console.flush()
     }
 
-    /// Settles if output has waited long enough, or there is enough of it.
+    /// Commits and flushes, if the buffered output is old enough or large enough.
     #[inline]
     pub(super) fn settle_if_due(&mut self) -> Result<()> {
         if let Some(lasted) = self.group.as_mut().and_then(Group::age_if_due) {
@@ -86,7 +86,7 @@ impl Shell {
         }
     }
 
-    /// Commits, closes the file and prints, which may wait for the user.
+    /// Commits, closes the file and then flushes, which may block on the user.
     pub(super) fn rest(&mut self) -> Result<()> {
         self.commit()?;
         let released = self.database.release();

@@ -81,7 +81,7 @@ impl Migration {
         }
         let mut store = open(place, access, options)?;
         let present = store.with_catalog(MemoryCatalog::copy_of)?;
-        // Unlike a closed pipe under a plain diff, this must not pass for a success.
+        // A closed pipe is harmless for a plain diff, but here it must not count as success.
         let not_applied = |error: Error| match error.kind() {
             ErrorKind::OutputClosed => {
                 Error::invalid("nothing was applied: the plan could not be shown")

@@ -54,7 +54,7 @@ use journal::Journal;
 use review::Review;
 use signals::Signals;
 
-/// How long a look that the user did not ask for waits for a busy file.
+/// The busy timeout for reads that the user did not ask for, such as completion.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// How a shell starts out.
@@ -111,7 +111,7 @@ pub struct Shell {
     /// In the cloud, the units of all that has run; `None` if it has never been there.
     total_cost: Option<Units>,
     group: Option<Group>,
-    /// How many of the last statements were queries.
+    /// How many consecutive queries have just run.
     query_streak: usize,
     /// How many statements have run since the last command.
     statement_streak: usize,
@@ -180,7 +180,7 @@ impl Shell {
     /// As [`finish`](Self::finish), for a caller that has more to do with the database.
     pub fn hand_back(mut self) -> (Exit, Box<dyn Backend>) {
         self.print_total_cost();
-        // `nosqlsh schema.sql` with nothing on standard input must not pass for a success.
+        // `nosqlsh schema.sql` with nothing on standard input must not count as success.
         let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };
         if let Err(error) = opened.and(self.end_transactions()).and(self.rest()) {
             self.fail(&error, "", None);
@@ -188,7 +188,8 @@ impl Shell {
         (self.exit(), self.database)
     }
 
-    /// Rolls back what is still open. That is an error unless another has caused it.
+    /// Rolls back any open transaction. That is reported as an error, unless an earlier error
+    /// caused it.
     fn end_transactions(&mut self) -> Result<()> {
         let (was_open, was_dry_run) =
             (self.is_in_transaction(), std::mem::take(&mut self.is_dry_run));
@@ -232,7 +233,7 @@ impl Shell {
         }
     }
 
-    /// Runs `look`, which is not worth a long wait for a busy file.
+    /// Runs `look` with a short busy timeout.
     fn with_short_timeout<T>(&mut self, look: impl FnOnce(&mut dyn Backend) -> T) -> T {
         let usual = self.database.options().busy_timeout;
         let wait = |store: &mut dyn Backend, length| {

@@ -11,7 +11,7 @@ pub(super) struct Pager {
     width: usize,
     /// The screen lines that may still be written without a pager.
     room: usize,
-    /// What has been written since the last flush, while it may yet fit.
+    /// Output buffered since the last flush, while it may still fit on the screen.
     held: Vec<u8>,
     program: Option<Child>,
 }

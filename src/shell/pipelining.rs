@@ -8,13 +8,13 @@ use super::cutter::{Cutter, Piece};
 use super::{Script, Shell, side_by_side};
 use crate::engine::Lookahead;
 
-/// So many statements in a row are a sign that more follow.
+/// After this many consecutive statements, more are likely to follow.
 pub(super) const STREAK: usize = 64;
 
-/// With less text than this at hand, a thread is not worth starting.
+/// With less buffered text than this, a thread is not worth starting.
 const LEAST_BYTES: usize = 16 << 10;
 
-/// Statements are handed over so many at a time, and so many such batches may wait.
+/// Statements in one batch, and batches that may be queued.
 const BATCH_STATEMENTS: usize = 64;
 const WAITING_BATCHES: usize = 16;
 
@@ -63,7 +63,7 @@ impl Shell {
     }
 }
 
-/// Cuts `text` into statements and prepares them, until a command comes or nobody takes more.
+/// Cuts `text` into statements and prepares them, until a command comes or the receiver is dropped.
 fn prepare(
     text: &str,
     mut cutter: Cutter,
@@ -73,7 +73,7 @@ fn prepare(
 ) {
     let (mut at, mut size) = (0, 0);
     loop {
-        // Reading rows is the part that either thread can do, so it goes to the one that is ahead.
+        // Either thread can read the rows, so this one does it only when it is ahead.
         let reads_rows = waiting.load(Ordering::Relaxed) > 1;
         let mut batch = PreparedBatch {
             pieces: Vec::with_capacity(BATCH_STATEMENTS),

@@ -1,4 +1,4 @@
-//! A sign of life on the terminal during long work.
+//! Progress bars and spinners for long work.
 
 use std::cell::RefCell;
 use std::io::{self, IsTerminal};
@@ -79,8 +79,8 @@ fn reveal(bar: &ProgressBar) {
     bar.set_draw_target(ProgressDrawTarget::term_like(Box::new(Narrowed(Term::stderr()))));
 }
 
-/// A terminal with some columns to spare. Otherwise its echo of Ctrl-C would wrap to the next line,
-/// and the display could not be cleared.
+/// A terminal that reports a few columns less than it has. Otherwise its echo of Ctrl-C would wrap
+/// to the next line, and the display could not be cleared.
 #[derive(Debug)]
 struct Narrowed(Term);
 

@@ -40,7 +40,7 @@ fn subject(table: &TableName, index: Option<&str>) -> Subject {
     (table.key(), index.map(str::to_ascii_lowercase))
 }
 
-/// Where a statement stands.
+/// The position of a statement in its script.
 #[derive(Clone)]
 struct Site {
     number: u64,
@@ -157,7 +157,7 @@ impl Shell {
             Ok(Vec::new())
         })?;
         review.warnings.extend(warnings.iter().map(|it| (site.clone(), site.finding(it, sql))));
-        // What a warning says, with its place, need not be said in a note too.
+        // Drop the notes that a warning repeats.
         let mut notes = self.database.take_notes();
         notes.retain(|note| warnings.iter().all(|warning| warning.message != *note));
         notes.iter().try_for_each(|note| self.note(note))

@@ -79,7 +79,7 @@ impl Shell {
         self.statement_streak = if last.command.is_none() { self.statement_streak + 1 } else { 0 };
     }
 
-    /// Brings in further threads if the script looks set to go on as it has.
+    /// Starts helper threads after a long run of statements or queries.
     #[inline]
     fn follow_streak(&mut self, script: &mut Script, last: Piece) {
         self.count_streaks(script, last);
@@ -137,7 +137,8 @@ impl Shell {
         }
     }
 
-    /// Waits until `script` can be read, holding nothing back and the file no longer than a moment.
+    /// Waits until `script` can be read. If that takes more than a moment, commits, flushes and
+    /// closes the file first.
     fn wait_for(&mut self, script: &Script) -> Result<()> {
         if script.is_ready(Some(if script.is_flowing() { REFILL } else { Duration::ZERO })) {
             return Ok(());
@@ -199,7 +200,7 @@ impl Shell {
         self.failed = true;
         let would_recur =
             matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Busy | ErrorKind::Corrupt);
-        // Going on would keep a part of what was meant to be kept whole, or not at all.
+        // Continuing would commit only a part of a transaction.
         let breaks_transaction = !self.folders.is_empty() && self.is_in_transaction();
         if !self.keep_going || breaks_transaction || would_recur || statement.is_empty() {
             self.stop.get_or_insert(Stop::Failed);

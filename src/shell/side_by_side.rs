@@ -1,8 +1,7 @@
 //! Running the many queries of a script on several threads.
 //!
-//! Queries that follow each other see the same rows, so only the order of their output matters.
-//! Whatever is out of the ordinary (an error, a remark, a large result) ends this, and that query
-//! runs again in the usual way.
+//! Consecutive queries see the same rows, so only the order of their output matters. An error, a
+//! note or a large result ends the parallel run, and that query runs again in the usual way.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -17,10 +16,10 @@ use crate::exec::{ResultRow, RowSink};
 use crate::output::{Mode, RowWriter, Target};
 use crate::value::Field;
 
-/// So many queries in a row are a sign that more follow.
+/// After this many consecutive queries, more are likely to follow.
 pub(super) const STREAK: usize = 256;
 
-/// A thread takes so many queries at a time.
+/// A thread takes this many queries at a time.
 const BLOCK: usize = 16;
 
 /// No block is begun after this long, nor a query after twice as long. A round also ends once a
@@ -72,7 +71,7 @@ impl Shell {
         let queries: Vec<_> = pieces.iter().map(|piece| script.text(*piece)).collect();
         let done = if queries.len() > BLOCK { self.round(&queries) } else { 0 };
         self.journal.count += done as u64;
-        // Queries so slow that few ran are better off with all threads for each.
+        // If few ran, the queries are slow, and gain more from a parallel scan each.
         self.query_streak = if done > BLOCK { self.query_streak + done } else { 0 };
         script.go_to(pieces[..done].last().map_or(start, |piece| piece.next));
         self.settle()
@@ -123,7 +122,7 @@ impl Round<'_> {
         all
     }
 
-    /// Appends the output of `sql`, unless it is out of the ordinary.
+    /// Appends the output of `sql`, unless it fails, has a note or is large.
     fn print(
         &self,
         sql: &str,

@@ -47,7 +47,7 @@ impl Shell {
     }
 }
 
-/// Text that is no statement from its first word on may be a mistyped command, or another shell's.
+/// If the first word starts no statement, it may be a mistyped command, or another shell's.
 #[cold]
 fn with_command_hint(error: Error, sql: &str) -> Error {
     if let Some(ours) = sql.lines().next().and_then(foreign::equivalent)

@@ -131,7 +131,7 @@ fn write_value(value: &Data, out: &mut Vec<u8>) {
         }
         Data::Float(number) => {
             text::write(Value::Double(*number), out);
-            // As CSV, 1.250 might be a thousand and more. 1.2500 cannot.
+            // As CSV, 1.250 might be read as 1250, but 1.2500 cannot.
             let is_ambiguous = matches!(out[..], [.., b'.', _, b'0'..=b'9', b'0'..=b'9']);
             out.extend(is_ambiguous.then_some(b'0').filter(|_| out[out.len() - 3] != b'E'));
         }

@@ -37,7 +37,7 @@ pub fn write_file<T>(
     Ok(outcome)
 }
 
-/// A draft whose errors name the file that it is to become.
+/// A temporary file whose errors name its destination.
 struct Named<'n>(&'n fs::File, &'n Path);
 
 impl Write for Named<'_> {

@@ -15,7 +15,7 @@ use crate::limits;
 /// Bytes read at a time. A block and the rows made from it fit in a core's cache.
 const BLOCK_BYTES: usize = 128 << 10;
 
-/// A window on a stream of text: what was decoded and is not yet used.
+/// A buffer of decoded text that is not yet consumed.
 pub(super) struct Input<'a> {
     file: &'a SourceFile,
     /// Shares its position with the handle that `source` reads.
@@ -28,8 +28,8 @@ pub(super) struct Input<'a> {
     /// Where the unused part of `text` starts.
     start: usize,
     position: Position,
-    /// Why no more text will come. A failure waits here until the text before it is used, so that
-    /// the first mistake of a file is the one reported, however far ahead it was read.
+    /// Why no more text will come. A failure is held here until the text before it is consumed, so
+    /// the first mistake in a file is the one reported, whatever the read-ahead.
     end: Option<Result<()>>,
 }
 
@@ -112,8 +112,8 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    /// Moves the first `size` bytes of the text into `chunk` and reads on. The chunk must come
-    /// back, in its turn, to [`pass`](Self::pass) or [`put_back`](Self::put_back).
+    /// Moves the first `size` bytes of the text into `chunk` and reads on. Chunks must be returned
+    /// in order, to [`pass`](Self::pass) or [`put_back`](Self::put_back).
     pub fn lend(&mut self, size: usize, chunk: &mut String) {
         self.forget_used_text();
         chunk.clear();

@@ -44,8 +44,8 @@ impl ColumnNames {
         self.exactly(name).or_else(|| self.lower_case.get(&name.to_ascii_lowercase()).copied())
     }
 
-    /// The column that a heading stands for, and how far-fetched the match is. After the name
-    /// itself come its letters and digits (`Mass (g)` is `mass_g`), and then those before its unit.
+    /// The column that a heading stands for, and how loose the match is. It tries the name itself,
+    /// then its letters and digits (`Mass (g)` is `mass_g`), then those before its unit.
     pub fn find_heading(&self, heading: &str) -> Option<(usize, u8)> {
         let by_letters = |text| *self.by_letters.get(&letters(text))?;
         let before_unit = || Some(heading.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?.0);

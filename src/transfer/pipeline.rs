@@ -1,11 +1,11 @@
 //! Feeds the rows of a text file to a sink, in file order, with the work spread over threads.
 //!
-//! The calling thread reads in order, and only it reports errors. Where it can, it lets workers
-//! run ahead on chunks cut where a record *seems* to start. A chunk counts only if every chunk
-//! before it was read to its last byte, which proves that cut right, and if its reader and
-//! converter learnt nothing new from it. At anything else (a wrong cut, a mistake, another table, a
-//! wider type) the chunks go back to be read in order. So no result depends on the number of
-//! threads, and no two states ever need merging.
+//! The calling thread reads in order, and only it reports errors. Workers parse ahead
+//! speculatively, on chunks cut where a record *seems* to start. A chunk's result is used only if
+//! every earlier chunk was read to its last byte, which proves the cut right, and if the chunk
+//! changed no state of its reader or converter. Otherwise (a wrong cut, a bad row, another table, a
+//! wider type) the chunks are read again in order. So no result depends on the number of threads,
+//! and no states need merging.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -50,7 +50,7 @@ impl<'p> Pipeline<'p> {
         sink: &mut S,
     ) -> Result<Option<String>> {
         let mut records = <S::Converter as Converter>::Output::default();
-        // Where the workers keep failing, ever more blocks pass before the next try.
+        // Exponential backoff, if speculation keeps failing.
         let (mut blocks, mut pause) = (0_u64, 1);
         loop {
             self.report(input.progress())?;

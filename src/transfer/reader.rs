@@ -48,7 +48,7 @@ pub(super) trait Reader: Clone + Send {
     /// costs time, and changes no result.
     fn likely_boundary(&self, text: &str) -> Option<usize>;
 
-    /// Whether this reader and `other` have learnt the same, and so would read on alike.
+    /// Whether this reader and `other` are in the same state.
     fn is_in_step_with(&self, other: &Self) -> bool;
 }
 
@@ -59,7 +59,7 @@ pub(super) trait Converter: Send {
     /// Adds the records for `row` to `out`.
     fn add(&mut self, row: Row<'_>, out: &mut Self::Output) -> Result<()>;
 
-    /// A number that grows whenever a row teaches the converter something to remember.
+    /// A number that grows whenever a row changes the converter's state.
     fn revision(&self) -> usize {
         0
     }

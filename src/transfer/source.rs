@@ -10,7 +10,7 @@ use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
 use crate::value::text::excerpt;
 
-/// How much of a pipe is copied between two looks at the canceller.
+/// Bytes of a pipe that are copied between checks of the canceller.
 const SPOOLED_BYTES: u64 = 1 << 20;
 
 /// What an import reads: a file, the files of a folder or a pattern, or a copy of a stream.

@@ -185,7 +185,7 @@ codes! {
         PrepareAgain = 28,
         /// The table's read units are used up for now.
         ReadLimitExceeded = 50,
-        /// Its write units are.
+        /// The table's write units are used up for now.
         WriteLimitExceeded = 51,
         /// Its storage is.
         SizeLimitExceeded = 52,

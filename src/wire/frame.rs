@@ -52,9 +52,9 @@ impl Header {
 /// A server's refusal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
-    /// Its sort.
+    /// Its error code.
     pub code: ErrorCode,
-    /// Its words.
+    /// Its message.
     pub message: String,
 }
 

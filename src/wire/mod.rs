@@ -49,7 +49,7 @@ pub mod http {
 
     /// Required in a request, and repeated in its response.
     pub const REQUEST_ID: &str = "x-nosql-request-id";
-    /// The namespace of table names that give none.
+    /// The default namespace for unqualified table names.
     pub const DEFAULT_NAMESPACE: &str = "x-nosql-default-ns";
     /// In a response, the highest serial version that the server knows.
     pub const SERIAL_VERSION: &str = "x-nosql-serial-version";

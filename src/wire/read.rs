@@ -1,7 +1,7 @@
-//! Reading NSON that nobody vouches for.
+//! Reading untrusted NSON.
 //!
-//! Nothing is allocated on the word of a size or a count: both are held against the bytes that
-//! are there. A container is skipped by its size, so only [`Nson::encode`] recurses, to a bound.
+//! Sizes and counts are checked against the bytes available before anything is allocated. A
+//! container is skipped by its size, so only [`Nson::encode`] recurses, to a bounded depth.
 
 use super::tag;
 use crate::error::{Error, ErrorKind, Result};

@@ -16,7 +16,7 @@ messages! {
     Found {
         /// When it was last written, in milliseconds since 1970.
         "md" modified: i64,
-        /// When its key first got a row, or 0 if that is not known.
+        /// When it was first inserted, or 0 if that is not known.
         "ct" created: i64,
         /// The JSON text that came with its last write.
         "mt" metadata: Option<String>,
@@ -40,7 +40,7 @@ messages! {
         "ri" existing: Option<Existing>,
     }
 
-    /// The row that a write found in its place.
+    /// The existing row that a write found.
     Existing {
         /// Its columns.
         "el" row: Option<Row>,

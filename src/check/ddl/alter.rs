@@ -30,7 +30,7 @@ impl Checker<'_> {
                 table.before_image = Some(before_image(*duration)?);
             }
             TableChange::DisableBeforeImage => table.before_image = None,
-            // Only Oracle's cloud service heeds these.
+            // These have an effect only in Oracle's cloud service.
             TableChange::Freeze { .. } | TableChange::Unfreeze => {}
         }
         self.ddl.put_table(table);
@@ -174,7 +174,7 @@ fn leads_through(path: &[PathStep], steps: &Steps) -> bool {
     path.len() >= steps.len()
         && path.iter().zip(steps).all(|(indexed, step)| match (indexed, &step.value) {
             (PathStep::Field(indexed), PathStep::Field(name)) => indexed.eq_ignore_ascii_case(name),
-            // One key of a map names one of its values.
+            // A key of a map selects one of its values.
             (PathStep::Field(_), PathStep::Values) => true,
             (indexed, step) => indexed == step,
         })
@@ -204,7 +204,7 @@ fn drop_identity(table: &mut Table, steps: &Steps) -> Result<()> {
     Ok(())
 }
 
-/// Decides what a statement that found a sequence, and left one, did to it.
+/// Decides whether the statement restarted an existing IDENTITY sequence or continues it.
 fn settle_sequence(old: &Table, table: &mut Table, changes: &[FieldChange]) -> Result<()> {
     let (Some((was, earlier)), Some((column, identity))) = (old.identity(), table.identity())
     else {

@@ -10,8 +10,8 @@ use crate::syntax::ast::{self, ColumnDef, ColumnRole, Spanned};
 use crate::value::{Type, Value};
 
 impl Checker<'_> {
-    /// Appends the column that `definition` spells to `table`. It is the key column at
-    /// `key_position`, or else gets a new slot. The caller has made sure that its name is free.
+    /// Appends the column of `definition` to `table`: as the key column at `key_position`, or else
+    /// in a new slot. The caller has checked that its name is free.
     pub(super) fn add_column(
         &mut self,
         table: &mut Table,

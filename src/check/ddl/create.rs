@@ -100,7 +100,7 @@ impl Checker<'_> {
                 return Err(Error::invalid("a child table cannot be a JSON collection"));
             }
             TableOption::JsonCollection => table.json_collection = true,
-            // Only Oracle's cloud service heeds this.
+            // This has an effect only in Oracle's cloud service.
             TableOption::Frozen { .. } => {}
         }
         Ok(())
@@ -154,7 +154,7 @@ fn child_of(parent: &Table, local_name: &str) -> Result<Table> {
     for (key, column) in parent.key.iter().zip(parent.key_columns()) {
         child.key.push(KeyColumn { column: child.columns.len(), ..*key });
         let mut column = column.clone();
-        // A child row names its parent, so the parent's sequence has no say here.
+        // A child row gives its parent's key, so the parent's IDENTITY is not inherited.
         if column.identity().is_some() {
             column.generator = None;
         }

@@ -4,8 +4,8 @@ use super::Ddl;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{Column, Identity, Table};
 
-/// Refuses a `wanted` table whose structure is not that of the `present` one. Whatever else
-/// differs stays as it is, with a note.
+/// Refuses a `wanted` table whose structure differs from the `present` one's. Other differences
+/// only produce a note.
 pub(super) fn compare(present: &Table, wanted: &Table) -> Result<Ddl> {
     let name = &present.name;
     if let Some(difference) = difference_in_structure(present, wanted) {
@@ -32,7 +32,7 @@ fn difference_in_structure(present: &Table, wanted: &Table) -> Option<String> {
         ("primary key", key(present, present.key.len()), key(wanted, wanted.key.len())),
         ("shard key", key(present, present.shard_key_len), key(wanted, wanted.shard_key_len)),
     ] {
-        // Oracle heeds letter case here, and nowhere else.
+        // Oracle is case-sensitive here, and nowhere else.
         if has != wants {
             return Some(format!("its {what} is ({has}), not ({wants})"));
         }

@@ -10,7 +10,7 @@ use crate::value::{Field, Type};
 /// A path, or the start of one.
 pub(super) type Steps = [Spanned<PathStep>];
 
-/// The steps without their places.
+/// The steps without their spans.
 pub(super) fn plain(steps: &Steps) -> Vec<PathStep> {
     steps.iter().map(|step| step.value.clone()).collect()
 }

@@ -44,7 +44,7 @@ pub(super) fn resolve(
         notes.push(format!("{name} starts with {start}, as 1 is out of bounds; say START WITH."));
     }
     if identity.increment == 0 {
-        // A constant is of use only to someone who chose it.
+        // An increment of zero needs an explicit START WITH.
         if !starts {
             return Err(Error::invalid("INCREMENT BY 0 would give every row the same value"));
         }
@@ -110,7 +110,7 @@ fn set(identity: &mut Identity, option: &SequenceOption, ty: &Type) -> Result<()
     Ok(())
 }
 
-/// Refuses bounds that leave no room, and moves a start that was not given inside them.
+/// Refuses an empty range, and clamps a default start into the range.
 fn check_bounds(identity: &mut Identity, start_is_given: bool) -> Result<()> {
     let (min, max) = (identity.min.unwrap_or(i128::MIN), identity.max.unwrap_or(i128::MAX));
     let start = identity.start;

@@ -83,8 +83,8 @@ fn resolve(create: &CreateIndex, table: &Table) -> Result<Index> {
     })
 }
 
-/// Whether Oracle takes two fields for one. It disregards declared types, and tells any two
-/// functions with further arguments apart.
+/// Whether Oracle treats two fields as the same. It ignores declared types, and treats functions
+/// with extra arguments as always different.
 fn index_the_same(a: &IndexField, b: &IndexField) -> bool {
     a.path == b.path
         && a.function == b.function
@@ -108,8 +108,8 @@ fn conflict(earlier: &IndexField, later: &IndexField) -> Option<String> {
     Some(format!("one index cannot have both {earlier} and {later}: {rule}"))
 }
 
-/// The entries of a row come from one walk down into its arrays and maps. This says why no such
-/// walk serves both paths.
+/// A row's entries come from one nested iteration over its arrays and maps. This says why the two
+/// paths cannot share one.
 fn conflict_in_unnesting(a: &[PathStep], b: &[PathStep]) -> Option<&'static str> {
     use PathStep::{Elements, Field, Keys, Values};
     let walked = |path: &[PathStep]| path.iter().rposition(PathStep::is_multi_key).map(|at| at + 1);

@@ -7,7 +7,7 @@ use crate::schema::{Generator, IndexField, IndexedAs, PathStep, Place, Table};
 use crate::syntax::ast::{IndexFieldDef, Spanned};
 use crate::value::{Type, Value};
 
-/// Where a path has led.
+/// The end of a path.
 struct Target {
     /// The path, with columns and record fields spelt as declared.
     path: Vec<PathStep>,

@@ -30,7 +30,7 @@ use crate::syntax::ast::Statement;
 pub struct Ddl {
     /// The changes, in order. There are none if IF EXISTS or IF NOT EXISTS left nothing to do.
     pub changes: Vec<Change>,
-    /// What the user should know, although the statement is valid.
+    /// Notes for the user about a valid statement.
     pub notes: Vec<String>,
 }
 
@@ -75,7 +75,7 @@ fn run(statement: &Statement, mut checker: Checker<'_>) -> Result<Ddl> {
     Ok(checker.ddl)
 }
 
-/// The surroundings of one statement, and what it has been found to do so far.
+/// The context of one DDL statement, and the changes found so far.
 struct Checker<'a> {
     default_namespace: Option<&'a str>,
     catalog: &'a dyn Catalog,

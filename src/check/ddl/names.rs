@@ -32,7 +32,7 @@ pub fn existing_table(name: &TableName, catalog: &dyn Catalog) -> Result<Arc<Tab
     let error = Error::new(ErrorKind::TableNotFound, format!("table {typed} does not exist"));
     let tables = catalog.tables("")?;
     let names = || tables.iter().map(|table| &table.name);
-    // The likeliest slip is to leave out the parent or the namespace.
+    // The likeliest mistake is to leave out the parent or the namespace.
     Err(match names().find(|known| known.local_name().eq_ignore_ascii_case(name.local_name())) {
         Some(known) if known.namespace.is_none() && name.namespace.is_some() => {
             error.with_hint(format!("did you mean {}:{known}?", crate::schema::DEFAULT_NAMESPACE))

@@ -100,7 +100,8 @@ impl Checker<'_> {
     }
 }
 
-/// Declares `names` in a realm that has no regions, the last as the local one, and says so.
+/// Declares `names` in a realm that has no regions, the last as the local one. Returns a note on
+/// that.
 fn declare(realm: &mut Realm, names: &[Name]) -> Result<String> {
     let local = names.last().ok_or_else(|| Error::invalid("IN REGIONS needs a region"))?;
     make_local(realm, local)?;
@@ -135,7 +136,7 @@ fn activate(realm: &mut Realm, name: &Name) -> Result<()> {
     check_field_count(regions.len(), name.span)
 }
 
-/// The declared spelling of the active remote region that is to be `treated` in some way.
+/// The declared spelling of an active remote region. `treated` is the verb for the error message.
 fn remote_region(realm: &Realm, name: &Name, treated: &str) -> Result<String> {
     let typed = &name.text;
     let error = match realm.active_remote_region(typed) {

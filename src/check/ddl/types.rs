@@ -8,8 +8,8 @@ use crate::syntax::ast::{DefaultValue, FieldDef, Name, Spanned, TypeDef, TypeKin
 use crate::value::timestamp::MAX_PRECISION;
 use crate::value::{Arena, Field, OwnedValue, Type, Value, cast, decimal};
 
-/// The type that `definition` spells. Where `wildcards_allowed`, which is in queries, so are ANY
-/// and its kin, and a TIMESTAMP without a precision.
+/// The type of `definition`. `wildcards_allowed`, which is set in queries, permits the ANY types
+/// and a TIMESTAMP without a precision.
 pub fn resolve_type(definition: &TypeDef, wildcards_allowed: bool) -> Result<Type> {
     let inner = |definition| resolve_type(definition, wildcards_allowed);
     Ok(match &definition.kind {

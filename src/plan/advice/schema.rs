@@ -61,7 +61,8 @@ fn redundant(table: &Table, index: &Index) -> Option<Warning> {
         && index.fields.iter().zip(table.key_columns()).all(|(field, column)| {
             field.function.is_none() && field.path == [PathStep::Field(column.field.name.clone())]
         });
-    // Fields that leave rows out or multiply them keep an index from standing in for its prefix.
+    // An index with multi-key or spatial fields, which omit or repeat rows, cannot replace its
+    // prefix.
     let is_plain = |field: &IndexField| !field.is_multi_key() && !field.is_spatial();
     let stands_in = |other: &&Index| {
         let rest = other.fields.strip_prefix(&index.fields[..]).unwrap_or_default();

@@ -15,7 +15,7 @@ pub fn statement_warnings(
 ) -> Result<Vec<Warning>> {
     let Some(selection) = selection_of(checked) else { return Ok(Vec::new()) };
     let mut warnings = impossible::warnings(checked, selection);
-    // The cure for a condition that is never true is not an index.
+    // If a condition is never true, suggesting an index would mislead.
     if warnings.is_empty() {
         warnings.extend(full_scan(statement, selection, environment)?);
     }

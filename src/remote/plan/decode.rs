@@ -133,7 +133,7 @@ impl Decoder<'_> {
         let aggregated = columns.split_off(keys.min(columns.len())).into_iter();
         let aggregates = aggregated.map(|it| Ok(aggregate(self.aggregate()?, it)));
         let aggregates = aggregates.collect::<Result<_>>()?;
-        // The other two flags are on how a driver keeps count of its memory.
+        // The other two flags are about a driver's memory accounting.
         let [is_distinct, _, _] = read::fixed(&mut self.bytes)?;
         if is_distinct == 0 {
             return Step::grouping(names, columns, aggregates);
@@ -312,7 +312,7 @@ fn column(name: &str) -> Expr {
     node(Op::Field(name.into()), vec![row()])
 }
 
-/// What is to be collected comes in arrays, each a part of the whole.
+/// The input of a collect arrives as partial arrays, which are concatenated.
 fn aggregate(aggregate: Aggregate, input: Expr) -> Expr {
     let input = match aggregate {
         Aggregate::Collect | Aggregate::CollectDistinct => {

@@ -18,7 +18,7 @@ pub(in crate::remote) struct Fetcher<'f> {
     pub(super) shards: Vec<i32>,
     /// The types to give to columns.
     pub(super) types: Vec<Field>,
-    /// Whether a write has been through a batch, which stays done whatever follows.
+    /// Whether a batch of a write has run, which stays committed whatever follows.
     has_written: bool,
     fault: Option<Fault>,
 }

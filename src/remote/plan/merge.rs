@@ -63,8 +63,8 @@ fn sort_key(row: Value<'_>, order: &[(String, Direction)]) -> Vec<u8> {
     key
 }
 
-/// An empty column has its own place in the order. Once that is found it counts as NULL, so that a
-/// DISTINCT which the cluster has turned into a grouping keeps its row.
+/// Empty has its own position in the sort order. After sorting it becomes NULL, so that a DISTINCT
+/// that the cluster turned into a grouping keeps its row.
 fn with_nulls<'v>(row: Value<'v>, out: &'v mut Encoder) -> Value<'v> {
     let Value::Record(fields) = row else { return row };
     out.clear();
@@ -92,8 +92,8 @@ impl Stream {
 
 /// The partitions that have rows. In a first phase, the proxy sends the first rows of each.
 ///
-/// Beside a batch of them it sends whether the phase goes on, the partitions' ids, how many rows
-/// are from each, and where each goes on.
+/// With each batch it sends whether the phase continues, the partitions' ids, the row count of
+/// each, and each one's continuation key.
 fn partitions(fetcher: &mut Fetcher<'_>) -> Result<Vec<Stream>> {
     let (mut streams, mut next) = (Vec::new(), None);
     loop {

@@ -1,6 +1,6 @@
 //! Driver plans: what a client must do to the partial results of a cluster's partitions or shards.
 //!
-//! A plan is a chain. At its foot rows are received, and merged if they come sorted. Each step
+//! A plan is a chain. At the bottom, rows are received, and merged if they come sorted. Each step
 //! above is [decoded](decode) into one of our own queries, over the rows of the step below.
 
 mod decode;
@@ -24,7 +24,7 @@ use crate::value::{Field, Type, Value};
 #[derive(Debug, Default)]
 pub(super) struct Plan {
     receive: Option<Receive>,
-    /// From the foot up.
+    /// From the bottom up.
     steps: Vec<Step>,
     /// The names of the variables that [`Op::Parameter`] stands for.
     pub variables: Vec<String>,
@@ -35,7 +35,7 @@ pub(super) struct Plan {
 /// How rows come from the cluster.
 #[derive(Debug, Default)]
 struct Receive {
-    /// If the rows of each partition or shard are sorted, which of the two it is.
+    /// Whether the rows are sorted within each partition or each shard, if at all.
     sorted_within: Option<Unit>,
     order: Vec<(String, Direction)>,
     /// If an index may find a row twice, the columns that tell rows apart.

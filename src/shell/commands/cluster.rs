@@ -42,7 +42,7 @@ const DURABILITIES: Choices<SyncPolicy> = [
 #[derive(Default)]
 pub(super) struct Settings {
     policy: Policy,
-    /// As it was asked for, which the policy may be stricter than.
+    /// The level that was asked for. The policy may be stricter.
     consistency: Option<String>,
     switched_on: BTreeSet<&'static str>,
 }
@@ -90,7 +90,7 @@ pub(super) fn consistency(shell: &mut Shell, mut arguments: Arguments<'_>) -> Re
             arguments.required(flag).and_then(|word| arguments.parse(&word))
         };
         let (lag, timeout) = (milliseconds("-permissible-lag")?, milliseconds("-timeout")?);
-        // The proxy knows no bound on the lag, and a read without lag is within any.
+        // The proxy cannot bound the lag, so use absolute consistency, which satisfies any bound.
         Some((format!("Consistency.Time[permissibleLag_ms={lag}, timeout_ms={timeout}]"), false))
     } else {
         named(&mut arguments, CONSISTENCIES)?.map(|(name, lags)| (name.to_owned(), lags))
@@ -159,7 +159,7 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
     let is_cloud = arguments.switch("-cloud") || place.is_in_region();
     arguments.finish()?;
     shell.rest()?;
-    // It would be in the way of the question for a password.
+    // It would be in the way of the password prompt.
     shell.console.progress.hide();
     let access = Access { user, password_file, ca_file, profile, compartment };
     let options = shell.database.options().clone();
@@ -195,7 +195,7 @@ fn connect_directly(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<(
     ))
 }
 
-/// `verbose`, `debug` and `hidden`, which turn their `mode` over if they are given no argument.
+/// `verbose`, `debug` and `hidden`, which toggle their `mode` if given no argument.
 pub(super) fn toggle(
     shell: &mut Shell,
     mut arguments: Arguments<'_>,

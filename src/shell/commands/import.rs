@@ -143,7 +143,7 @@ fn text(arguments: &mut Arguments<'_>, flag: &str) -> Result<Option<String>> {
     Ok(arguments.value(flag)?.map(|word| word.text.into_owned()))
 }
 
-/// Takes `flag` and the names after it, which commas part.
+/// Takes `flag` and the comma-separated names after it.
 fn names(arguments: &mut Arguments<'_>, flag: &str) -> Result<Option<Vec<String>>> {
     Ok(text(arguments, flag)?.map(|list| list.split(',').map(|it| it.trim().into()).collect()))
 }

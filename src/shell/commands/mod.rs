@@ -29,7 +29,7 @@ use crate::error::Result;
 pub(super) struct Command {
     /// Its name in lower case; for a kind of `show`, both words.
     pub name: &'static str,
-    /// How few of the name's letters will do.
+    /// The length of its shortest abbreviation.
     pub shortest: usize,
     pub usage: &'static str,
     /// One sentence for the list of commands.
@@ -94,7 +94,7 @@ impl Command {
         Command::named(word).filter(|_| stands_alone)
     }
 
-    /// The command whose name is `word`, or may be cut to it.
+    /// The command that `word` names or abbreviates.
     pub fn named(word: &str) -> Option<&'static Command> {
         let word = if word == "?" { "help" } else { word };
         table::COMMANDS.iter().find(|command| {
@@ -103,7 +103,7 @@ impl Command {
         })
     }
 
-    /// Whether `words`, which start with the name, are flags that are still short of one it needs.
+    /// Whether `words`, which start with the name, still lack a required flag.
     pub fn lacks_arguments(&self, words: &[Word<'_>]) -> bool {
         let has = |flag: &&str| words.iter().rev().skip(1).any(|word| word.is(flag));
         words.get(1).is_none_or(Word::is_flag)

@@ -10,7 +10,8 @@ pub(super) fn load(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()
     arguments.finish()?;
     let file = file.ok_or_else(|| arguments.missing("-file"))?;
     if shell.folders.len() >= limits::LOAD_DEPTH {
-        // Going on would run a script that loads itself twice an astronomical number of times.
+        // Stop altogether: a script that loads itself twice would otherwise run exponentially
+        // often.
         shell.stop = Some(Stop::Failed);
         let message = format!("scripts may load each other at most {} deep", limits::LOAD_DEPTH);
         return Err(Error::new(ErrorKind::Limit, message).with_hint("does a script load itself?"));
@@ -79,7 +80,7 @@ pub(super) fn show_faults(shell: &mut Shell, mut arguments: Arguments<'_>) -> Re
     Ok(())
 }
 
-/// All of `entries`, or the `last` so many, each after its number.
+/// All of `entries`, or the `last` N, each after its number.
 fn numbered<'a>(
     entries: impl DoubleEndedIterator<Item = &'a (u64, String)>,
     last: Option<usize>,

@@ -42,7 +42,8 @@ pub(super) fn rollback(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()
     Ok(())
 }
 
-/// Fails unless a transaction is open. `check` has reported its `begin`, and says no more.
+/// Fails unless a transaction is open. Under `check`, the `begin` was already reported, so this
+/// stays silent.
 fn is_open(shell: &mut Shell, arguments: Arguments<'_>) -> Result<bool> {
     finish(arguments)?;
     if shell.checking || shell.is_in_transaction() {

@@ -129,7 +129,7 @@ impl<'a> Destination<'a> {
     }
 }
 
-/// Keeps the control characters in lines of text from a terminal.
+/// Escapes control characters in text that goes to a terminal.
 struct Harmless<W>(W);
 
 impl<W: Write> Write for Harmless<W> {

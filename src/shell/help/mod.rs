@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::functions::{self, Function};
 use crate::output::{Palette, Tone};
 
-/// Topics are parted by `== `. Each has its names, then its text, its syntax and its example, which
-/// are parted by lines of `--`.
+/// Topics are separated by `== `. Each has its names, its text, its syntax and its example,
+/// separated by lines of `--`.
 const STATEMENTS: &str = include_str!("statements.txt");
 
 /// The width at which text is wrapped, so that it fits 80 columns when indented.
@@ -15,7 +15,7 @@ const WIDTH: usize = 76;
 
 /// What is said of a statement or of a part of the language.
 struct Topic {
-    /// Its name and any others, parted by commas.
+    /// Its name and aliases, separated by commas.
     names: &'static str,
     text: &'static str,
     syntax: &'static str,
@@ -49,7 +49,7 @@ pub fn topics() -> impl Iterator<Item = String> {
     statements.chain(commands).chain(functions).chain(["functions"]).map(str::to_owned)
 }
 
-/// The help on `subject`, whose words are in lower case and parted by single blanks.
+/// The help on `subject`, whose words are in lower case and separated by single blanks.
 pub(super) fn about(subject: &str, palette: Palette) -> Result<String> {
     let page = Page(palette);
     match subject {
@@ -138,12 +138,12 @@ fn function_example(function: &Function) -> String {
     }
 }
 
-/// `names` parted by commas, on as many lines as they need.
+/// `names` separated by commas, on as many lines as they need.
 fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     wrapped(&names.collect::<Vec<_>>().join(", "), ", ", "")
 }
 
-/// `text` on as many lines as it needs, broken at the blank of some of its `joints`.
+/// `text` wrapped to the width, breaking only at occurrences of `joint`.
 fn wrapped(text: &str, joint: &str, indent: &str) -> String {
     let blank = joint.find(' ').unwrap_or(0);
     let ends = text.match_indices(joint).map(|(at, _)| at + blank).chain([text.len()]);

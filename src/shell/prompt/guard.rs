@@ -1,4 +1,4 @@
-//! At the prompt, a statement that destroys much on a cluster is asked about first.
+//! At the prompt, a destructive statement on a cluster needs confirmation.
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::shell::Shell;

@@ -32,7 +32,7 @@ use tabs::TabWatcher;
 const PROMPT: &str = "sql-> ";
 const TRANSACTION_PROMPT: &str = "(transaction) sql-> ";
 
-/// Longer text is not coloured, which would be done again at every key.
+/// Longer text is not highlighted, as that is redone at every keystroke.
 const HIGHLIGHTED_BYTES: usize = 64 << 10;
 
 /// Output this long may make the pager wait for the user, so the file is released before it.
@@ -199,7 +199,7 @@ fn remember(editor: &mut Editor<Assistant<'_, '_>, FileHistory>, text: &str, fil
     }
 }
 
-/// What the line editor asks about the text being typed.
+/// The line editor's helper: completion, highlighting and validation.
 struct Assistant<'a, 's> {
     shell: &'a RefCell<&'s mut Shell>,
     palette: Palette,
@@ -216,7 +216,8 @@ impl Validator for Assistant<'_, '_> {
     }
 }
 
-/// A line that nothing could complete is better refused at once than after a semicolon.
+/// Whether more text could make `piece` valid. If not, it is refused at once rather than at a
+/// semicolon.
 fn can_go_on(piece: &str) -> bool {
     is_sql_verb(first_word(piece)) && foreign::equivalent(piece).is_none()
         || Command::starting(piece).is_some()
@@ -262,7 +263,7 @@ impl Highlighter for Assistant<'_, '_> {
     }
 }
 
-/// Says why Enter did not run the statement. It stands where a continuation prompt would.
+/// A hint that says why Enter did not run the statement, shown in place of a continuation prompt.
 struct Reminder;
 
 impl Hint for Reminder {

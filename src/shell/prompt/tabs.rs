@@ -51,7 +51,7 @@ impl TabWatcher {
         if !state.may_be_pasted {
             return (start, candidates);
         }
-        // After several candidates, the editor would answer the undoing with a list of them.
+        // With several candidates, the editor would respond to the undo by listing them.
         let typed = before.get(start..).unwrap_or_default();
         let completed = longest_common_prefix(&candidates).filter(|it| it.len() >= typed.len());
         state.undo = Some(Replacement { start, text: typed.to_owned() });

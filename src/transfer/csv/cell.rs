@@ -19,7 +19,7 @@ pub(super) const TRUTH_WORDS: [[&str; 2]; 5] =
 #[derive(Clone)]
 pub(super) struct Dialect {
     pub syntax: Syntax,
-    /// Whether its formulas have our apostrophe in front.
+    /// Whether formulas have our protective apostrophe in front.
     pub is_guarded: bool,
     pub null: Option<String>,
     /// The decimal mark that the user has named.

@@ -33,14 +33,14 @@ pub enum DateOrder {
     MonthFirst,
 }
 
-/// What a date shows of its order.
+/// What a date's spelling reveals about day-month order.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Spelling {
     /// Nothing: `2024-01-02`, `2 Jan 2024`, `02/02/2024`.
     Neutral,
     /// It is a date in this order only.
     Evident(DateOrder),
-    /// It is another date in each order.
+    /// It is a different date in each order.
     Ambiguous,
 }
 
@@ -105,14 +105,14 @@ fn refusal(text: &str) -> Error {
     Error::invalid(format!("{:?} is not a date", excerpt(text))).with_hint(hint)
 }
 
-/// The commonest spelling, which is worth a short way.
+/// A fast path for the commonest spelling.
 #[inline]
 fn iso_date(text: &str) -> Option<Date> {
     let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes() else { return None };
     Date::new(digits(&text[..4])?, digits(&text[5..7])?, digits(&text[8..])?).ok()
 }
 
-/// Parts the date from the time, which starts with the digits before the first colon.
+/// Splits the date from the time, which starts with the digits before the first colon.
 fn split_time(text: &str) -> (&str, &str) {
     let Some(colon) = text.bytes().position(|byte| byte == b':') else { return (text, "") };
     let day = text[..colon].trim_end_matches(|it: char| it.is_ascii_digit());

@@ -1,4 +1,4 @@
-//! What a table shows of the layout of a CSV file.
+//! Detecting the layout of a CSV file from the table that it is loaded into.
 //!
 //! A header is a row that names columns, and data is a row whose cells fit the columns' types.
 //! Where that leaves two readings, the user is asked to choose.
@@ -17,7 +17,7 @@ const TOP_RECORDS: usize = 30;
 
 pub(super) struct Expected<'a> {
     names: ColumnNames,
-    /// The type of each cell of a row, if no header orders them.
+    /// The type of each cell of a row, if there is no header.
     types: Vec<&'a Type>,
     has_header: Option<bool>,
     arena: &'a Arena,
@@ -103,7 +103,7 @@ impl<'a> Expected<'a> {
             })
     }
 
-    /// Whether `record` fills a column that not just any word would fit.
+    /// Whether `record` has a value for a column whose type does not accept arbitrary text.
     pub fn is_typed(&self, record: &Record<'_>) -> bool {
         record.cells.iter().zip(&self.types).any(|(cell, ty)| match ty {
             Type::String | Type::Enum(_) | Type::Binary | Type::FixedBinary(_) => false,

@@ -76,7 +76,7 @@ fn has_three_lines(text: &str) -> bool {
     text.split(['\n', '\r']).filter(|line| !line.is_empty()).nth(2).is_some()
 }
 
-/// The layout that the text at hand shows.
+/// The layout that the buffered text shows.
 fn find(
     input: &Input<'_>,
     table: Option<&Table>,
@@ -175,8 +175,8 @@ fn has_row_names(header: &Record<'_>, rows: &[Record<'_>]) -> bool {
         && rows.iter().any(is_filled)
 }
 
-/// The fewest cells in `rows`, if so many are short of `width` that their writer must leave out the
-/// empty cells at the end. A few short rows are mistakes.
+/// The fewest cells in `rows`, if enough rows are shorter than `width` to show that their writer
+/// omits trailing empty cells. A few short rows are mistakes.
 fn ragged_width(rows: &[Record<'_>], width: usize) -> Option<usize> {
     let short = || rows.iter().map(|row| row.cells.len()).filter(|cells| *cells < width);
     let is_habit = short().count() >= (rows.len() / 4).max(3);
@@ -237,8 +237,8 @@ fn choose<'s, 'a>(
     })
 }
 
-/// Whether the file is written as ours are, with all text in quotes and every formula guarded. Only
-/// then is an apostrophe before a formula ours to take off.
+/// Whether the file looks like our own export, with all text quoted and every formula guarded. Only
+/// then may an apostrophe before a formula be removed.
 fn is_our_export(sample: &Sample<'_>, header: Option<usize>) -> bool {
     let cells = || sample.records.iter().flat_map(|record| &record.cells);
     let needs_no_quotes = |cell: &Cell<'_>| !cell.text.contains([',', ';', '\t', '|', '"', '\n']);
@@ -291,7 +291,7 @@ impl Layout {
     }
 }
 
-/// `headings` with a name for each that is empty, and a number after each that comes again.
+/// `headings` made unique: empty ones get a name, and repeated ones a number.
 fn distinct<'h>(headings: &'h [String]) -> Vec<String> {
     let (all, mut seen) = (HashSet::from_iter(headings), HashSet::default());
     let mut counts = HashMap::<_, usize>::default();

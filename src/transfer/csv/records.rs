@@ -122,7 +122,7 @@ impl Layout {
     }
 }
 
-/// Gives up the line at `start`, whose quotes leave open where its record ends.
+/// Rejects the line at `start`, whose quotes make the end of its record unclear.
 fn bad_line(text: &str, start: usize, is_last: bool, error: Error) -> Reading {
     let end = text[start..].find(['\n', '\r']).map(|size| start + size);
     match end.or(is_last.then_some(text.len())) {

@@ -1,8 +1,8 @@
 //! Expiry times in SQL, which can only say how long a row has left.
 //!
-//! A row's TTL is computed when the script runs, so that it ends at the hour when the original
-//! does. No TTL means "expired already": such a row gets one that puts it beyond every real row,
-//! and a DELETE after the table's rows removes what lies out there.
+//! A row's TTL is computed when the script runs, so that it expires at the same hour as the
+//! original. SQL has no TTL for "already expired". Such a row gets an expiry later than every real
+//! row's, and a DELETE after the table's rows removes it.
 
 use crate::value::timestamp::HOUR_MILLIS;
 

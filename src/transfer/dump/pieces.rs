@@ -11,7 +11,7 @@ use crate::limits;
 use crate::syntax::quote;
 use crate::value::{Arena, Field, Fields, Type, Value, text};
 
-/// The bytes of SQL for the values of one piece. No more than as many tokens fit in them.
+/// The bytes of SQL for the values of one piece. This also bounds its tokens.
 const PIECE_BYTES: usize = limits::STATEMENT_TOKENS * 3 / 4;
 
 /// The longest literal for a string, and for a name, of which a path may have many.

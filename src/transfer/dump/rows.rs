@@ -97,7 +97,7 @@ impl<'a> RowWriter<'a> {
         pieces.finish()
     }
 
-    /// The SET clauses that bring the row's counters up from zero, where an INSERT leaves them.
+    /// The SET clauses that restore the row's counters, which an INSERT leaves at zero.
     fn counter_additions(&self, row: Value<'_>) -> Vec<String> {
         let columns = &self.table.columns;
         let whole = columns.iter().filter(|it| it.generator == Some(Generator::Counter));

@@ -1,8 +1,8 @@
 //! Different rows with one key.
 //!
-//! A load tells only which keys those are, so that it need keep no line for each row. If there are
-//! any, a second pass finds the lines. The first row with such a key stays, and each later one that
-//! differs is a bad row.
+//! A load reports only the conflicting keys, so that it need not keep a line number for each row.
+//! If there are any, a second pass finds the lines. The first row with such a key stays, and each
+//! later one that differs is a bad row.
 
 use std::hash::BuildHasher;
 
@@ -84,7 +84,7 @@ impl Conflicts {
             let next_table = feed.fill(Some(&definition), pipeline, &mut filter, &mut sink)?;
             sink.table.finish().map(|_| next_table)
         })?;
-        // A key that a sequence generated is another in the second pass.
+        // A generated key would be different in the second pass.
         let is_placed = |table: &TableConflicts| {
             table.first_rows.values().filter(|row| row.has_rival).count() == table.keys.len()
         };
@@ -100,7 +100,8 @@ fn unplaced(name: &TableName) -> Error {
     Error::invalid(format!("two different rows for {name} have the same key")).with_hint(HINT)
 }
 
-/// Passes on only the rows with one of `keys`, and calls each bad, so that the sink learns its line.
+/// Passes on only the rows with one of `keys`, and reports each as bad, so that the sink learns its
+/// line.
 struct KeyFilter<'k> {
     loader: Loader,
     keys: &'k HashSet<Key>,

@@ -174,8 +174,8 @@ impl State {
         Ok(has_metadata)
     }
 
-    /// The document of a JSON collection with its key under the names of the key's columns, where
-    /// it has them under those in their comments.
+    /// The document of a JSON collection with its key fields renamed to the key's columns, if it
+    /// has them under the original names that the columns' comments record.
     fn keyed<'v>(
         &self,
         document: Value<'v>,

@@ -21,7 +21,7 @@ pub(super) enum Shape {
     Unknown,
     Boolean,
     Number(Numbers),
-    /// Strings in ISO 8601, with so many digits of a second.
+    /// Strings in ISO 8601, with this many digits of a second.
     Time(u8),
     String,
     /// Arrays without nulls.
@@ -32,8 +32,8 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    /// Widens the shape to take `value` in, and says whether it had to. Containers may have so many
-    /// `levels`.
+    /// Widens the shape to include `value`, and returns whether it changed. Containers may be
+    /// nested `levels` deep.
     pub fn add(&mut self, value: Value<'_>, levels: usize, arena: &Arena) -> bool {
         *self = match (&mut *self, value) {
             (Shape::Json, _)

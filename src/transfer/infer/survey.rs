@@ -98,7 +98,7 @@ fn common_format(source: &Source) -> Result<Format> {
 #[derive(Clone)]
 pub(super) struct Surveyor {
     format: Format,
-    /// Whether the user has said that a row is what it looks like.
+    /// Whether the user has named the format or the path, so that the first row needs no check.
     takes_rows_as_they_are: bool,
     /// How many levels of containers get a type of their own.
     levels: usize,

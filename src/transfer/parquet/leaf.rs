@@ -141,7 +141,7 @@ fn int96(words: &[u32]) -> Option<Value<'static>> {
     Some(Value::Timestamp(Timestamp { seconds, ..of_day }))
 }
 
-/// The time that is `count` units after 1970 began, where a unit is the last of so many `digits`.
+/// The time `count` units after 1970, where a unit is 10^-`digits` seconds.
 fn timestamp(count: i64, digits: u8) -> Timestamp {
     let per_second = 10_i64.pow(digits.into());
     let nanos = count.rem_euclid(per_second) as u32 * nanos_per_digit(digits);

@@ -13,7 +13,7 @@ use crate::value::{Field, Type};
 
 pub(super) struct Node {
     pub name: String,
-    /// The definition level from which on it is not null.
+    /// The least definition level at which it is not null.
     pub defined: i16,
     /// The columns below it.
     pub leaves: Range<usize>,
@@ -41,14 +41,14 @@ pub(super) enum Meaning {
     Float16,
     Float,
     Double,
-    /// With so many digits after the point.
+    /// With this many digits after the point.
     Decimal(i32),
     String,
     Json,
     Uuid,
     Binary,
     Date,
-    /// Counted in so many digits of a second.
+    /// In units of 10^-N seconds.
     Time(u8),
     Timestamp(u8),
     Interval,
