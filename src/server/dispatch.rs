@@ -19,9 +19,14 @@ const SWEEP: Duration = Duration::from_secs(30);
 
 pub(super) fn start(shared: &Arc<Shared>) -> (Arc<Dispatcher>, Writer) {
     let (writes, jobs) = mpsc::channel();
-    let (idle_readers, running_queries) = Default::default();
-    let dispatcher =
-        Dispatcher { shared: Arc::clone(shared), idle_readers, running_queries, writes };
+    let (idle_readers, waiting_gets, running_queries) = Default::default();
+    let dispatcher = Dispatcher {
+        shared: Arc::clone(shared),
+        idle_readers,
+        waiting_gets,
+        running_queries,
+        writes,
+    };
     let writer =
         Writer { session: Session::new(shared, true), jobs, stopping: Canceller::default() };
     (Arc::new(dispatcher), writer)
@@ -99,17 +104,16 @@ fn stopping() -> Failure {
 pub(super) struct Dispatcher {
     shared: Arc<Shared>,
     idle_readers: Mutex<Vec<Session>>,
+    waiting_gets: Mutex<Vec<(Task, oneshot::Sender<Answer>)>>,
     running_queries: AtomicUsize,
     writes: Sender<Job>,
 }
 
 impl Dispatcher {
     /// Has `task` done. When `time` is up it is stopped, unless it is too far along to undo.
-    pub async fn submit(self: &Arc<Self>, mut task: Task, time: Duration) -> Answer {
-        if let Operation::Get(_) = task.operation
-            && let Progress::Answered(body) = self.with_reader(|it| it.perform(&mut task))?
-        {
-            return Ok(body);
+    pub async fn submit(self: &Arc<Self>, task: Task, time: Duration) -> Answer {
+        if let Operation::Get(_) = task.operation {
+            return self.get(task).await;
         }
         let (writes, (answer, mut answered)) = (task.operation.always_writes(), oneshot::channel());
         let handle = JobHandle(Arc::new(Mutex::new(JobState::Waiting(Box::new(task)))));
@@ -128,6 +132,35 @@ impl Dispatcher {
         answer.map_err(|_| stopping())?
     }
 
+    /// Taking a snapshot costs as much as a get, so the gets that arrive together share one.
+    async fn get(self: &Arc<Self>, task: Task) -> Answer {
+        let (answer, answered) = oneshot::channel();
+        let is_first = {
+            let mut waiting = lock(&self.waiting_gets);
+            waiting.push((task, answer));
+            waiting.len() == 1
+        };
+        if is_first {
+            // In a task of its own, so that no client stops it by hanging up.
+            tokio::spawn(Arc::clone(self).answer_gets());
+        }
+        answered.await.map_err(|_| stopping())?
+    }
+
+    async fn answer_gets(self: Arc<Self>) {
+        // The other connections that are ready add their gets meanwhile.
+        tokio::task::yield_now().await;
+        let gets = std::mem::take(&mut *lock(&self.waiting_gets));
+        self.with_reader(|session| {
+            for (mut task, answer) in gets {
+                drop(answer.send(session.perform(&mut task).and_then(|progress| match progress {
+                    Progress::Answered(body) => Ok(body),
+                    Progress::NeedsWriter => Err(stopping()),
+                })));
+            }
+        });
+    }
+
     fn read(&self, job: Job) {
         // A query that runs alone has all the memory, and each that joins it has less.
         let running = self.running_queries.fetch_add(1, Ordering::Relaxed) + 1;
@@ -144,11 +177,15 @@ impl Dispatcher {
         }
     }
 
+    /// Runs `work` on a session that reads one snapshot, taken when it first needs it.
     pub fn with_reader<T>(&self, work: impl FnOnce(&mut Session) -> T) -> T {
         let idle = lock(&self.idle_readers).pop();
         let mut session = idle.unwrap_or_else(|| Session::new(&self.shared, false));
+        session.connection.begin_group();
         let result = work(&mut session);
-        lock(&self.idle_readers).push(session);
+        if session.connection.commit_group().is_ok() {
+            lock(&self.idle_readers).push(session);
+        }
         result
     }
 }

@@ -65,17 +65,13 @@ impl Session {
         Session { connection, shared: Arc::clone(shared), is_writer }
     }
 
-    /// Does `task`. A reader takes one snapshot for it, and the writer adds it to the open group.
+    /// Does `task`, as part of the connection's open group.
     pub fn perform(&mut self, task: &mut Task) -> Answer<Progress> {
-        self.connection.begin_group();
         let progress = catch_unwind(AssertUnwindSafe(|| match self.shared.options.cloud.clone() {
             Some(rules) => self.operate_in_cloud(task, rules),
             None => self.operate(task),
         }));
         self.connection.take_notes();
-        if !self.is_writer {
-            self.connection.commit_group()?;
-        }
         progress.unwrap_or_else(|_| {
             Err(Failure::new(ErrorCode::IllegalState, "the request met a fault in nosqlsh"))
         })
