@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::exec::{self, KeyedOutcomes, KeyedWrite, RangeDeleted, RowRange, StoredRow};
 use crate::plan::Trees;
 use crate::schema::{Table, TableName};
-use crate::storage::{Access, Transaction};
+use crate::storage::{Access, Format, Transaction};
 use crate::value::Value;
 
 impl Connection {
@@ -42,6 +42,12 @@ impl Connection {
             let trees = Trees::of(&existing_table(table, transaction)?);
             exec::delete_range(&trees, range, most_kib, run, transaction)
         })
+    }
+
+    /// Refuses a file that is not a database, and creates one that is missing.
+    pub(crate) fn create_if_missing(&mut self) -> Result<()> {
+        let format = self.transactions.atomically(Access::Read, |it| Ok(it.format()))?;
+        if format == Format::Blank { self.begin_writing() } else { Ok(()) }
     }
 
     /// Does what the next write would do first: creates or upgrades the file, waits for its turn

@@ -225,9 +225,15 @@ impl Transactions {
         if open.format() == Format::Version1 && !is_dry_run {
             self.commit_open()?;
         }
-        let version = self.run(Access::Write, |open| {
-            exec::reclaim_expired(run, open).and_then(|()| open.last_version())
-        });
+        let version = match self.run(Access::Write, |open| exec::reclaim_expired(run, open)) {
+            // Damage in one table is no reason to refuse writes to the others.
+            Err(error) if error.kind() == ErrorKind::Corrupt => {
+                self.open.take().into_iter().for_each(|mut open| open.distrust_handle());
+                Ok(())
+            }
+            reclaimed => reclaimed,
+        };
+        let version = version.and_then(|()| self.current(Access::Write)?.base_version());
         let version = version.map_err(|error| self.abandon(error, false))?;
         self.has_met_writer |= self.committed_version.is_some_and(|it| it != version);
         Ok(())

@@ -7,7 +7,7 @@
 use super::Run;
 use super::changes::{self, Changes, earliest};
 use crate::codec::read_expiry;
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::plan::Trees;
 use crate::spill::Batch;
 use crate::storage::Transaction;
@@ -22,12 +22,10 @@ pub fn has_expired_rows(run: Run<'_>, transaction: &Transaction) -> Result<bool>
 pub fn reclaim_expired(run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
     for table in transaction.tables_with_expired_rows(run.hour())? {
         let trees = Trees::of(&table);
-        let (changes, next_expiry) = match expired_rows(&trees, run, transaction) {
-            // Damage in one table is no reason to refuse writes to the others.
-            Err(error) if error.kind() == ErrorKind::Corrupt => continue,
-            found => found?,
-        };
+        let (changes, next_expiry) = expired_rows(&trees, run, transaction)?;
         changes.apply(&trees, run, transaction)?;
+        // Opening makes the deferred changes, so that damage shows here and not in the commit.
+        trees.names.iter().try_for_each(|name| transaction.open(name).map(drop))?;
         transaction.set_earliest_expiry(&table.name, next_expiry)?;
     }
     Ok(())

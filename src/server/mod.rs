@@ -63,7 +63,7 @@ impl Server {
     pub fn run(self, database: Database, on_ready: impl FnOnce(&str)) -> Result<()> {
         let Server { socket, address, tls, settings } = self;
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
-        database.connect().begin_writing()?;
+        database.connect().create_if_missing()?;
         let shared = Arc::new(session::Shared::new(database, &settings)?);
         let (dispatcher, writer) = dispatch::start(&shared);
         let handler = http::Handler::new(settings, Arc::clone(&shared), dispatcher)?;

@@ -21,6 +21,7 @@ impl Shell {
     pub fn run(&mut self, mut script: Script) {
         self.stdin_is_taken |= script.is_stdin();
         self.folders.push(script.folder().map(Into::into));
+        let was_in_transaction = self.is_in_transaction();
         let mut bar = None;
         while self.stop.is_none() {
             match script.next() {
@@ -40,6 +41,14 @@ impl Shell {
             self.left_work |= has_more(&mut script);
         }
         if let Err(error) = self.settle() {
+            self.fail(&error, "", None);
+        }
+        // At the prompt, a `commit` would otherwise keep the part before the error.
+        if self.stop == Some(Stop::Failed)
+            && !was_in_transaction
+            && self.is_in_transaction()
+            && let Err(error) = self.roll_back()
+        {
             self.fail(&error, "", None);
         }
     }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::transaction::META;
 use super::window::WindowState;
 use super::{Transaction, TreeId};
 use crate::error::{Error, Result};
@@ -70,12 +71,13 @@ impl Transaction {
             }
             undo.advance()?;
         }
-        for (id, name) in names.iter().enumerate() {
+        for (id, name) in names.iter().enumerate().filter(|(id, _)| *id != META.0) {
             if let Some(count) = savepoint.counts.get(&id) {
-                self.trees[id].count = *count;
+                (self.trees[id].count, self.trees[id].is_checked) = (*count, false);
             }
             // Opening a tree creates it, and its table may no longer exist after the rollback.
-            if self.trees[id].count == Some(0) {
+            let is_empty = self.tree(TreeId(id)).count_blocks()? == 0;
+            if is_empty && self.recorded_size(name)? == (0, 0) || self.trees[id].count == Some(0) {
                 self.delete_tree(name)?;
             }
         }

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use redb::{CompactionMode, StorageBackend};
 
@@ -26,6 +26,9 @@ const COMPACT_WAIT: Duration = Duration::from_secs(2);
 /// How long to wait to resolve a commit in doubt. A writer that holds the lock longer has resolved
 /// it.
 const DOUBT_WAIT: Duration = Duration::from_millis(20);
+
+/// How often readers look whether the file was replaced. A writer always does.
+const PATH_CHECK_INTERVAL: Duration = Duration::from_millis(2);
 
 /// Where a database lives.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +76,7 @@ struct Pool {
     writer: Option<Handle>,
     /// The file that they are on.
     file: Option<FileId>,
+    path_checked_at: Option<Instant>,
     has_opened_reader: bool,
     in_memory: Option<Arc<redb::Database>>,
 }
@@ -169,6 +173,9 @@ impl Store {
     }
 
     fn begin_read(self: &Arc<Self>, wait: &Wait) -> Result<Transaction> {
+        if lock(&self.pool).path_checked_at.is_some_and(|at| at.elapsed() > PATH_CHECK_INTERVAL) {
+            self.follow_path();
+        }
         let idle = lock(&self.pool).readers.pop();
         let handle = idle.map_or_else(|| self.open_reader(wait), Ok)?;
         let mut lease = Lease { handle, store: Arc::clone(self), access: Access::Read };
@@ -205,9 +212,7 @@ impl Store {
 
     fn begin_write(self: &Arc<Self>, wait: &Wait) -> Result<Transaction> {
         let mut lease = self.take_turn(wait)?;
-        if let Some(path) = &self.path {
-            self.follow(path.metadata().ok().map(|metadata| file_id(&metadata)));
-        }
+        self.follow_path();
         let idle = lock(&self.pool).writer.take();
         lease.handle = idle.map_or_else(|| self.open_writer(wait), Ok)?;
         lease.begin_write(wait).inspect(|_| self.is_in_doubt.store(false, Ordering::Relaxed))
@@ -243,8 +248,17 @@ impl Store {
     }
 
     /// Closes the idle handles if the file at the path was replaced or removed.
+    fn follow_path(&self) {
+        if let Some(path) = &self.path {
+            self.follow(path.metadata().ok().map(|metadata| file_id(&metadata)));
+        }
+    }
+
     fn follow(&self, file: Option<FileId>) {
-        if std::mem::replace(&mut lock(&self.pool).file, file) != file {
+        let mut pool = lock(&self.pool);
+        pool.path_checked_at = Some(Instant::now());
+        if std::mem::replace(&mut pool.file, file) != file {
+            drop(pool);
             self.close_idle_handles();
         }
     }

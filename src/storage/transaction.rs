@@ -64,6 +64,8 @@ pub struct Transaction {
     pub(super) savepoints: Vec<Savepoint>,
     pub(super) buffers: WriteBuffers,
     writes: u64,
+    /// Why deferred changes were lost, after which it must not be committed.
+    failure: Option<Error>,
     /// The last row version, once this transaction has allocated one.
     version: Option<u64>,
     /// The last committed row version, read on first use.
@@ -91,6 +93,7 @@ impl Transaction {
             savepoints,
             buffers,
             writes: 0,
+            failure: None,
             version: None,
             base_version: None,
             schema_version: 0,
@@ -192,7 +195,7 @@ impl Transaction {
 
     /// Whether I/O has failed, which makes the transaction unusable.
     pub fn has_failed(&self) -> bool {
-        self.lease.has_failed()
+        self.failure.is_some() || self.lease.has_failed()
     }
 
     /// Makes the next transaction reopen the file, as it must after a panic in redb.
@@ -366,7 +369,9 @@ impl Transaction {
         self.deferred_memory += deferred.memory();
         (self.trees[id.0].deferred, self.deferred_values) = (deferred, values);
         // The changes were counted when deferred, so count this only if it fails.
-        applied.map(|()| self.writes = writes)
+        applied
+            .map(|()| self.writes = writes)
+            .inspect_err(|error| self.failure = Some(error.clone()))
     }
 
     pub(super) fn take_deferred(&mut self, id: TreeId) -> Deferred {
@@ -457,6 +462,7 @@ impl Transaction {
     }
 
     fn write_bookkeeping(&mut self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
         self.savepoints.clear();
         self.apply_all_deferred()?;
         let mut records = Vec::new();

@@ -7,7 +7,7 @@ use redb::ReadableTable;
 
 use super::TreeId;
 use super::savepoint::Savepoint;
-use super::scan::PinnedBlock;
+use super::scan::{PinnedBlock, Scan};
 use super::tree::{ALL_KEYS, Bytes, TreeState};
 use crate::codec::{Block, BlockBuilder};
 use crate::error::Result;
@@ -32,7 +32,9 @@ pub struct TreeWriter<'w, 't> {
 
 /// The result of merging changes into a block.
 #[derive(Default)]
-pub(super) struct Merged {
+pub(super) struct Merged<'r> {
+    /// The first key that came before the block's first entry, and the last that came after its last.
+    edge_keys: [Option<&'r [u8]>; 2],
     added: i64,
     is_changed: bool,
     /// Whether the only changes were entries added at the end.
@@ -63,6 +65,7 @@ impl TreeWriter<'_, '_> {
             let block = pinned.as_ref().map(|it| Block::new(it.bytes()));
             let merged = merge(block, &mut changes, self.state, &mut buffers, &mut replaced)?;
             drop(pinned);
+            merged.edge_keys.into_iter().flatten().try_for_each(|key| self.verify_place(key))?;
             self.state.count =
                 self.state.count.map(|count| count.saturating_add_signed(merged.added));
             if merged.is_changed {
@@ -90,6 +93,13 @@ impl TreeWriter<'_, '_> {
             self.set_block(last.ok_or_else(|| self.state.bad_entry())?.key, block)?;
         }
         Ok(())
+    }
+
+    /// Fails if a damaged separator has led `key` to the edge of the wrong block. An entry there would
+    /// pass for the sound neighbour of keys that it hides.
+    fn verify_place(&self, key: &[u8]) -> Result<()> {
+        let cursor = self.state.call_redb(|| self.redb.lower_bound(Bound::Included(key)))?;
+        Scan::new(cursor, self.state, key, false)?.verify_place(key).map(drop)
     }
 
     /// Stores a block, or removes it if it has no `bytes`.
@@ -127,7 +137,7 @@ pub(super) fn merge<'r>(
     tree: &TreeState,
     WriteBuffers { entries, separator, .. }: &mut WriteBuffers,
     replaced: &mut impl FnMut(Record<'_>) -> Result<()>,
-) -> Result<Merged> {
+) -> Result<Merged<'r>> {
     let (mut merged, mut copied, mut last) =
         (Merged { is_appended: true, ..Merged::default() }, 0, None);
     entries.clear();
@@ -139,7 +149,7 @@ pub(super) fn merge<'r>(
         if changes.peek().is_some_and(|next| compare_keys(next.key, change.key).is_eq()) {
             continue;
         }
-        last = Some(change.key);
+        let (is_first, mut is_past_end) = (last.replace(change.key).is_none(), true);
         if let Some(block) = block.filter(|block| copied < block.count()) {
             let position = block.search(change.key, copied);
             let entry =
@@ -152,10 +162,17 @@ pub(super) fn merge<'r>(
                 None if position > copied => drop(entry(position - 1)?),
                 None => {}
             }
+            if is_first && position == 0 && old.is_none() {
+                merged.edge_keys[0] = Some(change.key);
+            }
+            is_past_end = next.is_none();
             copied = position + usize::from(old.is_some());
             merged.added -= i64::from(old.is_some());
             merged.is_changed |= old.is_some();
             merged.is_appended &= next.is_none();
+        }
+        if is_past_end {
+            merged.edge_keys[usize::from(block.is_some() || !is_first)] = Some(change.key);
         }
         if !change.payload.is_empty() {
             entries.push(change, tree.checksum);

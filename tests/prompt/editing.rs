@@ -77,6 +77,21 @@ fn the_prompt_shows_a_transaction_which_outlasts_an_error() {
 }
 
 #[test]
+fn a_loaded_script_that_fails_takes_its_transaction_with_it() {
+    let home = tempdir().unwrap();
+    let script = home.path().join("a.sql");
+    std::fs::write(
+        &script,
+        "begin\nCREATE TABLE t (k INTEGER, PRIMARY KEY(k));\nDROP TABLE ghost;",
+    )
+    .unwrap();
+    let mut terminal = Terminal::open(home.path());
+    assert!(terminal.enter(&format!("load -file {}", script.display())).contains("ghost"));
+    assert!(terminal.enter("commit").contains("no transaction is open"));
+    terminal.quit();
+}
+
+#[test]
 fn ctrl_c_clears_the_line_and_never_quits() {
     let home = tempdir().unwrap();
     let mut terminal = Terminal::open(home.path());

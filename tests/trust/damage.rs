@@ -5,7 +5,7 @@ use std::path::Path;
 
 use nosqlsh::codec::{Block, BlockBuilder, Checksum};
 use nosqlsh::spill::Record;
-use nosqlsh::value::encoding;
+use nosqlsh::value::{Value, encoding, ordered};
 use nosqlsh::{ErrorKind, Options, OwnedValue};
 use redb::{MultimapTableDefinition, ReadableTable, TableDefinition, WriteTransaction};
 
@@ -340,6 +340,71 @@ fn a_row_whose_key_is_altered_does_not_pass_for_absent() {
             assert_says(&folder.shell("db", sql).errors, "in table s, an entry fails its checksum");
         }
     }
+}
+
+#[test]
+fn a_write_that_damage_keeps_from_its_tree_is_not_reported_as_done() {
+    let folder = with_rows(40);
+    tamper(&folder.path("db"), |it| {
+        let mut rows = tree(it, "rows :t");
+        let mut block = rows.get(&[0xff][..]).unwrap().unwrap().value().to_vec();
+        block[9] ^= 0x40;
+        rows.insert(&[0xff][..], block.as_slice()).unwrap();
+    });
+    let script = "INSERT INTO t VALUES (100, 'new', 1); SELECT count(*) FROM t";
+    let ended = folder.shell("db", script);
+    assert_eq!((ended.code, ended.out.as_str()), (Some(1), ""));
+    let mut connection = folder.database();
+    let mut transaction = connection.transaction().unwrap();
+    run(&mut transaction, "INSERT INTO t VALUES (100, 'new', 1)");
+    assert!(transaction.execute("SELECT * FROM t").is_err() && transaction.commit().is_err());
+    assert_eq!(folder.sql("SELECT id FROM t WHERE a = 'new'"), "");
+}
+
+#[test]
+fn an_import_does_not_follow_a_damaged_separator() {
+    for is_raised in [false, true] {
+        let folder = Folder::new();
+        fs::write(
+            folder.path("even"),
+            String::from_iter((0..900).map(|k| format!("{{\"k\": {}}}\n", 2 * k))),
+        )
+        .unwrap();
+        folder.sql(&format!("{CREATE}; import -table other -file even"));
+        let mut misled = 0;
+        tamper(&folder.path("db"), |it| {
+            let mut rows = tree(it, "rows :other");
+            let (mut separator, block) = rows
+                .pop_first()
+                .unwrap()
+                .map(|(key, value)| (key.value().to_vec(), value.value().to_vec()))
+                .unwrap();
+            let last = 2 * (Block::new(&block).count() - 1);
+            misled = if is_raised { last + 21 } else { last - 21 };
+            separator.clear();
+            ordered::write(
+                Value::Long(last as i64 + if is_raised { 40 } else { -40 }),
+                &mut separator,
+            );
+            rows.insert(separator.as_slice(), block.as_slice()).unwrap();
+        });
+        fs::write(folder.path("odd"), format!("{{\"k\": {misled}}}")).unwrap();
+        assert_says(
+            &folder.shell("db", "import -table other -file odd").errors,
+            "entries are out of order",
+        );
+    }
+}
+
+#[test]
+fn damage_among_expired_rows_stops_no_write_to_another_table() {
+    let folder = with_rows(3);
+    run(
+        &mut open(&folder.path("db"), still()),
+        "INSERT INTO t VALUES (9, 'doomed', 1) SET TTL 1 HOURS",
+    );
+    overwrite(&folder, b"\x91doomed", b"\x91doomee");
+    assert_eq!(folder.sql(&format!("{CREATE}; INSERT INTO other VALUES (1)")), "1");
 }
 
 #[test]

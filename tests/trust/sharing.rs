@@ -217,7 +217,7 @@ fn an_import_that_waits_for_its_pipe_holds_up_nobody() {
 }
 
 #[test]
-fn a_write_goes_to_the_file_that_the_path_names_now() {
+fn statements_go_to_the_file_that_the_path_names_now() {
     let folder = bank();
     let mut connection = folder.database();
     connection.back_up(&folder.path("copy")).unwrap();
@@ -225,5 +225,9 @@ fn a_write_goes_to_the_file_that_the_path_names_now() {
     fs::rename(folder.path("copy"), folder.path("db")).unwrap();
     run(&mut connection, "DELETE FROM accounts WHERE id > 1");
     assert_eq!(answer(&mut connection, "SELECT id FROM accounts").unwrap().len(), 2);
-    assert_eq!(folder.sql("SELECT count(*) FROM accounts"), "2");
+    folder.sql("backup copy\nDELETE FROM accounts");
+    assert_eq!(answer(&mut connection, "SELECT id FROM accounts").unwrap().len(), 0);
+    fs::rename(folder.path("copy"), folder.path("db")).unwrap();
+    thread::sleep(Duration::from_millis(5));
+    assert_eq!(answer(&mut connection, "SELECT id FROM accounts").unwrap().len(), 2);
 }

@@ -86,6 +86,21 @@ fn random_work_is_undone_whole_at_any_depth() {
 }
 
 #[test]
+fn a_table_that_was_dropped_unread_comes_back_with_its_count() {
+    let mut connection = with_table();
+    connection.load(|load| fill(load, 0..9, true)).unwrap();
+    let mut outer = connection.transaction().unwrap();
+    let script = format!(
+        "DROP TABLE t; {TABLE} INSERT INTO t VALUES (1, 'x');
+        CREATE TABLE u (k LONG, PRIMARY KEY (k)); DROP TABLE u"
+    );
+    run(&mut outer.transaction().unwrap(), &script);
+    run(&mut outer, "INSERT INTO t VALUES (20, 'y')");
+    outer.commit().unwrap();
+    assert_sound_with(&mut connection, 10);
+}
+
+#[test]
 fn a_snapshot_stays_as_it_was_and_cannot_write() {
     let mut reader = with_table();
     let (mut writer, mut snapshot) = (reader.database().connect(), reader.snapshot().unwrap());
@@ -242,6 +257,9 @@ fn a_script_that_fails_or_ends_in_a_transaction_keeps_none_of_it() {
         assert_says(&ended.errors, complaint);
         assert_eq!((ended.code, folder.sql("SELECT count(*) FROM t").as_str()), (Some(1), "0"));
     }
+    let refused = "begin deferred; INSERT INTO t VALUES (1, 'x'); rollback;";
+    let ended = Ended::of(folder.start(&["db", "--keep-going", "-c", refused]));
+    assert_eq!((ended.code, folder.sql("SELECT count(*) FROM t").as_str()), (Some(1), "0"));
     std::fs::write(folder.path("a.sql"), format!("{TABLE}\n{insert}\ncommit")).unwrap();
     let checked = Ended::of(folder.start(&["check", "a.sql"]));
     assert_says(&checked.errors, "a.sql:2:1: ");

@@ -2,9 +2,18 @@
 
 use super::Arguments;
 use crate::error::{Error, ErrorKind, Result};
-use crate::shell::Shell;
+use crate::shell::{Shell, Stop};
 
 pub(super) fn begin(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
+    start(shell, arguments).inspect_err(|_| {
+        // With --keep-going, what was meant to be kept whole would be kept statement by statement.
+        if !shell.checking {
+            shell.stop = Some(Stop::Failed);
+        }
+    })
+}
+
+fn start(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     finish(arguments)?;
     if shell.checking || shell.database.as_file().is_err() {
         let message = "a cluster has no transactions, so begin works only on a database file";
