@@ -47,7 +47,7 @@ impl Cloud {
         Ok(ddl)
     }
 
-    /// `table` with those limits and tags that `settings` has in place of its own.
+    /// `table` with its limits and tags overridden by those that `settings` has.
     pub fn with_settings(
         &self,
         table: &Table,

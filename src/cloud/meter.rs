@@ -26,7 +26,7 @@ impl Units {
     /// The price of compiling a statement.
     pub const PREPARE: Units = Units { read_kb: 2, read_units: 2, write_units: 0 };
 
-    /// Takes the part that one batch reports, which is at most so many KB.
+    /// Takes the part that one batch reports, up to these limits.
     pub fn split_off(&mut self, max_read_kb: u64, max_write_kb: u64) -> Units {
         let read_kb = self.read_kb.min(max_read_kb);
         let read_units = (self.read_units * read_kb).checked_div(self.read_kb).unwrap_or(0);
@@ -106,7 +106,7 @@ impl<'m> BatchBill<'m> {
         self.operations.push((key.to_vec(), aborts, self.meter.take()));
     }
 
-    /// Puts what is to be paid on the meter.
+    /// Adds the total to the meter.
     pub fn finish(mut self) {
         self.operations.sort_by(|a, b| a.0.cmp(&b.0));
         let paid = self.operations.split_inclusive(|(_, aborts, _)| *aborts).next();
@@ -134,8 +134,8 @@ impl Cloud {
         Ok(())
     }
 
-    /// Charges for turning `old` into `new`: both rows, and each index entry that comes, goes or
-    /// gets another expiry. Fails if `new` is past the limits.
+    /// Charges for turning `old` into `new`: both rows, and each index entry that is added, removed
+    /// or given another expiry. Fails if `new` exceeds the limits.
     pub fn charge_write<'a>(
         &self,
         table: &'a Table,

@@ -18,7 +18,7 @@ pub use usage::{PERIOD_SECONDS, Period, Resource, Usage};
 
 use crate::schema::CloudSettings;
 
-/// How a connection plays the cloud service, and what its work has cost.
+/// The settings with which a connection simulates the cloud service, and the cost of its work.
 #[derive(Clone, Debug)]
 pub struct Cloud {
     /// Whether a tenancy's default quotas hold. Oracle's simulator ignores them.

@@ -8,7 +8,7 @@ use crate::schema::TableLimits;
 /// The length of a usage record.
 pub const PERIOD_SECONDS: i64 = 60;
 
-/// What a request can be refused for the lack of.
+/// A resource whose exhaustion throttles a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
     /// Read units.
@@ -41,8 +41,8 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// Whether this second's use of `resource` is over its limit already. So the request that
-    /// crosses the limit succeeds.
+    /// Whether this second's use of `resource` is already over its limit. The request that crosses
+    /// the limit still succeeds.
     pub fn is_exhausted(&self, resource: Resource, limits: TableLimits, now: i64) -> bool {
         let (read_units, write_units) = throughput(limits);
         self.second == now / 1000

@@ -1,4 +1,4 @@
-//! A connection that plays Oracle's cloud service.
+//! A connection that simulates Oracle's cloud service.
 
 use super::Connection;
 use crate::check::ddl::existing_table;

@@ -24,7 +24,7 @@ pub struct Billing {
     pub needs_rows: Vec<bool>,
     /// Whether the rows are read for a write.
     pub is_for_write: bool,
-    /// Whether finding nothing has a price, as it has within one shard key.
+    /// Whether an empty result is still charged, as it is within one shard key.
     pub has_minimum: bool,
 }
 
@@ -122,7 +122,7 @@ impl Needs {
             && self.conditions.iter().all(|it| entry.covers(it) || entry.decides(it))
     }
 
-    /// The billing of a pipeline of so many `sources`, whose first is read by `access`.
+    /// The billing of a pipeline with this many `sources`, whose first is read by `access`.
     pub fn billing(&self, chooser: &Chooser<'_>, access: &Access, sources: usize) -> Billing {
         let first = Entry::of(chooser, access);
         let needs_rows = (0..sources).map(|source| match source == chooser.source {
@@ -176,7 +176,7 @@ impl<'e> Entry<'e> {
         }
     }
 
-    /// Whether it tells by itself if `condition` holds.
+    /// Whether `condition` can be evaluated on the entry alone.
     fn decides(&self, condition: &Expr) -> bool {
         let reads_others = condition.contains(&|op| {
             matches!(op, Op::Slot(_)) || op.source().is_some_and(|source| source != self.source)

@@ -1,4 +1,4 @@
-//! Spaces requests out, so that they stay within a table's units.
+//! Client-side rate limiting, to stay within a table's units.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use crate::cloud::{Units, throughput};
 use crate::schema::TableLimits;
 
-/// Books the time of one table, for any number of threads.
+/// A rate limiter for one table, shared by any number of threads.
 #[derive(Debug)]
 pub(super) struct Pacer {
     pub limits: TableLimits,
-    /// When the read units that are booked will have been earned, and when the write units.
+    /// When the read units, and the write units, booked so far will have been paid off.
     paid_until: Mutex<[Instant; 2]>,
 }
 
@@ -19,8 +19,8 @@ impl Pacer {
         Pacer { limits, paid_until: Mutex::new([Instant::now(); 2]) }
     }
 
-    /// Books `units` at the time `now`. Returns how long the reads, and the writes, that were booked
-    /// before them still take.
+    /// Books `units` at the time `now`. Returns how long to wait for the reads, and for the writes,
+    /// that were booked earlier.
     pub fn book(&self, units: Units, now: Instant) -> [Duration; 2] {
         let (read_rate, write_rate) = throughput(self.limits);
         let amounts = [(units.read_units, read_rate), (units.write_units, write_rate)];

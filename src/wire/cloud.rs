@@ -86,7 +86,7 @@ messages! {
     }
 }
 
-/// `count` as the protocol's integer, which may be too small for it.
+/// `count` clamped to the protocol's 32-bit integer.
 pub fn saturated(count: u64) -> i32 {
     count.try_into().unwrap_or(i32::MAX)
 }

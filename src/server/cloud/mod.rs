@@ -19,7 +19,7 @@ use crate::wire::cloud::Metered;
 use crate::wire::{ErrorCode, Failure, Opcode, append_fields, request};
 
 /// Refuses a request that does not come from an SDK in its cloud or simulator mode. As in Oracle's
-/// simulator, the header proves nothing.
+/// simulator, the header is not verified.
 pub(super) fn check_authorization(header: &str) -> Answer<()> {
     if header.starts_with("Bearer ") || header.starts_with("Signature ") {
         return Ok(());
@@ -78,7 +78,7 @@ impl Session {
         Ok(Progress::Answered(body))
     }
 
-    /// The table that pays for `task` and what it needs of it, unless it is free.
+    /// The table that is charged for `task` and the resources that it needs, unless it is free.
     fn demand(&mut self, task: &mut Task) -> Answer<Option<(TableName, &'static [Resource])>> {
         const READ: &[Resource] = &[Resource::Reads];
         const PUT: &[Resource] = &[Resource::Writes, Resource::Storage];

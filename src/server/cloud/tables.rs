@@ -53,7 +53,7 @@ fn checked_tags(tags: &Option<String>) -> Answer<Option<String>> {
     Ok(tags.clone())
 }
 
-/// `response` with what only the cloud tells of `table`.
+/// `response` with the fields that only the cloud reports for `table`.
 pub(in crate::server) fn with_cloud_fields(
     response: response::Table,
     table: &Table,

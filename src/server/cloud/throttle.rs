@@ -1,4 +1,4 @@
-//! The usage of each table since the server started: refusals when it is too high, and its records.
+//! Per-table usage since the server started: throttling and usage records.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -28,12 +28,13 @@ pub(in crate::server) struct Throttle(Mutex<HashMap<String, Account>>);
 
 #[derive(Default)]
 struct Account {
-    /// Tells the table from an earlier one of its name.
+    /// Distinguishes the table from an earlier one of the same name.
     table_id: u64,
     usage: Usage,
-    /// The KB that it held when they were last measured, and the time of that.
+    /// Its size in KB at the last measurement, and the time of that.
     measured: Option<(u64, i64)>,
-    /// Those KB, or at first the whole file's, and all that were written since.
+    /// An upper bound on its size: the last measurement, or at first the file's size, plus all
+    /// writes since.
     at_most_kb: u64,
 }
 
