@@ -1,8 +1,8 @@
 //! Rows as Oracle's shell writes CSV: text always quoted, NULL as an empty cell.
 
-use super::{Target, harmless, write_object};
+use super::{Target, harmless};
 use crate::transfer::{OTHER_FIELDS, write_cell, write_json_cell};
-use crate::value::{Field, Value};
+use crate::value::{Field, Value, json};
 
 pub(super) struct Csv {
     /// How many fields every row has. Any further ones go into one last cell as a JSON object, so
@@ -52,7 +52,7 @@ impl Csv {
         let mut others = row.peekable();
         if others.peek().is_some() {
             out.push(b',');
-            write_json_cell(|json| write_object(others, json), out);
+            write_json_cell(|text| json::write_object(others, text, json::write), out);
         } else if self.has_last_heading {
             out.push(b',');
         }

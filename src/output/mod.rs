@@ -109,7 +109,7 @@ impl RowWriter {
         let start = out.len();
         match &mut self.format {
             Format::Json => {
-                write_object(row, out);
+                json::write_object(row, out, json::write);
                 out.push(b'\n');
             }
             Format::Pretty(encoder) => write_pretty(row, encoder, out),
@@ -131,20 +131,6 @@ impl RowWriter {
             Format::Json | Format::Pretty(_) => {}
         }
     }
-}
-
-#[inline]
-fn write_object<'a>(fields: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
-    out.push(b'{');
-    for (position, (name, value)) in fields.enumerate() {
-        if position > 0 {
-            out.push(b',');
-        }
-        json::write_string(name, out);
-        out.push(b':');
-        json::write(value, out);
-    }
-    out.push(b'}');
 }
 
 fn write_pretty<'a>(

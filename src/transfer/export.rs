@@ -191,13 +191,8 @@ fn write_object<'a>(
 ) {
     let types = fields.iter().map(|field| &field.ty).chain(std::iter::repeat(&Type::Json));
     let given = values.zip(types).filter(|((_, it), ty)| *it != Value::Null || **ty != Type::Json);
-    write_list(*b"{}", given, out, |((name, value), ty), out| write_field(name, value, ty, out));
-}
-
-fn write_field(name: &str, value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
-    json::write_string(name, out);
-    out.push(b':');
-    write_json(value, ty, out);
+    let fields = given.map(|((name, value), ty)| (name, (value, ty)));
+    json::write_object(fields, out, |(value, ty), out| write_json(value, ty, out));
 }
 
 /// As [`json::write`], but with care for the records and the FLOATs inside.
@@ -205,28 +200,16 @@ fn write_json(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
     match (value, ty) {
         (Value::Record(values), Type::Record(fields)) => write_object(values.iter(), fields, out),
         (Value::Array(values), Type::Array(ty)) if **ty != Type::Json => {
-            write_list(*b"[]", values.iter(), out, |value, out| write_json(value, ty, out));
+            out.push(b'[');
+            json::write_separated(values.iter(), b",", out, |value, out| {
+                write_json(value, ty, out)
+            });
+            out.push(b']');
         }
         (Value::Map(values), Type::Map(ty)) if **ty != Type::Json => {
-            write_list(*b"{}", values.iter(), out, |(name, it), out| {
-                write_field(name, it, ty, out)
-            });
+            json::write_object(values.iter(), out, |value, out| write_json(value, ty, out));
         }
         (Value::Float(number), _) => json::write(readable_float(number), out),
         _ => json::write(value, out),
     }
-}
-
-fn write_list<T>(
-    [open, close]: [u8; 2],
-    items: impl Iterator<Item = T>,
-    out: &mut Vec<u8>,
-    write_item: impl Fn(T, &mut Vec<u8>),
-) {
-    out.push(open);
-    for (position, item) in items.enumerate() {
-        out.extend((position > 0).then_some(b','));
-        write_item(item, out);
-    }
-    out.push(close);
 }

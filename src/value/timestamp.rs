@@ -17,6 +17,25 @@ pub const HOUR_MILLIS: i64 = 3_600_000;
 /// The most digits of a second that a timestamp can have.
 pub const MAX_PRECISION: u8 = 9;
 
+/// The English names of the months.
+pub const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+/// The English names of the days of the week.
+pub const WEEKDAYS: [&str; 7] =
+    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// From -6383-01-01T00:00:00 to 9999-12-31T23:59:59.

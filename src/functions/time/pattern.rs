@@ -6,26 +6,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::functions::memo::Memo;
 use crate::limits;
 use crate::value::text::excerpt;
+use crate::value::timestamp::{MONTHS, WEEKDAYS};
 
 /// The pattern that Oracle takes to mean ISO 8601, with a fraction and an offset.
 pub(super) const DEFAULT: &str = "uuuu-MM-dd['T'HH:mm:ss]";
-
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const WEEKDAYS: [&str; 7] =
-    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 /// One piece of a pattern.
 #[derive(Clone, Copy, Debug, PartialEq)]

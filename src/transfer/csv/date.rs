@@ -5,24 +5,7 @@ use jiff::civil::{Date, Time};
 use crate::error::{Error, Result};
 use crate::value::Timestamp;
 use crate::value::text::excerpt;
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+use crate::value::timestamp::{MONTHS, WEEKDAYS};
 
 /// How to read a date such as `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,9 @@ pub(super) fn write(value: Value<'_>, ty: &Type, out: &mut Vec<u8>) {
     match (value, ty) {
         (Value::Array(elements), _) => {
             out.push(b'[');
-            list(elements.iter(), out, |element, out| write(element, part_type, out));
+            json::write_separated(elements.iter(), b", ", out, |element, out| {
+                write(element, part_type, out)
+            });
             out.push(b']');
         }
         (Value::Record(values), Type::Record(fields)) => {
@@ -40,26 +42,12 @@ pub(super) fn object<'a>(
     out: &mut Vec<u8>,
 ) {
     out.push(b'{');
-    list(fields, out, |(name, value, ty), out| {
+    json::write_separated(fields, b", ", out, |(name, value, ty), out| {
         json::write_string(name, out);
         out.extend_from_slice(b": ");
         write(value, ty, out);
     });
     out.push(b'}');
-}
-
-/// Appends `items` with commas between them.
-pub(super) fn list<T>(
-    items: impl Iterator<Item = T>,
-    out: &mut Vec<u8>,
-    mut write_item: impl FnMut(T, &mut Vec<u8>),
-) {
-    for (position, item) in items.enumerate() {
-        if position > 0 {
-            out.extend_from_slice(b", ");
-        }
-        write_item(item, out);
-    }
 }
 
 /// The expression for `value` that needs no conversion, for comparing it with a column.

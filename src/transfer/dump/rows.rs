@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::exec::{ResultRow, RowSink};
 use crate::schema::{Column, Generator, Place, Table, quoting};
 use crate::syntax;
-use crate::value::{Fields, Type, Value};
+use crate::value::{Fields, Type, Value, json};
 
 pub(super) struct RowWriter<'a> {
     table: &'a Table,
@@ -60,7 +60,7 @@ impl<'a> RowWriter<'a> {
         let (Value::Map(fields) | Value::Record(fields)) = row else { return Err(not_a_row()) };
         // A file gives the fields in the order of the columns, which spares a search for each.
         let mut in_order = fields.iter_bytes();
-        literal::list(table.columns.iter(), out, |column, out| {
+        json::write_separated(table.columns.iter(), b", ", out, |column, out| {
             let next = in_order.next().filter(|(name, _)| *name == column.field.name.as_bytes());
             match next.map_or_else(|| value_of(column, row), |(_, value)| value) {
                 _ if column.generator == Some(Generator::Counter) => out.extend(b"DEFAULT"),

@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 pub use read::{ended_early, read, read_prefix};
-pub use write::{write, write_pretty, write_string};
+pub use write::{write, write_object, write_pretty, write_separated, write_string};
 
 #[cfg(test)]
 mod tests {

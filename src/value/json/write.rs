@@ -23,12 +23,12 @@ pub fn write(value: Value<'_>, out: &mut Vec<u8>) {
         }
         Value::Array(array) => {
             out.push(b'[');
-            separate(array.iter(), b",", out, write);
+            write_separated(array.iter(), b",", out, write);
             out.push(b']');
         }
         Value::Map(fields) | Value::Record(fields) => {
             out.push(b'{');
-            separate(fields.iter_bytes(), b",", out, |(name, value), out| {
+            write_separated(fields.iter_bytes(), b",", out, |(name, value), out| {
                 write_quoted(name, out);
                 out.push(b':');
                 write(value, out);
@@ -51,12 +51,14 @@ fn write_indented(value: Value<'_>, indent: usize, out: &mut Vec<u8>) {
     match value {
         Value::Array(array) => {
             out.push(b'[');
-            separate(array.iter(), b", ", out, |element, out| write_indented(element, indent, out));
+            write_separated(array.iter(), b", ", out, |element, out| {
+                write_indented(element, indent, out)
+            });
             out.push(b']');
         }
         Value::Map(fields) | Value::Record(fields) if !fields.is_empty() => {
             out.push(b'{');
-            separate(fields.iter_bytes(), b",", out, |(name, value), out| {
+            write_separated(fields.iter_bytes(), b",", out, |(name, value), out| {
                 start_line(indent + 2, out);
                 write_quoted(name, out);
                 out.extend_from_slice(b" : ");
@@ -69,12 +71,29 @@ fn write_indented(value: Value<'_>, indent: usize, out: &mut Vec<u8>) {
     }
 }
 
+/// Appends a compact JSON object. `write_value` appends the value of each field.
 #[inline]
-fn separate<T>(
+pub fn write_object<T>(
+    fields: impl Iterator<Item = (impl AsRef<str>, T)>,
+    out: &mut Vec<u8>,
+    write_value: impl Fn(T, &mut Vec<u8>),
+) {
+    out.push(b'{');
+    write_separated(fields, b",", out, |(name, value), out| {
+        write_string(name.as_ref(), out);
+        out.push(b':');
+        write_value(value, out);
+    });
+    out.push(b'}');
+}
+
+/// Appends `parts` with `separator` between them.
+#[inline]
+pub fn write_separated<T>(
     parts: impl Iterator<Item = T>,
     separator: &[u8],
     out: &mut Vec<u8>,
-    write_part: impl Fn(T, &mut Vec<u8>),
+    mut write_part: impl FnMut(T, &mut Vec<u8>),
 ) {
     for (position, part) in parts.enumerate() {
         if position > 0 {
