@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::client::{Call, Client, Effect};
 use super::definition::Definition;
 use super::pacer::Pacer;
-use super::statement::system;
+use super::system::system;
 use crate::engine::Reply;
 use crate::error::Result;
 use crate::schema::{Catalog, DEFAULT_NAMESPACE, Realm, RemoteRegion, Table, TableName};

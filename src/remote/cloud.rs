@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Cluster;
 use super::client::{Call, Effect};
 use super::refusal::Fault;
-use super::statement::poll;
+use super::system::poll;
 use crate::check::ddl::resolve_name;
 use crate::cloud::check_limits;
 use crate::engine::Reply;

@@ -16,7 +16,6 @@ use super::endpoint::{self, Access, Endpoint};
 use super::profile::Profile;
 use super::refusal::{CHECK_PROFILE, Fault};
 use super::signature::Signer;
-use super::upload::WRITERS;
 use crate::engine::{Clock, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
@@ -25,6 +24,9 @@ use crate::wire::http::{self as names, Login};
 
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(30);
 const LOGOUT_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// How many requests a bulk write has in flight, and so how many connections are kept open.
+pub(super) const PARALLEL_REQUESTS: usize = 32;
 
 /// Keeps a clock that disagrees with the cluster's from causing a renewal for every request.
 const SHORTEST_RENEWAL: Duration = Duration::from_secs(1);
@@ -79,8 +81,8 @@ impl Http {
             .http_status_as_error(false)
             .tls_config(tls.build())
             .user_agent(concat!("nosqlsh/", env!("CARGO_PKG_VERSION")))
-            .max_idle_connections(WRITERS)
-            .max_idle_connections_per_host(WRITERS);
+            .max_idle_connections(PARALLEL_REQUESTS)
+            .max_idle_connections_per_host(PARALLEL_REQUESTS);
         Ok(Http {
             endpoint: endpoint.clone(),
             agent: config.build().new_agent(),

@@ -8,6 +8,7 @@ mod catalog;
 mod client;
 mod cloud;
 mod definition;
+mod diagnosis;
 mod endpoint;
 mod http;
 mod pacer;
@@ -20,6 +21,7 @@ mod region;
 mod signature;
 mod staging;
 mod statement;
+mod system;
 mod types;
 mod upload;
 

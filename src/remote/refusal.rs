@@ -1,10 +1,6 @@
-//! The ways in which a request fails, and what we add to a cluster's error message.
+//! The ways in which a request fails, and the parsing of a cluster's error messages.
 
-use super::Cluster;
-use crate::check::{self, Environment, ddl};
-use crate::error::{Error, ErrorKind, Result, Span};
-use crate::syntax::ast::Statement;
-use crate::syntax::parse;
+use crate::error::{Error, ErrorKind, Span};
 use crate::syntax::scanner::Tokens;
 use crate::wire::{ErrorCode, Failure};
 
@@ -85,16 +81,16 @@ impl Fault {
 
 /// A cluster's error message, parsed.
 #[derive(Debug, PartialEq)]
-struct Words<'m> {
-    text: &'m str,
+pub(super) struct Words<'m> {
+    pub text: &'m str,
     /// The line and the column that it points at.
-    position: Option<(usize, usize)>,
+    pub position: Option<(usize, usize)>,
     /// The rules that were open at a syntax error.
-    rule_stack: Option<&'m str>,
+    pub rule_stack: Option<&'m str>,
 }
 
 impl<'m> Words<'m> {
-    fn of(message: &'m str) -> Self {
+    pub fn of(message: &'m str) -> Self {
         let is_operation =
             |name: &str| name.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
         let mut text =
@@ -129,61 +125,6 @@ pub(super) fn span_at(sql: &str, (line, column): (usize, usize)) -> Span {
     let start =
         sql[line_start..].char_indices().nth(column).map_or(sql.len(), |(at, _)| line_start + at);
     Tokens::starting_at(sql, start).next().map_or(Span::new(start, start), |token| token.span)
-}
-
-impl Cluster {
-    /// The error for a `fault` of the statement `sql`. If our checker finds the same mistake, the
-    /// error gets our caret and hint. The cluster's message is kept, as it may be newer than our
-    /// grammar.
-    pub(super) fn explained(&self, fault: Fault, sql: &str) -> Error {
-        let failure = match fault {
-            Fault::Refused(failure) if !failure.code.is_retryable() => failure,
-            other => return other.into(),
-        };
-        let words = Words::of(&failure.message);
-        let span = words.position.map(|position| span_at(sql, position));
-        let theirs = match words.rule_stack {
-            Some(rules) => Error::new(ErrorKind::Syntax, words.text)
-                .with_rule_stack(rules.split(", ").map(str::to_owned).collect()),
-            None => Fault::Refused(failure.clone()).cause(),
-        }
-        .moved_to(span);
-        let is_about_access = matches!(
-            failure.code,
-            ErrorCode::InvalidAuthorization | ErrorCode::InsufficientPermission
-        );
-        let Some(ours) = (!is_about_access).then(|| self.check(sql).err()).flatten() else {
-            return theirs;
-        };
-        let is_same = match (span, ours.span()) {
-            (Some(theirs), Some(ours)) => (ours.start..=ours.end).contains(&theirs.start),
-            _ => ours.kind() == theirs.kind() || theirs.message().contains(ours.message()),
-        };
-        match (is_same, ours.kind(), ours.hint()) {
-            (true, ErrorKind::Syntax, _) if span.is_none() || words.rule_stack.is_some() => ours,
-            (false, ..) | (_, ErrorKind::Syntax, _) => theirs,
-            (_, _, Some(hint)) if !theirs.message().contains(hint) => {
-                theirs.moved_to(ours.span().or(span)).with_hint(hint)
-            }
-            _ => theirs.moved_to(ours.span().or(span)),
-        }
-    }
-
-    /// Checks `sql` locally.
-    fn check(&self, sql: &str) -> Result<()> {
-        let (statement, catalog, namespace) =
-            (parse(sql)?, self.catalog(), self.namespace.as_deref());
-        if matches!(statement, Statement::Describe(_) | Statement::Show(_) | Statement::Cluster(_))
-        {
-            return Ok(());
-        }
-        match check::check(&statement, Environment { catalog: &catalog, namespace, liftable: &[] })?
-        {
-            Some(_) => Ok(()),
-            None if self.client.is_cloud() => ddl::check_for_cloud(&statement, &catalog).map(drop),
-            None => ddl::check(&statement, namespace, &catalog).map(drop),
-        }
-    }
 }
 
 #[cfg(test)]

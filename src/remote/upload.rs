@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use super::client::{Call, Client, Effect};
+use super::http::PARALLEL_REQUESTS;
 use super::pacer::Pacer;
 use super::refusal::Fault;
 use crate::backend::{key_text, row_count};
@@ -21,9 +22,6 @@ use crate::schema::{Generator, Table};
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Encoder, Field, OwnedValue, Type, Value, ordered};
 use crate::wire::{Opcode, request, response};
-
-/// How many requests are under way at once.
-pub(super) const WRITERS: usize = 32;
 
 /// A batch ends at this many rows or bytes.
 const BATCH_ROWS: usize = 100;
@@ -76,7 +74,7 @@ impl Upload<'_> {
         supply: impl FnOnce(&mut dyn FnMut(Value<'_>, Expiry) -> Result<()>) -> Result<()>,
     ) -> Result<Uploaded> {
         let tally = Tally::default();
-        let (queue, batches) = mpsc::sync_channel(WRITERS);
+        let (queue, batches) = mpsc::sync_channel(PARALLEL_REQUESTS);
         let batches = Mutex::new(batches);
         let (supplied, last) = thread::scope(|scope| {
             let hire =
@@ -84,7 +82,7 @@ impl Upload<'_> {
             let mut batcher = Batcher::new(self, queue, &tally);
             let mut writers = 0;
             let supplied = supply(&mut |row, expiry| {
-                if writers < if self.is_sequential { 1 } else { WRITERS } {
+                if writers < if self.is_sequential { 1 } else { PARALLEL_REQUESTS } {
                     writers += hire().map(|_| 1)?;
                 }
                 batcher.add(row, expiry)

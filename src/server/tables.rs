@@ -6,7 +6,6 @@
 use serde_json::json;
 
 use super::Answer;
-use super::cloud::with_cloud_fields;
 use super::operation::{cloud_only, illegal, required};
 use super::rows::named_table;
 use super::session::Session;
@@ -15,14 +14,19 @@ use crate::check::ddl::{existing_table, find_index, resolve_name};
 use crate::describe::{self, ddl::show_ddl};
 use crate::engine::{Connection, Outcome};
 use crate::error::{ErrorKind, Result, Span};
-use crate::schema::{Catalog, Index, IndexedAs, TableName};
+use crate::schema::{Catalog, Index, IndexedAs, Table, TableName};
 use crate::syntax::ast::{Name, Statement};
 use crate::syntax::parse;
+use crate::wire::cloud::Limits;
 use crate::wire::{SystemState, TableState, request, response};
 
 /// Every operation is already finished, so its id only records what it did.
 const CHANGED: &str = "changed";
 const DROPPED: &str = "dropped";
+
+/// What Oracle's simulator calls its one compartment, and its one entity tag.
+const COMPARTMENT: &str = "in.valid.iac.name.space";
+const ENTITY_TAG: &str = "AAAAAAAAAAA=";
 
 /// The table that DDL is about.
 pub(super) struct Target {
@@ -140,6 +144,19 @@ fn describe_table(
         }
     }
     Ok(response)
+}
+
+/// `response` with the fields that only the cloud reports for `table`.
+fn with_cloud_fields(response: response::Table, table: &Table) -> response::Table {
+    response::Table {
+        compartment: Some(COMPARTMENT.to_owned()),
+        id: Some(format!("{COMPARTMENT}:{}", table.name)),
+        entity_tag: Some(ENTITY_TAG.to_owned()),
+        limits: table.cloud.limits.map(Limits::reported),
+        free_tags: table.cloud.free_form_tags.clone(),
+        defined_tags: table.cloud.defined_tags.clone(),
+        ..response
+    }
 }
 
 pub(super) fn indexes(

@@ -89,10 +89,9 @@ impl Shell {
     pub(super) fn check_sql(&mut self, sql: &str) -> Result<()> {
         self.join_group();
 
-        let verb = super::cutter::first_word(sql).to_ascii_lowercase();
         // Queries and statements with variables are only prepared: nothing binds variables here,
         // and results are not needed.
-        let checked = if verb == "declare" || verb == "select" || self.has_variables(sql)? {
+        let checked = if super::verbs::may_be_query(sql) || self.has_variables(sql)? {
             let prepared = self.database.as_file()?.prepare(sql);
             prepared.and_then(|it| if self.checking_for_sdk { it.check_for_sdk() } else { Ok(()) })
         } else {

@@ -1,15 +1,10 @@
 //! Cuts a script into SQL statements, which end at `;`, and commands, which end with their line.
 
 use super::commands::{Command, Ending};
+use super::verbs::{first_word, is_sql_verb};
 use super::words::{self, LineEnd, Word};
 use crate::syntax::scanner::{TokenKind, Tokens};
 use crate::syntax::{self, Splitter};
-
-/// The words that SQL statements start with, the commonest first.
-pub(super) const SQL_VERBS: [&str; 15] = [
-    "insert", "select", "update", "upsert", "delete", "declare", "create", "alter", "drop", "show",
-    "describe", "desc", "set", "grant", "revoke",
-];
 
 /// How much text is first searched for the end of a statement that a blank line may end.
 const FIRST_WINDOW: usize = 1024;
@@ -175,18 +170,6 @@ impl Cutter {
             },
         }
     }
-}
-
-/// The word that `text` starts with.
-#[inline]
-pub(super) fn first_word(text: &str) -> &str {
-    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    &text[..text.bytes().take_while(is_part).count()]
-}
-
-#[inline]
-pub(super) fn is_sql_verb(word: &str) -> bool {
-    SQL_VERBS.iter().any(|verb| verb.eq_ignore_ascii_case(word))
 }
 
 /// Where the statement starts in a command that holds one; `None` if more text is needed. The

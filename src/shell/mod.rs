@@ -27,6 +27,7 @@ mod script;
 mod side_by_side;
 mod signals;
 mod statement;
+mod verbs;
 mod words;
 
 use std::path::{Path, PathBuf};

@@ -7,7 +7,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use super::cutter::{Piece, first_word};
+use super::cutter::Piece;
+use super::verbs::first_word;
 use super::{Script, Shell};
 use crate::check::{self, Environment, ddl};
 use crate::error::{Error, Result};

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::console::write_row_count;
-use super::cutter::{Piece, first_word};
+use super::cutter::Piece;
+use super::verbs::is_select;
 use super::{Script, Shell};
 use crate::backend::Backend;
 use crate::engine::{Connection, Reply};
@@ -47,7 +48,7 @@ struct Round<'r> {
 
 #[inline]
 pub(super) fn is_query(piece: Piece, text: &str) -> bool {
-    piece.command.is_none() && first_word(text).eq_ignore_ascii_case("select")
+    piece.command.is_none() && is_select(text)
 }
 
 impl Shell {

@@ -5,8 +5,8 @@ use std::io::Write;
 use super::Shell;
 use super::commands::table::COMMANDS;
 use super::console::{Channel, FLUSH_BYTES};
-use super::cutter::first_word;
 use super::foreign;
+use super::verbs::{first_word, is_select};
 use crate::engine::Reply;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -20,7 +20,7 @@ impl Shell {
             return self.check_sql(sql);
         }
         if self.database.has_uncommitted()
-            && first_word(sql).eq_ignore_ascii_case("select")
+            && is_select(sql)
             && self.database.as_file().is_ok_and(|file| file.is_long_query(sql))
         {
             self.settle()?;

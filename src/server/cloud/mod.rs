@@ -3,7 +3,7 @@
 mod tables;
 mod throttle;
 
-pub(super) use tables::{change_table, with_cloud_fields};
+pub(super) use tables::change_table;
 pub(super) use throttle::Throttle;
 
 use super::Answer;

@@ -4,13 +4,9 @@ use super::super::operation::{illegal, required};
 use super::super::rows::named_table;
 use super::super::{Answer, tables};
 use crate::engine::Connection;
-use crate::schema::{CloudSettings, Table};
+use crate::schema::CloudSettings;
 use crate::wire::cloud::Limits;
 use crate::wire::{ErrorCode, Failure, TableState, request, response};
-
-/// What Oracle's simulator calls its one compartment, and its one entity tag.
-const COMPARTMENT: &str = "in.valid.iac.name.space";
-const ENTITY_TAG: &str = "AAAAAAAAAAA=";
 
 /// Runs DDL, or without a statement changes the limits and tags of `table`.
 pub(in crate::server) fn change_table(
@@ -51,20 +47,4 @@ fn checked_tags(tags: &Option<String>) -> Answer<Option<String>> {
     let parsed = tags.as_deref().map(serde_json::from_str::<serde_json::Map<_, _>>).transpose();
     parsed.map_err(|_| Failure::new(ErrorCode::BadMessage, "tags must be a JSON object"))?;
     Ok(tags.clone())
-}
-
-/// `response` with the fields that only the cloud reports for `table`.
-pub(in crate::server) fn with_cloud_fields(
-    response: response::Table,
-    table: &Table,
-) -> response::Table {
-    response::Table {
-        compartment: Some(COMPARTMENT.to_owned()),
-        id: Some(format!("{COMPARTMENT}:{}", table.name)),
-        entity_tag: Some(ENTITY_TAG.to_owned()),
-        limits: table.cloud.limits.map(Limits::reported),
-        free_tags: table.cloud.free_form_tags.clone(),
-        defined_tags: table.cloud.defined_tags.clone(),
-        ..response
-    }
 }

@@ -2,16 +2,26 @@
 
 use std::str::FromStr;
 
-use super::{Command, Ending};
 use crate::error::{Error, Result, Span};
 use crate::shell::words::{self, LineEnd, Word};
 
 /// Oracle's shell takes these with any command. They change nothing here.
 const COMMON_FLAGS: [&str; 3] = ["-verbose", "-debug", "-hidden"];
 
+/// Where the text of a command ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::shell) enum Ending {
+    /// At the end of its line, or at a semicolon before that.
+    Line,
+    /// At a semicolon, since it holds a SQL statement.
+    Semicolon,
+}
+
 /// The words of a command that have not been taken yet.
 pub(in crate::shell) struct Arguments<'a> {
-    command: &'static Command,
+    name: &'static str,
+    usage: &'static str,
+    ending: Ending,
     text: &'a str,
     /// Where the command's name ends.
     after_name: usize,
@@ -19,7 +29,12 @@ pub(in crate::shell) struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    pub(super) fn new(command: &'static Command, text: &'a str) -> Result<Self> {
+    pub(super) fn new(
+        name: &'static str,
+        usage: &'static str,
+        ending: Ending,
+        text: &'a str,
+    ) -> Result<Self> {
         let (mut words, mut at) = (Vec::new(), 0);
         let end = loop {
             match words::read_line(text, at, &mut words) {
@@ -27,20 +42,20 @@ impl<'a> Arguments<'a> {
                 end => break end,
             }
         };
-        if let (LineEnd::Open(start), Ending::Line) = (end, command.ending) {
+        if let (LineEnd::Open(start), Ending::Line) = (end, ending) {
             let message = "this quote or bracket is never closed";
             return Err(Error::invalid(message).at(Span::new(start, start + 1)));
         }
-        let name_words = command.name.split(' ').count().min(words.len());
+        let name_words = name.split(' ').count().min(words.len());
         let after_name = words[..name_words].last().map_or(0, |word| word.span.end);
         words.drain(..name_words);
         words.retain(|word| !COMMON_FLAGS.iter().any(|flag| word.is(flag)));
-        Ok(Arguments { command, text, after_name, words })
+        Ok(Arguments { name, usage, ending, text, after_name, words })
     }
 
     pub(super) fn ask_for_help(&self) -> bool {
         let is_value = |position: usize| position > 0 && self.words[position - 1].is_flag();
-        match (&self.words[..], self.command.ending) {
+        match (&self.words[..], self.ending) {
             ([only], _) => asks_for_help(only),
             (words, Ending::Line) => {
                 words.iter().enumerate().any(|(at, word)| asks_for_help(word) && !is_value(at))
@@ -114,15 +129,12 @@ impl<'a> Arguments<'a> {
 
     /// The error for an argument that was left out.
     pub fn missing(&self, what: &str) -> Error {
-        self.misuse(format!(
-            "Missing required argument ({what}) for command: {}",
-            self.command.name
-        ))
+        self.misuse(format!("Missing required argument ({what}) for command: {}", self.name))
     }
 
     /// An error that shows how the command is used.
     pub fn misuse(&self, message: String) -> Error {
-        Error::invalid(message).with_hint(format!("usage: {}", self.command.usage))
+        Error::invalid(message).with_hint(format!("usage: {}", self.usage))
     }
 }
 

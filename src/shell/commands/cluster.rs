@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::backend::{Acknowledgement, Durability, Policy, SyncPolicy};
 use crate::engine::Options;
 use crate::error::{Error, Result};

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use super::arguments::Arguments;
+use super::rows;
 use super::transfer::{STANDARD, named_format, output_path};
-use super::{Arguments, rows};
 use crate::backend::row_count;
 use crate::error::{Error, Result};
 use crate::shell::Shell;

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::cloud::check_limits;
 use crate::error::Result;
 use crate::schema::{Capacity, TableLimits, TableName};

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod cluster;
+mod definition;
 mod import;
 mod limits;
 mod rows;
@@ -16,54 +17,15 @@ mod transfer;
 mod upkeep;
 pub(super) mod variables;
 
+pub(super) use arguments::Ending;
 pub(super) use cluster::NO_EFFECT;
+pub(super) use definition::{Command, Reach};
 
 use arguments::Arguments;
 
-use super::cutter::{first_word, is_sql_verb};
-use super::words::Word;
+use super::verbs::{first_word, is_sql_verb, may_be_query};
 use super::{Shell, help};
 use crate::error::Result;
-
-/// A command: how it is written, what `help` says of it, and what it does.
-pub(super) struct Command {
-    /// Its name in lower case; for a kind of `show`, both words.
-    pub name: &'static str,
-    /// The length of its shortest abbreviation.
-    pub shortest: usize,
-    pub usage: &'static str,
-    /// One sentence for the list of commands.
-    pub summary: &'static str,
-    /// What `help NAME` adds to the summary.
-    pub details: &'static str,
-    /// Runs on the tables that `help` uses.
-    pub example: &'static str,
-    pub ending: Ending,
-    /// It needs one flag of each of these sets. In a script, it looks for them on following lines.
-    pub needs: &'static [&'static [&'static str]],
-    pub reach: Reach,
-    pub run: fn(&mut Shell, Arguments<'_>) -> Result<()>,
-}
-
-/// Where the text of a command ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Ending {
-    /// At the end of its line, or at a semicolon before that.
-    Line,
-    /// At a semicolon, since it holds a SQL statement.
-    Semicolon,
-}
-
-/// What a command may touch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach {
-    /// Rows, within the group of statements around it.
-    Group,
-    /// The session and the database. What came before it is committed and printed first.
-    Session,
-    /// Other files too, so `nosqlsh check` skips it.
-    Outside,
-}
 
 impl Command {
     /// The command that `text` starts with.
@@ -79,9 +41,7 @@ impl Command {
         }
         if word.eq_ignore_ascii_case("summarize") {
             let rest = text[word.len()..].trim_start_matches([' ', '\t']);
-            let (verb, after) = rest.split_at(first_word(rest).len());
-            let is_query = ["select", "declare"].iter().any(|it| it.eq_ignore_ascii_case(verb));
-            if is_query && !after.is_empty() {
+            if may_be_query(rest) && rest.len() > first_word(rest).len() {
                 return Some(&table::SUMMARIZE_QUERY);
             }
         }
@@ -102,14 +62,6 @@ impl Command {
                 && command.name.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word))
         })
     }
-
-    /// Whether `words`, which start with the name, still lack a required flag.
-    pub fn lacks_arguments(&self, words: &[Word<'_>]) -> bool {
-        let has = |flag: &&str| words.iter().rev().skip(1).any(|word| word.is(flag));
-        words.get(1).is_none_or(Word::is_flag)
-            && !words.iter().any(arguments::asks_for_help)
-            && !self.needs.iter().all(|flags| flags.iter().any(has))
-    }
 }
 
 impl Shell {
@@ -119,7 +71,7 @@ impl Shell {
             Reach::Group => {}
             Reach::Session | Reach::Outside => self.settle()?,
         }
-        let arguments = Arguments::new(command, text)?;
+        let arguments = Arguments::new(command.name, command.usage, command.ending, text)?;
         if arguments.ask_for_help() && command.name != "help" {
             let page = help::about(command.name, self.console.palette())?;
             self.console.styled_result(&page);

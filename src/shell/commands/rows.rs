@@ -1,6 +1,6 @@
 //! `put`: writing one row from JSON.
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::error::Result;
 use crate::shell::Shell;
 use crate::value::OwnedValue;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::backend::Backend;
 use crate::describe;
 use crate::error::{Result, Span};
 use crate::schema::Table;
 use crate::shell::Shell;
-use crate::shell::cutter::first_word;
+use crate::shell::verbs::first_word;
 use crate::shell::words::Word;
 
 pub(super) fn tree(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {

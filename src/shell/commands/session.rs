@@ -1,6 +1,6 @@
 //! Commands about the session itself: scripts, what has happened, and leaving.
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::shell::{Script, Shell, Stop, external, help};

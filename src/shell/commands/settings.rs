@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 
 use console::Term;
 
-use super::{Arguments, cluster};
+use super::arguments::Arguments;
+use super::cluster;
 use crate::error::{Error, Result, closest};
 use crate::output::Mode;
 use crate::remote::Place;

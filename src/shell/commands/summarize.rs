@@ -1,6 +1,6 @@
 //! `summarize`: its arguments, and its reports as rows.
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::backend::{full_name, row_count};
 use crate::error::{Result, Span};
 use crate::limits;

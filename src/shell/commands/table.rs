@@ -1,8 +1,10 @@
 //! Every command, in the order in which `help` lists them.
 
+use super::arguments::Ending;
+use super::definition::{Command, Reach};
 use super::{
-    Command, Ending, Reach, cluster, import, limits, schema, session, settings, summarize,
-    transactions, transfer, upkeep, variables,
+    cluster, import, limits, schema, session, settings, summarize, transactions, transfer, upkeep,
+    variables,
 };
 
 /// What most commands have in common.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::backend::{Backend, row_count};
 use crate::error::{Error, Result, Span};
 use crate::output::harmless;

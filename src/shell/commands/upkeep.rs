@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Verified;
 use crate::shell::{Shell, expand_home};

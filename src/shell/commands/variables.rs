@@ -1,6 +1,6 @@
 //! The values of bind variables, from `var` and from `--var`.
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::shell::Shell;

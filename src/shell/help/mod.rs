@@ -163,7 +163,7 @@ fn wrapped(text: &str, joint: &str, indent: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::shell::cutter::SQL_VERBS;
+    use crate::shell::verbs::SQL_VERBS;
 
     #[test]
     fn every_topic_is_whole_and_fits_a_narrow_terminal() {

@@ -2,8 +2,8 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::shell::Shell;
-use crate::shell::cutter::first_word;
 use crate::shell::question::{confirm, has_typed_ahead};
+use crate::shell::verbs::first_word;
 use crate::syntax;
 use crate::syntax::ast::{FieldAction, Statement, TableChange};
 

@@ -20,7 +20,8 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Editor, Event, EventHandler, Helper};
 
 use super::commands::{Command, Ending};
-use super::cutter::{self, Piece, first_word, is_sql_verb};
+use super::cutter::{self, Piece};
+use super::verbs::{first_word, is_sql_verb};
 use super::{Script, Shell, Stop, foreign};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;

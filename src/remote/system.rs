@@ -1,0 +1,61 @@
+//! System requests, and polling until the cluster has finished one.
+
+use std::time::Duration;
+
+use super::client::{Call, Client, Effect};
+use super::refusal::Fault;
+use crate::engine::Reply;
+use crate::error::{Error, ErrorKind, Result};
+use crate::wire::{Bytes, Opcode, SystemState, request, response};
+
+/// DDL is polled at pauses that double up to the longest.
+const FIRST_POLL: Duration = Duration::from_millis(5);
+const LONGEST_POLL: Duration = Duration::from_millis(250);
+
+/// Runs DDL, SHOW or DESCRIBE, and waits until the cluster has finished it.
+pub(super) fn system(
+    client: &Client,
+    sql: &str,
+    namespace: Option<&str>,
+    effect: Effect,
+) -> Result<Reply, Fault> {
+    let call = Call { namespace, ..Call::new(Opcode::SystemRequest, effect) };
+    let mut status: response::System =
+        client.call(call, &request::SystemRequest { statement: Bytes(sql.into()) })?;
+    let Some(operation) = status.operation.take() else {
+        return Ok(status.result.map_or(Reply::Unchanged, text));
+    };
+    let call = Call { opcode: Opcode::SystemStatus, effect: Effect::Reads, ..call };
+    let question = request::SystemStatus { operation, statement: None };
+    let is_done = |status: &response::System| status.state != Some(SystemState::Working);
+    if !is_done(&status) {
+        status = poll(client, || Ok(Some(client.call(call, &question)?).filter(is_done)))?;
+    }
+    Ok(status.result.filter(|it| !it.is_empty()).map_or(Reply::Changed, text))
+}
+
+/// Asks until the cluster has finished some DDL.
+pub(super) fn poll<T>(
+    client: &Client,
+    ask: impl Fn() -> Result<Option<T>, Fault>,
+) -> Result<T, Fault> {
+    let mut pause = FIRST_POLL;
+    loop {
+        match client.pause(pause).map_err(Fault::Own).and_then(|()| ask()) {
+            Ok(Some(answer)) => return Ok(answer),
+            Ok(None) => pause = LONGEST_POLL.min(pause * 2),
+            Err(Fault::Own(error)) if error.kind() == ErrorKind::Cancelled => {
+                let message = "the wait was cancelled, but the cluster goes on with the statement";
+                return Err(Fault::Own(Error::new(ErrorKind::Cancelled, message)));
+            }
+            Err(Fault::Own(error) | Fault::Unreachable(error) | Fault::Lost(error)) => {
+                return Err(Fault::Unknown(error));
+            }
+            Err(refused) => return Err(refused),
+        }
+    }
+}
+
+fn text(answer: String) -> Reply {
+    Reply::Text(answer.trim_end_matches('\n').to_owned())
+}
