@@ -112,7 +112,7 @@ pub const RESPONSE_BYTES: u64 = 1 << 30;
 pub const REQUEST_BYTES: usize = 64 << 20;
 
 /// Total bytes of the large requests that the server handles at once. Further ones wait.
-pub const REQUEST_BYTES_IN_ALL: usize = 2 * REQUEST_BYTES;
+pub const TOTAL_REQUEST_BYTES: usize = 2 * REQUEST_BYTES;
 
 /// Bytes in the headers of a request.
 pub const HEADER_BYTES: usize = 64 << 10;

@@ -14,7 +14,7 @@ use clap::{
     ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
 };
 use nosqlsh::cloud::Cloud;
-use nosqlsh::copy::Copy;
+use nosqlsh::copy::CopyJob;
 use nosqlsh::error::{Error, ErrorKind, Result};
 use nosqlsh::output::report::Report;
 use nosqlsh::output::{Mode, Palette};
@@ -283,7 +283,7 @@ fn main() -> ExitCode {
             .and_then(|places| {
                 let options =
                     Options { cloud: cloud.rules(&places, &login)?, ..resources.options() };
-                let copy = Copy { overwrite };
+                let copy = CopyJob { overwrite };
                 shell::copy(copy, places.each_ref(), &login.into(), &options, Console::standard())
             }),
         Some(Tool::Serve(arguments)) => serve::run(arguments),

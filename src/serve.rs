@@ -81,7 +81,7 @@ pub fn run(arguments: Serve) -> Result<Exit> {
         Setup { quiet: true, ..Setup::default() },
     );
     scripts.into_iter().for_each(|script| shell.run(script));
-    let (exit, mut store) = shell.hand_back();
+    let (exit, mut store) = shell.into_backend();
     if exit == Exit::Success {
         let database = store.as_file()?.database().clone();
         drop(store);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Backend, Supply};
+use super::{Backend, RowSupplier};
 use crate::cancel::Canceller;
 use crate::cloud::Units;
 use crate::engine::{Connection, Options, Reply};
@@ -43,7 +43,7 @@ impl Backend for Connection {
         self.load(fill)
     }
 
-    fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()> {
+    fn restore(&mut self, table: &Table, replace: bool, rows: RowSupplier<'_>) -> Result<()> {
         self.load(|load| {
             let mut target = load.table(&super::full_name(&table.name).to_string())?;
             let (mut builder, mut batch) = (target.builder(), RowBatch::default());

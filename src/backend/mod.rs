@@ -42,7 +42,7 @@ pub trait Backend {
 
     /// Writes rows from another store unchanged. They must come in key order. Existing rows are
     /// overwritten only if `replace` is set.
-    fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()>;
+    fn restore(&mut self, table: &Table, replace: bool, rows: RowSupplier<'_>) -> Result<()>;
 
     /// Gives a value to a variable.
     fn bind(&mut self, name: &str, value: OwnedValue);
@@ -105,7 +105,7 @@ pub trait Backend {
 }
 
 /// Supplies rows to [`Backend::restore`]: the fields of each, and its expiry in hours since 1970.
-pub type Supply<'s> =
+pub type RowSupplier<'s> =
     &'s mut dyn FnMut(&mut dyn FnMut(Value<'_>, Option<u32>) -> Result<()>) -> Result<()>;
 
 impl dyn Backend + '_ {
@@ -157,7 +157,7 @@ impl dyn Backend + '_ {
 
     /// Runs one statement, and gives each row of its result to `each` as a record.
     pub fn each_row(&mut self, sql: &str, each: EachRow<'_>) -> Result<Reply> {
-        self.stream(sql, &mut Records::new(each))
+        self.stream(sql, &mut RecordAdapter::new(each))
     }
 
     /// The first column of the last row that `sql` returns; NULL if there is none.
@@ -184,19 +184,19 @@ pub fn first_field(record: Value<'_>) -> Value<'_> {
 }
 
 /// Passes the rows of a result on as records.
-pub struct Records<'r> {
+pub struct RecordAdapter<'r> {
     each: EachRow<'r>,
     encoder: Encoder,
 }
 
-impl<'r> Records<'r> {
+impl<'r> RecordAdapter<'r> {
     /// A sink that gives its rows to `each`.
     pub fn new(each: EachRow<'r>) -> Self {
-        Records { each, encoder: Encoder::default() }
+        RecordAdapter { each, encoder: Encoder::default() }
     }
 }
 
-impl RowSink for Records<'_> {
+impl RowSink for RecordAdapter<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         row.encode(&mut self.encoder);
         (self.each)(self.encoder.view())

@@ -12,12 +12,12 @@ use std::fmt;
 use crate::backend::{Backend, row_count, select_from};
 use crate::error::{Error, Result};
 use crate::schema::{Catalog, MemoryCatalog, Table, TableName};
-use rows::Comparison;
-use schema::Target;
+use rows::RowComparison;
+use schema::TargetStore;
 
 /// How to copy.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Copy {
+pub struct CopyJob {
     /// Whether a row of the target that differs from the source's is replaced.
     pub overwrite: bool,
 }
@@ -70,7 +70,7 @@ pub struct Counts {
     pub extra: u64,
 }
 
-impl Copy {
+impl CopyJob {
     /// Copies every table, parents first. It fails at the end if the target then lacks any row as
     /// the source has it.
     pub fn run(
@@ -89,7 +89,7 @@ impl Copy {
         observer: &mut dyn Observer,
     ) -> Result<()> {
         let wanted = source.with_catalog(MemoryCatalog::copy_of)?;
-        let mut target = Target::prepare(target, &wanted)?;
+        let mut target = TargetStore::prepare(target, &wanted)?;
         let mut copied = Vec::new();
         for table in wanted.tables("")? {
             let done = self.table(&table, source, &mut target, observer).map_err(|error| {
@@ -110,13 +110,13 @@ impl Copy {
         self,
         table: &Table,
         source: &mut dyn Backend,
-        target: &mut Target<'_>,
+        target: &mut TargetStore<'_>,
         observer: &mut dyn Observer,
     ) -> Result<CopiedTable> {
         let name = &table.name;
         let mut reading = |rows| observer.progress(name, Stage::Reading, rows);
         let present = target.has(table)?.then_some(&mut *target.store);
-        let Comparison { counts, first_differing, pending } =
+        let RowComparison { counts, first_differing, pending } =
             rows::compare(table, source, present, self.overwrite, &mut reading)?;
         let total = counts.missing + if self.overwrite { counts.differing } else { 0 };
         let opened = target.open(table, source.last_identity(table)?, total > 0)?;

@@ -14,7 +14,7 @@ use crate::value::{Encoder, Value, ordered};
 const OF_TARGET: u8 = 0;
 const OF_SOURCE: u8 = 1;
 
-pub(super) struct Comparison {
+pub(super) struct RowComparison {
     pub counts: Counts,
     pub first_differing: Option<String>,
     /// The rows to write, in the order of their keys.
@@ -23,7 +23,7 @@ pub(super) struct Comparison {
 
 /// A row, as a record's payload holds it.
 #[derive(Clone, Copy)]
-struct Row<'r> {
+struct CopiedRow<'r> {
     /// The hour since 1970.
     expiry: Option<u32>,
     fields: Value<'r>,
@@ -36,7 +36,7 @@ pub(super) fn compare(
     target: Option<&mut (dyn Backend + '_)>,
     overwrite: bool,
     progress: &mut dyn FnMut(u64),
-) -> Result<Comparison> {
+) -> Result<RowComparison> {
     let budget = source.options().budget(&Location::Memory);
     let (mut sorter, mut read) = (Sorter::new(budget.clone()), 0);
     let mut push = |record: Record<'_>| {
@@ -61,8 +61,8 @@ pub(super) fn compare(
             }
             Some((_, key)) if key == target_key => {
                 counts.extra = counts.extra.saturating_sub(1);
-                let row = Row::read(record.payload);
-                if record.payload == target_row || row.is_like(Row::read(&target_row)) {
+                let row = CopiedRow::read(record.payload);
+                if record.payload == target_row || row.is_like(CopiedRow::read(&target_row)) {
                     counts.same += 1;
                 } else {
                     counts.differing += 1;
@@ -79,7 +79,7 @@ pub(super) fn compare(
         }
         sorted.advance()?;
     }
-    Ok(Comparison { counts, first_differing, pending })
+    Ok(RowComparison { counts, first_differing, pending })
 }
 
 fn read_rows(
@@ -116,7 +116,7 @@ pub(super) fn write(
     let (mut pending, mut written) = (pending.read()?, 0);
     target.restore(table, overwrite, &mut |put| {
         while let Some(record) = pending.current() {
-            let row = Row::read(record.payload);
+            let row = CopiedRow::read(record.payload);
             put(row.fields, row.expiry)?;
             written += 1;
             progress(written);
@@ -126,14 +126,14 @@ pub(super) fn write(
     })
 }
 
-impl<'r> Row<'r> {
+impl<'r> CopiedRow<'r> {
     fn read(mut payload: &'r [u8]) -> Self {
         let expiry = read_varint(&mut payload).and_then(|hour| u32::try_from(hour).ok());
-        Row { expiry: expiry.filter(|hour| *hour > 0), fields: encoding::decode(payload) }
+        CopiedRow { expiry: expiry.filter(|hour| *hour > 0), fields: encoding::decode(payload) }
     }
 
     /// A cluster can only be told how many hours a row has left, so a copy may outlive it by one.
-    fn is_like(self, other: Row<'_>) -> bool {
+    fn is_like(self, other: CopiedRow<'_>) -> bool {
         let expires_alike = match (self.expiry, other.expiry) {
             (Some(one), Some(other)) => one.abs_diff(other) <= 1,
             (one, other) => one == other,

@@ -8,14 +8,14 @@ use crate::error::{Error, Result};
 use crate::schema::{Catalog, Change, Generated, Generator, Identity, MemoryCatalog, Realm, Table};
 
 /// The store that is copied to.
-pub(super) struct Target<'t> {
+pub(super) struct TargetStore<'t> {
     pub store: &'t mut dyn Backend,
     /// Those of the tables to copy that it had at the start.
     had: MemoryCatalog,
     realm: Arc<Realm>,
 }
 
-impl<'t> Target<'t> {
+impl<'t> TargetStore<'t> {
     /// Refuses a store that defines any `wanted` table differently. Then adds namespaces and
     /// regions.
     pub fn prepare(store: &'t mut dyn Backend, wanted: &MemoryCatalog) -> Result<Self> {
@@ -39,7 +39,7 @@ impl<'t> Target<'t> {
         let statements = describe::diff(&old, &new)?.steps.into_iter().map(|step| step.statement);
         run(store, statements.filter(|statement| !statement.starts_with("DROP")))?;
         let realm = store.with_catalog(|catalog| catalog.realm())?;
-        Ok(Target { store, had, realm })
+        Ok(TargetStore { store, had, realm })
     }
 
     pub fn has(&self, table: &Table) -> Result<bool> {

@@ -95,19 +95,24 @@ pub(super) fn column_type(table: &Table, column: &Column) -> String {
         None if matches!(column.place, Place::Key(_)) => String::new(),
         None => constraints(field),
     };
-    format!("{}{clause}{}", spelt(&field.ty), comment(field.comment.as_deref()))
+    format!("{}{clause}{}", type_definition(&field.ty), comment(field.comment.as_deref()))
 }
 
 /// All that follows the name of a record field.
 pub(super) fn field_type(field: &Field) -> String {
-    format!("{}{}{}", spelt(&field.ty), constraints(field), comment(field.comment.as_deref()))
+    format!(
+        "{}{}{}",
+        type_definition(&field.ty),
+        constraints(field),
+        comment(field.comment.as_deref())
+    )
 }
 
 /// The type with the defaults and comments of its fields.
-fn spelt(ty: &Type) -> String {
+fn type_definition(ty: &Type) -> String {
     match ty {
-        Type::Array(element) => format!("ARRAY({})", spelt(element)),
-        Type::Map(value) => format!("MAP({})", spelt(value)),
+        Type::Array(element) => format!("ARRAY({})", type_definition(element)),
+        Type::Map(value) => format!("MAP({})", type_definition(value)),
         Type::Record(fields) => {
             let fields = fields.iter().map(|field| format!("{} {}", field.name, field_type(field)));
             format!("RECORD({})", fields.collect::<Vec<_>>().join(", "))

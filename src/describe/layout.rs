@@ -11,23 +11,24 @@ use crate::schema::quoting;
 /// `value` in Oracle's layout.
 pub(super) fn pretty(value: &impl Serialize) -> Result<String> {
     let mut text = Vec::new();
-    let written = value.serialize(&mut Serializer::with_formatter(&mut text, Layout { depth: 0 }));
+    let written =
+        value.serialize(&mut Serializer::with_formatter(&mut text, JsonFormatter { depth: 0 }));
     written.map_err(|error| Error::invalid(error.to_string()))?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
-struct Layout {
+struct JsonFormatter {
     /// How many objects are open.
     depth: usize,
 }
 
-impl Layout {
+impl JsonFormatter {
     fn new_line<W: ?Sized + Write>(&self, out: &mut W) -> io::Result<()> {
         write!(out, "\n{:1$}", "", 2 * self.depth)
     }
 }
 
-impl Formatter for Layout {
+impl Formatter for JsonFormatter {
     fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
         self.depth += 1;
         out.write_all(b"{")

@@ -78,7 +78,7 @@ impl Connection {
         self.statement(|connection| {
             connection.read_shape("")?;
             let version = connection.schema_version()?;
-            let ran = connection.run_plan(plan, version, parameters, &mut Discard)?;
+            let ran = connection.run_plan(plan, version, parameters, &mut DiscardRows)?;
             Ok(ran.unwrap_or(0))
         })
     }
@@ -108,9 +108,9 @@ impl Connection {
     }
 }
 
-struct Discard;
+struct DiscardRows;
 
-impl RowSink for Discard {
+impl RowSink for DiscardRows {
     fn row(&mut self, _: ResultRow<'_>) -> Result<()> {
         Ok(())
     }

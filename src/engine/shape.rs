@@ -15,7 +15,7 @@ const HOLE: u8 = 0xff;
 
 /// The types that a constant can have, by the byte that follows its hole.
 #[derive(Clone, Copy)]
-enum Kind {
+enum ConstantKind {
     Integer,
     Long,
     Double,
@@ -25,14 +25,21 @@ enum Kind {
     Map,
 }
 
-const KINDS: [Kind; 7] =
-    [Kind::Integer, Kind::Long, Kind::Double, Kind::Number, Kind::String, Kind::Array, Kind::Map];
+const KINDS: [ConstantKind; 7] = [
+    ConstantKind::Integer,
+    ConstantKind::Long,
+    ConstantKind::Double,
+    ConstantKind::Number,
+    ConstantKind::String,
+    ConstantKind::Array,
+    ConstantKind::Map,
+];
 
 #[derive(Default)]
 pub(super) struct Shape {
     pub key: Vec<u8>,
     pub spans: Vec<Span>,
-    kinds: Vec<Kind>,
+    kinds: Vec<ConstantKind>,
     /// The constants, encoded one after another.
     values: Vec<u8>,
     container: Encoder,
@@ -102,7 +109,7 @@ impl Shape {
         self.key.extend_from_slice(&text.as_bytes()[copied..]);
     }
 
-    fn number(&mut self, text: &str, mut span: Span) -> Option<(Span, Kind)> {
+    fn number(&mut self, text: &str, mut span: Span) -> Option<(Span, ConstantKind)> {
         // A minus sign belongs to the number unless an operand comes before it.
         if let Some(before) = text.as_bytes()[..span.start].strip_suffix(b"-")
             && before.trim_ascii_end().last().is_some_and(|byte| b"(,=<>[:".contains(byte))
@@ -112,18 +119,18 @@ impl Shape {
         let kind = decimal::literal(&text[span.start..span.end], |number| {
             encoding::write(number, &mut self.values);
             match number {
-                Value::Integer(_) => Kind::Integer,
-                Value::Long(_) => Kind::Long,
-                Value::Double(_) => Kind::Double,
-                _ => Kind::Number,
+                Value::Integer(_) => ConstantKind::Integer,
+                Value::Long(_) => ConstantKind::Long,
+                Value::Double(_) => ConstantKind::Double,
+                _ => ConstantKind::Number,
             }
         });
         Some((span, kind.ok()?))
     }
 
-    fn string(&mut self, text: &str, token: Token) -> Option<(Span, Kind)> {
+    fn string(&mut self, text: &str, token: Token) -> Option<(Span, ConstantKind)> {
         encoding::write(Value::String(&unquote(token.text(text)).ok()?), &mut self.values);
-        Some((token.span, Kind::String))
+        Some((token.span, ConstantKind::String))
     }
 
     /// A constant array or object, if what starts at `start` is JSON.
@@ -132,7 +139,7 @@ impl Shape {
         text: &str,
         start: usize,
         no_json_before: &mut usize,
-    ) -> Option<(Span, Kind)> {
+    ) -> Option<(Span, ConstantKind)> {
         let rest = &text.as_bytes()[start..];
         let before = text.as_bytes()[..start].last();
         let is_step =
@@ -149,7 +156,7 @@ impl Shape {
         self.values.extend_from_slice(self.container.bytes());
         Some((
             Span::new(start, start + size),
-            if rest[0] == b'[' { Kind::Array } else { Kind::Map },
+            if rest[0] == b'[' { ConstantKind::Array } else { ConstantKind::Map },
         ))
     }
 
@@ -160,14 +167,14 @@ impl Shape {
     }
 
     pub fn liftable(&self) -> Vec<Liftable> {
-        let ty = |kind: &Kind| match kind {
-            Kind::Integer => Type::Integer,
-            Kind::Long => Type::Long,
-            Kind::Double => Type::Double,
-            Kind::Number => Type::Number,
-            Kind::String => Type::String,
-            Kind::Array => Type::array(Type::Json),
-            Kind::Map => Type::map(Type::Json),
+        let ty = |kind: &ConstantKind| match kind {
+            ConstantKind::Integer => Type::Integer,
+            ConstantKind::Long => Type::Long,
+            ConstantKind::Double => Type::Double,
+            ConstantKind::Number => Type::Number,
+            ConstantKind::String => Type::String,
+            ConstantKind::Array => Type::array(Type::Json),
+            ConstantKind::Map => Type::map(Type::Json),
         };
         self.spans
             .iter()

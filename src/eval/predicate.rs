@@ -41,8 +41,8 @@ impl<'a> Evaluator<'a> {
             (Op::Search(Search::Any(comparison)), [left, right]) => {
                 self.compare_any(*comparison, left, right, true)
             }
-            (Op::And, operands) => self.unless_any_is(false, operands),
-            (Op::Or, operands) => self.unless_any_is(true, operands),
+            (Op::And, operands) => self.short_circuit(false, operands),
+            (Op::Or, operands) => self.short_circuit(true, operands),
             (Op::Not, [operand]) => Ok(self.truth(operand)?.map(|truth| !truth)),
             (Op::IsNull, [operand]) => Ok(Some(matches!(self.item(operand)?, Value::Null))),
             (Op::Exists, [operand]) => Ok(match self.items(operand)?.as_slice() {
@@ -135,7 +135,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates AND (`decisive` is false) or OR (`decisive` is true), with short-circuiting.
-    fn unless_any_is(&mut self, decisive: bool, operands: &'a [Expr]) -> Result<Option<bool>> {
+    fn short_circuit(&mut self, decisive: bool, operands: &'a [Expr]) -> Result<Option<bool>> {
         let mut result = Some(!decisive);
         for operand in operands {
             match self.truth(operand).map_err(|error| error.at(operand.span))? {

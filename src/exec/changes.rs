@@ -129,7 +129,7 @@ impl<'b> Changes<'b> {
     pub fn apply(self, trees: &Trees, run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
         run.canceller.check()?;
         if let Some(hour) = self.earliest_expiry {
-            transaction.expect_expiry(&trees.table.name, hour)?;
+            transaction.lower_earliest_expiry(&trees.table.name, hour)?;
         }
         let Some(many) = self.many else {
             return self.few.iter().map(split).try_for_each(|(tree, change)| {

@@ -110,7 +110,7 @@ pub fn write_all(
     run: Run<'_>,
     transaction: &mut Transaction,
 ) -> Result<KeyedOutcomes> {
-    let (mut tables, mut arena) = (Vec::<Pending<'_>>::new(), Arena::new());
+    let (mut tables, mut arena) = (Vec::<PendingChanges<'_>>::new(), Arena::new());
     let (mut outcomes, mut shard) = (Vec::with_capacity(writes.len()), None);
     let mut bill = run.cloud.map(|cloud| BatchBill::new(&cloud.meter));
     for write in writes {
@@ -119,7 +119,7 @@ pub fn write_all(
         let known = tables.iter().position(|it| it.trees.table.name == write.table.name);
         let position = known.unwrap_or(tables.len());
         if known.is_none() {
-            tables.push(Pending::new(&write.table, run, transaction)?);
+            tables.push(PendingChanges::new(&write.table, run, transaction)?);
         }
         let (key, outcome) = tables[position].add(write, run, &arena, transaction)?;
         if let Some(bill) = &mut bill {
@@ -157,7 +157,7 @@ fn shard_key<'k>(table: &Table, key: &'k [u8]) -> Result<&'k [u8]> {
 }
 
 /// The changes to one table that are computed but not yet applied.
-struct Pending<'b> {
+struct PendingChanges<'b> {
     trees: Trees,
     changes: Changes<'b>,
     keys: HashSet<Vec<u8>>,
@@ -176,11 +176,11 @@ struct NewRow<'a> {
     last_identity: Option<i128>,
 }
 
-impl<'b> Pending<'b> {
+impl<'b> PendingChanges<'b> {
     fn new(table: &Arc<Table>, run: Run<'b>, transaction: &Transaction) -> Result<Self> {
         let last_identity =
             if table.identity().is_some() { transaction.last_identity(&table.name)? } else { None };
-        Ok(Pending {
+        Ok(PendingChanges {
             trees: Trees::of(table),
             changes: Changes::new(run.budget),
             keys: HashSet::default(),

@@ -19,19 +19,19 @@ use crate::value::{Arena, Value, ordered};
 const FULL: usize = 1 << 20;
 
 /// Where records go.
-pub(super) struct Output<'c> {
+pub(super) struct RecordOutput<'c> {
     pub batch: Batch,
     /// Takes each record at once. Without one, they stay in the batch.
     consumer: Option<Consumer<'c>>,
 }
 
-impl<'c> Output<'c> {
+impl<'c> RecordOutput<'c> {
     pub fn direct(consumer: Consumer<'c>) -> Self {
-        Output { batch: Batch::with_capacity(512), consumer: Some(consumer) }
+        RecordOutput { batch: Batch::with_capacity(512), consumer: Some(consumer) }
     }
 
     pub fn held() -> Self {
-        Output { batch: Batch::default(), consumer: None }
+        RecordOutput { batch: Batch::default(), consumer: None }
     }
 
     pub fn is_full(&self) -> bool {
@@ -59,7 +59,7 @@ impl<'c> Output<'c> {
 }
 
 /// The state that a joined table keeps between rows of the first table.
-struct Level<'s> {
+struct JoinState<'s> {
     reader: Reader<'s>,
     ranges: Batch,
     arena: Arena,
@@ -74,7 +74,7 @@ pub(super) struct Joiner<'s> {
     run: Run<'s>,
     trees: &'s [Tree<'s>],
     /// Indexed by source. Each is taken out of its cell while its source is being read.
-    levels: Vec<Cell<Option<Box<Level<'s>>>>>,
+    levels: Vec<Cell<Option<Box<JoinState<'s>>>>>,
     /// Arenas that no variable of FROM is using.
     spare: Cell<Vec<Arena>>,
     /// In a scan that can be resumed, this becomes the key of each record.
@@ -95,7 +95,7 @@ enum Keys<'k> {
 }
 
 /// What to do with a scope that has gained a row.
-type Next<'n, 'o> = &'n mut dyn FnMut(Scope<'_>, &Arena, &mut Output<'o>) -> Flow;
+type NextStage<'n, 'o> = &'n mut dyn FnMut(Scope<'_>, &Arena, &mut RecordOutput<'o>) -> Flow;
 
 impl<'s> Joiner<'s> {
     /// The first `proved` conditions are not tested.
@@ -119,7 +119,7 @@ impl<'s> Joiner<'s> {
 
     /// Runs one iteration of a loop, which `step` identifies in the trail.
     #[inline(always)]
-    pub fn turn<T>(&self, step: &[u8], work: impl FnOnce() -> Flow<T>) -> Flow<T> {
+    pub fn iteration<T>(&self, step: &[u8], work: impl FnOnce() -> Flow<T>) -> Flow<T> {
         let entered = self.trail.as_ref().map(|trail| (trail, trail.enter(step)));
         let result = work();
         if let Some((trail, outer)) = entered {
@@ -152,7 +152,7 @@ impl<'s> Joiner<'s> {
         row: Row<'_>,
         slots: &[Value<'_>],
         arena: &Arena,
-        output: &mut Output<'_>,
+        output: &mut RecordOutput<'_>,
     ) -> Flow {
         if !self.run.is_live(row.body) {
             return Ok(());
@@ -188,7 +188,7 @@ impl<'s> Joiner<'s> {
     }
 
     #[inline(always)]
-    fn finish<'a>(&'a self, evaluator: &mut Evaluator<'a>, output: &mut Output<'_>) -> Flow {
+    fn finish<'a>(&'a self, evaluator: &mut Evaluator<'a>, output: &mut RecordOutput<'_>) -> Flow {
         match &self.trail {
             None => self.producer.produce(evaluator, &mut output.batch)?,
             Some(trail) => self.produce_with_trail(trail, evaluator, &mut output.batch)?,
@@ -218,7 +218,7 @@ impl<'s> Joiner<'s> {
         mut stages: &[Stage],
         scope: Scope<'_>,
         arena: &Arena,
-        output: &mut Output<'o>,
+        output: &mut RecordOutput<'o>,
     ) -> Flow {
         let mut evaluator = Evaluator::new(scope, arena);
         while let [Stage::Filter(conditions), rest @ ..] = stages {
@@ -230,7 +230,7 @@ impl<'s> Joiner<'s> {
         let Some((stage, rest)) = stages.split_first() else {
             return self.finish(&mut evaluator, output);
         };
-        let next: Next<'_, 'o> =
+        let next: NextStage<'_, 'o> =
             &mut |scope, arena, output| self.stages(rest, scope, arena, output);
         match stage {
             Stage::Filter(_) => next(scope, arena, output),
@@ -269,8 +269,8 @@ impl<'s> Joiner<'s> {
         &self,
         items: &[Value<'_>],
         scope: Scope<'_>,
-        output: &mut Output<'o>,
-        next: Next<'_, 'o>,
+        output: &mut RecordOutput<'o>,
+        next: NextStage<'_, 'o>,
     ) -> Flow {
         let mut spare = self.spare.take();
         let mut arena = spare.pop().unwrap_or_default();
@@ -281,7 +281,7 @@ impl<'s> Joiner<'s> {
             self.run.canceller.check()?;
             arena.reset();
             let scope = scope.with_slot(*item, &arena);
-            self.turn(&number.to_be_bytes(), || next(scope, &arena, output))?;
+            self.iteration(&number.to_be_bytes(), || next(scope, &arena, output))?;
         }
         let mut spare = self.spare.take();
         spare.push(arena);
@@ -292,10 +292,10 @@ impl<'s> Joiner<'s> {
     fn with_level<T>(
         &self,
         source: usize,
-        work: impl FnOnce(&mut Level<'s>) -> Flow<T>,
+        work: impl FnOnce(&mut JoinState<'s>) -> Flow<T>,
     ) -> Flow<T> {
         let mut level = self.levels[source].take().unwrap_or_else(|| {
-            Box::new(Level {
+            Box::new(JoinState {
                 reader: Reader::new(self.trees[source]),
                 ranges: Batch::default(),
                 arena: Arena::new(),
@@ -326,7 +326,7 @@ impl<'s> Joiner<'s> {
             if self.run.is_live(entry.value()) {
                 arena.reset();
                 let mut visit = || next(Row { key: entry.key(), body: entry.value() }, arena);
-                if is_loop { self.turn(entry.key(), visit) } else { visit() }?;
+                if is_loop { self.iteration(entry.key(), visit) } else { visit() }?;
             }
             // A full key matches one row at most. Not advancing makes the next seek of the same key
             // free.
@@ -353,11 +353,11 @@ impl<'s> Joiner<'s> {
         source: usize,
         access: &'a Access,
         evaluator: &mut Evaluator<'a>,
-        output: &mut Output<'o>,
-        next: Next<'_, 'o>,
+        output: &mut RecordOutput<'o>,
+        next: NextStage<'_, 'o>,
     ) -> Flow {
         let scope = evaluator.scope;
-        self.with_level(source, |Level { reader, ranges, arena }| {
+        self.with_level(source, |JoinState { reader, ranges, arena }| {
             ranges::find(access, evaluator, ranges)?;
             ranges.iter().try_for_each(|range| {
                 self.each_row(
@@ -382,11 +382,11 @@ impl<'s> Joiner<'s> {
         on: &[Expr],
         keys: Keys<'_>,
         scope: Scope<'_>,
-        output: &mut Output<'o>,
-        next: Next<'_, 'o>,
+        output: &mut RecordOutput<'o>,
+        next: NextStage<'_, 'o>,
     ) -> Flow<bool> {
         let mut is_found = false;
-        self.with_level(source, |Level { reader, arena, .. }| {
+        self.with_level(source, |JoinState { reader, arena, .. }| {
             self.each_row((reader, arena), keys, |row, arena| {
                 if self.run.cloud.is_some() {
                     self.bill(source, row)?;
@@ -409,18 +409,18 @@ impl<'s> Joiner<'s> {
         children: &[Relative],
         scope: Scope<'_>,
         arena: &Arena,
-        output: &mut Output<'o>,
-        next: Next<'_, 'o>,
+        output: &mut RecordOutput<'o>,
+        next: NextStage<'_, 'o>,
     ) -> Flow {
         let key = scope.rows.get(parent).copied().flatten().ok_or_else(damaged)?.key;
         // The index after the last branch stands for a row without descendants.
         let resumed = self.resume_at_number();
         let mut is_found = resumed.is_some_and(|branch| branch < children.len());
         for (branch, child) in children.iter().enumerate().skip(resumed.unwrap_or(0)) {
-            let below: Next<'_, 'o> = &mut |scope, arena, output| {
+            let below: NextStage<'_, 'o> = &mut |scope, arena, output| {
                 self.descendants(child.source, &child.descendants, scope, arena, output, next)
             };
-            is_found |= self.turn(&branch.to_be_bytes(), || {
+            is_found |= self.iteration(&branch.to_be_bytes(), || {
                 self.each_relative(
                     child.source,
                     &child.on,
@@ -434,7 +434,7 @@ impl<'s> Joiner<'s> {
         if is_found {
             return Ok(());
         }
-        self.turn(&children.len().to_be_bytes(), || next(scope, arena, output))
+        self.iteration(&children.len().to_be_bytes(), || next(scope, arena, output))
     }
 }
 

@@ -72,7 +72,7 @@ impl<'l> Load<'l> {
         let before = self.transaction.last_identity(&table.name)?;
         self.is_unfinished = true;
         Ok(TableLoad {
-            writer: Writer {
+            writer: LoadWriter {
                 trees: Trees::of(&table),
                 run: self.run,
                 transaction: self.transaction,
@@ -114,7 +114,7 @@ impl Loaded {
 
 /// The part of a [`Load`] that writes to one table.
 pub struct TableLoad<'l> {
-    writer: Writer<'l>,
+    writer: LoadWriter<'l>,
     header: RowHeader<'static>,
     /// Rows are written directly while their keys ascend. After the first that does not, they are
     /// sorted first.
@@ -187,7 +187,7 @@ impl TableLoad<'_> {
             }))?;
             writer.write_sorted(&mut chunk)?;
         }
-        let Writer { trees, run, transaction, entries, loaded, sequence, .. } = writer;
+        let LoadWriter { trees, run, transaction, entries, loaded, sequence, .. } = writer;
         entries.apply(&trees, run, transaction)?;
         if trees.table.identity().is_some() {
             transaction.set_last_identity(&trees.table.name, sequence.last())?;
@@ -197,7 +197,7 @@ impl TableLoad<'_> {
     }
 }
 
-struct Writer<'l> {
+struct LoadWriter<'l> {
     trees: Trees,
     run: Run<'l>,
     transaction: &'l mut Transaction,
@@ -227,7 +227,7 @@ impl Sequence {
     }
 }
 
-impl Writer<'_> {
+impl LoadWriter<'_> {
     /// Writes and empties a chunk of sorted rows, among which keys may repeat.
     fn write_sorted(&mut self, chunk: &mut Batch) -> Result<()> {
         let all: Vec<_> = chunk.iter().collect();
@@ -247,7 +247,7 @@ impl Writer<'_> {
 
     /// Writes rows whose keys ascend.
     fn write<'r>(&mut self, rows: impl Iterator<Item = Record<'r>> + Clone) -> Result<()> {
-        let Writer { trees, run, transaction, entries, loaded, version, sequence } = self;
+        let LoadWriter { trees, run, transaction, entries, loaded, version, sequence } = self;
         let (table, mut arena, mut batch) = (&*trees.table, Arena::new(), Batch::default());
         let mut change_entries = |row: Record<'_>, is_new: bool| {
             arena.reset();
@@ -300,7 +300,7 @@ impl Writer<'_> {
         })?;
         loaded.rows += count;
         if let Some(hour) = rows.clone().filter_map(|row| read_expiry(row.payload)).min() {
-            transaction.expect_expiry(&table.name, hour)?;
+            transaction.lower_earliest_expiry(&table.name, hour)?;
         }
         if table.indexes.is_empty() {
             return Ok(());

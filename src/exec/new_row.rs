@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, normal_uuid, with_field};
 use crate::limits;
 use crate::schema::{Column, Generated, Generator, Identity, Place, Table, Ttl};
-use crate::value::cast::{Conversion, cast, is_plainly_of};
+use crate::value::cast::{Conversion, cast, is_trivially_of};
 use crate::value::compare::Comparison;
 use crate::value::text::describe;
 use crate::value::{Arena, Fields, Type, Value, decimal, encoding, ordered, scratch};
@@ -119,7 +119,7 @@ impl<'a> RowMaker<'a, '_> {
         let table = self.table;
         let slots = arena.alloc_slice_fill_copy(table.slots, Value::Null);
         for (column, value) in table.columns.iter().zip(given.columns.iter_mut()) {
-            if column.generator.is_some() || !is_plainly_of(value, &column.field.ty) {
+            if column.generator.is_some() || !is_trivially_of(value, &column.field.ty) {
                 *value =
                     column_value(column, self.filled_in(column, *value, arena)?, self.rule, arena)?;
             }

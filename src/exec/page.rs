@@ -6,7 +6,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::query::{Projector, Window};
+use super::query::{OffsetLimit, Projector};
 use super::scan::scan_after;
 use super::{Halt, RowSink, Run, settled};
 use crate::error::{Error, Result};
@@ -45,8 +45,8 @@ pub fn run_page(
     if !is_resumable(query) {
         return Err(Error::invalid("a query that sorts or groups cannot be run a page at a time"));
     }
-    let seal = Seal::of(query, page.query_id);
-    let mut window = Window::of(query, run)?;
+    let seal = PositionChecksum::of(query, page.query_id);
+    let mut window = OffsetLimit::of(query, run)?;
     let mut trail = &[][..];
     if let Some(position) = page.after {
         (window.returned, trail) = seal.open(position).ok_or_else(|| {
@@ -85,9 +85,9 @@ pub fn run_page(
 
 /// A checksum that ties a position to its query and plan. It is not a secret: a forged position can
 /// only skip some of the query's own results.
-struct Seal(DefaultHasher);
+struct PositionChecksum(DefaultHasher);
 
-impl Seal {
+impl PositionChecksum {
     fn of(query: &Query, query_id: u64) -> Self {
         let (pipeline, mut hasher) = (&query.pipeline, DefaultHasher::new());
         (query_id, &pipeline.trees, pipeline.source, pipeline.access.backwards).hash(&mut hasher);
@@ -95,7 +95,7 @@ impl Seal {
             format!("{part} {}", part.key_type).hash(&mut hasher);
         }
         pipeline.stages.iter().for_each(|stage| std::mem::discriminant(stage).hash(&mut hasher));
-        Seal(hasher)
+        PositionChecksum(hasher)
     }
 
     fn checksum(&self, contents: &[u8]) -> [u8; 8] {

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::join::Output;
+use super::join::RecordOutput;
 use super::{Consumer, Flow, Halt};
 use crate::error::{Error, Result};
 use crate::spill::Batch;
@@ -25,25 +25,25 @@ pub(super) struct Progress {
 
 /// What one thread scans with.
 #[derive(Clone, Copy)]
-pub(super) struct Worker<'w> {
+pub(super) struct ScanWorker<'w> {
     pub tree: Tree<'w>,
     /// Scans a range, up to a number of rows.
-    pub scan: &'w dyn Fn(&KeyRange, usize, &mut Output<'_>) -> Flow<Progress>,
+    pub scan: &'w dyn Fn(&KeyRange, usize, &mut RecordOutput<'_>) -> Flow<Progress>,
 }
 
 /// Runs on a thread of its own, and calls what it is given with that thread's worker.
-pub(super) type WorkerThread<'t> = Box<dyn FnOnce(&dyn Fn(Worker<'_>)) + Send + 't>;
+pub(super) type WorkerThread<'t> = Box<dyn FnOnce(&dyn Fn(ScanWorker<'_>)) + Send + 't>;
 
 /// Scans what is left of `range` after `progress`, on `threads`.
 pub(super) fn finish(
     range: KeyRange,
     progress: Progress,
-    own: Worker<'_>,
+    own: ScanWorker<'_>,
     threads: Vec<WorkerThread<'_>>,
     consume: Consumer<'_>,
 ) -> Flow {
     let Some(start) = progress.next else { return Ok(()) };
-    let state = State {
+    let state = ScanQueueState {
         bits: shared_bits(&range.start, &start),
         waiting: BTreeMap::from([(start.clone(), range.end.clone())]),
         done: BTreeMap::new(),
@@ -51,7 +51,7 @@ pub(super) fn finish(
         is_over: false,
     };
     let shared =
-        &Shared { state: Mutex::new(state), changed: Condvar::new(), lead: 3 * threads.len() };
+        &ScanQueue { state: Mutex::new(state), changed: Condvar::new(), lead: 3 * threads.len() };
     std::thread::scope(|scope| {
         let _over = EndOnDrop(shared);
         for thread in threads {
@@ -62,32 +62,32 @@ pub(super) fn finish(
     })
 }
 
-struct Chunk {
+struct ScanChunk {
     end: Vec<u8>,
     records: Batch,
     /// [`Halt::Enough`] means that the records did not fit, and the consumer must scan the chunk.
     outcome: Flow,
 }
 
-struct State {
+struct ScanQueueState {
     /// The ends of the ranges that no thread has taken, by their starts.
     waiting: BTreeMap<Vec<u8>, Vec<u8>>,
-    done: BTreeMap<Vec<u8>, Chunk>,
+    done: BTreeMap<Vec<u8>, ScanChunk>,
     /// The start of the chunk that the consumer needs next.
     wanted: Vec<u8>,
     bits: usize,
     is_over: bool,
 }
 
-struct Shared {
-    state: Mutex<State>,
+struct ScanQueue {
+    state: Mutex<ScanQueueState>,
     changed: Condvar,
     /// How many finished chunks may wait for the consumer.
     lead: usize,
 }
 
 /// Wakes all threads and tells them to stop, even if this one panics.
-struct EndOnDrop<'e>(&'e Shared);
+struct EndOnDrop<'e>(&'e ScanQueue);
 
 impl Drop for EndOnDrop<'_> {
     fn drop(&mut self) {
@@ -96,18 +96,21 @@ impl Drop for EndOnDrop<'_> {
     }
 }
 
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, State> {
+impl ScanQueue {
+    fn lock(&self) -> MutexGuard<'_, ScanQueueState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn wait_for(&self, is_ready: impl Fn(&State) -> bool) -> Option<MutexGuard<'_, State>> {
+    fn wait_for(
+        &self,
+        is_ready: impl Fn(&ScanQueueState) -> bool,
+    ) -> Option<MutexGuard<'_, ScanQueueState>> {
         let state =
             self.changed.wait_while(self.lock(), |state| !state.is_over && !is_ready(state));
         Some(state.unwrap_or_else(PoisonError::into_inner)).filter(|state| !state.is_over)
     }
 
-    fn consume(&self, end: &[u8], worker: Worker<'_>, consume: Consumer<'_>) -> Flow {
+    fn consume(&self, end: &[u8], worker: ScanWorker<'_>, consume: Consumer<'_>) -> Flow {
         loop {
             let stopped = || Error::invalid("a thread of the scan stopped");
             let mut state =
@@ -118,7 +121,7 @@ impl Shared {
             self.changed.notify_all();
             if let Err(Halt::Enough) = chunk.outcome {
                 let range = KeyRange { start, end: chunk.end.clone() };
-                (worker.scan)(&range, usize::MAX, &mut Output::direct(consume))?;
+                (worker.scan)(&range, usize::MAX, &mut RecordOutput::direct(consume))?;
             } else {
                 chunk.records.iter().try_for_each(&mut *consume)?;
                 chunk.outcome?;
@@ -129,9 +132,9 @@ impl Shared {
         }
     }
 
-    fn work(&self, worker: Worker<'_>) {
+    fn work(&self, worker: ScanWorker<'_>) {
         let _over = EndOnDrop(self);
-        let may_take = |state: &State| {
+        let may_take = |state: &ScanQueueState| {
             let first = state.waiting.keys().next();
             first.is_some_and(|start| state.done.len() < self.lead || *start == state.wanted)
         };
@@ -148,7 +151,7 @@ impl Shared {
             drop(state);
             self.changed.notify_all();
 
-            let mut output = Output::held();
+            let mut output = RecordOutput::held();
             let progress = (worker.scan)(&range, 3 * CHUNK_ROWS, &mut output);
             let mut state = self.lock();
             match &progress {
@@ -164,7 +167,7 @@ impl Shared {
                 _ => {}
             }
             let chunk =
-                Chunk { end: range.end, records: output.batch, outcome: progress.map(drop) };
+                ScanChunk { end: range.end, records: output.batch, outcome: progress.map(drop) };
             state.done.insert(range.start, chunk);
             drop(state);
             self.changed.notify_all();

@@ -63,8 +63,8 @@ fn deliver<Rows: Sync>(
     sink: &mut dyn RowSink,
     results: impl FnOnce(&Projector<'_, Rows>, usize, super::Consumer<'_>) -> Flow,
 ) -> Result<u64> {
-    let mut window = Window::of(query, run)?;
-    let Window { skip: offset, limit, .. } = window;
+    let mut window = OffsetLimit::of(query, run)?;
+    let OffsetLimit { skip: offset, limit, .. } = window;
     let columns = &query.projection.fields;
     sink.begin(columns)?;
     if limit == 0 {
@@ -85,7 +85,7 @@ fn deliver<Rows: Sync>(
     let projector = Projector::new(query);
     let flow = if is_sorted {
         let wanted = if query.distinct { usize::MAX } else { limit.saturating_add(offset) };
-        let mut sorter = Sorter::for_first(wanted, budget());
+        let mut sorter = Sorter::top_n(wanted, budget());
         // Which rows the threads skip depends on timing, so skipping is allowed only if no value
         // can fail.
         let may_skip =
@@ -207,16 +207,20 @@ fn row_count(count: Option<&Expr>, run: Run<'_>) -> Result<Option<usize>> {
 }
 
 /// OFFSET and LIMIT.
-pub(super) struct Window {
+pub(super) struct OffsetLimit {
     pub skip: usize,
     pub limit: usize,
     pub returned: usize,
 }
 
-impl Window {
+impl OffsetLimit {
     pub fn of<Rows>(query: &Query<Rows>, run: Run<'_>) -> Result<Self> {
         let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
-        Ok(Window { skip: row_count(query.offset.as_ref(), run)?.unwrap_or(0), limit, returned: 0 })
+        Ok(OffsetLimit {
+            skip: row_count(query.offset.as_ref(), run)?.unwrap_or(0),
+            limit,
+            returned: 0,
+        })
     }
 
     #[inline]

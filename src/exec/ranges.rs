@@ -15,7 +15,7 @@ use crate::value::{Items, ItemsBuilder, Type, Value, compare, scratch};
 const MOST_RANGES: usize = 100_000;
 
 /// What is known of the ranges that were found.
-pub(super) struct Found {
+pub(super) struct RangeFacts {
     /// Whether each is one whole key.
     pub are_keys: bool,
     /// Whether every key in them satisfies all the conditions of the access path.
@@ -27,7 +27,7 @@ pub(super) fn find<'a>(
     access: &'a Access,
     evaluator: &mut Evaluator<'a>,
     ranges: &mut Batch,
-) -> Result<Found> {
+) -> Result<RangeFacts> {
     let lists = evaluator.arena.alloc_slice_fill_copy(access.equal.len(), Items::EMPTY);
     let (mut usable, mut combinations) = (0, 1_usize);
     for ((list, exprs), part) in lists.iter_mut().zip(&access.equal).zip(&access.parts) {
@@ -71,7 +71,7 @@ pub(super) fn find<'a>(
     scratch::with_bytes(|prefix| {
         combine(&lists[..usable], &tail.unwrap_or(Tail::Any), prefix, ranges)
     })?;
-    Ok(Found { are_keys: usable == access.parts.len(), are_exact })
+    Ok(RangeFacts { are_keys: usable == access.parts.len(), are_exact })
 }
 
 fn sorted<'a>(items: Items<'a>, evaluator: &Evaluator<'a>) -> Items<'a> {

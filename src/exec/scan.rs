@@ -6,8 +6,8 @@ use bumpalo::collections::Vec as ArenaVec;
 
 use super::billing::Biller;
 use super::first_entry::FirstEntries;
-use super::join::{Joiner, Output};
-use super::parallel::{self, Progress, Worker, WorkerThread};
+use super::join::{Joiner, RecordOutput};
+use super::parallel::{self, Progress, ScanWorker, WorkerThread};
 use super::trail::Trail;
 use super::{Consumer, Flow, Run, drain, ranges};
 use crate::codec::{Row, damaged};
@@ -23,7 +23,7 @@ const STEP_RATIO: u64 = 12;
 
 /// The entries that a page reads before other threads join in. Their read-ahead is wasted when the
 /// page ends, so they only pay off in a long scan.
-const PAGE_ROWS_ALONE: usize = 16 * parallel::CHUNK_ROWS;
+const PAGE_PARALLEL_THRESHOLD: usize = 16 * parallel::CHUNK_ROWS;
 
 /// Turns a selected combination of rows into records. It runs on any thread.
 pub(super) trait Producer: Sync {
@@ -84,7 +84,8 @@ pub(super) fn scan_after(
     let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
     let ranges = ArenaVec::from_iter_in(ranges.iter(), &arena).into_bump_slice();
     let biller = Biller::of(pipeline, run);
-    let scanner = Scanner { pipeline, proved, producer, run, trees, index, ranges, trail, biller };
+    let scanner =
+        TableScanner { pipeline, proved, producer, run, trees, index, ranges, trail, biller };
     let flow = match index {
         None if !has_entries => {
             let rest = rest_of(KeyRange::all(), resumed, false);
@@ -146,7 +147,7 @@ fn key_range(record: Record<'_>) -> KeyRange {
 }
 
 #[derive(Clone, Copy)]
-struct Scanner<'s> {
+struct TableScanner<'s> {
     pipeline: &'s Pipeline,
     /// How many of its first conditions need no test.
     proved: usize,
@@ -162,7 +163,7 @@ struct Scanner<'s> {
     biller: Option<Biller<'s>>,
 }
 
-impl<'s> Scanner<'s> {
+impl<'s> TableScanner<'s> {
     fn joiner(&self) -> Joiner<'s> {
         let trail = self.trail.map(Trail::after);
         Joiner::new(self.pipeline, self.proved, self.producer, self.run, self.trees, trail)
@@ -174,7 +175,7 @@ impl<'s> Scanner<'s> {
 
     /// Charges for the key or the index entry that is about to be read, unless the page ends first.
     #[cold]
-    fn bill(&self, biller: Biller<'_>, entry: &[u8], output: &mut Output<'_>) -> Flow {
+    fn bill(&self, biller: Biller<'_>, entry: &[u8], output: &mut RecordOutput<'_>) -> Flow {
         if let Some(trail) = self.trail {
             let before = Trail::before(entry);
             if biller.is_page_full() {
@@ -194,14 +195,14 @@ impl<'s> Scanner<'s> {
     /// Reads ranges that are each one whole key, from `first` on.
     fn keys(&self, first: &[u8], consume: Consumer<'_>) -> Flow {
         let (joiner, mut arena, mut output) =
-            (self.joiner(), Arena::new(), Output::direct(consume));
+            (self.joiner(), Arena::new(), RecordOutput::direct(consume));
         self.ranges.iter().filter(|range| range.key >= first).try_for_each(
             |Record { key, .. }| {
                 arena.reset();
                 if let Some(biller) = self.biller {
                     self.bill(biller, key, &mut output)?;
                 }
-                joiner.turn(key, || self.fetch(key, &joiner, &arena, &mut output))
+                joiner.iteration(key, || self.fetch(key, &joiner, &arena, &mut output))
             },
         )
     }
@@ -212,7 +213,7 @@ impl<'s> Scanner<'s> {
         key: &[u8],
         joiner: &Joiner<'s>,
         arena: &Arena,
-        output: &mut Output<'_>,
+        output: &mut RecordOutput<'_>,
     ) -> Flow {
         match self.rows().get(key)? {
             Some(body) => joiner.start(Row { key, body: body.bytes() }, &[], arena, output),
@@ -234,7 +235,7 @@ impl<'s> Scanner<'s> {
             }
         }
         let (joiner, mut arena, mut output) =
-            (self.joiner(), Arena::new(), Output::direct(consume));
+            (self.joiner(), Arena::new(), RecordOutput::direct(consume));
         let is_dense = self.rows().is_whole() && count * STEP_RATIO > self.rows().count()?;
         let (mut reader, mut last) = (Reader::new(self.rows()), Vec::new());
         drain(keys.finish(), self.run.canceller, |Record { key, .. }| {
@@ -278,10 +279,10 @@ impl<'s> Scanner<'s> {
         let threads = if is_serial { 1 } else { self.run.budget.threads };
         let alone = match self.trail {
             _ if threads <= 1 => usize::MAX,
-            Some(_) => PAGE_ROWS_ALONE,
+            Some(_) => PAGE_PARALLEL_THRESHOLD,
             None => parallel::CHUNK_ROWS,
         };
-        let progress = self.chunk(tree, &range, alone, &mut Output::direct(consume))?;
+        let progress = self.chunk(tree, &range, alone, &mut RecordOutput::direct(consume))?;
         let (is_whole_tree, entries) = (range.is_all(), AtomicUsize::new(progress.rows));
         if progress.next.is_some() {
             let threads = (0..threads).map(|_| self.worker_thread(transaction.twin()?, &entries));
@@ -310,18 +311,18 @@ impl<'s> Scanner<'s> {
             let Some(snapshot) = snapshot else { return self.as_worker(entries, work) };
             let trees = &Vec::from_iter(ids.iter().map(|id| snapshot.tree(*id)));
             let index = self.index.and(trees.last().copied());
-            Scanner { trees, index, ..*self }.as_worker(entries, work);
+            TableScanner { trees, index, ..*self }.as_worker(entries, work);
         }))
     }
 
     /// Gives `work` a worker that scans with this, and adds what it reads to `entries`.
-    fn as_worker<T>(&self, entries: &AtomicUsize, work: impl FnOnce(Worker<'_>) -> T) -> T {
-        let scan = |range: &KeyRange, most: usize, output: &mut Output<'_>| {
+    fn as_worker<T>(&self, entries: &AtomicUsize, work: impl FnOnce(ScanWorker<'_>) -> T) -> T {
+        let scan = |range: &KeyRange, most: usize, output: &mut RecordOutput<'_>| {
             let progress = self.chunk(self.scanned(), range, most, output)?;
             entries.fetch_add(progress.rows, Ordering::Relaxed);
             Ok(progress)
         };
-        work(Worker { tree: self.scanned(), scan: &scan })
+        work(ScanWorker { tree: self.scanned(), scan: &scan })
     }
 
     /// The tree that its ranges are of.
@@ -335,7 +336,7 @@ impl<'s> Scanner<'s> {
         tree: Tree<'s>,
         range: &KeyRange,
         most: usize,
-        output: &mut Output<'_>,
+        output: &mut RecordOutput<'_>,
     ) -> Flow<Progress> {
         let (joiner, mut arena) = (self.joiner(), Arena::new());
         let (backwards, mut rows, mut next) = (self.pipeline.access.backwards, 0, None);
@@ -355,7 +356,7 @@ impl<'s> Scanner<'s> {
                 if let Some(biller) = self.biller {
                     self.bill(biller, key, output)?;
                 }
-                joiner.turn(key, || match (self.index, &mut first_entries) {
+                joiner.iteration(key, || match (self.index, &mut first_entries) {
                     (None, _) => joiner.start(Row { key, body: payload }, &[], &arena, output),
                     (_, None) => self.index_entry(Record { key, payload }, &joiner, &arena, output),
                     (_, Some(firsts)) => self.fetch_once(key, firsts, &joiner, &arena, output),
@@ -374,7 +375,7 @@ impl<'s> Scanner<'s> {
         firsts: &mut FirstEntries<'_>,
         joiner: &Joiner<'s>,
         arena: &Arena,
-        output: &mut Output<'_>,
+        output: &mut RecordOutput<'_>,
     ) -> Flow {
         let key = self.split_entry(entry, |_, _| Some(()))?;
         if firsts.has_passed(key) {
@@ -393,7 +394,7 @@ impl<'s> Scanner<'s> {
         entry: Record<'_>,
         joiner: &Joiner<'s>,
         arena: &Arena,
-        output: &mut Output<'_>,
+        output: &mut RecordOutput<'_>,
     ) -> Flow {
         if self.pipeline.access.fetch != Fetch::Never {
             return self.fetch(

@@ -51,7 +51,7 @@ fn convert(
         let before = old.columns.iter().find(|before| before.place == column.place)?;
         (before.field.ty != column.field.ty).then_some((before, column))
     });
-    let converter = Converter {
+    let converter = TableRewriter {
         table: new,
         is_cloud: run.cloud.is_some(),
         reshaped: reshaped.collect(),
@@ -82,7 +82,7 @@ fn convert(
     }
 }
 
-struct Converter<'c> {
+struct TableRewriter<'c> {
     table: &'c Table,
     is_cloud: bool,
     /// The columns whose records gain or lose fields, before and after.
@@ -91,7 +91,7 @@ struct Converter<'c> {
     added: Vec<(usize, &'c Index)>,
 }
 
-impl Producer for Converter<'_> {
+impl Producer for TableRewriter<'_> {
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
         let Some(&Some(old)) = evaluator.scope.rows.first() else { return Ok(()) };
         let (arena, context) = (evaluator.arena, evaluator.context());

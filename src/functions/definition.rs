@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::parameter::{Parameter, Passed, Presence};
+use super::parameter::{ConvertedArgument, Parameter, Presence};
 use super::{Aggregate, RowProperty};
 use crate::error::{Error, Result, Span};
 use crate::value::{Arena, Arithmetic, Items, Quantity, SequenceType, Type, Value};
@@ -30,8 +30,8 @@ pub struct Argument<'a> {
 }
 
 /// The arguments of a scalar function. One that was left out is [`Value::Empty`].
-pub(super) type Values<'a> = [Value<'a>; 3];
-type ScalarBody = for<'a> fn(&Values<'a>, &Context<'a>) -> Result<Value<'a>>;
+pub(super) type ScalarArguments<'a> = [Value<'a>; 3];
+type ScalarBody = for<'a> fn(&ScalarArguments<'a>, &Context<'a>) -> Result<Value<'a>>;
 type SequenceBody = for<'a> fn(&[Items<'a>], &Context<'a>) -> Result<Items<'a>>;
 
 /// Gives the type of the result's items, or an error for a rule that the parameters cannot express.
@@ -212,15 +212,15 @@ impl Function {
         &self,
         arguments: &[Items<'a>],
         arena: &'a Arena,
-    ) -> Result<Result<Values<'a>, Value<'a>>> {
+    ) -> Result<Result<ScalarArguments<'a>, Value<'a>>> {
         let mut values = [Value::Empty; 3];
         let mut has_null = false;
         let pairs = arguments.iter().zip(self.parameters);
         for (position, (value, (items, parameter))) in values.iter_mut().zip(pairs).enumerate() {
             match parameter.pass(items, arena).map_err(|error| self.blame(error, position))? {
-                Passed::Value(passed) => *value = passed,
-                Passed::Result(result) => return Ok(Err(result)),
-                Passed::NullUnlessSettled => has_null = true,
+                ConvertedArgument::Value(passed) => *value = passed,
+                ConvertedArgument::Result(result) => return Ok(Err(result)),
+                ConvertedArgument::DeferredNull => has_null = true,
             }
         }
         Ok(if has_null { Err(Value::Null) } else { Ok(values) })

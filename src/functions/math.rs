@@ -6,7 +6,7 @@ use std::f64::consts;
 
 use bigdecimal::RoundingMode;
 
-use super::definition::{DOUBLE, ResultType, Values};
+use super::definition::{DOUBLE, ResultType, ScalarArguments};
 use super::parameter::{Kind, Parameter, double};
 use super::{Context, Function};
 use crate::error::Result;
@@ -120,7 +120,7 @@ pub(super) static FUNCTIONS: [Function; 25] = [
         .nondeterministic(),
 ];
 
-fn abs<'a>([x, ..]: &Values<'a>, context: &Context<'a>) -> Result<Value<'a>> {
+fn abs<'a>([x, ..]: &ScalarArguments<'a>, context: &Context<'a>) -> Result<Value<'a>> {
     Ok(match *x {
         Value::Integer(..0) | Value::Long(..0) => {
             arithmetic::negate(*x, context.arithmetic, context.arena)?
@@ -149,7 +149,11 @@ fn to_whole<'a>(
 }
 
 /// Adds `bias` to the last place kept, and cuts off the rest.
-fn to_places<'a>([x, places, _]: &Values<'a>, bias: f64, context: &Context<'a>) -> Value<'a> {
+fn to_places<'a>(
+    [x, places, _]: &ScalarArguments<'a>,
+    bias: f64,
+    context: &Context<'a>,
+) -> Value<'a> {
     let (x, places) = (double(*x), double(*places));
     let scale = 10_f64.powf(places.trunc().clamp(-MOST_PLACES, MOST_PLACES));
     let scaled = x.abs() * scale;

@@ -8,9 +8,9 @@ use crate::error::Result;
 const CAPACITY: usize = 32;
 
 /// The entries used most recently. Each thread has its own.
-pub(super) struct Memo<T>(RefCell<Vec<Entry<T>>>);
+pub(super) struct Memo<T>(RefCell<Vec<MemoEntry<T>>>);
 
-struct Entry<T> {
+struct MemoEntry<T> {
     source: Box<[u8]>,
     compiled: Rc<T>,
 }
@@ -28,7 +28,7 @@ impl<T> Memo<T> {
             None => {
                 let compiled = Rc::new(compile()?);
                 entries.truncate(CAPACITY - 1);
-                entries.insert(0, Entry { source: source.into(), compiled });
+                entries.insert(0, MemoEntry { source: source.into(), compiled });
             }
         }
         Ok(Rc::clone(&entries[0].compiled))

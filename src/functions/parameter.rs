@@ -66,13 +66,13 @@ pub(super) enum Presence {
 }
 
 /// The result of converting an argument.
-pub(super) enum Passed<'a> {
+pub(super) enum ConvertedArgument<'a> {
     /// The body gets this.
     Value(Value<'a>),
     /// The call's result is this.
     Result(Value<'a>),
     /// The call's result is NULL, unless a later argument is not exactly one item.
-    NullUnlessSettled,
+    DeferredNull,
 }
 
 impl Parameter {
@@ -129,15 +129,19 @@ impl Parameter {
     }
 
     #[inline]
-    pub(super) fn pass<'a>(&self, items: &Items<'a>, arena: &'a Arena) -> Result<Passed<'a>> {
+    pub(super) fn pass<'a>(
+        &self,
+        items: &Items<'a>,
+        arena: &'a Arena,
+    ) -> Result<ConvertedArgument<'a>> {
         let fallback = match items.as_slice() {
             [value] => return self.convert(*value, arena),
             [] => self.if_none,
             _ => self.if_many,
         };
         match fallback {
-            Fallback::Give(result) => Ok(Passed::Result(result)),
-            Fallback::Omit => Ok(Passed::Value(Value::Empty)),
+            Fallback::Give(result) => Ok(ConvertedArgument::Result(result)),
+            Fallback::Omit => Ok(ConvertedArgument::Value(Value::Empty)),
             Fallback::Refuse => Err(Error::invalid(match items.as_slice().len() {
                 0 => "it must be one item, but it is an empty result".to_owned(),
                 count => format!("it must be one item, but it is {count}"),
@@ -146,16 +150,16 @@ impl Parameter {
     }
 
     #[inline]
-    fn convert<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Passed<'a>> {
+    fn convert<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<ConvertedArgument<'a>> {
         let refuse =
             |wanted| Error::invalid(format!("it must be {wanted}, not {}", describe(value)));
         let cast = |target| cast(value, target, Conversion::Explicit, arena);
-        Ok(Passed::Value(match (self.kind, value) {
+        Ok(ConvertedArgument::Value(match (self.kind, value) {
             (Kind::LooseNumber | Kind::Number, _) if value.is_numeric() => value,
             (Kind::LooseNumber, _) | (Kind::Geometry, Value::Null) => {
-                return Ok(Passed::NullUnlessSettled);
+                return Ok(ConvertedArgument::DeferredNull);
             }
-            (_, Value::Null) => return Ok(Passed::Result(Value::Null)),
+            (_, Value::Null) => return Ok(ConvertedArgument::Result(Value::Null)),
             (Kind::Any | Kind::Geometry, _)
             | (Kind::String, Value::String(_))
             | (Kind::Integer, Value::Integer(_))
@@ -164,7 +168,8 @@ impl Parameter {
             (Kind::Long, _) => cast(&Type::Long)?,
             (Kind::Timestamp, _) => cast(&TIMESTAMP)?,
             (Kind::LooseTimestamp, _) => {
-                return Ok(cast(&TIMESTAMP).map_or(Passed::Result(Value::Null), Passed::Value));
+                return Ok(cast(&TIMESTAMP)
+                    .map_or(ConvertedArgument::Result(Value::Null), ConvertedArgument::Value));
             }
             (Kind::String, _) => return Err(refuse("a STRING")),
             (Kind::Integer, _) => return Err(refuse("an INTEGER")),

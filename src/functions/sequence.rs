@@ -4,7 +4,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use foldhash::HashSet;
 
 use super::aggregate::{average_type, extreme_type, is_ordered, sum_type};
-use super::definition::{INTEGER, LONG, ResultType, Values};
+use super::definition::{INTEGER, LONG, ResultType, ScalarArguments};
 use super::parameter::{Kind, Parameter, string};
 use super::{Context, Function};
 use crate::error::{Error, Result};
@@ -100,7 +100,7 @@ fn gather<'a>(items: impl Iterator<Item = Value<'a>>, arena: &'a Arena) -> Items
 }
 
 /// The result if no item counts: empty for no items at all, or else NULL.
-fn nothing<'a>(arguments: &[Items<'a>]) -> Value<'a> {
+fn empty_or_null<'a>(arguments: &[Items<'a>]) -> Value<'a> {
     items(arguments).next().map_or(Value::Empty, |_| Value::Null)
 }
 
@@ -109,7 +109,7 @@ fn unless_null<'a>(arguments: &[Items<'a>], compute: impl FnOnce() -> Value<'a>)
     Items::One(if has_null { Value::Null } else { compute() })
 }
 
-fn size<'a>([container, ..]: &Values<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn size<'a>([container, ..]: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
     let size = match container {
         Value::Array(array) => array.len(),
         Value::Map(fields) | Value::Record(fields) => fields.len(),
@@ -140,7 +140,7 @@ fn distinct<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<
 fn sum<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Value<'a>> {
     let mut numbers = items(arguments).filter(|item| item.is_numeric()).peekable();
     if numbers.peek().is_none() {
-        return Ok(nothing(arguments));
+        return Ok(empty_or_null(arguments));
     }
     numbers.try_fold(Value::Long(0), |sum, number| {
         let term = if let Value::Float(it) = number { Value::Double(it.into()) } else { number };
@@ -167,6 +167,6 @@ fn extreme<'a>(arguments: &[Items<'a>], wanted: std::cmp::Ordering) -> Items<'a>
         items(arguments)
             .filter(|item| is_ordered(*item))
             .reduce(|best, next| if compare::order(next, best) == wanted { next } else { best })
-            .unwrap_or_else(|| nothing(arguments))
+            .unwrap_or_else(|| empty_or_null(arguments))
     })
 }

@@ -1,6 +1,6 @@
 //! Functions on strings. Positions count characters from 0, and any value is first cast to STRING.
 
-use super::definition::{BOOLEAN, INTEGER, STRING, Values};
+use super::definition::{BOOLEAN, INTEGER, STRING, ScalarArguments};
 use super::parameter::{EMPTY, FALSE, Fallback, Kind, NULL, Parameter, string};
 use super::{Context, Function};
 use crate::error::{Error, ErrorKind, Result};
@@ -161,7 +161,10 @@ fn offset_of(text: &str, position: i64) -> usize {
     text.char_indices().nth(position).map_or(text.len(), |(offset, _)| offset)
 }
 
-fn substring<'a>([text, start, length]: &Values<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn substring<'a>(
+    [text, start, length]: &ScalarArguments<'a>,
+    _: &Context<'a>,
+) -> Result<Value<'a>> {
     let (text, start) = (string(*text), start.as_i64().unwrap_or(0));
     let rest = &text[offset_of(text, start)..];
     Ok(match length.as_i64() {
@@ -186,7 +189,7 @@ fn change_case<'a>(
     Value::String(copy)
 }
 
-fn trim<'a>([text, side, character]: &Values<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn trim<'a>([text, side, character]: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
     let text = string(*text);
     let is_side = |name| side.as_str().unwrap_or("both").eq_ignore_ascii_case(name);
     let unwanted = character.as_str().unwrap_or(" ").chars().next();
@@ -202,14 +205,14 @@ fn trim<'a>([text, side, character]: &Values<'a>, _: &Context<'a>) -> Result<Val
     })
 }
 
-fn index_of<'a>([text, part, start]: &Values<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn index_of<'a>([text, part, start]: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
     let text = string(*text);
     let from = offset_of(text, start.as_i64().unwrap_or(0));
     let found = text[from..].find(string(*part));
     Ok(Value::Integer(found.map_or(-1, |offset| text[..from + offset].chars().count() as i32)))
 }
 
-fn replace<'a>(values: &Values<'a>, context: &Context<'a>) -> Result<Value<'a>> {
+fn replace<'a>(values: &ScalarArguments<'a>, context: &Context<'a>) -> Result<Value<'a>> {
     let [text, part, replacement] = values.map(string);
     if part.is_empty() {
         return Ok(Value::String(text));

@@ -11,7 +11,7 @@ pub use finding::{Finding, Severity};
 pub use style::{Palette, Tone, harmless};
 
 use crate::value::{Encoder, Field, Value, json};
-use table::{Layout, Page};
+use table::{Layout, TablePage};
 
 /// A format for rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -66,28 +66,28 @@ impl Target {
 
 /// Writes the rows of one result.
 pub struct RowWriter {
-    format: Format,
+    format: RowFormatter,
     /// The colours of JSON rows.
     palette: Palette,
 }
 
-enum Format {
+enum RowFormatter {
     Json,
     Pretty(Encoder),
     Csv(csv::Csv),
-    Table(Box<Page>),
+    Table(Box<TablePage>),
 }
 
 impl RowWriter {
     /// A writer for `mode`.
     #[inline]
     pub fn new(mode: Mode, target: Target) -> Self {
-        let page = |layout| Format::Table(Box::new(Page::new(layout, target.screen())));
+        let page = |layout| RowFormatter::Table(Box::new(TablePage::new(layout, target.screen())));
         let format = match mode {
-            Mode::Json => Format::Json,
-            Mode::Pretty => Format::Pretty(Encoder::default()),
-            Mode::Csv => Format::Csv(csv::Csv::new(target, false)),
-            Mode::CsvHeader => Format::Csv(csv::Csv::new(target, true)),
+            Mode::Json => RowFormatter::Json,
+            Mode::Pretty => RowFormatter::Pretty(Encoder::default()),
+            Mode::Csv => RowFormatter::Csv(csv::Csv::new(target, false)),
+            Mode::CsvHeader => RowFormatter::Csv(csv::Csv::new(target, true)),
             Mode::Column => page(Layout::Columns),
             Mode::Line => page(Layout::Lines),
             Mode::Markdown => page(Layout::Markdown),
@@ -98,7 +98,7 @@ impl RowWriter {
     /// Announces the fields that every row has. Those of a JSON collection have more.
     #[inline]
     pub fn begin(&mut self, columns: &[Field]) {
-        if let Format::Csv(csv) = &mut self.format {
+        if let RowFormatter::Csv(csv) = &mut self.format {
             csv.begin(columns);
         }
     }
@@ -108,13 +108,13 @@ impl RowWriter {
     pub fn row<'a>(&mut self, row: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
         let start = out.len();
         match &mut self.format {
-            Format::Json => {
+            RowFormatter::Json => {
                 json::write_object(row, out, json::write);
                 out.push(b'\n');
             }
-            Format::Pretty(encoder) => write_pretty(row, encoder, out),
-            Format::Csv(csv) => return csv.row(row, out),
-            Format::Table(page) => return page.row(row, out),
+            RowFormatter::Pretty(encoder) => write_pretty(row, encoder, out),
+            RowFormatter::Csv(csv) => return csv.row(row, out),
+            RowFormatter::Table(page) => return page.row(row, out),
         }
         if self.palette.coloured {
             let plain = out.split_off(start);
@@ -126,9 +126,9 @@ impl RowWriter {
     #[inline]
     pub fn finish(&mut self, out: &mut Vec<u8>) {
         match &mut self.format {
-            Format::Table(page) => page.finish(out),
-            Format::Csv(csv) => csv.write_header(false, out),
-            Format::Json | Format::Pretty(_) => {}
+            RowFormatter::Table(page) => page.finish(out),
+            RowFormatter::Csv(csv) => csv.write_header(false, out),
+            RowFormatter::Json | RowFormatter::Pretty(_) => {}
         }
     }
 }

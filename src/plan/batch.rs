@@ -16,7 +16,7 @@ type FieldPath = (usize, Vec<Box<str>>);
 
 /// A run of clauses in which none reads what an earlier one wrote.
 #[derive(Default)]
-struct Run {
+struct ClauseGroup {
     by_column: HashMap<usize, usize>,
     batches: Vec<Vec<Clause>>,
     targets: HashSet<FieldPath>,
@@ -33,7 +33,7 @@ pub(super) fn batched(clauses: Vec<Clause>, has_counters: impl Fn(Place) -> bool
     if clauses.len() <= FEW_CLAUSES {
         return clauses;
     }
-    let (mut done, mut run) = (Vec::new(), Run::default());
+    let (mut done, mut run) = (Vec::new(), ClauseGroup::default());
     for clause in clauses {
         let target = target(&clause).filter(|_| !has_counters(clause.column.place));
         if target.as_ref().is_none_or(|target| run.affects(&clause, target)) {
@@ -84,7 +84,7 @@ fn prefixes((slot, names): &FieldPath) -> impl Iterator<Item = FieldPath> {
     (0..=names.len()).map(|length| (*slot, names[..length].to_vec()))
 }
 
-impl Run {
+impl ClauseGroup {
     /// Whether `clause` needs to see the row as the run leaves it.
     fn affects(&self, clause: &Clause, target: &FieldPath) -> bool {
         let in_steps = || clause.steps.iter().flat_map(|step| step.args.iter().skip(1));

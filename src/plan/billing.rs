@@ -91,7 +91,7 @@ impl Needs {
         let rank = |access: &Access| {
             let index = access.index.map(|at| &table.indexes[at]);
             let is_whole_key = index.is_some_and(|it| is_searched_whole(access, it.fields.len()));
-            let entry = Entry::of(chooser, access);
+            let entry = KeyEntry::of(chooser, access);
             let is_multi_key = index.is_some_and(|index| index.is_multi_key());
             let covers = self.is_covered(&entry) && (!is_multi_key || access.narrowed_parts() > 0);
             let is_hinted = hints.iter().any(|hint| hint.index == access.index);
@@ -104,7 +104,7 @@ impl Needs {
     }
 
     /// Each part of the key that is searched counts, and each further condition that `entry` decides.
-    fn score(&self, entry: &Entry<'_>, access: &Access) -> usize {
+    fn score(&self, entry: &KeyEntry<'_>, access: &Access) -> usize {
         let searched = &access.parts[..access.narrowed_parts()];
         let filters = self.conditions.iter().filter(|condition| {
             entry.decides(condition) && !entry.has_predicate(condition, searched)
@@ -116,7 +116,7 @@ impl Needs {
         filters.chain(equal).sum::<usize>() + 16 * ends.into_iter().filter(|it| *it).count()
     }
 
-    fn is_covered(&self, entry: &Entry<'_>) -> bool {
+    fn is_covered(&self, entry: &KeyEntry<'_>) -> bool {
         !self.is_update
             && self.others.iter().all(|expr| entry.covers(expr))
             && self.conditions.iter().all(|it| entry.covers(it) || entry.decides(it))
@@ -124,10 +124,10 @@ impl Needs {
 
     /// The billing of a pipeline with this many `sources`, whose first is read by `access`.
     pub fn billing(&self, chooser: &Chooser<'_>, access: &Access, sources: usize) -> Billing {
-        let first = Entry::of(chooser, access);
+        let first = KeyEntry::of(chooser, access);
         let needs_rows = (0..sources).map(|source| match source == chooser.source {
             true => !self.is_covered(&first),
-            false => !self.is_covered(&Entry { source, fields: &[], predicates: &[] }),
+            false => !self.is_covered(&KeyEntry { source, fields: &[], predicates: &[] }),
         });
         Billing {
             entry_conditions: self
@@ -149,16 +149,16 @@ fn is_searched_whole(access: &Access, width: usize) -> bool {
 }
 
 /// A key or an index entry of one source.
-struct Entry<'e> {
+struct KeyEntry<'e> {
     source: usize,
     /// Its parts.
     fields: &'e [IndexField],
     predicates: &'e [&'e Predicate],
 }
 
-impl<'e> Entry<'e> {
+impl<'e> KeyEntry<'e> {
     fn of(chooser: &'e Chooser<'_>, access: &'e Access) -> Self {
-        Entry { source: chooser.source, fields: &access.parts, predicates: &chooser.predicates }
+        KeyEntry { source: chooser.source, fields: &access.parts, predicates: &chooser.predicates }
     }
 
     /// Whether it holds all that `expr` reads of its source.

@@ -16,7 +16,7 @@ const SUBJECTS: usize = 16;
 
 /// Equalities of fixed values with the same subjects.
 #[derive(PartialEq)]
-struct Shape {
+struct EqualityShape {
     /// Whether the operator is `=any`.
     is_any: bool,
     subjects: Vec<Expr>,
@@ -46,7 +46,7 @@ pub(super) fn gather_in_filters(expr: &mut Expr) {
 
 fn gather(or: &mut Expr) {
     // Each list stands where its first equality did, after any test that guards its subjects.
-    let mut lists: Vec<(Shape, usize)> = Vec::new();
+    let mut lists: Vec<(EqualityShape, usize)> = Vec::new();
     for term in mem::take(&mut or.args) {
         let Some((shape, values)) = equalities(&term) else {
             or.args.push(term);
@@ -70,7 +70,7 @@ fn gather(or: &mut Expr) {
     }
 }
 
-fn list(shape: &Shape, values: Vec<Expr>, or: &Expr) -> Expr {
+fn list(shape: &EqualityShape, values: Vec<Expr>, or: &Expr) -> Expr {
     let mut args = shape.subjects.clone();
     let op = if shape.is_any {
         let ty = Type::Any.times(Quantity::Any);
@@ -84,7 +84,7 @@ fn list(shape: &Shape, values: Vec<Expr>, or: &Expr) -> Expr {
 }
 
 /// What `term` equates, if it is one equality or an AND of several.
-fn equalities(term: &Expr) -> Option<(Shape, Vec<Expr>)> {
+fn equalities(term: &Expr) -> Option<(EqualityShape, Vec<Expr>)> {
     let is_any = term.op == Op::CompareAny(Comparison::Equal);
     let parts = if term.op == Op::And { &term.args[..] } else { std::slice::from_ref(term) };
     let (mut subjects, mut values) = (Vec::new(), Vec::new());
@@ -105,7 +105,7 @@ fn equalities(term: &Expr) -> Option<(Shape, Vec<Expr>)> {
         });
         values.push(value.clone());
     }
-    Some((Shape { is_any, subjects }, values))
+    Some((EqualityShape { is_any, subjects }, values))
 }
 
 fn is_literal(expr: &Expr) -> bool {

@@ -15,7 +15,7 @@ use crate::value::{Quantity, Type};
 
 /// The innermost loop that an expression's value varies with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
+enum LoopLevel {
     /// None: it is the same throughout the statement.
     Statement,
     /// The pipeline loop at this nesting depth.
@@ -26,11 +26,11 @@ enum Level {
 
 /// Where an expression is computed.
 #[derive(Clone, Copy)]
-struct Site {
+struct EvalSite {
     /// The loop in which its evaluator is made.
-    root: Level,
+    root: LoopLevel,
     /// The loop in which it is computed.
-    level: Level,
+    level: LoopLevel,
 }
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub(super) struct Hoister {
     sources: Vec<usize>,
     slots: Vec<usize>,
     /// The loop that binds each context variable in scope.
-    variables: Vec<Level>,
+    variables: Vec<LoopLevel>,
 }
 
 impl Hoister {
@@ -108,21 +108,21 @@ impl Hoister {
     }
 
     fn all_in_loop<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>, depth: usize) {
-        let level = Level::Row(depth);
+        let level = LoopLevel::Row(depth);
         for expr in exprs {
             gather_in_filters(expr);
-            self.hoist(expr, Site { root: level, level });
+            self.hoist(expr, EvalSite { root: level, level });
         }
     }
 
     /// Hoists from the path steps of an expression that is computed once.
     pub fn once(&mut self, expr: &mut Expr) {
-        self.hoist(expr, Site { root: Level::Statement, level: Level::Statement });
+        self.hoist(expr, EvalSite { root: LoopLevel::Statement, level: LoopLevel::Statement });
     }
 
     /// Hoists from the loops over the targets of an UPDATE's clause.
     pub fn clause(&mut self, clause: &mut Clause) {
-        let site = Site { root: Level::Statement, level: Level::Statement };
+        let site = EvalSite { root: LoopLevel::Statement, level: LoopLevel::Statement };
         clause.steps.iter_mut().for_each(|step| self.loop_body(step, site));
         let operands = match &mut clause.action {
             Action::Set(value) | Action::Put(value) | Action::Merge(value) => [None, Some(value)],
@@ -131,16 +131,16 @@ impl Hoister {
             Action::Batch(clauses) => return clauses.iter_mut().for_each(|it| self.clause(it)),
         };
         let has_one_target = clause.steps.is_empty();
-        self.variables.push(Level::Step(1));
-        let level = if has_one_target { Level::Statement } else { Level::Step(1) };
-        operands.into_iter().flatten().for_each(|it| self.hoist(it, Site { level, ..site }));
+        self.variables.push(LoopLevel::Step(1));
+        let level = if has_one_target { LoopLevel::Statement } else { LoopLevel::Step(1) };
+        operands.into_iter().flatten().for_each(|it| self.hoist(it, EvalSite { level, ..site }));
         self.variables.clear();
     }
 
-    fn hoist(&mut self, expr: &mut Expr, site: Site) {
+    fn hoist(&mut self, expr: &mut Expr, site: EvalSite) {
         // Even a constant would be decoded anew for each row.
         let is_cheap = match expr.op {
-            Op::Constant(_) => site.root == Level::Statement,
+            Op::Constant(_) => site.root == LoopLevel::Statement,
             Op::Row(..) | Op::IndexSize(..) => false,
             _ => expr.args.is_empty(),
         };
@@ -152,18 +152,18 @@ impl Hoister {
             return self.operands(expr, site);
         }
         if level >= site.root {
-            self.operands(expr, Site { level, ..site });
-            let variables = if let Level::Step(variables) = level { variables } else { 0 };
+            self.operands(expr, EvalSite { level, ..site });
+            let variables = if let LoopLevel::Step(variables) = level { variables } else { 0 };
             self.memos += 1;
             return expr.wrap(Op::Memo { id: self.memos - 1, variables });
         }
         // Another evaluator computes it, which has none of the present variables.
         let outer = mem::take(&mut self.variables);
         renumber_variables(expr, outer.len());
-        self.operands(expr, Site { root: level, level });
+        self.operands(expr, EvalSite { root: level, level });
         self.variables = outer;
         let (op, list) = match level {
-            Level::Row(depth) => {
+            LoopLevel::Row(depth) => {
                 self.invariants.resize_with(self.invariants.len().max(depth + 1), Vec::new);
                 let list = &mut self.invariants[depth];
                 (Op::Invariant { depth, position: list.len() }, list)
@@ -175,7 +175,7 @@ impl Hoister {
         list.push(mem::replace(expr, Expr::leaf(op, expr.ty.clone(), expr.span)));
     }
 
-    fn operands(&mut self, expr: &mut Expr, site: Site) {
+    fn operands(&mut self, expr: &mut Expr, site: EvalSite) {
         self.prepare_search(expr, site.level);
         let before_loop = if bindings(&expr.op).is_empty() { expr.args.len() } else { 1 };
         expr.args.iter_mut().take(before_loop).for_each(|arg| self.hoist(arg, site));
@@ -183,20 +183,23 @@ impl Hoister {
     }
 
     /// Hoists from the operands that a path step or `seq_transform` computes for each item.
-    fn loop_body(&mut self, expr: &mut Expr, site: Site) {
+    fn loop_body(&mut self, expr: &mut Expr, site: EvalSite) {
         let outer = self.variables.len();
         for count in bindings(&expr.op) {
             let variables = self.variables.len() + count;
-            self.variables.resize(variables, Level::Step(variables));
+            self.variables.resize(variables, LoopLevel::Step(variables));
         }
         if let Some(&level) = self.variables[outer..].last() {
-            expr.args.iter_mut().skip(1).for_each(|arg| self.hoist(arg, Site { level, ..site }));
+            expr.args
+                .iter_mut()
+                .skip(1)
+                .for_each(|arg| self.hoist(arg, EvalSite { level, ..site }));
         }
         self.variables.truncate(outer);
     }
 
     /// Makes a search of `expr` if what it looks through is invariant at `level`.
-    fn prepare_search(&self, expr: &mut Expr, level: Level) {
+    fn prepare_search(&self, expr: &mut Expr, level: LoopLevel) {
         let is_invariant = |expr: &Expr| self.level(expr) < level;
         let is_list = |expr: &Expr| expr.ty.quantity.may_be_many() && is_invariant(expr);
         let (search, width) = match (&expr.op, &mut expr.args[..]) {
@@ -229,16 +232,17 @@ impl Hoister {
         expr.op = Op::Search(search);
     }
 
-    fn level(&self, expr: &Expr) -> Level {
-        let in_loop = |loops: &[usize], at: usize| Level::Row(loops.get(at).copied().unwrap_or(0));
+    fn level(&self, expr: &Expr) -> LoopLevel {
+        let in_loop =
+            |loops: &[usize], at: usize| LoopLevel::Row(loops.get(at).copied().unwrap_or(0));
         let own = match &expr.op {
-            Op::Call(function) if !function.is_deterministic => Level::Step(usize::MAX),
+            Op::Call(function) if !function.is_deterministic => LoopLevel::Step(usize::MAX),
             // A variable beyond those in scope is bound inside the expression.
-            Op::Variable(at) => self.variables.get(*at).copied().unwrap_or(Level::Statement),
+            Op::Variable(at) => self.variables.get(*at).copied().unwrap_or(LoopLevel::Statement),
             Op::Slot(slot) => in_loop(&self.slots, *slot),
-            op => op.source().map_or(Level::Statement, |source| in_loop(&self.sources, source)),
+            op => op.source().map_or(LoopLevel::Statement, |source| in_loop(&self.sources, source)),
         };
-        expr.args.iter().map(|arg| self.level(arg)).fold(own, Level::max)
+        expr.args.iter().map(|arg| self.level(arg)).fold(own, LoopLevel::max)
     }
 }
 

@@ -50,7 +50,7 @@ impl Test {
 /// The predicates that follow from a selection's conditions.
 pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
     let (variables, ids) = (Variables::of(selection), selection.variables.len());
-    let mut finder = Finder { variables, found: Vec::new(), ids, origin: Span::default() };
+    let mut finder = PredicateFinder { variables, found: Vec::new(), ids, origin: Span::default() };
     for condition in &selection.conditions {
         finder.origin = condition.span;
         finder.condition(condition);
@@ -60,14 +60,14 @@ pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
     finder.found
 }
 
-struct Finder {
+struct PredicateFinder {
     variables: Variables,
     found: Vec<Predicate>,
     ids: usize,
     origin: Span,
 }
 
-impl Finder {
+impl PredicateFinder {
     fn next_id(&mut self) -> usize {
         self.ids += 1;
         self.ids

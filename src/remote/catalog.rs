@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::client::{Call, Client, Effect};
+use super::client::{Client, RequestEffect, RequestSpec};
 use super::definition::Definition;
 use super::pacer::Pacer;
 use super::system::system;
@@ -19,22 +19,22 @@ use crate::wire::read::malformed;
 use crate::wire::{ErrorCode, Opcode, TableState, request, response};
 
 /// How long a definition is cached. Other clients may change the schema at any time.
-const SHELF_LIFE: Duration = Duration::from_secs(5);
+const CACHE_TTL: Duration = Duration::from_secs(5);
 
 /// What the names of a cluster's own tables start with.
 const SYSTEM_PREFIX: &str = "SYS$";
 
 /// The cached definitions.
 #[derive(Default)]
-pub(super) struct Known {
+pub(super) struct SchemaCache {
     tables: RefCell<HashMap<String, (Instant, Arc<Table>)>>,
     /// By the key of a root table.
     pacers: RefCell<HashMap<String, Arc<Pacer>>>,
     notes: RefCell<Vec<String>>,
 }
 
-impl Known {
-    pub fn forget(&mut self) {
+impl SchemaCache {
+    pub fn invalidate(&mut self) {
         self.tables.get_mut().clear();
     }
 
@@ -49,11 +49,11 @@ impl Known {
 
 pub(super) struct RemoteCatalog<'c> {
     client: &'c Client,
-    known: &'c Known,
+    known: &'c SchemaCache,
 }
 
 impl<'c> RemoteCatalog<'c> {
-    pub fn new(client: &'c Client, known: &'c Known) -> Self {
+    pub fn new(client: &'c Client, known: &'c SchemaCache) -> Self {
         RemoteCatalog { client, known }
     }
 
@@ -69,7 +69,7 @@ impl<'c> RemoteCatalog<'c> {
 
     /// The names of the users' tables whose keys start with `prefix`, parents first.
     fn names(&self, prefix: &str) -> Result<Vec<TableName>> {
-        let call = Call::new(Opcode::ListTables, Effect::Reads);
+        let call = RequestSpec::new(Opcode::ListTables, RequestEffect::Reads);
         let listed: response::Tables = self.client.call(call, &request::ListTables::default())?;
         let names = listed.names.iter().filter(|name| !name.starts_with(SYSTEM_PREFIX));
         let names = names.map(|name| TableName::parse(name, None));
@@ -80,7 +80,10 @@ impl<'c> RemoteCatalog<'c> {
 
     fn fetch(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
         let text = name.to_string();
-        let call = Call { table: Some(&text), ..Call::new(Opcode::GetTable, Effect::Reads) };
+        let call = RequestSpec {
+            table: Some(&text),
+            ..RequestSpec::new(Opcode::GetTable, RequestEffect::Reads)
+        };
         let answer: response::Table = match self.client.call(call, &request::GetTable::default()) {
             Err(fault) if fault.is(ErrorCode::TableNotFound) => return Ok(None),
             answer => answer?,
@@ -112,7 +115,7 @@ impl<'c> RemoteCatalog<'c> {
     }
 
     fn show<T: DeserializeOwned>(&self, what: &str) -> Result<T> {
-        match system(self.client, &format!("SHOW AS JSON {what}"), None, Effect::Reads)? {
+        match system(self.client, &format!("SHOW AS JSON {what}"), None, RequestEffect::Reads)? {
             Reply::Text(json) => serde_json::from_str(&json).map_err(malformed),
             _ => Err(malformed(format_args!("it lists no {what}"))),
         }
@@ -122,7 +125,7 @@ impl<'c> RemoteCatalog<'c> {
 impl Catalog for RemoteCatalog<'_> {
     fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
         let known = self.known.tables.borrow().get(&name.key()).cloned();
-        if let Some((_, table)) = known.filter(|(read, _)| read.elapsed() < SHELF_LIFE) {
+        if let Some((_, table)) = known.filter(|(read, _)| read.elapsed() < CACHE_TTL) {
             return Ok(Some(table));
         }
         let table = self.fetch(name)?;

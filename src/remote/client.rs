@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::http::{Envelope, Http};
 use super::pacer::Pacer;
-use super::refusal::{CHECK_PROFILE, Fault, LOG_IN};
+use super::refusal::{CHECK_PROFILE, LOG_IN, RequestError};
 use super::signature::redact;
 use crate::backend::{Durability, Policy};
 use crate::cancel::Canceller;
@@ -36,11 +36,11 @@ const THROTTLED_PAUSE: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_secs(1);
 
 /// How often a wait checks the cancel flag.
-const GLANCE: Duration = Duration::from_millis(20);
+const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// What a request does, which decides whether it may be abandoned or sent twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Effect {
+pub(super) enum RequestEffect {
     /// It changes nothing.
     Reads,
     /// Doing it twice is the same as doing it once.
@@ -50,9 +50,9 @@ pub(super) enum Effect {
 
 /// A request without its payload.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Call<'c> {
+pub(super) struct RequestSpec<'c> {
     pub opcode: Opcode,
-    pub effect: Effect,
+    pub effect: RequestEffect,
     pub table: Option<&'c str>,
     pub namespace: Option<&'c str>,
     /// The topology sequence number that the request assumes.
@@ -63,9 +63,9 @@ pub(super) struct Call<'c> {
     pub write_units: u64,
 }
 
-impl Call<'_> {
-    pub fn new(opcode: Opcode, effect: Effect) -> Self {
-        Call {
+impl RequestSpec<'_> {
+    pub fn new(opcode: Opcode, effect: RequestEffect) -> Self {
+        RequestSpec {
             opcode,
             effect,
             table: None,
@@ -104,10 +104,12 @@ impl Client {
             Ok(()) => {}
             Err(it)
                 if it.is(ErrorCode::TableNotFound) || it.is(ErrorCode::InsufficientPermission) => {}
-            Err(fault @ Fault::Refused(_)) if client.http.is_signed() => {
+            Err(fault @ RequestError::Refused(_)) if client.http.is_signed() => {
                 return Err(fault.cause().with_hint(CHECK_PROFILE));
             }
-            Err(fault @ Fault::Refused(_)) if client.is_secure() && !client.http.has_user() => {
+            Err(fault @ RequestError::Refused(_))
+                if client.is_secure() && !client.http.has_user() =>
+            {
                 return Err(fault.cause().with_hint(LOG_IN));
             }
             Err(fault) => return Err(fault.cause()),
@@ -115,13 +117,16 @@ impl Client {
         Ok(Client { policy: Policy::default(), has_connected: true, ..client })
     }
 
-    fn probe(&self) -> Result<(), Fault> {
+    fn probe(&self) -> Result<(), RequestError> {
         if self.is_cloud() {
             let first = request::ListTables { limit: 1, ..Default::default() };
-            let call = Call::new(Opcode::ListTables, Effect::Reads);
+            let call = RequestSpec::new(Opcode::ListTables, RequestEffect::Reads);
             return self.call::<response::Tables>(call, &first).map(drop);
         }
-        let call = Call { table: Some(PROBED_TABLE), ..Call::new(Opcode::GetTable, Effect::Reads) };
+        let call = RequestSpec {
+            table: Some(PROBED_TABLE),
+            ..RequestSpec::new(Opcode::GetTable, RequestEffect::Reads)
+        };
         self.call::<response::Table>(call, &request::GetTable::default()).map(drop)
     }
 
@@ -143,9 +148,13 @@ impl Client {
     }
 
     /// Sends a request, and retries with backoff while that is safe and within the timeout.
-    pub fn call<T: Wire>(&self, call: Call<'_>, payload: &impl Wire) -> Result<T, Fault> {
-        if self.is_read_only && call.effect != Effect::Reads {
-            return Err(Fault::Own(crate::engine::read_only()));
+    pub fn call<T: Wire>(
+        &self,
+        call: RequestSpec<'_>,
+        payload: &impl Wire,
+    ) -> Result<T, RequestError> {
+        if self.is_read_only && call.effect != RequestEffect::Reads {
+            return Err(RequestError::Own(crate::engine::read_only()));
         }
         let millis = i32::try_from(self.policy.timeout.as_millis()).unwrap_or(i32::MAX);
         let mut header = Header::new(call.opcode, call.table, millis);
@@ -154,7 +163,11 @@ impl Client {
         if let Some(pacer) = call.pacer {
             let expected = Units { write_units: call.write_units, ..Units::default() };
             let [reads, writes] = pacer.book(expected, Instant::now());
-            self.pause(if call.effect == Effect::Reads { reads } else { reads.max(writes) })?;
+            self.pause(if call.effect == RequestEffect::Reads {
+                reads
+            } else {
+                reads.max(writes)
+            })?;
         }
         let (began, mut retries, mut may_be_done) = (Instant::now(), 0, false);
         loop {
@@ -164,56 +177,59 @@ impl Client {
             };
             // The proxy also gives this code to some plain mistakes in DDL.
             let is_bad_ddl = call.opcode == Opcode::SystemRequest && fault.is(ErrorCode::Unknown);
-            may_be_done |= call.effect != Effect::Reads && !fault.did_nothing() && !is_bad_ddl;
+            may_be_done |=
+                call.effect != RequestEffect::Reads && !fault.did_nothing() && !is_bad_ddl;
             let mut pause = FIRST_PAUSE * (1 << retries.min(RETRIES));
             let mut has_time = retries < RETRIES && began.elapsed() + pause < self.policy.timeout;
-            if self.is_cloud() && matches!(&fault, Fault::Refused(it) if it.code.is_throttling()) {
+            if self.is_cloud()
+                && matches!(&fault, RequestError::Refused(it) if it.code.is_throttling())
+            {
                 pause = pause.min(THROTTLED_PAUSE);
                 has_time = began.elapsed() < THROTTLED_PATIENCE.max(self.policy.timeout);
             }
             if !(self.may_retry(&fault, call.effect) && has_time && self.pause(pause).is_ok()) {
-                return Err(if may_be_done { Fault::Unknown(fault.cause()) } else { fault });
+                return Err(if may_be_done { RequestError::Unknown(fault.cause()) } else { fault });
             }
             retries += 1;
         }
     }
 
-    fn may_retry(&self, fault: &Fault, effect: Effect) -> bool {
-        let is_safe = effect != Effect::Writes || fault.did_nothing();
+    fn may_retry(&self, fault: &RequestError, effect: RequestEffect) -> bool {
+        let is_safe = effect != RequestEffect::Writes || fault.did_nothing();
         match fault {
-            Fault::Refused(it) if it.code == ErrorCode::RetryAuthentication => {
+            RequestError::Refused(it) if it.code == ErrorCode::RetryAuthentication => {
                 self.http.forget_login();
                 self.http.has_user() || self.http.is_signed()
             }
-            Fault::Refused(failure) => failure.code.is_retryable() && is_safe,
-            Fault::Unreachable(_) => self.has_connected,
-            Fault::Lost(_) => is_safe,
-            Fault::Unknown(_) | Fault::Own(_) => false,
+            RequestError::Refused(failure) => failure.code.is_retryable() && is_safe,
+            RequestError::Unreachable(_) => self.has_connected,
+            RequestError::Lost(_) => is_safe,
+            RequestError::Unknown(_) | RequestError::Own(_) => false,
         }
     }
 
-    fn attempt<T: Wire>(&self, call: Call<'_>, body: &Arc<[u8]>) -> Result<T, Fault> {
+    fn attempt<T: Wire>(&self, call: RequestSpec<'_>, body: &Arc<[u8]>) -> Result<T, RequestError> {
         let timeout = self.policy.timeout.saturating_add(GRACE);
         let envelope = Envelope {
             namespace: call.namespace.map(str::to_owned),
             signs_content: call.opcode == Opcode::TableRequest,
         };
-        let answer = if call.effect == Effect::Reads {
+        let answer = if call.effect == RequestEffect::Reads {
             let (http, body) = (Arc::clone(&self.http), Arc::clone(body));
             self.unless_cancelled(move || http.post(&body, &envelope, timeout))??
         } else {
             // A write is waited for, so that its outcome is known.
             self.http.post(body, &envelope, timeout)?
         };
-        let response = wire::decode_response(&answer).map_err(Fault::Lost)?;
+        let response = wire::decode_response(&answer).map_err(RequestError::Lost)?;
         self.record_units(call, &answer);
         response.map_err(|failure| match self.http.is_signed() {
-            true => Fault::Refused(Failure::new(failure.code, redact(&failure.message))),
-            false => Fault::Refused(failure),
+            true => RequestError::Refused(Failure::new(failure.code, redact(&failure.message))),
+            false => RequestError::Refused(failure),
         })
     }
 
-    fn record_units(&self, call: Call<'_>, answer: &[u8]) {
+    fn record_units(&self, call: RequestSpec<'_>, answer: &[u8]) {
         if let Some(meter) = &self.meter
             && let Ok(Ok(Metered { consumed: Some(consumed) })) = wire::decode_response(answer)
         {
@@ -233,7 +249,7 @@ impl Client {
         let (done, waiting) = mpsc::channel();
         thread::Builder::new().spawn(move || drop(done.send(work())))?;
         loop {
-            match waiting.recv_timeout(GLANCE) {
+            match waiting.recv_timeout(CANCEL_POLL_INTERVAL) {
                 Ok(result) => return Ok(result),
                 Err(RecvTimeoutError::Timeout) => self.canceller.check()?,
                 Err(stopped) => return Err(Error::from(std::io::Error::other(stopped))),
@@ -246,7 +262,7 @@ impl Client {
         let began = Instant::now();
         while let Some(left) = length.checked_sub(began.elapsed()) {
             self.canceller.check()?;
-            thread::sleep(left.min(GLANCE));
+            thread::sleep(left.min(CANCEL_POLL_INTERVAL));
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::Cluster;
-use super::client::{Call, Effect};
-use super::refusal::Fault;
+use super::client::{RequestEffect, RequestSpec};
+use super::refusal::RequestError;
 use super::system::poll;
 use crate::check::ddl::resolve_name;
 use crate::cloud::check_limits;
@@ -18,7 +18,7 @@ use crate::wire::{ErrorCode, Opcode, TableState, request, response};
 
 impl Cluster {
     /// Runs DDL, and waits until the service has finished it.
-    pub(super) fn table_ddl(&self, sql: &str) -> Result<Reply, Fault> {
+    pub(super) fn table_ddl(&self, sql: &str) -> Result<Reply, RequestError> {
         let limits = match parse(sql) {
             Ok(Statement::CreateTable(create)) => {
                 let name = resolve_name(&create.name, None);
@@ -42,7 +42,7 @@ impl Cluster {
 
     pub(super) fn change_limits(&mut self, table: &TableName, limits: TableLimits) -> Result<()> {
         check_limits(table, limits)?;
-        self.known.forget();
+        self.known.invalidate();
         let request = request::TableRequest { limits: Some(limits.into()), ..Default::default() };
         Ok(self.table_request(Some(&table.to_string()), &request).map(drop)?)
     }
@@ -51,14 +51,17 @@ impl Cluster {
         &self,
         table: Option<&str>,
         request: &request::TableRequest,
-    ) -> Result<Reply, Fault> {
-        let call = Call { table, ..Call::new(Opcode::TableRequest, Effect::Writes) };
+    ) -> Result<Reply, RequestError> {
+        let call =
+            RequestSpec { table, ..RequestSpec::new(Opcode::TableRequest, RequestEffect::Writes) };
         let begun: response::Table = self.client.call(call, request)?;
         if begun.operation.is_none() {
             return Ok(Reply::Unchanged);
         }
-        let call =
-            Call { table: begun.name.as_deref(), ..Call::new(Opcode::GetTable, Effect::Reads) };
+        let call = RequestSpec {
+            table: begun.name.as_deref(),
+            ..RequestSpec::new(Opcode::GetTable, RequestEffect::Reads)
+        };
         let question = request::GetTable { operation: begun.operation.clone() };
         poll(&self.client, || match self.client.call::<response::Table>(call, &question) {
             Err(fault)

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde::Deserialize;
 
-use super::types::{Described, as_json};
+use super::types::{TypeDescription, as_json};
 use crate::check::ddl::{self, existing_table};
 use crate::describe::ddl::table_name;
 use crate::error::Result;
@@ -28,13 +28,13 @@ pub(super) struct Definition {
     namespace: Option<String>,
     comment: Option<String>,
     regions: Option<serde_json::Value>,
-    fields: Vec<Described>,
-    indexes: Vec<Index>,
+    fields: Vec<TypeDescription>,
+    indexes: Vec<IndexDescription>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Index {
+struct IndexDescription {
     name: String,
     r#type: String,
     comment: Option<String>,
@@ -87,7 +87,7 @@ impl Definition {
         catalog.apply(ancestors.into_iter().map(Change::PutTable));
         let mut defaults = Vec::new();
         self.fields.iter().for_each(|field| add_defaults(field, &mut defaults));
-        let mended = mend(&self.ddl, &defaults);
+        let mended = escape_strings(&self.ddl, &defaults);
         // Our own server sends several statements, each on a line.
         let table = mended.lines().filter(|line| !line.starts_with("CREATE INDEX"));
         let indexes = self.indexes.iter().filter(|index| index.is_secondary());
@@ -106,7 +106,7 @@ impl Definition {
     }
 }
 
-impl Index {
+impl IndexDescription {
     fn is_secondary(&self) -> bool {
         self.r#type == "secondary"
     }
@@ -135,7 +135,7 @@ impl Index {
 }
 
 /// Adds each string or binary default in `field`: as the proxy writes it, and as SQL does.
-fn add_defaults(field: &Described, defaults: &mut Vec<(String, String)>) {
+fn add_defaults(field: &TypeDescription, defaults: &mut Vec<(String, String)>) {
     match (field.default.as_ref().and_then(|it| it.as_str()), field.r#type.as_str()) {
         (Some(text), "STRING") => defaults.push((format!("\"{text}\""), quote(text))),
         (Some(text), "BINARY" | "FIXED_BINARY") => defaults.push((text.to_owned(), quote(text))),
@@ -146,7 +146,7 @@ fn add_defaults(field: &Described, defaults: &mut Vec<(String, String)>) {
 }
 
 /// `ddl` with its defaults and comments properly escaped.
-fn mend(ddl: &str, defaults: &[(String, String)]) -> String {
+fn escape_strings(ddl: &str, defaults: &[(String, String)]) -> String {
     let (mut mended, mut rest) = (String::new(), ddl);
     while let Some(space) = rest.find(' ') {
         let (word, after) = rest.split_at(space + 1);

@@ -1,7 +1,7 @@
 //! Adds our caret and hint to a cluster's error, if our checker finds the same mistake.
 
 use super::Cluster;
-use super::refusal::{Fault, Words, span_at};
+use super::refusal::{ErrorMessage, RequestError, span_at};
 use crate::check::{self, Environment, ddl};
 use crate::error::{Error, ErrorKind, Result};
 use crate::syntax::ast::Statement;
@@ -12,17 +12,17 @@ impl Cluster {
     /// The error for a `fault` of the statement `sql`. If our checker finds the same mistake, the
     /// error gets our caret and hint. The cluster's message is kept, as it may be newer than our
     /// grammar.
-    pub(super) fn explained(&self, fault: Fault, sql: &str) -> Error {
+    pub(super) fn explain_error(&self, fault: RequestError, sql: &str) -> Error {
         let failure = match fault {
-            Fault::Refused(failure) if !failure.code.is_retryable() => failure,
+            RequestError::Refused(failure) if !failure.code.is_retryable() => failure,
             other => return other.into(),
         };
-        let words = Words::of(&failure.message);
+        let words = ErrorMessage::of(&failure.message);
         let span = words.position.map(|position| span_at(sql, position));
         let theirs = match words.rule_stack {
             Some(rules) => Error::new(ErrorKind::Syntax, words.text)
                 .with_rule_stack(rules.split(", ").map(str::to_owned).collect()),
-            None => Fault::Refused(failure.clone()).cause(),
+            None => RequestError::Refused(failure.clone()).cause(),
         }
         .moved_to(span);
         let is_about_access = matches!(

@@ -14,7 +14,7 @@ use ureq::{Agent, Timeout};
 
 use super::endpoint::{self, Access, Endpoint};
 use super::profile::Profile;
-use super::refusal::{CHECK_PROFILE, Fault};
+use super::refusal::{CHECK_PROFILE, RequestError};
 use super::signature::Signer;
 use crate::engine::{Clock, Options};
 use crate::error::{Error, ErrorKind, Result};
@@ -49,7 +49,7 @@ pub(super) struct Http {
     clock: Arc<dyn Clock>,
     /// The Authorization header for logging in.
     credentials: Option<String>,
-    session: Mutex<Option<Session>>,
+    session: Mutex<Option<LoginSession>>,
     signer: Option<Signer>,
     is_cloud: bool,
     /// The `session` cookie, by which a load balancer keeps us at one proxy.
@@ -57,7 +57,7 @@ pub(super) struct Http {
     requests: AtomicU32,
 }
 
-struct Session {
+struct LoginSession {
     /// The Authorization header with the session's token.
     bearer: String,
     began: Instant,
@@ -102,7 +102,7 @@ impl Http {
         body: &[u8],
         envelope: &Envelope,
         timeout: Duration,
-    ) -> Result<Vec<u8>, Fault> {
+    ) -> Result<Vec<u8>, RequestError> {
         let mut request = self
             .agent
             .post(self.url(names::DATA_PATH))
@@ -139,7 +139,7 @@ impl Http {
         if !status.is_success() {
             let error = self.error(format_args!("answers HTTP {status}"));
             return Err(match status.is_server_error() {
-                true => Fault::Lost(error),
+                true => RequestError::Lost(error),
                 false if self.is_signed() => error.with_hint(CHECK_PROFILE).into(),
                 false => error.with_hint("is that the address of a cluster's HTTP proxy?").into(),
             });
@@ -162,7 +162,7 @@ impl Http {
         self.credentials.is_some()
     }
 
-    fn session(&self) -> MutexGuard<'_, Option<Session>> {
+    fn session(&self) -> MutexGuard<'_, Option<LoginSession>> {
         self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -179,7 +179,7 @@ impl Http {
         Ok(session.as_ref().map(|session| session.bearer.clone()))
     }
 
-    fn log_in(&self, path: &str, authorization: &str) -> Result<Session> {
+    fn log_in(&self, path: &str, authorization: &str) -> Result<LoginSession> {
         let (is_accepted, text) =
             self.get(path, authorization, LOGIN_TIMEOUT).map_err(|it| self.fault(it).cause())?;
         let Some(login) = serde_json::from_str::<Login>(&text).ok().filter(|_| is_accepted) else {
@@ -193,7 +193,7 @@ impl Http {
             0 => Duration::MAX,
             _ => Duration::from_millis(left / 2).max(SHORTEST_RENEWAL),
         };
-        Ok(Session {
+        Ok(LoginSession {
             bearer: format!("Bearer {}", login.token),
             began: Instant::now(),
             renew_after,
@@ -221,10 +221,10 @@ impl Http {
     }
 
     /// Distinguishes a request that was never sent from one that may have been carried out.
-    fn fault(&self, error: ureq::Error) -> Fault {
+    fn fault(&self, error: ureq::Error) -> RequestError {
         use io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
         let unreachable = |why: &dyn std::fmt::Display| {
-            Fault::Unreachable(self.error(format!("cannot be reached: {why}")))
+            RequestError::Unreachable(self.error(format!("cannot be reached: {why}")))
         };
         match &error {
             ureq::Error::Io(cause) => match cause.get_ref().and_then(|it| it.downcast_ref()) {
@@ -236,7 +236,7 @@ impl Http {
                 {
                     unreachable(cause)
                 }
-                _ => Fault::Lost(self.error(format_args!("gives no answer: {cause}"))),
+                _ => RequestError::Lost(self.error(format_args!("gives no answer: {cause}"))),
             },
             ureq::Error::Rustls(rustls::Error::InvalidCertificate(why)) => {
                 self.distrusted(why).into()
@@ -245,10 +245,10 @@ impl Http {
             | ureq::Error::HostNotFound
             | ureq::Error::ConnectionFailed
             | ureq::Error::Http(_) => unreachable(&error),
-            ureq::Error::Timeout(_) => Fault::Lost(
+            ureq::Error::Timeout(_) => RequestError::Lost(
                 self.error("gives no answer in time").with_hint("the timeout command allows more"),
             ),
-            _ => Fault::Lost(self.error(format_args!("gives no answer: {error}"))),
+            _ => RequestError::Lost(self.error(format_args!("gives no answer: {error}"))),
         }
     }
 

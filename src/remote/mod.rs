@@ -30,7 +30,7 @@ use std::collections::BTreeMap;
 pub use endpoint::{Access, Endpoint, PASSWORD_VARIABLE, first_line};
 pub use place::Place;
 
-use crate::backend::{Backend, Policy, Supply, select_from};
+use crate::backend::{Backend, Policy, RowSupplier, select_from};
 use crate::cancel::Canceller;
 use crate::cloud::Units;
 use crate::engine::{Options, Reply};
@@ -38,7 +38,7 @@ use crate::error::Result;
 use crate::exec::{Load, RowSink};
 use crate::schema::{Catalog, Table, TableLimits, TableName};
 use crate::value::{OwnedValue, Value};
-use catalog::{Known, RemoteCatalog};
+use catalog::{RemoteCatalog, SchemaCache};
 use client::Client;
 use http::Http;
 use upload::{Expiry, Upload};
@@ -47,7 +47,7 @@ use upload::{Expiry, Upload};
 pub struct Cluster {
     client: Client,
     options: Options,
-    known: Known,
+    known: SchemaCache,
     namespace: Option<String>,
     variables: BTreeMap<String, OwnedValue>,
     notes: Vec<String>,
@@ -69,7 +69,7 @@ impl Cluster {
         Ok(Cluster {
             client: Client::connect(http, canceller, &options)?,
             options,
-            known: Known::default(),
+            known: SchemaCache::default(),
             namespace: None,
             variables: BTreeMap::new(),
             notes: Vec::new(),
@@ -98,7 +98,7 @@ impl Backend for Cluster {
     }
 
     fn explain(&mut self, sql: &str) -> Result<String> {
-        self.plan_text(sql).map_err(|fault| self.explained(fault, sql))
+        self.plan_text(sql).map_err(|fault| self.explain_error(fault, sql))
     }
 
     fn read_catalog(&mut self, read: &mut dyn FnMut(&dyn Catalog) -> Result<()>) -> Result<()> {
@@ -123,7 +123,7 @@ impl Backend for Cluster {
         self.import(fill)
     }
 
-    fn restore(&mut self, table: &Table, replace: bool, rows: Supply<'_>) -> Result<()> {
+    fn restore(&mut self, table: &Table, replace: bool, rows: RowSupplier<'_>) -> Result<()> {
         upload::refuse_counters(table)?;
         let upload = self.upload(table, replace);
         upload

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::Cluster;
-use super::client::{Call, Effect};
+use super::client::{RequestEffect, RequestSpec};
 use super::pacer::Pacer;
 use super::plan::{Fetcher, Plan};
-use super::refusal::Fault;
-use super::types::{self, Presenter};
+use super::refusal::RequestError;
+use super::types::{self, ResultAdapter};
 use crate::check::{self, Checked, Environment, Parameter};
 use crate::cloud::limits::REQUEST_KB;
 use crate::cloud::throughput;
@@ -31,7 +31,7 @@ const DECIMAL128: i32 = 3;
 
 impl Cluster {
     /// Runs `sql`, and returns the number of rows that `sink` got.
-    pub(super) fn query(&self, sql: &str, sink: &mut dyn RowSink) -> Result<u64, Fault> {
+    pub(super) fn query(&self, sql: &str, sink: &mut dyn RowSink) -> Result<u64, RequestError> {
         let (prepared, query_version) = self.prepare(sql, false)?;
         let columns = prepared.schema.as_deref().map(types::columns).unwrap_or_default();
         let decoded = prepared.driver_plan.as_ref().map(|plan| Plan::decode(&plan.0, sql));
@@ -62,11 +62,14 @@ impl Cluster {
             }),
             ..Default::default()
         };
-        let call = Call {
+        let call = RequestSpec {
             namespace: self.namespace.as_deref(),
             pacer: pacer.as_deref(),
             topology: prepared.topology.as_ref().map(|topology| topology.number),
-            ..Call::new(Opcode::Query, if is_read { Effect::Reads } else { Effect::Writes })
+            ..RequestSpec::new(
+                Opcode::Query,
+                if is_read { RequestEffect::Reads } else { RequestEffect::Writes },
+            )
         };
         let shards = prepared.topology.map(|topology| topology.shards).unwrap_or_default();
         let mut fetcher = Fetcher::new(&self.client, call, request, shards);
@@ -78,21 +81,22 @@ impl Cluster {
             (parameters.collect::<Vec<_>>(), self.options.budget(&Location::Memory));
         let run =
             Run { parameters: &parameters, ..self.options.run(&budget, &self.client.canceller) };
-        let mut presenter = Presenter::begin(&columns, sink)?;
+        let mut presenter = ResultAdapter::begin(&columns, sink)?;
         let ran = plan.run(&mut fetcher, run, &mut |row| presenter.show(row));
         ran.map(|()| presenter.rows).map_err(|error| self.blame(fetcher.fault(error), &variables))
     }
 
     /// The plan of `sql`, in the cluster's words.
-    pub(super) fn plan_text(&self, sql: &str) -> Result<String, Fault> {
+    pub(super) fn plan_text(&self, sql: &str) -> Result<String, RequestError> {
         let plan = self.prepare(sql, true)?.0.plan;
         Ok(plan.ok_or_else(|| Error::invalid("the cluster tells no plan"))?)
     }
 
     /// Returns the response, and the version of driver plans that both sides know.
-    fn prepare(&self, sql: &str, wants_plan: bool) -> Result<(response::Query, i32), Fault> {
+    fn prepare(&self, sql: &str, wants_plan: bool) -> Result<(response::Query, i32), RequestError> {
         let namespace = self.namespace.as_deref();
-        let call = Call { namespace, ..Call::new(Opcode::Prepare, Effect::Reads) };
+        let call =
+            RequestSpec { namespace, ..RequestSpec::new(Opcode::Prepare, RequestEffect::Reads) };
         let mut request = request::Prepare {
             query_version: NEWEST_PLANS,
             statement: sql.to_owned(),
@@ -142,9 +146,9 @@ impl Cluster {
     }
 
     /// Rewords the cluster's error if its cause is an unbound variable.
-    fn blame(&self, fault: Fault, variables: &[(String, Span)]) -> Fault {
+    fn blame(&self, fault: RequestError, variables: &[(String, Span)]) -> RequestError {
         let is_about_variables =
-            matches!(&fault, Fault::Refused(it) if it.message.contains("been bound"));
+            matches!(&fault, RequestError::Refused(it) if it.message.contains("been bound"));
         let missing = variables.iter().find(|(name, _)| !self.variables.contains_key(name));
         match missing.filter(|_| is_about_variables) {
             Some((name, span)) => unbound(name).at(*span).into(),

@@ -1,6 +1,6 @@
 //! The ways in which a request fails, and the parsing of a cluster's error messages.
 
-use crate::error::{Error, ErrorKind, Span};
+use crate::error::{Error, Span};
 use crate::syntax::scanner::Tokens;
 use crate::wire::{ErrorCode, Failure};
 
@@ -11,7 +11,7 @@ pub(super) const CHECK_PROFILE: &str =
 
 /// Why a request, or the work that it was part of, failed.
 #[derive(Debug)]
-pub(super) enum Fault {
+pub(super) enum RequestError {
     /// The cluster returned an error.
     Refused(Failure),
     /// No connection could be made, so nothing was sent.
@@ -24,16 +24,16 @@ pub(super) enum Fault {
     Own(Error),
 }
 
-impl From<Error> for Fault {
+impl From<Error> for RequestError {
     fn from(error: Error) -> Self {
-        Fault::Own(error)
+        RequestError::Own(error)
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
+impl From<RequestError> for Error {
+    fn from(fault: RequestError) -> Self {
         match fault {
-            Fault::Unknown(error) => error.with_hint(
+            RequestError::Unknown(error) => error.with_hint(
                 "the cluster may have carried it out all the same: look before you repeat it",
             ),
             _ => fault.cause(),
@@ -41,31 +41,31 @@ impl From<Fault> for Error {
     }
 }
 
-impl Fault {
+impl RequestError {
     /// Whether the request is known to have had no effect.
     pub fn did_nothing(&self) -> bool {
         match self {
-            Fault::Refused(failure) => !failure.code.leaves_outcome_open(),
-            Fault::Own(_) | Fault::Unreachable(_) => true,
-            Fault::Lost(_) | Fault::Unknown(_) => false,
+            RequestError::Refused(failure) => !failure.code.leaves_outcome_open(),
+            RequestError::Own(_) | RequestError::Unreachable(_) => true,
+            RequestError::Lost(_) | RequestError::Unknown(_) => false,
         }
     }
 
     /// Whether the cluster refused with this code.
     pub fn is(&self, code: ErrorCode) -> bool {
-        matches!(self, Fault::Refused(failure) if failure.code == code)
+        matches!(self, RequestError::Refused(failure) if failure.code == code)
     }
 
     /// The error, without the remark on whether a write took effect.
     pub fn cause(self) -> Error {
         let Failure { code, message } = match self {
-            Fault::Refused(failure) => failure,
-            Fault::Unreachable(error)
-            | Fault::Lost(error)
-            | Fault::Unknown(error)
-            | Fault::Own(error) => return error,
+            RequestError::Refused(failure) => failure,
+            RequestError::Unreachable(error)
+            | RequestError::Lost(error)
+            | RequestError::Unknown(error)
+            | RequestError::Own(error) => return error,
         };
-        let error = Error::new(code.kind(), Words::of(&message).text);
+        let error = Error::new(code.kind(), ErrorMessage::of(&message).text);
         match code {
             ErrorCode::Timeout => error.with_hint("the timeout command allows more time"),
             ErrorCode::InvalidAuthorization | ErrorCode::RetryAuthentication => error.with_hint(
@@ -81,7 +81,7 @@ impl Fault {
 
 /// A cluster's error message, parsed.
 #[derive(Debug, PartialEq)]
-pub(super) struct Words<'m> {
+pub(super) struct ErrorMessage<'m> {
     pub text: &'m str,
     /// The line and the column that it points at.
     pub position: Option<(usize, usize)>,
@@ -89,7 +89,7 @@ pub(super) struct Words<'m> {
     pub rule_stack: Option<&'m str>,
 }
 
-impl<'m> Words<'m> {
+impl<'m> ErrorMessage<'m> {
     pub fn of(message: &'m str) -> Self {
         let is_operation =
             |name: &str| name.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
@@ -110,7 +110,7 @@ impl<'m> Words<'m> {
         if let Some((before, _)) = stacked {
             text = before.rsplit_once(", at line ").map_or(before, |(before, _)| before);
         }
-        Words {
+        ErrorMessage {
             text,
             position: placed.map(|(position, _)| position),
             rule_stack: stacked.map(|(_, rules)| rules.trim_matches(['[', ']'])),
@@ -135,13 +135,13 @@ mod tests {
     fn a_message_is_taken_apart() {
         let message = "QUERY: Illegal Argument: Error: at (1, 12) missing FROM at 't', at line 1:12\n\
                        rule stack: [parse, statement]";
-        let expected = Words {
+        let expected = ErrorMessage {
             text: "missing FROM at 't'",
             position: Some((1, 12)),
             rule_stack: Some("parse, statement"),
         };
-        assert_eq!(Words::of(message), expected);
-        assert_eq!(Words::of("Table not found: t").text, "Table not found: t");
+        assert_eq!(ErrorMessage::of(message), expected);
+        assert_eq!(ErrorMessage::of("Table not found: t").text, "Table not found: t");
     }
 
     #[test]

@@ -20,8 +20,8 @@ use crate::value::{Arena, Encoder, Type, Value};
 
 /// Only the cluster can generate an IDENTITY value. Until then a row has a placeholder, counted up
 /// from a number too low for any real row.
-const FIRST_STAND_IN: i128 = i128::MIN / 2;
-const LAST_STAND_IN: i128 = FIRST_STAND_IN / 2;
+const FIRST_PLACEHOLDER: i128 = i128::MIN / 2;
+const LAST_STAND_IN: i128 = FIRST_PLACEHOLDER / 2;
 
 impl Cluster {
     pub(super) fn import(
@@ -73,7 +73,7 @@ impl Cluster {
         let define = |name: &TableName| {
             let table = existing_table(name, &self.catalog())?;
             tables.borrow_mut().push(Arc::clone(&table));
-            Ok(with_stand_ins(&table))
+            Ok(with_placeholders(&table))
         };
         staged.load_defining(Some(&define), fill)?;
         let tables = tables.into_inner();
@@ -98,7 +98,7 @@ impl Cluster {
                     hour if hour == default_hour => Expiry::Default,
                     hour => hour.map_or(Expiry::Never, Expiry::At),
                 };
-                send(without_stand_in(row, table, &mut encoder), expiry)
+                send(without_placeholder(row, table, &mut encoder), expiry)
             });
             sent.map(drop)
         })
@@ -106,13 +106,13 @@ impl Cluster {
 }
 
 /// `row` without its placeholder, or with its explicit IDENTITY value cast to the column's type.
-fn without_stand_in<'v>(row: Value<'v>, table: &Table, out: &'v mut Encoder) -> Value<'v> {
+fn without_placeholder<'v>(row: Value<'v>, table: &Table, out: &'v mut Encoder) -> Value<'v> {
     let (Value::Record(fields) | Value::Map(fields), Some((column, _))) = (row, table.identity())
     else {
         return row;
     };
     let real = fields.iter().filter_map(|(name, value)| match name == column.field.name {
-        true => (!is_stand_in(value)).then(|| (name, narrowed(value))),
+        true => (!is_placeholder(value)).then(|| (name, narrowed(value))),
         false => Some((name, value)),
     });
     out.clear();
@@ -127,7 +127,7 @@ fn narrowed(value: Value<'_>) -> Value<'_> {
 }
 
 /// `table` with an IDENTITY column that generates placeholders.
-fn with_stand_ins(table: &Table) -> Table {
+fn with_placeholders(table: &Table) -> Table {
     let mut staged = table.clone();
     for column in &mut staged.columns {
         let Some(identity) = column.identity() else { continue };
@@ -135,7 +135,7 @@ fn with_stand_ins(table: &Table) -> Table {
             Generated::ByDefault => Generated::ByDefault,
             _ => Generated::ByDefaultOnNull,
         };
-        let (start, increment, min, max) = (FIRST_STAND_IN, 1, None, None);
+        let (start, increment, min, max) = (FIRST_PLACEHOLDER, 1, None, None);
         let stand_ins = Identity { when, start, increment, min, max, ..identity.clone() };
         column.generator = Some(Generator::Identity(stand_ins));
         column.field.ty = Type::Number;
@@ -143,8 +143,8 @@ fn with_stand_ins(table: &Table) -> Table {
     staged
 }
 
-fn is_stand_in(value: Value<'_>) -> bool {
-    whole_number(value).is_some_and(|number| (FIRST_STAND_IN..LAST_STAND_IN).contains(&number))
+fn is_placeholder(value: Value<'_>) -> bool {
+    whole_number(value).is_some_and(|number| (FIRST_PLACEHOLDER..LAST_STAND_IN).contains(&number))
 }
 
 /// Refuses what the throwaway table took, but the cluster would not.
@@ -155,7 +155,7 @@ fn check(staged: &mut dyn Backend, table: &Table) -> Result<()> {
     let Some((column, identity)) = table.identity() else { return Ok(()) };
     let query = select_from(&table.name, &format!("$t.{}", column.field.name));
     let checked = staged.each_row(&query, &mut |row| match crate::backend::first_field(row) {
-        value if is_stand_in(value) => Ok(()),
+        value if is_placeholder(value) => Ok(()),
         _ if identity.when == Generated::Always => Err(Error::invalid(format!(
             "{} is GENERATED ALWAYS, so a cluster takes no value for it",
             column.field.name

@@ -2,9 +2,9 @@
 //! statement that our grammar lacks still reaches the cluster.
 
 use super::Cluster;
-use super::client::Effect;
+use super::client::RequestEffect;
 use super::cloud::without_default_namespace;
-use super::refusal::Fault;
+use super::refusal::RequestError;
 use super::system::system;
 use crate::cloud::no_namespaces;
 use crate::describe;
@@ -29,30 +29,31 @@ impl Cluster {
             }
             Some("create" | "alter" | "drop" | "grant" | "revoke" | "set") => {
                 self.guard_password(sql)?;
-                self.known.forget();
+                self.known.invalidate();
                 match is_cloud {
                     true => self.table_ddl(sql),
-                    false => system(&self.client, sql, namespace, Effect::Writes),
+                    false => system(&self.client, sql, namespace, RequestEffect::Writes),
                 }
             }
             Some("describe" | "desc") => self.describe(sql),
-            Some("show") => system(&self.client, sql, namespace, Effect::Reads),
+            Some("show") => system(&self.client, sql, namespace, RequestEffect::Reads),
             _ => {
                 self.guard_password(sql)?;
                 let sql = if is_cloud { without_default_namespace(sql) } else { sql.into() };
                 self.query(&sql, sink).map(Reply::Rows)
             }
         };
-        reply.map_err(|fault| self.explained(fault, sql))
+        reply.map_err(|fault| self.explain_error(fault, sql))
     }
 
     /// Describes a table as a file's would be, or else leaves it to the cluster.
-    fn describe(&self, sql: &str) -> Result<Reply, Fault> {
+    fn describe(&self, sql: &str) -> Result<Reply, RequestError> {
         let namespace = self.namespace.as_deref();
         let answer = parse(sql).and_then(|it| describe::answer(&it, namespace, &self.catalog()));
         answer.map(Reply::Text).or_else(|ours| {
-            system(&self.client, sql, namespace, Effect::Reads).map_err(|theirs| {
-                let is_refused = matches!(&theirs, Fault::Refused(it) if !it.code.is_retryable());
+            system(&self.client, sql, namespace, RequestEffect::Reads).map_err(|theirs| {
+                let is_refused =
+                    matches!(&theirs, RequestError::Refused(it) if !it.code.is_retryable());
                 if ours.hint().is_some() && is_refused { ours.into() } else { theirs }
             })
         })

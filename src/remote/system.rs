@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::client::{Call, Client, Effect};
-use super::refusal::Fault;
+use super::client::{Client, RequestEffect, RequestSpec};
+use super::refusal::RequestError;
 use crate::engine::Reply;
 use crate::error::{Error, ErrorKind, Result};
 use crate::wire::{Bytes, Opcode, SystemState, request, response};
@@ -17,15 +17,15 @@ pub(super) fn system(
     client: &Client,
     sql: &str,
     namespace: Option<&str>,
-    effect: Effect,
-) -> Result<Reply, Fault> {
-    let call = Call { namespace, ..Call::new(Opcode::SystemRequest, effect) };
+    effect: RequestEffect,
+) -> Result<Reply, RequestError> {
+    let call = RequestSpec { namespace, ..RequestSpec::new(Opcode::SystemRequest, effect) };
     let mut status: response::System =
         client.call(call, &request::SystemRequest { statement: Bytes(sql.into()) })?;
     let Some(operation) = status.operation.take() else {
         return Ok(status.result.map_or(Reply::Unchanged, text));
     };
-    let call = Call { opcode: Opcode::SystemStatus, effect: Effect::Reads, ..call };
+    let call = RequestSpec { opcode: Opcode::SystemStatus, effect: RequestEffect::Reads, ..call };
     let question = request::SystemStatus { operation, statement: None };
     let is_done = |status: &response::System| status.state != Some(SystemState::Working);
     if !is_done(&status) {
@@ -37,19 +37,23 @@ pub(super) fn system(
 /// Asks until the cluster has finished some DDL.
 pub(super) fn poll<T>(
     client: &Client,
-    ask: impl Fn() -> Result<Option<T>, Fault>,
-) -> Result<T, Fault> {
+    ask: impl Fn() -> Result<Option<T>, RequestError>,
+) -> Result<T, RequestError> {
     let mut pause = FIRST_POLL;
     loop {
-        match client.pause(pause).map_err(Fault::Own).and_then(|()| ask()) {
+        match client.pause(pause).map_err(RequestError::Own).and_then(|()| ask()) {
             Ok(Some(answer)) => return Ok(answer),
             Ok(None) => pause = LONGEST_POLL.min(pause * 2),
-            Err(Fault::Own(error)) if error.kind() == ErrorKind::Cancelled => {
+            Err(RequestError::Own(error)) if error.kind() == ErrorKind::Cancelled => {
                 let message = "the wait was cancelled, but the cluster goes on with the statement";
-                return Err(Fault::Own(Error::new(ErrorKind::Cancelled, message)));
+                return Err(RequestError::Own(Error::new(ErrorKind::Cancelled, message)));
             }
-            Err(Fault::Own(error) | Fault::Unreachable(error) | Fault::Lost(error)) => {
-                return Err(Fault::Unknown(error));
+            Err(
+                RequestError::Own(error)
+                | RequestError::Unreachable(error)
+                | RequestError::Lost(error),
+            ) => {
+                return Err(RequestError::Unknown(error));
             }
             Err(refused) => return Err(refused),
         }

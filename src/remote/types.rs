@@ -14,17 +14,17 @@ use crate::value::{Encoder, Field, Type, Value, encoding};
 /// A field or a type, as a cluster describes it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Described {
+pub(super) struct TypeDescription {
     name: String,
     pub r#type: String,
     pub default: Option<serde_json::Value>,
     precision: Option<u8>,
     symbols: Vec<String>,
-    pub collection: Option<Box<Described>>,
-    pub fields: Vec<Described>,
+    pub collection: Option<Box<TypeDescription>>,
+    pub fields: Vec<TypeDescription>,
 }
 
-impl Described {
+impl TypeDescription {
     fn ty(&self) -> Type {
         let part = || self.collection.as_ref().map_or(Type::Any, |part| part.ty());
         match self.r#type.as_str() {
@@ -64,7 +64,7 @@ pub(super) fn as_json(description: &str) -> Cow<'_, str> {
 
 /// The columns of a result with this description. Without them its rows still print.
 pub(super) fn columns(description: &str) -> Vec<Field> {
-    serde_json::from_str::<Described>(&as_json(description)).unwrap_or_default().fields()
+    serde_json::from_str::<TypeDescription>(&as_json(description)).unwrap_or_default().fields()
 }
 
 /// Writes the record `row`, with each of its `fields` in that field's type.
@@ -108,7 +108,7 @@ fn retype(value: Value<'_>, ty: &Type, out: &mut Encoder) {
 }
 
 /// Hands records to a sink as the rows of a result.
-pub(super) struct Presenter<'p> {
+pub(super) struct ResultAdapter<'p> {
     columns: &'p [Field],
     sink: &'p mut dyn RowSink,
     typed: Encoder,
@@ -116,10 +116,10 @@ pub(super) struct Presenter<'p> {
     pub rows: u64,
 }
 
-impl<'p> Presenter<'p> {
+impl<'p> ResultAdapter<'p> {
     pub fn begin(columns: &'p [Field], sink: &'p mut dyn RowSink) -> Result<Self> {
         sink.begin(columns)?;
-        Ok(Presenter { columns, sink, typed: Encoder::default(), values: Vec::new(), rows: 0 })
+        Ok(ResultAdapter { columns, sink, typed: Encoder::default(), values: Vec::new(), rows: 0 })
     }
 
     pub fn show(&mut self, row: Value<'_>) -> Result<()> {

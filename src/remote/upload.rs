@@ -10,10 +10,10 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
-use super::client::{Call, Client, Effect};
+use super::client::{Client, RequestEffect, RequestSpec};
 use super::http::PARALLEL_REQUESTS;
 use super::pacer::Pacer;
-use super::refusal::Fault;
+use super::refusal::RequestError;
 use crate::backend::{key_text, row_count};
 use crate::cloud;
 use crate::engine::Clock;
@@ -57,14 +57,14 @@ pub(super) struct Uploaded {
     pub replaced: u64,
 }
 
-type Rows = Vec<(OwnedValue, Expiry)>;
+type UploadBatch = Vec<(OwnedValue, Expiry)>;
 
 /// The totals that the writer threads report.
 #[derive(Default)]
-struct Tally {
+struct UploadTotals {
     rows: AtomicU64,
     replaced: AtomicU64,
-    failed: Mutex<Vec<(Rows, Fault)>>,
+    failed: Mutex<Vec<(UploadBatch, RequestError)>>,
 }
 
 impl Upload<'_> {
@@ -73,7 +73,7 @@ impl Upload<'_> {
         &self,
         supply: impl FnOnce(&mut dyn FnMut(Value<'_>, Expiry) -> Result<()>) -> Result<()>,
     ) -> Result<Uploaded> {
-        let tally = Tally::default();
+        let tally = UploadTotals::default();
         let (queue, batches) = mpsc::sync_channel(PARALLEL_REQUESTS);
         let batches = Mutex::new(batches);
         let (supplied, last) = thread::scope(|scope| {
@@ -94,11 +94,11 @@ impl Upload<'_> {
         let failed = tally.failed.into_inner().unwrap_or_else(PoisonError::into_inner);
         match supplied {
             Ok(()) if failed.is_empty() => Ok(uploaded),
-            _ => Err(self.account(supplied.err(), uploaded.rows, last, failed)),
+            _ => Err(self.failure_report(supplied.err(), uploaded.rows, last, failed)),
         }
     }
 
-    fn work(&self, batches: &Mutex<Receiver<Rows>>, tally: &Tally) {
+    fn work(&self, batches: &Mutex<Receiver<UploadBatch>>, tally: &UploadTotals) {
         let next = || batches.lock().unwrap_or_else(PoisonError::into_inner).recv();
         while let Ok(rows) = next() {
             match self.write(&rows) {
@@ -114,7 +114,7 @@ impl Upload<'_> {
     }
 
     /// Writes rows of one shard key, all or none. Returns how many replaced a row.
-    fn write(&self, rows: &Rows) -> Result<u64, Fault> {
+    fn write(&self, rows: &UploadBatch) -> Result<u64, RequestError> {
         let opcode = if self.replace { Opcode::Put } else { Opcode::PutIfAbsent };
         let puts = rows.iter().map(|(row, expiry)| request::Write {
             row: Some(row.clone()),
@@ -125,11 +125,15 @@ impl Upload<'_> {
         });
         // Resending a row without its generated value would insert it twice.
         let is_whole = rows.iter().all(|(row, _)| lacks_nothing(self.table, row.get()));
-        let effect = if is_whole { Effect::Idempotent } else { Effect::Writes };
+        let effect = if is_whole { RequestEffect::Idempotent } else { RequestEffect::Writes };
         let (table, durability) = (self.table.name.to_string(), self.client.durability());
         let (pacer, write_units) = (self.pacer.as_deref(), self.write_units(rows));
-        let call =
-            |opcode| Call { table: Some(&table), pacer, write_units, ..Call::new(opcode, effect) };
+        let call = |opcode| RequestSpec {
+            table: Some(&table),
+            pacer,
+            write_units,
+            ..RequestSpec::new(opcode, effect)
+        };
         let mut puts: Vec<_> = puts.collect();
         let results = if let [put] = puts.as_mut_slice() {
             put.durability = durability;
@@ -144,14 +148,14 @@ impl Upload<'_> {
     }
 
     /// About what the cloud charges for `rows`, if they are new.
-    fn write_units(&self, rows: &Rows) -> u64 {
+    fn write_units(&self, rows: &UploadBatch) -> u64 {
         let units = |row: &OwnedValue| row.size().div_ceil(1024) + self.table.indexes.len();
         rows.iter().map(|(row, _)| units(row) as u64).sum()
     }
 
     /// Whether `rows` are as many as one request to the cloud should have. It takes a fraction of a
     /// second's units, so that no second gets much more than its share.
-    fn fills_cloud_batch(&self, rows: &Rows) -> bool {
+    fn fills_cloud_batch(&self, rows: &UploadBatch) -> bool {
         let is_costly =
             |it: &Pacer| 10 * self.write_units(rows) >= cloud::throughput(it.limits).1.into();
         self.client.is_cloud() && rows.len() >= cloud::limits::BATCH_OPERATIONS
@@ -172,12 +176,12 @@ impl Upload<'_> {
 
     /// The error that says why the upload ended, and which rows are in the table. `last` is the
     /// last row that was sent.
-    fn account(
+    fn failure_report(
         &self,
         stop: Option<Error>,
         written: u64,
         last: Option<OwnedValue>,
-        failed: Vec<(Rows, Fault)>,
+        failed: Vec<(UploadBatch, RequestError)>,
     ) -> Error {
         let key = |row: &OwnedValue| key_text(self.table, row.get());
         let exceptions: String = failed
@@ -211,9 +215,9 @@ impl Upload<'_> {
 /// Gathers rows into batches.
 struct Batcher<'b> {
     upload: &'b Upload<'b>,
-    queue: SyncSender<Rows>,
-    tally: &'b Tally,
-    rows: Rows,
+    queue: SyncSender<UploadBatch>,
+    tally: &'b UploadTotals,
+    rows: UploadBatch,
     bytes: usize,
     shard_key: Option<Vec<u8>>,
     encoder: Encoder,
@@ -221,7 +225,11 @@ struct Batcher<'b> {
 }
 
 impl<'b> Batcher<'b> {
-    fn new(upload: &'b Upload<'b>, queue: SyncSender<Rows>, tally: &'b Tally) -> Self {
+    fn new(
+        upload: &'b Upload<'b>,
+        queue: SyncSender<UploadBatch>,
+        tally: &'b UploadTotals,
+    ) -> Self {
         let (rows, bytes, shard_key, encoder, last) = Default::default();
         Batcher { upload, queue, tally, rows, bytes, shard_key, encoder, last }
     }

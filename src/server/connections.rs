@@ -22,7 +22,7 @@ const BUSY: u64 = u64::MAX;
 
 pub(super) struct Connections {
     permits: Arc<Semaphore>,
-    open: Vec<Weak<Activity>>,
+    open: Vec<Weak<ConnectionActivity>>,
     started: Instant,
 }
 
@@ -35,7 +35,7 @@ impl Connections {
     }
 
     /// Makes room for one more connection, which is counted until the result is dropped.
-    pub async fn add(&mut self) -> Arc<Activity> {
+    pub async fn add(&mut self) -> Arc<ConnectionActivity> {
         let permit = loop {
             if self.permits.available_permits() == 0 {
                 self.close_longest_idle();
@@ -45,7 +45,7 @@ impl Connections {
                 break permit;
             }
         };
-        let activity = Arc::new(Activity {
+        let activity = Arc::new(ConnectionActivity {
             idle_since: AtomicU64::new(0),
             started: self.started,
             close: Notify::new(),
@@ -70,7 +70,7 @@ impl Connections {
 }
 
 /// What one connection is doing.
-pub(super) struct Activity {
+pub(super) struct ConnectionActivity {
     /// Microseconds after `started`, or [`BUSY`].
     idle_since: AtomicU64,
     started: Instant,
@@ -78,7 +78,7 @@ pub(super) struct Activity {
     _permit: OwnedSemaphorePermit,
 }
 
-impl Activity {
+impl ConnectionActivity {
     /// Records that the client was heard from.
     pub fn touch(&self) {
         self.idle_since.store(self.started.elapsed().as_micros() as u64, Ordering::Relaxed);

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::Answer;
 use super::dispatch::Dispatcher;
-use super::faults::{self, Effect, Fault, Order};
+use super::faults::{self, FaultEffect, InjectedFault, Order};
 use super::operation::{Operation, Task, illegal};
 use super::session::{Shared, lock};
 use crate::engine::{Clock, Connection, Database};
@@ -43,7 +43,7 @@ pub(super) struct Controls {
     pub clock: Arc<OffsetClock>,
     /// A copy of the database as the server found it.
     baseline: Database,
-    faults: Mutex<Vec<Fault>>,
+    faults: Mutex<Vec<InjectedFault>>,
     shuffle_seed: Mutex<Option<u64>>,
 }
 
@@ -72,7 +72,7 @@ impl Controls {
     }
 
     /// The injected fault for `task`, if any.
-    pub fn take_fault(&self, task: &Task, dispatcher: &Dispatcher) -> Option<Effect> {
+    pub fn take_fault(&self, task: &Task, dispatcher: &Dispatcher) -> Option<FaultEffect> {
         if lock(&self.faults).is_empty() {
             return None;
         }

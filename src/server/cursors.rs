@@ -29,7 +29,7 @@ const MEMORY_BYTES: usize = 64 << 10;
 
 /// A position in a cursor: the contents of its continuation key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Continuation {
+pub(super) struct CursorPosition {
     /// Identifies the query.
     query: u64,
     /// Identifies one run of it.
@@ -39,7 +39,7 @@ pub(super) struct Continuation {
     digest_of_rows_before: u64,
 }
 
-impl Continuation {
+impl CursorPosition {
     /// Reads a key, which must be of `query`.
     pub fn read(Bytes(key): &Bytes, query: u64) -> Answer<Self> {
         let parts = match key.as_chunks() {
@@ -48,14 +48,21 @@ impl Continuation {
         };
         match parts {
             Some([of, run, batches_before, rows_before, digest_of_rows_before]) if of == query => {
-                Ok(Continuation { query, run, batches_before, rows_before, digest_of_rows_before })
+                Ok(CursorPosition {
+                    query,
+                    run,
+                    batches_before,
+                    rows_before,
+                    digest_of_rows_before,
+                })
             }
             _ => Err(illegal("the continuation key is not of this query and these variables")),
         }
     }
 
     fn key(self) -> Bytes {
-        let Continuation { query, run, batches_before, rows_before, digest_of_rows_before } = self;
+        let CursorPosition { query, run, batches_before, rows_before, digest_of_rows_before } =
+            self;
         let parts = [query, run, batches_before, rows_before, digest_of_rows_before];
         Bytes(parts.map(u64::to_be_bytes).concat())
     }
@@ -70,9 +77,9 @@ impl Continuation {
 
 /// Takes the rows of a statement as it runs.
 pub(super) struct CursorBuilder {
-    place: Continuation,
+    place: CursorPosition,
     /// Where an earlier run had got to.
-    resumed: Option<Continuation>,
+    resumed: Option<CursorPosition>,
     rows: Spool,
     count: usize,
     bytes: u64,
@@ -98,15 +105,15 @@ impl RowSink for CursorBuilder {
 }
 
 impl CursorBuilder {
-    pub fn finish(self) -> Answer<Cursor> {
+    pub fn finish(self) -> Answer<ResultCursor> {
         let CursorBuilder { place, resumed, rows, count, bytes, .. } = self;
-        if resumed.is_some_and(|resumed| Continuation { run: place.run, ..resumed } != place) {
+        if resumed.is_some_and(|resumed| CursorPosition { run: place.run, ..resumed } != place) {
             return Err(illegal(
                 "the query's cursor has moved on or closed, and its rows have changed since; \
                  start it again",
             ));
         }
-        Ok(Cursor {
+        Ok(ResultCursor {
             place,
             rows: rows.read()?,
             rows_left: count,
@@ -118,8 +125,8 @@ impl CursorBuilder {
 }
 
 /// The rows of a result that are not yet sent.
-pub(super) struct Cursor {
-    place: Continuation,
+pub(super) struct ResultCursor {
+    place: CursorPosition,
     rows: SpoolReader,
     pub rows_left: usize,
     /// In the cloud, what the statement has cost beyond what its batches have reported.
@@ -128,7 +135,7 @@ pub(super) struct Cursor {
     used: Instant,
 }
 
-impl Cursor {
+impl ResultCursor {
     /// How many batches have been sent.
     pub fn batches_before(&self) -> u64 {
         self.place.batches_before
@@ -149,7 +156,7 @@ impl Cursor {
 
 pub(super) struct Cursors {
     /// Least recently used first.
-    open: Mutex<VecDeque<Cursor>>,
+    open: Mutex<VecDeque<ResultCursor>>,
     budget: Budget,
     next_run: AtomicU64,
 }
@@ -165,25 +172,25 @@ impl Cursors {
     }
 
     /// The sink for a new run of `query`, which keeps the rows after `resumed`.
-    pub fn builder(&self, query: u64, resumed: Option<Continuation>) -> CursorBuilder {
+    pub fn builder(&self, query: u64, resumed: Option<CursorPosition>) -> CursorBuilder {
         let run = self.next_run.fetch_add(1, Ordering::Relaxed);
         let batches_before = resumed.map_or(0, |it| it.batches_before);
-        let place = Continuation { query, run, batches_before, ..Continuation::default() };
+        let place = CursorPosition { query, run, batches_before, ..CursorPosition::default() };
         let rows = Spool::new(self.budget.clone());
         CursorBuilder { place, resumed, rows, count: 0, bytes: 0, encoder: Encoder::default() }
     }
 
     /// The cursor that is at `place`.
-    pub fn take(&self, place: Continuation) -> Option<Cursor> {
+    pub fn take(&self, place: CursorPosition) -> Option<ResultCursor> {
         let mut open = lock(&self.open);
         let position = open.iter().rposition(|cursor| cursor.place == place)?;
         open.remove(position)
     }
 
     /// Keeps `cursor` open, and returns its continuation key.
-    pub fn keep(&self, cursor: Cursor) -> Bytes {
+    pub fn keep(&self, cursor: ResultCursor) -> Bytes {
         let (key, mut open) = (cursor.place.key(), lock(&self.open));
-        open.push_back(Cursor { used: Instant::now(), ..cursor });
+        open.push_back(ResultCursor { used: Instant::now(), ..cursor });
         while open.len() > limits::CURSORS
             || open.iter().map(|cursor| cursor.bytes).sum::<u64>() > limits::CURSOR_BYTES
         {

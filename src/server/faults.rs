@@ -18,7 +18,7 @@ pub(super) struct Order {
     effect: EffectName,
     code: Option<NonZeroU32>,
     count: Option<NonZeroU32>,
-    operation: Option<Kind>,
+    operation: Option<OperationKind>,
     table: Option<String>,
 }
 
@@ -32,7 +32,7 @@ enum EffectName {
 
 /// What becomes of a request.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Effect {
+pub(super) enum FaultEffect {
     /// It is refused, and changes nothing.
     Error(ErrorCode),
     /// It waits until its time is up, and changes nothing.
@@ -43,7 +43,7 @@ pub(super) enum Effect {
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
-enum Kind {
+enum OperationKind {
     Get,
     Put,
     Delete,
@@ -56,46 +56,46 @@ enum Kind {
     Schema,
 }
 
-impl Kind {
+impl OperationKind {
     fn of(operation: &Operation) -> Self {
         match operation {
-            Operation::Get(_) => Kind::Get,
+            Operation::Get(_) => OperationKind::Get,
             Operation::Write(write) => match write.opcode {
-                Some(Opcode::Delete | Opcode::DeleteIfVersion) => Kind::Delete,
-                _ => Kind::Put,
+                Some(Opcode::Delete | Opcode::DeleteIfVersion) => OperationKind::Delete,
+                _ => OperationKind::Put,
             },
-            Operation::WriteMultiple(_) => Kind::WriteMultiple,
-            Operation::MultiDelete(_) => Kind::MultiDelete,
-            Operation::Prepare(_) => Kind::Prepare,
-            Operation::Query(_) => Kind::Query,
-            Operation::TableRequest(_) | Operation::SystemRequest(_) => Kind::Ddl,
-            _ => Kind::Schema,
+            Operation::WriteMultiple(_) => OperationKind::WriteMultiple,
+            Operation::MultiDelete(_) => OperationKind::MultiDelete,
+            Operation::Prepare(_) => OperationKind::Prepare,
+            Operation::Query(_) => OperationKind::Query,
+            Operation::TableRequest(_) | Operation::SystemRequest(_) => OperationKind::Ddl,
+            _ => OperationKind::Schema,
         }
     }
 }
 
 #[derive(Debug)]
-pub(super) struct Fault {
-    effect: Effect,
+pub(super) struct InjectedFault {
+    effect: FaultEffect,
     requests_left: u32,
-    kind: Option<Kind>,
+    kind: Option<OperationKind>,
     /// The key of its table's name.
     table: Option<String>,
 }
 
-impl TryFrom<Order> for Fault {
+impl TryFrom<Order> for InjectedFault {
     type Error = &'static str;
 
     fn try_from(order: Order) -> Result<Self, Self::Error> {
         let code = order.code.and_then(|code| i32::try_from(code.get()).ok());
         let effect = match (order.effect, code) {
-            (EffectName::Error, Some(code)) => Effect::Error(code.into()),
+            (EffectName::Error, Some(code)) => FaultEffect::Error(code.into()),
             (EffectName::Error, None) => return Err("an error needs a code, such as 102"),
             (_, Some(_)) => return Err("only an error has a code"),
-            (EffectName::Timeout, None) => Effect::Timeout,
-            (EffectName::LostReply, None) => Effect::LostReply,
+            (EffectName::Timeout, None) => FaultEffect::Timeout,
+            (EffectName::LostReply, None) => FaultEffect::LostReply,
         };
-        Ok(Fault {
+        Ok(InjectedFault {
             effect,
             requests_left: order.count.map_or(1, NonZeroU32::get),
             kind: order.operation,
@@ -106,16 +106,16 @@ impl TryFrom<Order> for Fault {
 
 /// Takes the effect of the oldest fault that is meant for a request of `operation` on `tables`.
 pub(super) fn take(
-    faults: &mut Vec<Fault>,
+    faults: &mut Vec<InjectedFault>,
     operation: &Operation,
     tables: &[TableName],
-) -> Option<Effect> {
+) -> Option<FaultEffect> {
     let position = faults.iter().position(|fault| {
-        fault.kind.is_none_or(|kind| kind == Kind::of(operation))
+        fault.kind.is_none_or(|kind| kind == OperationKind::of(operation))
             && fault.table.as_ref().is_none_or(|key| tables.iter().any(|it| it.key() == *key))
     })?;
     faults[position].requests_left -= 1;
-    let Fault { effect, requests_left, .. } = faults[position];
+    let InjectedFault { effect, requests_left, .. } = faults[position];
     if requests_left == 0 {
         faults.remove(position);
     }

@@ -14,10 +14,10 @@ use tempfile::{SpooledData, SpooledTempFile};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
-use super::connections::Activity;
+use super::connections::ConnectionActivity;
 use super::controls::{self, Controls};
 use super::dispatch::{Dispatcher, timed_out};
-use super::faults::Effect;
+use super::faults::FaultEffect;
 use super::login::Logins;
 use super::operation::{Operation, Task};
 use super::peer::LocalUsers;
@@ -71,7 +71,7 @@ impl Handler {
                 _ => None,
             },
             logins: settings.user.map(|user| Logins::new(&user, Arc::new(SystemClock))),
-            body_bytes: Semaphore::new(limits::REQUEST_BYTES_IN_ALL),
+            body_bytes: Semaphore::new(limits::TOTAL_REQUEST_BYTES),
             shared,
             dispatcher,
         })
@@ -81,7 +81,7 @@ impl Handler {
 /// One connection.
 pub(super) struct Client {
     handler: Arc<Handler>,
-    pub activity: Arc<Activity>,
+    pub activity: Arc<ConnectionActivity>,
     /// Why its OS user is refused, if so.
     refusal: Option<String>,
 }
@@ -89,7 +89,7 @@ pub(super) struct Client {
 impl Client {
     pub fn new(
         handler: &Arc<Handler>,
-        activity: Arc<Activity>,
+        activity: Arc<ConnectionActivity>,
         from: SocketAddr,
         to: SocketAddr,
     ) -> Self {
@@ -167,12 +167,14 @@ impl Client {
             drop(body);
             match shared.controls.as_ref().and_then(|it| it.take_fault(&task, dispatcher)) {
                 None => dispatcher.submit(task, time).await.map(Some),
-                Some(Effect::Error(code)) => Err(Failure::new(code, "a test ordered this failure")),
-                Some(Effect::Timeout) => {
+                Some(FaultEffect::Error(code)) => {
+                    Err(Failure::new(code, "a test ordered this failure"))
+                }
+                Some(FaultEffect::Timeout) => {
                     sleep(time).await;
                     Err(timed_out())
                 }
-                Some(Effect::LostReply) => {
+                Some(FaultEffect::LostReply) => {
                     drop(dispatcher.submit(task, time).await);
                     Ok(None)
                 }

@@ -11,10 +11,10 @@ use foldhash::HashMap;
 
 use super::Answer;
 use super::batches::{Batch, bound};
-use super::cursors::{Continuation, Cursor};
+use super::cursors::{CursorPosition, ResultCursor};
 use super::operation::{checked_metadata, illegal};
 use super::session::Session;
-use super::statements::{Source, placed};
+use super::statements::{Source, with_position};
 use super::values::Adapter;
 use crate::cloud::Units;
 use crate::describe;
@@ -73,7 +73,9 @@ impl Session {
         let prepared = match prepared {
             Some(prepared) => {
                 self.connection.set_namespace(source.namespace);
-                self.connection.refresh(prepared).map_err(|error| placed(error, source.sql))?;
+                self.connection
+                    .refresh(prepared)
+                    .map_err(|error| with_position(error, source.sql))?;
                 prepared
             }
             none => none.insert(source.prepare(&mut self.connection)?),
@@ -96,9 +98,9 @@ impl Session {
         response.continuation = if prepared.is_resumable() && shuffle_seed.is_none() {
             let page = Page { query_id, after: request.continuation.as_ref().map(|it| &it.0[..]) };
             let position = self.connection.stream_page(prepared, &parameters, page, &mut batch);
-            position.map_err(|error| placed(error, source.sql))?.map(Bytes)
+            position.map_err(|error| with_position(error, source.sql))?.map(Bytes)
         } else {
-            let from = request.continuation.as_ref().map(|it| Continuation::read(it, query_id));
+            let from = request.continuation.as_ref().map(|it| CursorPosition::read(it, query_id));
             let mut cursor =
                 self.cursor(source, prepared, &parameters, query_id, from.transpose()?)?;
             let is_reading = self.report_units(&mut cursor, prepared.kind());
@@ -118,7 +120,7 @@ impl Session {
 
     /// The cloud runs a query or a DELETE a bounded number of KB at a time. So one that has run at
     /// once reports its units over as many batches. Returns whether more are to come.
-    fn report_units(&mut self, cursor: &mut Cursor, kind: StatementKind) -> bool {
+    fn report_units(&mut self, cursor: &mut ResultCursor, kind: StatementKind) -> bool {
         let is_in_parts = matches!(kind, StatementKind::Select | StatementKind::Delete);
         let Some(cloud) = self.connection.options().cloud.as_ref().filter(|_| is_in_parts) else {
             return false;
@@ -151,8 +153,8 @@ impl Session {
         prepared: &mut Prepared,
         parameters: &Parameters,
         query_id: u64,
-        from: Option<Continuation>,
-    ) -> Answer<Cursor> {
+        from: Option<CursorPosition>,
+    ) -> Answer<ResultCursor> {
         if let Some(cursor) = from.and_then(|from| self.shared.cursors.take(from)) {
             return Ok(cursor);
         }
@@ -161,13 +163,18 @@ impl Session {
         }
         let mut builder = self.shared.cursors.builder(query_id, from);
         let ran = self.connection.stream_prepared(prepared, parameters, &mut builder);
-        ran.map_err(|error| placed(error, source.sql))?;
+        ran.map_err(|error| with_position(error, source.sql))?;
         builder.finish()
     }
 }
 
 /// How many rows the next batch of `cursor` may have, if the request allows `most`.
-fn rows_to_send(cursor: &Cursor, prepared: &Prepared, most: usize, shuffle: Option<u64>) -> usize {
+fn rows_to_send(
+    cursor: &ResultCursor,
+    prepared: &Prepared,
+    most: usize,
+    shuffle: Option<u64>,
+) -> usize {
     let number = cursor.batches_before();
     match shuffle {
         Some(_) if number.is_multiple_of(2) && cursor.rows_left > 1 => 0,

@@ -73,7 +73,7 @@ impl<'a> Source<'a> {
         connection.set_namespace(self.namespace);
         let prepared = connection.prepare(self.sql);
         let prepared = prepared.and_then(|it| it.check_for_sdk().map(|()| it));
-        prepared.map_err(|error| match (placed(error, self.sql), self.earlier) {
+        prepared.map_err(|error| match (with_position(error, self.sql), self.earlier) {
             // It was valid once, so the schema has changed.
             (failure, Some(earlier)) if failure.code == ErrorCode::IllegalArgument => {
                 earlier.refuse(&failure.message)
@@ -122,7 +122,7 @@ fn digest(prepared: &Prepared, connection: &mut Connection) -> Result<String> {
 }
 
 /// `error` with its line and column in `sql`, since no SDK can draw a caret.
-pub(super) fn placed(error: Error, sql: &str) -> Failure {
+pub(super) fn with_position(error: Error, sql: &str) -> Failure {
     match error.span().map(|span| span.line_and_column(sql)) {
         Some((line, column)) => error.within(format_args!("at line {line}:{column}")).into(),
         None => error.into(),

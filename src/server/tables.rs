@@ -9,7 +9,7 @@ use super::Answer;
 use super::operation::{cloud_only, illegal, required};
 use super::rows::named_table;
 use super::session::Session;
-use super::statements::placed;
+use super::statements::with_position;
 use crate::check::ddl::{existing_table, find_index, resolve_name};
 use crate::describe::{self, ddl::show_ddl};
 use crate::engine::{Connection, Outcome};
@@ -29,7 +29,7 @@ const COMPARTMENT: &str = "in.valid.iac.name.space";
 const ENTITY_TAG: &str = "AAAAAAAAAAA=";
 
 /// The table that DDL is about.
-pub(super) struct Target {
+pub(super) struct DdlTarget {
     pub name: TableName,
     /// Its state while the DDL runs.
     pub state: TableState,
@@ -39,8 +39,8 @@ pub(super) struct Target {
     pub is_alter: bool,
 }
 
-pub(super) fn target(sql: &str, namespace: Option<&str>) -> Answer<Target> {
-    let statement = parse(sql).map_err(|error| placed(error, sql))?;
+pub(super) fn target(sql: &str, namespace: Option<&str>) -> Answer<DdlTarget> {
+    let statement = parse(sql).map_err(|error| with_position(error, sql))?;
     let may_exist = matches!(&statement, Statement::CreateTable(it) if it.if_not_exists);
     let is_alter = matches!(statement, Statement::AlterTable(_));
     let (name, state) = match statement {
@@ -56,7 +56,7 @@ pub(super) fn target(sql: &str, namespace: Option<&str>) -> Answer<Target> {
             ));
         }
     };
-    Ok(Target { name: resolve_name(&name, namespace), state, may_exist, is_alter })
+    Ok(DdlTarget { name: resolve_name(&name, namespace), state, may_exist, is_alter })
 }
 
 pub(super) fn change(
@@ -68,11 +68,11 @@ pub(super) fn change(
         return Err(cloud_only("limits and tags for tables"));
     }
     let sql = required(statement.as_deref(), "a statement")?;
-    let Target { name, state, may_exist, .. } = target(sql, connection.namespace())?;
+    let DdlTarget { name, state, may_exist, .. } = target(sql, connection.namespace())?;
     let outcome = match connection.execute(sql) {
         // Unlike a system request, this does not mind that the table has been altered since.
         Err(error) if may_exist && error.kind() == ErrorKind::TableExists => Outcome::Unchanged,
-        outcome => outcome.map_err(|error| placed(error, sql))?,
+        outcome => outcome.map_err(|error| with_position(error, sql))?,
     };
     Ok(match outcome {
         Outcome::Changed => under_way(connection, &name, state)?,
@@ -211,7 +211,7 @@ impl Session {
         request: &request::SystemRequest,
     ) -> Answer<Option<response::System>> {
         let sql = request.statement.as_str()?;
-        let answer = match parse(sql).map_err(|error| placed(error, sql))? {
+        let answer = match parse(sql).map_err(|error| with_position(error, sql))? {
             Statement::Query(_)
             | Statement::Insert(_)
             | Statement::Update(_)
@@ -229,7 +229,7 @@ impl Session {
         };
         let outcome = answer
             .map_or_else(|| self.connection.execute(sql), Ok)
-            .map_err(|it| placed(it, sql))?;
+            .map_err(|it| with_position(it, sql))?;
         let is_changed = matches!(outcome, Outcome::Changed);
         Ok(Some(response::System {
             state: Some(if is_changed { SystemState::Working } else { SystemState::Complete }),

@@ -22,11 +22,11 @@ pub struct Check {
     sdk: bool,
     /// The form of errors and warnings
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    format: ReportFormat,
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Format {
+enum ReportFormat {
     /// A line for each on standard error
     #[default]
     Text,
@@ -47,9 +47,11 @@ impl Check {
         let review = std::mem::take(&mut shell.review);
         let findings = shell.database.with_catalog(|catalog| review.findings(catalog))?;
         match self.format {
-            Format::Text => findings.iter().for_each(|it| console.complain(&it.text_line())),
-            Format::Github => findings.iter().for_each(|it| console.result(&it.github_line())),
-            Format::Json => {
+            ReportFormat::Text => findings.iter().for_each(|it| console.complain(&it.text_line())),
+            ReportFormat::Github => {
+                findings.iter().for_each(|it| console.result(&it.github_line()))
+            }
+            ReportFormat::Json => {
                 let json = serde_json::to_string_pretty(&findings);
                 console.result(&json.map_err(|error| Error::invalid(error.to_string()))?);
             }

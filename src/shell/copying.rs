@@ -6,7 +6,7 @@ use indicatif::ProgressBar;
 
 use super::{Console, Exit, Setup, Shell};
 use crate::backend::Policy;
-use crate::copy::{CopiedTable, Copy, Observer, Stage};
+use crate::copy::{CopiedTable, CopyJob, Observer, Stage};
 use crate::engine::Options;
 use crate::error::{Error, Result};
 use crate::remote::{Access, Place};
@@ -17,7 +17,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Copies the store at `from` to that at `to`, and prints a line for each table.
 pub fn copy(
-    copy: Copy,
+    copy: CopyJob,
     [from, to]: [&Place; 2],
     access: &Access,
     options: &Options,

@@ -19,14 +19,14 @@ const HELD_BYTES: usize = 128 << 20;
 const HELD_IN_MEMORY: usize = 8 << 20;
 
 /// The statements since the last commit.
-pub(super) struct Group {
+pub(super) struct CommitGroup {
     started: Instant,
     /// How long after its start to check again whether it should end.
     next_check: Duration,
     statements: u64,
 }
 
-impl Group {
+impl CommitGroup {
     /// Its age, if it is time to check.
     #[inline]
     fn age_if_due(&mut self) -> Option<Duration> {
@@ -42,7 +42,7 @@ impl Shell {
     pub(super) fn join_group(&mut self) {
         let group = self.group.get_or_insert_with(|| {
             self.database.begin_group();
-            Group { started: Instant::now(), next_check: CONTENDED_TURN, statements: 0 }
+            CommitGroup { started: Instant::now(), next_check: CONTENDED_TURN, statements: 0 }
         });
         group.statements += 1;
     }
@@ -71,7 +71,7 @@ impl Shell {
     /// Commits and flushes, if the buffered output is old enough or large enough.
     #[inline]
     pub(super) fn settle_if_due(&mut self) -> Result<()> {
-        if let Some(lasted) = self.group.as_mut().and_then(Group::age_if_due) {
+        if let Some(lasted) = self.group.as_mut().and_then(CommitGroup::age_if_due) {
             let is_contended = self.database.as_file().is_ok_and(|file| file.is_contended());
             let is_watched = || !self.database.has_uncommitted() || self.console.is_awaited();
             if is_contended || lasted >= LONGEST_TURN || lasted >= WATCHED_TURN && is_watched() {

@@ -8,16 +8,16 @@ use crate::output::report::Report;
 use crate::output::secrets::Secrets;
 
 /// Texts with the numbers of the statements that they are about, oldest first.
-pub(super) type Entries = VecDeque<(u64, String)>;
+pub(super) type JournalEntries = VecDeque<(u64, String)>;
 
 #[derive(Default)]
 pub(super) struct Journal {
     /// The number of the running statement or command, from 1.
     pub count: u64,
     /// What was typed at the prompt.
-    pub typed: Entries,
+    pub typed: JournalEntries,
     /// The headlines of errors.
-    pub faults: Entries,
+    pub faults: JournalEntries,
     /// The last SQL that was typed, for `edit`.
     pub last_statement: String,
     /// The text that the next prompt starts with.
@@ -36,7 +36,7 @@ impl Journal {
     }
 }
 
-fn remember(entries: &mut Entries, number: u64, text: String) {
+fn remember(entries: &mut JournalEntries, number: u64, text: String) {
     if entries.len() == limits::HISTORY_ENTRIES {
         entries.pop_front();
     }

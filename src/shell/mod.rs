@@ -49,8 +49,8 @@ use crate::cloud::Units;
 use crate::engine::Connection;
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::Mode;
-use commands::settings::Settings;
-use group::Group;
+use commands::settings::ShellSettings;
+use group::CommitGroup;
 use journal::Journal;
 use review::Review;
 use signals::Signals;
@@ -107,11 +107,11 @@ pub struct Shell {
     is_dry_run: bool,
     /// Whether a person is at the prompt.
     is_interactive: bool,
-    settings: Settings,
+    settings: ShellSettings,
     journal: Journal,
     /// In the cloud, the units of all that has run; `None` if it has never been there.
     total_cost: Option<Units>,
-    group: Option<Group>,
+    group: Option<CommitGroup>,
     /// How many consecutive queries have just run.
     query_streak: usize,
     /// How many statements have run since the last command.
@@ -148,7 +148,7 @@ impl Shell {
             review: Review::default(),
             is_dry_run: false,
             is_interactive: false,
-            settings: Settings::default(),
+            settings: ShellSettings::default(),
             journal: Journal::default(),
             group: None,
             query_streak: 0,
@@ -175,11 +175,11 @@ impl Shell {
 
     /// Commits, prints what is left to print and closes the database.
     pub fn finish(self) -> Exit {
-        self.hand_back().0
+        self.into_backend().0
     }
 
     /// As [`finish`](Self::finish), for a caller that has more to do with the database.
-    pub fn hand_back(mut self) -> (Exit, Box<dyn Backend>) {
+    pub fn into_backend(mut self) -> (Exit, Box<dyn Backend>) {
         self.print_total_cost();
         // `nosqlsh schema.sql` with nothing on standard input must not count as success.
         let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };

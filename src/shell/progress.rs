@@ -76,15 +76,15 @@ fn reveal(bar: &ProgressBar) {
     if let Ok(style) = ProgressStyle::with_template(template) {
         bar.set_style(style);
     }
-    bar.set_draw_target(ProgressDrawTarget::term_like(Box::new(Narrowed(Term::stderr()))));
+    bar.set_draw_target(ProgressDrawTarget::term_like(Box::new(NarrowTerminal(Term::stderr()))));
 }
 
 /// A terminal that reports a few columns less than it has. Otherwise its echo of Ctrl-C would wrap
 /// to the next line, and the display could not be cleared.
 #[derive(Debug)]
-struct Narrowed(Term);
+struct NarrowTerminal(Term);
 
-impl TermLike for Narrowed {
+impl TermLike for NarrowTerminal {
     fn width(&self) -> u16 {
         self.0.width().saturating_sub(8).max(1)
     }

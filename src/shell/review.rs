@@ -25,9 +25,9 @@ use crate::syntax::{self, Splitter};
 pub(super) struct Review {
     /// Each with the number of its statement.
     errors: Vec<(u64, Finding)>,
-    warnings: Vec<(Site, Finding)>,
+    warnings: Vec<(StatementSite, Finding)>,
     /// The statement that made each table or index, or last set the table's TTL.
-    definitions: HashMap<Subject, Site>,
+    definitions: HashMap<Subject, StatementSite>,
     /// The script, the line and the rule of each comment that allows one.
     allowed: HashSet<(String, usize, String)>,
     /// The script and the line where the last statement ended.
@@ -43,7 +43,7 @@ fn subject(table: &TableName, index: Option<&str>) -> Subject {
 
 /// The position of a statement in its script.
 #[derive(Clone)]
-struct Site {
+struct StatementSite {
     number: u64,
     script: String,
     line: usize,
@@ -52,7 +52,7 @@ struct Site {
     lines: RangeInclusive<usize>,
 }
 
-impl Site {
+impl StatementSite {
     /// `warning` about the statement `sql`, which stands here.
     fn finding(&self, warning: &Warning, sql: &str) -> Finding {
         let error = Error::invalid(&warning.message).moved_to(warning.span);
@@ -92,7 +92,7 @@ impl Review {
     }
 
     /// Finds where `piece` stands, and reads the comments in and around it.
-    fn visit(&mut self, number: u64, script: &mut Script, piece: Piece) -> Option<Site> {
+    fn visit(&mut self, number: u64, script: &mut Script, piece: Piece) -> Option<StatementSite> {
         let (name, line, column) =
             script.locate(Some(piece)).0.map(|it| (it.script.to_owned(), it.line, it.column))?;
         let (text, (before, after)) = (script.text(piece), script.surroundings(piece));
@@ -109,7 +109,7 @@ impl Review {
         let is_shared =
             std::mem::replace(&mut self.last_end, (name.clone(), last)) == (name.clone(), first);
         let lines = line.min(first + usize::from(is_shared))..=last;
-        Some(Site { number, script: name, line, column, lines })
+        Some(StatementSite { number, script: name, line, column, lines })
     }
 }
 

@@ -15,19 +15,19 @@ const PREFIX: usize = 12;
 
 /// A prefix of a record's key in the high bits, and its offset in the batch in the low bits.
 /// Sorting these numbers orders the records without reading the batch, except for equal prefixes.
-type Entry = u128;
+type SortEntry = u128;
 
-fn entry(key: &[u8], offset: usize) -> Entry {
+fn entry(key: &[u8], offset: usize) -> SortEntry {
     let further = leading_bytes(key.get(8..).unwrap_or_default()) >> 32;
-    Entry::from(leading_bytes(key)) << 64 | Entry::from(further) << 32 | offset as Entry
+    SortEntry::from(leading_bytes(key)) << 64 | SortEntry::from(further) << 32 | offset as SortEntry
 }
 
-fn offset_of(entry: Entry) -> usize {
+fn offset_of(entry: SortEntry) -> usize {
     entry as u32 as usize
 }
 
 #[inline]
-fn prefetch_first(entries: &[Entry], batch: &Batch) {
+fn prefetch_first(entries: &[SortEntry], batch: &Batch) {
     prefetch(&batch.bytes, entries.iter().take(PREFETCHED).map(|entry| offset_of(*entry)));
 }
 
@@ -36,7 +36,7 @@ fn prefetch_first(entries: &[Entry], batch: &Batch) {
 pub struct Sorter {
     budget: Budget,
     batch: Batch,
-    entries: Vec<Entry>,
+    entries: Vec<SortEntry>,
     /// Sorted runs on disk, oldest first, each with the number of merge passes it has been through.
     runs: Vec<(u32, SpoolReader)>,
     /// How many of the first records to keep, and the cutoff key past which records can be dropped.
@@ -47,11 +47,11 @@ pub struct Sorter {
 impl Sorter {
     /// An empty sorter.
     pub fn new(budget: Budget) -> Self {
-        Sorter::for_first(usize::MAX, budget)
+        Sorter::top_n(usize::MAX, budget)
     }
 
     /// A sorter that may drop all but the smallest `limit` records.
-    pub fn for_first(wanted: usize, mut budget: Budget) -> Self {
+    pub fn top_n(wanted: usize, mut budget: Budget) -> Self {
         // Offsets have 32 bits.
         budget.memory = budget.memory.min(1 << 31);
         let (batch, entries, runs) = Default::default();
@@ -83,7 +83,7 @@ impl Sorter {
     #[cold]
     fn reserve_budget(&mut self) {
         let _ = self.batch.bytes.try_reserve_exact(self.budget.memory);
-        let _ = self.entries.try_reserve_exact(self.budget.memory / (2 * size_of::<Entry>()));
+        let _ = self.entries.try_reserve_exact(self.budget.memory / (2 * size_of::<SortEntry>()));
     }
 
     /// The key from which records are dropped, once one is known.
@@ -123,7 +123,8 @@ impl Sorter {
             && self.runs[first].0 == self.runs[self.runs.len() - 1].0
         {
             let merges = self.runs[first].0 + 1;
-            let mut merged = Sorted::new(self.runs.drain(first..).map(|(_, run)| Run::Disk(run)));
+            let mut merged =
+                Sorted::new(self.runs.drain(first..).map(|(_, run)| SortedRun::Disk(run)));
             let mut run = Spool::on_disk(&self.budget);
             while let Some(record) = merged.current() {
                 run.push(record)?;
@@ -137,18 +138,18 @@ impl Sorter {
     /// Ends adding and starts reading in order.
     pub fn finish(mut self) -> Sorted {
         self.sort();
-        let last = Run::Memory { batch: self.batch, entries: self.entries, next: 0 };
-        Sorted::new(self.runs.into_iter().map(|(_, run)| Run::Disk(run)).chain([last]))
+        let last = SortedRun::Memory { batch: self.batch, entries: self.entries, next: 0 };
+        Sorted::new(self.runs.into_iter().map(|(_, run)| SortedRun::Disk(run)).chain([last]))
     }
 }
 
 /// Sorts entries whose prefixes start `depth` bytes into their keys.
-fn sort(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize) {
+fn sort(entries: &mut [SortEntry], batch: &Batch, depth: usize, threads: usize) {
     sort_numbers(entries, threads);
     order_ties(entries, batch, depth, threads);
 }
 
-fn sort_numbers(entries: &mut [Entry], threads: usize) {
+fn sort_numbers(entries: &mut [SortEntry], threads: usize) {
     if threads < 2 || entries.len() < PARALLEL_RECORDS || entries.is_sorted() {
         return entries.sort_unstable();
     }
@@ -158,8 +159,8 @@ fn sort_numbers(entries: &mut [Entry], threads: usize) {
 }
 
 /// Orders each run of entries with an equal prefix by the rest of their keys.
-fn order_ties(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize) {
-    let same_prefix = |a: &Entry, b: &Entry| a >> 32 == b >> 32;
+fn order_ties(entries: &mut [SortEntry], batch: &Batch, depth: usize, threads: usize) {
+    let same_prefix = |a: &SortEntry, b: &SortEntry| a >> 32 == b >> 32;
     if threads > 1 && entries.len() >= PARALLEL_RECORDS {
         let middle = entries[entries.len() / 2];
         let split = entries.partition_point(|entry| entry >> 32 < middle >> 32);
@@ -168,7 +169,7 @@ fn order_ties(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize
             return in_parallel(low, high, |half| order_ties(half, batch, depth, threads / 2));
         }
     }
-    let key = |entry: Entry| batch.at(offset_of(entry)).map_or(&[][..], |record| record.key);
+    let key = |entry: SortEntry| batch.at(offset_of(entry)).map_or(&[][..], |record| record.key);
     let depth = depth + PREFIX;
     for ties in entries.chunk_by_mut(same_prefix).filter(|ties| ties.len() > 1) {
         prefetch_first(ties, batch);
@@ -183,7 +184,11 @@ fn order_ties(entries: &mut [Entry], batch: &Batch, depth: usize, threads: usize
     }
 }
 
-fn in_parallel(low: &mut [Entry], high: &mut [Entry], work: impl Fn(&mut [Entry]) + Sync) {
+fn in_parallel(
+    low: &mut [SortEntry],
+    high: &mut [SortEntry],
+    work: impl Fn(&mut [SortEntry]) + Sync,
+) {
     std::thread::scope(|scope| {
         scope.spawn(|| work(low));
         work(high);
@@ -191,17 +196,17 @@ fn in_parallel(low: &mut [Entry], high: &mut [Entry], work: impl Fn(&mut [Entry]
 }
 
 #[derive(Debug)]
-enum Run {
-    Memory { batch: Batch, entries: Vec<Entry>, next: usize },
+enum SortedRun {
+    Memory { batch: Batch, entries: Vec<SortEntry>, next: usize },
     Disk(SpoolReader),
 }
 
-impl Run {
+impl SortedRun {
     #[inline]
     fn current(&self) -> Option<Record<'_>> {
         match self {
-            Run::Memory { batch, entries, next } => batch.at(offset_of(*entries.get(*next)?)),
-            Run::Disk(reader) => reader.current(),
+            SortedRun::Memory { batch, entries, next } => batch.at(offset_of(*entries.get(*next)?)),
+            SortedRun::Disk(reader) => reader.current(),
         }
     }
 }
@@ -209,13 +214,13 @@ impl Run {
 /// The records of a [`Sorter`] in order.
 #[derive(Debug)]
 pub struct Sorted {
-    runs: Vec<Run>,
+    runs: Vec<SortedRun>,
     /// The runs that have records left, ordered so that the last one has the next record.
     waiting: Vec<usize>,
 }
 
 impl Sorted {
-    fn new(runs: impl Iterator<Item = Run>) -> Self {
+    fn new(runs: impl Iterator<Item = SortedRun>) -> Self {
         let mut sorted = Sorted { runs: runs.collect(), waiting: Vec::new() };
         (0..sorted.runs.len()).for_each(|run| sorted.enqueue(run));
         sorted
@@ -241,13 +246,13 @@ impl Sorted {
     pub fn advance(&mut self) -> Result<()> {
         let Some(&run) = self.waiting.last() else { return Ok(()) };
         match &mut self.runs[run] {
-            Run::Memory { batch, entries, next } => {
+            SortedRun::Memory { batch, entries, next } => {
                 *next += 1;
                 if next.is_multiple_of(PREFETCHED) {
                     prefetch_first(entries.get(*next..).unwrap_or_default(), batch);
                 }
             }
-            Run::Disk(reader) => reader.advance()?,
+            SortedRun::Disk(reader) => reader.advance()?,
         }
         if self.waiting.len() > 1 {
             self.waiting.pop();
@@ -278,7 +283,7 @@ mod tests {
                 .map(|(n, (shared, tail))| ([vec![7; shared * 11], tail].concat(), n.to_le_bytes().to_vec()))
                 .collect();
             let budget = Budget { memory, threads: 2, folder: std::env::temp_dir().into() };
-            let mut sorter = Sorter::for_first(wanted, budget);
+            let mut sorter = Sorter::top_n(wanted, budget);
             for (key, payload) in &expected {
                 sorter.push(Record { key, payload })?;
             }

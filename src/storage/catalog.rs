@@ -134,7 +134,7 @@ impl Transaction {
     }
 
     /// Lowers the table's earliest expiry to `hour`, if that is earlier.
-    pub fn expect_expiry(&mut self, table: &TableName, hour: u32) -> Result<()> {
+    pub fn lower_earliest_expiry(&mut self, table: &TableName, hour: u32) -> Result<()> {
         match self.earliest_expiry(table)? {
             Some(earliest) if earliest <= hour => Ok(()),
             _ => self.set_earliest_expiry(table, Some(hour)),

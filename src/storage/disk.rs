@@ -188,20 +188,20 @@ impl StorageBackend for Disk {
         let mut last = lock(last_header);
         if *last != out {
             (*out).clone_into(&mut last);
-            reads.forget(0, u64::MAX);
+            reads.invalidate(0, u64::MAX);
         }
         Ok(())
     }
 
     fn write(&self, offset: u64, bytes: &[u8]) -> IoResult {
         let written = self.state.writes.write(offset, bytes);
-        self.state.reads.forget(offset, offset + bytes.len() as u64);
+        self.state.reads.invalidate(offset, offset + bytes.len() as u64);
         written
     }
 
     fn set_len(&self, size: u64) -> IoResult {
         let resized = self.state.writes.flush().and_then(|()| self.raw.resize(size));
-        self.state.reads.forget(size, u64::MAX);
+        self.state.reads.invalidate(size, u64::MAX);
         resized
     }
 

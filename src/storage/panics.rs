@@ -8,19 +8,19 @@ use super::damaged;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Activity {
+enum RedbCallState {
     Outside,
     InRedb,
     /// redb has panicked, and the stack is unwinding.
     Unwinding,
 }
 
-thread_local!(static ACTIVITY: Cell<Activity> = const { Cell::new(Activity::Outside) });
+thread_local!(static ACTIVITY: Cell<RedbCallState> = const { Cell::new(RedbCallState::Outside) });
 
 /// Runs `call` and reports a panic in it as damage. It must call only redb, never a caller's code.
 #[inline(always)]
 pub(super) fn catch_panic<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outer = ACTIVITY.replace(Activity::InRedb);
+    let outer = ACTIVITY.replace(RedbCallState::InRedb);
     let outcome = panic::catch_unwind(AssertUnwindSafe(call));
     ACTIVITY.set(outer);
     outcome.unwrap_or_else(|_| Err(unreadable()))
@@ -38,9 +38,9 @@ pub fn silence_storage_panics() {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| match ACTIVITY.get() {
         _ if std::env::var_os("NOSQLSH_SHOW_PANICS").is_some() => print(panic),
-        Activity::Outside => print(panic),
-        Activity::InRedb => ACTIVITY.set(Activity::Unwinding),
-        Activity::Unwinding => {
+        RedbCallState::Outside => print(panic),
+        RedbCallState::InRedb => ACTIVITY.set(RedbCallState::Unwinding),
+        RedbCallState::Unwinding => {
             let _ = writeln!(io::stderr(), "Error: {}; run verify", unreadable());
             std::process::exit(1);
         }

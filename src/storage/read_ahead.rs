@@ -7,13 +7,13 @@ use super::disk::{IoResult, PAGE, copy_overlap};
 use super::waiting::lock;
 
 /// Bytes read at once: few enough to stay in the CPU cache until they are used.
-const WINDOW_BYTES: usize = 16 * PAGE;
+const BUFFER_BYTES: usize = 16 * PAGE;
 
 /// The number of buffer sets. Threads are spread over them.
 const LANES: usize = 8;
 
 /// Buffers in each set, as a join reads several trees in turn.
-const WINDOWS: usize = 3;
+const BUFFERS_PER_LANE: usize = 3;
 
 /// Sequential reads needed before read-ahead starts.
 const STREAK: u32 = 3;
@@ -24,10 +24,10 @@ pub(super) struct ReadAhead {
 }
 
 /// Most recently used first.
-type Lane = [Window; WINDOWS];
+type Lane = [ReadBuffer; BUFFERS_PER_LANE];
 
 #[derive(Debug, Default)]
-struct Window {
+struct ReadBuffer {
     /// Where the last read ended.
     next: u64,
     streak: u32,
@@ -45,18 +45,18 @@ impl ReadAhead {
         size: impl FnOnce() -> IoResult<u64>,
     ) -> IoResult {
         let mut lane = lock(&self.lanes[own_lane()]);
-        let found = lane.iter().position(|window| window.leads_to(offset));
-        lane[..=found.unwrap_or(WINDOWS - 1)].rotate_right(1);
+        let found = lane.iter().position(|window| window.is_sequential_at(offset));
+        lane[..=found.unwrap_or(BUFFERS_PER_LANE - 1)].rotate_right(1);
         let (window, end) = (&mut lane[0], offset.saturating_add(out.len() as u64));
         window.streak = found.map_or(0, |_| window.streak.saturating_add(1));
         window.next = end;
         if !window.holds(offset, end) {
-            if window.streak < STREAK || out.len() >= WINDOW_BYTES {
+            if window.streak < STREAK || out.len() >= BUFFER_BYTES {
                 return read(offset, out);
             }
             let left = size()?.saturating_sub(offset);
             let mut bytes = std::mem::take(&mut window.bytes);
-            bytes.resize(left.clamp(out.len() as u64, WINDOW_BYTES as u64) as usize, 0);
+            bytes.resize(left.clamp(out.len() as u64, BUFFER_BYTES as u64) as usize, 0);
             // Another process may just have cut free pages off the end of the file.
             if read(offset, &mut bytes).is_err() {
                 return read(offset, out);
@@ -68,7 +68,7 @@ impl ReadAhead {
     }
 
     /// Invalidates the buffered bytes in `start..end`. Call it after they have changed.
-    pub fn forget(&self, start: u64, end: u64) {
+    pub fn invalidate(&self, start: u64, end: u64) {
         for lane in &self.lanes {
             let mut lane = lock(lane);
             let stale = lane.iter_mut().filter(|it| it.start < end && start < it.end());
@@ -77,7 +77,7 @@ impl ReadAhead {
     }
 }
 
-impl Window {
+impl ReadBuffer {
     fn end(&self) -> u64 {
         self.start + self.bytes.len() as u64
     }
@@ -87,7 +87,7 @@ impl Window {
     }
 
     /// Inner pages lie between a tree's leaves, so a small skip still counts as sequential.
-    fn leads_to(&self, offset: u64) -> bool {
+    fn is_sequential_at(&self, offset: u64) -> bool {
         offset.wrapping_sub(self.next) <= 2 * PAGE as u64 || self.holds(offset, offset + 1)
     }
 }

@@ -1,6 +1,6 @@
 //! Reading many ranges of one tree without a search from the root for each.
 
-use super::scan::{Entry, Scan};
+use super::scan::{PinnedEntry, Scan};
 use super::tree::Tree;
 use crate::error::Result;
 use crate::spill::compare_keys;
@@ -13,9 +13,9 @@ const STEPS: usize = 2;
 pub struct Reader<'t> {
     tree: Tree<'t>,
     rest: Scan<'t>,
-    current: Option<Entry<'t>>,
+    current: Option<PinnedEntry<'t>>,
     /// The previous entry, if the cursor stepped from it.
-    passed: Option<Entry<'t>>,
+    passed: Option<PinnedEntry<'t>>,
     /// Otherwise the key last sought: there is no entry between it and the current one.
     sought: Option<Vec<u8>>,
 }
@@ -28,7 +28,7 @@ impl<'t> Reader<'t> {
 
     /// The current entry, or `None` at the end of the tree.
     #[inline]
-    pub fn current(&self) -> Option<&Entry<'t>> {
+    pub fn current(&self) -> Option<&PinnedEntry<'t>> {
         self.current.as_ref()
     }
 

@@ -14,17 +14,17 @@ use crate::codec::Block;
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};
 
-type Cursor<'t> = redb::Cursor<'t, Bytes, Bytes>;
+type RedbCursor<'t> = redb::Cursor<'t, Bytes, Bytes>;
 type Guards<'t> = (AccessGuard<'t, Bytes>, AccessGuard<'t, Bytes>);
 
 /// A block that keeps its page pinned in memory.
 pub(super) struct PinnedBlock<'t> {
-    place: BlockPlace<'t>,
+    place: BlockHolder<'t>,
     tree: &'t TreeState,
     count: usize,
 }
 
-enum BlockPlace<'t> {
+enum BlockHolder<'t> {
     Page(Guards<'t>),
     Window(&'t [u8]),
 }
@@ -40,7 +40,7 @@ impl<'t> PinnedBlock<'t> {
             Ok(step()?.map(|(separator, bytes)| {
                 let (_, stored) = (separator.value(), bytes.value());
                 let count = if tree.is_plain { 1 } else { Block::new(stored).count() };
-                Rc::new(PinnedBlock { place: BlockPlace::Page((separator, bytes)), tree, count })
+                Rc::new(PinnedBlock { place: BlockHolder::Page((separator, bytes)), tree, count })
             }))
         })
     }
@@ -48,16 +48,16 @@ impl<'t> PinnedBlock<'t> {
     #[inline]
     pub fn separator(&self) -> &[u8] {
         match &self.place {
-            BlockPlace::Page((separator, _)) => separator.value(),
-            BlockPlace::Window(_) => &[],
+            BlockHolder::Page((separator, _)) => separator.value(),
+            BlockHolder::Window(_) => &[],
         }
     }
 
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         match &self.place {
-            BlockPlace::Page((_, bytes)) => bytes.value(),
-            BlockPlace::Window(bytes) => bytes,
+            BlockHolder::Page((_, bytes)) => bytes.value(),
+            BlockHolder::Window(bytes) => bytes,
         }
     }
 
@@ -80,20 +80,24 @@ impl<'t> PinnedBlock<'t> {
 
     /// Turns `record`, one of its entries, into an entry that keeps the page pinned.
     #[inline]
-    fn pin(self: &Rc<Self>, Record { key, payload }: Record<'_>) -> Entry<'t> {
+    fn pin(self: &Rc<Self>, Record { key, payload }: Record<'_>) -> PinnedEntry<'t> {
         let start = payload.as_ptr().addr() - self.bytes().as_ptr().addr();
-        Entry { block: Rc::clone(self), key_size: key.len(), value: start..start + payload.len() }
+        PinnedEntry {
+            block: Rc::clone(self),
+            key_size: key.len(),
+            value: start..start + payload.len(),
+        }
     }
 }
 
 /// A key and its value, borrowed from their pinned page.
-pub struct Entry<'t> {
+pub struct PinnedEntry<'t> {
     block: Rc<PinnedBlock<'t>>,
     key_size: usize,
     value: Range<usize>,
 }
 
-impl Entry<'_> {
+impl PinnedEntry<'_> {
     /// The key.
     #[inline]
     pub fn key(&self) -> &[u8] {
@@ -114,7 +118,7 @@ impl Entry<'_> {
 #[derive(Default)]
 pub struct Scan<'t> {
     /// Positioned just before `block`.
-    cursor: Option<(Cursor<'t>, &'t TreeState)>,
+    cursor: Option<(RedbCursor<'t>, &'t TreeState)>,
     /// `None` after the last.
     block: Option<Rc<PinnedBlock<'t>>>,
     /// The number of the block's entries that precede the scan's position.
@@ -128,7 +132,7 @@ impl<'t> Scan<'t> {
     /// A scan from just before `key`, where `cursor` must be positioned.
     #[inline]
     pub(super) fn new(
-        mut cursor: Cursor<'t>,
+        mut cursor: RedbCursor<'t>,
         tree: &'t TreeState,
         key: &[u8],
         backwards: bool,
@@ -143,14 +147,14 @@ impl<'t> Scan<'t> {
     pub(super) fn of_window(tree: &'t TreeState, backwards: bool) -> Self {
         let (bytes, count) = (tree.window.block.as_slice(), Block::new(&tree.window.block).count());
         let block = (!bytes.is_empty())
-            .then(|| Rc::new(PinnedBlock { place: BlockPlace::Window(bytes), tree, count }));
+            .then(|| Rc::new(PinnedBlock { place: BlockHolder::Window(bytes), tree, count }));
         Scan { block, position: if backwards { count } else { 0 }, backwards, ..Scan::default() }
     }
 
     /// Verifies that the scan is positioned just before `key`. Returns the entry with that key, if
     /// any.
     #[inline]
-    pub(super) fn verify_place(&mut self, key: &[u8]) -> Result<Option<Entry<'t>>> {
+    pub(super) fn verify_place(&mut self, key: &[u8]) -> Result<Option<PinnedEntry<'t>>> {
         if self.block.as_ref().is_some_and(|block| block.count == self.position) {
             self.next_block()?;
         }
@@ -251,7 +255,7 @@ fn check_order(earlier: Option<&PinnedBlock<'_>>, later: Option<&PinnedBlock<'_>
 }
 
 impl<'t> Iterator for Scan<'t> {
-    type Item = Result<Entry<'t>>;
+    type Item = Result<PinnedEntry<'t>>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {

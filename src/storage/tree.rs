@@ -10,7 +10,7 @@ use redb::{ReadableTable, ReadableTableMetadata};
 
 use super::deferred::{Deferred, DeferredValues};
 use super::panics::catch_panic;
-use super::scan::{Entry, Scan};
+use super::scan::{PinnedEntry, Scan};
 use super::window::{Window, WindowState};
 use super::{damaged, failed};
 use crate::codec::{self, Block, Checksum};
@@ -102,20 +102,20 @@ impl TreeState {
 }
 
 /// A value, borrowed from its pinned page.
-pub struct Held<'t>(HeldIn<'t>);
+pub struct PinnedValue<'t>(ValueHolder<'t>);
 
-enum HeldIn<'t> {
-    Page(Entry<'t>),
+enum ValueHolder<'t> {
+    Page(PinnedEntry<'t>),
     Memory(Cow<'t, [u8]>),
 }
 
-impl Held<'_> {
+impl PinnedValue<'_> {
     /// The bytes.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         match &self.0 {
-            HeldIn::Page(entry) => entry.value(),
-            HeldIn::Memory(bytes) => bytes,
+            ValueHolder::Page(entry) => entry.value(),
+            ValueHolder::Memory(bytes) => bytes,
         }
     }
 }
@@ -144,17 +144,19 @@ impl<'t> Tree<'t> {
 
     /// The value at `key`.
     #[inline]
-    pub fn get(self, key: &[u8]) -> Result<Option<Held<'t>>> {
+    pub fn get(self, key: &[u8]) -> Result<Option<PinnedValue<'t>>> {
         if !self.is_whole()
             && let Some(value) = self.state.deferred.get(key, self.deferred_values)?
         {
-            return Ok((!value.is_empty()).then_some(Held(HeldIn::Memory(value))));
+            return Ok((!value.is_empty()).then_some(PinnedValue(ValueHolder::Memory(value))));
         }
         if self.state.window.covers(key) {
-            return Ok(self.get_from_window(key)?.map(|value| Held(HeldIn::Memory(value.into()))));
+            return Ok(self
+                .get_from_window(key)?
+                .map(|value| PinnedValue(ValueHolder::Memory(value.into()))));
         }
         let found = self.scan_unverified_from(key, false)?.verify_place(key)?;
-        Ok(found.map(|entry| Held(HeldIn::Page(entry))))
+        Ok(found.map(|entry| PinnedValue(ValueHolder::Page(entry))))
     }
 
     #[inline]

@@ -26,19 +26,19 @@ pub(super) struct WriteBehind {
 
 #[derive(Debug, Default)]
 struct WriteState {
-    filling: Batch,
+    filling: PageBatch,
     /// The previous batch, which a thread is writing.
-    leaving: Option<(Arc<Batch>, JoinHandle<IoResult>)>,
+    in_flight: Option<(Arc<PageBatch>, JoinHandle<IoResult>)>,
     early_sync: Option<JoinHandle<IoResult>>,
     unsynced_batches: usize,
-    written: Written,
+    written: WrittenPages,
 }
 
 /// A bit for each page, which is set if it was written since the last [`WriteBehind::sync`].
 #[derive(Debug, Default)]
-struct Written(Vec<u64>);
+struct WrittenPages(Vec<u64>);
 
-impl Written {
+impl WrittenPages {
     /// Sets the bit of the page at `offset`, and returns what it was.
     fn mark(&mut self, offset: u64) -> bool {
         let page = offset / PAGE as u64;
@@ -51,14 +51,14 @@ impl Written {
 }
 
 #[derive(Debug, Default)]
-struct Batch {
+struct PageBatch {
     /// By their offsets in the file.
-    pages: BTreeMap<u64, Page>,
+    pages: BTreeMap<u64, BufferedPage>,
     bytes: Vec<u8>,
 }
 
 #[derive(Debug)]
-struct Page {
+struct BufferedPage {
     /// Where it starts in the bytes of its batch.
     start: usize,
     /// Whether the page was written before. On commit, redb writes evicted pages again, mostly
@@ -79,7 +79,7 @@ impl WriteBehind {
     pub fn read(&self, offset: u64, out: &mut [u8]) -> IoResult {
         let state = self.state.read().unwrap_or_else(PoisonError::into_inner);
         self.file.read(offset, out)?;
-        state.leaving.iter().for_each(|(batch, _)| batch.copy_over(offset, out));
+        state.in_flight.iter().for_each(|(batch, _)| batch.copy_over(offset, out));
         state.filling.copy_over(offset, out);
         Ok(())
     }
@@ -122,15 +122,15 @@ impl WriteBehind {
     pub fn discard(&self) {
         let mut state = self.state();
         state.filling.clear();
-        drop(state.finish_leaving());
+        drop(state.wait_for_in_flight());
         drop(state.early_sync.take().map(join));
     }
 }
 
 impl WriteState {
     /// Waits for the batch that is being written, and returns it empty.
-    fn finish_leaving(&mut self) -> IoResult<Batch> {
-        let Some((batch, thread)) = self.leaving.take() else { return Ok(Batch::default()) };
+    fn wait_for_in_flight(&mut self) -> IoResult<PageBatch> {
+        let Some((batch, thread)) = self.in_flight.take() else { return Ok(PageBatch::default()) };
         join(thread)?;
         let mut batch = Arc::into_inner(batch).unwrap_or_default();
         self.unsynced_batches += 1;
@@ -139,7 +139,7 @@ impl WriteState {
     }
 
     fn hand_over(&mut self, file: &Arc<RawFile>) -> IoResult {
-        let empty = self.finish_leaving()?;
+        let empty = self.wait_for_in_flight()?;
         self.early_sync.take_if(|thread| thread.is_finished()).map_or(Ok(()), join)?;
         if self.early_sync.is_none() && self.unsynced_batches >= EARLY_SYNC_BATCHES {
             let file = Arc::clone(file);
@@ -148,12 +148,13 @@ impl WriteState {
         }
         let batch = Arc::new(std::mem::replace(&mut self.filling, empty));
         let (shared, file) = (Arc::clone(&batch), Arc::clone(file));
-        self.leaving = Some((batch, thread::Builder::new().spawn(move || shared.write_to(&file))?));
+        self.in_flight =
+            Some((batch, thread::Builder::new().spawn(move || shared.write_to(&file))?));
         Ok(())
     }
 
     fn write_all(&mut self, file: &RawFile) -> IoResult {
-        self.finish_leaving()?;
+        self.wait_for_in_flight()?;
         self.filling.write_to(file).map(|()| self.filling.clear())
     }
 }
@@ -162,9 +163,9 @@ fn join(thread: JoinHandle<IoResult>) -> IoResult {
     thread.join().unwrap_or_else(|_| Err(io::Error::other("the writing thread stopped").into()))
 }
 
-impl Batch {
+impl PageBatch {
     fn push(&mut self, offset: u64, page: &[u8; PAGE], is_repeat: bool) {
-        self.pages.insert(offset, Page { start: self.bytes.len(), is_repeat });
+        self.pages.insert(offset, BufferedPage { start: self.bytes.len(), is_repeat });
         self.bytes.extend_from_slice(page);
     }
 
@@ -187,8 +188,9 @@ impl Batch {
         while let Some((offset, page)) = pages.next() {
             run.extend_from_slice(&self.bytes[page.start..][..PAGE]);
             let end = offset + PAGE as u64;
-            let follows =
-                |(at, next): &(&u64, &Page)| **at == end && next.is_repeat == page.is_repeat;
+            let follows = |(at, next): &(&u64, &BufferedPage)| {
+                **at == end && next.is_repeat == page.is_repeat
+            };
             if run.len() < RUN_BYTES && pages.peek().is_some_and(follows) {
                 continue;
             }

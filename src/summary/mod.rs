@@ -41,7 +41,7 @@ impl Summarize {
     pub fn run(&self, database: &mut dyn Backend) -> Result<Summary> {
         database.in_snapshot(|database| {
             let (query, table) = self.selection.query(database)?;
-            let mut sink = Sink {
+            let mut sink = SummarySink {
                 sizes: Sizes::new(table),
                 paths: self.has_paths.then(|| Paths::new(database.canceller())),
                 rows_left: self.sample.unwrap_or(u64::MAX),
@@ -58,14 +58,14 @@ impl Summarize {
     }
 }
 
-struct Sink {
+struct SummarySink {
     sizes: Sizes,
     paths: Option<Paths>,
     rows_left: u64,
     is_sample: bool,
 }
 
-impl RowSink for Sink {
+impl RowSink for SummarySink {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
         self.paths.iter_mut().for_each(|paths| paths.begin(columns));
         Ok(())

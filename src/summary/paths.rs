@@ -26,42 +26,42 @@ const NAME_BYTES: usize = 256;
 
 pub(super) struct Paths {
     /// Its fields are the columns.
-    root: Node,
+    root: PathNode,
     rows: u64,
-    walk: Walk,
+    walk: WalkState,
 }
 
 /// State shared by the whole tree while values are added.
-struct Walk {
+struct WalkState {
     nodes: usize,
     lacks_paths: bool,
     canceller: Canceller,
 }
 
 #[derive(Default)]
-struct Node {
+struct PathNode {
     stats: Stats,
-    fields: IndexMap<String, Node, foldhash::fast::RandomState>,
+    fields: IndexMap<String, PathNode, foldhash::fast::RandomState>,
     /// How many of the first fields are declared, and so never folded.
     declared: usize,
     /// The most fields that one object had.
     widest: usize,
     /// Once there is this node, it takes all the fields that are not declared.
-    values: Option<Box<Node>>,
-    elements: Option<Box<Node>>,
+    values: Option<Box<PathNode>>,
+    elements: Option<Box<PathNode>>,
 }
 
 impl Paths {
     pub fn new(canceller: Canceller) -> Self {
         Paths {
-            root: Node::default(),
+            root: PathNode::default(),
             rows: 0,
-            walk: Walk { nodes: 0, lacks_paths: false, canceller },
+            walk: WalkState { nodes: 0, lacks_paths: false, canceller },
         }
     }
 
     pub fn begin(&mut self, columns: &[Field]) {
-        self.root = Node::of_fields(columns);
+        self.root = PathNode::of_fields(columns);
     }
 
     #[inline]
@@ -80,29 +80,33 @@ impl Paths {
     }
 }
 
-impl Node {
-    fn of(ty: &Type) -> Node {
+impl PathNode {
+    fn of(ty: &Type) -> PathNode {
         match ty {
-            Type::Record(fields) => Node::of_fields(fields),
-            Type::Array(part) => Node { elements: Some(Node::of(part).into()), ..Node::default() },
-            Type::Map(part) => Node { values: Some(Node::of(part).into()), ..Node::default() },
-            _ => Node::default(),
+            Type::Record(fields) => PathNode::of_fields(fields),
+            Type::Array(part) => {
+                PathNode { elements: Some(PathNode::of(part).into()), ..PathNode::default() }
+            }
+            Type::Map(part) => {
+                PathNode { values: Some(PathNode::of(part).into()), ..PathNode::default() }
+            }
+            _ => PathNode::default(),
         }
     }
 
-    fn of_fields(fields: &[Field]) -> Node {
+    fn of_fields(fields: &[Field]) -> PathNode {
         let fields: IndexMap<_, _, _> =
-            fields.iter().map(|field| (field.name.clone(), Node::of(&field.ty))).collect();
-        Node { declared: fields.len(), fields, ..Node::default() }
+            fields.iter().map(|field| (field.name.clone(), PathNode::of(&field.ty))).collect();
+        PathNode { declared: fields.len(), fields, ..PathNode::default() }
     }
 
     #[inline]
-    fn add(&mut self, value: Value<'_>, walk: &mut Walk) -> Result<()> {
+    fn add(&mut self, value: Value<'_>, walk: &mut WalkState) -> Result<()> {
         self.stats.add(value);
         if value.is_container() { self.add_parts(value, walk) } else { Ok(()) }
     }
 
-    fn add_parts(&mut self, container: Value<'_>, walk: &mut Walk) -> Result<()> {
+    fn add_parts(&mut self, container: Value<'_>, walk: &mut WalkState) -> Result<()> {
         walk.canceller.check()?;
         match container {
             Value::Map(fields) | Value::Record(fields) => {
@@ -121,7 +125,7 @@ impl Node {
     fn add_fields<'v>(
         &mut self,
         fields: impl Iterator<Item = (&'v str, Value<'v>)>,
-        walk: &mut Walk,
+        walk: &mut WalkState,
     ) -> Result<()> {
         // Most objects have the fields of the first, in its order.
         let mut next = 0;
@@ -140,7 +144,7 @@ impl Node {
     }
 
     /// Where the field `name` is, or `None` if it belongs to `values`.
-    fn position(&mut self, name: &str, walk: &mut Walk) -> Option<usize> {
+    fn position(&mut self, name: &str, walk: &mut WalkState) -> Option<usize> {
         let known = self.fields.get_index_of(name);
         if known.is_some() || self.values.is_some() {
             return known;
@@ -149,7 +153,7 @@ impl Node {
         let has_room = walk.nodes < limits::SUMMARY_PATHS / 2 && name.len() <= NAME_BYTES;
         if has_room && self.fields.len() - self.declared < most {
             walk.nodes += 1;
-            return Some(self.fields.insert_full(name.to_owned(), Node::default()).0);
+            return Some(self.fields.insert_full(name.to_owned(), PathNode::default()).0);
         }
         let before = self.descendants();
         self.fold();
@@ -169,7 +173,7 @@ impl Node {
         }
     }
 
-    fn merge(&mut self, other: Node) {
+    fn merge(&mut self, other: PathNode) {
         self.stats.merge(other.stats);
         self.widest = self.widest.max(other.widest);
         for (name, field) in other.fields {
@@ -212,10 +216,10 @@ impl Node {
     }
 }
 
-impl Walk {
+impl WalkState {
     /// The node in `slot`, which is made if there is room for it.
     #[inline]
-    fn child<'n>(&mut self, slot: &'n mut Option<Box<Node>>) -> Option<&'n mut Node> {
+    fn child<'n>(&mut self, slot: &'n mut Option<Box<PathNode>>) -> Option<&'n mut PathNode> {
         if slot.is_none() {
             self.lacks_paths |= self.nodes >= limits::SUMMARY_PATHS;
             *slot = (self.nodes < limits::SUMMARY_PATHS).then(Box::default);

@@ -15,7 +15,7 @@ mod splitter;
 mod tests;
 mod tree;
 
-pub use diagnosis::ahead::{Next, continuations};
+pub use diagnosis::ahead::{Continuation, continuations};
 pub use grammar::keywords;
 pub use quoting::{quote, unquote};
 pub use splitter::{Splitter, statements};
@@ -33,7 +33,7 @@ pub fn parse(text: &str) -> Result<ast::Statement> {
     check_size(text)?;
     check_nesting(text)?;
     match Grammar::parse(Rule::parse, text) {
-        Ok(pairs) => build::statement(tree::Tree::new(text, pairs).root()),
+        Ok(pairs) => build::statement(tree::ParseTree::new(text, pairs).root()),
         Err(error) => {
             let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
             Err(match error.variant {

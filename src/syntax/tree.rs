@@ -8,29 +8,33 @@ use super::scanner::Tokens;
 use crate::error::{Error, ErrorKind, Result, Span};
 
 /// The matched rules, each before its descendants.
-pub(super) struct Tree<'a> {
+pub(super) struct ParseTree<'a> {
     text: &'a str,
-    entries: Vec<Entry>,
+    entries: Vec<NodeData>,
 }
 
-struct Entry {
+struct NodeData {
     rule: Rule,
     span: Span,
     /// The index just past the last descendant.
     next: usize,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> ParseTree<'a> {
     pub fn new(text: &'a str, pairs: Pairs<'a, Rule>) -> Self {
         let tokens = pairs.tokens();
-        let mut entries: Vec<Entry> = Vec::with_capacity(tokens.len() / 2);
+        let mut entries: Vec<NodeData> = Vec::with_capacity(tokens.len() / 2);
         // Until an entry ends, its `next` holds its parent, which saves a stack.
         let mut open = 0;
         for token in tokens {
             let count = entries.len();
             match token {
                 Token::Start { rule, pos } => {
-                    entries.push(Entry { rule, span: Span::new(pos.pos(), pos.pos()), next: open });
+                    entries.push(NodeData {
+                        rule,
+                        span: Span::new(pos.pos(), pos.pos()),
+                        next: open,
+                    });
                     open = count;
                 }
                 Token::End { pos, .. } => {
@@ -40,7 +44,7 @@ impl<'a> Tree<'a> {
                 }
             }
         }
-        Tree { text, entries }
+        ParseTree { text, entries }
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -51,12 +55,12 @@ impl<'a> Tree<'a> {
 /// One matched rule.
 #[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
-    tree: &'a Tree<'a>,
+    tree: &'a ParseTree<'a>,
     index: usize,
 }
 
 impl<'a> Node<'a> {
-    fn entry(self) -> &'a Entry {
+    fn entry(self) -> &'a NodeData {
         &self.tree.entries[self.index]
     }
 
@@ -129,7 +133,7 @@ impl<'a> Node<'a> {
 /// A run of nodes with one parent.
 #[derive(Clone)]
 pub(super) struct Siblings<'a> {
-    tree: &'a Tree<'a>,
+    tree: &'a ParseTree<'a>,
     from: usize,
     to: usize,
 }

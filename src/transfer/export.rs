@@ -83,7 +83,7 @@ impl Export {
             _ => return Err(Error::invalid("export writes only json, csv and parquet")),
         }
         let (columns, line) = (Vec::new(), Vec::new());
-        let mut writer = Writer { export: self, is_collection, columns, line, out, rows: 0 };
+        let mut writer = ExportWriter { export: self, is_collection, columns, line, out, rows: 0 };
         database.stream(&query, &mut writer)?;
         Ok(writer.rows)
     }
@@ -103,7 +103,7 @@ impl Export {
     }
 }
 
-struct Writer<'a> {
+struct ExportWriter<'a> {
     export: &'a Export,
     /// Whether a row has fields besides its columns.
     is_collection: bool,
@@ -113,7 +113,7 @@ struct Writer<'a> {
     rows: u64,
 }
 
-impl RowSink for Writer<'_> {
+impl RowSink for ExportWriter<'_> {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
         self.columns = columns.to_vec();
         if self.export.format == Format::Json {
@@ -138,7 +138,7 @@ impl RowSink for Writer<'_> {
     }
 }
 
-impl Writer<'_> {
+impl ExportWriter<'_> {
     fn record(&mut self, row: ResultRow<'_>) -> Result<()> {
         if self.is_collection {
             return self.document_record(row);

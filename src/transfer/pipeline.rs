@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 
 use super::input::Input;
-use super::reader::{BadRow, Converter, Reader, Records, Sink, Stop};
+use super::reader::{BadRow, Converter, Reader, RecordBuffer, Sink, Stop};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
@@ -95,11 +95,11 @@ impl<'p> Pipeline<'p> {
         sink: &mut S,
     ) -> Result<usize> {
         let workers = (0..self.threads)
-            .map_while(|_| Some(Worker::start(scope, reader.clone(), sink.fork(converter)?)))
+            .map_while(|_| Some(ParseWorker::start(scope, reader.clone(), sink.fork(converter)?)))
             .collect::<Result<Vec<_>>>()?;
         let mut turns = workers.iter().cycle();
         let mut waiting = VecDeque::new();
-        let mut spare = Chunk::default();
+        let mut spare = TextChunk::default();
         let mut fed = 0;
         loop {
             while waiting.len() < workers.len() * CHUNKS_PER_WORKER
@@ -131,25 +131,25 @@ impl<'p> Pipeline<'p> {
 
 /// A piece of the file and the records made from it. Its buffers are reused.
 #[derive(Default)]
-struct Chunk<R> {
+struct TextChunk<R> {
     text: String,
     records: R,
     /// Whether the text was nothing but good, whole rows that changed no state.
     counts: bool,
 }
 
-struct Worker<R> {
-    chunks: Sender<Chunk<R>>,
-    done: Receiver<Chunk<R>>,
+struct ParseWorker<R> {
+    chunks: Sender<TextChunk<R>>,
+    done: Receiver<TextChunk<R>>,
 }
 
-impl<R: Records> Worker<R> {
+impl<R: RecordBuffer> ParseWorker<R> {
     fn start<'scope>(
         scope: &'scope Scope<'scope, '_>,
         start: impl Reader + 'scope,
         mut converter: impl Converter<Output = R> + 'scope,
     ) -> Result<Self> {
-        let (chunks, inbox) = mpsc::channel::<Chunk<R>>();
+        let (chunks, inbox) = mpsc::channel::<TextChunk<R>>();
         let (outbox, done) = mpsc::channel();
         thread::Builder::new().spawn_scoped(scope, move || {
             let (mut reader, revision) = (start.clone(), converter.revision());
@@ -168,10 +168,10 @@ impl<R: Records> Worker<R> {
                 outbox.send(chunk).ok()
             })
         })?;
-        Ok(Worker { chunks, done })
+        Ok(ParseWorker { chunks, done })
     }
 
-    fn take(&self) -> Result<Chunk<R>> {
+    fn take(&self) -> Result<TextChunk<R>> {
         self.done.recv().map_err(|_| worker_lost())
     }
 }

@@ -54,7 +54,7 @@ pub(super) trait Reader: Clone + Send {
 
 /// Turns rows into records, on any thread.
 pub(super) trait Converter: Send {
-    type Output: Records;
+    type Output: RecordBuffer;
 
     /// Adds the records for `row` to `out`.
     fn add(&mut self, row: Row<'_>, out: &mut Self::Output) -> Result<()>;
@@ -66,17 +66,17 @@ pub(super) trait Converter: Send {
 }
 
 /// What a converter makes of many rows.
-pub(super) trait Records: Default + Send + 'static {
+pub(super) trait RecordBuffer: Default + Send + 'static {
     fn clear(&mut self);
 }
 
-impl Records for Batch {
+impl RecordBuffer for Batch {
     fn clear(&mut self) {
         Batch::clear(self);
     }
 }
 
-impl Records for RowBatch {
+impl RecordBuffer for RowBatch {
     fn clear(&mut self) {
         RowBatch::clear(self);
     }

@@ -21,12 +21,12 @@ use super::{Arena, Value};
 pub struct Encoder {
     bytes: Vec<u8>,
     /// The fields of the maps that are open, innermost last.
-    entries: Vec<Entry>,
+    entries: Vec<MapEntry>,
     scratch: Vec<u8>,
 }
 
 #[derive(Debug)]
-struct Entry {
+struct MapEntry {
     name: Range<usize>,
     whole: Range<usize>,
 }
@@ -90,7 +90,7 @@ impl Encoder {
         write_sized(name.as_bytes(), &mut self.bytes);
         if container.tag == MAP {
             let end = self.bytes.len();
-            self.entries.push(Entry { name: end - name.len()..end, whole: start..end });
+            self.entries.push(MapEntry { name: end - name.len()..end, whole: start..end });
         }
         container.count += 1;
         self
@@ -119,9 +119,9 @@ impl Encoder {
     fn sort_fields(&mut self, map: &Open) -> usize {
         let Encoder { bytes, entries, scratch } = self;
         let entries = &mut entries[map.first_entry..];
-        let name = |entry: &Entry| &bytes[entry.name.clone()];
+        let name = |entry: &MapEntry| &bytes[entry.name.clone()];
         // Names mostly differ in their first byte, where a loop beats a call to memcmp.
-        let by_name = |a: &Entry, b: &Entry| name(a).iter().cmp(name(b));
+        let by_name = |a: &MapEntry, b: &MapEntry| name(a).iter().cmp(name(b));
         if entries.is_sorted_by(|a, b| by_name(a, b).is_lt()) {
             return entries.len();
         }

@@ -85,7 +85,7 @@ fn a_row_too_large_for_a_statement_comes_back() {
     let console = Console::new(std::io::sink(), std::io::stderr());
     let mut shell = Shell::new(Connection::in_memory(), console, Setup::default());
     shell.run(Script::typed(&dump(&mut source, &Dump::default())));
-    let (exit, mut copy) = shell.hand_back();
+    let (exit, mut copy) = shell.into_backend();
     assert_eq!(exit, Exit::Success);
     for query in ["SELECT * FROM t", "SELECT * FROM c"] {
         assert!(rows(copy.as_file().unwrap(), query) == rows(&mut source, query), "{query}");

@@ -2,7 +2,7 @@
 
 use super::column::check_room_for_identity;
 use super::create::{before_image, ttl};
-use super::fields::{self, Steps, dead_end, edit_record, field_at, first_column, type_at};
+use super::fields::{self, Steps, edit_record, field_at, first_column, invalid_step, type_at};
 use super::names::{check_identifier, find_table};
 use super::types::{check_depth, check_field_count, resolve_field};
 use super::{Checker, identity};
@@ -51,7 +51,7 @@ impl Checker<'_> {
                 return Err(Error::invalid(message).at(change.path.span));
             }
         }
-        settle_sequence(old, table, all)
+        restart_or_continue_sequence(old, table, all)
     }
 
     fn change_field(&mut self, old: &Table, table: &mut Table, change: &FieldChange) -> Result<()> {
@@ -125,7 +125,7 @@ fn add_record_field(table: &mut Table, steps: &Steps, definition: &ColumnDef) ->
         }
         (other, _) => {
             let context = "a field can be added only to a RECORD";
-            return Err(dead_end(other, record, last).within(context));
+            return Err(invalid_step(other, record, last).within(context));
         }
     }
     if let Some(role) = &definition.role {
@@ -205,7 +205,11 @@ fn drop_identity(table: &mut Table, steps: &Steps) -> Result<()> {
 }
 
 /// Decides whether the statement restarted an existing IDENTITY sequence or continues it.
-fn settle_sequence(old: &Table, table: &mut Table, changes: &[FieldChange]) -> Result<()> {
+fn restart_or_continue_sequence(
+    old: &Table,
+    table: &mut Table,
+    changes: &[FieldChange],
+) -> Result<()> {
     let (Some((was, earlier)), Some((column, identity))) = (old.identity(), table.identity())
     else {
         return Ok(());

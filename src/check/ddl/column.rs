@@ -120,7 +120,7 @@ fn check_room_for_generator(table: &Table) -> Result<()> {
 pub(super) fn add_json_counters(
     table: &mut Table,
     slot: usize,
-    counters: &[ast::JsonCounter],
+    counters: &[ast::JsonCounterDef],
 ) -> Result<()> {
     for counter in counters {
         check_field_count(table.json_counters.len() + 1, counter.span)?;

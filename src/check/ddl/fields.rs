@@ -47,17 +47,18 @@ fn follow<'t>(table: &'t Table, steps: &Steps) -> Result<(&'t Type, Option<&'t F
             }
             (Type::Record(fields), PathStep::Field(name)) => {
                 let field = fields.iter().find(|field| field.is_named(name));
-                let field = field.ok_or_else(|| dead_end(reached.0, &steps[..position], step))?;
+                let field =
+                    field.ok_or_else(|| invalid_step(reached.0, &steps[..position], step))?;
                 (&field.ty, Some(field))
             }
-            (ty, _) => return Err(dead_end(ty, &steps[..position], step)),
+            (ty, _) => return Err(invalid_step(ty, &steps[..position], step)),
         };
     }
     Ok(reached)
 }
 
 /// The error for a `step` that cannot follow the steps `before`, which lead to the type `ty`.
-pub(super) fn dead_end(ty: &Type, before: &Steps, step: &Spanned<PathStep>) -> Error {
+pub(super) fn invalid_step(ty: &Type, before: &Steps, step: &Spanned<PathStep>) -> Error {
     let (before, taken) = (text(before), text(std::slice::from_ref(step)));
     let error = match (ty, &step.value) {
         (Type::Record(fields), PathStep::Field(name)) => {

@@ -12,7 +12,7 @@ impl Checker<'_> {
     pub(super) fn create_index(&mut self, create: &CreateIndex) -> Result<()> {
         let table = find_table(&create.table, self.default_namespace, self.catalog)?;
         if let Some(present) = table.index(&create.name.text) {
-            return self.meet_namesake(present, create, &table);
+            return self.check_name_conflict(present, create, &table);
         }
         let index = resolve(create, &table)?;
         let is_twin = |other: &&Index| {
@@ -30,7 +30,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn meet_namesake(
+    fn check_name_conflict(
         &mut self,
         present: &Index,
         create: &CreateIndex,

@@ -1,6 +1,6 @@
 //! One field of an index: its path, its declared type and its function.
 
-use super::fields::{Steps, dead_end, first_column, text};
+use super::fields::{Steps, first_column, invalid_step, text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Generator, IndexField, IndexedAs, PathStep, Place, Table};
@@ -8,7 +8,7 @@ use crate::syntax::ast::{IndexFieldDef, Spanned};
 use crate::value::{Type, Value};
 
 /// The end of a path.
-struct Target {
+struct PathEnd {
     /// The path, with columns and record fields spelt as declared.
     path: Vec<PathStep>,
     ty: Type,
@@ -34,7 +34,7 @@ pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<Index
     Ok(IndexField { path, declared: declared.map(|it| it.value.clone()), function, key_type })
 }
 
-fn follow(steps: &Steps, table: &Table) -> Result<Target> {
+fn follow(steps: &Steps, table: &Table) -> Result<PathEnd> {
     if steps.len() > limits::NESTING {
         let message = format!("a path has at most {} steps", limits::NESTING);
         return Err(Error::new(ErrorKind::Limit, message));
@@ -43,16 +43,16 @@ fn follow(steps: &Steps, table: &Table) -> Result<Target> {
         Ok(column) => {
             let path = vec![PathStep::Field(column.field.name.clone())];
             let is_counter = column.generator == Some(Generator::Counter);
-            (Target { path, ty: column.field.ty.clone() }, 1, column.place, is_counter)
+            (PathEnd { path, ty: column.field.ty.clone() }, 1, column.place, is_counter)
         }
         Err(_) if table.json_collection => {
-            (Target { path: Vec::new(), ty: Type::Json }, 0, Place::Stored(0), false)
+            (PathEnd { path: Vec::new(), ty: Type::Json }, 0, Place::Stored(0), false)
         }
         Err(error) => return Err(error),
     };
     for (position, step) in steps.iter().enumerate().skip(taken) {
         let (spelt, ty) = take_step(&target.ty, &step.value)
-            .ok_or_else(|| dead_end(&target.ty, &steps[..position], step))?;
+            .ok_or_else(|| invalid_step(&target.ty, &steps[..position], step))?;
         target.path.push(spelt);
         target.ty = ty;
     }

@@ -23,7 +23,7 @@ use crate::schema::{Catalog, Realm, Table, TableName};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diff {
     /// The statements, in the order in which they must run.
-    pub steps: Vec<Step>,
+    pub steps: Vec<MigrationStep>,
     /// The differences that no ALTER can make, for which a table is created again.
     pub obstacles: Vec<String>,
     /// The differences that no ALTER can make and that remain after the statements.
@@ -32,7 +32,7 @@ pub struct Diff {
 
 /// One statement of a [`Diff`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
+pub struct MigrationStep {
     /// The statement, without `;`.
     pub statement: String,
     /// The data that it destroys.
@@ -52,17 +52,23 @@ impl Diff {
     }
 
     fn run(&mut self, statements: impl IntoIterator<Item = String>) {
-        self.steps.extend(statements.into_iter().map(Step::new));
+        self.steps.extend(statements.into_iter().map(MigrationStep::new));
     }
 }
 
-impl Step {
+impl MigrationStep {
     fn new(statement: String) -> Self {
-        Step { statement, loses: None, remarks: Vec::new(), is_withheld: false, table: None }
+        MigrationStep {
+            statement,
+            loses: None,
+            remarks: Vec::new(),
+            is_withheld: false,
+            table: None,
+        }
     }
 
     fn losing(statement: String, data: String) -> Self {
-        Step { loses: Some(data), ..Step::new(statement) }
+        MigrationStep { loses: Some(data), ..MigrationStep::new(statement) }
     }
 }
 
@@ -139,8 +145,8 @@ fn drop_tables(old: &Tables, new: &Tables, diff: &mut Diff) -> HashSet<String> {
             }
         };
         let statement = format!("DROP TABLE {}", ddl::table_name(name));
-        let step = Step::losing(statement, format!("every row of {name}"));
-        drops.push(Step { remarks, table: Some(name.clone()), ..step });
+        let step = MigrationStep::losing(statement, format!("every row of {name}"));
+        drops.push(MigrationStep { remarks, table: Some(name.clone()), ..step });
     }
     diff.steps.extend(drops.into_iter().rev());
     kept

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::fields::FieldChanges;
-use super::{Diff, Step};
+use super::{Diff, MigrationStep};
 use crate::describe::ddl;
 use crate::schema::{Generator, Identity, Index, Realm, Table, Ttl, TtlUnit};
 
@@ -40,7 +40,10 @@ pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
         });
         let (statement, data) =
             (format!("(DROP {path})"), format!("{path} in every row of {name}"));
-        Step { remarks: renamed.collect(), ..Step::losing(alter(statement), data) }
+        MigrationStep {
+            remarks: renamed.collect(),
+            ..MigrationStep::losing(alter(statement), data)
+        }
     };
     let mut details = fields.details.clone();
     details.extend((old.comment != new.comment).then(|| "its COMMENT changes".to_owned()));
@@ -94,25 +97,28 @@ fn missing_from<'t>(table: &'t Table, other: &'t Table) -> impl Iterator<Item = 
 }
 
 /// The change that frees the old IDENTITY column, and the statement that sets up the new one.
-fn identity(old: &Table, new: &Table) -> (Option<String>, Option<Step>) {
+fn identity(old: &Table, new: &Table) -> (Option<String>, Option<MigrationStep>) {
     let surviving = old.identity().filter(|(column, _)| new.column(&column.field.name).is_some());
     let release =
         surviving.map(|(column, _)| format!("(MODIFY {} DROP IDENTITY)", column.field.name));
     let Some((column, wanted)) = new.identity() else { return (release, None) };
     let name = &column.field.name;
-    let afresh = Step {
+    let afresh = MigrationStep {
         remarks: vec![format!("{name} starts with {}: mind the values it holds.", wanted.start)],
-        ..Step::new(ddl::set_identity(new, column, wanted))
+        ..MigrationStep::new(ddl::set_identity(new, column, wanted))
     };
     match old.column(name).map(|was| was.identity()) {
         // The column's ADD clause already declares the IDENTITY.
         None if column.field.default.is_none() => (release, None),
         Some(Some(had)) if had.options() == wanted.options() => (None, None),
-        Some(Some(had)) if can_go_on(had, wanted) => {
+        Some(Some(had)) if can_modify_without_restart(had, wanted) => {
             let cycle = if wanted.cycle { "CYCLE" } else { "NO CYCLE" };
             let clause = format!("{} ({} {cycle})", wanted.when, wanted.stepping());
             let table = ddl::table_name(&new.name);
-            (None, Some(Step::new(format!("ALTER TABLE {table} (MODIFY {name} {clause})"))))
+            (
+                None,
+                Some(MigrationStep::new(format!("ALTER TABLE {table} (MODIFY {name} {clause})"))),
+            )
         }
         _ => (release, Some(afresh)),
     }
@@ -120,7 +126,7 @@ fn identity(old: &Table, new: &Table) -> (Option<String>, Option<Step>) {
 
 /// Whether MODIFY can set these options without restarting the sequence. It cannot remove a bound,
 /// and accepts INCREMENT BY 0 only with START WITH.
-fn can_go_on(had: &Identity, wanted: &Identity) -> bool {
+fn can_modify_without_restart(had: &Identity, wanted: &Identity) -> bool {
     had.start == wanted.start
         && wanted.increment != 0
         && (had.min.is_none() || wanted.min.is_some())

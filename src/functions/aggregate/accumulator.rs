@@ -12,11 +12,11 @@ use crate::value::{Arena, Arithmetic, Value, compare, encoding};
 #[derive(Clone, Debug)]
 pub struct Accumulator {
     aggregate: Aggregate,
-    state: State,
+    state: AccumulatorState,
 }
 
 #[derive(Clone, Debug)]
-enum State {
+enum AccumulatorState {
     Count(u64),
     Sum(Sum),
     /// The encoding of the best value so far; empty before the first.
@@ -29,10 +29,12 @@ impl Accumulator {
     pub fn new(aggregate: Aggregate) -> Self {
         use Aggregate::*;
         let state = match aggregate {
-            CountRows | Count | CountNumbers => State::Count(0),
-            Sum | Average => State::Sum(Default::default()),
-            Min | Max => State::Extreme(Vec::new()),
-            CountDistinct | Collect | CollectDistinct => State::Collection(Default::default()),
+            CountRows | Count | CountNumbers => AccumulatorState::Count(0),
+            Sum | Average => AccumulatorState::Sum(Default::default()),
+            Min | Max => AccumulatorState::Extreme(Vec::new()),
+            CountDistinct | Collect | CollectDistinct => {
+                AccumulatorState::Collection(Default::default())
+            }
         };
         Accumulator { aggregate, state }
     }
@@ -40,7 +42,7 @@ impl Accumulator {
     /// Counts a row, for `count(*)`.
     #[inline]
     pub fn add_row(&mut self) {
-        if let State::Count(count) = &mut self.state {
+        if let AccumulatorState::Count(count) = &mut self.state {
             *count += 1;
         }
     }
@@ -48,7 +50,7 @@ impl Accumulator {
     /// Adds one item of the argument, and returns roughly how many bytes the state grew by.
     #[inline(always)]
     pub fn add_item(&mut self, item: Value<'_>) -> Result<usize> {
-        if let (State::Sum(sum), Some(whole)) = (&mut self.state, item.as_i64())
+        if let (AccumulatorState::Sum(sum), Some(whole)) = (&mut self.state, item.as_i64())
             && sum.add_small(whole)
         {
             return Ok(0);
@@ -62,11 +64,11 @@ impl Accumulator {
     fn add_any(&mut self, item: Value<'_>) -> Result<()> {
         match &mut self.state {
             _ if matches!(item, Value::Null) => {}
-            State::Count(count) => {
+            AccumulatorState::Count(count) => {
                 *count += u64::from(self.aggregate != Aggregate::CountNumbers || item.is_numeric());
             }
-            State::Sum(sum) => sum.add(item)?,
-            State::Extreme(best) => {
+            AccumulatorState::Sum(sum) => sum.add(item)?,
+            AccumulatorState::Extreme(best) => {
                 let is_min = self.aggregate == Aggregate::Min;
                 let better = if is_min { Ordering::Less } else { Ordering::Greater };
                 if is_ordered(item)
@@ -76,7 +78,7 @@ impl Accumulator {
                     encoding::write(item, best);
                 }
             }
-            State::Collection(collection) => collection.add(item, self.aggregate)?,
+            AccumulatorState::Collection(collection) => collection.add(item, self.aggregate)?,
         }
         Ok(())
     }
@@ -84,31 +86,31 @@ impl Accumulator {
     /// The result for the items added so far.
     pub fn finish<'a>(&self, arithmetic: Arithmetic, arena: &'a Arena) -> Result<Value<'a>> {
         match &self.state {
-            State::Count(count) => Ok(Value::Long(*count as i64)),
-            State::Sum(sum) if self.aggregate == Aggregate::Average => {
+            AccumulatorState::Count(count) => Ok(Value::Long(*count as i64)),
+            AccumulatorState::Sum(sum) if self.aggregate == Aggregate::Average => {
                 sum.average(arithmetic, arena)
             }
-            State::Sum(sum) => sum.total(arithmetic, arena),
-            State::Extreme(best) => Ok(encoding::decode(best).copy_to(arena)),
-            State::Collection(all) if self.aggregate == Aggregate::CountDistinct => {
+            AccumulatorState::Sum(sum) => sum.total(arithmetic, arena),
+            AccumulatorState::Extreme(best) => Ok(encoding::decode(best).copy_to(arena)),
+            AccumulatorState::Collection(all) if self.aggregate == Aggregate::CountDistinct => {
                 Ok(Value::integral(all.distinct_count() as i64))
             }
-            State::Collection(all) => all.to_array(arena),
+            AccumulatorState::Collection(all) => all.to_array(arena),
         }
     }
 
     /// Whether it is a `min` or a `max` that has a value.
     pub fn has_extreme(&self) -> bool {
-        matches!(&self.state, State::Extreme(best) if !best.is_empty())
+        matches!(&self.state, AccumulatorState::Extreme(best) if !best.is_empty())
     }
 
     #[inline]
     fn heap_size(&self) -> usize {
         match &self.state {
-            State::Count(_) => 0,
-            State::Sum(sum) => sum.heap_size(),
-            State::Extreme(best) => best.capacity(),
-            State::Collection(collection) => collection.heap_size(),
+            AccumulatorState::Count(_) => 0,
+            AccumulatorState::Sum(sum) => sum.heap_size(),
+            AccumulatorState::Extreme(best) => best.capacity(),
+            AccumulatorState::Collection(collection) => collection.heap_size(),
         }
     }
 }

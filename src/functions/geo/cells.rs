@@ -36,7 +36,7 @@ pub fn index_cell(value: Value<'_>, points_only: bool) -> Result<Option<i64>> {
 
 /// Sorted, disjoint ranges that hold the key of every geometry within `margin_metres` of `search`.
 pub fn cell_ranges(search: Value<'_>, margin_metres: f64) -> Result<Vec<RangeInclusive<i64>>> {
-    let mut cap = Cap::around(&Geometry::remembered(search)?.arcs);
+    let mut cap = Cap::around(&Geometry::read_cached(search)?.arcs);
     // One more metre covers any rounding.
     cap.radius += (margin_metres.max(TOLERANCE) + 1.0) / LEAST_RADIUS;
     let mut ranges = Vec::new();

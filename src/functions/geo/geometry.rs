@@ -44,7 +44,7 @@ struct Area {
 
 impl Geometry {
     /// As [`read`](Self::read), but cached.
-    pub(super) fn remembered(value: Value<'_>) -> Result<Rc<Geometry>> {
+    pub(super) fn read_cached(value: Value<'_>) -> Result<Rc<Geometry>> {
         thread_local!(static GEOMETRIES: Memo<Geometry> = const { Memo::new() });
         match value {
             Value::Map(map) => GEOMETRIES.with(|memo| memo.get(map.0, || Geometry::read(value))),

@@ -9,7 +9,7 @@ mod sphere;
 pub use cells::{cell_ranges, index_cell};
 
 use self::geometry::{Geometry, Shape};
-use super::definition::{BOOLEAN, Values};
+use super::definition::{BOOLEAN, ScalarArguments};
 use super::parameter::{FALSE, Fallback, Kind, Parameter, double};
 use super::{Argument, Context, Function};
 use crate::error::{Error, Result};
@@ -76,7 +76,7 @@ pub(super) static FUNCTIONS: [Function; 6] = [
 fn predicate(arguments: &[Argument<'_>]) -> Result<Type> {
     for argument in arguments.iter().take(2) {
         if let Some(constant) = argument.constant {
-            Geometry::remembered(constant).map_err(|error| error.at(argument.span))?;
+            Geometry::read_cached(constant).map_err(|error| error.at(argument.span))?;
         } else if !matches!(argument.ty.item, Type::Map(_) | Type::Json | Type::Any) {
             let rule = format!("a geometry is a JSON object, not {}", argument.ty.item);
             return Err(Error::invalid(rule).at(argument.span));
@@ -88,7 +88,7 @@ fn predicate(arguments: &[Argument<'_>]) -> Result<Type> {
 fn check_inside(arguments: &[Argument<'_>]) -> Result<Type> {
     let ty = predicate(arguments)?;
     if let [_, Argument { constant: Some(outer), span, .. }] = arguments
-        && Geometry::remembered(*outer)?.shape != Shape::Polygon
+        && Geometry::read_cached(*outer)?.shape != Shape::Polygon
     {
         return Err(Error::invalid("the second geometry must be a polygon").at(*span));
     }
@@ -96,11 +96,14 @@ fn check_inside(arguments: &[Argument<'_>]) -> Result<Type> {
 }
 
 /// What `relation` says of the first two values, if both are geometries.
-fn relate<T>([a, b, _]: &Values<'_>, relation: impl Fn(&Geometry, &Geometry) -> T) -> Option<T> {
-    Some(relation(&*Geometry::remembered(*a).ok()?, &*Geometry::remembered(*b).ok()?))
+fn relate<T>(
+    [a, b, _]: &ScalarArguments<'_>,
+    relation: impl Fn(&Geometry, &Geometry) -> T,
+) -> Option<T> {
+    Some(relation(&*Geometry::read_cached(*a).ok()?, &*Geometry::read_cached(*b).ok()?))
 }
 
-fn is_within<'a>(values: &Values<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn is_within<'a>(values: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
     let most = double(values[2]).max(TOLERANCE);
     Ok(Value::Boolean(relate(values, |a, b| relations::is_within(a, b, most)).unwrap_or(false)))
 }

@@ -2,7 +2,7 @@
 
 use jiff::civil::DateTime;
 
-use super::pattern::{self, Token};
+use super::pattern::{self, PatternToken};
 use super::zone::{Zone, write_offset};
 use super::{quarter, week_of_year};
 use crate::error::Result;
@@ -85,21 +85,25 @@ pub(super) fn format<'a>(
     Ok(scratch::build_text(arena, |out| {
         for token in tokens.iter() {
             match *token {
-                Token::Literal(it) => out.extend_from_slice(it.encode_utf8(&mut [0; 4]).as_bytes()),
-                Token::Open | Token::Close => {}
-                Token::Number(letter, count) => {
+                PatternToken::Literal(it) => {
+                    out.extend_from_slice(it.encode_utf8(&mut [0; 4]).as_bytes())
+                }
+                PatternToken::Open | PatternToken::Close => {}
+                PatternToken::Number(letter, count) => {
                     write_number(local.field(letter), letter, count, out)
                 }
-                Token::Word(letter, count) => {
+                PatternToken::Word(letter, count) => {
                     let word = pattern::words(letter, count).find(|it| it.0 == local.field(letter));
                     out.extend_from_slice(word.unwrap_or_default().1.as_bytes());
                 }
-                Token::Zone(b'V', _) => out.extend_from_slice(zone.id.as_bytes()),
-                Token::Zone(b'v', _) => out.extend_from_slice(zone.generic_name().as_bytes()),
-                Token::Zone(b'z', _) => {
+                PatternToken::Zone(b'V', _) => out.extend_from_slice(zone.id.as_bytes()),
+                PatternToken::Zone(b'v', _) => {
+                    out.extend_from_slice(zone.generic_name().as_bytes())
+                }
+                PatternToken::Zone(b'z', _) => {
                     out.extend_from_slice(zone.name_at(time.seconds).as_bytes())
                 }
-                Token::Zone(letter, count) => write_offset_field(offset, letter, count, out),
+                PatternToken::Zone(letter, count) => write_offset_field(offset, letter, count, out),
             }
         }
     }))

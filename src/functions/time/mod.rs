@@ -9,7 +9,7 @@ mod zone;
 
 use jiff::civil::Date;
 
-use self::round::{Direction, bucket, last_day_of_month, round};
+use self::round::{RoundingDirection, bucket, last_day_of_month, round};
 use super::Function;
 use super::definition::{INTEGER, LONG, ResultType, STRING};
 use super::parameter::{Fallback, Kind, NULL, Parameter, string};
@@ -93,16 +93,16 @@ pub(super) static FUNCTIONS: [Function; 13] = [
     )
     .help("The milliseconds as a duration in words.")
     .example("get_duration(90000)", r#""1 minute 30 seconds""#),
-    rounding!("timestamp_floor(time [, unit])", Direction::Down)
+    rounding!("timestamp_floor(time [, unit])", RoundingDirection::Down)
         .help("Rounds down to a unit: a day, unless another is named.")
         .example("timestamp_floor('2024-05-20', 'quarter')", r#""2024-04-01T00:00:00Z""#),
-    rounding!("timestamp_trunc(time [, unit])", Direction::Down)
+    rounding!("timestamp_trunc(time [, unit])", RoundingDirection::Down)
         .help("Another name for timestamp_floor.")
         .example("timestamp_trunc('2024-05-20T18:30')", r#""2024-05-20T00:00:00Z""#),
-    rounding!("timestamp_ceil(time [, unit])", Direction::Up)
+    rounding!("timestamp_ceil(time [, unit])", RoundingDirection::Up)
         .help("Rounds up to a unit: a day, unless another is named.")
         .example("timestamp_ceil('2024-05-20', 'iyear')", r#""2024-12-30T00:00:00Z""#),
-    rounding!("timestamp_round(time [, unit])", Direction::Nearest)
+    rounding!("timestamp_round(time [, unit])", RoundingDirection::Nearest)
         .help("Rounds to the nearest unit: a day, unless another is named.")
         .example("timestamp_round('2024-05-20', 'month')", r#""2024-06-01T00:00:00Z""#),
     Function::scalar(

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 
 use super::format::{Local, write_offset_field};
-use super::pattern::{self, Token};
+use super::pattern::{self, PatternToken};
 use super::zone::{Zone, take_offset};
 use crate::error::{Error, Result};
 use crate::value::text::excerpt;
@@ -21,7 +21,8 @@ pub(super) fn parse(text: &str, pattern: Option<&str>) -> Result<Timestamp> {
         let (text, pattern) = (excerpt(text), excerpt(pattern));
         Error::invalid(format!("{text:?} does not fit the pattern {pattern:?}: {why}"))
     };
-    let mut reader = Reader { rest: text, fields: [None; LETTERS.len()], offset: None, zone: None };
+    let mut reader =
+        TimestampParser { rest: text, fields: [None; LETTERS.len()], offset: None, zone: None };
     if reader.read(&pattern::compiled(pattern)?).is_none() || !reader.rest.is_empty() {
         return Err(match reader.rest {
             "" => refuse("the text ends early"),
@@ -37,14 +38,14 @@ pub(super) fn parse(text: &str, pattern: Option<&str>) -> Result<Timestamp> {
 const LETTERS: &[u8] = b"GuyYQMwWFDdgEeaHkKhmsANn";
 
 #[derive(Clone)]
-struct Reader<'t> {
+struct TimestampParser<'t> {
     rest: &'t str,
     fields: [Option<i64>; LETTERS.len()],
     offset: Option<i32>,
     zone: Option<Rc<Zone>>,
 }
 
-impl Reader<'_> {
+impl TimestampParser<'_> {
     fn get(&self, letter: u8) -> Option<i64> {
         self.fields[LETTERS.iter().position(|it| *it == letter)?]
     }
@@ -55,12 +56,12 @@ impl Reader<'_> {
         (*field.get_or_insert(value) == value).then_some(())
     }
 
-    fn read(&mut self, mut tokens: &[Token]) -> Option<()> {
+    fn read(&mut self, mut tokens: &[PatternToken]) -> Option<()> {
         let mut before_optional = Vec::new();
         while let Some(token) = tokens.split_off_first() {
             match token {
-                Token::Open => before_optional.push(self.clone()),
-                Token::Close => drop(before_optional.pop()),
+                PatternToken::Open => before_optional.push(self.clone()),
+                PatternToken::Close => drop(before_optional.pop()),
                 _ if self.read_token(*token, tokens).is_some() => {}
                 _ => {
                     *self = before_optional.pop()?;
@@ -71,23 +72,23 @@ impl Reader<'_> {
         Some(())
     }
 
-    fn read_token(&mut self, token: Token, following: &[Token]) -> Option<()> {
+    fn read_token(&mut self, token: PatternToken, following: &[PatternToken]) -> Option<()> {
         match token {
-            Token::Literal(character) => self.rest = self.rest.strip_prefix(character)?,
-            Token::Open | Token::Close => {}
-            Token::Number(letter, count) => self.read_number(letter, count, following)?,
-            Token::Word(letter, count) => {
+            PatternToken::Literal(character) => self.rest = self.rest.strip_prefix(character)?,
+            PatternToken::Open | PatternToken::Close => {}
+            PatternToken::Number(letter, count) => self.read_number(letter, count, following)?,
+            PatternToken::Word(letter, count) => {
                 let (value, word) =
                     pattern::words(letter, count).find(|it| self.rest.starts_with(it.1))?;
                 self.set(letter, value)?;
                 self.rest = &self.rest[word.len()..];
             }
-            Token::Zone(letter @ (b'V' | b'v' | b'z'), _) => {
+            PatternToken::Zone(letter @ (b'V' | b'v' | b'z'), _) => {
                 let mut rest = self.rest;
                 self.zone = Some(Zone::take(&mut rest, letter != b'V')?);
                 self.rest = rest;
             }
-            Token::Zone(letter, count) => self.read_offset(letter, count)?,
+            PatternToken::Zone(letter, count) => self.read_offset(letter, count)?,
         }
         Some(())
     }
@@ -105,14 +106,14 @@ impl Reader<'_> {
         Some(())
     }
 
-    fn read_number(&mut self, letter: u8, count: usize, following: &[Token]) -> Option<()> {
+    fn read_number(&mut self, letter: u8, count: usize, following: &[PatternToken]) -> Option<()> {
         let is_year = matches!(letter, b'u' | b'y' | b'Y');
         let signed = self.rest.strip_prefix(['-', '+']).filter(|_| is_year && count != 2);
         let unsigned = signed.unwrap_or(self.rest);
         let available = unsigned.bytes().take_while(u8::is_ascii_digit).count();
         // In yyyyMMdd, the year leaves the digits that the fields after it need.
         let reserved: usize = following.iter().map_while(|token| fixed_width(*token)).sum();
-        let width = fixed_width(Token::Number(letter, count))
+        let width = fixed_width(PatternToken::Number(letter, count))
             .unwrap_or_else(|| available.saturating_sub(reserved).max(count));
         let size: i64 = unsigned.get(..width).filter(|_| width <= available)?.parse().ok()?;
         match letter {
@@ -183,22 +184,24 @@ impl Reader<'_> {
 }
 
 /// How many digits a numeric field has, if that is always the same.
-fn fixed_width(token: Token) -> Option<usize> {
+fn fixed_width(token: PatternToken) -> Option<usize> {
     match token {
-        Token::Number(b'A' | b'n' | b'N' | b'g', _) | Token::Number(b'D', 2) => None,
-        Token::Number(b'u' | b'y' | b'Y', count) => matches!(count, 2 | 4).then_some(count),
-        Token::Number(b'S' | b'e' | b'W', count) | Token::Number(_, count @ 2..) => Some(count),
+        PatternToken::Number(b'A' | b'n' | b'N' | b'g', _) | PatternToken::Number(b'D', 2) => None,
+        PatternToken::Number(b'u' | b'y' | b'Y', count) => matches!(count, 2 | 4).then_some(count),
+        PatternToken::Number(b'S' | b'e' | b'W', count) | PatternToken::Number(_, count @ 2..) => {
+            Some(count)
+        }
         _ => None,
     }
 }
 
 /// The tokens after the `]` that closes the section that `tokens` start in.
-fn after_optional(mut tokens: &[Token]) -> &[Token] {
+fn after_optional(mut tokens: &[PatternToken]) -> &[PatternToken] {
     let mut depth = 1;
     while depth > 0
         && let Some(token) = tokens.split_off_first()
     {
-        depth += i32::from(*token == Token::Open) - i32::from(*token == Token::Close);
+        depth += i32::from(*token == PatternToken::Open) - i32::from(*token == PatternToken::Close);
     }
     tokens
 }

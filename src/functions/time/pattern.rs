@@ -13,7 +13,7 @@ pub(super) const DEFAULT: &str = "uuuu-MM-dd['T'HH:mm:ss]";
 
 /// One piece of a pattern.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Token {
+pub(super) enum PatternToken {
     Literal(char),
     /// `[`: what follows may be missing from the text that is read.
     Open,
@@ -27,8 +27,8 @@ pub(super) enum Token {
     Zone(u8, usize),
 }
 
-pub(super) fn compiled(pattern: &str) -> Result<Rc<Vec<Token>>> {
-    thread_local!(static PATTERNS: Memo<Vec<Token>> = const { Memo::new() });
+pub(super) fn compiled(pattern: &str) -> Result<Rc<Vec<PatternToken>>> {
+    thread_local!(static PATTERNS: Memo<Vec<PatternToken>> = const { Memo::new() });
     if pattern.len() > limits::PATTERN && pattern.chars().count() > limits::PATTERN {
         let rule = format!("a pattern may have at most {} characters", limits::PATTERN);
         return Err(Error::new(ErrorKind::Limit, rule));
@@ -41,7 +41,7 @@ pub(super) fn compiled(pattern: &str) -> Result<Rc<Vec<Token>>> {
     })
 }
 
-fn compile(pattern: &str) -> Result<Vec<Token>> {
+fn compile(pattern: &str) -> Result<Vec<PatternToken>> {
     let mut tokens = Vec::new();
     let mut characters = pattern.chars().peekable();
     let (mut is_quoted, mut depth) = (false, 0);
@@ -51,17 +51,17 @@ fn compile(pattern: &str) -> Result<Vec<Token>> {
                 is_quoted = !is_quoted;
                 continue;
             }
-            _ if is_quoted => Token::Literal(character),
-            '[' => Token::Open,
-            ']' if depth > 0 => Token::Close,
+            _ if is_quoted => PatternToken::Literal(character),
+            '[' => PatternToken::Open,
+            ']' if depth > 0 => PatternToken::Close,
             ']' | '{' | '}' | '#' => return Err(needs_quotes(&character.to_string())),
             'a'..='z' | 'A'..='Z' => {
                 let repeats = std::iter::from_fn(|| characters.next_if_eq(&character)).count();
                 field(character as u8, 1 + repeats)?
             }
-            _ => Token::Literal(character),
+            _ => PatternToken::Literal(character),
         };
-        depth += i32::from(token == Token::Open) - i32::from(token == Token::Close);
+        depth += i32::from(token == PatternToken::Open) - i32::from(token == PatternToken::Close);
         tokens.push(token);
     }
     if is_quoted {
@@ -70,7 +70,7 @@ fn compile(pattern: &str) -> Result<Vec<Token>> {
     Ok(tokens)
 }
 
-fn field(letter: u8, count: usize) -> Result<Token> {
+fn field(letter: u8, count: usize) -> Result<PatternToken> {
     // Java's stand-alone forms are the same as the ordinary ones in English.
     let letter = match letter {
         b'L' => b'M',
@@ -83,14 +83,14 @@ fn field(letter: u8, count: usize) -> Result<Token> {
         | (b'S', ..=9)
         | (b'D', ..=3)
         | (b'M' | b'Q' | b'e' | b'd' | b'w' | b'h' | b'H' | b'k' | b'K' | b'm' | b's', ..=2)
-        | (b'W' | b'F', 1) => Token::Number(letter, count),
-        (b'e', ..=5) => Token::Word(b'E', count),
-        (b'G' | b'M' | b'Q' | b'E', ..=5) | (b'a', 1) => Token::Word(letter, count),
-        (b'Z', ..=3) => Token::Zone(b'x', 2),
-        (b'Z', 4) => Token::Zone(b'O', 4),
-        (b'Z', 5) => Token::Zone(b'X', 5),
+        | (b'W' | b'F', 1) => PatternToken::Number(letter, count),
+        (b'e', ..=5) => PatternToken::Word(b'E', count),
+        (b'G' | b'M' | b'Q' | b'E', ..=5) | (b'a', 1) => PatternToken::Word(letter, count),
+        (b'Z', ..=3) => PatternToken::Zone(b'x', 2),
+        (b'Z', 4) => PatternToken::Zone(b'O', 4),
+        (b'Z', 5) => PatternToken::Zone(b'X', 5),
         (b'X' | b'x', ..=5) | (b'O', 1 | 4) | (b'V', 2) | (b'z' | b'v', 4) => {
-            Token::Zone(letter, count)
+            PatternToken::Zone(letter, count)
         }
         (b'z' | b'v', ..4) => {
             return Err(Error::invalid("short names of time zones are ambiguous")

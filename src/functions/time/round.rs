@@ -15,14 +15,14 @@ const FIXED_UNITS: [(&str, i64); 5] =
     [("week", WEEK), ("day", DAY), ("hour", 3600), ("minute", 60), ("second", 1)];
 
 #[derive(Clone, Copy)]
-pub(super) enum Direction {
+pub(super) enum RoundingDirection {
     Down,
     Nearest,
     Up,
 }
 
 /// The unit interval that contains some time, in seconds since 1970.
-struct Period {
+struct CalendarPeriod {
     start: i64,
     /// From here on, the nearest boundary is the end. `None` stands for exactly halfway.
     middle: Option<i64>,
@@ -43,18 +43,18 @@ fn floor(seconds: i64, length: i64, origin: i64) -> i64 {
     seconds - (seconds - origin).rem_euclid(length)
 }
 
-fn period(time: Timestamp, unit: &str) -> Option<Period> {
+fn period(time: Timestamp, unit: &str) -> Option<CalendarPeriod> {
     const A_MONDAY: i64 = 4 * DAY;
     let date = time.civil().date();
     let (year, month) = (date.year(), date.month());
-    let months = |first: i8, count: i8| Period {
+    let months = |first: i8, count: i8| CalendarPeriod {
         start: month_start(year, first),
         middle: Some(month_start(year, first + count / 2) + i64::from(count % 2) * 15 * DAY),
         end: month_start(year, first + count),
     };
     let fixed = |length, origin| {
         let start = floor(time.seconds, length, origin);
-        Period { start, middle: None, end: start + length }
+        CalendarPeriod { start, middle: None, end: start + length }
     };
     let is = |name| unit.eq_ignore_ascii_case(name);
     Some(if is("year") {
@@ -67,7 +67,11 @@ fn period(time: Timestamp, unit: &str) -> Option<Period> {
         // An ISO year starts with the week that holds 4 January.
         let start = |year| floor(month_start(year, 1) + 3 * DAY, WEEK, A_MONDAY);
         let year = date.iso_week_date().year();
-        Period { start: start(year), middle: Some(month_start(year, 7)), end: start(year + 1) }
+        CalendarPeriod {
+            start: start(year),
+            middle: Some(month_start(year, 7)),
+            end: start(year + 1),
+        }
     } else if is("iweek") {
         fixed(WEEK, A_MONDAY)
     } else {
@@ -76,17 +80,23 @@ fn period(time: Timestamp, unit: &str) -> Option<Period> {
 }
 
 /// Rounds to a boundary of `unit`. A `week` starts on the weekday of 1 January.
-pub(super) fn round(time: Timestamp, unit: &str, direction: Direction) -> Result<Timestamp> {
-    let Period { start, middle, end } = period(time, unit).ok_or_else(|| {
+pub(super) fn round(
+    time: Timestamp,
+    unit: &str,
+    direction: RoundingDirection,
+) -> Result<Timestamp> {
+    let CalendarPeriod { start, middle, end } = period(time, unit).ok_or_else(|| {
         Error::invalid(format!("{:?} is not a unit", excerpt(unit))).with_hint(
             "the units are year, iyear, quarter, month, week, iweek, day, hour, minute and second",
         )
     })?;
     let half_seconds = 2 * time.seconds + i64::from(time.nanos >= 500_000_000);
     let goes_up = match direction {
-        Direction::Down => false,
-        Direction::Nearest => half_seconds >= middle.map_or(start + end, |middle| 2 * middle),
-        Direction::Up => (time.seconds, time.nanos) > (start, 0),
+        RoundingDirection::Down => false,
+        RoundingDirection::Nearest => {
+            half_seconds >= middle.map_or(start + end, |middle| 2 * middle)
+        }
+        RoundingDirection::Up => (time.seconds, time.nanos) > (start, 0),
     };
     Timestamp { seconds: if goes_up { end } else { start }, nanos: 0, precision: 0 }.in_range()
 }
@@ -129,8 +139,9 @@ mod tests {
             ("1969-12-31T23:59:59.5", "second", "1969-12-31T23:59:59", "1970-01-01", "1970-01-01"),
         ] {
             let seconds = |text| Timestamp::parse(text).unwrap().seconds;
-            let rounded = [Direction::Down, Direction::Nearest, Direction::Up]
-                .map(|way| round(Timestamp::parse(time).unwrap(), unit, way).unwrap().seconds);
+            let rounded =
+                [RoundingDirection::Down, RoundingDirection::Nearest, RoundingDirection::Up]
+                    .map(|way| round(Timestamp::parse(time).unwrap(), unit, way).unwrap().seconds);
             assert_eq!(rounded, [down, nearest, up].map(seconds), "{time} to {unit}");
         }
     }
@@ -138,7 +149,7 @@ mod tests {
     #[test]
     fn rounding_cannot_leave_the_range() {
         let late = Timestamp::parse("9999-12-31T12").unwrap();
-        assert!(round(late, "year", Direction::Down).is_ok());
-        assert!(round(late, "year", Direction::Up).is_err());
+        assert!(round(late, "year", RoundingDirection::Down).is_ok());
+        assert!(round(late, "year", RoundingDirection::Up).is_err());
     }
 }

@@ -3,7 +3,7 @@
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 use comfy_table::{Attribute, CellAlignment, Table};
 
-use super::{Cell, Grid, Kind};
+use super::{Grid, GridCell, Kind};
 use crate::describe::wrapping::{room_for_text, share, widest_line, wrapped};
 use crate::output::Screen;
 
@@ -40,7 +40,7 @@ pub(super) fn draw(grid: Grid<'_>, screen: Screen, out: &mut Vec<u8>) -> bool {
     true
 }
 
-fn styled(cell: Cell<'_>, width: usize, grid: Grid<'_>) -> comfy_table::Cell {
+fn styled(cell: GridCell<'_>, width: usize, grid: Grid<'_>) -> comfy_table::Cell {
     let plain = comfy_table::Cell::new(wrapped(cell.text, width));
     match cell.kind {
         Kind::Heading => plain.add_attribute(Attribute::Bold),

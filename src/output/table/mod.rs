@@ -35,7 +35,7 @@ enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Cell<'t> {
+struct GridCell<'t> {
     text: &'t str,
     kind: Kind,
 }
@@ -44,14 +44,14 @@ struct Cell<'t> {
 #[derive(Clone, Copy, Debug)]
 struct Grid<'g> {
     /// Row after row.
-    cells: &'g [Cell<'g>],
+    cells: &'g [GridCell<'g>],
     columns: usize,
     /// Whether the headings are in the first row, rather than in the first column.
     has_header: bool,
 }
 
 /// A buffered cell.
-struct Waiting {
+struct BufferedCell {
     /// Its position in the page's names.
     column: usize,
     text: Range<usize>,
@@ -59,12 +59,12 @@ struct Waiting {
 }
 
 /// The buffered rows.
-pub(super) struct Page {
+pub(super) struct TablePage {
     layout: Layout,
     screen: Option<Screen>,
     /// Every field name seen on this page. The rows of a JSON collection differ in theirs.
     names: IndexSet<String>,
-    cells: Vec<Waiting>,
+    cells: Vec<BufferedCell>,
     /// The cells of each row.
     rows: Vec<Range<usize>>,
     text: Vec<u8>,
@@ -72,10 +72,10 @@ pub(super) struct Page {
     markdown: markdown::Markdown,
 }
 
-impl Page {
+impl TablePage {
     pub fn new(layout: Layout, screen: Option<Screen>) -> Self {
         let (names, cells, rows, text, markdown) = Default::default();
-        Page { layout, screen, names, cells, rows, text, rows_drawn: 0, markdown }
+        TablePage { layout, screen, names, cells, rows, text, rows_drawn: 0, markdown }
     }
 
     pub fn row<'a>(&mut self, row: impl Iterator<Item = (&'a str, Value<'a>)>, out: &mut Vec<u8>) {
@@ -88,11 +88,12 @@ impl Page {
                 _ if value.is_numeric() => Kind::Number,
                 _ => Kind::Other,
             };
-            self.cells.push(Waiting { column, text: start..self.text.len(), kind });
+            self.cells.push(BufferedCell { column, text: start..self.text.len(), kind });
         }
         self.cells[first..].sort_by_key(|cell| cell.column);
         self.rows.push(first..self.cells.len());
-        let bytes = self.text.len() + self.rows.len() * self.names.len() * size_of::<Cell<'_>>();
+        let bytes =
+            self.text.len() + self.rows.len() * self.names.len() * size_of::<GridCell<'_>>();
         if self.rows.len() >= PAGE_ROWS || bytes >= PAGE_BYTES {
             self.draw(out);
         }
@@ -114,16 +115,17 @@ impl Page {
     /// Appends the buffered rows to `out`.
     fn draw(&mut self, out: &mut Vec<u8>) {
         let text = str::from_utf8(&self.text).unwrap_or_default();
-        let cell = |it: &Waiting| Cell {
+        let cell = |it: &BufferedCell| GridCell {
             text: text.get(it.text.clone()).unwrap_or_default(),
             kind: it.kind,
         };
         let mut names = vec![Vec::new(); self.names.len()];
         self.names.iter().zip(&mut names).for_each(|(name, out)| write_aligned(name, out));
-        let heading = |name| Cell { text: str::from_utf8(name).unwrap_or(""), kind: Kind::Heading };
+        let heading =
+            |name| GridCell { text: str::from_utf8(name).unwrap_or(""), kind: Kind::Heading };
         let headings: Vec<_> = names.iter().map(|name| heading(name)).collect();
         let (columns, rows) = (headings.len(), self.rows.iter().map(|it| &self.cells[it.clone()]));
-        let mut pen = padded::Pen::default();
+        let mut pen = padded::TableRenderer::default();
         let mut draw = |grid: Grid<'_>, out: &mut Vec<u8>| match self.screen {
             Some(screen) => fitted::draw(grid, screen, out),
             None => pen.draw(grid, out),
@@ -132,7 +134,7 @@ impl Page {
             let mut cells = headings.clone();
             for row in rows.clone() {
                 let first = cells.len();
-                cells.resize(first + columns, Cell { text: "", kind: Kind::Nothing });
+                cells.resize(first + columns, GridCell { text: "", kind: Kind::Nothing });
                 row.iter().for_each(|waiting| cells[first + waiting.column] = cell(waiting));
             }
             let grid = Grid { cells: &cells, columns, has_header: true };
@@ -163,7 +165,7 @@ impl Page {
 
 impl Grid<'_> {
     /// Numbers are right-aligned when they form a column.
-    fn is_right_aligned(self, cell: Cell<'_>) -> bool {
+    fn is_right_aligned(self, cell: GridCell<'_>) -> bool {
         self.has_header && cell.kind == Kind::Number
     }
 }
@@ -223,7 +225,7 @@ mod tests {
     }
 
     fn drawn(width: u16, row: &[(&str, Value<'_>)]) -> String {
-        let (mut page, mut out) = (Page::new(Layout::Columns, screen(width)), Vec::new());
+        let (mut page, mut out) = (TablePage::new(Layout::Columns, screen(width)), Vec::new());
         page.row(row.iter().copied(), &mut out);
         page.draw(&mut out);
         String::from_utf8(out).unwrap()
@@ -256,7 +258,7 @@ mod tests {
 
     /// The table of `rows` as a pipe gets it.
     fn piped(layout: Layout, rows: &[Vec<String>]) -> String {
-        let (mut page, mut out) = (Page::new(layout, None), Vec::new());
+        let (mut page, mut out) = (TablePage::new(layout, None), Vec::new());
         for row in rows {
             let names: Vec<_> = (0..row.len()).map(|column| format!("c{column}")).collect();
             page.row(
@@ -306,7 +308,7 @@ mod tests {
         ) {
             let [piped, shown] = [None, screen(900)].map(|screen| {
                 let layout = if layout { Layout::Columns } else { Layout::Lines };
-                let (mut page, mut out) = (Page::new(layout, screen), Vec::new());
+                let (mut page, mut out) = (TablePage::new(layout, screen), Vec::new());
                 for row in &rows {
                     page.row(row.iter().map(|(name, text)| {
                         (name.as_str(), text.parse().map_or(Value::String(text), Value::Integer))

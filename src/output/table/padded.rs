@@ -1,15 +1,15 @@
 //! A table for a pipe or a file, which has no width to fit. Its cells are only padded, which takes
 //! a tenth of the time of [fitting](super::fitted) them.
 
-use super::{Cell, Grid, is_plain, width};
+use super::{Grid, GridCell, is_plain, width};
 use crate::describe::wrapping::COLUMN_FRAME;
 
 /// The left end, fill, junction and right end of a horizontal border.
-type Rule = [&'static str; 4];
+type Border = [&'static str; 4];
 
-const TOP: Rule = ["┌", "─", "┬", "┐\n"];
-const BELOW_HEADER: Rule = ["╞", "═", "╪", "╡\n"];
-const BOTTOM: Rule = ["└", "─", "┴", "┘\n"];
+const TOP: Border = ["┌", "─", "┬", "┐\n"];
+const BELOW_HEADER: Border = ["╞", "═", "╪", "╡\n"];
+const BOTTOM: Border = ["└", "─", "┴", "┘\n"];
 
 /// Padding multiplies the longest line by the number of lines. The padded table may have this many
 /// characters, or a fixed multiple of its text.
@@ -21,13 +21,13 @@ const WIDEST_PADDED: usize = 120;
 
 /// Draws tables. Reuse one to save its allocations.
 #[derive(Default)]
-pub(super) struct Pen {
+pub(super) struct TableRenderer {
     widths: Vec<usize>,
     /// For each cell of a row, where its next line starts.
     starts: Vec<usize>,
 }
 
-impl Pen {
+impl TableRenderer {
     /// Draws `grid`, unless tall cells among many columns would make it mostly blank. Returns
     /// whether it did.
     pub fn draw(&mut self, grid: Grid<'_>, out: &mut Vec<u8>) -> bool {
@@ -83,7 +83,7 @@ impl Pen {
         size > SMALL_TABLE && size / MOST_GROWTH > text()
     }
 
-    fn tall_row(&mut self, grid: Grid<'_>, row: &[Cell<'_>], out: &mut Vec<u8>) {
+    fn tall_row(&mut self, grid: Grid<'_>, row: &[GridCell<'_>], out: &mut Vec<u8>) {
         self.starts.clear();
         self.starts.resize(row.len(), 0);
         while row.iter().zip(&self.starts).any(|(cell, start)| *start <= cell.text.len()) {
@@ -98,7 +98,7 @@ impl Pen {
     }
 
     #[inline(always)]
-    fn rule(&self, [left, filling, joint, right]: Rule, out: &mut Vec<u8>) {
+    fn rule(&self, [left, filling, joint, right]: Border, out: &mut Vec<u8>) {
         for (column, width) in self.widths.iter().enumerate() {
             out.extend_from_slice(if column == 0 { left } else { joint }.as_bytes());
             (0..width + 2).for_each(|_| out.extend_from_slice(filling.as_bytes()));
@@ -111,7 +111,7 @@ impl Pen {
 #[inline]
 fn line<'t>(
     grid: Grid<'_>,
-    row: &[Cell<'t>],
+    row: &[GridCell<'t>],
     widths: &[usize],
     mut part: impl FnMut(usize, &'t str) -> (&'t str, usize),
     out: &mut Vec<u8>,
@@ -129,6 +129,6 @@ fn line<'t>(
 
 /// The number of lines in the rows of `grid`.
 fn height(grid: Grid<'_>) -> usize {
-    let lines = |cell: &Cell<'_>| 1 + memchr::memchr_iter(b'\n', cell.text.as_bytes()).count();
+    let lines = |cell: &GridCell<'_>| 1 + memchr::memchr_iter(b'\n', cell.text.as_bytes()).count();
     grid.cells.chunks(grid.columns).filter_map(|row| row.iter().map(lines).max()).sum()
 }

@@ -6,7 +6,7 @@
 //! are packed as in NSON, with -1 for none.
 
 use super::super::refusal::span_at;
-use super::{Plan, Receive, Step, Unit};
+use super::{DriverStep, Plan, Receive, SortScope};
 use crate::check::{Expr, Grouping, Op, Projection};
 use crate::error::{Error, Result, Span};
 use crate::exec::Fed;
@@ -97,8 +97,8 @@ impl Decoder<'_> {
     fn receive(&mut self) -> Result<()> {
         let unit = match self.code()? {
             0 => None,
-            1 => Some(Unit::Partition),
-            2 => Some(Unit::Shard),
+            1 => Some(SortScope::Partition),
+            2 => Some(SortScope::Shard),
             code => return Err(unknown("distribution", code)),
         };
         let (order, key) = (self.order()?, self.list(Self::text)?);
@@ -107,7 +107,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn select(&mut self) -> Result<Step> {
+    fn select(&mut self) -> Result<DriverStep> {
         let (names, keys) = (self.list(Self::text)?, self.number()?);
         self.text()?;
         let keeps_rows = self.flag()?;
@@ -118,15 +118,15 @@ impl Decoder<'_> {
             _ if names.len() != values.len() => return Err(incomplete()),
             Some(keys) => {
                 let aggregates = values.split_off(keys.min(values.len()));
-                Step::grouping(names, values, aggregates)?
+                DriverStep::grouping(names, values, aggregates)?
             }
-            None => Step { keeps_rows, ..Step::projecting(names, values) },
+            None => DriverStep { keeps_rows, ..DriverStep::projecting(names, values) },
         };
         step.query = Query { pipeline: Fed { is_ordered: true }, offset, limit, ..step.query };
         Ok(step)
     }
 
-    fn group(&mut self) -> Result<Step> {
+    fn group(&mut self) -> Result<DriverStep> {
         self.step()?;
         let (keys, names) = (self.number()?.unwrap_or(0), self.list(Self::text)?);
         let mut columns: Vec<_> = names.iter().map(|name| column(name)).collect();
@@ -136,16 +136,16 @@ impl Decoder<'_> {
         // The other two flags are about a driver's memory accounting.
         let [is_distinct, _, _] = read::fixed(&mut self.bytes)?;
         if is_distinct == 0 {
-            return Step::grouping(names, columns, aggregates);
+            return DriverStep::grouping(names, columns, aggregates);
         }
-        let mut step = Step::projecting(names, columns);
+        let mut step = DriverStep::projecting(names, columns);
         step.query.distinct = true;
         Ok(step)
     }
 
-    fn sort(&mut self, kind: u8, span: Span) -> Result<Step> {
+    fn sort(&mut self, kind: u8, span: Span) -> Result<DriverStep> {
         self.step()?;
-        let mut step = Step::keeping_rows();
+        let mut step = DriverStep::keeping_rows();
         let key = |(name, direction): (String, _)| (Expr { span, ..column(&name) }, direction);
         step.query.order = self.order()?.into_iter().map(key).collect();
         read::take((kind == kind::SORT).into(), &mut self.bytes)?;
@@ -266,8 +266,8 @@ impl Decoder<'_> {
     }
 }
 
-impl Step {
-    fn projecting(names: Vec<String>, values: Vec<Expr>) -> Step {
+impl DriverStep {
+    fn projecting(names: Vec<String>, values: Vec<Expr>) -> DriverStep {
         let fields = names.into_iter().map(|name| Field::new(name, Type::Any)).collect();
         let query = Query {
             needs_one_value: false,
@@ -280,20 +280,20 @@ impl Step {
             limit: None,
             offset: None,
         };
-        Step { query, keeps_rows: false }
+        DriverStep { query, keeps_rows: false }
     }
 
-    fn keeping_rows() -> Step {
-        Step { keeps_rows: true, ..Step::projecting(vec![String::new()], vec![row()]) }
+    fn keeping_rows() -> DriverStep {
+        DriverStep { keeps_rows: true, ..DriverStep::projecting(vec![String::new()], vec![row()]) }
     }
 
-    fn grouping(names: Vec<String>, keys: Vec<Expr>, aggregates: Vec<Expr>) -> Result<Step> {
+    fn grouping(names: Vec<String>, keys: Vec<Expr>, aggregates: Vec<Expr>) -> Result<DriverStep> {
         let aggregates = aggregates.into_iter().map(|mut call| match call.op {
             Op::Aggregate(aggregate) => Ok((aggregate, call.args.pop(), call.span)),
             _ => Err(incomplete()),
         });
         let slots = (0..names.len()).map(|slot| node(Op::Slot(slot), vec![])).collect();
-        let mut step = Step::projecting(names, slots);
+        let mut step = DriverStep::projecting(names, slots);
         step.query.grouping =
             Some(Grouping { keys, aggregates: aggregates.collect::<Result<_>>()? });
         Ok(step)

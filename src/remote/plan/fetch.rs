@@ -1,7 +1,7 @@
 //! Fetches the rows of a prepared statement, a batch at a time.
 
-use super::super::client::{Call, Client, Effect};
-use super::super::refusal::Fault;
+use super::super::client::{Client, RequestEffect, RequestSpec};
+use super::super::refusal::RequestError;
 use super::super::types::retype_row;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::EachRow;
@@ -13,18 +13,18 @@ pub(super) const BATCH_ROWS: usize = 1000;
 
 pub(in crate::remote) struct Fetcher<'f> {
     client: &'f Client,
-    call: Call<'f>,
+    call: RequestSpec<'f>,
     request: request::Query,
     pub(super) shards: Vec<i32>,
     /// The types to give to columns.
     pub(super) types: Vec<Field>,
     /// Whether a batch of a write has run, which stays committed whatever follows.
     has_written: bool,
-    fault: Option<Fault>,
+    fault: Option<RequestError>,
 }
 
 /// The answer to one request.
-pub(super) struct Page {
+pub(super) struct FetchedPage {
     pub rows: Vec<OwnedValue>,
     /// What to send for the next batch, if there is one.
     pub next: Option<Bytes>,
@@ -35,7 +35,7 @@ pub(super) struct Page {
 impl<'f> Fetcher<'f> {
     pub fn new(
         client: &'f Client,
-        call: Call<'f>,
+        call: RequestSpec<'f>,
         request: request::Query,
         shards: Vec<i32>,
     ) -> Self {
@@ -69,9 +69,9 @@ impl<'f> Fetcher<'f> {
         shard: Option<i32>,
         next: Option<Bytes>,
         rows: usize,
-    ) -> Result<Page> {
+    ) -> Result<FetchedPage> {
         self.client.canceller.check()?;
-        let is_read = self.call.effect == Effect::Reads;
+        let is_read = self.call.effect == RequestEffect::Reads;
         (self.request.shard, self.request.continuation) = (shard, next);
         if is_read {
             self.request.limit = Some(rows as i32);
@@ -95,16 +95,20 @@ impl<'f> Fetcher<'f> {
             retype_row(row.0.get(), &self.types, &mut typed);
             typed.view().into()
         });
-        Ok(Page { rows: rows.collect(), next: answer.continuation, partitions: answer.partitions })
+        Ok(FetchedPage {
+            rows: rows.collect(),
+            next: answer.continuation,
+            partitions: answer.partitions,
+        })
     }
 
     /// What is behind the `error` that ended the statement.
-    pub fn fault(self, error: Error) -> Fault {
-        let fault = self.fault.unwrap_or(Fault::Own(error));
+    pub fn fault(self, error: Error) -> RequestError {
+        let fault = self.fault.unwrap_or(RequestError::Own(error));
         if !self.has_written {
             return fault;
         }
-        Fault::Own(
+        RequestError::Own(
             fault.cause().with_hint("the rows that the cluster had changed by then stay changed"),
         )
     }

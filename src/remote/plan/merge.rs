@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Unit;
+use super::SortScope;
 use super::fetch::{BATCH_ROWS, Fetcher};
 use crate::error::Result;
 use crate::exec::EachRow;
@@ -26,14 +26,16 @@ struct Stream {
 
 pub(super) fn merge(
     fetcher: &mut Fetcher<'_>,
-    unit: Unit,
+    unit: SortScope,
     order: &[(String, Direction)],
     each: EachRow<'_>,
 ) -> Result<()> {
     let mut streams = match unit {
-        Unit::Partition => partitions(fetcher)?,
-        Unit::Shard if fetcher.shards.is_empty() => return Err(malformed("it names no shards")),
-        Unit::Shard => fetcher.shards.iter().map(|shard| Stream::of_shard(*shard)).collect(),
+        SortScope::Partition => partitions(fetcher)?,
+        SortScope::Shard if fetcher.shards.is_empty() => {
+            return Err(malformed("it names no shards"));
+        }
+        SortScope::Shard => fetcher.shards.iter().map(|shard| Stream::of_shard(*shard)).collect(),
     };
     let batch_rows = (ROWS_IN_MEMORY / streams.len().max(1)).clamp(10, BATCH_ROWS);
     let (mut heads, mut encoder) = (BinaryHeap::new(), Encoder::default());

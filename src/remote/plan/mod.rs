@@ -11,7 +11,7 @@ use foldhash::HashSet;
 
 pub(super) use fetch::Fetcher;
 
-use crate::backend::{Records, first_field};
+use crate::backend::{RecordAdapter, first_field};
 use crate::check::{Checked, Expr, Op, Statement};
 use crate::error::Result;
 use crate::exec::{EachRow, Fed, Run, run_fed};
@@ -25,7 +25,7 @@ use crate::value::{Field, Type, Value};
 pub(super) struct Plan {
     receive: Option<Receive>,
     /// From the bottom up.
-    steps: Vec<Step>,
+    steps: Vec<DriverStep>,
     /// The names of the variables that [`Op::Parameter`] stands for.
     pub variables: Vec<String>,
     /// The types of the received columns, as far as they are known and matter.
@@ -36,20 +36,20 @@ pub(super) struct Plan {
 #[derive(Debug, Default)]
 struct Receive {
     /// Whether the rows are sorted within each partition or each shard, if at all.
-    sorted_within: Option<Unit>,
+    sorted_within: Option<SortScope>,
     order: Vec<(String, Direction)>,
     /// If an index may find a row twice, the columns that tell rows apart.
     key: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Unit {
+enum SortScope {
     Partition,
     Shard,
 }
 
 #[derive(Debug)]
-struct Step {
+struct DriverStep {
     query: Query<Fed>,
     /// Whether the query's one column is the whole of the row that it yields.
     keeps_rows: bool,
@@ -96,7 +96,7 @@ impl Plan {
 
     fn run_steps(
         &self,
-        steps: &[Step],
+        steps: &[DriverStep],
         fetcher: &mut Fetcher<'_>,
         run: Run<'_>,
         each: EachRow<'_>,
@@ -107,7 +107,7 @@ impl Plan {
         let mut pass_on =
             |row: Value<'_>| each(if step.keeps_rows { first_field(row) } else { row });
         let mut feed = |each: EachRow<'_>| self.run_steps(below, fetcher, run, each);
-        run_fed(&step.query, &mut feed, run, &mut Records::new(&mut pass_on)).map(drop)
+        run_fed(&step.query, &mut feed, run, &mut RecordAdapter::new(&mut pass_on)).map(drop)
     }
 }
 
@@ -129,7 +129,7 @@ impl Receive {
     }
 }
 
-impl Step {
+impl DriverStep {
     /// The types of the columns that reach its result, whose types are `output`, unchanged.
     fn input_types(&self, output: Vec<Field>) -> Vec<Field> {
         let projection = &self.query.projection;

@@ -40,7 +40,7 @@ const DURABILITIES: Choices<SyncPolicy> = [
 ];
 
 #[derive(Default)]
-pub(super) struct Settings {
+pub(super) struct ClusterSettings {
     policy: Policy,
     /// The level that was asked for. The policy may be stricter.
     consistency: Option<String>,

@@ -17,12 +17,12 @@ use crate::shell::{Shell, expand_home};
 
 /// What commands have set.
 #[derive(Default)]
-pub(in crate::shell) struct Settings {
+pub(in crate::shell) struct ShellSettings {
     pub timer: bool,
     /// The host and port of the cluster, if the shell is on one.
     pub host: Option<String>,
     paging: Paging,
-    pub(super) cluster: cluster::Settings,
+    pub(super) cluster: cluster::ClusterSettings,
 }
 
 #[derive(Clone, Copy, Default)]

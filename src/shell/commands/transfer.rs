@@ -37,7 +37,7 @@ pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
         (None, None) => return Err(arguments.missing("-table | -query")),
         _ => return Err(arguments.misuse("give -table or -query, not both".to_owned())),
     };
-    let destination = Destination::take(&mut arguments)?;
+    let destination = ExportDestination::take(&mut arguments)?;
     let name = destination.name();
     let (named, raw) = (named_format(&mut arguments), arguments.switch("-raw"));
     arguments.finish()?;
@@ -79,7 +79,7 @@ fn inside(error: Error, word: &Word<'_>) -> Error {
 }
 
 pub(super) fn dump(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
-    let destination = Destination::take(&mut arguments)?;
+    let destination = ExportDestination::take(&mut arguments)?;
     let schema_only = arguments.switch("-schema");
     let table = arguments.value("-table")?.or_else(|| arguments.word());
     arguments.finish()?;
@@ -98,15 +98,15 @@ pub(super) fn dump(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()
 }
 
 /// Where `export` and `dump` write: to a file, or else to standard output.
-struct Destination<'a> {
+struct ExportDestination<'a> {
     file: Option<Word<'a>>,
     overwrite: bool,
 }
 
-impl<'a> Destination<'a> {
+impl<'a> ExportDestination<'a> {
     fn take(arguments: &mut Arguments<'a>) -> Result<Self> {
         let file = arguments.value("-file")?.filter(|word| word.text != STANDARD);
-        Ok(Destination { file, overwrite: arguments.switch("-overwrite") })
+        Ok(ExportDestination { file, overwrite: arguments.switch("-overwrite") })
     }
 
     fn name(&self) -> FileName {
@@ -121,7 +121,7 @@ impl<'a> Destination<'a> {
         let (database, console) = (&mut *shell.database, &mut shell.console);
         let Some(file) = &self.file else {
             return match console.screen() {
-                Some(_) => fill(database, &mut Harmless(console.stream())),
+                Some(_) => fill(database, &mut ControlEscaper(console.stream())),
                 None => fill(database, console.stream()),
             };
         };
@@ -130,9 +130,9 @@ impl<'a> Destination<'a> {
 }
 
 /// Escapes control characters in text that goes to a terminal.
-struct Harmless<W>(W);
+struct ControlEscaper<W>(W);
 
-impl<W: Write> Write for Harmless<W> {
+impl<W: Write> Write for ControlEscaper<W> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         self.0.write_all(harmless(&String::from_utf8_lossy(line)).as_bytes())?;
         Ok(line.len())

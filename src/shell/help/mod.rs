@@ -51,7 +51,7 @@ pub fn topics() -> impl Iterator<Item = String> {
 
 /// The help on `subject`, whose words are in lower case and separated by single blanks.
 pub(super) fn about(subject: &str, palette: Palette) -> Result<String> {
-    let page = Page(palette);
+    let page = HelpFormatter(palette);
     match subject {
         "" => return Ok(page.overview()),
         "functions" => return Ok(page.functions()),
@@ -77,9 +77,9 @@ pub(super) fn about(subject: &str, palette: Palette) -> Result<String> {
 }
 
 /// Lays out help in the colours of a palette.
-struct Page(Palette);
+struct HelpFormatter(Palette);
 
-impl Page {
+impl HelpFormatter {
     fn section(&self, heading: &str, body: &str) -> String {
         format!("{}\n  {}", self.0.paint(Tone::Strong, heading), body.replace('\n', "\n  "))
     }

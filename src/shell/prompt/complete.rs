@@ -7,10 +7,11 @@ use crate::backend::Backend;
 use crate::functions;
 use crate::schema::quoting;
 use crate::shell::commands::{Command, Ending, table::COMMANDS};
-use crate::shell::cutter::{Cutter, Manner, SQL_VERBS};
+use crate::shell::cutter::{Cutter, Manner};
 use crate::shell::help;
+use crate::shell::verbs::SQL_VERBS;
 use crate::syntax::scanner::{TokenKind, Tokens};
-use crate::syntax::{self, Next, Splitter};
+use crate::syntax::{self, Continuation, Splitter};
 
 /// Where the text to replace starts, and what may replace it.
 pub(super) type Completions = (usize, Vec<Pair>);
@@ -113,9 +114,12 @@ fn statement(database: &mut dyn Backend, text: &str, cursor: usize) -> Completio
         .filter(|term| term.end == cursor && is_path(&before[term.clone()]));
     let start = term.map_or(cursor, |term| term.start);
     let typed = &before[start..];
-    let next = syntax::continuations(&before[..start]).unwrap_or_else(|| vec![Next::Expression]);
+    let next =
+        syntax::continuations(&before[..start]).unwrap_or_else(|| vec![Continuation::Expression]);
     let scope = Scope::of(text, database);
-    if let Some((path, field)) = typed.rsplit_once('.').filter(|_| !next.contains(&Next::Table)) {
+    if let Some((path, field)) =
+        typed.rsplit_once('.').filter(|_| !next.contains(&Continuation::Table))
+    {
         let fields = scope.fields(path, database);
         let fields = fields.iter().filter(|name| starts_with(name, field));
         return offer(
@@ -131,15 +135,15 @@ fn statement(database: &mut dyn Backend, text: &str, cursor: usize) -> Completio
     }
     for next in next {
         match next {
-            Next::Keyword(word) => {
+            Continuation::Keyword(word) => {
                 candidates.push(keyword(&word, if typed.is_empty() { before } else { typed }))
             }
-            Next::Table => candidates.extend(names::tables(database)),
-            Next::Namespace => candidates.extend(names::namespaces(database)),
-            Next::Index => candidates.extend(names::indexes(&scope, database)),
-            Next::Region => candidates.extend(names::regions(database)),
-            Next::Column => candidates.extend(scope.columns()),
-            Next::Expression => {
+            Continuation::Table => candidates.extend(names::tables(database)),
+            Continuation::Namespace => candidates.extend(names::namespaces(database)),
+            Continuation::Index => candidates.extend(names::indexes(&scope, database)),
+            Continuation::Region => candidates.extend(names::regions(database)),
+            Continuation::Column => candidates.extend(scope.columns()),
+            Continuation::Expression => {
                 candidates.extend(scope.columns().chain(scope.aliases()));
                 // Before a letter is typed, a hundred functions would bury the columns.
                 let functions = functions::all().filter(|_| !typed.is_empty());

@@ -67,7 +67,7 @@ impl Shell {
         let mut editor = editor().map_err(unreadable)?;
         let tabs = TabWatcher::default();
         editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(tabs.clone())));
-        editor.set_helper(Some(Assistant { shell: &shell, palette, tabs }));
+        editor.set_helper(Some(EditorHelper { shell: &shell, palette, tabs }));
         if let Some(history) = history {
             // There is none on the first run, and a damaged one is no reason not to start.
             let _ = editor.load_history(history);
@@ -177,7 +177,7 @@ impl Shell {
     }
 }
 
-fn editor<'a, 's>() -> rustyline::Result<Editor<Assistant<'a, 's>, FileHistory>> {
+fn editor<'a, 's>() -> rustyline::Result<Editor<EditorHelper<'a, 's>, FileHistory>> {
     let config = Config::builder()
         .max_history_size(limits::HISTORY_ENTRIES)?
         .completion_type(CompletionType::List)
@@ -190,7 +190,11 @@ fn unreadable(error: ReadlineError) -> Error {
 }
 
 /// Adds `text` to the history and to its file, which rustyline makes readable by its owner only.
-fn remember(editor: &mut Editor<Assistant<'_, '_>, FileHistory>, text: &str, file: Option<&Path>) {
+fn remember(
+    editor: &mut Editor<EditorHelper<'_, '_>, FileHistory>,
+    text: &str,
+    file: Option<&Path>,
+) {
     if Secrets::of(text).is_empty()
         && editor.add_history_entry(text.trim()).unwrap_or(false)
         && let Some(file) = file
@@ -201,15 +205,15 @@ fn remember(editor: &mut Editor<Assistant<'_, '_>, FileHistory>, text: &str, fil
 }
 
 /// The line editor's helper: completion, highlighting and validation.
-struct Assistant<'a, 's> {
+struct EditorHelper<'a, 's> {
     shell: &'a RefCell<&'s mut Shell>,
     palette: Palette,
     tabs: TabWatcher,
 }
 
-impl Helper for Assistant<'_, '_> {}
+impl Helper for EditorHelper<'_, '_> {}
 
-impl Validator for Assistant<'_, '_> {
+impl Validator for EditorHelper<'_, '_> {
     fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
         let text = format!("{}\n", context.input());
         let waits = cutter::unfinished(&text).is_some_and(can_go_on);
@@ -226,7 +230,7 @@ fn can_go_on(piece: &str) -> bool {
         || piece.trim_end().contains('\n')
 }
 
-impl Completer for Assistant<'_, '_> {
+impl Completer for EditorHelper<'_, '_> {
     type Candidate = Pair;
 
     fn complete(
@@ -247,7 +251,7 @@ impl Completer for Assistant<'_, '_> {
     }
 }
 
-impl Highlighter for Assistant<'_, '_> {
+impl Highlighter for EditorHelper<'_, '_> {
     fn highlight<'l>(&self, text: &'l str, _: usize) -> Cow<'l, str> {
         if text.len() > HIGHLIGHTED_BYTES {
             return Cow::Borrowed(text);
@@ -277,7 +281,7 @@ impl Hint for Reminder {
     }
 }
 
-impl Hinter for Assistant<'_, '_> {
+impl Hinter for EditorHelper<'_, '_> {
     type Hint = Reminder;
 
     fn hint(&self, text: &str, cursor: usize, _: &Context<'_>) -> Option<Reminder> {

@@ -17,10 +17,10 @@ const SAMPLED_ROWS: usize = 200;
 const BEFORE_TABLE: [&str; 8] = ["from", "into", "update", "table", "join", "on", "(", ","];
 
 /// The tables of a statement, and what it calls them.
-pub(super) struct Scope(Vec<Source>);
+pub(super) struct Scope(Vec<AliasBinding>);
 
 /// A name that stands for a table's row, or for a part of it.
-struct Source {
+struct AliasBinding {
     name: String,
     table: Arc<Table>,
     path: Vec<String>,
@@ -39,11 +39,11 @@ impl Scope {
                 && let Ok(table) = database.table(text(at))
             {
                 let name = if is_alias(alias) { alias } else { table.name.local_name() }.to_owned();
-                scope.0.push(Source { name, table, path: Vec::new() });
+                scope.0.push(AliasBinding { name, table, path: Vec::new() });
             } else if alias.starts_with('$')
                 && let Some((table, path)) = scope.resolve(text(at))
             {
-                scope.0.push(Source { name: alias.to_owned(), table, path });
+                scope.0.push(AliasBinding { name: alias.to_owned(), table, path });
             }
         }
         scope

@@ -18,10 +18,10 @@ const PASTE_GAP: Duration = Duration::from_millis(50);
 
 /// Watches the keys. Clones share their state.
 #[derive(Clone, Default)]
-pub(super) struct TabWatcher(Arc<Mutex<State>>);
+pub(super) struct TabWatcher(Arc<Mutex<TabState>>);
 
 #[derive(Default)]
-struct State {
+struct TabState {
     last_key: Option<Instant>,
     /// Whether that key came right after another.
     may_be_pasted: bool,
@@ -58,7 +58,7 @@ impl TabWatcher {
         (start, only(completed.unwrap_or(typed).to_owned()))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, TabState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

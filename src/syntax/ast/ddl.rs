@@ -18,7 +18,7 @@ pub struct CreateTable {
     /// Every PRIMARY KEY in the list. The grammar allows any number.
     pub keys: Vec<KeyDef>,
     /// The counters of a JSON collection, which stand in the list by themselves.
-    pub counters: Vec<JsonCounter>,
+    pub counters: Vec<JsonCounterDef>,
     /// The text between the parentheses.
     pub definition_span: Span,
     /// What follows the parentheses, in order. The grammar allows repeats.
@@ -47,12 +47,12 @@ pub enum ColumnRole {
     /// `AS MR_COUNTER`
     Counter,
     /// `JSON(path AS INTEGER MR_COUNTER, ...)`
-    JsonCounters(Vec<JsonCounter>),
+    JsonCounters(Vec<JsonCounterDef>),
 }
 
 /// `path AS type MR_COUNTER`
 #[derive(Clone, Debug, PartialEq)]
-pub struct JsonCounter {
+pub struct JsonCounterDef {
     /// The path to the counter.
     pub path: Vec<Name>,
     /// INTEGER, LONG or NUMBER.

@@ -69,10 +69,10 @@ fn sequence_option(node: Node<'_>) -> Result<Spanned<SequenceOption>> {
     Ok(spanned(node, option))
 }
 
-fn json_counters(parent: Node<'_>) -> Result<Vec<JsonCounter>> {
+fn json_counters(parent: Node<'_>) -> Result<Vec<JsonCounterDef>> {
     let counter = |node: Node<'_>| {
         let ty = simple_type(node.child(2)?)?;
-        Ok(JsonCounter { path: names(node.child(0)?)?, ty, span: node.span() })
+        Ok(JsonCounterDef { path: names(node.child(0)?)?, ty, span: node.span() })
     };
     parent.all(Rule::json_counter_definition).map(counter).collect()
 }

@@ -19,8 +19,8 @@ use crate::error::{Error, ErrorKind, Span};
 use crate::limits;
 use expected::{Expectation, Wanted};
 use repairs::Repairs;
-use rules::{RULES, Rules};
-use walk::{Reach, Walk};
+use rules::{GrammarRules, RULES};
+use walk::{GrammarWalk, Reach};
 
 /// How many tokens before the offending one may hold the cause. A misspelt keyword often parses as
 /// a name, and the error shows a little later.
@@ -44,12 +44,12 @@ pub(super) fn diagnose(text: &str, rough_offset: usize) -> Error {
 #[cfg(test)]
 pub(super) fn accepts(text: &str) -> Option<bool> {
     let mut steps = limits::DIAGNOSIS_STEPS;
-    Some(Walk::reach(RULES.as_ref()?, text, &mut steps)? == Reach::Whole)
+    Some(GrammarWalk::reach(RULES.as_ref()?, text, &mut steps)? == Reach::Whole)
 }
 
 /// The position at which parsing fails.
 struct Failure<'a> {
-    rules: &'static Rules,
+    rules: &'static GrammarRules,
     text: &'a str,
     /// The offending token; empty at the end of the text.
     span: Span,
@@ -63,7 +63,9 @@ impl<'a> Failure<'a> {
     fn find(text: &'a str) -> Option<Self> {
         let rules = RULES.as_ref()?;
         let mut steps = limits::DIAGNOSIS_STEPS;
-        let Reach::Offset(offset) = Walk::reach(rules, text, &mut steps)? else { return None };
+        let Reach::Offset(offset) = GrammarWalk::reach(rules, text, &mut steps)? else {
+            return None;
+        };
         let mut before = VecDeque::new();
         for token in Tokens::new(text).significant().take_while(|it| it.span.start < offset) {
             if before.len() == LOOK_BACK {
@@ -71,7 +73,7 @@ impl<'a> Failure<'a> {
             }
             before.push_back(token);
         }
-        let attempts = Walk::attempts(rules, text, offset);
+        let attempts = GrammarWalk::attempts(rules, text, offset);
         let (expected, rule_stack) =
             (expected::expectations(&attempts, offset), stack::rule_stack(&attempts, offset));
         Some(Failure { rules, text, span: token_span(text, offset), before, expected, rule_stack })

@@ -1,7 +1,7 @@
 //! Finds the cause of an error by trying small edits at its place.
 
 use super::expected::{self, Wanted};
-use super::walk::{Reach, Walk};
+use super::walk::{GrammarWalk, Reach};
 use super::{Failure, SHOWN_CHARACTERS, quoted, token_span};
 use crate::error::{Error, Span, closest};
 use crate::limits;
@@ -26,7 +26,7 @@ impl<'f, 'a> Repairs<'f, 'a> {
             return None;
         }
         let edited = format!("{} {replacement} {}", &text[..span.start], &text[span.end..]);
-        match Walk::reach(rules, &edited, &mut self.steps)? {
+        match GrammarWalk::reach(rules, &edited, &mut self.steps)? {
             Reach::Whole => Some(Reach::Whole),
             Reach::Offset(offset) => {
                 let offset = text.len().checked_sub(edited.len() - offset)?;

@@ -9,9 +9,9 @@ use pest_meta::parser;
 use crate::syntax::grammar::SOURCES;
 
 /// `None` if the grammar uses something that [`Pattern`] lacks, which a test rules out.
-pub static RULES: LazyLock<Option<Rules>> = LazyLock::new(Rules::load);
+pub static RULES: LazyLock<Option<GrammarRules>> = LazyLock::new(GrammarRules::load);
 
-pub struct Rules {
+pub struct GrammarRules {
     pub all: Vec<Rule>,
     /// The rule that matches a whole statement.
     pub start: Pattern,
@@ -32,7 +32,7 @@ pub enum Pattern {
     AnyCharacter,
     Start,
     End,
-    /// An index into [`Rules::all`].
+    /// An index into [`GrammarRules::all`].
     Rule(usize),
     Sequence(Vec<Pattern>),
     Choice(Vec<Pattern>),
@@ -44,8 +44,8 @@ pub enum Pattern {
 
 type Indexes<'a> = HashMap<&'a str, usize>;
 
-impl Rules {
-    fn load() -> Option<Rules> {
+impl GrammarRules {
+    fn load() -> Option<GrammarRules> {
         let source = SOURCES.concat();
         let pairs = parser::parse(parser::Rule::grammar_rules, &source).ok()?;
         let parsed = parser::consume_rules(pairs).ok()?;
@@ -57,7 +57,7 @@ impl Rules {
                 body: pattern(&rule.expr, &indexes)?,
             })
         });
-        Some(Rules {
+        Some(GrammarRules {
             all: all.collect::<Option<_>>()?,
             start: Pattern::Rule(*indexes.get("parse")?),
             gap: Pattern::Repeated(Pattern::Rule(*indexes.get("WHITESPACE")?).into()),

@@ -2,7 +2,7 @@
 
 use pest_meta::ast::RuleType;
 
-use super::rules::{Pattern, Rule, Rules};
+use super::rules::{GrammarRules, Pattern, Rule};
 use crate::limits;
 
 /// Patterns open at once: enough for the deepest statement, and well within a thread's stack.
@@ -27,8 +27,8 @@ pub struct Attempt<'g> {
     pub committed: usize,
 }
 
-pub struct Walk<'g, 't> {
-    rules: &'g Rules,
+pub struct GrammarWalk<'g, 't> {
+    rules: &'g GrammarRules,
     text: &'t str,
     /// Zero once either limit is reached, after which nothing matches.
     steps_left: usize,
@@ -46,24 +46,29 @@ pub struct Walk<'g, 't> {
     attempts: Vec<Attempt<'g>>,
 }
 
-impl<'g, 't> Walk<'g, 't> {
+impl<'g, 't> GrammarWalk<'g, 't> {
     /// How far `text` fits, or `None` if `steps` run out first. The steps taken are deducted.
-    pub fn reach(rules: &'g Rules, text: &'t str, steps: &mut usize) -> Option<Reach> {
-        let mut walk = Walk::new(rules, text, *steps, None);
+    pub fn reach(rules: &'g GrammarRules, text: &'t str, steps: &mut usize) -> Option<Reach> {
+        let mut walk = GrammarWalk::new(rules, text, *steps, None);
         let end = walk.pattern(&rules.start, 0);
         *steps = walk.steps_left;
         (*steps > 0).then_some(end.map_or(Reach::Offset(walk.furthest), |_| Reach::Whole))
     }
 
     /// The tokens that were tried at `offset`, in the order of the grammar.
-    pub fn attempts(rules: &'g Rules, text: &'t str, offset: usize) -> Vec<Attempt<'g>> {
-        let mut walk = Walk::new(rules, text, limits::DIAGNOSIS_STEPS, Some(offset));
+    pub fn attempts(rules: &'g GrammarRules, text: &'t str, offset: usize) -> Vec<Attempt<'g>> {
+        let mut walk = GrammarWalk::new(rules, text, limits::DIAGNOSIS_STEPS, Some(offset));
         walk.pattern(&rules.start, 0);
         walk.attempts
     }
 
-    fn new(rules: &'g Rules, text: &'t str, steps_left: usize, watched: Option<usize>) -> Self {
-        Walk {
+    fn new(
+        rules: &'g GrammarRules,
+        text: &'t str,
+        steps_left: usize,
+        watched: Option<usize>,
+    ) -> Self {
+        GrammarWalk {
             rules,
             text,
             steps_left,

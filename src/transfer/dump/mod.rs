@@ -13,7 +13,7 @@ use crate::describe::ddl;
 use crate::error::Result;
 use crate::schema::{Generated, Generator, Identity, Realm, Table, TableName};
 use expiry::Expiries;
-use rows::RowWriter;
+use rows::InsertWriter;
 
 /// What to dump.
 #[derive(Clone, Debug, Default)]
@@ -90,7 +90,7 @@ fn write_filled_table(
     write_all(ddl::create_table(&open, realm), out)?;
     let expiries = expiries(database, table)?;
     let query = select_whole_rows(&table.name);
-    database.stream(&query, &mut RowWriter::new(table, expiries, out))?;
+    database.stream(&query, &mut InsertWriter::new(table, expiries, out))?;
     if let Some(sweep) = expiries.sweep(&ddl::table_name(&table.name)) {
         writeln!(out, "# Removes the rows that have expired since this script was written.")?;
         write_all([sweep], out)?;

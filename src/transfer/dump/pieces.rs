@@ -44,7 +44,7 @@ pub(super) fn is_large(value: Value<'_>, ty: &Type, count: usize) -> bool {
 }
 
 /// Writes the UPDATEs for one row.
-pub(super) struct Pieces<'a> {
+pub(super) struct LargeValueWriter<'a> {
     /// The table as a statement names it.
     pub table: &'a str,
     /// The condition that finds the row.
@@ -53,7 +53,7 @@ pub(super) struct Pieces<'a> {
     pub variables: usize,
 }
 
-impl Pieces<'_> {
+impl LargeValueWriter<'_> {
     /// Sets the column or the field of a record at `path` to `value`.
     pub fn set(&mut self, path: &str, value: Value<'_>, ty: &Type) -> Result<()> {
         if let Some(whole) = literal_within(value, ty, PIECE_BYTES) {
@@ -71,7 +71,7 @@ impl Pieces<'_> {
         fields: impl Iterator<Item = (&'v str, Value<'v>)>,
         ty: &Type,
     ) -> Result<()> {
-        let mut piece = Piece::new(format!("PUT {path} {{"), "}");
+        let mut piece = UpdateBatch::new(format!("PUT {path} {{"), "}");
         for (name, value) in fields {
             let name = self.string(name, NAME_BYTES)?;
             if let Some(whole) = literal_within(value, ty, PIECE_BYTES) {
@@ -112,7 +112,7 @@ impl Pieces<'_> {
         let part = literal::part_type(ty);
         match (value, ty) {
             (Value::Array(elements), _) => {
-                let mut piece = Piece::new(format!("ADD {path} seq_concat(["), "][])");
+                let mut piece = UpdateBatch::new(format!("ADD {path} seq_concat(["), "][])");
                 for (position, element) in elements.iter().enumerate() {
                     if let Some(whole) = literal_within(element, part, PIECE_BYTES) {
                         piece.add(&whole, self)?;
@@ -171,18 +171,18 @@ fn record_fields<'v>(
 }
 
 /// The elements or the fields for one UPDATE.
-struct Piece {
+struct UpdateBatch {
     opening: String,
     closing: &'static str,
     items: String,
 }
 
-impl Piece {
+impl UpdateBatch {
     fn new(opening: String, closing: &'static str) -> Self {
-        Piece { opening, closing, items: String::new() }
+        UpdateBatch { opening, closing, items: String::new() }
     }
 
-    fn add(&mut self, item: &str, pieces: &mut Pieces<'_>) -> Result<()> {
+    fn add(&mut self, item: &str, pieces: &mut LargeValueWriter<'_>) -> Result<()> {
         if self.items.len() + item.len() > PIECE_BYTES {
             self.flush(pieces)?;
         }
@@ -191,7 +191,7 @@ impl Piece {
         Ok(())
     }
 
-    fn flush(&mut self, pieces: &mut Pieces<'_>) -> Result<()> {
+    fn flush(&mut self, pieces: &mut LargeValueWriter<'_>) -> Result<()> {
         match std::mem::take(&mut self.items) {
             items if items.is_empty() => Ok(()),
             items => pieces.update(&format!("{}{items}{}", self.opening, self.closing)),

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::expiry::Expiries;
 use super::literal;
-use super::pieces::{Pieces, is_large};
+use super::pieces::{LargeValueWriter, is_large};
 use crate::backend::{not_a_row, whole_row_of};
 use crate::describe::ddl;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::schema::{Column, Generator, Place, Table, quoting};
 use crate::syntax;
 use crate::value::{Fields, Type, Value, json};
 
-pub(super) struct RowWriter<'a> {
+pub(super) struct InsertWriter<'a> {
     table: &'a Table,
     name: String,
     expiries: Expiries,
@@ -21,7 +21,7 @@ pub(super) struct RowWriter<'a> {
     out: &'a mut dyn Write,
 }
 
-impl RowSink for RowWriter<'_> {
+impl RowSink for InsertWriter<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         let (fields, expiry) = whole_row_of(row.iter());
         self.insert::<true>(fields, expiry)?;
@@ -44,10 +44,10 @@ impl RowSink for RowWriter<'_> {
     }
 }
 
-impl<'a> RowWriter<'a> {
+impl<'a> InsertWriter<'a> {
     pub fn new(table: &'a Table, expiries: Expiries, out: &'a mut dyn Write) -> Self {
         let name = ddl::table_name(&table.name);
-        RowWriter { table, name, expiries, statement: Vec::new(), out }
+        InsertWriter { table, name, expiries, statement: Vec::new(), out }
     }
 
     /// Makes the row's INSERT. Unless `IS_WHOLE`, it leaves out the large values and the document.
@@ -84,7 +84,7 @@ impl<'a> RowWriter<'a> {
     fn write_large_values(&mut self, row: Value<'_>) -> Result<()> {
         let (Value::Map(fields) | Value::Record(fields)) = row else { return Err(not_a_row()) };
         let (table, key) = (self.table, self.key_condition(row));
-        let mut pieces = Pieces { table: &self.name, key, out: self.out, variables: 0 };
+        let mut pieces = LargeValueWriter { table: &self.name, key, out: self.out, variables: 0 };
         for column in &table.columns {
             let value = value_of(column, row);
             if is_left_out(table, column, value) {

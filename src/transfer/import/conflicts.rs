@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::Job;
+use super::ImportContext;
 use super::feed::Feed;
 use super::loader::Loader;
 use super::rejects::Rejects;
@@ -22,7 +22,7 @@ use crate::transfer::reader::{BadRow, Converter, Row, Sink};
 
 const HINT: &str = "-keep-last keeps the last row with each key";
 
-type Key = Box<[u8]>;
+type EncodedKey = Box<[u8]>;
 
 /// The conflicts of each table, by [`TableName::key`].
 #[derive(Default)]
@@ -30,10 +30,10 @@ pub(super) struct Conflicts(IndexMap<String, TableConflicts>);
 
 struct TableConflicts {
     name: TableName,
-    keys: HashSet<Key>,
+    keys: HashSet<EncodedKey>,
     /// Whether the load has listed all the keys.
     is_complete: bool,
-    first_rows: HashMap<Key, FirstRow>,
+    first_rows: HashMap<EncodedKey, FirstRow>,
     rejected: u64,
 }
 
@@ -44,7 +44,7 @@ struct FirstRow {
 }
 
 impl Conflicts {
-    pub fn add(&mut self, name: &TableName, keys: Vec<Key>) {
+    pub fn add(&mut self, name: &TableName, keys: Vec<EncodedKey>) {
         let table = self.0.entry(name.key()).or_insert_with(|| TableConflicts {
             name: name.clone(),
             keys: HashSet::default(),
@@ -60,7 +60,7 @@ impl Conflicts {
     /// back. Gives the number of rows that each table lost to `rejects`.
     pub fn resolve(
         mut self,
-        job: Job<'_>,
+        job: ImportContext<'_>,
         load: &mut Load<'_>,
         pipeline: &mut Pipeline<'_>,
         rejects: &mut Rejects<'_>,
@@ -104,7 +104,7 @@ fn unplaced(name: &TableName) -> Error {
 /// line.
 struct KeyFilter<'k> {
     loader: Loader,
-    keys: &'k HashSet<Key>,
+    keys: &'k HashSet<EncodedKey>,
 }
 
 impl Converter for KeyFilter<'_> {
@@ -123,7 +123,7 @@ impl Converter for KeyFilter<'_> {
 struct ConflictSink<'l, 's, 'w> {
     table: TableLoad<'l>,
     rejects: &'s mut Rejects<'w>,
-    first_rows: &'s mut HashMap<Key, FirstRow>,
+    first_rows: &'s mut HashMap<EncodedKey, FirstRow>,
     rejected: &'s mut u64,
     /// The row that [`KeyFilter`] passed on last.
     row: RowBatch,

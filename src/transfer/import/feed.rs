@@ -1,6 +1,6 @@
 //! Walks through the files of an import, a table at a time, with the reader that each needs.
 
-use super::Job;
+use super::ImportContext;
 use crate::error::{Error, Result};
 use crate::exec::{Load, TableLoad};
 use crate::schema::Table;
@@ -14,7 +14,7 @@ use crate::transfer::reader::{BadRow, Converter, Row, Sink};
 use crate::transfer::source::SourceFile;
 
 pub(super) struct Feed<'j> {
-    job: Job<'j>,
+    job: ImportContext<'j>,
     unread: std::slice::Iter<'j, SourceFile>,
     /// The JSON file that was left at a line that names a table.
     interrupted: Option<(Input<'j>, JsonReader)>,
@@ -22,7 +22,7 @@ pub(super) struct Feed<'j> {
 }
 
 impl<'j> Feed<'j> {
-    pub fn new(job: Job<'j>) -> Self {
+    pub fn new(job: ImportContext<'j>) -> Self {
         Feed { job, unread: job.source.files.iter(), interrupted: None, notes: Vec::new() }
     }
 
@@ -60,7 +60,7 @@ impl<'j> Feed<'j> {
         converter: &mut S::Converter,
         sink: &mut S,
     ) -> Result<Option<String>> {
-        let Job { import, profiles, proposal, .. } = self.job;
+        let ImportContext { import, profiles, proposal, .. } = self.job;
         let table_for = |kind: &str| {
             table.ok_or_else(|| {
                 Error::invalid(format!("{kind} does not say which table it is for"))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Job;
+use super::ImportContext;
 use super::rejects::Rejects;
 use crate::error::{Error, Result};
 use crate::exec::{RowBatch, RowBuilder, TableLoad};
@@ -30,11 +30,11 @@ pub(super) struct Loader {
     /// For rows that bring their expiry.
     expiring: RowBuilder,
     arena: Arena,
-    state: State,
+    state: LoaderState,
 }
 
 #[derive(Clone)]
-struct State {
+struct LoaderState {
     table: Arc<Table>,
     names: Arc<ColumnNames>,
     /// The fields of the last document and their columns. The next most likely has the same.
@@ -49,8 +49,8 @@ struct State {
 }
 
 impl Loader {
-    pub fn new(job: Job<'_>, table: &TableLoad<'_>) -> Self {
-        let state = State {
+    pub fn new(job: ImportContext<'_>, table: &TableLoad<'_>) -> Self {
+        let state = LoaderState {
             table: table.definition().clone(),
             names: Arc::new(ColumnNames::of(table.definition())),
             recent: Vec::new(),
@@ -64,12 +64,12 @@ impl Loader {
         Loader::with(state, table)
     }
 
-    fn with(state: State, table: &TableLoad<'_>) -> Self {
+    fn with(state: LoaderState, table: &TableLoad<'_>) -> Self {
         Loader { builder: table.builder(), expiring: table.builder(), arena: Arena::new(), state }
     }
 
     pub fn notes(&self) -> impl Iterator<Item = String> {
-        let State { skipped, format_hint, has_expired_rows, .. } = &self.state;
+        let LoaderState { skipped, format_hint, has_expired_rows, .. } = &self.state;
         let notes = [
             (!skipped.is_empty()).then(|| format!("Left out the fields {}.", listed(skipped))),
             format_hint.map(|hint| format!("It seems that {hint}.")),
@@ -113,7 +113,7 @@ impl Loader {
     }
 }
 
-impl State {
+impl LoaderState {
     /// Puts each field at the position of its column, and says whether there is [`METADATA`] too.
     #[inline]
     fn place<'v>(&mut self, fields: Fields<'v>, values: &mut [Value<'v>]) -> Result<bool> {
@@ -219,7 +219,7 @@ impl Converter for Loader {
     }
 
     fn revision(&self) -> usize {
-        let State { skipped, format_hint, has_expired_rows, .. } = &self.state;
+        let LoaderState { skipped, format_hint, has_expired_rows, .. } = &self.state;
         skipped.len() + usize::from(format_hint.is_some()) + usize::from(*has_expired_rows)
     }
 }

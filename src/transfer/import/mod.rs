@@ -93,7 +93,7 @@ impl Import {
             _ => None,
         };
         let profiles = proposal.map(|it| &it.profiles).or(surveyed.as_ref());
-        let job = Job { import: self, source, profiles, proposal, now };
+        let job = ImportContext { import: self, source, profiles, proposal, now };
         let mut load = |database: &mut dyn Backend| {
             database.load(|load| job.load(load, &mut pipeline, &mut rejects))
         };
@@ -106,7 +106,7 @@ impl Import {
 
 /// What stays the same in all the passes of a load.
 #[derive(Clone, Copy)]
-struct Job<'j> {
+struct ImportContext<'j> {
     import: &'j Import,
     source: &'j Source,
     /// What a survey of all the CSV files found, if there was one.
@@ -116,7 +116,7 @@ struct Job<'j> {
     now: i64,
 }
 
-impl Job<'_> {
+impl ImportContext<'_> {
     fn load(
         self,
         load: &mut Load<'_>,

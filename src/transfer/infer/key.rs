@@ -10,7 +10,7 @@ use crate::transfer::reader::{BadRow, Sink};
 use crate::transfer::{Format, scratch_budget};
 use crate::value::{Fields, Value, ordered};
 
-/// Whether a CSV or Parquet column with this name is worth showing to [`Candidates`].
+/// Whether a CSV or Parquet column with this name is worth showing to [`KeyCandidates`].
 pub(in crate::transfer) fn is_key_name(name: &str) -> bool {
     usual_keys(None).iter().any(|key| key[0].eq_ignore_ascii_case(name))
 }
@@ -27,9 +27,9 @@ fn usual_keys(format: Option<Format>) -> &'static [&'static [&'static str]] {
 
 /// The field names of each possible key, or `None` once a row has lacked one.
 #[derive(Clone, Default)]
-pub(super) struct Candidates(Vec<Option<Vec<String>>>);
+pub(super) struct KeyCandidates(Vec<Option<Vec<String>>>);
 
-impl Candidates {
+impl KeyCandidates {
     /// The usual keys that the first row has.
     pub fn of(first: Fields<'_>, format: Option<Format>) -> Self {
         let spelt = |usual: &&str| {
@@ -38,7 +38,9 @@ impl Candidates {
                 .find(|(name, _)| name.eq_ignore_ascii_case(usual))
                 .map(|it| it.0.to_owned())
         };
-        Candidates(usual_keys(format).iter().map(|key| key.iter().map(spelt).collect()).collect())
+        KeyCandidates(
+            usual_keys(format).iter().map(|key| key.iter().map(spelt).collect()).collect(),
+        )
     }
 
     /// Adds a record for each key that `row` has, and says whether it rules any out.
@@ -68,7 +70,7 @@ impl Candidates {
     }
 }
 
-/// Sorts the records of [`Candidates`], which brings equal keys together.
+/// Sorts the records of [`KeyCandidates`], which brings equal keys together.
 pub(super) struct KeySink {
     sorter: Sorter,
     canceller: Canceller,
@@ -82,7 +84,7 @@ impl KeySink {
     }
 
     /// The candidates that no two rows share a value of, the best first.
-    pub fn unique(self, Candidates(mut candidates): Candidates) -> Result<Vec<Vec<String>>> {
+    pub fn unique(self, KeyCandidates(mut candidates): KeyCandidates) -> Result<Vec<Vec<String>>> {
         let (mut sorted, mut last) = (self.sorter.finish(), Vec::new());
         while let Some(record) = sorted.current() {
             self.canceller.check()?;

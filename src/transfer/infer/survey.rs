@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::FieldTypes;
-use super::key::{Candidates, KeySink};
+use super::key::{KeyCandidates, KeySink};
 use super::shape::{LEVELS, Shape};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -107,7 +107,7 @@ pub(super) struct Surveyor {
     recent: Vec<usize>,
     /// Rows that brought new fields, with those in the order of the file.
     examples: Vec<Arc<serde_json::Value>>,
-    candidates: Candidates,
+    candidates: KeyCandidates,
     /// Counts up to two.
     rows: usize,
     format_hint: Option<&'static str>,
@@ -124,7 +124,7 @@ impl Surveyor {
             shapes: IndexMap::default(),
             recent: Vec::new(),
             examples: Vec::new(),
-            candidates: Candidates::default(),
+            candidates: KeyCandidates::default(),
             rows: 0,
             format_hint: None,
             wrapper_hint: None,
@@ -187,7 +187,7 @@ impl Converter for Surveyor {
             return Ok(());
         };
         if self.rows == 0 {
-            self.candidates = Candidates::of(fields, Some(self.format));
+            self.candidates = KeyCandidates::of(fields, Some(self.format));
             if self.format == Format::Json {
                 self.format_hint = format_hint(document);
                 // One row with an id and a list of its parts is no wrapper.

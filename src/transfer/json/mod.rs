@@ -14,7 +14,7 @@ use super::{Format, Import};
 use crate::error::{Error, Result, Span};
 use crate::value::text::excerpt;
 use crate::value::{Array, Encoder, Fields, Value, json};
-use wrapper::{Step, Wrapper};
+use wrapper::{Wrapper, WrapperStep};
 
 pub(super) use wrapper::hint as wrapper_hint;
 
@@ -28,13 +28,13 @@ pub(super) struct JsonReader {
     recovers: bool,
     /// What lies around the rows, if `-path` says that something does.
     wrapper: Option<Wrapper>,
-    place: Place,
+    place: JsonPosition,
     /// The first row up to its first colon. Other rows most likely start the same way.
     opening: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum JsonPosition {
     Outside,
     BeforeElement,
     AfterElement,
@@ -71,19 +71,21 @@ impl Reader for JsonReader {
             };
             if first.is_ascii_whitespace() {
                 used += 1;
-            } else if let (Place::Outside, Some(wrapper)) = (self.place, &mut self.wrapper) {
+            } else if let (JsonPosition::Outside, Some(wrapper)) = (self.place, &mut self.wrapper) {
                 match wrapper.step(rest, is_last, &mut document).map_err(here)? {
-                    Step::NeedsText => break,
-                    Step::Skipped(size) => used += size,
-                    Step::Rows(size) => (used, self.place) = (used + size, Place::BeforeElement),
+                    WrapperStep::NeedsText => break,
+                    WrapperStep::Skipped(size) => used += size,
+                    WrapperStep::Rows(size) => {
+                        (used, self.place) = (used + size, JsonPosition::BeforeElement)
+                    }
                 }
             } else if self.take_punctuation(first) {
                 used += 1;
-            } else if first == b'{' && self.place != Place::AfterElement {
+            } else if first == b'{' && self.place != JsonPosition::AfterElement {
                 let size = match read_value(rest, is_last, &mut document) {
                     Ok(Some(size)) => size,
                     Ok(None) => break,
-                    Err(error) if self.recovers && self.place == Place::Outside => {
+                    Err(error) if self.recovers && self.place == JsonPosition::Outside => {
                         let next_row = memmem::find(rest.as_bytes(), b"\n{");
                         let Some(size) = next_row.or(is_last.then_some(rest.len())) else { break };
                         return bad_row(size, error.moved_to(None));
@@ -104,7 +106,9 @@ impl Reader for JsonReader {
                     Ok(Some(name)) => {
                         return Ok(Reading { used: used + end, stop: Stop::Table(name) });
                     }
-                    Err(error) if self.place == Place::Outside => return bad_row(end, error),
+                    Err(error) if self.place == JsonPosition::Outside => {
+                        return bad_row(end, error);
+                    }
                     Err(error) => return Err(here(error)),
                 }
             }
@@ -129,7 +133,7 @@ impl JsonReader {
     pub fn new(format: Format, import: &Import) -> Self {
         let (recovers, wrapper) =
             (import.tolerates_bad_rows, import.path.as_deref().map(Wrapper::new));
-        JsonReader { format, recovers, wrapper, place: Place::Outside, opening: None }
+        JsonReader { format, recovers, wrapper, place: JsonPosition::Outside, opening: None }
     }
 
     #[inline]
@@ -144,7 +148,7 @@ impl JsonReader {
     }
 
     fn finish(&self) -> Result<()> {
-        if self.place != Place::Outside {
+        if self.place != JsonPosition::Outside {
             return Err(Error::invalid("the file ends before the ']' of its array"));
         }
         self.wrapper.as_ref().map_or(Ok(()), Wrapper::finish)
@@ -153,16 +157,20 @@ impl JsonReader {
     /// Moves past `byte` if it is a bracket or a comma that may stand here.
     fn take_punctuation(&mut self, byte: u8) -> bool {
         self.place = match (self.place, byte) {
-            (Place::Outside, b'[') | (Place::AfterElement, b',') => Place::BeforeElement,
-            (Place::BeforeElement | Place::AfterElement, b']') => Place::Outside,
+            (JsonPosition::Outside, b'[') | (JsonPosition::AfterElement, b',') => {
+                JsonPosition::BeforeElement
+            }
+            (JsonPosition::BeforeElement | JsonPosition::AfterElement, b']') => {
+                JsonPosition::Outside
+            }
             _ => return false,
         };
         true
     }
 
     fn note_row(&mut self, text: &str) {
-        if self.place == Place::BeforeElement {
-            self.place = Place::AfterElement;
+        if self.place == JsonPosition::BeforeElement {
+            self.place = JsonPosition::AfterElement;
         }
         self.opening.get_or_insert_with(|| {
             text.bytes().take(OPENING_BYTES).take_while(|byte| *byte != b':').collect()
@@ -174,20 +182,22 @@ impl JsonReader {
         if line.starts_with('#') || line.starts_with("//") {
             return Ok(None);
         }
-        if self.place == Place::Outside
+        if self.place == JsonPosition::Outside
             && let Some((word, name)) = line.split_once(':')
             && word.trim_end().eq_ignore_ascii_case("table")
         {
             return Ok(Some(name.trim().to_owned()));
         }
         let found = excerpt(line);
-        if self.place == Place::AfterElement {
+        if self.place == JsonPosition::AfterElement {
             return Err(Error::invalid(format!("a ',' or ']' is missing before {found:?}")));
         }
         let error = Error::invalid(format!("a row must be a JSON object, but here is {found:?}"));
         Err(match (self.place, line.starts_with(',')) {
-            (Place::Outside, true) => error.with_hint("put [ and ] around rows that commas part"),
-            (Place::Outside, false) if self.opening.is_none() => {
+            (JsonPosition::Outside, true) => {
+                error.with_hint("put [ and ] around rows that commas part")
+            }
+            (JsonPosition::Outside, false) if self.opening.is_none() => {
                 error.with_hint("if the file is CSV, add the word csv to the command")
             }
             _ => error,

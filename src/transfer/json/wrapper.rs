@@ -15,7 +15,7 @@ pub(super) struct Wrapper {
 }
 
 /// What a piece of the wrapper was. Sizes count bytes.
-pub(super) enum Step {
+pub(super) enum WrapperStep {
     NeedsText,
     Skipped(usize),
     /// It ends with the `[` before the rows.
@@ -29,7 +29,12 @@ impl Wrapper {
     }
 
     /// Reads the bracket, the comma or the field that `text` starts with.
-    pub fn step(&mut self, text: &str, is_last: bool, scratch: &mut Encoder) -> Result<Step> {
+    pub fn step(
+        &mut self,
+        text: &str,
+        is_last: bool,
+        scratch: &mut Encoder,
+    ) -> Result<WrapperStep> {
         match (text.as_bytes().first(), self.open.last()) {
             (Some(b'{'), None) => self.open.push(0),
             (Some(b'}'), Some(_)) => drop(self.open.pop()),
@@ -37,7 +42,7 @@ impl Wrapper {
             (Some(b'"'), Some(&matched)) => return self.field(matched, text, is_last, scratch),
             _ => return Err(unexpected("an object around the rows", text)),
         }
-        Ok(Step::Skipped(1))
+        Ok(WrapperStep::Skipped(1))
     }
 
     fn field(
@@ -46,8 +51,10 @@ impl Wrapper {
         text: &str,
         is_last: bool,
         scratch: &mut Encoder,
-    ) -> Result<Step> {
-        let Some(end) = read_value(text, is_last, scratch)? else { return Ok(Step::NeedsText) };
+    ) -> Result<WrapperStep> {
+        let Some(end) = read_value(text, is_last, scratch)? else {
+            return Ok(WrapperStep::NeedsText);
+        };
         let name = scratch.view().as_str().unwrap_or_default();
         let rest_of_path = self.path[matched..].strip_prefix(name);
         let value = match text[end..].trim_start() {
@@ -58,16 +65,16 @@ impl Wrapper {
         match (rest_of_path, value.as_bytes().first()) {
             (Some(""), Some(b'[')) => {
                 self.is_found = true;
-                Ok(Step::Rows(start + 1))
+                Ok(WrapperStep::Rows(start + 1))
             }
             (Some(rest), Some(b'{')) if rest.starts_with('.') => {
                 self.open.push(self.path.len() - rest.len() + 1);
-                Ok(Step::Skipped(start + 1))
+                Ok(WrapperStep::Skipped(start + 1))
             }
             _ => Ok(match read_value(value, is_last, scratch).map_err(|it| it.moved_to(None))? {
                 // A number that ends with the text may have more digits.
-                Some(size) if size < value.len() || is_last => Step::Skipped(start + size),
-                _ => Step::NeedsText,
+                Some(size) if size < value.len() || is_last => WrapperStep::Skipped(start + size),
+                _ => WrapperStep::NeedsText,
             }),
         }
     }

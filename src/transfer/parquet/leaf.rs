@@ -21,7 +21,7 @@ const JULIAN_1970: i64 = 2_440_588;
 
 struct Typed<T: DataType>(ColumnReaderImpl<T>, Vec<T::T>);
 
-enum Column {
+enum TypedColumnReader {
     Boolean(Typed<BoolType>),
     Int32(Typed<Int32Type>),
     Int64(Typed<Int64Type>),
@@ -41,7 +41,7 @@ pub(super) enum Physical<'a> {
 }
 
 pub(super) struct Leaf {
-    column: Column,
+    column: TypedColumnReader,
     /// Each is empty if all its levels are 0.
     definitions: Vec<i16>,
     repetitions: Vec<i16>,
@@ -52,15 +52,19 @@ pub(super) struct Leaf {
 impl Leaf {
     pub fn new(reader: ColumnReader) -> Self {
         let column = match reader {
-            ColumnReader::BoolColumnReader(it) => Column::Boolean(Typed(it, Vec::new())),
-            ColumnReader::Int32ColumnReader(it) => Column::Int32(Typed(it, Vec::new())),
-            ColumnReader::Int64ColumnReader(it) => Column::Int64(Typed(it, Vec::new())),
-            ColumnReader::Int96ColumnReader(it) => Column::Int96(Typed(it, Vec::new())),
-            ColumnReader::FloatColumnReader(it) => Column::Float(Typed(it, Vec::new())),
-            ColumnReader::DoubleColumnReader(it) => Column::Double(Typed(it, Vec::new())),
-            ColumnReader::ByteArrayColumnReader(it) => Column::Bytes(Typed(it, Vec::new())),
+            ColumnReader::BoolColumnReader(it) => TypedColumnReader::Boolean(Typed(it, Vec::new())),
+            ColumnReader::Int32ColumnReader(it) => TypedColumnReader::Int32(Typed(it, Vec::new())),
+            ColumnReader::Int64ColumnReader(it) => TypedColumnReader::Int64(Typed(it, Vec::new())),
+            ColumnReader::Int96ColumnReader(it) => TypedColumnReader::Int96(Typed(it, Vec::new())),
+            ColumnReader::FloatColumnReader(it) => TypedColumnReader::Float(Typed(it, Vec::new())),
+            ColumnReader::DoubleColumnReader(it) => {
+                TypedColumnReader::Double(Typed(it, Vec::new()))
+            }
+            ColumnReader::ByteArrayColumnReader(it) => {
+                TypedColumnReader::Bytes(Typed(it, Vec::new()))
+            }
             ColumnReader::FixedLenByteArrayColumnReader(it) => {
-                Column::FixedBytes(Typed(it, Vec::new()))
+                TypedColumnReader::FixedBytes(Typed(it, Vec::new()))
             }
         };
         Leaf { column, definitions: Vec::new(), repetitions: Vec::new(), entry: 0, value: 0 }
@@ -81,14 +85,14 @@ impl Leaf {
         (self.entry, self.value) = (0, 0);
         let levels = (&mut self.definitions, &mut self.repetitions);
         let loaded = match &mut self.column {
-            Column::Boolean(column) => load(column, rows, levels),
-            Column::Int32(column) => load(column, rows, levels),
-            Column::Int64(column) => load(column, rows, levels),
-            Column::Int96(column) => load(column, rows, levels),
-            Column::Float(column) => load(column, rows, levels),
-            Column::Double(column) => load(column, rows, levels),
-            Column::Bytes(column) => load(column, rows, levels),
-            Column::FixedBytes(column) => load(column, rows, levels),
+            TypedColumnReader::Boolean(column) => load(column, rows, levels),
+            TypedColumnReader::Int32(column) => load(column, rows, levels),
+            TypedColumnReader::Int64(column) => load(column, rows, levels),
+            TypedColumnReader::Int96(column) => load(column, rows, levels),
+            TypedColumnReader::Float(column) => load(column, rows, levels),
+            TypedColumnReader::Double(column) => load(column, rows, levels),
+            TypedColumnReader::Bytes(column) => load(column, rows, levels),
+            TypedColumnReader::FixedBytes(column) => load(column, rows, levels),
         };
         match loaded.map_err(unreadable)? == rows {
             true => Ok(()),
@@ -120,14 +124,22 @@ impl Leaf {
         let at = self.value;
         (self.entry, self.value) = (self.entry + 1, at + 1);
         let value = match &self.column {
-            Column::Boolean(it) => it.1.get(at).map(|it| Physical::Plain(Value::Boolean(*it))),
-            Column::Int32(it) => it.1.get(at).map(|it| Physical::Whole((*it).into())),
-            Column::Int64(it) => it.1.get(at).map(|it| Physical::Whole(*it)),
-            Column::Int96(it) => it.1.get(at).and_then(|it| int96(it.data())).map(Physical::Plain),
-            Column::Float(it) => it.1.get(at).map(|it| Physical::Plain(Value::Float(*it))),
-            Column::Double(it) => it.1.get(at).map(|it| Physical::Plain(Value::Double(*it))),
-            Column::Bytes(it) => it.1.get(at).map(|it| Physical::Bytes(it.data())),
-            Column::FixedBytes(it) => it.1.get(at).map(|it| Physical::Bytes(it.data())),
+            TypedColumnReader::Boolean(it) => {
+                it.1.get(at).map(|it| Physical::Plain(Value::Boolean(*it)))
+            }
+            TypedColumnReader::Int32(it) => it.1.get(at).map(|it| Physical::Whole((*it).into())),
+            TypedColumnReader::Int64(it) => it.1.get(at).map(|it| Physical::Whole(*it)),
+            TypedColumnReader::Int96(it) => {
+                it.1.get(at).and_then(|it| int96(it.data())).map(Physical::Plain)
+            }
+            TypedColumnReader::Float(it) => {
+                it.1.get(at).map(|it| Physical::Plain(Value::Float(*it)))
+            }
+            TypedColumnReader::Double(it) => {
+                it.1.get(at).map(|it| Physical::Plain(Value::Double(*it)))
+            }
+            TypedColumnReader::Bytes(it) => it.1.get(at).map(|it| Physical::Bytes(it.data())),
+            TypedColumnReader::FixedBytes(it) => it.1.get(at).map(|it| Physical::Bytes(it.data())),
         };
         value.ok_or_else(|| unreadable("a column has too few values"))
     }

@@ -36,12 +36,12 @@ const WAITING_BATCHES: usize = 4;
 pub(in crate::transfer) struct ParquetReader<'f> {
     file: &'f SourceFile,
     reader: SerializedFileReader<File>,
-    columns: Vec<Column>,
+    columns: Vec<ParquetColumn>,
     /// Whether rows are the documents of a JSON collection.
     makes_documents: bool,
 }
 
-struct Column {
+struct ParquetColumn {
     node: Node,
     /// Whether its values go where only JSON can.
     is_json: bool,
@@ -62,8 +62,11 @@ impl<'f> ParquetReader<'f> {
         let named = |error: Error| error.within(&file.name);
         let reader = SerializedFileReader::new(file.open()?).map_err(|it| named(unreadable(it)))?;
         let nodes = schema::columns(reader.metadata().file_metadata().schema()).map_err(named)?;
-        let columns =
-            nodes.into_iter().map(|node| Column { node, is_json: false, checked_type: None });
+        let columns = nodes.into_iter().map(|node| ParquetColumn {
+            node,
+            is_json: false,
+            checked_type: None,
+        });
         Ok(ParquetReader { file, reader, columns: columns.collect(), makes_documents: false })
     }
 
@@ -86,7 +89,7 @@ impl<'f> ParquetReader<'f> {
         converter: &mut S::Converter,
         sink: &mut S,
     ) -> Result<()> {
-        for Column { node, checked_type, .. } in &mut self.columns {
+        for ParquetColumn { node, checked_type, .. } in &mut self.columns {
             let own = node.ty();
             let ty = types.entry(node.name.clone()).or_insert_with(|| own.clone());
             *ty = Some(ty.union(&own)).filter(|it| !it.is_wildcard()).unwrap_or(Type::Json);
@@ -94,7 +97,7 @@ impl<'f> ParquetReader<'f> {
         }
         self.columns.retain(|it| it.checked_type.is_some() || is_key_name(&it.node.name));
         self.feed(pipeline, converter, sink)?;
-        for Column { node, .. } in self.columns.iter().filter(|column| column.is_json) {
+        for ParquetColumn { node, .. } in self.columns.iter().filter(|column| column.is_json) {
             types.insert(node.name.clone(), Type::Json);
         }
         Ok(())
@@ -176,7 +179,7 @@ impl<'f> ParquetReader<'f> {
 }
 
 /// A reader for each column of the file that `columns` needs.
-fn open_leaves(group: &dyn RowGroupReader, columns: &[Column]) -> Result<Vec<Option<Leaf>>> {
+fn open_leaves(group: &dyn RowGroupReader, columns: &[ParquetColumn]) -> Result<Vec<Option<Leaf>>> {
     let mut leaves = Vec::new();
     for position in columns.iter().flat_map(|column| column.node.leaves.clone()) {
         leaves.resize_with(position, || None);
@@ -194,10 +197,15 @@ struct Assembler<'a> {
 }
 
 impl Assembler<'_> {
-    fn row(&mut self, columns: &mut [Column], is_document: bool, out: &mut Encoder) -> Result<()> {
+    fn row(
+        &mut self,
+        columns: &mut [ParquetColumn],
+        is_document: bool,
+        out: &mut Encoder,
+    ) -> Result<()> {
         out.clear();
         let mut row = if is_document { out.begin_map() } else { out.begin_record() };
-        for Column { node, is_json, checked_type } in columns {
+        for ParquetColumn { node, is_json, checked_type } in columns {
             if self.skip_null(node)? {
                 // Left out, a JSON column is NULL, and a document has no such field.
                 if !*is_json {

@@ -30,7 +30,7 @@ pub fn cast<'a>(
     rule: Conversion,
     arena: &'a Arena,
 ) -> Result<Value<'a>> {
-    if is_plainly_of(&value, target) || matches!(value, Value::Null | Value::Empty) {
+    if is_trivially_of(&value, target) || matches!(value, Value::Null | Value::Empty) {
         return Ok(value);
     }
     Caster { rule, arena }.cast(value, target)
@@ -38,7 +38,7 @@ pub fn cast<'a>(
 
 /// A fast check that `value` needs no conversion to `target`. It may miss some that need none.
 #[inline]
-pub fn is_plainly_of(value: &Value<'_>, target: &Type) -> bool {
+pub fn is_trivially_of(value: &Value<'_>, target: &Type) -> bool {
     matches!(
         (value, target),
         (Value::Integer(_), Type::Integer)

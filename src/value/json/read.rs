@@ -29,8 +29,8 @@ pub fn read_prefix(text: &[u8], out: &mut Encoder, json_numbers: bool) -> Result
     };
     match outcome {
         Ok(()) => Ok(jiter.current_index()),
-        Err(Failure::Syntax(error)) => Err(explain(&error, text)),
-        Err(Failure::Value(error)) => Err(error),
+        Err(JsonError::Syntax(error)) => Err(explain(&error, text)),
+        Err(JsonError::Value(error)) => Err(error),
     }
 }
 
@@ -39,15 +39,15 @@ pub fn ended_early(error: &Error, text: &[u8]) -> bool {
     error.span().is_some_and(|span| span.start >= text.len())
 }
 
-enum Failure {
+enum JsonError {
     Syntax(Box<JiterError>),
     Value(Error),
 }
 
-impl From<JiterError> for Failure {
+impl From<JiterError> for JsonError {
     #[cold]
     fn from(error: JiterError) -> Self {
-        Failure::Syntax(Box::new(error))
+        JsonError::Syntax(Box::new(error))
     }
 }
 
@@ -57,7 +57,7 @@ fn read_value(
     out: &mut Encoder,
     levels: usize,
     json_numbers: bool,
-) -> Result<(), Failure> {
+) -> Result<(), JsonError> {
     match first {
         Peek::String => out.value(Value::String(jiter.known_str()?)),
         Peek::True | Peek::False => out.value(Value::Boolean(jiter.known_bool(first)?)),
@@ -68,7 +68,7 @@ fn read_value(
         Peek::Array | Peek::Object if levels == 0 => {
             let rule = format!("JSON may be nested at most {} levels deep", limits::NESTING);
             let span = Span::new(jiter.current_index(), jiter.current_index() + 1);
-            return Err(Failure::Value(Error::new(ErrorKind::Limit, rule).at(span)));
+            return Err(JsonError::Value(Error::new(ErrorKind::Limit, rule).at(span)));
         }
         Peek::Array => {
             let mut array = out.begin_array();
@@ -101,7 +101,7 @@ fn read_number(
     first: Peek,
     out: &mut Encoder,
     json_numbers: bool,
-) -> Result<(), Failure> {
+) -> Result<(), JsonError> {
     let start = jiter.current_index();
     let text = str::from_utf8(jiter.known_number_bytes(first)?).unwrap_or_default();
     if text.ends_with(['N', 'y']) {
@@ -114,7 +114,7 @@ fn read_number(
         }
         _ => out.value(number),
     })
-    .map_err(|error| Failure::Value(error.at(Span::new(start, start + text.len()))))
+    .map_err(|error| JsonError::Value(error.at(Span::new(start, start + text.len()))))
 }
 
 fn explain(error: &JiterError, text: &[u8]) -> Error {
