@@ -189,3 +189,25 @@ fn large_geometries_are_searched() {
         SELECT [geo_inside($points, $ring), geo_within_distance($points, $points, 1)] FROM t"#;
     assert_eq!(value_with(&mut database, sql, &parameters), "[true,true]");
 }
+
+#[test]
+fn a_wide_row_is_written_once() {
+    let mut database = Connection::in_memory();
+    let columns = list(1000, ",", |at| format!("c{at} INTEGER"));
+    database
+        .execute(&format!("CREATE TABLE w (id INTEGER, s STRING, {columns}, PRIMARY KEY(id))"))
+        .unwrap();
+    database
+        .execute(&format!(r#"INSERT INTO w (id, s) VALUES (1, "{}")"#, "x".repeat(1 << 20)))
+        .unwrap();
+    let clauses = list(999, ",", |at| format!("c{at} = {at}"));
+    let update = format!("UPDATE w SET {clauses}, c999 = c998 + c1 WHERE id = 1 RETURNING c999");
+    assert_eq!(value(&mut database, &update), "999");
+
+    database.execute("CREATE TABLE docs (id INTEGER, PRIMARY KEY(id)) AS JSON COLLECTION").unwrap();
+    let names = list(SIZE / 5, ",", |at| format!("f{at}"));
+    let values = list(SIZE / 5, ",", |at| format!(r#""{at:0100}""#));
+    let insert =
+        format!("INSERT INTO docs $d (id, {names}) VALUES (1, {values}) RETURNING size($d)");
+    assert_eq!(value(&mut database, &insert), (SIZE / 5 + 1).to_string());
+}

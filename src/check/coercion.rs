@@ -15,10 +15,12 @@ type Variables = [(String, Expr)];
 impl Expr {
     /// Gives the items the type `target`, which is a supertype of their own.
     pub(super) fn promote(&mut self, target: &Type, variables: &Variables) {
-        let is_exact = self.ty.item == *target && !self.may_be_narrower();
-        if *target == Type::Json {
-            self.make_json(variables);
-        } else if !is_exact && has_narrower_forms(target) {
+        if *target == Type::Json { self.make_json(variables) } else { self.widen(target) }
+    }
+
+    /// Converts numbers and timestamps that are narrower than `target` asks for.
+    pub(super) fn widen(&mut self, target: &Type) {
+        if has_narrower_forms(target) && (self.ty.item != *target || self.may_be_narrower()) {
             self.promote_to(target.clone());
         }
     }

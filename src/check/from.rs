@@ -58,7 +58,7 @@ impl Checker<'_> {
         Ok(Selection { sources, targets, variables, conditions, hints: hints.unwrap_or_default() })
     }
 
-    fn conditions(&mut self, filter: Option<&ast::Expr>) -> Result<Vec<Expr>> {
+    pub fn conditions(&mut self, filter: Option<&ast::Expr>) -> Result<Vec<Expr>> {
         self.part = Part::Condition;
         let condition = filter.map(|filter| self.condition(filter)).transpose()?;
         condition.iter().for_each(|condition| self.precheck_operands(condition));

@@ -16,6 +16,7 @@ mod scope;
 mod select;
 mod statement;
 mod typed;
+mod union;
 mod update;
 
 pub use comparison::in_mismatch;
@@ -33,7 +34,13 @@ use scope::Checker;
 pub fn check(statement: &ast::Statement, environment: Environment<'_>) -> Result<Option<Checked>> {
     let mut checker = Checker::new(environment);
     let statement = match statement {
-        ast::Statement::Query(query) => Statement::Select(Box::new(checker.select(query)?)),
+        ast::Statement::Query(query) => {
+            checker.declare(&query.declarations)?;
+            match &query.union {
+                Some(union) => Statement::Union(Box::new(checker.union(query, union)?)),
+                None => Statement::Select(Box::new(checker.select(query)?)),
+            }
+        }
         ast::Statement::Insert(insert) => Statement::Insert(checker.insert(insert)?),
         ast::Statement::Update(update) => Statement::Update(checker.update(update)?),
         ast::Statement::Delete(delete) => Statement::Delete(checker.delete(delete)?),

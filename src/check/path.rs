@@ -27,6 +27,7 @@ impl Checker<'_> {
     fn aliased_source(&self, alias: &Name) -> Result<usize> {
         match self.sources.iter().position(|source| source.alias == alias.text) {
             Some(source) => self.check_visible(source, alias.span).map(|()| source),
+            None if !self.union_columns.is_empty() => Err(self.no_such_column(alias)),
             None if self.bare_column(alias).is_ok() => Err(self.needs_alias(alias)),
             None => Err(Error::invalid(format!("no table here has the alias {}", alias.text))
                 .suggesting(&alias.text, self.sources.iter().map(|source| &source.alias))
@@ -62,8 +63,17 @@ impl Checker<'_> {
 
     fn step(&mut self, input: Expr, step: &ast::Step) -> Result<Expr> {
         let span = input.span.to(step.span);
-        if let (Some(name), Op::Row(source, _)) = (step.field_name(), &input.op) {
-            return self.column(*source, &name, span);
+        match &input.op {
+            Op::Row(source, _) if let Some(name) = step.field_name() => {
+                return self.column(*source, &name, span);
+            }
+            Op::Slot(0)
+                if let Some(name) = step.field_name()
+                    && let Some(column) = self.union_column(&name, span)? =>
+            {
+                return Ok(column);
+            }
+            _ => {}
         }
         let (op, operands, ty) = match &step.kind {
             StepKind::Field(name) => field(&input.ty, name)?,

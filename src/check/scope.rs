@@ -61,6 +61,8 @@ pub(super) struct Checker<'c> {
     pub hidden: Vec<usize>,
     /// The FROM variables so far, with their domains.
     pub variables: Vec<(String, Expr)>,
+    /// The columns of the union that the query reads, if it reads one.
+    pub union_columns: Vec<Field>,
     /// `$`, `$element` and the like, innermost last.
     pub context: Vec<(String, Type)>,
     /// Writes may use a variable without declaring it.
@@ -97,6 +99,7 @@ impl<'c> Checker<'c> {
             sources: Vec::new(),
             hidden: Vec::new(),
             variables: Vec::new(),
+            union_columns: Vec::new(),
             context: Vec::new(),
             allows_undeclared: false,
             keeps_constants: false,
@@ -292,9 +295,13 @@ impl<'c> Checker<'c> {
         }
     }
 
-    fn no_such_column(&self, name: &Name) -> Error {
+    pub fn no_such_column(&self, name: &Name) -> Error {
         let text = &name.text;
         let error = match &self.sources[..] {
+            [] if let [(row, _)] = &self.variables[..] => {
+                Error::invalid(format!("a column of a UNION ALL is reached through {row}"))
+                    .with_hint(format!("write {row}.{text}"))
+            }
             [] => Error::invalid(format!("{text} is not a value"))
                 .with_hint(format!("a string needs quotes: \"{text}\"")),
             [source] => unknown_column(&source.table, name),

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::call::typed_call;
 use super::scope::{Checker, Part, RESULT_NAME_HINT, column_of};
-use super::{Expr, Grouping, Op, Projection, Select, Selection};
+use super::{Expr, Grouping, Op, Projection, Select, Selection, union};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::functions;
 use crate::limits;
@@ -16,10 +16,12 @@ use crate::value::{Field, Type};
 
 impl Checker<'_> {
     pub fn select(&mut self, query: &ast::Query) -> Result<Select> {
-        self.declare(&query.declarations)?;
         let aliases = query.select.items.iter().filter_map(|item| item.alias.as_ref());
         self.result_names = aliases.map(|alias| alias.text.clone()).collect();
-        let selection = self.selection(query)?;
+        let selection = match query.union {
+            Some(_) => self.union_selection(query)?,
+            None => self.selection(query)?,
+        };
         check_length("GROUP BY", query.group_by.iter())?;
         check_length("ORDER BY", query.order_by.iter().map(|key| &key.expr))?;
         let keys = self.exprs(&query.group_by)?;
@@ -161,9 +163,15 @@ impl Checker<'_> {
         }
     }
 
-    /// `*`: the columns of a lone table, or else each table and variable whole.
+    /// `*`: the columns of a lone table or a union, or else each table and variable whole.
     fn everything(&self, span: Span) -> Result<Projection> {
         let mut projection = Projection::default();
+        if !self.union_columns.is_empty() {
+            for (position, field) in self.union_columns.iter().enumerate() {
+                projection.push(field.name.clone(), union::column(position, field, span));
+            }
+            return Ok(projection);
+        }
         if let ([source], []) = (&self.sources[..], &self.variables[..]) {
             for column in &source.table.columns {
                 projection.push(column.field.name.clone(), column_of(0, column.clone(), span));

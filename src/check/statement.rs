@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Expr;
+use super::{Expr, Op};
 use crate::error::Span;
 use crate::functions::Aggregate;
 use crate::schema::{Column, Table, TtlUnit};
@@ -14,7 +14,7 @@ use crate::value::{Field, Type};
 pub struct Checked {
     /// What it does.
     pub statement: Statement,
-    /// Where each [`Op::Parameter`](super::Op::Parameter) comes from.
+    /// Where each [`Op::Parameter`] comes from.
     pub parameters: Vec<Parameter>,
     /// Values that fail the statement if they cannot be computed, even if no row needs them.
     pub prechecks: Vec<Expr>,
@@ -41,11 +41,13 @@ pub enum Parameter {
     },
 }
 
-/// The four statements on rows.
+/// The statements on rows.
 #[derive(Debug)]
 pub enum Statement {
     /// SELECT.
     Select(Box<Select>),
+    /// SELECT from a UNION ALL.
+    Union(Box<Union>),
     /// INSERT or UPSERT.
     Insert(Insert),
     /// UPDATE.
@@ -140,6 +142,26 @@ pub struct Select {
     pub offset: Option<Expr>,
 }
 
+/// A query on the results of other queries.
+#[derive(Debug)]
+pub struct Union {
+    /// Those queries.
+    pub branches: Vec<Branch>,
+    /// Their columns, matched by name.
+    pub columns: Vec<Field>,
+    /// The query. It has no tables, but the whole row in slot 0 and the columns in those after it.
+    pub outer: Select,
+}
+
+/// One query of a [`Union`].
+#[derive(Debug)]
+pub struct Branch {
+    /// The query.
+    pub select: Select,
+    /// The position of each of its columns among those of the union.
+    pub places: Vec<usize>,
+}
+
 /// What is computed per group.
 #[derive(Debug, Default)]
 pub struct Grouping {
@@ -213,6 +235,13 @@ pub struct Clause {
 }
 
 impl Clause {
+    /// Whether `test` accepts any operation that it computes, apart from reading its own column.
+    pub fn contains(&self, test: &impl Fn(&Op) -> bool) -> bool {
+        let conditions = self.steps.iter().flat_map(|step| step.args.iter().skip(1));
+        conditions.chain(self.action.operands()).any(|expr| expr.contains(test))
+            || matches!(&self.action, Action::Batch(all) if all.iter().any(|it| it.contains(test)))
+    }
+
     /// The type of its targets.
     pub fn target_type(&self) -> &Type {
         self.steps.last().map_or(&self.column.field.ty, |step| &step.ty.item)

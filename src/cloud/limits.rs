@@ -6,7 +6,7 @@ use crate::codec::Row;
 use crate::error::{CloudLimit, Error, ErrorKind, Result};
 use crate::eval::index_entries;
 use crate::functions::Context;
-use crate::plan::{Plan, Work};
+use crate::plan::{Pipeline, Plan, Work};
 use crate::schema::{Index, Table};
 use crate::value::Arena;
 
@@ -83,12 +83,12 @@ pub fn check_index_keys<'a>(
 
 /// Refuses a statement on rows that is too long, or names a table in a namespace.
 pub fn check_statement(sql: &str, plan: &Plan) -> Result<()> {
-    let (table, most) = match &plan.work {
-        Work::Insert(trees, _) => (&trees.table, QUERY_CHARACTERS + ROW_BYTES),
-        Work::Modify(modification) => (&modification.trees.table, QUERY_CHARACTERS),
-        Work::Query(query) => (&query.pipeline.sources[0].table, QUERY_CHARACTERS),
+    let (inserted_into, most) = match &plan.work {
+        Work::Insert(trees, _) => (Some(&*trees.table), QUERY_CHARACTERS + ROW_BYTES),
+        _ => (None, QUERY_CHARACTERS),
     };
-    if table.name.namespace.is_some() {
+    let mut tables = plan.pipelines().map(Pipeline::table).chain(inserted_into);
+    if tables.any(|table| table.name.namespace.is_some()) {
         return Err(no_namespaces());
     }
     let length = sql.encode_utf16().count();

@@ -3,7 +3,7 @@
 use super::{Connection, Prepared};
 use crate::check::Parameter;
 use crate::error::Result;
-use crate::plan::{Pipeline, Work};
+use crate::plan::Work;
 use crate::schema::{Index, Table};
 use crate::syntax::ast::Statement;
 use crate::value::Type;
@@ -25,7 +25,7 @@ impl Prepared {
     /// What it does.
     pub fn kind(&self) -> StatementKind {
         match &self.plan.plan.work {
-            Work::Query(_) => StatementKind::Select,
+            Work::Query(_) | Work::Union(_) => StatementKind::Select,
             Work::Insert(..) => StatementKind::Insert,
             Work::Modify(it) if it.update.is_some() => StatementKind::Update,
             Work::Modify(_) => StatementKind::Delete,
@@ -40,7 +40,8 @@ impl Prepared {
     /// The table that it writes, or the first that it reads.
     pub fn table(&self) -> &Table {
         match &self.plan.plan.work {
-            Work::Query(query) => &query.pipeline.sources[query.pipeline.source].table,
+            Work::Query(query) => query.pipeline.table(),
+            Work::Union(outer) => outer.pipeline.branches[0].0.pipeline.table(),
             Work::Insert(trees, _) => &trees.table,
             Work::Modify(modification) => &modification.trees.table,
         }
@@ -48,22 +49,14 @@ impl Prepared {
 
     /// All the tables that it reads or writes.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        let sources = self.pipeline().into_iter().flat_map(|it| &it.sources);
-        let inserted_into = self.pipeline().is_none().then(|| self.table());
+        let sources = self.plan.plan.pipelines().flat_map(|it| &it.sources);
+        let inserted_into = (self.kind() == StatementKind::Insert).then(|| self.table());
         sources.map(|source| &*source.table).chain(inserted_into)
     }
 
     /// The secondary index that it reads.
     pub fn index(&self) -> Option<&Index> {
-        self.table().indexes.get(self.pipeline()?.access.index?)
-    }
-
-    fn pipeline(&self) -> Option<&Pipeline> {
-        match &self.plan.plan.work {
-            Work::Query(query) => Some(&query.pipeline),
-            Work::Insert(..) => None,
-            Work::Modify(modification) => Some(&modification.pipeline),
-        }
+        self.table().indexes.get(self.plan.plan.pipeline()?.access.index?)
     }
 
     /// The variables that it uses, as [`Parameters`](super::Parameters) names them, with their types.
@@ -88,12 +81,21 @@ impl Prepared {
 
     /// Whether it is a SELECT without ORDER BY.
     pub fn is_unordered_query(&self) -> bool {
-        matches!(&*self.statement, Statement::Query(query) if query.order_by.is_empty())
+        let Statement::Query(query) = &*self.statement else { return false };
+        let branches = query.union.iter().flat_map(|union| &union.branches);
+        branches.chain([&**query]).all(|query| query.order_by.is_empty())
     }
 
     /// Whether it is a SELECT that groups its rows, or sorts them other than by reading an index.
     pub fn sorts_or_groups(&self) -> bool {
-        matches!(&self.plan.plan.work, Work::Query(it) if it.grouping.is_some() || !it.order.is_empty())
+        match &self.plan.plan.work {
+            Work::Query(query) => query.sorts_or_groups(),
+            Work::Union(outer) => {
+                outer.sorts_or_groups()
+                    || outer.pipeline.branches.iter().any(|it| it.0.sorts_or_groups())
+            }
+            Work::Insert(..) | Work::Modify(_) => false,
+        }
     }
 }
 

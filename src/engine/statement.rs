@@ -48,6 +48,7 @@ impl Prepared {
     pub fn columns(&self) -> &[Field] {
         let projection = match &self.plan.plan.work {
             Work::Query(query) => Some(&query.projection),
+            Work::Union(outer) => Some(&outer.projection),
             Work::Insert(_, insert) => insert.returning.as_ref(),
             Work::Modify(modification) => modification.returning.as_ref(),
         };
@@ -250,7 +251,11 @@ impl Connection {
         sink: &mut dyn RowSink,
     ) -> Result<Option<u64>> {
         let run = self.options.run(&self.budget, &self.canceller);
-        let access = if matches!(plan.work, Work::Query(_)) { Access::Read } else { Access::Write };
+        let access = if matches!(plan.work, Work::Query(_) | Work::Union(_)) {
+            Access::Read
+        } else {
+            Access::Write
+        };
         if access == Access::Write {
             self.transactions.prepare_to_write(run)?;
             if self.transactions.current(access)?.schema_version() != schema_version {

@@ -29,6 +29,7 @@ pub(super) fn run<'p>(
     let (table, arena) = (&*insert.table, Arena::with_capacity(1024));
     let mut evaluator = Evaluator::new(run.scope(), &arena);
     let mut given = Given::nothing(table, &arena);
+    let mut fields = Vec::new();
     for (destination, expr) in &insert.values {
         let value = match evaluator.item(expr)? {
             Value::Empty => Value::Null,
@@ -37,11 +38,15 @@ pub(super) fn run<'p>(
         let placed = match destination {
             Destination::Column(position) => given.set(&table.columns[*position], *position, value),
             Destination::Field(name) => {
-                given.add_to_document([(name.as_str(), value)].into_iter(), &arena)
+                fields.push((name.as_str(), value));
+                Ok(())
             }
             Destination::Document => given.add_fields(table, value, false, &arena),
         };
         placed.map_err(|error| error.at(expr.span))?;
+    }
+    if !fields.is_empty() {
+        given.add_to_document(fields.into_iter(), &arena)?;
     }
     let write = RowWrite {
         trees,

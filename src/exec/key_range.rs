@@ -23,6 +23,7 @@ pub fn key_ranges<'p>(
             return new_key(insert, &mut evaluator, ranges).map(|()| trees.names[0].as_str());
         }
         Work::Query(query) => &query.pipeline,
+        Work::Union(_) => return None,
         Work::Modify(modification) => &modification.pipeline,
     };
     let access = Some(&pipeline.access).filter(|it| it.index.is_none() && !it.equal.is_empty())?;

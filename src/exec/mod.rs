@@ -29,6 +29,7 @@ mod salvage;
 mod scan;
 mod schema;
 mod trail;
+mod union;
 mod verify;
 
 pub use conditional::{Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, write_all};
@@ -122,6 +123,7 @@ pub fn run<'p>(
 ) -> Result<Ran<'p>> {
     match &plan.work {
         Work::Query(query) => query::run(query, run, transaction, sink).map(Ran::Read),
+        Work::Union(outer) => union::run(outer, run, transaction, sink).map(Ran::Read),
         Work::Insert(trees, insert) => insert::run(trees, insert, run, transaction).map(Ran::Wrote),
         Work::Modify(modification) => modify::run(modification, run, transaction).map(Ran::Wrote),
     }

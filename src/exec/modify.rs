@@ -7,7 +7,7 @@ use super::new_row::{column_value, next_identity, set_expiry};
 use super::result::{WriteResult, Written, write_values};
 use super::scan::{Producer, scan, stored_count};
 use super::{Run, settled};
-use crate::check::{Action, Clause, RowTtl};
+use crate::check::{Action, Clause, Op, RowTtl};
 use crate::cloud::Cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::{Error, ErrorKind, Result};
@@ -165,8 +165,21 @@ impl Modifier<'_> {
                 evaluator.scope.with_row(0, *new.insert(Row { key: old.key, body }), arena);
             Ok::<_, Error>(())
         };
+        // The row is rewritten only for a clause that reads a slot changed before the `next` rewrite.
+        let (changed_before, mut next) = (arena.alloc_slice_fill_copy(slots.len(), 0), 1);
+        let mut is_changed = false;
         for clause in clauses {
             let Place::Stored(slot) = clause.column.place else { continue };
+            let is_stale = |op: &Op| match op {
+                Op::Column(_, it) => {
+                    matches!(it.place, Place::Stored(at) if changed_before[at] == next)
+                }
+                _ => op.source().is_some(),
+            };
+            if is_changed && clause.contains(&is_stale) {
+                (is_changed, next) = (false, next + 1);
+                rewrite(header, slots, evaluator)?;
+            }
             let edited = evaluator.edit(clause, slots[slot]).and_then(|edited| {
                 edited
                     .map(|edited| {
@@ -182,8 +195,11 @@ impl Modifier<'_> {
             });
             if let Some(value) = edited.map_err(|error| error.at(clause.span))? {
                 slots[slot] = value;
-                rewrite(header, slots, evaluator)?;
+                (is_changed, changed_before[slot]) = (true, next);
             }
+        }
+        if is_changed {
+            rewrite(header, slots, evaluator)?;
         }
         if let Some(expiry) = set_expiry(ttl, table, evaluator)? {
             header.expiry = expiry;

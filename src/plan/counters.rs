@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Plan, Stage, Work};
+use super::{Pipeline, Plan, Query, Stage, Work};
 
 /// A number of rows.
 #[derive(Debug, Default)]
@@ -37,16 +37,29 @@ impl Plan {
     /// Makes its runs count their rows. The counts are exact on one thread; further threads read
     /// ahead.
     pub fn add_counters(&mut self) {
-        let pipeline = match &mut self.work {
-            Work::Query(query) => {
-                query.counters = Some(Box::default());
-                &mut query.pipeline
+        match &mut self.work {
+            Work::Query(query) => query.add_counters(),
+            Work::Union(outer) => {
+                outer.counters = Some(Box::default());
+                outer.pipeline.branches.iter_mut().for_each(|(query, _)| query.add_counters());
             }
-            Work::Modify(modification) => &mut modification.pipeline,
-            Work::Insert(..) => return,
-        };
-        pipeline.rows_read = Some(Counter::default());
-        let stages = std::mem::take(&mut pipeline.stages).into_iter();
-        pipeline.stages = stages.flat_map(|it| [it, Stage::Count(Counter::default())]).collect();
+            Work::Modify(modification) => modification.pipeline.add_counters(),
+            Work::Insert(..) => {}
+        }
+    }
+}
+
+impl Query {
+    fn add_counters(&mut self) {
+        self.counters = Some(Box::default());
+        self.pipeline.add_counters();
+    }
+}
+
+impl Pipeline {
+    fn add_counters(&mut self) {
+        self.rows_read = Some(Counter::default());
+        let stages = std::mem::take(&mut self.stages).into_iter();
+        self.stages = stages.flat_map(|it| [it, Stage::Count(Counter::default())]).collect();
     }
 }

@@ -1,6 +1,6 @@
 //! A plan in words: one line for each thing that happens, in order.
 
-use super::{Access, Counter, Fetch, Pipeline, Plan, Query, Stage, Work};
+use super::{Access, Counter, Fetch, Pipeline, Plan, Query, Stage, Union, Work};
 use crate::check::{Expr, Relative, Source};
 use crate::error::Span;
 
@@ -24,6 +24,7 @@ pub fn steps(plan: &Plan, text: &str) -> Vec<Step> {
     let mut writer = Writer { text, steps: Vec::new() };
     match &plan.work {
         Work::Query(query) => writer.query(query),
+        Work::Union(outer) => writer.union(outer),
         Work::Insert(trees, _) => writer.step(format!("write one row of {}", trees.table.name)),
         Work::Modify(modification) => {
             writer.pipeline(&modification.pipeline);
@@ -70,9 +71,30 @@ impl Writer<'_> {
 
     fn query(&mut self, query: &Query) {
         self.pipeline(&query.pipeline);
+        self.results(query, query.pipeline.access.is_ordered);
+    }
+
+    fn union(&mut self, outer: &Query<Union>) {
+        let Union { branches, conditions, .. } = &outer.pipeline;
+        for (number, (query, _)) in (1..).zip(branches) {
+            let first = self.steps.len();
+            self.query(query);
+            self.steps[first..]
+                .iter_mut()
+                .for_each(|step| step.text.insert_str(0, &format!("query {number}: ")));
+        }
+        self.step(format!("combine the rows of {} queries", branches.len()));
+        if !conditions.is_empty() {
+            self.step(format!("keep if {}", self.list(conditions, " AND ")));
+        }
+        self.results(outer, false);
+    }
+
+    /// What happens to the rows that are selected.
+    fn results<Rows>(&mut self, query: &Query<Rows>, is_ordered: bool) {
         let counters = query.counters.as_deref();
         if let Some(grouping) = &query.grouping {
-            let how = if query.pipeline.access.is_ordered { ", as the rows come" } else { "" };
+            let how = if is_ordered { ", as the rows come" } else { "" };
             self.step(match &grouping.keys[..] {
                 [] if query.needs_one_value => "take the first value".to_owned(),
                 [] => "aggregate all rows".to_owned(),

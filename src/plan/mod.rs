@@ -18,6 +18,7 @@ mod predicates;
 mod proof;
 mod query;
 mod sdk;
+mod union;
 mod unnest_hint;
 
 use std::sync::Arc;
@@ -29,6 +30,7 @@ pub use explain::{Step, explain, steps};
 pub use pipeline::{Pipeline, Stage};
 pub use query::Query;
 pub use sdk::check_for_sdk;
+pub use union::Union;
 
 use crate::cancel::Canceller;
 use crate::check::{
@@ -60,13 +62,22 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// How it finds its rows. An INSERT finds none.
+    /// How it finds its rows. An INSERT finds none, and a union has several ways.
     pub fn pipeline(&self) -> Option<&Pipeline> {
         match &self.work {
             Work::Query(query) => Some(&query.pipeline),
             Work::Modify(modification) => Some(&modification.pipeline),
-            Work::Insert(..) => None,
+            Work::Union(_) | Work::Insert(..) => None,
         }
+    }
+
+    /// All the ways in which it finds rows.
+    pub fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
+        let branches = match &self.work {
+            Work::Union(outer) => &outer.pipeline.branches[..],
+            _ => &[],
+        };
+        branches.iter().map(|(query, _)| &query.pipeline).chain(self.pipeline())
     }
 }
 
@@ -75,6 +86,8 @@ impl Plan {
 pub enum Work {
     /// Reads rows.
     Query(Box<Query>),
+    /// Reads the results of several queries.
+    Union(Box<Query<Union>>),
     /// Adds a row.
     Insert(Trees, Box<Insert>),
     /// Changes or removes rows.
@@ -135,6 +148,13 @@ pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
             query.pipeline.prechecks = prechecks;
             Work::Query(Box::new(query))
         }
+        Statement::Union(union) => {
+            let mut outer = union::plan(*union, strategy, &mut hoister)?;
+            if let Some((first, _)) = outer.pipeline.branches.first_mut() {
+                first.pipeline.prechecks = prechecks;
+            }
+            Work::Union(Box::new(outer))
+        }
         Statement::Insert(mut insert) => {
             let returned = insert.returning.iter_mut().flat_map(|it| &mut it.values);
             let values = insert.values.iter_mut().map(|(_, value)| value);
@@ -158,12 +178,17 @@ pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
             Work::Modify(delete)
         }
     };
-    let billing = match &mut work {
-        Work::Query(query) => query.pipeline.billing.as_mut(),
-        Work::Modify(modification) => modification.pipeline.billing.as_mut(),
-        Work::Insert(..) => None,
+    let set_minimum = |pipeline: &mut Pipeline| {
+        pipeline.billing.iter_mut().for_each(|it| it.has_minimum = reach != Reach::AllShards);
     };
-    billing.into_iter().for_each(|it| it.has_minimum = reach == Reach::OneShardKey);
+    match &mut work {
+        Work::Query(query) => set_minimum(&mut query.pipeline),
+        Work::Union(outer) => {
+            outer.pipeline.branches.iter_mut().for_each(|it| set_minimum(&mut it.0.pipeline))
+        }
+        Work::Modify(modification) => set_minimum(&mut modification.pipeline),
+        Work::Insert(..) => {}
+    }
     Ok(Plan { work, parameters, hoisted: hoister.finish(), reach, notes })
 }
 

@@ -211,6 +211,11 @@ impl Pipeline {
         }
     }
 
+    /// The table that is read first.
+    pub fn table(&self) -> &Table {
+        &self.sources[self.source].table
+    }
+
     /// The conditions of its filters.
     pub(super) fn conditions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         self.stages.iter_mut().flat_map(|stage| match stage {

@@ -34,6 +34,13 @@ pub struct Query<Rows = Pipeline> {
     pub counters: Option<Box<ResultCounters>>,
 }
 
+impl<Rows> Query<Rows> {
+    /// Whether it groups its rows, or sorts them other than by reading an index.
+    pub fn sorts_or_groups(&self) -> bool {
+        self.grouping.is_some() || !self.order.is_empty()
+    }
+}
+
 pub(super) fn plan(select: Select, strategy: Strategy, hoister: &mut Hoister) -> Result<Query> {
     let Select { mut selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
         select;

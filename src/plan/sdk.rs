@@ -11,7 +11,16 @@ use crate::value::Type;
 
 /// Fails if an application could not run `plan` through an SDK.
 pub fn check_for_sdk(plan: &Plan) -> Result<()> {
-    let Work::Query(query) = &plan.work else { return Ok(()) };
+    match &plan.work {
+        Work::Query(query) => check_query(query, plan),
+        Work::Union(outer) => {
+            outer.pipeline.branches.iter().try_for_each(|it| check_query(&it.0, plan))
+        }
+        Work::Insert(..) | Work::Modify(_) => Ok(()),
+    }
+}
+
+fn check_query(query: &Query, plan: &Plan) -> Result<()> {
     let results = query.projection.values.iter().chain(query.order.iter().map(|(key, _)| key));
     if let Some(expr) =
         results.filter(|_| query.grouping.is_some()).find_map(|it| beyond_an_sdk(it, plan))

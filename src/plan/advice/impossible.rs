@@ -37,7 +37,7 @@ pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning>
             let operands = update.clauses.iter().flat_map(|clause| clause.action.operands());
             operands.for_each(|operand| finder.visit(operand));
         }
-        Statement::Insert(_) | Statement::Delete(_) => {}
+        Statement::Union(_) | Statement::Insert(_) | Statement::Delete(_) => {}
     }
     // A path that yields nothing is the cause of any mismatch around it.
     let is_explained = |span: Span| {

@@ -304,7 +304,7 @@ fn rows_that_meet(
         Statement::Select(select) => (select.selection, select.limit),
         Statement::Update(update) => (update.selection, None),
         Statement::Delete(delete) => (delete.selection, None),
-        Statement::Insert(_) => Default::default(),
+        Statement::Union(_) | Statement::Insert(_) => Default::default(),
     };
     let is_all = selection.conditions.iter().all(|it| origins.contains(&it.span));
     selection.conditions.retain(|it| origins.contains(&it.span));

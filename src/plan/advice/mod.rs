@@ -78,13 +78,13 @@ impl Warning {
     }
 }
 
-/// The FROM and WHERE of a statement. An INSERT has none.
+/// The FROM and WHERE of a statement. An INSERT has none, and a union has several.
 fn selection_of(checked: &Checked) -> Option<&Selection> {
     match &checked.statement {
         Statement::Select(select) => Some(&select.selection),
         Statement::Update(update) => Some(&update.selection),
         Statement::Delete(delete) => Some(&delete.selection),
-        Statement::Insert(_) => None,
+        Statement::Union(_) | Statement::Insert(_) => None,
     }
 }
 

@@ -7,7 +7,7 @@
 use std::fmt;
 
 use super::{known_value, selection_of};
-use crate::check::{Checked, Expr, Op, Selection};
+use crate::check::{Checked, Expr, Op, Selection, Statement};
 use crate::functions::RowProperty;
 use crate::schema::Place;
 use crate::value::compare::{Comparison, are_comparable};
@@ -18,6 +18,8 @@ use crate::value::{Type, Value};
 pub enum Reach {
     /// On the one shard that holds its shard key.
     OneShardKey,
+    /// Each query of a union on the shard that holds its own shard key.
+    ShardKeyPerQuery,
     /// Everywhere.
     AllShards,
 }
@@ -25,9 +27,15 @@ pub enum Reach {
 impl Reach {
     /// The reach of a statement.
     pub fn of(checked: &Checked) -> Self {
-        let Some(selection) = selection_of(checked) else { return Reach::OneShardKey };
-        let is_pinned = selection.targets.iter().any(|it| is_pinned(selection, it.source));
-        if is_pinned { Reach::OneShardKey } else { Reach::AllShards }
+        let has_key = |it: &Selection| it.targets.iter().any(|target| is_pinned(it, target.source));
+        match &checked.statement {
+            Statement::Union(it) if it.branches.iter().all(|it| has_key(&it.select.selection)) => {
+                Reach::ShardKeyPerQuery
+            }
+            Statement::Union(_) => Reach::AllShards,
+            _ if selection_of(checked).is_none_or(has_key) => Reach::OneShardKey,
+            _ => Reach::AllShards,
+        }
     }
 }
 
@@ -35,6 +43,7 @@ impl fmt::Display for Reach {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Reach::OneShardKey => "on a cluster: one shard key",
+            Reach::ShardKeyPerQuery => "on a cluster: one shard key for each query",
             Reach::AllShards => "on a cluster: all shards",
         })
     }

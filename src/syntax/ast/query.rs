@@ -13,13 +13,15 @@ pub struct Declaration {
 }
 
 /// SELECT.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     /// DECLARE.
     pub declarations: Vec<Declaration>,
     /// What is selected.
     pub select: SelectList,
-    /// The tables of FROM; never empty. Two or more are an inner join.
+    /// What FROM has in place of tables. A UNION ALL by itself is given as `SELECT *` from it.
+    pub union: Option<Union>,
+    /// The tables of FROM. Two or more are an inner join.
     pub tables: Vec<TableSource>,
     /// What follows the tables in FROM.
     pub bindings: Vec<FromBinding>,
@@ -35,8 +37,17 @@ pub struct Query {
     pub offset: Option<Expr>,
 }
 
-/// What follows SELECT or RETURNING.
+/// `(query UNION ALL query ...) $variable`
 #[derive(Clone, Debug, PartialEq)]
+pub struct Union {
+    /// Two or more queries, each on tables.
+    pub branches: Vec<Query>,
+    /// The name of its row. It is empty for a UNION ALL by itself.
+    pub variable: Name,
+}
+
+/// What follows SELECT or RETURNING.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SelectList {
     /// `/*+ ... */`
     pub hints: Vec<Hint>,

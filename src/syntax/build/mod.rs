@@ -34,7 +34,7 @@ pub(super) fn statement(root: Node<'_>) -> Result<Statement> {
     let node = statement.child(usize::from(prolog.is_some()))?;
     let mut builder = Builder::default();
     Ok(match node.rule() {
-        Rule::query => Statement::Query(builder.query(node, declarations)?.into()),
+        Rule::query => Statement::Query(builder.whole_query(statement, declarations)?.into()),
         Rule::insert_statement => Statement::Insert(builder.insert(node, declarations)?.into()),
         Rule::update_statement => Statement::Update(builder.update(node, declarations)?.into()),
         Rule::delete_statement => Statement::Delete(builder.delete(node, declarations)?.into()),

@@ -2,7 +2,7 @@
 
 use super::types::type_in;
 use super::{Builder, name, optional, table_name};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::syntax::ast::*;
 use crate::syntax::grammar::Rule;
 use crate::syntax::tree::Node;
@@ -33,7 +33,48 @@ fn hint(node: Node<'_>) -> Result<Hint> {
 }
 
 impl Builder {
-    pub fn query(&mut self, node: Node<'_>, declarations: Vec<Declaration>) -> Result<Query> {
+    /// The query, or the union of queries, among the children of `statement`.
+    pub fn whole_query(
+        &mut self,
+        statement: Node<'_>,
+        declarations: Vec<Declaration>,
+    ) -> Result<Query> {
+        if !statement.has(Rule::UNION) {
+            return Ok(Query { declarations, ..self.query(statement.get(Rule::query)?)? });
+        }
+        let span = statement.span();
+        let variable = Name { text: String::new(), span };
+        let union = Some(Union { branches: self.branches(statement)?, variable });
+        let select = SelectList { span, ..SelectList::default() };
+        Ok(Query { declarations, select, union, ..Query::default() })
+    }
+
+    fn branches(&mut self, node: Node<'_>) -> Result<Vec<Query>> {
+        let branch = |query: Node<'_>| match query.get(Rule::from_clause)?.find(Rule::subquery) {
+            Some(inner) => Err(Error::invalid("a UNION ALL cannot be inside another")
+                .with_hint("list all the queries in one")
+                .at(inner.span())),
+            None => self.query(query),
+        };
+        node.all(Rule::query).map(branch).collect()
+    }
+
+    fn subquery(&mut self, node: Node<'_>) -> Result<Union> {
+        if !node.has(Rule::UNION) {
+            return Err(Error::invalid("a query in FROM must be a UNION ALL")
+                .with_hint("there are no other subqueries: run the inner query first")
+                .at(node.span()));
+        }
+        let Some(variable) = node.find(Rule::table_alias).and_then(|it| it.find(Rule::variable))
+        else {
+            return Err(Error::invalid("a UNION ALL in FROM needs a variable for its rows")
+                .with_hint("write SELECT $u.name FROM (... UNION ALL ...) $u")
+                .at(node.span()));
+        };
+        Ok(Union { branches: self.branches(node)?, variable: name(variable)? })
+    }
+
+    fn query(&mut self, node: Node<'_>) -> Result<Query> {
         let from = node.get(Rule::from_clause)?;
         let sources = from.all(Rule::table_source);
         let bindings =
@@ -41,8 +82,9 @@ impl Builder {
         let groups = node.all(Rule::group_by_clause).flat_map(|it| it.all(Rule::expression));
         let sort_keys = node.all(Rule::order_by_clause).flat_map(|it| it.all(Rule::sort_key));
         Ok(Query {
-            declarations,
+            declarations: Vec::new(),
             select: self.select_list(node.get(Rule::select_list)?)?,
+            union: optional(from.find(Rule::subquery), |it| self.subquery(it))?,
             tables: sources.map(|it| self.table_source(it)).collect::<Result<_>>()?,
             bindings: bindings.map(|it| self.binding_clause(it)).collect::<Result<_>>()?,
             filter: self.clause(node, Rule::where_clause)?,

@@ -1,0 +1,82 @@
+//! UNION ALL: the results of its queries as the rows of the query around them.
+
+use super::query::{self, Source, run_on};
+use super::scan::Producer;
+use super::{Consumer, Flow, Halt, ResultRow, RowSink, Run};
+use crate::error::{Error, ErrorKind, Result};
+use crate::eval::{Evaluator, Scope};
+use crate::plan::{Query, Union};
+use crate::spill::Batch;
+use crate::storage::Transaction;
+use crate::value::{Arena, Value, scratch};
+
+pub(super) fn run(
+    outer: &Query<Union>,
+    run: Run<'_>,
+    transaction: &mut Transaction,
+    sink: &mut dyn RowSink,
+) -> Result<u64> {
+    // One branch at a time holds memory beside the outer query.
+    let budget = run.budget.shared_by(2);
+    let (union, run) = (&outer.pipeline, Run { budget: &budget, ..run });
+    let source: Source<'_> = &mut |producer, consume| {
+        let (arena, batch) = Default::default();
+        let mut rows =
+            Rows { union, places: &[], producer, consume, run, arena, batch, halt: None };
+        for (branch, places) in &union.branches {
+            rows.places = places;
+            let ran = query::run(branch, run, transaction, &mut rows);
+            rows.halt.take().map_or(ran.map(drop).map_err(Halt::Failed), Err)?;
+        }
+        Ok(())
+    };
+    run_on(outer, source, false, run, sink)
+}
+
+/// Passes the results of a branch on to the outer query.
+struct Rows<'r> {
+    union: &'r Union,
+    /// Where the columns of the present branch go.
+    places: &'r [usize],
+    producer: &'r dyn Producer,
+    consume: Consumer<'r>,
+    run: Run<'r>,
+    arena: Arena,
+    batch: Batch,
+    /// Why the outer query stopped the branch.
+    halt: Option<Halt>,
+}
+
+impl Rows<'_> {
+    fn pass_on(&mut self, row: ResultRow<'_>) -> Flow {
+        let Union { columns, conditions, needs_whole_row, .. } = self.union;
+        self.arena.reset();
+        self.batch.clear();
+        let slots = self.arena.alloc_slice_fill_copy(1 + columns.len(), Value::Null);
+        for ((_, value), place) in row.iter().zip(self.places) {
+            slots[1 + place] = value;
+        }
+        if *needs_whole_row {
+            slots[0] = scratch::build_value(&self.arena, |out| {
+                let record = out.begin_record();
+                let names = columns.iter().map(|column| column.name.as_str());
+                out.fill(record, names.zip(slots[1..].iter().copied()));
+                Ok(())
+            })?;
+        }
+        let mut evaluator = Evaluator::new(Scope { slots, ..self.run.scope() }, &self.arena);
+        if evaluator.all_hold(conditions)? {
+            self.producer.produce(&mut evaluator, &mut self.batch)?;
+        }
+        self.batch.iter().try_for_each(&mut *self.consume)
+    }
+}
+
+impl RowSink for Rows<'_> {
+    fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
+        self.pass_on(row).map_err(|halt| {
+            self.halt = Some(halt);
+            Error::new(ErrorKind::Cancelled, "no more rows are needed")
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! The plan of a UNION ALL.
+
+use super::hoist::Hoister;
+use super::{Query, Strategy, disjunction, query};
+use crate::check::{self, Expr, Op, Select};
+use crate::error::Result;
+use crate::value::Field;
+
+/// The rows of several queries, one query after another. What reads them finds the whole row in
+/// slot 0 and its columns in the slots after it.
+#[derive(Debug)]
+pub struct Union {
+    /// Each query, with the position of each of its columns among those of the union.
+    pub branches: Vec<(Query, Vec<usize>)>,
+    /// The columns of all the queries.
+    pub columns: Vec<Field>,
+    /// WHERE, on the rows of all the queries.
+    pub conditions: Vec<Expr>,
+    /// Whether anything reads slot 0.
+    pub needs_whole_row: bool,
+}
+
+pub(super) fn plan(
+    union: check::Union,
+    strategy: Strategy,
+    hoister: &mut Hoister,
+) -> Result<Query<Union>> {
+    let check::Union { branches, columns, outer } = union;
+    let Select { selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
+        outer;
+    let branches = branches
+        .into_iter()
+        .map(|branch| Ok((query::plan(branch.select, strategy, hoister)?, branch.places)))
+        .collect::<Result<_>>()?;
+    let mut conditions = selection.conditions;
+    conditions.iter_mut().for_each(disjunction::gather_equalities);
+
+    let results = projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr));
+    let mut per_row: Vec<_> = conditions.iter_mut().collect();
+    match &mut grouping {
+        Some(it) => {
+            hoister.for_each_row(results);
+            per_row.extend(
+                it.keys.iter_mut().chain(it.aggregates.iter_mut().flat_map(|it| &mut it.1)),
+            );
+        }
+        None => per_row.extend(results),
+    }
+    let needs_whole_row = per_row.iter().any(|expr| expr.contains(&|op| *op == Op::Slot(0)));
+    hoister.for_each_row(per_row);
+    Ok(Query {
+        pipeline: Union { branches, columns, conditions, needs_whole_row },
+        grouping,
+        needs_one_value: false,
+        projection,
+        order,
+        distinct,
+        limit,
+        offset,
+        counters: None,
+    })
+}
