@@ -3,25 +3,13 @@
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
-
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::json;
 
 use super::Answer;
-use super::dispatch::Dispatcher;
-use super::faults::{self, FaultEffect, InjectedFault, Order};
-use super::operation::{Operation, Task, illegal};
-use super::session::{Shared, lock};
+use super::faults::InjectedFault;
+use super::operation::illegal;
+use super::sync::lock;
 use crate::engine::{Clock, Connection, Database};
 use crate::error::Result;
-
-/// The paths of the controls start with this.
-pub(super) const PATH_PREFIX: &str = "/test/";
-
-/// How long a reset waits for the writes before it.
-const RESET_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// How far the clock may run ahead. Timestamps end in the year 9999.
 const MOST_MILLIS_AHEAD: i64 = 1000 * 365 * 24 * 3_600_000;
@@ -42,21 +30,9 @@ impl Clock for OffsetClock {
 pub(super) struct Controls {
     pub clock: Arc<OffsetClock>,
     /// A copy of the database as the server found it.
-    baseline: Database,
-    faults: Mutex<Vec<InjectedFault>>,
-    shuffle_seed: Mutex<Option<u64>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Advance {
-    advance_seconds: u64,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Shuffle {
-    seed: Option<u64>,
+    pub baseline: Database,
+    pub faults: Mutex<Vec<InjectedFault>>,
+    pub shuffle_seed: Mutex<Option<u64>>,
 }
 
 impl Controls {
@@ -71,41 +47,14 @@ impl Controls {
         *lock(&self.shuffle_seed)
     }
 
-    /// The injected fault for `task`, if any.
-    pub fn take_fault(&self, task: &Task, dispatcher: &Dispatcher) -> Option<FaultEffect> {
-        if lock(&self.faults).is_empty() {
-            return None;
-        }
-        let tables = dispatcher.with_reader(|session| session.tables_of(task));
-        faults::take(&mut lock(&self.faults), &task.operation, &tables)
+    /// Undoes the effects of the clock, fault and shuffle controls.
+    pub fn clear(&self) {
+        self.clock.millis_ahead.store(0, Ordering::Relaxed);
+        lock(&self.faults).clear();
+        *lock(&self.shuffle_seed) = None;
     }
 
-    /// Carries out the control with this name, and returns its JSON answer.
-    pub async fn call(
-        &self,
-        name: &str,
-        body: &[u8],
-        shared: &Shared,
-        dispatcher: &Arc<Dispatcher>,
-    ) -> Answer<String> {
-        match name {
-            "clock" => self.advance(parse::<Advance>(body)?.advance_seconds)?,
-            "fault" => lock(&self.faults).push(parse::<Order>(body)?.try_into().map_err(illegal)?),
-            "shuffle" => *lock(&self.shuffle_seed) = parse::<Shuffle>(body)?.seed,
-            "reset" => {
-                self.clock.millis_ahead.store(0, Ordering::Relaxed);
-                lock(&self.faults).clear();
-                *lock(&self.shuffle_seed) = None;
-                shared.cursors.close_all();
-                let restore = Task::new(Operation::Restore(self.baseline.clone()), None, None);
-                dispatcher.submit(restore, RESET_TIMEOUT).await?;
-            }
-            _ => return Err(illegal("the controls are clock, fault, reset and shuffle")),
-        }
-        Ok(json!({"now_millis": self.clock.now_millis()}).to_string())
-    }
-
-    fn advance(&self, seconds: u64) -> Answer<()> {
+    pub fn advance(&self, seconds: u64) -> Answer<()> {
         let later = |ahead: i64| {
             let millis = i64::try_from(seconds).ok()?.checked_mul(1000)?;
             ahead.checked_add(millis).filter(|ahead| *ahead <= MOST_MILLIS_AHEAD)
@@ -113,8 +62,4 @@ impl Controls {
         let moved = self.clock.millis_ahead.try_update(Ordering::Relaxed, Ordering::Relaxed, later);
         moved.map(drop).map_err(|_| illegal("the clock may run at most 1,000 years ahead"))
     }
-}
-
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Answer<T> {
-    serde_json::from_slice(body).map_err(|error| illegal(format!("cannot read the body: {error}")))
 }

@@ -15,7 +15,7 @@ use std::time::Instant;
 use super::Answer;
 use super::batches::Batch;
 use super::operation::illegal;
-use super::session::lock;
+use super::sync::lock;
 use crate::cloud::Units;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{PageSink, ResultRow, RowSink};

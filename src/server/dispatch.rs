@@ -1,5 +1,6 @@
 //! The way of a task to the thread that does it, and of its answer back.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
@@ -9,7 +10,8 @@ use tokio::sync::oneshot;
 
 use super::Answer;
 use super::operation::{Operation, Task};
-use super::session::{Progress, Session, Shared, lock};
+use super::session::{Progress, Session, Shared};
+use super::sync::lock;
 use crate::cancel::Canceller;
 use crate::limits;
 use crate::wire::{ErrorCode, Failure};
@@ -227,5 +229,19 @@ impl Writer {
         for (job, answer) in jobs.into_iter().zip(answers) {
             drop(job.answer.send(committed.clone().and(answer)));
         }
+    }
+}
+
+impl Session {
+    /// Does `task`, as part of the connection's open group.
+    fn perform(&mut self, task: &mut Task) -> Answer<Progress> {
+        let progress = catch_unwind(AssertUnwindSafe(|| match self.shared.options.cloud.clone() {
+            Some(rules) => self.operate_in_cloud(task, rules),
+            None => self.operate(task),
+        }));
+        self.connection.take_notes();
+        progress.unwrap_or_else(|_| {
+            Err(Failure::new(ErrorCode::IllegalState, "the request met a fault in nosqlsh"))
+        })
     }
 }

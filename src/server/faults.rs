@@ -4,10 +4,7 @@ use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
-use super::operation::{Operation, Task};
-use super::session::Session;
-use super::statements::Source;
-use super::tables;
+use super::operation::Operation;
 use crate::schema::TableName;
 use crate::wire::{ErrorCode, Opcode};
 
@@ -120,32 +117,4 @@ pub(super) fn take(
         faults.remove(position);
     }
     Some(effect)
-}
-
-impl Session {
-    /// The tables that `task` is about, as far as it is well formed.
-    pub fn tables_of(&mut self, task: &Task) -> Vec<TableName> {
-        let namespace = task.namespace.as_deref();
-        let mut of_statement = |source: Option<Source<'_>>| {
-            let prepared = source.and_then(|it| it.prepare(&mut self.connection).ok());
-            prepared.iter().flat_map(|it| it.tables()).map(|it| it.name.clone()).collect()
-        };
-        let of_ddl = |sql: Option<&str>| {
-            let target = sql.and_then(|sql| tables::target(sql, namespace).ok());
-            Vec::from_iter(target.map(|target| target.name))
-        };
-        let mut tables = match &task.operation {
-            Operation::Prepare(it) => of_statement(Some(Source::text(&it.statement, namespace))),
-            Operation::Query(it) => of_statement(Source::of(it, namespace).ok()),
-            Operation::TableRequest(it) => of_ddl(it.statement.as_deref()),
-            Operation::SystemRequest(it) => of_ddl(it.statement.as_str().ok()),
-            Operation::WriteMultiple(it) => {
-                let names = it.operations.iter().flat_map(|write| &write.table);
-                names.map(|name| TableName::parse(name, namespace)).collect()
-            }
-            _ => Vec::new(),
-        };
-        tables.extend(task.table.as_ref().map(|name| TableName::parse(name, namespace)));
-        tables
-    }
 }

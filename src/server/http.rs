@@ -15,7 +15,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
 use super::connections::ConnectionActivity;
-use super::controls::{self, Controls};
+use super::control_requests::PATH_PREFIX;
+use super::controls::Controls;
 use super::dispatch::{Dispatcher, timed_out};
 use super::faults::FaultEffect;
 use super::login::Logins;
@@ -124,7 +125,7 @@ impl Client {
             }
             (&Method::POST, path)
                 if let Some(controls) = &self.handler.shared.controls
-                    && let Some(name) = path.strip_prefix(controls::PATH_PREFIX) =>
+                    && let Some(name) = path.strip_prefix(PATH_PREFIX) =>
             {
                 let answer = self.control(controls, name, &head.headers, body).await;
                 answer.map_or_else(|failure| text(StatusCode::BAD_REQUEST, &failure.message), json)

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use super::session::lock;
+use super::sync::lock;
 use super::{Answer, User};
 use crate::engine::Clock;
 use crate::limits;

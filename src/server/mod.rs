@@ -8,6 +8,7 @@
 mod batches;
 mod cloud;
 mod connections;
+mod control_requests;
 mod controls;
 mod cursors;
 mod dispatch;
@@ -18,10 +19,12 @@ mod login;
 mod operation;
 mod peer;
 mod queries;
+mod router;
 mod rows;
 mod session;
 mod settings;
 mod statements;
+mod sync;
 mod tables;
 mod values;
 

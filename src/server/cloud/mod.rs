@@ -1,10 +1,7 @@
 //! `serve --cloud`: the limits of a request, its price, and the throttling of its table.
 
-mod tables;
-mod throttle;
-
-pub(super) use tables::change_table;
-pub(super) use throttle::Throttle;
+pub(super) mod tables;
+pub(super) mod throttle;
 
 use super::Answer;
 use super::batches::bound;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::super::Answer;
 use super::super::operation::illegal;
 use super::super::rows::named_table;
-use super::super::session::lock;
+use super::super::sync::lock;
 use crate::backend::{Backend, select_from};
 use crate::cloud::{PERIOD_SECONDS, Period, Resource, Units, Usage, limits};
 use crate::engine::Connection;

@@ -1,6 +1,6 @@
 //! `begin`, `commit` and `rollback`.
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::error::{Error, ErrorKind, Result};
 use crate::shell::{Shell, Stop};
 

@@ -1,0 +1,9 @@
+//! Locking that ignores poison.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks `mutex` even if it is poisoned. Use it only for data that a panic cannot leave
+/// half-changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
