@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 use nosqlsh::error::{Error, Result};
 use nosqlsh::remote::{Access, PASSWORD_VARIABLE, Place, first_line};
-use nosqlsh::server::{Server, Settings, Tls, User};
+use nosqlsh::server::{Server, ServerSettings, Tls, User};
 use nosqlsh::shell::{Console, Exit, Setup, Shell};
 use nosqlsh::{Canceller, Options};
 
@@ -58,7 +58,7 @@ pub fn run(arguments: Serve) -> Result<Exit> {
     let user = |name| {
         Ok::<_, Error>(User { name, password: password(arguments.password_file.as_deref())? })
     };
-    let server = Server::bind(Settings {
+    let server = Server::bind(ServerSettings {
         address: (arguments.host, arguments.port).into(),
         tls: arguments
             .tls_cert

@@ -50,8 +50,8 @@ impl Connection {
         if format == Format::Blank { self.begin_writing() } else { Ok(()) }
     }
 
-    /// Does what the next write would do first: creates or upgrades the file, waits for its turn
-    /// and reclaims the rows that have expired.
+    /// Does the setup of the next write: creates or upgrades the file, takes the write lock and
+    /// reclaims expired rows.
     pub fn begin_writing(&mut self) -> Result<()> {
         let run = self.options.run(&self.budget, &self.canceller);
         self.transactions.write(run, |_| Ok(()))

@@ -8,16 +8,16 @@ use crate::exec::{self, Run};
 use crate::storage::{Access, Format, Store, Transaction, Wait};
 
 pub(super) struct Transactions {
-    /// It is taken out while a statement runs, so that a panic there drops it.
+    /// It is taken out while a statement runs, so that a panic rolls it back.
     open: Option<Box<Transaction>>,
     pub store: Arc<Store>,
     pub wait: Wait,
     is_read_only: bool,
     pub is_grouping: bool,
-    /// The transactions that the user began, outermost first. Those within it are savepoints.
+    /// The user's open transactions, outermost first. The inner ones are savepoints.
     levels: Vec<Level>,
-    /// Why the open transaction was dropped with earlier statements in it.
-    lost: Option<Loss>,
+    /// Why the open transaction was aborted with earlier statements in it.
+    lost: Option<AbortReason>,
     /// The row version at its last commit, which tells whether anyone else has committed since.
     committed_version: Option<u64>,
     has_met_writer: bool,
@@ -28,11 +28,11 @@ pub(super) struct Transactions {
 pub(super) enum Level {
     Snapshot,
     Write,
-    /// It can only be rolled back, and takes its turn to write when it first has to.
+    /// It can only be rolled back, and takes the write lock only at its first write.
     DryRun,
 }
 
-enum Loss {
+enum AbortReason {
     Failure(Error),
     Panic,
 }
@@ -68,7 +68,7 @@ impl Transactions {
         self.open.as_ref().is_some_and(|open| open.access() == Access::Write)
     }
 
-    /// Whether a group has the turn to write, or has lost its statements.
+    /// Whether a group holds the write lock, or was aborted.
     #[inline]
     pub fn has_uncommitted(&self) -> bool {
         self.levels.is_empty() && (self.lost.is_some() || self.is_writing())
@@ -99,7 +99,7 @@ impl Transactions {
             self.committed_version = Some(version);
             open.commit()
         });
-        self.lost = committed.clone().err().filter(|_| self.is_grouping).map(Loss::Failure);
+        self.lost = committed.clone().err().filter(|_| self.is_grouping).map(AbortReason::Failure);
         committed
     }
 
@@ -179,8 +179,8 @@ impl Transactions {
     fn check_not_lost(&self) -> Result<()> {
         let error = match &self.lost {
             None => return Ok(()),
-            Some(Loss::Failure(error)) => error.clone(),
-            Some(Loss::Panic) => Error::invalid("a statement was ended by a panic"),
+            Some(AbortReason::Failure(error)) => error.clone(),
+            Some(AbortReason::Panic) => Error::invalid("a statement was ended by a panic"),
         };
         if self.levels.is_empty() {
             return Err(error);
@@ -228,7 +228,7 @@ impl Transactions {
         let version = match self.run(Access::Write, |open| exec::reclaim_expired(run, open)) {
             // Damage in one table is no reason to refuse writes to the others.
             Err(error) if error.kind() == ErrorKind::Corrupt => {
-                self.open.take().into_iter().for_each(|mut open| open.distrust_handle());
+                self.open.take().into_iter().for_each(|mut open| open.discard_handle());
                 Ok(())
             }
             reclaimed => reclaimed,
@@ -268,7 +268,7 @@ impl Transactions {
         }
     }
 
-    /// Runs `work` on the transaction, whatever it leaves there.
+    /// Runs `work` on the transaction, without undoing it on failure.
     #[inline]
     pub fn run<T>(
         &mut self,
@@ -278,13 +278,13 @@ impl Transactions {
         self.current(access)?;
         let mut open = self.open.take().ok_or_else(no_transaction)?;
         self.lost = (open.writes() > 0 && self.is_grouping || !self.levels.is_empty())
-            .then_some(Loss::Panic);
+            .then_some(AbortReason::Panic);
         let result = work(&mut open);
         (self.open, self.lost) = (Some(open), None);
         result
     }
 
-    /// Lets go of a transaction that only this statement needed, or that its failure spoilt.
+    /// Ends the transaction if only this statement needed it, or if its failure made it unusable.
     #[inline]
     pub fn end_statement<T>(&mut self, result: Result<T>) -> Result<T> {
         let result = result.map_err(|error| self.attribute(error));
@@ -292,7 +292,8 @@ impl Transactions {
         result
     }
 
-    /// Names the file in an error that is the file's fault, and deals with what that has spoilt.
+    /// Adds the file's name to a storage error, and aborts the transaction if the error requires
+    /// it.
     #[cold]
     pub fn attribute(&mut self, error: Error) -> Error {
         match &mut self.open {
@@ -301,37 +302,38 @@ impl Transactions {
                 self.abandon(error, had_writes)
             }
             Some(open) if error.kind() == ErrorKind::Corrupt => {
-                open.distrust_handle();
+                open.discard_handle();
                 self.store.name_file(error.moved_to(None))
             }
             _ => error,
         }
     }
 
-    /// Drops the transaction over `error`, with a group's earlier writes if it `had_writes`.
+    /// Aborts the transaction because of `error`. `had_writes` means that a group's earlier writes
+    /// are lost too.
     #[cold]
     pub fn abandon(&mut self, mut error: Error, had_writes: bool) -> Error {
         if let Some(mut open) = self.open.take()
             && (error.kind() == ErrorKind::Corrupt || open.has_failed())
         {
-            open.distrust_handle();
+            open.discard_handle();
             error = self.store.name_file(error.moved_to(None));
         }
         if self.is_grouping && had_writes || !self.levels.is_empty() {
-            self.lost.get_or_insert(Loss::Failure(error.clone()));
+            self.lost.get_or_insert(AbortReason::Failure(error.clone()));
         }
         error
     }
 
-    /// A snapshot of its own with what the open transaction sees, if there can be one that holds
-    /// nobody up. A statement that is alone in its transaction gives that up for it.
+    /// A separate snapshot of what the open transaction sees, if one can exist without blocking
+    /// anyone. A single-statement transaction is itself handed over.
     pub fn detach_snapshot(&mut self) -> Result<Option<Box<Transaction>>> {
         let is_alone = !self.is_grouping && self.levels.is_empty();
         let open = self.current(Access::Read)?;
         if is_alone && !open.locks_file() {
             return Ok(self.open.take());
         }
-        Ok(open.twin()?.map(Box::new))
+        Ok(open.clone_snapshot()?.map(Box::new))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::storage::{KeyRange, Tree};
 pub(super) const CHUNK_ROWS: usize = 4096;
 
 /// How far the scan of a range got.
-pub(super) struct Progress {
+pub(super) struct ScanProgress {
     pub rows: usize,
     /// The first key that was not read, if there is one.
     pub next: Option<Vec<u8>>,
@@ -28,7 +28,7 @@ pub(super) struct Progress {
 pub(super) struct ScanWorker<'w> {
     pub tree: Tree<'w>,
     /// Scans a range, up to a number of rows.
-    pub scan: &'w dyn Fn(&KeyRange, usize, &mut RecordOutput<'_>) -> Flow<Progress>,
+    pub scan: &'w dyn Fn(&KeyRange, usize, &mut RecordOutput<'_>) -> Flow<ScanProgress>,
 }
 
 /// Runs on a thread of its own, and calls what it is given with that thread's worker.
@@ -37,7 +37,7 @@ pub(super) type WorkerThread<'t> = Box<dyn FnOnce(&dyn Fn(ScanWorker<'_>)) + Sen
 /// Scans what is left of `range` after `progress`, on `threads`.
 pub(super) fn finish(
     range: KeyRange,
-    progress: Progress,
+    progress: ScanProgress,
     own: ScanWorker<'_>,
     threads: Vec<WorkerThread<'_>>,
     consume: Consumer<'_>,
@@ -155,13 +155,13 @@ impl ScanQueue {
             let progress = (worker.scan)(&range, 3 * CHUNK_ROWS, &mut output);
             let mut state = self.lock();
             match &progress {
-                Ok(Progress { next: Some(next), .. }) => {
+                Ok(ScanProgress { next: Some(next), .. }) => {
                     state.bits = shared_bits(&first.unwrap_or_default(), next) + 2;
                     state
                         .waiting
                         .insert(next.clone(), std::mem::replace(&mut range.end, next.clone()));
                 }
-                Ok(Progress { rows, .. }) if *rows < CHUNK_ROWS / 2 => {
+                Ok(ScanProgress { rows, .. }) if *rows < CHUNK_ROWS / 2 => {
                     state.bits = bits.saturating_sub(if *rows < CHUNK_ROWS / 32 { 3 } else { 1 });
                 }
                 _ => {}

@@ -38,7 +38,7 @@ pub fn salvage(
     if let Some(realm) = records.get(meta::REALM) {
         copy.put_realm(&meta::decode(realm)?)?;
     }
-    copy.pass_version(source.last_version().unwrap_or(0))?;
+    copy.advance_version_past(source.last_version().unwrap_or(0))?;
     let mut strays = source.tree_names().unwrap_or_default();
     for (_, definition) in records.iter().filter(|(key, _)| key.starts_with(meta::TABLE)) {
         let trees = Trees::of(&Arc::new(meta::decode::<Table>(definition)?));
@@ -79,7 +79,7 @@ fn salvage_rows(
         })?;
     }
     changes.apply(trees, run, copy)?;
-    copy.pass_version(last_version)?;
+    copy.advance_version_past(last_version)?;
     for key in gaps {
         let place = match key.as_slice() {
             [] => "at its start".to_owned(),

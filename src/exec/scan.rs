@@ -7,7 +7,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use super::billing::Biller;
 use super::first_entry::FirstEntries;
 use super::join::{Joiner, RecordOutput};
-use super::parallel::{self, Progress, ScanWorker, WorkerThread};
+use super::parallel::{self, ScanProgress, ScanWorker, WorkerThread};
 use super::trail::Trail;
 use super::{Consumer, Flow, Run, drain, ranges};
 use crate::codec::{Row, damaged};
@@ -285,7 +285,8 @@ impl<'s> TableScanner<'s> {
         let progress = self.chunk(tree, &range, alone, &mut RecordOutput::direct(consume))?;
         let (is_whole_tree, entries) = (range.is_all(), AtomicUsize::new(progress.rows));
         if progress.next.is_some() {
-            let threads = (0..threads).map(|_| self.worker_thread(transaction.twin()?, &entries));
+            let threads =
+                (0..threads).map(|_| self.worker_thread(transaction.clone_snapshot()?, &entries));
             let threads = threads.collect::<Result<_>>()?;
             self.as_worker(&entries, |own| {
                 parallel::finish(range, progress, own, threads, consume)
@@ -337,7 +338,7 @@ impl<'s> TableScanner<'s> {
         range: &KeyRange,
         most: usize,
         output: &mut RecordOutput<'_>,
-    ) -> Flow<Progress> {
+    ) -> Flow<ScanProgress> {
         let (joiner, mut arena) = (self.joiner(), Arena::new());
         let (backwards, mut rows, mut next) = (self.pipeline.access.backwards, 0, None);
         let mut entries = if backwards { tree.scan_backwards(range)? } else { tree.scan(range)? };
@@ -365,7 +366,7 @@ impl<'s> TableScanner<'s> {
             let Some(flow) = visited? else { break };
             flow?;
         }
-        Ok(Progress { rows, next })
+        Ok(ScanProgress { rows, next })
     }
 
     /// Reads the row of an index entry, unless the scan reaches it through an earlier entry.

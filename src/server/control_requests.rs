@@ -11,7 +11,7 @@ use super::controls::Controls;
 use super::dispatch::Dispatcher;
 use super::faults::{self, FaultEffect, Order};
 use super::operation::{Operation, Task, illegal};
-use super::session::{Session, Shared};
+use super::session::{ServerState, Session};
 use super::statements::Source;
 use super::sync::lock;
 use super::{Answer, tables};
@@ -51,7 +51,7 @@ impl Controls {
         &self,
         name: &str,
         body: &[u8],
-        shared: &Shared,
+        shared: &ServerState,
         dispatcher: &Arc<Dispatcher>,
     ) -> Answer<String> {
         match name {

@@ -1,4 +1,4 @@
-//! The way of a task to the thread that does it, and of its answer back.
+//! Routes each task to the thread that runs it, and returns its response.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use super::Answer;
 use super::operation::{Operation, Task};
-use super::session::{Progress, Session, Shared};
+use super::session::{ServerState, Session, TaskOutcome};
 use super::sync::lock;
 use crate::cancel::Canceller;
 use crate::limits;
@@ -19,7 +19,7 @@ use crate::wire::{ErrorCode, Failure};
 /// How often an idle server looks for cursors to close.
 const SWEEP: Duration = Duration::from_secs(30);
 
-pub(super) fn start(shared: &Arc<Shared>) -> (Arc<Dispatcher>, Writer) {
+pub(super) fn start(shared: &Arc<ServerState>) -> (Arc<Dispatcher>, WriterThread) {
     let (writes, jobs) = mpsc::channel();
     let (idle_readers, waiting_gets, running_queries) = Default::default();
     let dispatcher = Dispatcher {
@@ -30,7 +30,7 @@ pub(super) fn start(shared: &Arc<Shared>) -> (Arc<Dispatcher>, Writer) {
         writes,
     };
     let writer =
-        Writer { session: Session::new(shared, true), jobs, stopping: Canceller::default() };
+        WriterThread { session: Session::new(shared, true), jobs, stopping: Canceller::default() };
     (Arc::new(dispatcher), writer)
 }
 
@@ -63,18 +63,18 @@ impl Job {
         let is_wanted =
             matches!(std::mem::replace(&mut *state, JobState::Over), JobState::Running(_));
         match progress {
-            Ok(Progress::Answered(body)) => Some(Ok(body)),
-            Ok(Progress::NeedsWriter) if is_wanted => {
+            Ok(TaskOutcome::Answered(body)) => Some(Ok(body)),
+            Ok(TaskOutcome::NeedsWriter) if is_wanted => {
                 *state = JobState::Waiting(task);
                 None
             }
             Err(failure) if failure.code != ErrorCode::Timeout => Some(Err(failure)),
-            Ok(Progress::NeedsWriter) | Err(_) => Some(Err(timed_out())),
+            Ok(TaskOutcome::NeedsWriter) | Err(_) => Some(Err(timed_out())),
         }
     }
 }
 
-/// The client's hold on a job. Dropping it, as when the client hangs up, cancels the job.
+/// The client's handle on a job. Dropping it, as when the client hangs up, cancels the job.
 struct JobHandle(Arc<Mutex<JobState>>);
 
 impl JobHandle {
@@ -104,7 +104,7 @@ fn stopping() -> Failure {
 }
 
 pub(super) struct Dispatcher {
-    shared: Arc<Shared>,
+    shared: Arc<ServerState>,
     idle_readers: Mutex<Vec<Session>>,
     waiting_gets: Mutex<Vec<(Task, oneshot::Sender<Answer>)>>,
     running_queries: AtomicUsize,
@@ -112,7 +112,7 @@ pub(super) struct Dispatcher {
 }
 
 impl Dispatcher {
-    /// Has `task` done. When `time` is up it is stopped, unless it is too far along to undo.
+    /// Runs `task`. It is cancelled after `time`, unless it is too far along to undo.
     pub async fn submit(self: &Arc<Self>, task: Task, time: Duration) -> Answer {
         if let Operation::Get(_) = task.operation {
             return self.get(task).await;
@@ -156,15 +156,15 @@ impl Dispatcher {
         self.with_reader(|session| {
             for (mut task, answer) in gets {
                 drop(answer.send(session.perform(&mut task).and_then(|progress| match progress {
-                    Progress::Answered(body) => Ok(body),
-                    Progress::NeedsWriter => Err(stopping()),
+                    TaskOutcome::Answered(body) => Ok(body),
+                    TaskOutcome::NeedsWriter => Err(stopping()),
                 })));
             }
         });
     }
 
     fn read(&self, job: Job) {
-        // A query that runs alone has all the memory, and each that joins it has less.
+        // A query that runs alone gets all the memory, and each further concurrent query gets less.
         let running = self.running_queries.fetch_add(1, Ordering::Relaxed) + 1;
         let answer = self.with_reader(|session| {
             session.connection.configure(|it| it.memory = self.shared.options.memory / running);
@@ -193,14 +193,14 @@ impl Dispatcher {
 }
 
 /// Does all the writes.
-pub(super) struct Writer {
+pub(super) struct WriterThread {
     session: Session,
     jobs: Receiver<Job>,
-    /// Ends a wait for another process's transaction.
+    /// Cancels a wait for another process's transaction.
     pub stopping: Canceller,
 }
 
-impl Writer {
+impl WriterThread {
     /// Returns once the dispatcher is dropped.
     pub fn run(mut self) {
         loop {
@@ -218,7 +218,7 @@ impl Writer {
     fn commit_group(&mut self, first: Job) {
         let session = &mut self.session;
         session.connection.begin_group();
-        // Outside any request's time: a sweep of expired rows that was cancelled would start over.
+        // No request timeout applies here: a cancelled sweep of expired rows would start over.
         session.connection.set_canceller(self.stopping.clone());
         let begun = session.connection.begin_writing().map_err(Failure::from);
         let waiting = self.jobs.try_iter().take(limits::CONNECTIONS);
@@ -234,7 +234,7 @@ impl Writer {
 
 impl Session {
     /// Does `task`, as part of the connection's open group.
-    fn perform(&mut self, task: &mut Task) -> Answer<Progress> {
+    fn perform(&mut self, task: &mut Task) -> Answer<TaskOutcome> {
         let progress = catch_unwind(AssertUnwindSafe(|| match self.shared.options.cloud.clone() {
             Some(rules) => self.operate_in_cloud(task, rules),
             None => self.operate(task),

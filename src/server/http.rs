@@ -22,8 +22,8 @@ use super::faults::FaultEffect;
 use super::login::Logins;
 use super::operation::{Operation, Task};
 use super::peer::LocalUsers;
-use super::session::Shared;
-use super::{Answer, Settings, cloud};
+use super::session::ServerState;
+use super::{Answer, ServerSettings, cloud};
 use crate::engine::SystemClock;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -54,14 +54,14 @@ pub(super) struct Handler {
     logins: Option<Logins>,
     /// A permit for each byte of the large requests that are in memory.
     body_bytes: Semaphore,
-    shared: Arc<Shared>,
+    shared: Arc<ServerState>,
     dispatcher: Arc<Dispatcher>,
 }
 
 impl Handler {
     pub fn new(
-        settings: Settings,
-        shared: Arc<Shared>,
+        settings: ServerSettings,
+        shared: Arc<ServerState>,
         dispatcher: Arc<Dispatcher>,
     ) -> Result<Self> {
         let trusts_loopback = settings.user.is_none() && !settings.is_insecure;

@@ -31,7 +31,7 @@ mod values;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
-pub use settings::{Settings, Tls, User};
+pub use settings::{ServerSettings, Tls, User};
 use tokio_rustls::TlsAcceptor;
 
 use crate::engine::Database;
@@ -41,17 +41,17 @@ use crate::wire::Failure;
 /// The outcome of a request.
 type Answer<T = Vec<u8>> = Result<T, Failure>;
 
-/// A server that has its address and does not answer yet.
+/// A server that is bound to its address and not yet serving.
 pub struct Server {
     socket: TcpListener,
     address: SocketAddr,
     tls: Option<TlsAcceptor>,
-    settings: Settings,
+    settings: ServerSettings,
 }
 
 impl Server {
     /// Checks the settings and takes the address.
-    pub fn bind(settings: Settings) -> Result<Self> {
+    pub fn bind(settings: ServerSettings) -> Result<Self> {
         settings.check()?;
         let tls = settings.tls.as_ref().map(Tls::acceptor).transpose()?;
         let socket = TcpListener::bind(settings.address).map_err(|error| {
@@ -67,7 +67,7 @@ impl Server {
         let Server { socket, address, tls, settings } = self;
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         database.connect().create_if_missing()?;
-        let shared = Arc::new(session::Shared::new(database, &settings)?);
+        let shared = Arc::new(session::ServerState::new(database, &settings)?);
         let (dispatcher, writer) = dispatch::start(&shared);
         let handler = http::Handler::new(settings, Arc::clone(&shared), dispatcher)?;
         let listener = listener::Listener::new(socket, tls, handler, shared.options.threads)?;

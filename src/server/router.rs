@@ -1,17 +1,17 @@
 //! Calls the handler of each operation.
 
 use super::operation::{Operation, Task, cloud_only};
-use super::session::{Progress, Session};
+use super::session::{Session, TaskOutcome};
 use super::{Answer, cloud, rows, tables};
 use crate::wire::encode_response;
 
 impl Session {
-    pub fn operate(&mut self, task: &mut Task) -> Answer<Progress> {
+    pub fn operate(&mut self, task: &mut Task) -> Answer<TaskOutcome> {
         let Task { operation, table, namespace, prepared } = task;
         let (connection, table) = (&mut self.connection, table.as_deref());
         connection.set_namespace(namespace.as_deref());
         let is_cloud = self.shared.options.cloud.is_some();
-        Ok(Progress::Answered(match &*operation {
+        Ok(TaskOutcome::Answered(match &*operation {
             Operation::Get(it) => encode_response(&rows::get(connection, table, it)?),
             Operation::Write(it) => encode_response(&rows::write(connection, table, it)?),
             Operation::WriteMultiple(it) => {
@@ -23,7 +23,7 @@ impl Session {
             Operation::Prepare(it) => encode_response(&self.prepare(it)?),
             Operation::Query(it) => match self.query(it, prepared)? {
                 Some(response) => encode_response(&response),
-                None => return Ok(Progress::NeedsWriter),
+                None => return Ok(TaskOutcome::NeedsWriter),
             },
             Operation::GetTable(it) => encode_response(&tables::get(connection, table, it)?),
             Operation::GetIndexes(it) => encode_response(&tables::indexes(connection, table, it)?),
@@ -38,7 +38,7 @@ impl Session {
             Operation::TableRequest(it) => encode_response(&tables::change(connection, it)?),
             Operation::SystemRequest(it) => match self.administer(it)? {
                 Some(response) => encode_response(&response),
-                None => return Ok(Progress::NeedsWriter),
+                None => return Ok(TaskOutcome::NeedsWriter),
             },
             Operation::SystemStatus(it) => encode_response(&tables::status(it)?),
             Operation::Restore(baseline) => {

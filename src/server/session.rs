@@ -5,16 +5,16 @@ use std::sync::Arc;
 use super::cloud::throttle::Throttle;
 use super::controls::Controls;
 use super::cursors::Cursors;
-use super::settings::Settings;
+use super::settings::ServerSettings;
 use crate::engine::{Connection, Database, Options};
 use crate::error::Result;
 
-/// What the server keeps between requests.
-pub(super) struct Shared {
+/// The state that the server keeps between requests.
+pub(super) struct ServerState {
     pub database: Database,
     pub options: Options,
     pub cursors: Cursors,
-    /// The name of the one who may log in.
+    /// The name of the user who may log in.
     pub user: Option<String>,
     /// With `--test-controls`.
     pub controls: Option<Controls>,
@@ -22,15 +22,15 @@ pub(super) struct Shared {
     pub throttle: Throttle,
 }
 
-impl Shared {
-    pub fn new(database: Database, settings: &Settings) -> Result<Self> {
+impl ServerState {
+    pub fn new(database: Database, settings: &ServerSettings) -> Result<Self> {
         let mut connection = database.connect();
         let controls = settings.has_test_controls.then(|| Controls::new(&mut connection));
         let (controls, mut options) = (controls.transpose()?, connection.options().clone());
         if let Some(controls) = &controls {
             options.clock = controls.clock.clone();
         }
-        Ok(Shared {
+        Ok(ServerState {
             database,
             options,
             cursors: Cursors::new(connection.budget()),
@@ -42,7 +42,7 @@ impl Shared {
 }
 
 /// What became of a task.
-pub(super) enum Progress {
+pub(super) enum TaskOutcome {
     /// The body of the response.
     Answered(Vec<u8>),
     /// Its statement turned out to write, and this session is not the writer's.
@@ -51,12 +51,12 @@ pub(super) enum Progress {
 
 pub(super) struct Session {
     pub connection: Connection,
-    pub shared: Arc<Shared>,
+    pub shared: Arc<ServerState>,
     pub is_writer: bool,
 }
 
 impl Session {
-    pub fn new(shared: &Arc<Shared>, is_writer: bool) -> Self {
+    pub fn new(shared: &Arc<ServerState>, is_writer: bool) -> Self {
         let mut connection = shared.database.connect();
         connection.configure(|options| *options = shared.options.clone());
         Session { connection, shared: Arc::clone(shared), is_writer }

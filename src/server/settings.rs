@@ -13,7 +13,7 @@ use tokio_rustls::rustls::{ServerConfig, crypto};
 use crate::error::{Error, Result};
 
 /// The settings of a [`Server`](super::Server).
-pub struct Settings {
+pub struct ServerSettings {
     /// Where to listen. Port 0 is any free one.
     pub address: SocketAddr,
     /// The certificate, to speak HTTPS.
@@ -43,7 +43,7 @@ pub struct User {
     pub password: String,
 }
 
-impl Settings {
+impl ServerSettings {
     pub(super) fn check(&self) -> Result<()> {
         let address = self.address.ip();
         match &self.user {

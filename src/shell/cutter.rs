@@ -1,6 +1,6 @@
 //! Cuts a script into SQL statements, which end at `;`, and commands, which end with their line.
 
-use super::commands::{Command, Ending};
+use super::commands::{Command, Terminator};
 use super::verbs::{first_word, is_sql_verb};
 use super::words::{self, LineEnd, Word};
 use crate::syntax::scanner::{TokenKind, Tokens};
@@ -80,7 +80,9 @@ impl Cutter {
         let piece = &text[start..];
         let command = Command::starting(piece);
         let (length, next) = match command {
-            Some(command) if command.ending == Ending::Line => self.line(piece, command, at_end),
+            Some(command) if command.ending == Terminator::Line => {
+                self.line(piece, command, at_end)
+            }
             Some(_) => {
                 let inner = inner_statement(piece, at_end)?;
                 // Before its name was whole, the command may have been searched as a statement.

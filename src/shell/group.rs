@@ -70,7 +70,7 @@ impl Shell {
 
     /// Commits and flushes, if the buffered output is old enough or large enough.
     #[inline]
-    pub(super) fn settle_if_due(&mut self) -> Result<()> {
+    pub(super) fn flush_if_due(&mut self) -> Result<()> {
         if let Some(lasted) = self.group.as_mut().and_then(CommitGroup::age_if_due) {
             let is_contended = self.database.as_file().is_ok_and(|file| file.is_contended());
             let is_watched = || !self.database.has_uncommitted() || self.console.is_awaited();

@@ -98,7 +98,7 @@ impl Shell {
         }
         if self.query_streak >= side_by_side::STREAK
             && self.stop.is_none()
-            && let Err(error) = self.run_side_by_side(script)
+            && let Err(error) = self.run_in_parallel(script)
         {
             self.fail(&error, "", None);
         }
@@ -119,7 +119,7 @@ impl Shell {
                 time.subsec_millis()
             ));
         }
-        self.settle_if_due()
+        self.flush_if_due()
     }
 
     /// Prints the remarks that the back end has left.

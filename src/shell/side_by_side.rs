@@ -53,7 +53,7 @@ pub(super) fn is_query(piece: Piece, text: &str) -> bool {
 
 impl Shell {
     /// Runs as many as it can of the queries that come next in what was read of `script`.
-    pub(super) fn run_side_by_side(&mut self, script: &mut Script) -> Result<()> {
+    pub(super) fn run_in_parallel(&mut self, script: &mut Script) -> Result<()> {
         let is_plain = !self.settings.timer
             && !self.checking
             && self.total_cost.is_none()

@@ -81,6 +81,6 @@ impl Transaction {
             append(&mut chunk)?;
         }
         copy.schema_version = self.schema_version;
-        copy.pass_version(self.last_version()?)
+        copy.advance_version_past(self.last_version()?)
     }
 }

@@ -35,7 +35,7 @@ pub(super) type IoResult<T = ()> = Result<T, BackendError>;
 
 /// An I/O operation on a database file.
 #[derive(Clone, Copy, Debug)]
-pub enum Operation<'a> {
+pub enum IoOperation<'a> {
     /// Reading.
     Read,
     /// Writing these bytes at this offset.
@@ -48,10 +48,10 @@ pub enum Operation<'a> {
     SyncFolder,
 }
 
-/// Observes each [`Operation`] that reaches the OS, to measure I/O or to inject failures.
+/// Observes each [`IoOperation`] that reaches the OS, to measure I/O or to inject failures.
 pub trait Monitor: Debug + Send + Sync {
     /// Called before the operation. If it returns an error, the operation fails with it.
-    fn before(&self, operation: Operation<'_>) -> io::Result<()>;
+    fn before(&self, operation: IoOperation<'_>) -> io::Result<()>;
 }
 
 /// The unbuffered file.
@@ -67,28 +67,28 @@ pub(super) struct RawFile {
 
 impl RawFile {
     pub fn read(&self, offset: u64, out: &mut [u8]) -> IoResult {
-        self.perform(Operation::Read, || self.backend.read(offset, out))
+        self.perform(IoOperation::Read, || self.backend.read(offset, out))
     }
 
     pub fn write(&self, offset: u64, bytes: &[u8]) -> IoResult {
-        self.perform(Operation::Write(offset, bytes), || self.backend.write(offset, bytes))
+        self.perform(IoOperation::Write(offset, bytes), || self.backend.write(offset, bytes))
     }
 
     pub fn resize(&self, size: u64) -> IoResult {
-        self.perform(Operation::Resize(size), || self.backend.set_len(size))
+        self.perform(IoOperation::Resize(size), || self.backend.set_len(size))
     }
 
     pub fn sync(&self) -> IoResult {
         self.syncs.fetch_add(1, Ordering::Relaxed);
-        self.perform(Operation::Sync, || self.backend.sync_data())
+        self.perform(IoOperation::Sync, || self.backend.sync_data())
     }
 
     /// Syncs the folder of the file, which is at `path`.
     pub fn sync_folder(&self, path: &Path) -> IoResult {
-        self.perform(Operation::SyncFolder, || Ok(crate::atomic_file::sync_folder_of(path)?))
+        self.perform(IoOperation::SyncFolder, || Ok(crate::atomic_file::sync_folder_of(path)?))
     }
 
-    fn perform(&self, operation: Operation<'_>, act: impl FnOnce() -> IoResult) -> IoResult {
+    fn perform(&self, operation: IoOperation<'_>, act: impl FnOnce() -> IoResult) -> IoResult {
         let allowed = self.monitor.as_ref().map_or(Ok(()), |monitor| monitor.before(operation));
         let done = allowed.map_err(BackendError::from).and_then(|()| act());
         done.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))

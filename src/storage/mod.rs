@@ -23,7 +23,7 @@ mod waiting;
 mod window;
 mod write_behind;
 
-pub use disk::{Monitor, Operation};
+pub use disk::{IoOperation, Monitor};
 pub(crate) use format::Format;
 pub(crate) use handle::OpenOptions;
 pub use handle::is_database;

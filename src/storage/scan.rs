@@ -9,13 +9,13 @@ use std::rc::Rc;
 
 use redb::AccessGuard;
 
-use super::tree::{Bytes, TreeState};
+use super::tree::{RedbBytes, TreeState};
 use crate::codec::Block;
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};
 
-type RedbCursor<'t> = redb::Cursor<'t, Bytes, Bytes>;
-type Guards<'t> = (AccessGuard<'t, Bytes>, AccessGuard<'t, Bytes>);
+type RedbCursor<'t> = redb::Cursor<'t, RedbBytes, RedbBytes>;
+type Guards<'t> = (AccessGuard<'t, RedbBytes>, AccessGuard<'t, RedbBytes>);
 
 /// A block that keeps its page pinned in memory.
 pub(super) struct PinnedBlock<'t> {

@@ -188,7 +188,9 @@ impl Store {
         if std::mem::replace(&mut lock(&self.pool).has_opened_reader, true) {
             opener.options.memory /= FURTHER_READER_SHARE;
         }
-        opener.reader().inspect(|handle| self.follow(handle.file.as_ref().map(|(_, id)| *id)))
+        opener
+            .reader()
+            .inspect(|handle| self.close_if_replaced(handle.file.as_ref().map(|(_, id)| *id)))
     }
 
     fn open_in_memory(&self) -> Result<Handle> {
@@ -239,7 +241,7 @@ impl Store {
             Ok(opener.open(mode(Access::Write))?.ok().map(|handle| (handle, format)))
         })?;
         if let Some((disk, id)) = &handle.file {
-            self.follow(Some(*id));
+            self.close_if_replaced(Some(*id));
             if format == Format::Blank {
                 disk.raw.sync_folder(opener.path).map_err(failed)?;
             }
@@ -250,11 +252,11 @@ impl Store {
     /// Closes the idle handles if the file at the path was replaced or removed.
     fn follow_path(&self) {
         if let Some(path) = &self.path {
-            self.follow(path.metadata().ok().map(|metadata| file_id(&metadata)));
+            self.close_if_replaced(path.metadata().ok().map(|metadata| file_id(&metadata)));
         }
     }
 
-    fn follow(&self, file: Option<FileId>) {
+    fn close_if_replaced(&self, file: Option<FileId>) {
         let mut pool = lock(&self.pool);
         pool.path_checked_at = Some(Instant::now());
         if std::mem::replace(&mut pool.file, file) != file {

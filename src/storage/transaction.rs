@@ -14,7 +14,7 @@ use super::format::FORMAT_TABLE;
 use super::panics::catch_panic;
 use super::savepoint::Savepoint;
 use super::store::Lease;
-use super::tree::{ALL_KEYS, Bytes, RedbTree, Tree, TreeState};
+use super::tree::{ALL_KEYS, RedbBytes, RedbTree, Tree, TreeState};
 use super::tree_writer::{TreeWriter, WriteBuffers};
 use super::window::WindowState;
 use super::{Access, Format, Wait, damaged, failed};
@@ -24,11 +24,11 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Table;
 use crate::spill::{Budget, Record};
 
-type WritableTrees<'t> = Vec<Option<redb::Table<'t, Bytes, Bytes>>>;
+type WritableTrees<'t> = Vec<Option<redb::Table<'t, RedbBytes, RedbBytes>>>;
 
 self_cell::self_cell! {
     /// Trees borrow from their transaction, and stay open with it from one statement to the next.
-    struct Writing {
+    struct OpenWriteTransaction {
         owner: WriteTransaction,
         #[covariant]
         dependent: WritableTrees,
@@ -37,11 +37,11 @@ self_cell::self_cell! {
 
 /// The redb transaction and its trees, indexed by [`TreeId`]. `None` is a tree that does not exist.
 #[derive(Default)]
-enum Inner {
+enum RedbTransaction {
     #[default]
     Empty,
-    Read(ReadTransaction, Vec<Option<redb::ReadOnlyTable<Bytes, Bytes>>>),
-    Write(Writing),
+    Read(ReadTransaction, Vec<Option<redb::ReadOnlyTable<RedbBytes, RedbBytes>>>),
+    Write(OpenWriteTransaction),
 }
 
 /// Identifies a tree that a [`Transaction`] has opened.
@@ -53,7 +53,7 @@ pub(super) const META: TreeId = TreeId(0);
 
 /// A consistent view of the database, and perhaps changes to it. Dropping it undoes them.
 pub struct Transaction {
-    inner: Inner,
+    inner: RedbTransaction,
     /// The format that the file had when it began.
     format: Format,
     pub(super) ids: HashMap<String, TreeId>,
@@ -76,12 +76,12 @@ pub struct Transaction {
     lease: Lease,
 }
 
-pub(super) fn definition(name: &str) -> TableDefinition<'_, Bytes, Bytes> {
+pub(super) fn definition(name: &str) -> TableDefinition<'_, RedbBytes, RedbBytes> {
     TableDefinition::new(name)
 }
 
 impl Transaction {
-    fn new(inner: Inner, format: Format, lease: Lease) -> Result<Self> {
+    fn new(inner: RedbTransaction, format: Format, lease: Lease) -> Result<Self> {
         let (ids, trees, deferred_values, savepoints, buffers, tables) = Default::default();
         let mut transaction = Transaction {
             inner,
@@ -122,7 +122,7 @@ impl Transaction {
     pub(super) fn read(snapshot: Option<ReadTransaction>, lease: Lease) -> Result<Self> {
         let format = snapshot.as_ref().map_or(Ok(Format::Blank), Format::of)?;
         Transaction::new(
-            snapshot.map_or(Inner::Empty, |it| Inner::Read(it, Vec::new())),
+            snapshot.map_or(RedbTransaction::Empty, |it| RedbTransaction::Read(it, Vec::new())),
             format,
             lease,
         )
@@ -145,8 +145,11 @@ impl Transaction {
             Format::record_current(&inner)?;
         }
         drop(snapshot);
-        let mut transaction =
-            Transaction::new(Inner::Write(Writing::new(inner, |_| Vec::new())), format, lease)?;
+        let mut transaction = Transaction::new(
+            RedbTransaction::Write(OpenWriteTransaction::new(inner, |_| Vec::new())),
+            format,
+            lease,
+        )?;
         transaction.writes = u64::from(format != Format::Current);
         if format == Format::Version1 {
             transaction.rewrite(canceller)?;
@@ -182,7 +185,7 @@ impl Transaction {
 
     /// A second snapshot of the same commit, with its own page cache. `None` if this transaction
     /// has written, if it locks the file, or if there is a newer commit.
-    pub fn twin(&self) -> Result<Option<Transaction>> {
+    pub fn clone_snapshot(&self) -> Result<Option<Transaction>> {
         if self.writes > 0 || self.locks_file() {
             return Ok(None);
         }
@@ -199,7 +202,7 @@ impl Transaction {
     }
 
     /// Makes the next transaction reopen the file, as it must after a panic in redb.
-    pub fn distrust_handle(&mut self) {
+    pub fn discard_handle(&mut self) {
         self.lease.handle.is_shared = false;
     }
 
@@ -207,7 +210,7 @@ impl Transaction {
     pub fn expect_damage(&mut self) {
         if self.access() == Access::Read {
             self.lease.handle.disk().into_iter().for_each(Disk::pad_with_zeros);
-            self.distrust_handle();
+            self.discard_handle();
         }
     }
 
@@ -216,9 +219,11 @@ impl Transaction {
         let name = |tree: redb::UntypedTableHandle| redb::TableHandle::name(&tree).to_owned();
         let mut names: Vec<_> = catch_panic(|| {
             Ok(match &self.inner {
-                Inner::Empty => Vec::new(),
-                Inner::Read(inner, _) => inner.list_tables().map_err(failed)?.map(name).collect(),
-                Inner::Write(writing) => {
+                RedbTransaction::Empty => Vec::new(),
+                RedbTransaction::Read(inner, _) => {
+                    inner.list_tables().map_err(failed)?.map(name).collect()
+                }
+                RedbTransaction::Write(writing) => {
                     writing.borrow_owner().list_tables().map_err(failed)?.map(name).collect()
                 }
             })
@@ -230,7 +235,7 @@ impl Transaction {
     /// What the transaction may do.
     #[inline]
     pub fn access(&self) -> Access {
-        if matches!(self.inner, Inner::Write(_)) { Access::Write } else { Access::Read }
+        if matches!(self.inner, RedbTransaction::Write(_)) { Access::Write } else { Access::Read }
     }
 
     /// Counts the changes begun so far.
@@ -286,8 +291,8 @@ impl Transaction {
     pub fn open_unchecked(&mut self, name: &str) -> Result<TreeId> {
         let id = self.id_of(name);
         catch_panic(|| match &mut self.inner {
-            Inner::Empty => Ok(()),
-            Inner::Read(inner, trees) => {
+            RedbTransaction::Empty => Ok(()),
+            RedbTransaction::Read(inner, trees) => {
                 trees.resize_with(self.trees.len(), || None);
                 let is_old_catalog = id == META && self.format == Format::Version1;
                 match inner.open_table(definition(if is_old_catalog { FORMAT_TABLE } else { name }))
@@ -297,7 +302,7 @@ impl Transaction {
                 }
                 Ok(())
             }
-            Inner::Write(writing) => writing.with_dependent_mut(|inner, trees| {
+            RedbTransaction::Write(writing) => writing.with_dependent_mut(|inner, trees| {
                 trees.resize_with(self.trees.len(), || None);
                 if trees[id.0].is_none() {
                     trees[id.0] = Some(inner.open_table(definition(name)).map_err(failed)?);
@@ -320,11 +325,11 @@ impl Transaction {
     #[inline]
     pub fn tree(&self, id: TreeId) -> Tree<'_> {
         let redb = match &self.inner {
-            Inner::Empty => None,
-            Inner::Read(_, trees) => {
+            RedbTransaction::Empty => None,
+            RedbTransaction::Read(_, trees) => {
                 trees.get(id.0).and_then(Option::as_ref).map(RedbTree::ReadOnly)
             }
-            Inner::Write(writing) => writing
+            RedbTransaction::Write(writing) => writing
                 .borrow_dependent()
                 .get(id.0)
                 .and_then(Option::as_ref)
@@ -390,7 +395,7 @@ impl Transaction {
     ) -> Result<T> {
         self.apply_deferred(id, ALL_KEYS)?;
         self.note_change(id);
-        let Inner::Write(writing) = &mut self.inner else { return Err(not_writable()) };
+        let RedbTransaction::Write(writing) = &mut self.inner else { return Err(not_writable()) };
         self.writes += 1;
         let (state, buffers, savepoints) =
             (&mut self.trees[id.0], &mut self.buffers, &mut self.savepoints);
@@ -412,7 +417,7 @@ impl Transaction {
         let state = &mut self.trees[id.0];
         (state.is_changed, state.is_checked, state.count) =
             (true, false, (id != META).then_some(0));
-        let Inner::Write(writing) = &mut self.inner else { return Err(not_writable()) };
+        let RedbTransaction::Write(writing) = &mut self.inner else { return Err(not_writable()) };
         catch_panic(|| {
             writing.with_dependent_mut(|inner, trees| {
                 drop(trees.get_mut(id.0).and_then(Option::take));
@@ -438,7 +443,7 @@ impl Transaction {
     }
 
     /// Makes later row versions greater than `version`.
-    pub fn pass_version(&mut self, version: u64) -> Result<()> {
+    pub fn advance_version_past(&mut self, version: u64) -> Result<()> {
         self.version = Some(self.last_version()?.max(version));
         Ok(())
     }
@@ -455,7 +460,7 @@ impl Transaction {
         let is_in_doubt = error.kind() == ErrorKind::Unconfirmed && !self.locks_file();
         let store = Arc::clone(&self.lease.store);
         store.is_in_doubt.fetch_or(is_in_doubt, Ordering::Relaxed);
-        self.distrust_handle();
+        self.discard_handle();
         drop(self);
         store.resolve_doubt();
         Err(store.name_file(error))
@@ -486,7 +491,9 @@ impl Transaction {
     }
 
     fn commit_in_redb(&mut self) -> Result<()> {
-        let Inner::Write(writing) = std::mem::take(&mut self.inner) else { return Ok(()) };
+        let RedbTransaction::Write(writing) = std::mem::take(&mut self.inner) else {
+            return Ok(());
+        };
         let syncs = || self.lease.handle.disk().map(|disk| disk.raw.syncs.load(Ordering::Relaxed));
         let before = syncs();
         catch_panic(|| writing.into_owner().commit().map_err(failed)).map_err(|error| {
@@ -503,7 +510,7 @@ impl Transaction {
 impl Drop for Transaction {
     fn drop(&mut self) {
         let ended = catch_panic(|| {
-            self.inner = Inner::Empty;
+            self.inner = RedbTransaction::Empty;
             Ok(())
         });
         self.lease.handle.is_shared &= ended.is_ok();

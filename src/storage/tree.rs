@@ -18,7 +18,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::spill::Record;
 use crate::value::ordered::AFTER_ALL;
 
-pub(super) type Bytes = &'static [u8];
+pub(super) type RedbBytes = &'static [u8];
 
 /// The start and the end of all keys.
 pub(super) const ALL_KEYS: (&[u8], &[u8]) = (&[], &[AFTER_ALL]);
@@ -122,8 +122,8 @@ impl PinnedValue<'_> {
 
 #[derive(Clone, Copy)]
 pub(super) enum RedbTree<'t> {
-    ReadOnly(&'t redb::ReadOnlyTable<Bytes, Bytes>),
-    Writable(&'t redb::Table<'t, Bytes, Bytes>),
+    ReadOnly(&'t redb::ReadOnlyTable<RedbBytes, RedbBytes>),
+    Writable(&'t redb::Table<'t, RedbBytes, RedbBytes>),
 }
 
 /// A tree to read. Several threads may read one at once.

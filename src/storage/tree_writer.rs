@@ -8,7 +8,7 @@ use redb::ReadableTable;
 use super::TreeId;
 use super::savepoint::Savepoint;
 use super::scan::{PinnedBlock, Scan};
-use super::tree::{ALL_KEYS, Bytes, TreeState};
+use super::tree::{ALL_KEYS, RedbBytes, TreeState};
 use crate::codec::{Block, BlockBuilder};
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};
@@ -23,7 +23,7 @@ pub(super) struct WriteBuffers {
 
 /// A tree to change.
 pub struct TreeWriter<'w, 't> {
-    pub(super) redb: &'w mut redb::Table<'t, Bytes, Bytes>,
+    pub(super) redb: &'w mut redb::Table<'t, RedbBytes, RedbBytes>,
     pub(super) id: TreeId,
     pub(super) state: &'w mut TreeState,
     pub(super) savepoints: &'w mut [Savepoint],

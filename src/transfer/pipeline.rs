@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 
 use super::input::Input;
-use super::reader::{BadRow, Converter, Reader, RecordBuffer, Sink, Stop};
+use super::reader::{BadRow, Converter, Reader, RecordBuffer, Sink, StopReason};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
@@ -60,18 +60,18 @@ impl<'p> Pipeline<'p> {
                 .map_err(|error| input.locate(error))?;
             sink.write(&records)?;
             match reading.stop {
-                Stop::BadRow(start, error) => {
+                StopReason::BadRow(start, error) => {
                     let place = input.place(error.span().map_or(start, |span| span.start));
                     sink.reject(BadRow { place, error, text: &input.text()[start..reading.used] })?;
                     input.consume(reading.used);
                     continue;
                 }
-                Stop::Table(name) => {
+                StopReason::Table(name) => {
                     input.consume(reading.used);
                     return Ok(Some(name));
                 }
-                Stop::NeedsText if input.is_complete() => return Ok(None),
-                Stop::NeedsText => input.consume(reading.used),
+                StopReason::NeedsText if input.is_complete() => return Ok(None),
+                StopReason::NeedsText => input.consume(reading.used),
             }
             input.read_more()?;
             blocks += 1;
@@ -160,7 +160,7 @@ impl<R: RecordBuffer> ParseWorker<R> {
                     && reader
                         .read(&chunk.text, false, |row| converter.add(row, &mut chunk.records))
                         .is_ok_and(|it| {
-                            it.used == chunk.text.len() && matches!(it.stop, Stop::NeedsText)
+                            it.used == chunk.text.len() && matches!(it.stop, StopReason::NeedsText)
                         })
                     && reader.is_in_step_with(&start)
                     && converter.revision() == revision;

@@ -20,11 +20,11 @@ pub(super) enum Row<'a> {
 pub(super) struct Reading {
     /// Bytes of the text that it is done with.
     pub used: usize,
-    pub stop: Stop,
+    pub stop: StopReason,
 }
 
 /// Why a reader stopped.
-pub(super) enum Stop {
+pub(super) enum StopReason {
     /// The rest of the text is less than a record.
     NeedsText,
     /// The file names this table for the rows that follow.

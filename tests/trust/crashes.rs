@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
 use nosqlsh::exec::{ResultRow, RowSink};
-use nosqlsh::storage::{Monitor, Operation};
+use nosqlsh::storage::{IoOperation, Monitor};
 use nosqlsh::{Connection, Error, ErrorKind, Options, Parameters, Result};
 
 use crate::model::{Step, observe, steps};
@@ -30,13 +30,13 @@ enum Event {
 struct Recorder(Mutex<Vec<Event>>);
 
 impl Monitor for Recorder {
-    fn before(&self, operation: Operation<'_>) -> io::Result<()> {
+    fn before(&self, operation: IoOperation<'_>) -> io::Result<()> {
         self.0.lock().unwrap().push(match operation {
-            Operation::Read => return Ok(()),
-            Operation::Write(offset, bytes) => Event::Write(offset as usize, bytes.to_vec()),
-            Operation::Resize(size) => Event::Resize(size as usize),
-            Operation::Sync => Event::Sync,
-            Operation::SyncFolder => Event::SyncFolder,
+            IoOperation::Read => return Ok(()),
+            IoOperation::Write(offset, bytes) => Event::Write(offset as usize, bytes.to_vec()),
+            IoOperation::Resize(size) => Event::Resize(size as usize),
+            IoOperation::Sync => Event::Sync,
+            IoOperation::SyncFolder => Event::SyncFolder,
         });
         Ok(())
     }
@@ -268,7 +268,7 @@ fn statements_of_a_group_share_their_syncs_and_reading_takes_none() {
 struct Countdown(AtomicIsize);
 
 impl Monitor for Countdown {
-    fn before(&self, _: Operation<'_>) -> io::Result<()> {
+    fn before(&self, _: IoOperation<'_>) -> io::Result<()> {
         let left = self.0.fetch_sub(1, Ordering::Relaxed);
         if left > 0 { Ok(()) } else { Err(io::ErrorKind::StorageFull.into()) }
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nosqlsh::RowBatch;
 use nosqlsh::codec::{Block, Checksum, Row};
-use nosqlsh::storage::{Monitor, Operation};
+use nosqlsh::storage::{IoOperation, Monitor};
 use nosqlsh::{
     Connection, Load, Location, Options, OwnedValue, Parameters, Result, ResultRow, RowSink, Value,
 };
@@ -196,8 +196,8 @@ fn a_panic_of_the_caller_stays_a_panic_and_spoils_nothing() {
 struct Reads(AtomicUsize);
 
 impl Monitor for Reads {
-    fn before(&self, operation: Operation<'_>) -> std::io::Result<()> {
-        self.0.fetch_add(usize::from(matches!(operation, Operation::Read)), Ordering::Relaxed);
+    fn before(&self, operation: IoOperation<'_>) -> std::io::Result<()> {
+        self.0.fetch_add(usize::from(matches!(operation, IoOperation::Read)), Ordering::Relaxed);
         Ok(())
     }
 }

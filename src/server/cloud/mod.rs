@@ -6,7 +6,7 @@ pub(super) mod throttle;
 use super::Answer;
 use super::batches::bound;
 use super::operation::{Operation, Task, illegal};
-use super::session::{Progress, Session};
+use super::session::{Session, TaskOutcome};
 use super::statements::Source;
 use crate::cloud::{Cloud, Resource, Units, limits};
 use crate::engine::StatementKind;
@@ -53,7 +53,7 @@ pub(super) fn check_request(operation: &Operation, size: usize) -> Answer<()> {
 
 impl Session {
     /// Does `task` unless its table is throttled, and adds its units to the response.
-    pub fn operate_in_cloud(&mut self, task: &mut Task, rules: Cloud) -> Answer<Progress> {
+    pub fn operate_in_cloud(&mut self, task: &mut Task, rules: Cloud) -> Answer<TaskOutcome> {
         let cloud = for_request(rules, &task.operation)?;
         self.connection.configure(|options| options.cloud = Some(cloud));
         task.namespace = None;
@@ -61,8 +61,8 @@ impl Session {
         let root = self.connection.table(&table.to_string())?.name.root();
         let root = self.connection.table(&root.to_string())?;
         self.shared.throttle.admit(&root, resources, &mut self.connection)?;
-        let Progress::Answered(mut body) = self.operate(task)? else {
-            return Ok(Progress::NeedsWriter);
+        let TaskOutcome::Answered(mut body) = self.operate(task)? else {
+            return Ok(TaskOutcome::NeedsWriter);
         };
         let mut units = self.connection.take_units();
         if let Operation::Prepare(_) | Operation::Query(request::Query { prepared: None, .. }) =
@@ -72,7 +72,7 @@ impl Session {
         }
         self.shared.throttle.record(&root, units, &mut self.connection)?;
         append_fields(&mut body, &Metered { consumed: Some(units.into()) });
-        Ok(Progress::Answered(body))
+        Ok(TaskOutcome::Answered(body))
     }
 
     /// The table that is charged for `task` and the resources that it needs, unless it is free.

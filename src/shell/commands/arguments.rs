@@ -10,7 +10,7 @@ const COMMON_FLAGS: [&str; 3] = ["-verbose", "-debug", "-hidden"];
 
 /// Where the text of a command ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::shell) enum Ending {
+pub(in crate::shell) enum Terminator {
     /// At the end of its line, or at a semicolon before that.
     Line,
     /// At a semicolon, since it holds a SQL statement.
@@ -21,7 +21,7 @@ pub(in crate::shell) enum Ending {
 pub(in crate::shell) struct Arguments<'a> {
     name: &'static str,
     usage: &'static str,
-    ending: Ending,
+    ending: Terminator,
     text: &'a str,
     /// Where the command's name ends.
     after_name: usize,
@@ -32,7 +32,7 @@ impl<'a> Arguments<'a> {
     pub(super) fn new(
         name: &'static str,
         usage: &'static str,
-        ending: Ending,
+        ending: Terminator,
         text: &'a str,
     ) -> Result<Self> {
         let (mut words, mut at) = (Vec::new(), 0);
@@ -42,7 +42,7 @@ impl<'a> Arguments<'a> {
                 end => break end,
             }
         };
-        if let (LineEnd::Open(start), Ending::Line) = (end, ending) {
+        if let (LineEnd::Open(start), Terminator::Line) = (end, ending) {
             let message = "this quote or bracket is never closed";
             return Err(Error::invalid(message).at(Span::new(start, start + 1)));
         }
@@ -57,10 +57,10 @@ impl<'a> Arguments<'a> {
         let is_value = |position: usize| position > 0 && self.words[position - 1].is_flag();
         match (&self.words[..], self.ending) {
             ([only], _) => asks_for_help(only),
-            (words, Ending::Line) => {
+            (words, Terminator::Line) => {
                 words.iter().enumerate().any(|(at, word)| asks_for_help(word) && !is_value(at))
             }
-            (_, Ending::Semicolon) => false,
+            (_, Terminator::Semicolon) => false,
         }
     }
 

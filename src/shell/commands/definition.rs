@@ -1,6 +1,6 @@
 //! What the command table holds for each command.
 
-use super::arguments::{Arguments, Ending, asks_for_help};
+use super::arguments::{Arguments, Terminator, asks_for_help};
 use crate::error::Result;
 use crate::shell::Shell;
 use crate::shell::words::Word;
@@ -18,7 +18,7 @@ pub(in crate::shell) struct Command {
     pub details: &'static str,
     /// Runs on the tables that `help` uses.
     pub example: &'static str,
-    pub ending: Ending,
+    pub ending: Terminator,
     /// It needs one flag of each of these sets. In a script, it looks for them on following lines.
     pub needs: &'static [&'static [&'static str]],
     pub reach: Reach,

@@ -17,7 +17,7 @@ mod transfer;
 mod upkeep;
 pub(super) mod variables;
 
-pub(super) use arguments::Ending;
+pub(super) use arguments::Terminator;
 pub(super) use cluster::NO_EFFECT;
 pub(super) use definition::{Command, Reach};
 

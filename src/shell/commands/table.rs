@@ -1,6 +1,6 @@
 //! Every command, in the order in which `help` lists them.
 
-use super::arguments::Ending;
+use super::arguments::Terminator;
 use super::definition::{Command, Reach};
 use super::{
     cluster, import, limits, schema, session, settings, summarize, transactions, transfer, upkeep,
@@ -15,7 +15,7 @@ const PLAIN: Command = Command {
     summary: "",
     details: "",
     example: "",
-    ending: Ending::Line,
+    ending: Terminator::Line,
     needs: &[],
     reach: Reach::Session,
     run: |_, arguments| arguments.finish(),
@@ -39,7 +39,7 @@ const EXPLAIN: Command = Command {
     details: "With analyze it runs the statement and keeps no write. It shows the rows at each \
               step, the time, and any index that would avoid most of the reading.",
     example: "explain SELECT name FROM users WHERE id = 1;",
-    ending: Ending::Semicolon,
+    ending: Terminator::Semicolon,
     run: schema::explain,
     ..PLAIN
 };
@@ -59,7 +59,7 @@ const SUMMARIZE: Command = Command {
 
 /// `summarize` before a query, which ends as a statement does.
 pub(super) static SUMMARIZE_QUERY: Command =
-    Command { ending: Ending::Semicolon, run: summarize::query, ..SUMMARIZE };
+    Command { ending: Terminator::Semicolon, run: summarize::query, ..SUMMARIZE };
 
 pub(in crate::shell) static COMMANDS: &[Command] = &[
     Command {

@@ -6,7 +6,7 @@ use super::names::{self, Scope};
 use crate::backend::Backend;
 use crate::functions;
 use crate::schema::quoting;
-use crate::shell::commands::{Command, Ending, table::COMMANDS};
+use crate::shell::commands::{Command, Terminator, table::COMMANDS};
 use crate::shell::cutter::{Cutter, Manner};
 use crate::shell::help;
 use crate::shell::verbs::SQL_VERBS;
@@ -40,7 +40,7 @@ fn piece(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {
         );
     }
     match Command::starting(before) {
-        Some(command) if command.ending == Ending::Semicolon => {
+        Some(command) if command.ending == Terminator::Semicolon => {
             let (terms, last) = (names::terms(before), command.name.matches(' ').count());
             let analyze = terms
                 .get(last + 1)

@@ -1,7 +1,7 @@
 //! Colours what is being typed.
 
 use crate::output::{Palette, Tone};
-use crate::shell::commands::Ending;
+use crate::shell::commands::Terminator;
 use crate::shell::cutter::{Cutter, Manner};
 use crate::shell::words;
 use crate::syntax;
@@ -17,7 +17,7 @@ pub(super) fn highlight(mut text: &str, palette: Palette) -> String {
     while let Some(piece) = Cutter::new(Manner::Typed).cut(text, true) {
         paint(Some(Tone::Faint), &text[..piece.start]);
         match piece.command.map(|command| command.ending) {
-            Some(Ending::Line) => command(&text[piece.start..piece.next], &mut paint),
+            Some(Terminator::Line) => command(&text[piece.start..piece.next], &mut paint),
             is_command => sql(&text[piece.start..piece.next], is_command.is_some(), &mut paint),
         }
         text = &text[piece.next..];

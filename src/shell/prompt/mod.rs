@@ -19,7 +19,7 @@ use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Editor, Event, EventHandler, Helper};
 
-use super::commands::{Command, Ending};
+use super::commands::{Command, Terminator};
 use super::cutter::{self, Piece};
 use super::verbs::{first_word, is_sql_verb};
 use super::{Script, Shell, Stop, foreign};
@@ -160,7 +160,7 @@ impl Shell {
         if piece.command.is_none() {
             self.confirm_destruction(text)?;
         }
-        if piece.command.is_none_or(|command| command.ending == Ending::Semicolon) {
+        if piece.command.is_none_or(|command| command.ending == Terminator::Semicolon) {
             self.journal.last_statement = format!("{text};");
         }
         self.journal.record_typed(text);

@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::scan::{Cell, Quoting, Scanner};
 use crate::error::{Error, Result, Span};
-use crate::transfer::reader::{Reading, Stop};
+use crate::transfer::reader::{Reading, StopReason};
 use crate::value::Arena;
 use crate::value::text::excerpt;
 
@@ -26,7 +26,9 @@ impl Layout {
         loop {
             match scanner.next_record(&mut cells) {
                 Ok(true) => {}
-                Ok(false) => return Ok(Reading { used: scanner.position, stop: Stop::NeedsText }),
+                Ok(false) => {
+                    return Ok(Reading { used: scanner.position, stop: StopReason::NeedsText });
+                }
                 Err(error) if self.recovers => {
                     return Ok(bad_line(text, scanner.position, is_last, error));
                 }
@@ -39,7 +41,7 @@ impl Layout {
                 .and_then(|is_row| if is_row { each(&cells) } else { Ok(()) })
             {
                 let start = cells.first().map_or(0, |cell| cell.start);
-                let stop = Stop::BadRow(start, error.at(Span::new(start, start)));
+                let stop = StopReason::BadRow(start, error.at(Span::new(start, start)));
                 return Ok(Reading { used: scanner.position, stop });
             }
         }
@@ -126,7 +128,7 @@ impl Layout {
 fn bad_line(text: &str, start: usize, is_last: bool, error: Error) -> Reading {
     let end = text[start..].find(['\n', '\r']).map(|size| start + size);
     match end.or(is_last.then_some(text.len())) {
-        Some(used) => Reading { used, stop: Stop::BadRow(start, error) },
-        None => Reading { used: start, stop: Stop::NeedsText },
+        Some(used) => Reading { used, stop: StopReason::BadRow(start, error) },
+        None => Reading { used: start, stop: StopReason::NeedsText },
     }
 }

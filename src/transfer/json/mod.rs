@@ -9,7 +9,7 @@ mod wrapper;
 
 use memchr::{memchr2, memmem};
 
-use super::reader::{Reader, Reading, Row, Stop};
+use super::reader::{Reader, Reading, Row, StopReason};
 use super::{Format, Import};
 use crate::error::{Error, Result, Span};
 use crate::value::text::excerpt;
@@ -67,7 +67,7 @@ impl Reader for JsonReader {
                 error.moved_to(Some(Span::new(start, start)))
             };
             let bad_row = move |size, error| {
-                Ok(Reading { used: used + size, stop: Stop::BadRow(used, here(error)) })
+                Ok(Reading { used: used + size, stop: StopReason::BadRow(used, here(error)) })
             };
             if first.is_ascii_whitespace() {
                 used += 1;
@@ -104,7 +104,7 @@ impl Reader for JsonReader {
                 match self.read_other_line(&rest[..end]) {
                     Ok(None) => used += end,
                     Ok(Some(name)) => {
-                        return Ok(Reading { used: used + end, stop: Stop::Table(name) });
+                        return Ok(Reading { used: used + end, stop: StopReason::Table(name) });
                     }
                     Err(error) if self.place == JsonPosition::Outside => {
                         return bad_row(end, error);
@@ -116,7 +116,7 @@ impl Reader for JsonReader {
         if is_last {
             self.finish().map_err(|error| error.at(Span::new(text.len(), text.len())))?;
         }
-        Ok(Reading { used, stop: Stop::NeedsText })
+        Ok(Reading { used, stop: StopReason::NeedsText })
     }
 
     fn likely_boundary(&self, text: &str) -> Option<usize> {
