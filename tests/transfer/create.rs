@@ -20,6 +20,7 @@ fn a_csv_column_gets_the_narrowest_type_that_loses_nothing() {
         (&["0.5", "9007199254740993"], "NUMBER: 0.5 9007199254740993"),
         (&["1", "0.12345678901234567890123"], "NUMBER: 1 0.12345678901234567890123"),
         (&["\"1,250\"", "\"1,250,000\""], "INTEGER: 1250 1250000"),
+        (&["\"1,250\"", "850"], "INTEGER: 1250 850"),
         (&["12", "01234"], r#"STRING: "12" "01234""#),
         (&["+4930123"], r#"STRING: "+4930123""#),
         (&["12", "12E3"], r#"STRING: "12" "12E3""#),
@@ -83,6 +84,8 @@ fn the_header_is_found_without_a_table() {
         ("a,x\nb,x\n", "column1 STRING, column2 STRING"),
         ("town,land\nCork,IE\n", "town STRING, land STRING"),
         ("town,2030,2031\nCork,5,6\n", r#"town STRING, c2030 INTEGER COMMENT "2030", c2031"#),
+        ("kg,n\n9.7,\"2,263\"\n", "kg DOUBLE, n INTEGER"),
+        (&format!("land,ID\n{}Indonesia,ID\n", "Chad,TD\n".repeat(10)), "land STRING, ID"),
         (",kg\n0,5\n", "column1 INTEGER, kg INTEGER"),
         ("\"kg\",\"n\"\n\"a\",5,1\n\"b\",6,1\n", "column1 STRING, kg INTEGER"),
     ] {

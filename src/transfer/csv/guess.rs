@@ -117,12 +117,14 @@ fn is_time_series(rows: &[Vec<Kind>]) -> bool {
     typed().count() > 1 && typed().all(is_heading) && typed().any(|(_, below)| below.is_typed())
 }
 
-/// Whether a cell of the first record comes again in its column, as headings do not.
+/// Whether a cell of the first record is common in its column, as a heading is not.
 fn has_recurring_value(records: &[Record<'_>]) -> bool {
     let Some((first, others)) = records.split_first() else { return false };
-    others.iter().any(|other| {
+    let recurs = |other: &&Record<'_>| {
         let pairs = || first.cells.iter().zip(&other.cells).filter(|(cell, _)| !cell.is_blank());
         let is_repeat = pairs().all(|(heading, cell)| cell.repeats(heading.text));
         !is_repeat && pairs().any(|(a, b)| a.text == b.text)
-    })
+    };
+    // Once among many is chance, as with Indonesia in a column of countries that is headed ID.
+    others.iter().filter(recurs).count() >= if others.len() < 10 { 1 } else { 2 }
 }

@@ -93,6 +93,11 @@ impl Evidence {
         }
     }
 
+    /// Whether `"1,250"` between commas looks whole: the column has `850` too, or the file `12.5`.
+    pub fn looks_whole(self, has_points: bool) -> bool {
+        self.ambiguous == [false, true] && (has_points || self.has_padded && self.has_bare)
+    }
+
     /// Whether there are ambiguous numbers, and none that settles them.
     pub fn leaves_doubt(self) -> bool {
         self.ambiguous.contains(&true) && !self.evident.contains(&true)

@@ -332,7 +332,8 @@ impl Profiles {
             return None;
         }
         let mut numbers = column.numbers;
-        let marks = column.marks.marks(false, self.separator, self.marks[1]);
+        let is_whole = column.marks.looks_whole(self.marks[0]);
+        let marks = column.marks.marks(is_whole, self.separator, self.marks[1]);
         for own in [DecimalMark::Point, DecimalMark::Comma] {
             let is_fraction = marks.ambiguous[own as usize].is_none_or(|mark| mark == own);
             if column.marks.ambiguous[own as usize] && is_fraction {

@@ -95,12 +95,13 @@ impl<'a> Scanner<'a> {
         loop {
             let first = self.skip_spaces(start);
             let is_open = bytes.get(first) == Some(&b'"') && self.quoting != Quoting::None;
-            let quoted = match is_open.then(|| self.quoted(first)) {
-                Some(Ok(None)) => return Ok(false),
-                Some(Ok(quoted)) => quoted,
-                Some(Err(error)) if self.quoting == Quoting::Strict => return Err(error),
-                _ => None,
-            };
+            let quoted =
+                match is_open.then(|| self.quoted(first).or_else(|it| self.escaped(first, it))) {
+                    Some(Ok(None)) => return Ok(false),
+                    Some(Ok(quoted)) => quoted,
+                    Some(Err(error)) if self.quoting == Quoting::Strict => return Err(error),
+                    _ => None,
+                };
             let end = if let Some((text, end)) = quoted {
                 cells.push(Cell { text, is_quoted: true, start });
                 end
@@ -161,6 +162,24 @@ impl<'a> Scanner<'a> {
         Ok(Some((if has_doubled_quotes { self.undouble(inside) } else { inside }, end)))
     }
 
+    /// As [`quoted`](Self::quoted), which has failed with `error`, for a cell whose inner quotes have a
+    /// backslash before them.
+    #[cold]
+    fn escaped(&self, open: usize, error: Error) -> Result<Option<(&'a str, usize)>> {
+        let line = &self.text[open + 1..];
+        let mut marks = memchr::memchr3_iter(b'"', b'\n', b'\r', line.as_bytes());
+        let close = match marks.find(|at| !line[..=*at].ends_with("\\\"")) {
+            Some(close) if line[close..].starts_with('"') => close,
+            None if !self.is_last => return Ok(None),
+            _ => return Err(error),
+        };
+        let end = self.skip_spaces(open + close + 2);
+        if self.text.as_bytes().get(end).is_some_and(|byte| !self.ends_cell(*byte)) {
+            return Err(error);
+        }
+        Ok(Some((self.arena.alloc_str(&line[..close].replace("\\\"", "\"")), end)))
+    }
+
     fn undouble(&self, inside: &str) -> &'a str {
         let mut text = bumpalo::collections::String::with_capacity_in(inside.len(), self.arena);
         // Quotes come in pairs here, so every other part is the second quote of a pair.
@@ -207,6 +226,12 @@ mod tests {
     fn the_width_of_a_row_is_limited() {
         let error = records(&",".repeat(limits::CSV_CELLS), true).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit);
+    }
+
+    #[test]
+    fn a_backslash_escapes_a_quote_only_where_nothing_else_makes_sense() {
+        let found = records(r#""C:\","H. \"Barney\" E.","15\"""#, true).unwrap();
+        assert_eq!(found, [r#"C:\|H. "Barney" E.|15""#]);
     }
 
     #[test]
