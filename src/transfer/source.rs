@@ -63,6 +63,11 @@ impl Source {
                 .filter(|paths| !paths.is_empty())
                 .ok_or_else(|| unreadable(error))?,
         };
+        let mut folders = paths.iter().filter_map(|path| path.parent()?.file_name()?.to_str());
+        if let Some(partition) = folders.find(|name| name.contains('=')) {
+            let partition = excerpt(partition);
+            source.notes.push(format!("Names of folders, such as {partition:?}, give no columns."));
+        }
         for path in paths {
             canceller.check()?;
             source.add(path.display().to_string(), Content::Path(path), import, canceller)?;

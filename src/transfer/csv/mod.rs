@@ -1,6 +1,6 @@
 //! Reads rows from CSV as spreadsheets save it.
 //!
-//! [`layout`] looks at the top of the file once, and [`profile`] at as many of its cells as it
+//! [`layout`] looks at the top of the file once, and [`survey`] at as many of its cells as it
 //! takes to know how they are spelt. After that every record is read the same way.
 
 mod cell;
@@ -15,13 +15,14 @@ mod profile;
 mod records;
 mod sample;
 mod scan;
+mod survey;
 mod write;
 
 pub(super) use cell::is_plain_text;
 pub use date::DateOrder;
 pub(super) use date::read as read_date;
 pub use number::DecimalMark;
-pub(super) use profile::Profiles;
+pub(super) use survey::Profiles;
 pub use write::{write_cell, write_json_cell};
 
 use std::sync::Arc;

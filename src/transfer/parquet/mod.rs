@@ -6,6 +6,7 @@
 //! that gives those numbers their meaning, for both directions.
 
 mod leaf;
+mod measure;
 mod read;
 mod schema;
 mod write;

@@ -1,153 +1,28 @@
-//! Writes a result as Parquet.
-//!
-//! A DECIMAL column has one scale, and nanoseconds reach only from 1677 to 2262, so the schema
-//! depends on the values. The rows therefore wait in a spool until the last is known.
+//! Writes a result as Parquet. The schema depends on all the values, so the rows wait in a spool.
 
 use std::io::Write;
 use std::sync::Arc;
 
-use bigdecimal::{BigDecimal, ToPrimitive};
-use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical};
+use bigdecimal::ToPrimitive;
+use parquet::basic::Compression;
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::{ByteArray, FixedLenByteArray};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::{Type as ParquetType, TypePtr};
+use parquet::schema::types::Type as ParquetType;
 
+use super::measure::{Measured, count_of, decimal_of};
 use super::schema::{self, Meaning, Node, NodeShape};
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
 use crate::spill::{Budget, Record, Spool};
 use crate::transfer::OTHER_FIELDS;
-use crate::value::timestamp::nanos_per_digit;
-use crate::value::{Arena, Encoder, Field, Timestamp, Type, Value, encoding, json, text};
+use crate::value::{Encoder, Field, Type, Value, encoding, json, text};
 
 /// The bytes of values that make a row group, all of which are in memory while it is written.
 const GROUP_BYTES: usize = 16 << 20;
-
-/// The digits of the widest DECIMAL that other programs read, which takes 16 bytes.
-const DECIMAL_DIGITS: i64 = 38;
-
-/// The type of a column, with what its values need.
-enum Measured {
-    Plain(Type),
-    /// The most digits before the point, and after it.
-    Number(i64, i64),
-    /// The precision, and whether nanoseconds cannot reach some value.
-    Timestamp(u8, bool),
-    Array(Box<Measured>),
-    Map(Box<Measured>),
-    Record(Vec<(String, Measured)>),
-}
-
-impl Measured {
-    fn of(ty: &Type) -> Self {
-        match ty {
-            Type::Number => Measured::Number(0, 0),
-            Type::Timestamp(precision) => Measured::Timestamp(*precision, false),
-            Type::Array(element) => Measured::Array(Box::new(Measured::of(element))),
-            Type::Map(value) => Measured::Map(Box::new(Measured::of(value))),
-            Type::Record(fields) => Measured::Record(Measured::of_fields(fields)),
-            _ => Measured::Plain(ty.clone()),
-        }
-    }
-
-    fn of_fields(fields: &[Field]) -> Vec<(String, Measured)> {
-        fields.iter().map(|field| (field.name.clone(), Measured::of(&field.ty))).collect()
-    }
-
-    fn add(&mut self, value: Value<'_>) {
-        match (self, value) {
-            (_, Value::Null) => {}
-            (Measured::Number(whole, scale), _) => match decimal_of(value) {
-                Some(number) => {
-                    *whole = (number.digits() as i64 - number.fractional_digit_count()).max(*whole);
-                    *scale = number.fractional_digit_count().max(*scale);
-                }
-                None => *whole = DECIMAL_DIGITS + 1,
-            },
-            (Measured::Timestamp(7.., is_far), Value::Timestamp(time)) => {
-                *is_far |= count_of(time, 9).is_none();
-            }
-            (Measured::Array(part), Value::Array(array)) => {
-                array.iter().for_each(|it| part.add(it))
-            }
-            (Measured::Map(part), Value::Map(map)) => map.values().for_each(|it| part.add(it)),
-            (Measured::Record(parts), Value::Record(record)) => {
-                parts.iter_mut().zip(record.values()).for_each(|((_, part), it)| part.add(it));
-            }
-            _ => {}
-        }
-    }
-
-    fn field(&self, name: &str) -> Result<TypePtr, ParquetError> {
-        let leaf = |physical, logical| {
-            ParquetType::primitive_type_builder(name, physical).with_logical_type(logical)
-        };
-        let group = |name, repetition, logical, fields| {
-            let group = ParquetType::group_type_builder(name).with_repetition(repetition);
-            group.with_logical_type(logical).with_fields(fields).build().map(Arc::new)
-        };
-        let string = Some(LogicalType::String);
-        let leaf = match self {
-            Measured::Plain(Type::Boolean) => leaf(Physical::BOOLEAN, None),
-            Measured::Plain(Type::Integer) => leaf(Physical::INT32, None),
-            Measured::Plain(Type::Long) => leaf(Physical::INT64, None),
-            Measured::Plain(Type::Float) => leaf(Physical::FLOAT, None),
-            Measured::Plain(Type::Double) => leaf(Physical::DOUBLE, None),
-            Measured::Plain(Type::String | Type::Enum(_)) => leaf(Physical::BYTE_ARRAY, string),
-            Measured::Plain(Type::Binary | Type::FixedBinary(_)) => {
-                leaf(Physical::BYTE_ARRAY, None)
-            }
-            Measured::Plain(_) => leaf(Physical::BYTE_ARRAY, Some(LogicalType::Json)),
-            &Measured::Number(whole, scale) if whole + scale <= DECIMAL_DIGITS => {
-                let (scale, digits) = (scale as i32, DECIMAL_DIGITS as i32);
-                leaf(Physical::FIXED_LEN_BYTE_ARRAY, Some(LogicalType::decimal(scale, digits)))
-                    .with_length(size_of::<i128>() as i32)
-                    .with_precision(digits)
-                    .with_scale(scale)
-            }
-            &Measured::Timestamp(precision, false) => {
-                let unit = [TimeUnit::MILLIS, TimeUnit::MICROS, TimeUnit::NANOS]
-                    [usize::from(precision.saturating_sub(1) / 3).min(2)];
-                leaf(Physical::INT64, Some(LogicalType::timestamp(true, unit)))
-            }
-            // What no type of Parquet holds exactly is text.
-            Measured::Number(..) | Measured::Timestamp(..) => leaf(Physical::BYTE_ARRAY, string),
-            Measured::Array(element) => {
-                let list =
-                    group("list", Repetition::REPEATED, None, vec![element.field("element")?])?;
-                return group(name, Repetition::OPTIONAL, Some(LogicalType::List), vec![list]);
-            }
-            Measured::Map(value) => {
-                let key = ParquetType::primitive_type_builder("key", Physical::BYTE_ARRAY);
-                let key = key.with_logical_type(string).with_repetition(Repetition::REQUIRED);
-                let pair = vec![Arc::new(key.build()?), value.field("value")?];
-                let entry = group("key_value", Repetition::REPEATED, None, pair)?;
-                return group(name, Repetition::OPTIONAL, Some(LogicalType::Map), vec![entry]);
-            }
-            Measured::Record(fields) => {
-                let fields =
-                    fields.iter().map(|(name, it)| it.field(name)).collect::<Result<_, _>>();
-                return group(name, Repetition::OPTIONAL, None, fields?);
-            }
-        };
-        leaf.with_repetition(Repetition::OPTIONAL).build().map(Arc::new)
-    }
-}
-
-/// A NUMBER result may be of any numeric type.
-fn decimal_of(value: Value<'_>) -> Option<BigDecimal> {
-    Some(text::of(value, &Arena::new()).parse::<BigDecimal>().ok()?.normalized())
-}
-
-/// `time` since 1970 in units of the last of so many `digits` of a second.
-fn count_of(time: Timestamp, digits: u8) -> Option<i64> {
-    let whole = time.seconds.checked_mul(10_i64.pow(digits.into()))?;
-    whole.checked_add((time.nanos / nanos_per_digit(digits)).into())
-}
 
 /// Takes the rows of a result, and then writes them.
 pub(in crate::transfer) struct ParquetSink {
