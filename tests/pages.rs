@@ -1,6 +1,7 @@
 //! A query that is read a page at a time gives what it gives in one run.
 #![cfg(test)]
 
+use nosqlsh::cloud::Cloud;
 use nosqlsh::exec::{Page, PageSink};
 use nosqlsh::{Connection, Location, Options, Parameters, Result, ResultRow, RowSink};
 
@@ -65,8 +66,11 @@ fn run(db: &mut Connection, script: &str) {
 }
 
 fn sample() -> Connection {
-    let mut db =
-        Connection::with_options(Location::Memory, Options { threads: 3, ..Options::default() });
+    sample_with(Options { threads: 3, ..Options::default() })
+}
+
+fn sample_with(options: Options) -> Connection {
+    let mut db = Connection::with_options(Location::Memory, options);
     run(
         &mut db,
         "CREATE TABLE t (s INTEGER, k INTEGER, n INTEGER, a ARRAY(INTEGER), PRIMARY KEY (SHARD(s), k));
@@ -97,7 +101,16 @@ fn sample() -> Connection {
 
 #[test]
 fn pages_of_any_size_add_up_to_the_result() {
-    let mut db = sample();
+    check_pages(sample());
+}
+
+#[test]
+fn so_do_pages_that_end_by_the_kb_read() {
+    let cloud = Some(Cloud { max_read_kb: 2, ..Cloud::default() });
+    check_pages(sample_with(Options { cloud, ..Options::default() }));
+}
+
+fn check_pages(mut db: Connection) {
     // Each query, and whether pages keep its order. They follow an index that one run only consults.
     for (sql, keeps_order) in [
         ("SELECT * FROM t", true),

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 use nosqlsh::backend::Backend;
+use nosqlsh::cloud::Cloud;
 use nosqlsh::{Connection, Error, Location, Options, Value};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -230,8 +231,14 @@ fn every_plan_answers_as_a_plain_scan_does() {
     let rounds = std::env::var("ROUNDS").map_or(2, |rounds| rounds.parse().unwrap());
     let (mut through_indexes, mut with_rows) = (0, 0);
     for _ in 0..rounds {
-        let options = [plain(), Options::default(), Options { memory: 2000, ..Options::default() }];
-        let [mut plain, mut usual, mut cramped] =
+        let cloud = Some(Cloud { has_quotas: false, ..Cloud::default() });
+        let options = [
+            plain(),
+            Options::default(),
+            Options { memory: 2000, ..Options::default() },
+            Options { cloud, ..Options::default() },
+        ];
+        let [mut plain, mut usual, mut cramped, mut priced] =
             options.map(|it| Connection::with_options(Location::Memory, it));
         // Half of the indexes are built from existing rows, and all are then kept up.
         let (early, late) = SCHEMA.split_at(10);
@@ -241,7 +248,7 @@ fn every_plan_answers_as_a_plain_scan_does() {
         for sql in script.chain(late.iter().copied()).chain(after.iter().map(String::as_str)) {
             let expected =
                 answer(&mut plain, sql, true).map_err(|error| format!("{sql}: {error}")).unwrap();
-            for other in [&mut usual, &mut cramped] {
+            for other in [&mut usual, &mut cramped, &mut priced] {
                 assert_eq!(answer(other, sql, true).as_ref(), Ok(&expected), "{sql}");
             }
         }
@@ -252,7 +259,7 @@ fn every_plan_answers_as_a_plain_scan_does() {
             let plan = usual.explain(&sql).unwrap();
             through_indexes += usize::from(plan.contains("from index"));
             with_rows += usize::from(!expected.is_empty());
-            for other in [&mut usual, &mut cramped] {
+            for other in [&mut usual, &mut cramped, &mut priced] {
                 assert_eq!(
                     answer(other, &sql, is_ordered).as_ref(),
                     Ok(&expected),

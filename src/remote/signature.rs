@@ -101,3 +101,62 @@ pub(super) fn redact(message: &str) -> String {
         LazyLock::new(|| Regex::new(r#"ST\$[^\s"]*|[A-Za-z0-9+/]{300,}=*"#).ok());
     SECRET.as_ref().map(|it| it.replace_all(message, "(hidden)").into_owned()).unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What Oracle's Python SDK 5.5.0 signs with the same key, without and with content.
+    const PLAIN: &str = "SOvUAvOH/Bx+9JL6GFYCP/0w48S+MVYvnbxazyHgn2LatXgXncYZ+wGA6VUWXQUDdiu3QZWee+ob7Dgs5qKpcx\
+        dVom5IOw1xAmPxzkRPGkcuG4fi5GDcZ4EhdAjdTzg+RMfM7+1354rswbbDGJV9hjAfcrL2IhL5/vc9E9W6IlTg\
+        go618/MKqpCkyu6Jk/w5jggBKwiHowqG2n4RxRa5mNuIFiWkKzxcTyTNrtCSOUGErB/NEgqzt6vlFSNXfHMhIy\
+        PdtSTjw4+30dW6TwCuabnGi9lf+9uZNiI4jO2FzT3MFT4fC0sQtCpCAEpce9KIIjPF1iwpGr+vsoYRdd8KBw==";
+    const WITH_CONTENT: &str = "acIOvXhjHRfeSjiGvFD3Bwh8b1dLc6JngyLk1ZIHhKzw+sYJgOiSmVvPd7HciJchOfx8yig2fQAfbyfuyljFNO\
+        /NWyyyAnpy/O1tjg051oCYqXe+d3PYLFXzhPwc42sQiwTat6eHX4Dl1gYCpgAz5ZNxJsjZh5WX4DCYosqFIB1z\
+        wBNLmhhB30G76OpKD+IRB676rGVKuJqvgTGQo1GP3wNFsb3iRvhrZDYASs+EpwxlhmshCegoewFIpnljoBlp5+\
+        SEso5izFwSYRsvhLNTcxL9AF8DRfRyil+M/OC1c3vv6qtILQtwmLr7l5g1tzAp8AHe2C/FESwp+p/TBisAig==";
+
+    /// Tue, 02 Jan 2024 03:04:05 GMT
+    const NOW: i64 = 1_704_164_645_000;
+
+    fn signer(home: &std::path::Path, principal: &str) -> Signer {
+        let key = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/remote/throwaway-key.pem");
+        let pass_phrase = r#"a "pass" #phrase\1"#;
+        let config = format!("[DEFAULT]\ntenancy=T\nkey_file={key}\npass_phrase={pass_phrase}\n");
+        std::fs::create_dir(home.join(".oci")).unwrap();
+        std::fs::write(home.join(".oci/config"), config + principal).unwrap();
+        let url = Uri::from_static("https://localhost/V2/nosql/data");
+        Signer::new(Profile::read(home, None).unwrap(), None, url)
+    }
+
+    fn authorization(signer: &Signer, content: Option<&[u8]>, now: i64) -> String {
+        let mut headers = signer.headers(content, now).unwrap().into_iter();
+        headers.find(|(name, _)| *name == "authorization").unwrap().1
+    }
+
+    #[test]
+    fn signatures_are_those_of_oracles_sdk() {
+        let home = tempfile::tempdir().unwrap();
+        let signer = signer(home.path(), "user=U\nfingerprint=aa:bb");
+        for (content, more, signature) in [
+            (None, "", PLAIN),
+            (Some(&b"content"[..]), " content-length content-type x-content-sha256", WITH_CONTENT),
+        ] {
+            let expected = format!(
+                r#"Signature algorithm="rsa-sha256",headers="date (request-target) host{more}",keyId="T/U/aa:bb",signature="{signature}",version="1""#
+            );
+            assert_eq!(authorization(&signer, content, NOW), expected);
+        }
+    }
+
+    #[test]
+    fn a_renewed_token_is_used_within_a_minute() {
+        let home = tempfile::tempdir().unwrap();
+        let signer = signer(home.path(), "security_token_file=~/token");
+        for (token, after, used) in [("a", 0, "ST$a"), ("b", 59_000, "ST$a"), ("b", 60_000, "ST$b")]
+        {
+            std::fs::write(home.path().join("token"), token).unwrap();
+            assert!(authorization(&signer, None, NOW + after).contains(used));
+        }
+    }
+}

@@ -2,11 +2,13 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may fail as tests do")]
 
+mod cloud;
 mod copy;
 mod faults;
 mod plans;
 mod proxy;
 mod shell;
+mod signing;
 
 use std::fs;
 use std::io::{BufRead, BufReader};

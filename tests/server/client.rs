@@ -84,10 +84,14 @@ impl Client {
         Ok((lines[0][9..12].parse().unwrap(), body))
     }
 
-    pub fn post<T: Wire>(&mut self, body: &[u8]) -> io::Result<Result<T, Failure>> {
+    /// The body of the response to a request.
+    pub fn send(&mut self, body: &[u8]) -> io::Result<Vec<u8>> {
         let head = "POST /V2/nosql/data HTTP/1.1\nHost: localhost\nx-nosql-request-id: 1";
-        let (_, body) = self.exchange(head, body)?;
-        Ok(wire::decode_response(&body).unwrap())
+        Ok(self.exchange(&format!("{head}\nAuthorization: Bearer test"), body)?.1)
+    }
+
+    pub fn post<T: Wire>(&mut self, body: &[u8]) -> io::Result<Result<T, Failure>> {
+        Ok(wire::decode_response(&self.send(body)?).unwrap())
     }
 
     /// The body of a request about the table `t`.

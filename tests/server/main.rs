@@ -3,6 +3,7 @@
 
 mod access;
 mod client;
+mod cloud;
 mod controls;
 mod lifecycle;
 mod queries;
