@@ -70,7 +70,8 @@ impl Cloud {
     }
 }
 
-fn refuse_unsupported(statement: &Statement, namespace: Option<&str>) -> Result<()> {
+/// Refuses the kinds of DDL that the service lacks.
+pub fn refuse_unsupported(statement: &Statement, namespace: Option<&str>) -> Result<()> {
     let no_regions = || {
         Error::invalid("the cloud takes no regions in DDL")
             .with_hint("it adds replicas to a table through its API, and a counter needs none")

@@ -11,7 +11,7 @@ mod sizes;
 mod usage;
 
 pub use capacity::{check_limits, throughput};
-pub use ddl::no_namespaces;
+pub use ddl::{no_namespaces, refuse_unsupported};
 pub use meter::{BatchBill, Meter, Units};
 pub use sizes::row_kb;
 pub use usage::{PERIOD_SECONDS, Period, Resource, Usage};

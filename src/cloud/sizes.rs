@@ -3,24 +3,32 @@
 //! The figures were fitted to `row_storage_size` and to the refusals of the simulator. The store's
 //! own overhead varies by a few bytes from one write to the next.
 
-use crate::codec::{Row, damaged, read_expiry};
+use crate::codec::{Row, damaged};
 use crate::error::Result;
 use crate::schema::{Column, Generator, Index, Table};
 use crate::value::{Arena, Field, Type, Value, ordered};
 
 /// What the store adds to every row, to one that expires, and to its key for each parent table.
-const ROW_OVERHEAD: usize = 65;
+const ROW_OVERHEAD: usize = 60;
 const EXPIRY_BYTES: usize = 4;
 const PARENT_BYTES: usize = 3;
+
+/// What it adds to a row whose key has several columns, and to one that has replaced another.
+const COMPOUND_KEY_BYTES: usize = 5;
+const REPLACEMENT_BYTES: usize = 7;
 
 /// The KB that reading or writing `row` is charged as.
 pub fn row_kb(table: &Table, row: Row<'_>) -> Result<u64> {
     let arena = Arena::new();
     let parents = table.name.path.matches('.').count();
     let key = key_bytes(table, row.key, &arena)? + table.key.len() + PARENT_BYTES * parents;
-    let expiry = read_expiry(row.body).map_or(0, |_| EXPIRY_BYTES);
+    let header = row.header()?;
+    let overhead = ROW_OVERHEAD
+        + EXPIRY_BYTES * usize::from(header.expiry.is_some())
+        + COMPOUND_KEY_BYTES * usize::from(table.key.len() > 1)
+        + REPLACEMENT_BYTES * usize::from(header.created_at != Some(header.modified_at));
     // The key is stored twice: with the row, and in the tree that finds it.
-    let bytes = ROW_OVERHEAD + expiry + 2 * key + value_bytes(table, row, &arena)?;
+    let bytes = overhead + 2 * key + value_bytes(table, row, &arena)?;
     Ok(bytes.div_ceil(1024) as u64)
 }
 

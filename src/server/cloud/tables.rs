@@ -2,9 +2,12 @@
 
 use super::super::operation::{illegal, required};
 use super::super::rows::named_table;
+use super::super::statements::with_position;
 use super::super::{Answer, tables};
+use crate::cloud::refuse_unsupported;
 use crate::engine::Connection;
 use crate::schema::CloudSettings;
+use crate::syntax::parse;
 use crate::wire::cloud::Limits;
 use crate::wire::{ErrorCode, Failure, TableState, request, response};
 
@@ -25,6 +28,7 @@ pub(in crate::server) fn change_table(
         connection.set_cloud_settings(&name, settings)?;
         return Ok(tables::under_way(connection, &name, TableState::Updating)?);
     };
+    parse(sql).and_then(|it| refuse_unsupported(&it, None)).map_err(|it| with_position(it, sql))?;
     let target = tables::target(sql, None)?;
     let creates = target.state == TableState::Creating;
     match (creates && target.name.parent().is_none(), settings.limits) {

@@ -1,5 +1,5 @@
--- The price of each statement. Those of the rows are what Oracle's simulator charges, and 2 more
--- read units are for compiling the text. A row of t takes 3 KB, and one of t.c takes 1.
+-- The price of each statement. It includes 2 read units for compiling the text.
+-- A row of t takes 3 KB, and one of t.c takes 1.
 connect -file cloud.redb -cloud
 --> Connected to cloud.redb
 CREATE TABLE t (g INTEGER, k INTEGER, a INTEGER, b INTEGER, s STRING, tags ARRAY(STRING), PRIMARY KEY(SHARD(g), k));
@@ -11,7 +11,7 @@ CREATE INDEX by_a ON t(a);
 CREATE INDEX by_tag ON t(tags[]);
 --> Statement completed successfully
 
--- Nothing is free within one shard key.
+-- Finding nothing has a price only within one shard key.
 SELECT * FROM t;
 --> 0 row returned
 --> Cost: 2 read units, 0 write units
