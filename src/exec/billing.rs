@@ -1,6 +1,6 @@
 //! Charging for the rows that a scan reads, as Oracle's cloud would.
 
-use super::Run;
+use super::context::Run;
 use crate::cloud::{Cloud, row_kb};
 use crate::codec::Row;
 use crate::error::Result;

@@ -3,7 +3,8 @@
 //! A change is a record. Its key is the number of a tree, as [`Trees`] lists them, and the key in
 //! that tree. Its payload is the new value, or empty for a removal.
 
-use super::{Run, drain, settled};
+use super::context::Run;
+use super::flow::{drain, settled};
 use crate::cancel::Canceller;
 use crate::codec::{Row, read_expiry, write_expiry};
 use crate::error::Result;

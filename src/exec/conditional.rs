@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::Run;
 use super::changes::{self, Changes};
+use super::context::Run;
 use super::keyed::{StoredRow, key_prefix};
 use super::new_row::{Given, RowMaker, check_replaceable};
 use crate::cancel::Canceller;

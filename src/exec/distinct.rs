@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Flow, drain};
+use super::flow::{Flow, drain};
 use crate::cancel::Canceller;
 use crate::error::Result;
 use crate::spill::{Budget, Record, Sorter};

@@ -4,8 +4,8 @@
 //! and the first write to the database after that sweeps the table: at most once an hour, and at no
 //! cost to a write that sets a TTL.
 
-use super::Run;
 use super::changes::{self, Changes, earliest};
+use super::context::Run;
 use crate::codec::read_expiry;
 use crate::error::Result;
 use crate::plan::Trees;

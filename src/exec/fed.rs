@@ -1,7 +1,9 @@
 //! A query over rows that come from its caller, not from storage.
 
+use super::context::Run;
+use super::flow::Halt;
 use super::query::{Source, run_on};
-use super::{Halt, RowSink, Run};
+use super::result::RowSink;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, Scope};
 use crate::plan::Query;

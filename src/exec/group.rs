@@ -6,8 +6,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::scan::Producer;
-use super::{Flow, drain};
+use super::flow::{Flow, Producer, drain};
 use crate::cancel::Canceller;
 use crate::check::Grouping;
 use crate::error::Result;

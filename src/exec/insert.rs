@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::Run;
 use super::changes::{self, Changes};
+use super::context::Run;
 use super::new_row::{
     Given, RowMaker, check_replaceable, column_value, default_expiry, set_expiry,
 };

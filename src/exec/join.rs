@@ -3,9 +3,10 @@
 use std::cell::{Cell, RefCell};
 
 use super::billing::Biller;
-use super::scan::Producer;
+use super::context::Run;
+use super::flow::{Consumer, Flow, Halt, Producer};
+use super::ranges;
 use super::trail::Trail;
-use super::{Consumer, Flow, Halt, Run, ranges};
 use crate::check::{Expr, Relative};
 use crate::codec::{Row, damaged};
 use crate::error::{Error, Result};

@@ -1,7 +1,8 @@
 //! Which rows a statement will read, as far as that can be told without running it.
 
+use super::context::Run;
 use super::new_row::column_value;
-use super::{Run, ranges};
+use super::ranges;
 use crate::check::{Destination, Insert};
 use crate::eval::Evaluator;
 use crate::plan::{Plan, Work};

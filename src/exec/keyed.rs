@@ -1,7 +1,7 @@
 //! Reading and deleting rows by their keys, with no statement.
 
-use super::Run;
 use super::changes::{self, Changes};
+use super::context::Run;
 use super::new_row::column_value;
 use crate::cloud;
 use crate::codec::{Row, field_order};

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::changes::{self, CHUNK, Changes};
+use super::context::Run;
+use super::flow::{drain, settled};
 use super::new_row::{Given, RowMaker, check_replaceable, default_expiry};
-use super::{Run, drain, settled};
 use crate::check::ddl::existing_table;
 use crate::cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};

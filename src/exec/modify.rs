@@ -3,10 +3,11 @@
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use super::changes::{self, Changes};
+use super::context::Run;
+use super::flow::{Producer, settled};
 use super::new_row::{column_value, next_identity, set_expiry};
 use super::result::{WriteResult, Written, write_values};
-use super::scan::{Producer, scan, stored_count};
-use super::{Run, settled};
+use super::scan::{scan, stored_count};
 use crate::check::{Action, Clause, Op, RowTtl};
 use crate::cloud::Cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};

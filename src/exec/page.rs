@@ -6,9 +6,11 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::context::Run;
+use super::flow::{Halt, settled};
 use super::query::{OffsetLimit, Projector};
+use super::result::RowSink;
 use super::scan::scan_after;
-use super::{Halt, RowSink, Run, settled};
 use crate::error::{Error, Result};
 use crate::plan::Query;
 use crate::storage::Transaction;

@@ -7,8 +7,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use super::flow::{Consumer, Flow, Halt};
 use super::join::RecordOutput;
-use super::{Consumer, Flow, Halt};
 use crate::error::{Error, Result};
 use crate::spill::Batch;
 use crate::storage::{KeyRange, Tree};

@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::context::Run;
 use super::distinct::Distinct;
+use super::flow::{Consumer, Flow, Halt, Producer, drain, settled};
 use super::group::{GroupInput, Grouper};
-use super::result::write_values;
-use super::scan::{Producer, scan, stored_count};
-use super::{Flow, Halt, ResultRow, RowSink, Run, drain, settled};
+use super::result::{ResultRow, RowSink, write_values};
+use super::scan::{scan, stored_count};
 use crate::check::{Expr, Op};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, Scope};
@@ -17,7 +18,7 @@ use crate::value::text::describe;
 use crate::value::{Arena, Field, Value};
 
 /// Gives a consumer the records that a producer makes of the rows of a query.
-pub(super) type Source<'s> = &'s mut dyn FnMut(&dyn Producer, super::Consumer<'_>) -> Flow;
+pub(super) type Source<'s> = &'s mut dyn FnMut(&dyn Producer, Consumer<'_>) -> Flow;
 
 pub(super) fn run(
     query: &Query,
@@ -61,7 +62,7 @@ fn deliver<Rows: Sync>(
     query: &Query<Rows>,
     run: Run<'_>,
     sink: &mut dyn RowSink,
-    results: impl FnOnce(&Projector<'_, Rows>, usize, super::Consumer<'_>) -> Flow,
+    results: impl FnOnce(&Projector<'_, Rows>, usize, Consumer<'_>) -> Flow,
 ) -> Result<u64> {
     let mut window = OffsetLimit::of(query, run)?;
     let OffsetLimit { skip: offset, limit, .. } = window;
@@ -124,7 +125,7 @@ fn results<Rows: Sync>(
     is_ordered: bool,
     run: Run<'_>,
     operators: usize,
-    consume: super::Consumer<'_>,
+    consume: Consumer<'_>,
 ) -> Flow {
     let Some(grouping) = &projector.query.grouping else {
         return source(projector, consume);

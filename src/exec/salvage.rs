@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::changes::{self, Changes};
+use super::context::Run;
 use super::parallel::next_prefix;
 use super::schema::row_name;
-use super::{Run, Verified};
+use super::verify::Verified;
 use crate::codec::{self, Row, meta};
 use crate::error::{ErrorKind, Result};
 use crate::plan::Trees;

@@ -5,11 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::billing::Biller;
+use super::context::Run;
 use super::first_entry::FirstEntries;
+use super::flow::{Consumer, Flow, Producer, drain};
 use super::join::{Joiner, RecordOutput};
 use super::parallel::{self, ScanProgress, ScanWorker, WorkerThread};
+use super::ranges;
 use super::trail::Trail;
-use super::{Consumer, Flow, Run, drain, ranges};
 use crate::codec::{Row, damaged};
 use crate::error::Result;
 use crate::eval::Evaluator;
@@ -24,11 +26,6 @@ const STEP_RATIO: u64 = 12;
 /// The entries that a page reads before other threads join in. Their read-ahead is wasted when the
 /// page ends, so they only pay off in a long scan.
 const PAGE_PARALLEL_THRESHOLD: usize = 16 * parallel::CHUNK_ROWS;
-
-/// Turns a selected combination of rows into records. It runs on any thread.
-pub(super) trait Producer: Sync {
-    fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()>;
-}
 
 /// Gives `consume` the records that `producer` makes of the rows that `pipeline` selects. Their
 /// order does not depend on the number of threads.

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::changes::{self, Changes};
-use super::scan::{Producer, scan};
-use super::{Run, settled};
+use super::context::Run;
+use super::flow::{Producer, settled};
+use super::scan::scan;
 use crate::cloud;
 use crate::codec::{self, Row, write_row};
 use crate::error::Result;

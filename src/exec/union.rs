@@ -1,8 +1,9 @@
 //! UNION ALL: the results of its queries as the rows of the query around them.
 
+use super::context::Run;
+use super::flow::{Consumer, Flow, Halt, Producer};
 use super::query::{self, Source, run_on};
-use super::scan::Producer;
-use super::{Consumer, Flow, Halt, ResultRow, RowSink, Run};
+use super::result::{ResultRow, RowSink};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, Scope};
 use crate::plan::{Query, Union};

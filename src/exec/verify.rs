@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Run;
+use super::context::Run;
 use crate::codec::{Row, meta, read_expiry};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::index_entries;
