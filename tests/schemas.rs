@@ -3,7 +3,7 @@
 
 use nosqlsh::check::ddl::check;
 use nosqlsh::codec::meta;
-use nosqlsh::describe::{Diff, Scope, answer, ddl, diff, mermaid, tree};
+use nosqlsh::describe::{Diff, DiffScope, answer, ddl, diff, mermaid, tree};
 use nosqlsh::error::Result;
 use nosqlsh::limits;
 use nosqlsh::schema::{Catalog, MemoryCatalog, Table};
@@ -260,7 +260,7 @@ proptest! {
         only in one_of(&["t", "T.c", "u", "n:", "n:t"]),
     ) {
         let [mut old, new] = [to_old, to_new].map(|it| attempt(MemoryCatalog::default(), &it));
-        let wanted = Scope::of(&[only.to_owned()], [&old, &new]).and_then(|it| it.merge(&old, &new));
+        let wanted = DiffScope::of(&[only.to_owned()], [&old, &new]).and_then(|it| it.merge(&old, &new));
         let Ok(wanted) = wanted else { return Ok(()) };
         let is_inside = |table: &Table| table.name.to_string().starts_with(&only.to_lowercase());
         let (before, way) = (old.tables("")?, diff(&old, &wanted)?);

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::scope::{Checker, Environment, Part};
-use super::{Expr, IndexHint, Op, Relative, Selection, Source, Target, ddl};
+use super::{Expr, IndexHint, JoinTree, JoinedRelative, Op, Selection, Source, ddl};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::schema::{Place, Table};
 use crate::syntax::ast::{self, FromBinding, Joined};
 use crate::value::compare::Comparison;
 
-/// A table of one item of FROM, before it has its place among the sources.
+/// A table in one item of FROM, before it is given a source number.
 struct Member<'q> {
     source: Source,
     written: &'q ast::FromTable,
@@ -38,7 +38,7 @@ impl Checker<'_> {
 
     /// The selection of an UPDATE or a DELETE, whose one source is in scope.
     pub fn rows_where(&mut self, filter: Option<&ast::Expr>) -> Result<Selection> {
-        let targets = vec![Target { source: 0, ancestors: Vec::new(), descendants: Vec::new() }];
+        let targets = vec![JoinTree { source: 0, ancestors: Vec::new(), descendants: Vec::new() }];
         let conditions = self.conditions(filter)?;
         Ok(Selection { sources: self.sources.clone(), targets, conditions, ..Selection::default() })
     }
@@ -68,7 +68,7 @@ impl Checker<'_> {
         Ok(conditions)
     }
 
-    fn target(&mut self, item: &ast::TableSource) -> Result<Target> {
+    fn target(&mut self, item: &ast::TableSource) -> Result<JoinTree> {
         if let Some(on) = &item.target.on {
             return Err(Error::invalid("ON belongs to a joined table, not to the first")
                 .with_hint("put the condition in WHERE")
@@ -82,12 +82,12 @@ impl Checker<'_> {
         self.sources.extend(members.iter().map(|member| member.source.clone()));
         let is_target = |member: &Member<'_>| std::ptr::eq(member.written, &item.target);
         let source = first + members.iter().position(is_target).unwrap_or(0);
-        let mut target = Target { source, ancestors: Vec::new(), descendants: Vec::new() };
+        let mut target = JoinTree { source, ancestors: Vec::new(), descendants: Vec::new() };
         for (source, member) in (first..).zip(&members).filter(|(_, member)| !is_target(member)) {
             self.outer_joined.push(source);
             let is_outer_join = matches!(item.joined, Joined::LeftOuter(_));
             let on = self.on_clause(member.written, source, first, target.source, is_outer_join)?;
-            let relative = Relative { source, on, descendants: Vec::new() };
+            let relative = JoinedRelative { source, on, descendants: Vec::new() };
             if source < target.source {
                 target.ancestors.push(relative);
             } else {
@@ -147,7 +147,7 @@ impl Checker<'_> {
         self.sources[upper].table.name.is_ancestor_of(&self.sources[lower].table.name)
     }
 
-    fn place_descendant(&self, relative: Relative, siblings: &mut Vec<Relative>) {
+    fn place_descendant(&self, relative: JoinedRelative, siblings: &mut Vec<JoinedRelative>) {
         match siblings.last_mut() {
             Some(last) if self.is_above(last.source, relative.source) => {
                 self.place_descendant(relative, &mut last.descendants);
@@ -156,7 +156,8 @@ impl Checker<'_> {
         }
     }
 
-    /// What the ON of `source` asks beyond matching keys. Its item's sources start at `first`.
+    /// The conditions of the ON of `source`, apart from key equalities. Its FROM item's sources
+    /// start at `first`.
     fn on_clause(
         &mut self,
         written: &ast::FromTable,
@@ -208,9 +209,9 @@ impl Checker<'_> {
         }
     }
 
-    /// Tables that are joined by commas must be of one hierarchy and meet in one shard.
-    fn require_shard_join(&self, targets: &[Target], conditions: &[Expr]) -> Result<()> {
-        let table = |target: &Target| &self.sources[target.source].table;
+    /// Tables joined by commas must be in one hierarchy, and joined on their shard key.
+    fn require_shard_join(&self, targets: &[JoinTree], conditions: &[Expr]) -> Result<()> {
+        let table = |target: &JoinTree| &self.sources[target.source].table;
         let Some(first) = targets.first().map(table) else { return Ok(()) };
         if targets.iter().any(|target| table(target).name.root().key() != first.name.root().key()) {
             return Err(Error::invalid("only tables of one hierarchy can be joined"));
@@ -236,7 +237,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn bindings(&mut self, bindings: &[FromBinding], targets: &[Target]) -> Result<()> {
+    fn bindings(&mut self, bindings: &[FromBinding], targets: &[JoinTree]) -> Result<()> {
         let mut has_unnest = false;
         for binding in bindings {
             match binding {
@@ -270,8 +271,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Holds the last variable to the rules of UNNEST.
-    fn check_unnest(&mut self, is_first: bool, targets: &[Target]) -> Result<()> {
+    /// Checks the last variable against the rules of UNNEST.
+    fn check_unnest(&mut self, is_first: bool, targets: &[JoinTree]) -> Result<()> {
         let Some((_, domain)) = self.variables.last() else { return Ok(()) };
         if !matches!(domain.op, Op::Filter { .. } | Op::Values) {
             return Err(Error::invalid("a path in UNNEST must end with [] or .values()"));

@@ -23,7 +23,7 @@ pub use comparison::in_mismatch;
 pub use from::joined_sources;
 pub use scope::{Environment, Liftable};
 pub use statement::*;
-pub use typed::{Expr, Guard, Op, Reading, Refused, Search};
+pub use typed::{Expr, Guard, Op, Reading, Refused, SearchOp};
 pub use update::merge_of_number;
 
 use crate::error::Result;
@@ -37,13 +37,13 @@ pub fn check(statement: &ast::Statement, environment: Environment<'_>) -> Result
         ast::Statement::Query(query) => {
             checker.declare(&query.declarations)?;
             match &query.union {
-                Some(union) => Statement::Union(Box::new(checker.union(query, union)?)),
-                None => Statement::Select(Box::new(checker.select(query)?)),
+                Some(union) => CheckedStatement::Union(Box::new(checker.union(query, union)?)),
+                None => CheckedStatement::Select(Box::new(checker.select(query)?)),
             }
         }
-        ast::Statement::Insert(insert) => Statement::Insert(checker.insert(insert)?),
-        ast::Statement::Update(update) => Statement::Update(checker.update(update)?),
-        ast::Statement::Delete(delete) => Statement::Delete(checker.delete(delete)?),
+        ast::Statement::Insert(insert) => CheckedStatement::Insert(checker.insert(insert)?),
+        ast::Statement::Update(update) => CheckedStatement::Update(checker.update(update)?),
+        ast::Statement::Delete(delete) => CheckedStatement::Delete(checker.delete(delete)?),
         _ => return Ok(None),
     };
     let Checker { parameters, prechecks, notes, never_true, .. } = checker;

@@ -119,7 +119,7 @@ impl Checker<'_> {
         op: Op,
         input: &SequenceType,
         condition: Option<&ast::Expr>,
-    ) -> Result<Step> {
+    ) -> Result<TypedStep> {
         let (holder, _) = holders(input);
         let values = field_values(&holder);
         let ty =
@@ -131,7 +131,7 @@ impl Checker<'_> {
         Ok((op, condition.into_iter().collect(), ty.times(Quantity::Any)))
     }
 
-    fn filter(&mut self, input: &SequenceType, condition: Option<&ast::Expr>) -> Result<Step> {
+    fn filter(&mut self, input: &SequenceType, condition: Option<&ast::Expr>) -> Result<TypedStep> {
         let element = elements(&input.item);
         let Some(condition) = condition else {
             return Ok((
@@ -161,9 +161,9 @@ impl Checker<'_> {
 }
 
 /// A step's operation, its operands after the input, and its type.
-type Step = (Op, Vec<Expr>, SequenceType);
+type TypedStep = (Op, Vec<Expr>, SequenceType);
 
-fn field(input: &SequenceType, name: &Name) -> Result<Step> {
+fn field(input: &SequenceType, name: &Name) -> Result<TypedStep> {
     let (name, ty) = match holders(input) {
         (Type::Record(fields), quantity) => {
             let field = record_field(&fields, name)?;
@@ -177,7 +177,7 @@ fn field(input: &SequenceType, name: &Name) -> Result<Step> {
     Ok((Op::Field(name), Vec::new(), ty))
 }
 
-/// What a field step looks into, once it has gone through any arrays, and how many there may be.
+/// The type that a field step sees after unnesting any arrays, and its quantity.
 fn holders(input: &SequenceType) -> (Type, Quantity) {
     match &input.item {
         Type::Array(element) => holders(&Type::clone(element).times(Quantity::Any)),

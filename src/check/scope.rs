@@ -17,13 +17,14 @@ use crate::value::{Field, Type};
 pub struct Environment<'c> {
     /// The schema.
     pub catalog: &'c dyn Catalog,
-    /// The namespace of table names that give none.
+    /// The default namespace for unqualified table names.
     pub namespace: Option<&'c str>,
     /// The constants that may become parameters, in the order of the text.
     pub liftable: &'c [Liftable],
 }
 
-/// A constant that another statement of the same shape may replace.
+/// A constant that can be lifted into a parameter, so that statements of the same shape share a
+/// plan.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Liftable {
     /// Where it is written.
@@ -67,9 +68,10 @@ pub(super) struct Checker<'c> {
     pub context: Vec<(String, Type)>,
     /// Writes may use a variable without declaring it.
     pub allows_undeclared: bool,
-    /// Whether a constant here keeps its value, because the checker or the planner looks at it.
+    /// Whether constants here must not be lifted, because the checker or the planner inspects them.
     keeps_constants: bool,
-    /// Whether no result must be matched with an expression of GROUP BY or ORDER BY.
+    /// Whether constants in results can be lifted: no result has to match an expression of GROUP BY
+    /// or ORDER BY.
     pub lifts_results: bool,
     /// The sources whose row may be missing.
     pub outer_joined: Vec<usize>,
@@ -195,7 +197,7 @@ impl<'c> Checker<'c> {
     /// Resolves `$name`.
     pub fn variable(&mut self, name: &Name) -> Result<Expr> {
         let Name { text, span } = name;
-        // seq_transform's variable answers to `$` and to `$sq1`, `$sq2`, ... by its depth.
+        // seq_transform's variable is named both `$` and `$sq1`, `$sq2`, ... by its depth.
         let is_named = |other: &str| other == text || text == "$" && other.starts_with("$sq");
         if let Some(position) = self.context.iter().rposition(|(other, _)| is_named(other)) {
             let ty = self.context[position].1.clone().one();

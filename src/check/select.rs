@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::call::typed_call;
 use super::scope::{Checker, Part, RESULT_NAME_HINT, column_of};
-use super::{Expr, Grouping, Op, Projection, Select, Selection, union};
+use super::{CheckedSelect, Expr, Grouping, Op, Projection, Selection, union};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::functions;
 use crate::limits;
@@ -15,7 +15,7 @@ use crate::value::ordered::Direction;
 use crate::value::{Field, Type};
 
 impl Checker<'_> {
-    pub fn select(&mut self, query: &ast::Query) -> Result<Select> {
+    pub fn select(&mut self, query: &ast::Query) -> Result<CheckedSelect> {
         let aliases = query.select.items.iter().filter_map(|item| item.alias.as_ref());
         self.result_names = aliases.map(|alias| alias.text.clone()).collect();
         let selection = match query.union {
@@ -58,7 +58,7 @@ impl Checker<'_> {
         self.note_query(query, &selection, order.first().map(|(key, _)| key));
         grouping.iter().for_each(|grouping| self.note_grouping(grouping, &selection));
         let distinct = query.select.distinct;
-        Ok(Select { selection, grouping, projection, distinct, order, limit, offset })
+        Ok(CheckedSelect { selection, grouping, projection, distinct, order, limit, offset })
     }
 
     fn row_count(&mut self, count: &ast::Expr, clause: &str) -> Result<Expr> {
@@ -70,8 +70,8 @@ impl Checker<'_> {
         Ok(count)
     }
 
-    /// A key of GROUP BY or ORDER BY that looks like a result's name, but is a field of a JSON
-    /// collection which that result does not read.
+    /// A key of GROUP BY or ORDER BY that has a result column's name, but resolves to a different
+    /// field of a JSON collection.
     fn result_name_read_as_field<'q>(
         &self,
         query: &'q ast::Query,
@@ -154,7 +154,7 @@ impl Checker<'_> {
             ExprKind::Variable(name) => name.text.strip_prefix('$').map(str::to_owned),
             ExprKind::Parameter(_) => Some(self.last_positional_name()),
             ExprKind::Parenthesized(inner) => self.implied_name(inner, checked),
-            // A CAST that changes nothing is dropped, and its operand's name shows.
+            // A CAST that changes nothing is dropped, so the column takes its operand's name.
             ExprKind::Cast(operand, _) if checked.span != written.span => {
                 self.implied_name(operand, checked)
             }
@@ -240,7 +240,7 @@ fn read_from_group(expr: &mut Expr, grouping: &mut Grouping) -> Result<()> {
     Ok(())
 }
 
-/// Makes `1 + (a + b) + c` of `1 + a + b + c` if `a + b` is a key.
+/// Rewrites `1 + a + b + c` as `1 + (a + b) + c` if `a + b` is a group key.
 fn split_off_key(expr: &mut Expr, keys: &[Expr]) {
     for key in keys.iter().filter(|key| key.args.len() > 1) {
         let is_at = |start: &usize| {

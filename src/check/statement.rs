@@ -13,15 +13,15 @@ use crate::value::{Field, Type};
 #[derive(Debug)]
 pub struct Checked {
     /// What it does.
-    pub statement: Statement,
+    pub statement: CheckedStatement,
     /// Where each [`Op::Parameter`] comes from.
     pub parameters: Vec<Parameter>,
     /// Values that fail the statement if they cannot be computed, even if no row needs them.
     pub prechecks: Vec<Expr>,
-    /// Remarks for the user on what is allowed but is probably a mistake.
+    /// Notes for the user on what is allowed but is probably a mistake.
     pub notes: Vec<String>,
-    /// The comparisons that their types keep from being true, and why. Some are no longer in the
-    /// statement, which has `false` in their place.
+    /// The comparisons whose types make them never true, with the reason. Some were folded to
+    /// `false`.
     pub never_true: Vec<(Span, String)>,
 }
 
@@ -43,11 +43,11 @@ pub enum Parameter {
 
 /// The statements on rows.
 #[derive(Debug)]
-pub enum Statement {
+pub enum CheckedStatement {
     /// SELECT.
-    Select(Box<Select>),
+    Select(Box<CheckedSelect>),
     /// SELECT from a UNION ALL.
-    Union(Box<Union>),
+    Union(Box<CheckedUnion>),
     /// INSERT or UPSERT.
     Insert(Insert),
     /// UPDATE.
@@ -71,7 +71,7 @@ pub struct Selection {
     /// All tables, in the order in which `*` lists them.
     pub sources: Vec<Source>,
     /// The items of FROM that are joined by commas.
-    pub targets: Vec<Target>,
+    pub targets: Vec<JoinTree>,
     /// The name and the domain of each FROM variable. Its position is its slot.
     pub variables: Vec<(String, Expr)>,
     /// The conditions that must all hold.
@@ -82,27 +82,27 @@ pub struct Selection {
 
 /// A table with those that NESTED TABLES or LEFT OUTER JOIN join to it.
 #[derive(Debug)]
-pub struct Target {
+pub struct JoinTree {
     /// Its position among the sources.
     pub source: usize,
     /// Its ancestors, from the root down.
-    pub ancestors: Vec<Relative>,
+    pub ancestors: Vec<JoinedRelative>,
     /// Its nearest descendants.
-    pub descendants: Vec<Relative>,
+    pub descendants: Vec<JoinedRelative>,
 }
 
 /// An ancestor or a descendant of a target table.
 #[derive(Debug)]
-pub struct Relative {
+pub struct JoinedRelative {
     /// Its position among the sources.
     pub source: usize,
-    /// What its ON asks beyond the keys that it shares.
+    /// The conditions of its ON, apart from key equalities.
     pub on: Vec<Expr>,
     /// The nearest descendants of a descendant.
-    pub descendants: Vec<Relative>,
+    pub descendants: Vec<JoinedRelative>,
 }
 
-/// A wish about which index to use.
+/// An index hint.
 #[derive(Clone, Copy, Debug)]
 pub struct IndexHint {
     /// Its position among the table's indexes; `None` is the primary key.
@@ -118,14 +118,14 @@ pub struct IndexHint {
 pub struct Projection {
     /// Their names and types.
     pub fields: Vec<Field>,
-    /// Their values, each at most one item. One more than there are fields is a document, whose
-    /// fields are further columns.
+    /// Their values, each at most one item. If there is one more value than fields, it is a
+    /// document whose fields are further columns.
     pub values: Vec<Expr>,
 }
 
 /// A query.
 #[derive(Debug)]
-pub struct Select {
+pub struct CheckedSelect {
     /// FROM and WHERE.
     pub selection: Selection,
     /// GROUP BY. With it, the projection and the order read only slots: keys, then aggregates.
@@ -144,20 +144,20 @@ pub struct Select {
 
 /// A query on the results of other queries.
 #[derive(Debug)]
-pub struct Union {
+pub struct CheckedUnion {
     /// Those queries.
     pub branches: Vec<Branch>,
     /// Their columns, matched by name.
     pub columns: Vec<Field>,
     /// The query. It has no tables, but the whole row in slot 0 and the columns in those after it.
-    pub outer: Select,
+    pub outer: CheckedSelect,
 }
 
-/// One query of a [`Union`].
+/// One query of a [`CheckedUnion`].
 #[derive(Debug)]
 pub struct Branch {
     /// The query.
-    pub select: Select,
+    pub select: CheckedSelect,
     /// The position of each of its columns among those of the union.
     pub places: Vec<usize>,
 }
@@ -174,7 +174,7 @@ pub struct Grouping {
 /// SET TTL.
 #[derive(Debug)]
 pub enum RowTtl {
-    /// So many hours or days.
+    /// A number of hours or days.
     After(Expr, TtlUnit),
     /// USING TABLE DEFAULT.
     TableDefault,

@@ -115,7 +115,7 @@ pub enum Op {
 
     // Only the planner creates the operations below.
     /// Operands, then the candidates to compare them with, which [`Op::Sorted`] made.
-    Search(Search),
+    Search(SearchOp),
     /// Tuples of this width in sorted order. Their parts are the operands, or a lone one's items.
     Sorted(usize),
     /// Indexes its operand for a step that selects by name or position. For a single large
@@ -140,7 +140,7 @@ pub enum Op {
 
 /// The operation that an [`Op::Search`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Search {
+pub enum SearchOp {
     /// [`Op::In`].
     In,
     /// [`Op::InSequence`].

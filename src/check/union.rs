@@ -5,7 +5,7 @@
 use foldhash::HashMap;
 
 use super::scope::{Checker, Part, record_field};
-use super::{Branch, Expr, Op, Selection, Union};
+use super::{Branch, CheckedUnion, Expr, Op, Selection};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::syntax::ast::{self, Name};
@@ -13,7 +13,7 @@ use crate::value::{Field, Type};
 
 impl Checker<'_> {
     /// Checks `query`, whose FROM is `written`.
-    pub fn union(&mut self, query: &ast::Query, written: &ast::Union) -> Result<Union> {
+    pub fn union(&mut self, query: &ast::Query, written: &ast::Union) -> Result<CheckedUnion> {
         self.note_release_26("UNION ALL");
         let (mut columns, mut positions) = (Vec::<Field>::new(), HashMap::default());
         let mut branches = Vec::new();
@@ -51,7 +51,7 @@ impl Checker<'_> {
         let Name { text, span } = &written.variable;
         self.variables.push((text.clone(), Expr::leaf(Op::Slot(0), row, *span)));
         self.union_columns.clone_from(&columns);
-        Ok(Union { branches, columns, outer: self.select(query)? })
+        Ok(CheckedUnion { branches, columns, outer: self.select(query)? })
     }
 
     /// What the query around a union has in place of tables.

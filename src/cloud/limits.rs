@@ -5,7 +5,7 @@ use super::{Cloud, no_namespaces};
 use crate::codec::Row;
 use crate::error::{CloudLimit, Error, ErrorKind, Result};
 use crate::eval::index_entries;
-use crate::functions::Context;
+use crate::functions::CallContext;
 use crate::plan::{Pipeline, Plan, Work};
 use crate::schema::{Index, Table};
 use crate::value::Arena;
@@ -54,7 +54,7 @@ pub fn check_key(table: &Table, key: &[u8], arena: &Arena) -> Result<()> {
 }
 
 /// Refuses a row that is too large, or one of whose keys is.
-pub fn check_row<'a>(table: &'a Table, row: Row<'a>, context: &Context<'a>) -> Result<()> {
+pub fn check_row<'a>(table: &'a Table, row: Row<'a>, context: &CallContext<'a>) -> Result<()> {
     check_key(table, row.key, context.arena)?;
     let size = value_bytes(table, row, context.arena)?;
     if size > ROW_BYTES {
@@ -68,7 +68,7 @@ pub fn check_index_keys<'a>(
     table: &'a Table,
     indexes: impl Iterator<Item = &'a Index>,
     row: Row<'a>,
-    context: &Context<'a>,
+    context: &CallContext<'a>,
 ) -> Result<()> {
     for index in indexes {
         let entries = index_entries(table, index, row, context)?.iter();

@@ -8,7 +8,7 @@ use super::{Cloud, limits, row_kb};
 use crate::codec::{Row, read_expiry};
 use crate::error::Result;
 use crate::eval::index_entries;
-use crate::functions::Context;
+use crate::functions::CallContext;
 use crate::schema::Table;
 
 /// What some work costs.
@@ -141,7 +141,7 @@ impl Cloud {
         table: &'a Table,
         old: Option<Row<'a>>,
         new: Option<Row<'a>>,
-        context: &Context<'a>,
+        context: &CallContext<'a>,
     ) -> Result<()> {
         new.map_or(Ok(()), |new| limits::check_row(table, new, context))?;
         let mut write_units =

@@ -25,7 +25,7 @@ pub struct CopyJob {
 /// Receives the progress of a copy.
 pub trait Observer {
     /// The copy is at this `stage` of `table`, and has handled `rows` of it.
-    fn progress(&mut self, table: &TableName, stage: Stage, rows: u64);
+    fn progress(&mut self, table: &TableName, stage: CopyStage, rows: u64);
 
     /// A table is done.
     fn copied(&mut self, table: &CopiedTable) -> Result<()>;
@@ -33,7 +33,7 @@ pub trait Observer {
 
 /// What is being done with a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum CopyStage {
     /// Its rows are read, from both stores.
     Reading,
     /// This many rows are to be written.
@@ -114,17 +114,17 @@ impl CopyJob {
         observer: &mut dyn Observer,
     ) -> Result<CopiedTable> {
         let name = &table.name;
-        let mut reading = |rows| observer.progress(name, Stage::Reading, rows);
+        let mut reading = |rows| observer.progress(name, CopyStage::Reading, rows);
         let present = target.has(table)?.then_some(&mut *target.store);
         let RowComparison { counts, first_differing, pending } =
             rows::compare(table, source, present, self.overwrite, &mut reading)?;
         let total = counts.missing + if self.overwrite { counts.differing } else { 0 };
         let opened = target.open(table, source.last_identity(table)?, total > 0)?;
         if total > 0 {
-            let mut writing = |rows| observer.progress(name, Stage::Writing(total), rows);
+            let mut writing = |rows| observer.progress(name, CopyStage::Writing(total), rows);
             rows::write(table, pending, target.store, self.overwrite, &mut writing)?;
         }
-        observer.progress(name, Stage::Finishing, 0);
+        observer.progress(name, CopyStage::Finishing, 0);
         target.close(table, &opened)?;
         let counted = target.store.single_value(&select_from(name, "count(*)"))?;
         Ok(CopiedTable {

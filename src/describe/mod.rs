@@ -10,7 +10,7 @@ mod tree;
 mod type_names;
 pub mod wrapping;
 
-pub use diff::{Diff, MigrationStep, Scope, diff};
+pub use diff::{Diff, DiffScope, MigrationStep, diff};
 pub use json::{IndexJson, TableJson, record_json};
 pub use tree::{mermaid, tree};
 

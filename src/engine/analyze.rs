@@ -8,7 +8,7 @@ use crate::cloud::Units;
 use crate::error::Result;
 use crate::exec::{ResultRow, RowSink};
 use crate::plan::advice::{Reach, suggest_index};
-use crate::plan::{self, Plan, Step};
+use crate::plan::{self, ExplainStep, Plan};
 use crate::schema::MemoryCatalog;
 use crate::syntax::{ast::Statement, parse};
 
@@ -16,7 +16,7 @@ use crate::syntax::{ast::Statement, parse};
 #[derive(Clone, Debug)]
 pub struct Analysis {
     /// The steps of its plan, in order.
-    pub steps: Vec<Step>,
+    pub steps: Vec<ExplainStep>,
     /// Where a cluster would run it.
     pub reach: Reach,
     /// Its time on one thread, without a commit.
@@ -57,7 +57,7 @@ impl Connection {
         units += Units::PREPARE;
 
         let mut steps = plan::steps(&plan, sql);
-        if let [only @ Step { rows: None, .. }] = &mut steps[..] {
+        if let [only @ ExplainStep { rows: None, .. }] = &mut steps[..] {
             // An INSERT, which counts nothing itself.
             only.rows = Some(results);
         }
@@ -122,7 +122,7 @@ impl fmt::Display for Analysis {
         let [read, returned] = ["read", "returned"].map(|it| it.len().max(most.to_string().len()));
         writeln!(f, "{:>read$}  {:>returned$}  step", "read", "returned")?;
         let mut given = None;
-        for Step { text, rows } in &self.steps {
+        for ExplainStep { text, rows } in &self.steps {
             // A step without a count is counted with the next, as the branches of a join are.
             let counts = rows
                 .map(|rows| [given.replace(rows).unwrap_or(rows), rows].map(|it| it.to_string()));

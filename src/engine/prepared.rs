@@ -32,7 +32,7 @@ impl Prepared {
         }
     }
 
-    /// Fails if Oracle's proxy would refuse it, because an SDK could not finish it.
+    /// Fails if Oracle's proxy would refuse it, because an SDK could not run its client-side part.
     pub fn check_for_sdk(&self) -> Result<()> {
         crate::plan::check_for_sdk(&self.plan.plan)
     }

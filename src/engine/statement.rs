@@ -1,4 +1,4 @@
-//! The way of a statement from its text to its result.
+//! Running a statement, from its text to its result.
 
 use std::sync::Arc;
 
@@ -16,13 +16,13 @@ use crate::syntax::ast::{ClusterFeature, Statement};
 use crate::syntax::{check_size, parse};
 use crate::value::{Arena, Field};
 
-/// A query of all of a table with more rows than this is long beside a commit.
+/// A full scan of a table with more rows than this takes longer than a commit.
 const LONG_QUERY_ROWS: u64 = 4096;
 
-/// What a statement came to, when its rows went to a [`RowSink`].
+/// The result of a statement whose rows went to a [`RowSink`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
-    /// It returned so many rows. A write without RETURNING returns one, with a count.
+    /// The number of rows that it returned. A write without RETURNING returns one, with a count.
     Rows(u64),
     /// It changed the schema.
     Changed,
@@ -33,8 +33,8 @@ pub enum Reply {
 }
 
 /// A SELECT, INSERT, UPDATE or DELETE that was parsed and checked, to be run with different
-/// [`Parameters`]. Any connection can run it, and checks it anew if its schema or its namespace is
-/// another.
+/// [`Parameters`]. Any connection can run it, and checks it again if the schema or the namespace
+/// differs.
 #[derive(Clone)]
 pub struct Prepared {
     pub(super) statement: Arc<Statement>,
@@ -78,7 +78,7 @@ impl Connection {
         self.statement(|connection| {
             let is_shaped = connection.read_shape(sql)?;
             let mut parsed = None;
-            // The schema may change before a write has its turn, so the plan may need making again.
+            // The schema may change while a write waits for the lock, which makes the plan stale.
             loop {
                 let schema_version = connection.schema_version()?;
                 let Some(plan) = connection.cached_plan(sql, is_shaped, &mut parsed)? else {
@@ -100,7 +100,7 @@ impl Connection {
         self.options.cloud.as_ref().map_or(Ok(()), |_| cloud::limits::check_statement(sql, plan))
     }
 
-    /// Makes `sql` the statement at hand, and tells whether its plan may be shared.
+    /// Computes the shape of `sql`, and returns whether its plan may be cached.
     #[inline]
     pub(super) fn read_shape(&mut self, sql: &str) -> Result<bool> {
         self.canceller.check()?;
@@ -113,7 +113,7 @@ impl Connection {
         Ok(is_shaped)
     }
 
-    /// The plan of the statement at hand, if it is of a kind that has one.
+    /// The plan of the current statement, if it is of a kind that has one.
     #[inline]
     pub(super) fn cached_plan(
         &mut self,
@@ -136,8 +136,8 @@ impl Connection {
         Ok(Some(plan))
     }
 
-    /// Whether `sql` is a query of all of a large table, which a group should not keep other
-    /// writers waiting for.
+    /// Whether `sql` scans all of a large table. A group should commit first, so as not to block
+    /// other writers meanwhile.
     pub(crate) fn is_long_query(&mut self, sql: &str) -> bool {
         let answer = self.statement(|connection| {
             let is_shaped = connection.read_shape(sql)?;

@@ -8,7 +8,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use super::row::facts;
 use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
-use crate::functions::{self, Body, Context, geo};
+use crate::functions::{self, Body, CallContext, geo};
 use crate::limits;
 use crate::schema::{Index, IndexField, IndexedAs, PathStep, PathText, Table};
 use crate::value::text::describe;
@@ -19,10 +19,10 @@ pub fn index_entries<'a>(
     table: &'a Table,
     index: &'a Index,
     row: Row<'a>,
-    context: &Context<'a>,
+    context: &CallContext<'a>,
 ) -> Result<&'a [&'a [u8]]> {
     // What is stored must not depend on the settings of the connection that wrote it.
-    let context = &Context { arithmetic: Arithmetic::ORACLE, ..*context };
+    let context = &CallContext { arithmetic: Arithmetic::ORACLE, ..*context };
     let arena = context.arena;
     let values = arena.alloc_slice_fill_copy(index.fields.len(), Value::Empty);
     let mut extraction =
@@ -46,7 +46,7 @@ pub fn index_entries<'a>(
 struct Extraction<'a, 'c> {
     index: &'a Index,
     row: Row<'a>,
-    context: &'c Context<'a>,
+    context: &'c CallContext<'a>,
     /// The current value of each field.
     values: &'a mut [Value<'a>],
     entries: ArenaVec<'a, &'a [u8]>,

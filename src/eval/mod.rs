@@ -24,7 +24,7 @@ use crate::cancel::Canceller;
 use crate::check::{Expr, Op};
 use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
-use crate::functions::{Body, Context, Function};
+use crate::functions::{Body, CallContext, Function};
 use crate::limits;
 use crate::schema::{Column, Place};
 use crate::value::{Arena, Arithmetic, Items, ItemsBuilder, Value, arithmetic};
@@ -223,8 +223,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a function is called with.
-    pub fn context(&self) -> Context<'a> {
-        Context { arena: self.arena, now_millis: self.scope.now, arithmetic: self.scope.arithmetic }
+    pub fn context(&self) -> CallContext<'a> {
+        CallContext {
+            arena: self.arena,
+            now_millis: self.scope.now,
+            arithmetic: self.scope.arithmetic,
+        }
     }
 
     fn arithmetic(

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::path::not_a;
-use crate::check::{Expr, Op, Search, in_mismatch};
+use crate::check::{Expr, Op, SearchOp, in_mismatch};
 use crate::error::{Error, Result};
 use crate::value::compare::Comparison;
 use crate::value::search::{self, Candidates, SHORT_LIST};
@@ -38,7 +38,7 @@ impl<'a> Evaluator<'a> {
             (Op::CompareAny(comparison), [left, right]) => {
                 self.compare_any(*comparison, left, right, false)
             }
-            (Op::Search(Search::Any(comparison)), [left, right]) => {
+            (Op::Search(SearchOp::Any(comparison)), [left, right]) => {
                 self.compare_any(*comparison, left, right, true)
             }
             (Op::And, operands) => self.short_circuit(false, operands),
@@ -53,10 +53,10 @@ impl<'a> Evaluator<'a> {
             (Op::InSequence, [operands @ .., sequence]) => {
                 self.in_sequence(operands, sequence, false)
             }
-            (Op::Search(Search::InSequence), [operands @ .., sorted]) => {
+            (Op::Search(SearchOp::InSequence), [operands @ .., sorted]) => {
                 self.in_sequence(operands, sorted, true)
             }
-            (Op::Search(Search::In), [operands @ .., sorted]) => {
+            (Op::Search(SearchOp::In), [operands @ .., sorted]) => {
                 let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
                 let sorted = self.items(sorted)?;
                 is_among(tuple, Candidates { values: sorted.as_slice(), is_sorted: true }, is_equal)

@@ -9,7 +9,7 @@ use crate::cancel::Canceller;
 use crate::codec::{Row, read_expiry, write_expiry};
 use crate::error::Result;
 use crate::eval::index_entries;
-use crate::functions::Context;
+use crate::functions::CallContext;
 use crate::plan::Trees;
 use crate::schema::{Index, Table};
 use crate::spill::{Batch, Budget, Record, Sorter};
@@ -30,7 +30,7 @@ pub(super) fn replace<'a>(
     table: &'a Table,
     old: Option<Row<'a>>,
     new: Option<Row<'a>>,
-    context: &Context<'a>,
+    context: &CallContext<'a>,
     out: &mut Batch,
 ) -> Result<()> {
     if let Some(row) = new.or(old) {
@@ -45,7 +45,7 @@ pub(super) fn replace_entries<'a>(
     indexes: impl Iterator<Item = (usize, &'a Index)>,
     old: Option<Row<'a>>,
     new: Option<Row<'a>>,
-    context: &Context<'a>,
+    context: &CallContext<'a>,
     out: &mut Batch,
 ) -> Result<()> {
     let [old_expiry, expiry] = [old, new].map(|row| row.and_then(|row| read_expiry(row.body)));

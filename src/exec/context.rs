@@ -5,12 +5,12 @@ use crate::cloud::Cloud;
 use crate::codec::read_expiry;
 use crate::error::Result;
 use crate::eval::Scope;
-use crate::functions::Context;
+use crate::functions::CallContext;
 use crate::spill::Budget;
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Arena, Arithmetic, Items};
 
-/// What a statement runs with, apart from its transaction.
+/// The context in which a statement runs, apart from its transaction.
 #[derive(Clone, Copy)]
 pub struct Run<'r> {
     /// The time of the statement, in milliseconds since 1970.
@@ -27,7 +27,7 @@ pub struct Run<'r> {
     pub update_limit: u64,
     /// The last-write metadata of the rows that a statement writes.
     pub metadata: Option<&'r str>,
-    /// Decides the order of a query's rows, unless it sorts them.
+    /// Shuffles the rows of a query without ORDER BY, with this seed.
     pub shuffle_seed: Option<u64>,
     /// Applies the limits of Oracle's cloud, and counts its units.
     pub cloud: Option<&'r Cloud>,
@@ -40,8 +40,8 @@ impl<'r> Run<'r> {
     }
 
     /// What functions are called with.
-    pub(super) fn context(self, arena: &Arena) -> Context<'_> {
-        Context { arena, now_millis: self.now, arithmetic: self.arithmetic }
+    pub(super) fn context(self, arena: &Arena) -> CallContext<'_> {
+        CallContext { arena, now_millis: self.now, arithmetic: self.arithmetic }
     }
 
     /// The hours since 1970.

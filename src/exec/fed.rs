@@ -12,7 +12,7 @@ use crate::value::{Arena, Value};
 
 /// Stands in for the pipeline of a query whose expressions find each row in slot 0.
 #[derive(Clone, Copy, Debug)]
-pub struct Fed {
+pub struct ExternalRows {
     /// Whether the rows of each group come together.
     pub is_ordered: bool,
 }
@@ -21,8 +21,8 @@ pub struct Fed {
 pub type EachRow<'e> = &'e mut dyn FnMut(Value<'_>) -> Result<()>;
 
 /// Runs `query` on the rows that `feed` gives, and returns the number of results.
-pub fn run_fed(
-    query: &Query<Fed>,
+pub fn run_on_external_rows(
+    query: &Query<ExternalRows>,
     feed: &mut dyn FnMut(EachRow<'_>) -> Result<()>,
     run: Run<'_>,
     sink: &mut dyn RowSink,

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use crate::codec::Row;
 use crate::error::Result;
 use crate::eval::index_entries;
-use crate::functions::Context;
+use crate::functions::CallContext;
 use crate::plan::Pipeline;
 use crate::schema::{Index, IndexField, Table};
 use crate::spill::Record;
@@ -46,7 +46,7 @@ impl<'f> FirstEntries<'f> {
         &mut self,
         entry: &[u8],
         row: Row<'a>,
-        context: &Context<'a>,
+        context: &CallContext<'a>,
     ) -> Result<bool>
     where
         'f: 'a,

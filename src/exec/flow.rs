@@ -29,7 +29,7 @@ impl From<Error> for Halt {
     }
 }
 
-/// Ending early for want of need is success.
+/// Converts to a `Result`, in which stopping because the consumer has enough is success.
 pub(super) fn settled(flow: Flow) -> Result<()> {
     match flow {
         Ok(()) | Err(Halt::Enough) => Ok(()),

@@ -108,9 +108,10 @@ pub fn put(
 struct RowWrite<'a> {
     trees: &'a Trees,
     rule: Conversion,
-    /// Whether a row with the same key gives way.
+    /// Whether a row with the same key is replaced.
     replaces: bool,
-    /// Without one, a row that is replaced passes its expiry on, and a new one takes the default.
+    /// If `None`, the row inherits the expiry of the one it replaces, or else takes the table's
+    /// default.
     expiry: Option<Option<u32>>,
     returning: Option<&'a Projection>,
 }
@@ -152,7 +153,7 @@ impl<'a> RowWrite<'a> {
         let (key, body) = bytes.split_at(key_size);
         let (existed, new) = (live_body.is_some(), Row { key, body });
 
-        // RETURNING shows the row that has the key in the end, which may be the one that stayed.
+        // RETURNING shows the row that ends up with the key: the old one, if it was not replaced.
         let kept = live_body.filter(|_| !self.replaces).map(|body| Row { key, body });
         let mut evaluator =
             Evaluator::new(run.scope().with_row(0, kept.unwrap_or(new), arena), arena);

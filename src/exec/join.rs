@@ -7,11 +7,11 @@ use super::context::Run;
 use super::flow::{Consumer, Flow, Halt, Producer};
 use super::ranges;
 use super::trail::Trail;
-use crate::check::{Expr, Relative};
+use crate::check::{Expr, JoinedRelative};
 use crate::codec::{Row, damaged};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, RowInvariants, Scope};
-use crate::plan::{Access, Pipeline, Stage};
+use crate::plan::{AccessPath, Pipeline, Stage};
 use crate::spill::{Batch, Record};
 use crate::storage::{Reader, Tree};
 use crate::value::{Arena, Value, ordered};
@@ -352,7 +352,7 @@ impl<'s> Joiner<'s> {
     fn join<'a, 'o>(
         &self,
         source: usize,
-        access: &'a Access,
+        access: &'a AccessPath,
         evaluator: &mut Evaluator<'a>,
         output: &mut RecordOutput<'o>,
         next: NextStage<'_, 'o>,
@@ -407,7 +407,7 @@ impl<'s> Joiner<'s> {
     fn descendants<'o>(
         &self,
         parent: usize,
-        children: &[Relative],
+        children: &[JoinedRelative],
         scope: Scope<'_>,
         arena: &Arena,
         output: &mut RecordOutput<'o>,

@@ -11,7 +11,7 @@ use crate::cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::{Error, Result};
 use crate::eval::index_entries;
-use crate::functions::Context;
+use crate::functions::CallContext;
 use crate::limits;
 use crate::plan::Trees;
 use crate::schema::{Catalog, Generated, Table, TableName};
@@ -402,7 +402,7 @@ impl RowBuilder {
             write_row(self.header, slots, out)?;
             // Checked here, where the caller knows which line of its file this is.
             let row = Row { key: &out[start..key_end], body: &out[key_end..] };
-            let context = Context {
+            let context = CallContext {
                 arena,
                 now_millis: self.header.modified_at,
                 arithmetic: Default::default(),

@@ -37,7 +37,7 @@ mod verify;
 pub use conditional::{Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, write_all};
 pub use context::Run;
 pub use expiry::{has_expired_rows, reclaim_expired};
-pub use fed::{EachRow, Fed, run_fed};
+pub use fed::{EachRow, ExternalRows, run_on_external_rows};
 pub use insert::put;
 pub use key_range::key_ranges;
 pub use keyed::{ColumnBounds, RangeDeleted, RowRange, StoredRow, delete_range, get};
@@ -53,11 +53,11 @@ use crate::error::Result;
 use crate::plan::{Plan, Work};
 use crate::storage::Transaction;
 
-/// What running a plan came to.
+/// The result of running a plan.
 pub enum Ran<'p> {
-    /// A query gave so many rows to its sink.
+    /// The number of rows that a query gave to its sink.
     Read(u64),
-    /// A write has a result, which must wait until the write is safe.
+    /// The result of a write, which must not be reported before the commit.
     Wrote(Written<'p>),
 }
 

@@ -47,7 +47,7 @@ pub(super) fn run<'p>(
         cloud: run.cloud.map(|cloud| (cloud, cloud.meter.reading().write_units)),
         sequence: Mutex::new(last_identity),
     };
-    // Rows draw on a sequence in the order of their keys.
+    // IDENTITY values must be generated in key order.
     let in_order = identity.map(|_| Budget { threads: 1, ..run.budget.clone() });
     let run = Run { budget: in_order.as_ref().unwrap_or(run.budget), ..run };
     // In place of the usual bound on its rows, the cloud has one on the KB that an UPDATE writes.
@@ -85,7 +85,7 @@ fn too_many_rows(limit: u64) -> Error {
         .with_hint("narrow the WHERE clause, or raise the bound: updatelimit in the shell, the request's limit in an SDK")
 }
 
-/// Makes the changes to a row and, as a record without a key, what RETURNING says of it.
+/// Produces the changes to a row and, as a record without a key, its RETURNING values.
 struct Modifier<'p> {
     plan: &'p Modification,
     version: u64,

@@ -1,4 +1,4 @@
-//! The ranges of keys that an [`Access`] reads, once its values are known.
+//! The ranges of keys that an [`AccessPath`] reads, once its values are known.
 //!
 //! A value that cannot be used in a key search leaves its part, and all later parts, unbounded. So
 //! does one that cannot be computed: its condition then fails on the same rows as in a full scan.
@@ -6,7 +6,7 @@
 use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::functions::geo;
-use crate::plan::{Access, Bound};
+use crate::plan::{AccessPath, RangeBound};
 use crate::spill::Batch;
 use crate::value::ordered::{self, AFTER_ALL};
 use crate::value::{Items, ItemsBuilder, Type, Value, compare, scratch};
@@ -24,7 +24,7 @@ pub(super) struct RangeFacts {
 
 /// Fills `ranges` with sorted, disjoint ranges, each a record of its first key and the key past it.
 pub(super) fn find<'a>(
-    access: &'a Access,
+    access: &'a AccessPath,
     evaluator: &mut Evaluator<'a>,
     ranges: &mut Batch,
 ) -> Result<RangeFacts> {
@@ -59,7 +59,7 @@ pub(super) fn find<'a>(
         Some(Tail::Between(low, high)) => [low, high],
         _ => [None, None],
     };
-    let is_exact_end = |bound: &Option<Bound>, end: Option<(Value<'_>, bool)>| {
+    let is_exact_end = |bound: &Option<RangeBound>, end: Option<(Value<'_>, bool)>| {
         bound.is_none() || end.zip(next).is_some_and(|((it, _), part)| is_exact(it, &part.key_type))
     };
     let are_exact = usable == lists.len()
@@ -109,7 +109,7 @@ enum Tail<'a> {
     Cells(Vec<std::ops::RangeInclusive<i64>>),
 }
 
-fn tail<'a>(access: &'a Access, ty: &Type, evaluator: &mut Evaluator<'a>) -> Tail<'a> {
+fn tail<'a>(access: &'a AccessPath, ty: &Type, evaluator: &mut Evaluator<'a>) -> Tail<'a> {
     if let Some((place, margin)) = access.near.split_first() {
         let margin = margin.first().map_or(Some(0.0), |it| evaluator.item(it).ok()?.as_f64());
         // If the value is not a geometry, evaluating the condition will report that.
@@ -118,8 +118,8 @@ fn tail<'a>(access: &'a Access, ty: &Type, evaluator: &mut Evaluator<'a>) -> Tai
             .and_then(|(margin, place)| geo::cell_ranges(place, margin).ok());
         return cells.map_or(Tail::Any, Tail::Cells);
     }
-    let mut end = |bound: &'a Option<Bound>| {
-        let Bound { value, inclusive } = bound.as_ref()?;
+    let mut end = |bound: &'a Option<RangeBound>| {
+        let RangeBound { value, inclusive } = bound.as_ref()?;
         match evaluator.items(value) {
             Ok(Items::One(value)) if is_searchable(value, ty) => Some((value, *inclusive)),
             _ => None,

@@ -61,7 +61,7 @@ pub(super) fn scan_after(
     let mut ranges = Batch::with_capacity(64);
     let found = ranges::find(access, &mut evaluator, &mut ranges)?;
     let are_keys = found.are_keys && access.index.is_none() && !access.backwards;
-    let proved = if found.are_exact && has_entries { pipeline.asked } else { 0 };
+    let proved = if found.are_exact && has_entries { pipeline.covered_conditions } else { 0 };
 
     let is_alone = pipeline.sources.len() == 1 && has_entries;
     let ids: &[TreeId] =

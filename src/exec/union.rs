@@ -6,13 +6,13 @@ use super::query::{self, Source, run_on};
 use super::result::{ResultRow, RowSink};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, Scope};
-use crate::plan::{Query, Union};
+use crate::plan::{Query, UnionPlan};
 use crate::spill::Batch;
 use crate::storage::Transaction;
 use crate::value::{Arena, Value, scratch};
 
 pub(super) fn run(
-    outer: &Query<Union>,
+    outer: &Query<UnionPlan>,
     run: Run<'_>,
     transaction: &mut Transaction,
     sink: &mut dyn RowSink,
@@ -23,7 +23,7 @@ pub(super) fn run(
     let source: Source<'_> = &mut |producer, consume| {
         let (arena, batch) = Default::default();
         let mut rows =
-            Rows { union, places: &[], producer, consume, run, arena, batch, halt: None };
+            BranchSink { union, places: &[], producer, consume, run, arena, batch, halt: None };
         for (branch, places) in &union.branches {
             rows.places = places;
             let ran = query::run(branch, run, transaction, &mut rows);
@@ -35,8 +35,8 @@ pub(super) fn run(
 }
 
 /// Passes the results of a branch on to the outer query.
-struct Rows<'r> {
-    union: &'r Union,
+struct BranchSink<'r> {
+    union: &'r UnionPlan,
     /// Where the columns of the present branch go.
     places: &'r [usize],
     producer: &'r dyn Producer,
@@ -48,9 +48,9 @@ struct Rows<'r> {
     halt: Option<Halt>,
 }
 
-impl Rows<'_> {
+impl BranchSink<'_> {
     fn pass_on(&mut self, row: ResultRow<'_>) -> Flow {
-        let Union { columns, conditions, needs_whole_row, .. } = self.union;
+        let UnionPlan { columns, conditions, needs_whole_row, .. } = self.union;
         self.arena.reset();
         self.batch.clear();
         let slots = self.arena.alloc_slice_fill_copy(1 + columns.len(), Value::Null);
@@ -73,7 +73,7 @@ impl Rows<'_> {
     }
 }
 
-impl RowSink for Rows<'_> {
+impl RowSink for BranchSink<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         self.pass_on(row).map_err(|halt| {
             self.halt = Some(halt);

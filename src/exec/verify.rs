@@ -6,7 +6,7 @@ use super::context::Run;
 use crate::codec::{Row, meta, read_expiry};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::index_entries;
-use crate::functions::Context;
+use crate::functions::CallContext;
 use crate::limits;
 use crate::plan::Trees;
 use crate::schema::{Catalog, Column, Table};
@@ -123,7 +123,7 @@ struct RowChecker<'t> {
 }
 
 impl<'t> RowChecker<'t> {
-    fn check<'a>(&mut self, row: Row<'a>, context: &Context<'a>) -> Result<()>
+    fn check<'a>(&mut self, row: Row<'a>, context: &CallContext<'a>) -> Result<()>
     where
         't: 'a,
     {

@@ -9,7 +9,7 @@ use crate::value::{Arena, Arithmetic, Items, Quantity, SequenceType, Type, Value
 
 /// What a call may use besides its arguments.
 #[derive(Clone, Copy, Debug)]
-pub struct Context<'a> {
+pub struct CallContext<'a> {
     /// Holds the result.
     pub arena: &'a Arena,
     /// The time at which the statement began.
@@ -31,8 +31,8 @@ pub struct Argument<'a> {
 
 /// The arguments of a scalar function. One that was left out is [`Value::Empty`].
 pub(super) type ScalarArguments<'a> = [Value<'a>; 3];
-type ScalarBody = for<'a> fn(&ScalarArguments<'a>, &Context<'a>) -> Result<Value<'a>>;
-type SequenceBody = for<'a> fn(&[Items<'a>], &Context<'a>) -> Result<Items<'a>>;
+type ScalarBody = for<'a> fn(&ScalarArguments<'a>, &CallContext<'a>) -> Result<Value<'a>>;
+type SequenceBody = for<'a> fn(&[Items<'a>], &CallContext<'a>) -> Result<Items<'a>>;
 
 /// Gives the type of the result's items, or an error for a rule that the parameters cannot express.
 pub(super) type ResultType = fn(&[Argument<'_>]) -> Result<Type>;
@@ -191,7 +191,11 @@ impl Function {
     /// Computes a [scalar](Body::Scalar) or [sequence](Body::Sequence) function whose call has
     /// passed [`check`](Self::check).
     #[inline]
-    pub fn call<'a>(&self, arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<'a>> {
+    pub fn call<'a>(
+        &self,
+        arguments: &[Items<'a>],
+        context: &CallContext<'a>,
+    ) -> Result<Items<'a>> {
         let result = match self.body {
             Body::Scalar(body) => match self.pass(arguments, context.arena)? {
                 Ok(values) => body(&values, context).map(Items::One),

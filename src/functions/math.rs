@@ -8,7 +8,7 @@ use bigdecimal::RoundingMode;
 
 use super::definition::{DOUBLE, ResultType, ScalarArguments};
 use super::parameter::{Kind, Parameter, double};
-use super::{Context, Function};
+use super::{CallContext, Function};
 use crate::error::Result;
 use crate::value::{Arena, Type, Value, arithmetic, decimal};
 
@@ -120,7 +120,7 @@ pub(super) static FUNCTIONS: [Function; 25] = [
         .nondeterministic(),
 ];
 
-fn abs<'a>([x, ..]: &ScalarArguments<'a>, context: &Context<'a>) -> Result<Value<'a>> {
+fn abs<'a>([x, ..]: &ScalarArguments<'a>, context: &CallContext<'a>) -> Result<Value<'a>> {
     Ok(match *x {
         Value::Integer(..0) | Value::Long(..0) => {
             arithmetic::negate(*x, context.arithmetic, context.arena)?
@@ -152,7 +152,7 @@ fn to_whole<'a>(
 fn to_places<'a>(
     [x, places, _]: &ScalarArguments<'a>,
     bias: f64,
-    context: &Context<'a>,
+    context: &CallContext<'a>,
 ) -> Value<'a> {
     let (x, places) = (double(*x), double(*places));
     let scale = 10_f64.powf(places.trunc().clamp(-MOST_PLACES, MOST_PLACES));

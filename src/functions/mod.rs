@@ -16,7 +16,7 @@ mod string;
 mod time;
 
 pub use aggregate::{Accumulator, Aggregate};
-pub use definition::{Argument, Body, Context, Function};
+pub use definition::{Argument, Body, CallContext, Function};
 pub use row::{RowFacts, RowProperty};
 
 /// The functions by family, under the headings that help and the reference use.

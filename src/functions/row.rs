@@ -2,7 +2,7 @@
 
 use super::definition::{INTEGER, LONG, ResultType};
 use super::parameter::{Kind, Parameter};
-use super::{Body, Context, Function};
+use super::{Body, CallContext, Function};
 use crate::error::Result;
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Timestamp, Type, Value, json, scratch};
@@ -63,7 +63,7 @@ pub enum RowProperty {
 
 impl RowProperty {
     /// The property of the row that `facts` describe.
-    pub fn value<'a>(self, facts: &RowFacts<'_>, context: &Context<'a>) -> Result<Value<'a>> {
+    pub fn value<'a>(self, facts: &RowFacts<'_>, context: &CallContext<'a>) -> Result<Value<'a>> {
         let expiry = facts.expires_at_millis.unwrap_or(0);
         let created = facts.created_at_millis.unwrap_or(0);
         let remaining = |unit: i64| {

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use super::aggregate::{average_type, extreme_type, is_ordered, sum_type};
 use super::definition::{INTEGER, LONG, ResultType, ScalarArguments};
 use super::parameter::{Kind, Parameter, string};
-use super::{Context, Function};
+use super::{CallContext, Function};
 use crate::error::{Error, Result};
 use crate::value::arithmetic::{self, Operator};
 use crate::value::text::describe;
@@ -109,7 +109,7 @@ fn unless_null<'a>(arguments: &[Items<'a>], compute: impl FnOnce() -> Value<'a>)
     Items::One(if has_null { Value::Null } else { compute() })
 }
 
-fn size<'a>([container, ..]: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn size<'a>([container, ..]: &ScalarArguments<'a>, _: &CallContext<'a>) -> Result<Value<'a>> {
     let size = match container {
         Value::Array(array) => array.len(),
         Value::Map(fields) | Value::Record(fields) => fields.len(),
@@ -124,7 +124,7 @@ fn size<'a>([container, ..]: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Va
     Ok(Value::Integer(size as i32))
 }
 
-fn distinct<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<'a>> {
+fn distinct<'a>(arguments: &[Items<'a>], context: &CallContext<'a>) -> Result<Items<'a>> {
     let mut seen = HashSet::default();
     let firsts = items(arguments).filter(|item| {
         seen.insert(scratch::with_bytes(|key| {
@@ -137,7 +137,7 @@ fn distinct<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<
 
 /// Unlike the rows of a group, a sequence has an order, so this adds and rounds item by item as
 /// Oracle does.
-fn sum<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Value<'a>> {
+fn sum<'a>(arguments: &[Items<'a>], context: &CallContext<'a>) -> Result<Value<'a>> {
     let mut numbers = items(arguments).filter(|item| item.is_numeric()).peekable();
     if numbers.peek().is_none() {
         return Ok(empty_or_null(arguments));
@@ -148,7 +148,7 @@ fn sum<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Value<'a>> 
     })
 }
 
-fn average<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<'a>> {
+fn average<'a>(arguments: &[Items<'a>], context: &CallContext<'a>) -> Result<Items<'a>> {
     let numbers = || items(arguments).filter(|item| item.is_numeric());
     let count = numbers().count() as i64;
     // The average of LONGs is in range even where their sum is not.
@@ -157,7 +157,7 @@ fn average<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<'
         Some(sum) => Value::Double(sum as f64),
         None => sum(arguments, context)?,
     };
-    let Context { arithmetic, arena, .. } = *context;
+    let CallContext { arithmetic, arena, .. } = *context;
     arithmetic::apply(Operator::RealDivide, sum, Value::Long(count), arithmetic, arena)
         .map(Items::One)
 }

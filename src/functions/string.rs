@@ -2,7 +2,7 @@
 
 use super::definition::{BOOLEAN, INTEGER, STRING, ScalarArguments};
 use super::parameter::{EMPTY, FALSE, Fallback, Kind, NULL, Parameter, string};
-use super::{Context, Function};
+use super::{CallContext, Function};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::value::{Arena, Items, Quantity, Type, Value, scratch, text};
@@ -128,7 +128,7 @@ pub(super) static FUNCTIONS: [Function; 15] = [
 /// A character takes at most this many bytes for each of its UTF-16 units, which Oracle counts.
 const BYTES_PER_UNIT: usize = 3;
 
-fn concat<'a>(arguments: &[Items<'a>], context: &Context<'a>) -> Result<Items<'a>> {
+fn concat<'a>(arguments: &[Items<'a>], context: &CallContext<'a>) -> Result<Items<'a>> {
     let items = arguments.iter().flat_map(Items::as_slice);
     let mut known = items.clone().filter(|item| **item != Value::Null).peekable();
     if known.peek().is_none() {
@@ -163,7 +163,7 @@ fn offset_of(text: &str, position: i64) -> usize {
 
 fn substring<'a>(
     [text, start, length]: &ScalarArguments<'a>,
-    _: &Context<'a>,
+    _: &CallContext<'a>,
 ) -> Result<Value<'a>> {
     let (text, start) = (string(*text), start.as_i64().unwrap_or(0));
     let rest = &text[offset_of(text, start)..];
@@ -189,7 +189,10 @@ fn change_case<'a>(
     Value::String(copy)
 }
 
-fn trim<'a>([text, side, character]: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn trim<'a>(
+    [text, side, character]: &ScalarArguments<'a>,
+    _: &CallContext<'a>,
+) -> Result<Value<'a>> {
     let text = string(*text);
     let is_side = |name| side.as_str().unwrap_or("both").eq_ignore_ascii_case(name);
     let unwanted = character.as_str().unwrap_or(" ").chars().next();
@@ -205,14 +208,17 @@ fn trim<'a>([text, side, character]: &ScalarArguments<'a>, _: &Context<'a>) -> R
     })
 }
 
-fn index_of<'a>([text, part, start]: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn index_of<'a>(
+    [text, part, start]: &ScalarArguments<'a>,
+    _: &CallContext<'a>,
+) -> Result<Value<'a>> {
     let text = string(*text);
     let from = offset_of(text, start.as_i64().unwrap_or(0));
     let found = text[from..].find(string(*part));
     Ok(Value::Integer(found.map_or(-1, |offset| text[..from + offset].chars().count() as i32)))
 }
 
-fn replace<'a>(values: &ScalarArguments<'a>, context: &Context<'a>) -> Result<Value<'a>> {
+fn replace<'a>(values: &ScalarArguments<'a>, context: &CallContext<'a>) -> Result<Value<'a>> {
     let [text, part, replacement] = values.map(string);
     if part.is_empty() {
         return Ok(Value::String(text));

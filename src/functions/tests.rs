@@ -21,7 +21,7 @@ fn call(name: &str, arguments: &[&str]) -> String {
     let arguments: Vec<_> = arguments.iter().map(|json| items(json, arena)).collect();
     match find(name)
         .unwrap()
-        .call(&arguments, &Context { arena, now_millis: 0, arithmetic: Default::default() })
+        .call(&arguments, &CallContext { arena, now_millis: 0, arithmetic: Default::default() })
     {
         Ok(Items::One(Value::Empty)) => "empty".to_owned(),
         Ok(result) => result.as_slice().iter().map(Value::to_string).collect(),
@@ -104,7 +104,7 @@ proptest! {
         let types = vec![Type::Any.optional(); values.len()];
         for function in all() {
             if let Ok(promised) = check(function.name, &types)
-                && let Ok(result) = function.call(&values, &Context { arena, now_millis: 0, arithmetic: Default::default() })
+                && let Ok(result) = function.call(&values, &CallContext { arena, now_millis: 0, arithmetic: Default::default() })
             {
                 prop_assert!(promised.quantity.allows(result.as_slice().len()), "{function:?}");
                 for item in result.as_slice().iter().filter(|it| **it != Value::Null) {

@@ -1,8 +1,8 @@
 //! The choice between a table's primary key and its indexes.
 
 use super::billing::Purpose;
-use super::key_path::{KeyPath, Variables};
-use super::predicates::{Predicate, TRIED, Test};
+use super::key_path::{KeyPath, VariablePaths};
+use super::predicates::{Predicate, PredicateTest, TRIED};
 use crate::check::{Expr, IndexHint, Op};
 use crate::error::{Error, Result};
 use crate::schema::{Index, IndexField, PathStep, Table};
@@ -12,7 +12,7 @@ use crate::value::{Type, Value};
 
 /// An access path: which keys of a table or an index are read.
 #[derive(Debug, Default)]
-pub struct Access {
+pub struct AccessPath {
     /// The index's position in the table; `None` is the primary key.
     pub index: Option<usize>,
     /// The parts of a key: the index's fields, then the primary key's columns.
@@ -20,9 +20,9 @@ pub struct Access {
     /// The values that each of the first parts may have.
     pub equal: Vec<Vec<Expr>>,
     /// The least value of the next part.
-    pub low: Option<Bound>,
+    pub low: Option<RangeBound>,
     /// Its greatest value.
-    pub high: Option<Bound>,
+    pub high: Option<RangeBound>,
     /// Or, for a spatial part, a geometry and perhaps the distance from it.
     pub near: Vec<Expr>,
     /// Values compared with fields for which the index has no null or missing entries. If one is
@@ -36,7 +36,7 @@ pub struct Access {
     pub fetch: Fetch,
 }
 
-impl Access {
+impl AccessPath {
     /// How many of the first parts are limited to some values or to a range.
     pub fn narrowed_parts(&self) -> usize {
         let has_range = self.low.is_some() || self.high.is_some() || !self.near.is_empty();
@@ -46,7 +46,7 @@ impl Access {
 
 /// One end of a range.
 #[derive(Debug)]
-pub struct Bound {
+pub struct RangeBound {
     /// The value.
     pub value: Expr,
     /// Whether it is in the range.
@@ -67,7 +67,7 @@ pub enum Fetch {
 
 /// What a statement needs from the access path of its first table.
 #[derive(Default)]
-pub(super) struct Wishes<'w> {
+pub(super) struct AccessRequirements<'w> {
     pub use_keys: bool,
     /// What its rows are for, if it is to be planned as Oracle would.
     pub billed_as: Option<Purpose>,
@@ -80,18 +80,18 @@ pub(super) struct Wishes<'w> {
     pub reads: Option<Vec<&'w Expr>>,
 }
 
-pub(super) struct Chooser<'c> {
+pub(super) struct AccessChooser<'c> {
     pub table: &'c Table,
     pub source: usize,
     /// The predicates on this source whose operands are known when it is read.
     pub predicates: Vec<&'c Predicate>,
-    pub wishes: &'c Wishes<'c>,
+    pub requirements: &'c AccessRequirements<'c>,
     /// Whether each row of this source leads to at most one result.
     pub is_alone: bool,
 }
 
-impl Chooser<'_> {
-    pub fn best(&self, hints: &[IndexHint]) -> Result<Access> {
+impl AccessChooser<'_> {
+    pub fn best(&self, hints: &[IndexHint]) -> Result<AccessPath> {
         if let Some(hint) = hints.iter().find(|hint| hint.force) {
             return hint.index.map_or_else(
                 || Ok(self.primary()),
@@ -99,16 +99,17 @@ impl Chooser<'_> {
             );
         }
         let indexes = (0..self.table.indexes.len()).filter_map(|index| self.secondary(index));
-        let rank = |access: &Access| {
+        let rank = |access: &AccessPath| {
             let is_preferred = hints.iter().any(|hint| hint.index == access.index);
             (self.is_one_row(access), is_preferred, self.score(access))
         };
-        let better =
-            |best: Access, next: Access| if rank(&next) > rank(&best) { next } else { best };
+        let better = |best: AccessPath, next: AccessPath| {
+            if rank(&next) > rank(&best) { next } else { best }
+        };
         Ok(indexes.fold(self.primary(), better))
     }
 
-    fn forced(&self, position: usize) -> Result<Access> {
+    fn forced(&self, position: usize) -> Result<AccessPath> {
         let index = &self.table.indexes[position];
         let is_compared = |field: &IndexField| self.on(field).any(|it| !it.test.is_for_null());
         if !index.with_nulls && !index.fields.iter().all(is_compared) {
@@ -121,23 +122,23 @@ impl Chooser<'_> {
         Ok(self.secondary(position).unwrap_or_else(|| self.primary()))
     }
 
-    fn is_one_row(&self, access: &Access) -> bool {
+    fn is_one_row(&self, access: &AccessPath) -> bool {
         access.index.is_none() && access.equal.len() == self.table.key.len()
     }
 
     /// There are no statistics, so this counts what narrows the search.
-    fn score(&self, access: &Access) -> usize {
+    fn score(&self, access: &AccessPath) -> usize {
         let ends = usize::from(access.low.is_some()) + usize::from(access.high.is_some());
         let narrowing =
             10 * access.equal.len() + 4 * ends + 9 * usize::from(!access.near.is_empty());
         let is_direct = access.index.is_none() || access.fetch == Fetch::Never;
         // Fetching every row through an index is slower than sorting them.
         let saves_a_sort =
-            access.is_ordered && (is_direct || narrowing > 0 || self.wishes.stops_early);
+            access.is_ordered && (is_direct || narrowing > 0 || self.requirements.stops_early);
         2 * narrowing + 4 * usize::from(saves_a_sort) + usize::from(is_direct && narrowing > 0)
     }
 
-    pub fn primary(&self) -> Access {
+    pub fn primary(&self) -> AccessPath {
         self.access(None, self.key_parts().collect(), None)
     }
 
@@ -151,7 +152,7 @@ impl Chooser<'_> {
     }
 
     /// The best use of an index, if it has entries for all the rows that may match.
-    pub fn secondary(&self, position: usize) -> Option<Access> {
+    pub fn secondary(&self, position: usize) -> Option<AccessPath> {
         let index = &self.table.indexes[position];
         let parts: Vec<_> = index.fields.iter().cloned().chain(self.key_parts()).collect();
         let multi_key = index.fields.iter().filter(|field| field.is_multi_key());
@@ -177,13 +178,16 @@ impl Chooser<'_> {
         uses.reduce(|best, next| if self.score(&next) > self.score(&best) { next } else { best })
     }
 
-    fn fetch(&self, index: &Index, access: &Access) -> Fetch {
+    fn fetch(&self, index: &Index, access: &AccessPath) -> Fetch {
         let is_covered = |expr: &&Expr| is_covered(expr, &index.fields);
         if index.is_multi_key() || !index.with_nulls {
             Fetch::Gathered
-        } else if self.wishes.reads.as_ref().is_some_and(|reads| reads.iter().all(is_covered)) {
+        } else if self.requirements.reads.as_ref().is_some_and(|reads| reads.iter().all(is_covered))
+        {
             Fetch::Never
-        } else if access.is_ordered || self.wishes.stops_early && self.wishes.order.is_empty() {
+        } else if access.is_ordered
+            || self.requirements.stops_early && self.requirements.order.is_empty()
+        {
             Fetch::InOrder
         } else {
             Fetch::Gathered
@@ -195,13 +199,13 @@ impl Chooser<'_> {
         self.predicates.iter().copied().filter(move |it| {
             it.path.is_covered_by(part)
                 && (it.allows_many || it.path.is_single_in(part))
-                && matches!(it.test, Test::Near(_)) == part.is_spatial()
+                && matches!(it.test, PredicateTest::Near(_)) == part.is_spatial()
         })
     }
 
     /// The tests that `part` of one index entry must pass. Predicates on an array may be true of
     /// different elements, so only the `anchor` and others on the same element are used.
-    fn tests(&self, part: &IndexField, anchor: Anchor<'_>) -> Vec<Test> {
+    fn tests(&self, part: &IndexField, anchor: Anchor<'_>) -> Vec<PredicateTest> {
         let is_of_same_entry = |it: &&Predicate| {
             anchor.is_some_and(|(field, anchor)| {
                 field == part && std::ptr::eq(*it, anchor)
@@ -215,30 +219,38 @@ impl Chooser<'_> {
         let named =
             anchor.filter(|(_, anchor)| !anchor.test.is_for_null()).and_then(|(field, anchor)| {
                 let name = Value::String(anchor.path.name_for(field, part)?);
-                Some(Test::Among(vec![Expr::constant(name, anchor.test.operands().first()?.span)]))
+                Some(PredicateTest::Among(vec![Expr::constant(
+                    name,
+                    anchor.test.operands().first()?.span,
+                )]))
             });
         predicates.map(|it| it.test.clone()).chain(named).collect()
     }
 
-    fn access(&self, index: Option<usize>, parts: Vec<IndexField>, anchor: Anchor<'_>) -> Access {
-        let mut access = Access { index, ..Access::default() };
+    fn access(
+        &self,
+        index: Option<usize>,
+        parts: Vec<IndexField>,
+        anchor: Anchor<'_>,
+    ) -> AccessPath {
+        let mut access = AccessPath { index, ..AccessPath::default() };
         // Oracle does not search an index by the primary key that follows its fields.
-        let own_fields = index.filter(|_| self.wishes.billed_as.is_some());
+        let own_fields = index.filter(|_| self.requirements.billed_as.is_some());
         let searched = own_fields.map_or(parts.len(), |at| self.table.indexes[at].fields.len());
         for part in &parts[..searched] {
             let mut fewest: Option<Vec<Expr>> = None;
             for test in self.tests(part, anchor) {
                 match test {
-                    Test::Among(values)
+                    PredicateTest::Among(values)
                         if fewest.as_ref().is_some_and(|it| it.len() <= values.len()) => {}
-                    Test::Among(values) => fewest = Some(values),
-                    Test::Near(operands) => access.near = operands,
-                    Test::Compared(comparison, value) => {
+                    PredicateTest::Among(values) => fewest = Some(values),
+                    PredicateTest::Near(operands) => access.near = operands,
+                    PredicateTest::Compared(comparison, value) => {
                         use Comparison::{Greater, GreaterOrEqual, LessOrEqual};
                         let is_low = matches!(comparison, Greater | GreaterOrEqual);
                         let inclusive = matches!(comparison, GreaterOrEqual | LessOrEqual);
                         let end = if is_low { &mut access.low } else { &mut access.high };
-                        end.get_or_insert(Bound { value, inclusive });
+                        end.get_or_insert(RangeBound { value, inclusive });
                     }
                 }
             }
@@ -257,14 +269,14 @@ impl Chooser<'_> {
 
     /// Whether the scan must go backwards to give the requested order; `None` if neither direction
     /// does.
-    fn direction(&self, access: &Access) -> Option<bool> {
+    fn direction(&self, access: &AccessPath) -> Option<bool> {
         let is_constant = |at: usize| matches!(access.equal.get(at).map(Vec::as_slice), Some([only]) if !only.as_written().ty.quantity.may_be_many());
         let mut varying = (0..access.parts.len()).filter(|at| !is_constant(*at));
         let mut backwards = None;
-        self.wishes.order.first()?;
-        for (expr, direction) in &self.wishes.order {
+        self.requirements.order.first()?;
+        for (expr, direction) in &self.requirements.order {
             let path =
-                KeyPath::of(expr, &Variables::default()).filter(|it| it.source == self.source);
+                KeyPath::of(expr, &VariablePaths::default()).filter(|it| it.source == self.source);
             let is_part = |at: usize| path.as_ref().is_some_and(|path| path.is(&access.parts[at]));
             if (0..access.parts.len()).any(|at| is_constant(at) && is_part(at)) {
                 continue;
@@ -290,7 +302,7 @@ type Anchor<'a> = Option<(&'a IndexField, &'a Predicate)>;
 
 /// The field of an index from which `expr` can be read back, exactly as the row has it.
 pub(super) fn covering_field(expr: &Expr, fields: &[IndexField]) -> Option<usize> {
-    let path = KeyPath::of(expr, &Variables::default())?;
+    let path = KeyPath::of(expr, &VariablePaths::default())?;
     fields.iter().position(|field| {
         // A key has a number's value, but not its type, its scale or the sign of its zero.
         let is_typed_column = field.declared.is_none() && field.function.is_none();

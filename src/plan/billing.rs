@@ -6,10 +6,10 @@
 
 use foldhash::HashSet;
 
-use super::access::{Access, Chooser};
-use super::key_path::{KeyPath, Variables};
+use super::access::{AccessChooser, AccessPath};
+use super::key_path::{KeyPath, VariablePaths};
 use super::predicates::Predicate;
-use crate::check::{Expr, IndexHint, Op, Relative, Selection};
+use crate::check::{Expr, IndexHint, JoinedRelative, Op, Selection};
 use crate::error::Result;
 use crate::functions::RowProperty;
 use crate::schema::IndexField;
@@ -38,7 +38,7 @@ pub(super) enum Purpose {
 }
 
 /// All that a statement asks of its rows.
-pub(super) struct Needs {
+pub(super) struct RowRequirements {
     conditions: Vec<Expr>,
     /// What is computed apart from the conditions.
     others: Vec<Expr>,
@@ -46,9 +46,9 @@ pub(super) struct Needs {
     is_for_write: bool,
 }
 
-impl Needs {
+impl RowRequirements {
     pub fn of(selection: &Selection, purpose: &Purpose) -> Self {
-        fn add_joins(relatives: &[Relative], out: &mut Vec<Expr>) {
+        fn add_joins(relatives: &[JoinedRelative], out: &mut Vec<Expr>) {
             for relative in relatives {
                 out.extend_from_slice(&relative.on);
                 add_joins(&relative.descendants, out);
@@ -63,7 +63,7 @@ impl Needs {
             add_joins(&target.ancestors, &mut others);
             add_joins(&target.descendants, &mut others);
         }
-        Needs {
+        RowRequirements {
             conditions: selection.conditions.clone(),
             others,
             is_update: matches!(purpose, Purpose::Update),
@@ -80,7 +80,7 @@ impl Needs {
 
     /// Oracle's choice among the primary key and the indexes of the first table. A whole key beats
     /// an index that covers the statement, and that beats the one which tests most.
-    pub fn choose(&self, chooser: &Chooser<'_>, hints: &[IndexHint]) -> Result<Access> {
+    pub fn choose(&self, chooser: &AccessChooser<'_>, hints: &[IndexHint]) -> Result<AccessPath> {
         if hints.iter().any(|hint| hint.force) {
             return chooser.best(hints);
         }
@@ -88,7 +88,7 @@ impl Needs {
         if self.is_update || is_searched_whole(&primary, table.key.len()) {
             return Ok(primary);
         }
-        let rank = |access: &Access| {
+        let rank = |access: &AccessPath| {
             let index = access.index.map(|at| &table.indexes[at]);
             let is_whole_key = index.is_some_and(|it| is_searched_whole(access, it.fields.len()));
             let entry = KeyEntry::of(chooser, access);
@@ -104,7 +104,7 @@ impl Needs {
     }
 
     /// Each part of the key that is searched counts, and each further condition that `entry` decides.
-    fn score(&self, entry: &KeyEntry<'_>, access: &Access) -> usize {
+    fn score(&self, entry: &KeyEntry<'_>, access: &AccessPath) -> usize {
         let searched = &access.parts[..access.narrowed_parts()];
         let filters = self.conditions.iter().filter(|condition| {
             entry.decides(condition) && !entry.has_predicate(condition, searched)
@@ -123,7 +123,12 @@ impl Needs {
     }
 
     /// The billing of a pipeline with this many `sources`, whose first is read by `access`.
-    pub fn billing(&self, chooser: &Chooser<'_>, access: &Access, sources: usize) -> Billing {
+    pub fn billing(
+        &self,
+        chooser: &AccessChooser<'_>,
+        access: &AccessPath,
+        sources: usize,
+    ) -> Billing {
         let first = KeyEntry::of(chooser, access);
         let needs_rows = (0..sources).map(|source| match source == chooser.source {
             true => !self.is_covered(&first),
@@ -144,7 +149,7 @@ impl Needs {
 }
 
 /// Whether `access` gives one value to each of the `width` parts of a key.
-fn is_searched_whole(access: &Access, width: usize) -> bool {
+fn is_searched_whole(access: &AccessPath, width: usize) -> bool {
     access.equal.iter().filter(|values| values.len() == 1).count() == width
 }
 
@@ -157,14 +162,15 @@ struct KeyEntry<'e> {
 }
 
 impl<'e> KeyEntry<'e> {
-    fn of(chooser: &'e Chooser<'_>, access: &'e Access) -> Self {
+    fn of(chooser: &'e AccessChooser<'_>, access: &'e AccessPath) -> Self {
         KeyEntry { source: chooser.source, fields: &access.parts, predicates: &chooser.predicates }
     }
 
     /// Whether it holds all that `expr` reads of its source.
     fn covers(&self, expr: &Expr) -> bool {
         use RowProperty::{ExpirationTime, ExpirationTimeMillis, RemainingDays, RemainingHours};
-        let path = KeyPath::of(expr, &Variables::default()).filter(|it| it.source == self.source);
+        let path =
+            KeyPath::of(expr, &VariablePaths::default()).filter(|it| it.source == self.source);
         match &expr.op {
             _ if path.is_some_and(|path| self.fields.iter().any(|it| path.is(it))) => true,
             Op::Column(_, column) if column.is_key() => true,

@@ -1,12 +1,12 @@
 //! A plan in words: one line for each thing that happens, in order.
 
-use super::{Access, Counter, Fetch, Pipeline, Plan, Query, Stage, Union, Work};
-use crate::check::{Expr, Relative, Source};
+use super::{AccessPath, Counter, Fetch, Pipeline, Plan, Query, Stage, UnionPlan, Work};
+use crate::check::{Expr, JoinedRelative, Source};
 use crate::error::Span;
 
 /// One thing that a plan does.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct ExplainStep {
     /// What it is, in words.
     pub text: String,
     /// The rows that it has passed on, if the plan [counts](Plan::add_counters) them here.
@@ -20,8 +20,8 @@ pub fn explain(plan: &Plan, text: &str) -> String {
 }
 
 /// The steps of the plan that was made of the statement `text`.
-pub fn steps(plan: &Plan, text: &str) -> Vec<Step> {
-    let mut writer = Writer { text, steps: Vec::new() };
+pub fn steps(plan: &Plan, text: &str) -> Vec<ExplainStep> {
+    let mut writer = ExplainWriter { text, steps: Vec::new() };
     match &plan.work {
         Work::Query(query) => writer.query(query),
         Work::Union(outer) => writer.union(outer),
@@ -30,20 +30,20 @@ pub fn steps(plan: &Plan, text: &str) -> Vec<Step> {
             writer.pipeline(&modification.pipeline);
             let verb = if modification.update.is_some() { "update" } else { "delete" };
             let rows = writer.steps.last().and_then(|step| step.rows);
-            writer.steps.push(Step { text: format!("{verb} these rows"), rows });
+            writer.steps.push(ExplainStep { text: format!("{verb} these rows"), rows });
         }
     }
     writer.steps
 }
 
-struct Writer<'t> {
+struct ExplainWriter<'t> {
     text: &'t str,
-    steps: Vec<Step>,
+    steps: Vec<ExplainStep>,
 }
 
-impl Writer<'_> {
+impl ExplainWriter<'_> {
     fn step(&mut self, text: String) {
-        self.steps.push(Step { text, rows: None });
+        self.steps.push(ExplainStep { text, rows: None });
     }
 
     /// Gives the last step its count.
@@ -74,8 +74,8 @@ impl Writer<'_> {
         self.results(query, query.pipeline.access.is_ordered);
     }
 
-    fn union(&mut self, outer: &Query<Union>) {
-        let Union { branches, conditions, .. } = &outer.pipeline;
+    fn union(&mut self, outer: &Query<UnionPlan>) {
+        let UnionPlan { branches, conditions, .. } = &outer.pipeline;
         for (number, (query, _)) in (1..).zip(branches) {
             let first = self.steps.len();
             self.query(query);
@@ -165,8 +165,8 @@ impl Writer<'_> {
         }
     }
 
-    fn relatives(&mut self, kind: &str, relatives: &[Relative], sources: &[Source]) {
-        for Relative { source, on, descendants } in relatives {
+    fn relatives(&mut self, kind: &str, relatives: &[JoinedRelative], sources: &[Source]) {
+        for JoinedRelative { source, on, descendants } in relatives {
             let on = if on.is_empty() {
                 String::new()
             } else {
@@ -177,7 +177,7 @@ impl Writer<'_> {
         }
     }
 
-    fn access(&self, Source { table, .. }: &Source, access: &Access) -> String {
+    fn access(&self, Source { table, .. }: &Source, access: &AccessPath) -> String {
         let limits = self.limits(access);
         let mut text = match access.index {
             None if limits.is_empty() => format!("all of {}", table.name),
@@ -193,7 +193,7 @@ impl Writer<'_> {
         if limits.is_empty() { text } else { format!("{text}: {}", limits.join(", ")) }
     }
 
-    fn limits(&self, access: &Access) -> Vec<String> {
+    fn limits(&self, access: &AccessPath) -> Vec<String> {
         let mut parts = access.parts.iter();
         let equal = access.equal.iter().zip(&mut parts).map(|(values, part)| match &values[..] {
             [only] => format!("{part} = {}", self.value(only)),

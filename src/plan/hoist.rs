@@ -9,7 +9,7 @@ use std::mem;
 
 use super::disjunction::gather_in_filters;
 use super::{Pipeline, Stage};
-use crate::check::{Action, Clause, Expr, Op, Relative, Search};
+use crate::check::{Action, Clause, Expr, JoinedRelative, Op, SearchOp};
 use crate::value::search::SHORT_LIST;
 use crate::value::{Quantity, Type};
 
@@ -96,7 +96,7 @@ impl Hoister {
         self.slots.clear();
     }
 
-    fn relative(&mut self, relative: &mut Relative, depth: usize) {
+    fn relative(&mut self, relative: &mut JoinedRelative, depth: usize) {
         self.sources[relative.source] = depth;
         self.all_in_loop(&mut relative.on, depth);
         relative.descendants.iter_mut().for_each(|child| self.relative(child, depth));
@@ -207,17 +207,17 @@ impl Hoister {
                 if args.len() > width * (SHORT_LIST + 1)
                     && args[width..].iter().all(is_invariant) =>
             {
-                (Search::In, width)
+                (SearchOp::In, width)
             }
             (Op::InSequence, [probe @ .., list]) if is_list(list) => {
-                (Search::InSequence, probe.len())
+                (SearchOp::InSequence, probe.len())
             }
             (Op::CompareAny(comparison), [_, right]) if is_list(right) => {
-                (Search::Any(*comparison), 1)
+                (SearchOp::Any(*comparison), 1)
             }
             (Op::CompareAny(comparison), [left, right]) if is_list(left) => {
                 mem::swap(left, right);
-                (Search::Any(comparison.swapped()), 1)
+                (SearchOp::Any(comparison.swapped()), 1)
             }
             (Op::ComputedField | Op::Filter { per_element: false } | Op::Slice, [input, _, ..])
                 if is_invariant(input) =>

@@ -1,6 +1,6 @@
 //! Which of two joined tables is read first.
 
-use crate::check::{Expr, Op, Selection, Target, joined_sources};
+use crate::check::{Expr, JoinTree, Op, Selection, joined_sources};
 use crate::value::Type;
 
 /// Puts a child before its parent if only the child has conditions. These can then use its indexes,
@@ -8,7 +8,7 @@ use crate::value::Type;
 pub(super) fn start_with_the_narrowed(selection: &mut Selection) -> bool {
     let Selection { sources, targets, conditions, hints, .. } = selection;
     let [parent, child] = &targets[..] else { return false };
-    let is_lone = |it: &Target| it.ancestors.is_empty() && it.descendants.is_empty();
+    let is_lone = |it: &JoinTree| it.ancestors.is_empty() && it.descendants.is_empty();
     let (pair, table) = ([parent.source, child.source], &sources[parent.source].table);
     let is_equated = |position: usize| {
         let mut pairs = conditions.iter().filter_map(|it| joined_sources(it, position));

@@ -25,15 +25,15 @@ pub(super) struct KeyPath {
 
 /// The paths that variables stand for.
 #[derive(Default)]
-pub(super) struct Variables {
+pub(super) struct VariablePaths {
     pub slots: Vec<Option<KeyPath>>,
     pub context: Vec<Option<KeyPath>>,
 }
 
-impl Variables {
+impl VariablePaths {
     /// The variables of FROM. Each has its slot for its id.
     pub fn of(selection: &Selection) -> Self {
-        let mut variables = Variables::default();
+        let mut variables = VariablePaths::default();
         for (slot, (_, domain)) in selection.variables.iter().enumerate() {
             let path = KeyPath::of(domain, &variables);
             variables.slots.push(path.map(|path| path.bound_as(slot)));
@@ -44,7 +44,7 @@ impl Variables {
 
 impl KeyPath {
     /// The path of `expr`, if it is one.
-    pub fn of(expr: &Expr, variables: &Variables) -> Option<KeyPath> {
+    pub fn of(expr: &Expr, variables: &VariablePaths) -> Option<KeyPath> {
         let at_row =
             |source: usize| KeyPath { source, steps: Vec::new(), function: None, element: None };
         let step = match &expr.op {

@@ -1,7 +1,7 @@
 //! How a checked statement will run: which keys are read, in what order, and what is left to do.
 //!
-//! An index only ever narrows the rows that are read. Every condition stays in the plan, so that it
-//! cannot be wrong by matching too much. A run skips only those that its keys prove.
+//! An index only narrows the rows that are read. Every condition stays in the plan, so a plan
+//! cannot match too much. At run time, only conditions that the key range proves are skipped.
 
 mod access;
 pub mod advice;
@@ -23,25 +23,25 @@ mod unnest_hint;
 
 use std::sync::Arc;
 
-pub use access::{Access, Bound, Fetch};
+pub use access::{AccessPath, Fetch, RangeBound};
 pub use billing::Billing;
 pub use counters::{Counter, ResultCounters};
-pub use explain::{Step, explain, steps};
+pub use explain::{ExplainStep, explain, steps};
 pub use pipeline::{Pipeline, Stage};
 pub use query::Query;
 pub use sdk::check_for_sdk;
-pub use union::Union;
+pub use union::UnionPlan;
 
 use crate::cancel::Canceller;
 use crate::check::{
-    Checked, Clause, Expr, Insert, Op, Parameter, Projection, RowTtl, Selection, Statement,
+    Checked, CheckedStatement, Clause, Expr, Insert, Op, Parameter, Projection, RowTtl, Selection,
 };
 use crate::codec;
 use crate::error::Result;
 use crate::eval::{Evaluator, Scope};
 use crate::schema::Table;
 use crate::value::{Arena, Arithmetic};
-use access::Wishes;
+use access::AccessRequirements;
 use advice::Reach;
 use billing::Purpose;
 use hoist::Hoister;
@@ -57,7 +57,7 @@ pub struct Plan {
     pub hoisted: Vec<Expr>,
     /// Where a cluster would run it.
     pub reach: Reach,
-    /// Remarks for the user.
+    /// Notes for the user.
     pub notes: Vec<String>,
 }
 
@@ -87,7 +87,7 @@ pub enum Work {
     /// Reads rows.
     Query(Box<Query>),
     /// Reads the results of several queries.
-    Union(Box<Query<Union>>),
+    Union(Box<Query<UnionPlan>>),
     /// Adds a row.
     Insert(Trees, Box<Insert>),
     /// Changes or removes rows.
@@ -143,25 +143,25 @@ pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
     let prechecks = convert_constants(prechecks)?;
     let mut hoister = Hoister::after(parameters.len());
     let mut work = match statement {
-        Statement::Select(select) => {
+        CheckedStatement::Select(select) => {
             let mut query = query::plan(*select, strategy, &mut hoister)?;
             query.pipeline.prechecks = prechecks;
             Work::Query(Box::new(query))
         }
-        Statement::Union(union) => {
+        CheckedStatement::Union(union) => {
             let mut outer = union::plan(*union, strategy, &mut hoister)?;
             if let Some((first, _)) = outer.pipeline.branches.first_mut() {
                 first.pipeline.prechecks = prechecks;
             }
             Work::Union(Box::new(outer))
         }
-        Statement::Insert(mut insert) => {
+        CheckedStatement::Insert(mut insert) => {
             let returned = insert.returning.iter_mut().flat_map(|it| &mut it.values);
             let values = insert.values.iter_mut().map(|(_, value)| value);
             values.chain(returned).for_each(|expr| hoister.once(expr));
             Work::Insert(Trees::of(&insert.table), Box::new(insert))
         }
-        Statement::Update(it) => {
+        CheckedStatement::Update(it) => {
             let mut update =
                 modification(it.selection, it.returning, true, strategy, &mut hoister)?;
             let has_counters = |place| update.trees.table.counters_in(place).next().is_some();
@@ -171,7 +171,7 @@ pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
             update.pipeline.prechecks = prechecks;
             Work::Modify(update)
         }
-        Statement::Delete(it) => {
+        CheckedStatement::Delete(it) => {
             let mut delete =
                 modification(it.selection, it.returning, false, strategy, &mut hoister)?;
             delete.pipeline.prechecks = prechecks;
@@ -204,14 +204,18 @@ fn modification(
         true => Purpose::Update,
         false => Purpose::Delete(returning.iter().flat_map(|it| it.values.clone()).collect()),
     });
-    let wishes = Wishes { use_keys: strategy != Strategy::Scan, billed_as, ..Wishes::default() };
-    let mut pipeline = Pipeline::new(selection, &wishes)?;
+    let requirements = AccessRequirements {
+        use_keys: strategy != Strategy::Scan,
+        billed_as,
+        ..AccessRequirements::default()
+    };
+    let mut pipeline = Pipeline::new(selection, &requirements)?;
     hoister.pipeline(&mut pipeline, returning.iter_mut().flat_map(|it| &mut it.values));
     let trees = Trees::of(&pipeline.sources[pipeline.source].table);
     Ok(Box::new(Modification { trees, pipeline, update: None, returning }))
 }
 
-/// Makes the prechecks that only convert a constant, so that preparing a statement finds their
+/// Evaluates the prechecks that only convert a constant, so that preparing a statement finds their
 /// errors too. Returns the others.
 fn convert_constants(prechecks: Vec<Expr>) -> Result<Vec<Expr>> {
     let needs_a_run = |op: &Op| !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_));

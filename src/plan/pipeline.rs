@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::access::{Access, Chooser, Wishes};
-use super::billing::{Billing, Needs};
+use super::access::{AccessChooser, AccessPath, AccessRequirements};
+use super::billing::{Billing, RowRequirements};
 use super::predicates::{Predicate, predicates};
 use super::{Counter, disjunction, join_order, proof};
-use crate::check::{Expr, Op, Relative, Selection, Source, Target, joined_sources};
+use crate::check::{Expr, JoinTree, JoinedRelative, Op, Selection, Source, joined_sources};
 use crate::codec;
 use crate::error::Result;
 use crate::schema::{Place, Table};
@@ -22,13 +22,13 @@ pub struct Pipeline {
     /// The source that is read first.
     pub source: usize,
     /// How it is read.
-    pub access: Access,
+    pub access: AccessPath,
     /// What happens to each of its rows.
     pub stages: Vec<Stage>,
-    /// How many leading conditions of the first stage the range of keys may prove.
-    pub asked: usize,
-    /// The positions of the conditions of the first stage that a key or an index can test. A row
-    /// that one of them rejects is the cause of no error, as another plan would not have read it.
+    /// How many leading conditions of the first stage the key range may already enforce.
+    pub covered_conditions: usize,
+    /// The positions of the first stage's conditions that a key or an index could test. A row that
+    /// one of them rejects must not cause an error, as another plan would not have read it.
     pub narrowing: Vec<usize>,
     /// Values that fail the statement if they cannot be computed, even if no row needs them.
     pub prechecks: Vec<Expr>,
@@ -40,14 +40,14 @@ pub struct Pipeline {
     pub billing: Option<Box<Billing>>,
 }
 
-/// One step of a [`Pipeline`]. It passes none, one or many combinations on for each that it gets.
+/// One step of a [`Pipeline`]. For each input combination of rows, it yields zero or more.
 #[derive(Debug)]
 pub enum Stage {
     /// Passes on those for which all the conditions hold.
     Filter(Vec<Expr>),
     /// Adds each row of a source in a range of its primary key.
-    Join(usize, Box<Access>),
-    /// Adds each row of a source whose key starts as that of another source does.
+    Join(usize, Box<AccessPath>),
+    /// A merge join: adds each row of a source that shares a key prefix with another source.
     Merge {
         /// The source.
         source: usize,
@@ -56,10 +56,10 @@ pub enum Stage {
         /// How many key columns are the same.
         columns: usize,
     },
-    /// Adds the row of an ancestor that holds the row of this source, or none.
-    Ancestor(usize, Relative),
-    /// Adds each line of descendants of the row of this source, or none if it has none.
-    Descendants(usize, Vec<Relative>),
+    /// Adds the ancestor row of this source's row, or none.
+    Ancestor(usize, JoinedRelative),
+    /// Adds each chain of descendant rows of this source's row, or none if it has none.
+    Descendants(usize, Vec<JoinedRelative>),
     /// Puts each item of the expression in the next slot, under this name.
     Unnest(String, Expr),
     /// Keeps these values, which vary with the loop at this depth, for the loops that follow.
@@ -68,14 +68,14 @@ pub enum Stage {
     Count(Counter),
 }
 
-/// What is known at some point of a pipeline.
+/// The sources and variables that are bound at some point of a pipeline.
 #[derive(Default)]
-struct Known {
+struct BoundInputs {
     sources: Vec<usize>,
     slots: usize,
 }
 
-impl Known {
+impl BoundInputs {
     fn has_all_of(&self, expr: &Expr) -> bool {
         !expr.contains(&|op| match op {
             Op::Slot(slot) => *slot >= self.slots,
@@ -94,7 +94,7 @@ impl Known {
         predicates.iter().filter(is_usable).collect()
     }
 
-    fn add(&mut self, relatives: &[Relative]) {
+    fn add(&mut self, relatives: &[JoinedRelative]) {
         for relative in relatives {
             self.sources.push(relative.source);
             self.add(&relative.descendants);
@@ -114,8 +114,12 @@ fn can_narrow(condition: &Expr, table: &Table, predicates: &[&Predicate]) -> boo
 }
 
 impl Pipeline {
-    pub(super) fn new(mut selection: Selection, wishes: &Wishes<'_>) -> Result<Self> {
-        let needs = wishes.billed_as.as_ref().map(|purpose| Needs::of(&selection, purpose));
+    pub(super) fn new(
+        mut selection: Selection,
+        requirements: &AccessRequirements<'_>,
+    ) -> Result<Self> {
+        let needs =
+            requirements.billed_as.as_ref().map(|purpose| RowRequirements::of(&selection, purpose));
         if needs.is_none() {
             selection.conditions.iter_mut().for_each(disjunction::gather_equalities);
         }
@@ -125,30 +129,33 @@ impl Pipeline {
         let Selection { sources, targets, variables, conditions, hints } = selection;
         let is_alone = sources.len() == 1 && variables.is_empty();
         let (stages, known) = Default::default();
-        let mut builder = Builder { conditions, stages, known, child_leads: wishes.child_leads };
-        let (mut first, no_wishes) = (None, Wishes::default());
-        for Target { source, ancestors, descendants } in targets {
+        let mut builder =
+            PipelineBuilder { conditions, stages, known, child_leads: requirements.child_leads };
+        let (mut first, no_wishes) = (None, AccessRequirements::default());
+        for JoinTree { source, ancestors, descendants } in targets {
             let (table, predicates) =
                 (&sources[source].table, builder.known.usable(&predicates, source));
-            let chooser = Chooser { table, source, predicates, wishes: &no_wishes, is_alone };
+            let chooser =
+                AccessChooser { table, source, predicates, requirements: &no_wishes, is_alone };
             if first.is_some() {
-                // A long list would be looked up anew for each row that came before.
+                // A long list would be looked up again for each outer row.
                 let is_short = |it: &&Predicate| {
                     let values = it.test.operands();
                     values.len() <= SHORT_LIST
                         && !values.iter().any(|it| it.ty.quantity.may_be_many() && it.is_fixed())
                 };
                 let predicates = chooser.predicates.iter().copied().filter(is_short).collect();
-                builder.join(source, Chooser { predicates, ..chooser }.primary());
+                builder.join(source, AccessChooser { predicates, ..chooser }.primary());
             } else if let Some(needs) = &needs {
-                let chooser = Chooser { wishes, ..chooser };
+                let chooser = AccessChooser { requirements, ..chooser };
                 let access = needs.choose(&chooser, &hints)?;
                 billing = Some(Box::new(needs.billing(&chooser, &access, sources.len())));
                 first = Some((source, access));
-            } else if wishes.use_keys {
-                first = Some((source, Chooser { wishes, ..chooser }.best(&hints)?));
+            } else if requirements.use_keys {
+                first = Some((source, AccessChooser { requirements, ..chooser }.best(&hints)?));
             } else {
-                first = Some((source, Chooser { predicates: Vec::new(), ..chooser }.primary()));
+                first =
+                    Some((source, AccessChooser { predicates: Vec::new(), ..chooser }.primary()));
             }
             builder.relatives(source, ancestors, descendants);
         }
@@ -156,16 +163,18 @@ impl Pipeline {
             builder.known.slots += 1;
             builder.push(Stage::Unnest(name, domain));
         }
-        let Builder { conditions, mut stages, .. } = builder;
+        let PipelineBuilder { conditions, mut stages, .. } = builder;
         stages.extend((!conditions.is_empty()).then_some(Stage::Filter(conditions)));
 
         let (source, access) = first.unwrap_or_default();
-        let (table, mut asked, mut narrowing) = (&sources[source].table, 0, Vec::new());
+        let (table, mut covered_conditions, mut narrowing) =
+            (&sources[source].table, 0, Vec::new());
         if let Some(Stage::Filter(conditions)) = stages.first_mut() {
-            let is_asked = |condition: &Expr| proof::is_asked(condition, &access, source);
+            let is_asked =
+                |condition: &Expr| proof::is_enforced_by_range(condition, &access, source);
             conditions.sort_by_cached_key(|condition| !is_asked(condition));
-            asked = conditions.partition_point(is_asked);
-            let usable = Known::default().usable(&predicates, source);
+            covered_conditions = conditions.partition_point(is_asked);
+            let usable = BoundInputs::default().usable(&predicates, source);
             narrowing.extend(
                 (0..conditions.len()).filter(|at| can_narrow(&conditions[*at], table, &usable)),
             );
@@ -180,7 +189,7 @@ impl Pipeline {
             source,
             access,
             stages,
-            asked,
+            covered_conditions,
             narrowing,
             prechecks: Vec::new(),
             only_counts: false,
@@ -191,10 +200,15 @@ impl Pipeline {
 
     /// Yields every row of `table`.
     pub fn all_of(table: &Arc<Table>) -> Self {
-        let wishes = Wishes::default();
-        let access =
-            Chooser { table, source: 0, predicates: Vec::new(), wishes: &wishes, is_alone: true }
-                .primary();
+        let requirements = AccessRequirements::default();
+        let access = AccessChooser {
+            table,
+            source: 0,
+            predicates: Vec::new(),
+            requirements: &requirements,
+            is_alone: true,
+        }
+        .primary();
         let sources = vec![Source { table: Arc::clone(table), alias: String::new() }];
         Pipeline {
             sources,
@@ -202,7 +216,7 @@ impl Pipeline {
             source: 0,
             access,
             stages: Vec::new(),
-            asked: 0,
+            covered_conditions: 0,
             narrowing: Vec::new(),
             prechecks: Vec::new(),
             only_counts: false,
@@ -226,7 +240,7 @@ impl Pipeline {
 }
 
 /// The source whose first key columns are all that `access` asks for.
-fn merged_with(access: &Access) -> Option<usize> {
+fn merged_with(access: &AccessPath) -> Option<usize> {
     let mut sources =
         access.equal.iter().zip(&access.parts).enumerate().map(|(position, (values, part))| {
             let [Expr { op: Op::Column(source, column), .. }] = &values[..] else { return None };
@@ -238,20 +252,20 @@ fn merged_with(access: &Access) -> Option<usize> {
         .then_some(first)
 }
 
-struct Builder {
-    /// The conditions that have no place yet.
+struct PipelineBuilder {
+    /// The conditions that are not yet assigned to a stage.
     conditions: Vec<Expr>,
     stages: Vec<Stage>,
-    known: Known,
+    known: BoundInputs,
     child_leads: bool,
 }
 
-impl Builder {
-    fn join(&mut self, source: usize, access: Access) {
+impl PipelineBuilder {
+    fn join(&mut self, source: usize, access: AccessPath) {
         let Some(other) = merged_with(&access) else {
             return self.stages.push(Stage::Join(source, Box::new(access)));
         };
-        // Equal bytes have proved these conditions.
+        // The merge's equal key bytes already enforce these conditions.
         let columns = access.equal.len();
         let is_proved = |condition: &Expr, position| {
             joined_sources(condition, position)
@@ -262,7 +276,12 @@ impl Builder {
         self.stages.push(Stage::Merge { source, other, columns });
     }
 
-    fn relatives(&mut self, source: usize, ancestors: Vec<Relative>, descendants: Vec<Relative>) {
+    fn relatives(
+        &mut self,
+        source: usize,
+        ancestors: Vec<JoinedRelative>,
+        descendants: Vec<JoinedRelative>,
+    ) {
         self.known.sources.push(source);
         self.filter();
         for ancestor in ancestors {

@@ -1,6 +1,6 @@
 //! What the conditions of a statement say about single paths.
 
-use super::key_path::{KeyPath, Variables};
+use super::key_path::{KeyPath, VariablePaths};
 use crate::check::{Expr, Op, Selection};
 use crate::error::Span;
 use crate::limits;
@@ -15,7 +15,7 @@ pub(super) const TRIED: usize = 8;
 #[derive(Clone, Debug)]
 pub(super) struct Predicate {
     pub path: KeyPath,
-    pub test: Test,
+    pub test: PredicateTest,
     /// Whether the condition allows the path to yield several items.
     pub allows_many: bool,
     /// Where the condition that it follows from was written.
@@ -23,7 +23,7 @@ pub(super) struct Predicate {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Test {
+pub(super) enum PredicateTest {
     /// It equals an item of one of these.
     Among(Vec<Expr>),
     /// It is less or greater than this.
@@ -33,7 +33,7 @@ pub(super) enum Test {
     Near(Vec<Expr>),
 }
 
-impl Test {
+impl PredicateTest {
     /// Whether it is written to find NULL or JSON null.
     pub fn is_for_null(&self) -> bool {
         self.operands().iter().any(|operand| operand.as_constant().is_some_and(Value::is_nothing))
@@ -41,15 +41,15 @@ impl Test {
 
     pub fn operands(&self) -> &[Expr] {
         match self {
-            Test::Among(operands) | Test::Near(operands) => operands,
-            Test::Compared(_, operand) => std::slice::from_ref(operand),
+            PredicateTest::Among(operands) | PredicateTest::Near(operands) => operands,
+            PredicateTest::Compared(_, operand) => std::slice::from_ref(operand),
         }
     }
 }
 
 /// The predicates that follow from a selection's conditions.
 pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
-    let (variables, ids) = (Variables::of(selection), selection.variables.len());
+    let (variables, ids) = (VariablePaths::of(selection), selection.variables.len());
     let mut finder = PredicateFinder { variables, found: Vec::new(), ids, origin: Span::default() };
     for condition in &selection.conditions {
         finder.origin = condition.span;
@@ -61,7 +61,7 @@ pub(super) fn predicates(selection: &Selection) -> Vec<Predicate> {
 }
 
 struct PredicateFinder {
-    variables: Variables,
+    variables: VariablePaths,
     found: Vec<Predicate>,
     ids: usize,
     origin: Span,
@@ -77,7 +77,7 @@ impl PredicateFinder {
         KeyPath::of(expr, &self.variables)
     }
 
-    fn add(&mut self, subject: &Expr, allows_many: bool, test: impl FnOnce() -> Test) {
+    fn add(&mut self, subject: &Expr, allows_many: bool, test: impl FnOnce() -> PredicateTest) {
         if let Some(path) = self.path(subject) {
             self.found.push(Predicate { path, test: test(), allows_many, origin: self.origin });
         }
@@ -95,9 +95,11 @@ impl PredicateFinder {
                     match comparison {
                         Comparison::NotEqual => {}
                         Comparison::Equal => {
-                            self.add(subject, any, || Test::Among(vec![value.clone()]))
+                            self.add(subject, any, || PredicateTest::Among(vec![value.clone()]))
                         }
-                        _ => self.add(subject, any, || Test::Compared(comparison, value.clone())),
+                        _ => self.add(subject, any, || {
+                            PredicateTest::Compared(comparison, value.clone())
+                        }),
                     }
                     if any {
                         self.not_empty(subject);
@@ -107,24 +109,26 @@ impl PredicateFinder {
             (Op::In(width), args) => {
                 for (part, subject) in args.iter().enumerate().take(*width) {
                     let candidates = args.iter().skip(width + part).step_by(*width);
-                    self.add(subject, false, || Test::Among(candidates.cloned().collect()));
+                    self.add(subject, false, || {
+                        PredicateTest::Among(candidates.cloned().collect())
+                    });
                 }
             }
             (Op::InSequence, [subjects @ .., sequence]) => {
                 for subject in subjects {
-                    self.add(subject, false, || Test::Among(vec![sequence.clone()]));
+                    self.add(subject, false, || PredicateTest::Among(vec![sequence.clone()]));
                 }
             }
             (Op::IsNull, [subject]) => {
                 self.add(subject, false, || {
-                    Test::Among(vec![Expr::constant(Value::Null, condition.span)])
+                    PredicateTest::Among(vec![Expr::constant(Value::Null, condition.span)])
                 });
             }
             (Op::Exists, [subject]) => self.not_empty(subject),
             (Op::Call(function), [one, other, margin @ ..]) if is_spatial_search(function.name) => {
                 for (subject, place) in [(one, other), (other, one)] {
                     self.add(subject, true, || {
-                        Test::Near([place].into_iter().chain(margin).cloned().collect())
+                        PredicateTest::Near([place].into_iter().chain(margin).cloned().collect())
                     });
                 }
             }
@@ -139,12 +143,12 @@ impl PredicateFinder {
             let earlier = self.found.len();
             self.condition(part);
             let is_alike = |it: &Predicate| {
-                matches!(it.test, Test::Among(_))
+                matches!(it.test, PredicateTest::Among(_))
                     && merged.as_ref().is_none_or(|merged| merged.path == it.path)
             };
             let Some(next) = self.found.drain(earlier..).find(is_alike) else { return };
             match &mut merged {
-                Some(Predicate { test: Test::Among(values), allows_many, .. }) => {
+                Some(Predicate { test: PredicateTest::Among(values), allows_many, .. }) => {
                     values.extend_from_slice(next.test.operands());
                     *allows_many &= next.allows_many;
                 }
@@ -176,7 +180,7 @@ impl PredicateFinder {
     fn carry_across_joins(&mut self) {
         let mut carried = Vec::new();
         for join in &self.found {
-            let Test::Among(values) = &join.test else { continue };
+            let PredicateTest::Among(values) = &join.test else { continue };
             let [other @ Expr { op: Op::Column(_, column), .. }] = &values[..] else { continue };
             let other =
                 self.path(other).filter(|other| column.is_key() && other.steps == join.path.steps);

@@ -1,19 +1,19 @@
 //! The conditions that need no test, because every key that is read meets them.
 
-use super::key_path::{KeyPath, Variables};
-use super::{Access, Bound};
+use super::key_path::{KeyPath, VariablePaths};
+use super::{AccessPath, RangeBound};
 use crate::check::{Expr, Op};
 use crate::value::compare::Comparison;
 
 /// Whether the key range of `access` already enforces `condition` on `source`. This holds only if
 /// the values have the keys' exact type, which is checked at run time.
-pub(super) fn is_asked(condition: &Expr, access: &Access, source: usize) -> bool {
+pub(super) fn is_enforced_by_range(condition: &Expr, access: &AccessPath, source: usize) -> bool {
     let (Op::Compare(comparison), [left, right]) = (&condition.op, &condition.args[..]) else {
         return false;
     };
     [(left, *comparison, right), (right, comparison.swapped(), left)].into_iter().any(
         |(subject, comparison, value)| {
-            let is_end = |bound: &Option<Bound>, inclusive: bool| {
+            let is_end = |bound: &Option<RangeBound>, inclusive: bool| {
                 bound.as_ref().is_some_and(|it| it.value == *value && it.inclusive == inclusive)
             };
             let Some(part) = part_of(subject, access, source) else { return false };
@@ -31,10 +31,10 @@ pub(super) fn is_asked(condition: &Expr, access: &Access, source: usize) -> bool
 }
 
 /// The position of the key part whose value is exactly `subject`.
-fn part_of(subject: &Expr, access: &Access, source: usize) -> Option<usize> {
+fn part_of(subject: &Expr, access: &AccessPath, source: usize) -> Option<usize> {
     if subject.contains(&|op| !matches!(op, Op::Column(..) | Op::Field(_))) {
         return None;
     }
-    let path = KeyPath::of(subject, &Variables::default()).filter(|it| it.source == source)?;
+    let path = KeyPath::of(subject, &VariablePaths::default()).filter(|it| it.source == source)?;
     access.parts.iter().position(|part| path.is(part))
 }

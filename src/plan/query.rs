@@ -1,10 +1,10 @@
 //! The plan of a SELECT: what the order and the contents of an index let it skip.
 
-use super::access::{Wishes, covering_field};
+use super::access::{AccessRequirements, covering_field};
 use super::billing::Purpose;
 use super::hoist::Hoister;
 use super::{Fetch, Pipeline, ResultCounters, Strategy, join_order, unnest_hint};
-use crate::check::{Expr, Grouping, Op, Projection, Select};
+use crate::check::{CheckedSelect, Expr, Grouping, Op, Projection};
 use crate::error::Result;
 use crate::functions::Aggregate;
 use crate::schema::IndexField;
@@ -41,9 +41,20 @@ impl<Rows> Query<Rows> {
     }
 }
 
-pub(super) fn plan(select: Select, strategy: Strategy, hoister: &mut Hoister) -> Result<Query> {
-    let Select { mut selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
-        select;
+pub(super) fn plan(
+    select: CheckedSelect,
+    strategy: Strategy,
+    hoister: &mut Hoister,
+) -> Result<Query> {
+    let CheckedSelect {
+        mut selection,
+        mut grouping,
+        mut projection,
+        distinct,
+        mut order,
+        limit,
+        offset,
+    } = select;
     let follows_keys = |keys: &[Expr]| {
         let is_key = |(slot, (expr, direction)): (usize, &(Expr, Direction))| {
             slot < keys.len() && expr.op == Op::Slot(slot) && *direction == Direction::default()
@@ -65,13 +76,13 @@ pub(super) fn plan(select: Select, strategy: Strategy, hoister: &mut Hoister) ->
         Some(it) => it.keys.iter().map(|key| (key, Direction::default())).chain(extreme).collect(),
         None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
     };
-    // An order that the first table could give is worth more than a guess at the conditions.
+    // Keep the join order if the first table could give the sort order: that is a surer gain.
     let is_key = |expr: &Expr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
     let may_be_given = wished.first().is_some_and(|(expr, _)| is_key(expr) || limit.is_some());
     let child_leads = strategy == Strategy::Fastest
         && !may_be_given
         && join_order::start_with_the_narrowed(&mut selection);
-    let wishes = Wishes {
+    let requirements = AccessRequirements {
         use_keys: strategy != Strategy::Scan,
         billed_as: is_billed.then(|| Purpose::Query(per_row.iter().copied().cloned().collect())),
         child_leads,
@@ -79,7 +90,7 @@ pub(super) fn plan(select: Select, strategy: Strategy, hoister: &mut Hoister) ->
         stops_early: extreme.map_or(limit.is_some() && keeps_row_order, |_| conditions.is_empty()),
         reads: is_alone.then(|| per_row.into_iter().chain(&conditions).collect()),
     };
-    let mut pipeline = Pipeline::new(selection, &wishes)?;
+    let mut pipeline = Pipeline::new(selection, &requirements)?;
     let needs_one_value = extreme.is_some() && pipeline.access.is_ordered;
     if pipeline.access.is_ordered && keeps_row_order {
         order.clear();
@@ -116,13 +127,14 @@ pub(super) fn plan(select: Select, strategy: Strategy, hoister: &mut Hoister) ->
     })
 }
 
-/// The order in which the best row comes first, if all that is asked is one `min` or `max`.
+/// The order that puts the answer first, if the only aggregate is one `min` or `max`.
 fn lone_extreme(grouping: &Grouping) -> Option<(&Expr, Direction)> {
     let ([], [(aggregate, Some(argument), _)]) = (&grouping.keys[..], &grouping.aggregates[..])
     else {
         return None;
     };
-    // Among other types there are equal values that differ, of which the first in the table wins.
+    // Other types have values that are equal but distinguishable, and the first in the table must
+    // win.
     let is_exact =
         matches!(argument.ty.item, Type::Integer | Type::Long | Type::String | Type::Timestamp(_));
     let descending = *aggregate == Aggregate::Max;

@@ -1,4 +1,4 @@
-//! The queries that Oracle's proxy refuses, because an SDK could not finish them.
+//! The queries that Oracle's proxy refuses, because an SDK could not run their client-side part.
 //!
 //! The proxy leaves to the SDK whatever follows grouping, and an OFFSET or a LIMIT over rows that
 //! come from several partitions or must be sorted. An SDK can compute little more than arithmetic.
@@ -62,7 +62,7 @@ fn beyond_an_sdk<'p>(expr: &'p Expr, plan: &'p Plan) -> Option<&'p Expr> {
         Op::Call(function) => function.name == "size",
         // A group's key is one item, even if its expression could have yielded many.
         Op::Gather => matches!(expr.as_written().op, Op::Slot(_)),
-        // These are our checker's own, and stand for nothing that was written.
+        // Our checker adds these; they are not in the query as written.
         Op::Promote | Op::Guard(_) => true,
         // The proxy computes these itself.
         Op::Cast(_) | Op::Negate => expr.args.iter().all(|it| it.as_constant().is_some()),
@@ -71,7 +71,7 @@ fn beyond_an_sdk<'p>(expr: &'p Expr, plan: &'p Plan) -> Option<&'p Expr> {
     if has_operator { expr.args.iter().find_map(|it| beyond_an_sdk(it, plan)) } else { Some(expr) }
 }
 
-/// Whether OFFSET and LIMIT fall to the SDK.
+/// Whether the SDK must apply OFFSET and LIMIT.
 fn sdk_counts_rows(query: &Query, reach: Reach) -> bool {
     let access = &query.pipeline.access;
     let is_one_row = access.index.is_none() && access.equal.len() == access.parts.len();

@@ -2,14 +2,14 @@
 
 use super::hoist::Hoister;
 use super::{Query, Strategy, disjunction, query};
-use crate::check::{self, Expr, Op, Select};
+use crate::check::{self, CheckedSelect, Expr, Op};
 use crate::error::Result;
 use crate::value::Field;
 
 /// The rows of several queries, one query after another. What reads them finds the whole row in
 /// slot 0 and its columns in the slots after it.
 #[derive(Debug)]
-pub struct Union {
+pub struct UnionPlan {
     /// Each query, with the position of each of its columns among those of the union.
     pub branches: Vec<(Query, Vec<usize>)>,
     /// The columns of all the queries.
@@ -21,13 +21,20 @@ pub struct Union {
 }
 
 pub(super) fn plan(
-    union: check::Union,
+    union: check::CheckedUnion,
     strategy: Strategy,
     hoister: &mut Hoister,
-) -> Result<Query<Union>> {
-    let check::Union { branches, columns, outer } = union;
-    let Select { selection, mut grouping, mut projection, distinct, mut order, limit, offset } =
-        outer;
+) -> Result<Query<UnionPlan>> {
+    let check::CheckedUnion { branches, columns, outer } = union;
+    let CheckedSelect {
+        selection,
+        mut grouping,
+        mut projection,
+        distinct,
+        mut order,
+        limit,
+        offset,
+    } = outer;
     let branches = branches
         .into_iter()
         .map(|branch| Ok((query::plan(branch.select, strategy, hoister)?, branch.places)))
@@ -49,7 +56,7 @@ pub(super) fn plan(
     let needs_whole_row = per_row.iter().any(|expr| expr.contains(&|op| *op == Op::Slot(0)));
     hoister.for_each_row(per_row);
     Ok(Query {
-        pipeline: Union { branches, columns, conditions, needs_whole_row },
+        pipeline: UnionPlan { branches, columns, conditions, needs_whole_row },
         grouping,
         needs_one_value: false,
         projection,

@@ -4,7 +4,7 @@
 //! takes the variables' items from the index's entries, so each item needs its own entry, which
 //! must cover all that the query reads of it.
 
-use super::key_path::{KeyPath, Variables};
+use super::key_path::{KeyPath, VariablePaths};
 use crate::check::{Expr, Grouping, Op, Selection};
 use crate::error::{Error, Result};
 use crate::functions::Aggregate;
@@ -44,7 +44,7 @@ fn can_unnest(
     grouping: Option<&Grouping>,
     reads: &[&Expr],
 ) -> bool {
-    let variables = Variables::of(selection);
+    let variables = VariablePaths::of(selection);
     let Some(Some(last)) = variables.slots.last() else { return false };
     let levels = |path: &[PathStep]| path.iter().filter(|step| step.is_multi_key()).count();
     let is_along_index = index.fields.iter().any(|field| last.shares_element_with(field));
@@ -67,7 +67,7 @@ fn can_unnest(
 fn is_in_index(
     expr: &Expr,
     index: &Index,
-    variables: &Variables,
+    variables: &VariablePaths,
     is_needed: &impl Fn(&Op) -> bool,
 ) -> bool {
     let path = KeyPath::of(expr, variables)

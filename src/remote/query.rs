@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Cluster;
 use super::client::{RequestEffect, RequestSpec};
 use super::pacer::Pacer;
-use super::plan::{Fetcher, Plan};
+use super::plan::{DriverPlan, Fetcher};
 use super::refusal::RequestError;
 use super::types::{self, ResultAdapter};
 use crate::check::{self, Checked, Environment, Parameter};
@@ -34,7 +34,7 @@ impl Cluster {
     pub(super) fn query(&self, sql: &str, sink: &mut dyn RowSink) -> Result<u64, RequestError> {
         let (prepared, query_version) = self.prepare(sql, false)?;
         let columns = prepared.schema.as_deref().map(types::columns).unwrap_or_default();
-        let decoded = prepared.driver_plan.as_ref().map(|plan| Plan::decode(&plan.0, sql));
+        let decoded = prepared.driver_plan.as_ref().map(|plan| DriverPlan::decode(&plan.0, sql));
         let mut plan = decoded.transpose()?.unwrap_or_default();
         plan.learn_types(&columns, plan.sorts().then(|| self.checked(sql)).flatten());
         let is_read = prepared.kind == Some(QueryKind::Select);

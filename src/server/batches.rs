@@ -14,7 +14,7 @@ const DEFAULT_ROWS: usize = 100;
 /// A batch ends at this many bytes.
 const MOST_BYTES: usize = 1 << 20;
 
-pub(super) struct Batch {
+pub(super) struct ResultBatch {
     pub rows: Vec<Row>,
     pub most_rows: usize,
     bytes: usize,
@@ -29,14 +29,14 @@ pub(super) fn bound(given: Option<i32>) -> Option<usize> {
     given.and_then(|it| usize::try_from(it).ok()).filter(|it| *it > 0)
 }
 
-impl Batch {
+impl ResultBatch {
     /// In the cloud it is the scan that counts KB, and there is no default number of rows.
     pub fn new(request: &request::Query, prepared: &Prepared, is_cloud: bool) -> Self {
         let most_kib = if is_cloud { Some(usize::MAX) } else { bound(request.max_read_kb) };
         // An SDK that sorts or groups returns batches of the default size, whatever the read limit.
         let lifts_default = is_cloud || most_kib.is_some() && !prepared.sorts_or_groups();
         let most_rows = bound(request.limit).or(lifts_default.then_some(usize::MAX));
-        Batch {
+        ResultBatch {
             rows: Vec::new(),
             most_rows: most_rows.unwrap_or(DEFAULT_ROWS).min(limits::MESSAGE_LIST),
             bytes: 0,
@@ -54,7 +54,7 @@ impl Batch {
     }
 }
 
-impl RowSink for Batch {
+impl RowSink for ResultBatch {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         let mut encoder = std::mem::take(&mut self.encoder);
         row.encode(&mut encoder);
@@ -64,7 +64,7 @@ impl RowSink for Batch {
     }
 }
 
-impl PageSink for Batch {
+impl PageSink for ResultBatch {
     fn is_full(&self) -> bool {
         self.rows.len() >= self.most_rows || self.kib > self.most_kib || self.bytes >= MOST_BYTES
     }

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::Answer;
-use super::batches::Batch;
+use super::batches::ResultBatch;
 use super::operation::illegal;
 use super::sync::lock;
 use crate::cloud::Units;
@@ -142,7 +142,7 @@ impl ResultCursor {
     }
 
     /// Moves the next rows to `batch`.
-    pub fn fill(&mut self, batch: &mut Batch) -> Result<()> {
+    pub fn fill(&mut self, batch: &mut ResultBatch) -> Result<()> {
         self.place.batches_before = self.place.batches_before.wrapping_add(1);
         while let Some(Record { payload, .. }) = self.rows.current().filter(|_| !batch.is_full()) {
             batch.push(payload);

@@ -1,9 +1,9 @@
 //! A database behind the protocol of Oracle's HTTP proxy, so that Oracle's SDKs can use it.
 //!
-//! HTTP runs on all cores and is the only async code. It checks who is asking and decodes each
-//! request into a `Task`. Gets are answered on the spot, from a snapshot. Any other read runs on a
-//! thread of a pool, so a long one delays nobody. Writes queue for one thread, which does all that
-//! are waiting, commits them together, and only then answers them.
+//! HTTP runs on all cores and is the only async code. It authorises each request and decodes it
+//! into a `Task`. Gets are answered inline, from a snapshot. Other reads run on a thread pool, so a
+//! long one delays nobody. Writes queue for one thread, which runs all that are waiting, commits
+//! them together, and only then answers them.
 
 mod batches;
 mod cloud;

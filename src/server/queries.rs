@@ -10,7 +10,7 @@ use bigdecimal::RoundingMode;
 use foldhash::HashMap;
 
 use super::Answer;
-use super::batches::{Batch, bound};
+use super::batches::{ResultBatch, bound};
 use super::cursors::{CursorPosition, ResultCursor};
 use super::operation::{checked_metadata, illegal};
 use super::session::Session;
@@ -92,7 +92,7 @@ impl Session {
         let shuffle_seed = self.configure(request, prepared)?;
         let (parameters, mut batch) = (
             bind(&request.variables, prepared)?,
-            Batch::new(request, prepared, self.shared.options.cloud.is_some()),
+            ResultBatch::new(request, prepared, self.shared.options.cloud.is_some()),
         );
         let query_id = identify(source, &request.variables);
         response.continuation = if prepared.is_resumable() && shuffle_seed.is_none() {

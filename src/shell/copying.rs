@@ -6,7 +6,7 @@ use indicatif::ProgressBar;
 
 use super::{Console, Exit, Setup, Shell};
 use crate::backend::Policy;
-use crate::copy::{CopiedTable, CopyJob, Observer, Stage};
+use crate::copy::{CopiedTable, CopyJob, CopyStage, Observer};
 use crate::engine::Options;
 use crate::error::{Error, Result};
 use crate::remote::{Access, Place};
@@ -55,22 +55,22 @@ fn refuse_mistake(from: &Place, to: &Place) -> Result<()> {
 
 struct Reporter<'r> {
     console: &'r mut Console,
-    shown: Option<(Stage, ProgressBar)>,
+    shown: Option<(CopyStage, ProgressBar)>,
 }
 
 impl Observer for Reporter<'_> {
-    fn progress(&mut self, table: &TableName, stage: Stage, rows: u64) {
+    fn progress(&mut self, table: &TableName, stage: CopyStage, rows: u64) {
         if let Some((_, bar)) = self.shown.as_ref().filter(|(shown, _)| *shown == stage) {
             return bar.set_position(rows);
         }
         let bar = ProgressBar::hidden();
         bar.set_message(match stage {
-            Stage::Reading => format!("Reading {table}"),
-            Stage::Writing(total) => {
+            CopyStage::Reading => format!("Reading {table}"),
+            CopyStage::Writing(total) => {
                 bar.set_length(total);
                 format!("Writing {table}")
             }
-            Stage::Finishing => format!("Indexing and counting {table}"),
+            CopyStage::Finishing => format!("Indexing and counting {table}"),
         });
         if self.console.errors_are_watched() {
             self.console.progress.show(bar.clone());

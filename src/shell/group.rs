@@ -63,7 +63,7 @@ impl Shell {
     }
 
     /// Commits, and then flushes the buffered output.
-    pub(super) fn settle(&mut self) -> Result<()> {
+    pub(super) fn commit_and_flush(&mut self) -> Result<()> {
         self.commit()?;
         self.console.flush()
     }
@@ -75,14 +75,14 @@ impl Shell {
             let is_contended = self.database.as_file().is_ok_and(|file| file.is_contended());
             let is_watched = || !self.database.has_uncommitted() || self.console.is_awaited();
             if is_contended || lasted >= LONGEST_TURN || lasted >= WATCHED_TURN && is_watched() {
-                return self.settle();
+                return self.commit_and_flush();
             }
         }
         match self.console.waiting() {
             ..FLUSH_BYTES => Ok(()),
             _ if !self.database.has_uncommitted() => self.console.flush(),
             ..HELD_BYTES if self.console.spill_beyond(HELD_IN_MEMORY).is_ok() => Ok(()),
-            _ => self.settle(),
+            _ => self.commit_and_flush(),
         }
     }
 

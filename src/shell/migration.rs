@@ -6,7 +6,7 @@ use super::question::confirm;
 use super::{Console, Exit, Script, check};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
-use crate::describe::{self, Diff, Scope};
+use crate::describe::{self, Diff, DiffScope};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
 use crate::remote::{Access, Place};
@@ -122,7 +122,7 @@ impl Migration {
         let mut diff = if self.only.is_empty() {
             describe::diff(old, new)?
         } else {
-            let scope = Scope::of(&self.only, [old, new])?;
+            let scope = DiffScope::of(&self.only, [old, new])?;
             for name in &scope.unknown {
                 console.note(&format!("neither schema has a table or a namespace {name}"));
             }

@@ -40,7 +40,7 @@ impl Shell {
         if self.stop == Some(Stop::OutputClosed) {
             self.left_work |= has_more(&mut script);
         }
-        if let Err(error) = self.settle() {
+        if let Err(error) = self.commit_and_flush() {
             self.fail(&error, "", None);
         }
         // At the prompt, a `commit` would otherwise keep the part before the error.
@@ -129,7 +129,7 @@ impl Shell {
 
     /// Prints a remark on standard error, after the output that it follows.
     pub(super) fn note(&mut self, text: &str) -> Result<()> {
-        self.settle()?;
+        self.commit_and_flush()?;
         self.console.note(text);
         Ok(())
     }
@@ -152,7 +152,7 @@ impl Shell {
         if script.is_ready(Some(if script.is_flowing() { REFILL } else { Duration::ZERO })) {
             return Ok(());
         }
-        self.settle()?;
+        self.commit_and_flush()?;
         if script.is_ready(Some(LINGER)) {
             return Ok(());
         }
@@ -197,7 +197,7 @@ impl Shell {
             self.stop.get_or_insert(Stop::OutputClosed);
             return;
         }
-        let settled = self.settle();
+        let settled = self.commit_and_flush();
         let report = Report::new(error, statement, origin);
         if self.checking && origin.is_some() {
             self.review.add_error(self.journal.count, report.finding());

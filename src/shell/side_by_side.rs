@@ -62,7 +62,7 @@ impl Shell {
             self.query_streak = 0;
             return Ok(());
         }
-        self.settle()?;
+        self.commit_and_flush()?;
         let (start, mut pieces) = (script.position(), Vec::new());
         while pieces.len() < 4 * self.query_streak
             && let Some(piece) = script.next().filter(|it| is_query(*it, script.text(*it)))
@@ -75,7 +75,7 @@ impl Shell {
         // If few ran, the queries are slow, and gain more from a parallel scan each.
         self.query_streak = if done > BLOCK { self.query_streak + done } else { 0 };
         script.go_to(pieces[..done].last().map_or(start, |piece| piece.next));
-        self.settle()
+        self.commit_and_flush()
     }
 
     /// Returns how many of `queries` it has added the output of.

@@ -23,7 +23,7 @@ impl Shell {
             && is_select(sql)
             && self.database.as_file().is_ok_and(|file| file.is_long_query(sql))
         {
-            self.settle()?;
+            self.commit_and_flush()?;
         }
         self.join_group();
         let writer = RowWriter::new(self.mode, self.console.rows_target());

@@ -7,7 +7,7 @@ mod stats;
 use crate::backend::Backend;
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
-use crate::transfer::Selection;
+use crate::transfer::RowSelection;
 use crate::value::{Encoder, Field, OwnedValue, Value};
 use paths::Paths;
 use sizes::Sizes;
@@ -16,7 +16,7 @@ use sizes::Sizes;
 #[derive(Clone, Debug)]
 pub struct Summarize {
     /// The rows.
-    pub selection: Selection,
+    pub selection: RowSelection,
     /// The most rows to read.
     pub sample: Option<u64>,
     /// Whether to look into the values, and not just at the sizes of rows.

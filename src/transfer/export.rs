@@ -14,20 +14,20 @@ use crate::value::{Encoder, Field, Type, Value, json};
 
 /// The rows of a table or a query.
 #[derive(Clone, Debug)]
-pub enum Selection {
+pub enum RowSelection {
     /// Those of the table with this name.
     Table(String),
     /// The result of this SELECT.
     Query(String),
 }
 
-impl Selection {
+impl RowSelection {
     /// The query for the rows, and the table if they are one's. A statement that writes is refused:
     /// if the work on its result then failed, the rows would be gone.
     pub(crate) fn query(&self, database: &mut dyn Backend) -> Result<(String, Option<Arc<Table>>)> {
         let query = match self {
-            Selection::Query(query) => query.trim_end().trim_end_matches(';'),
-            Selection::Table(name) => {
+            RowSelection::Query(query) => query.trim_end().trim_end_matches(';'),
+            RowSelection::Table(name) => {
                 let table = database.table(name)?;
                 return Ok((select_from(&table.name, "*"), Some(table)));
             }
@@ -43,7 +43,7 @@ impl Selection {
 #[derive(Clone, Debug)]
 pub struct Export {
     /// The rows.
-    pub selection: Selection,
+    pub selection: RowSelection,
     /// JSON Lines, CSV with a header, or Parquet.
     pub format: Format,
     /// What to wrap the file in.

@@ -24,7 +24,7 @@ mod source;
 
 pub use csv::{CsvOptions, DateOrder, DecimalMark, write_cell, write_json_cell};
 pub use dump::Dump;
-pub use export::{Export, Selection};
+pub use export::{Export, RowSelection};
 pub use file::write_file;
 pub use format::{Compression, FileName, Format};
 pub use import::{Import, Imported, ImportedTable};

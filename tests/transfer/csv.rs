@@ -109,7 +109,7 @@ fn text_stays_as_it_is() {
 #[test]
 fn formulas_are_guarded() {
     let mut source = database(&format!("{WORDS}; INSERT INTO t VALUES (\"=1+1\", \"'@x\")"));
-    let file = export(&mut source, Selection::Table("t".into()), Format::Csv).unwrap();
+    let file = export(&mut source, RowSelection::Table("t".into()), Format::Csv).unwrap();
     assert_eq!(file, "\"word\",\"meaning\"\n\"'=1+1\",\"''@x\"\n");
     assert_eq!(loaded(WORDS, &into_t(Format::Csv), &file), r#"{"word":"=1+1","meaning":"'@x"}"#);
     let raw = with(CsvOptions { raw: true, ..Default::default() });

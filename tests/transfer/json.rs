@@ -79,7 +79,7 @@ fn unknown_fields_are_skipped_on_request() {
 fn only_a_query_is_exported() {
     let mut database = database(&format!("{SCHEMA}; INSERT INTO t VALUES (1, [])"));
     let mut exported =
-        |sql: &str| export(&mut database, Selection::Query(sql.into()), Format::Json);
+        |sql: &str| export(&mut database, RowSelection::Query(sql.into()), Format::Json);
     assert!(exported("DELETE FROM t RETURNING *").is_err());
     assert_eq!(exported("SELECT id + 1 AS n FROM t;").unwrap(), "{\"n\":2}\n");
 }

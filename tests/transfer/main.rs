@@ -14,7 +14,7 @@ mod summary;
 mod threads;
 
 use nosqlsh::error::Result;
-use nosqlsh::transfer::{Dump, Export, Format, Import, Imported, NewTable, Selection, Source};
+use nosqlsh::transfer::{Dump, Export, Format, Import, Imported, NewTable, RowSelection, Source};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Connection, Outcome};
 
@@ -95,7 +95,7 @@ fn refusal(database: &mut Connection, how: &Import, file: impl AsRef<[u8]>) -> S
 
 fn export_bytes(
     database: &mut Connection,
-    selection: Selection,
+    selection: RowSelection,
     format: Format,
 ) -> Result<Vec<u8>> {
     let (mut file, compression) = (Vec::new(), None);
@@ -104,7 +104,7 @@ fn export_bytes(
     Ok(file)
 }
 
-fn export(database: &mut Connection, selection: Selection, format: Format) -> Result<String> {
+fn export(database: &mut Connection, selection: RowSelection, format: Format) -> Result<String> {
     Ok(String::from_utf8(export_bytes(database, selection, format)?).unwrap())
 }
 

@@ -145,7 +145,7 @@ proptest! {
     fn an_export_reads_back((schema, given) in tables(false)) {
         let mut source = filled(&schema, &given);
         for format in [Format::Json, Format::Csv] {
-            let file = export(&mut source, Selection::Table("t".into()), format).unwrap();
+            let file = export(&mut source, RowSelection::Table("t".into()), format).unwrap();
             let mut copy = database(&schema);
             prop_assert_eq!(import(&mut copy, &into_t(format), &file).err(), None, "{}", file);
             prop_assert_eq!(rows(&mut copy, ALL), rows(&mut source, ALL), "{}", file);
@@ -156,7 +156,7 @@ proptest! {
     #[cfg(feature = "binary-formats")]
     fn parquet_reads_back((schema, given) in tables(false)) {
         let mut source = filled(&schema, &given);
-        let file = export_bytes(&mut source, Selection::Table("t".into()), Format::Parquet).unwrap();
+        let file = export_bytes(&mut source, RowSelection::Table("t".into()), Format::Parquet).unwrap();
         let mut copy = database(&schema);
         prop_assert_eq!(import(&mut copy, &into_t(Format::Parquet), &file).err(), None);
         prop_assert_eq!(rows(&mut copy, ALL), rows(&mut source, ALL));

@@ -11,7 +11,7 @@ const SCHEMA: &str = "CREATE TABLE t (id INTEGER, n INTEGER, PRIMARY KEY(id))";
 fn compressed(format: Format, compression: Compression, id: u32) -> Vec<u8> {
     let mut database = database(&format!("{SCHEMA}; INSERT INTO t VALUES ({id}, 5)"));
     let (selection, compression, mut file) =
-        (Selection::Table("t".into()), Some(compression), vec![]);
+        (RowSelection::Table("t".into()), Some(compression), vec![]);
     let export = Export { selection, format, compression, separator: b',', raw: false };
     export.run(&mut database, &mut file).unwrap();
     file

@@ -10,7 +10,7 @@ fn paths(values: impl Iterator<Item = String>) -> Vec<OwnedValue> {
     let file: String =
         values.enumerate().map(|(id, j)| format!("{{\"id\":{id},\"j\":{j}}}")).collect();
     import(&mut database, &into_t(Format::Json), file).unwrap();
-    let selection = Selection::Query("SELECT j FROM t".into());
+    let selection = RowSelection::Query("SELECT j FROM t".into());
     Summarize { selection, sample: None, has_paths: true }.run(&mut database).unwrap().paths
 }
 

@@ -9,12 +9,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use nosqlsh::RowBatch;
 use nosqlsh::codec::Row;
-use nosqlsh::functions::Context;
+use nosqlsh::functions::CallContext;
 use nosqlsh::output::Palette;
 use nosqlsh::output::report::Report;
 use nosqlsh::syntax::scanner::Tokens;
 use nosqlsh::syntax::{Splitter, continuations};
-use nosqlsh::transfer::{Export, Format, Import, Selection, Source};
+use nosqlsh::transfer::{Export, Format, Import, RowSelection, Source};
 use nosqlsh::value::{Arena, compare, encoding, ordered};
 use nosqlsh::{Connection, Error, ErrorKind, Location, Result};
 
@@ -191,7 +191,7 @@ fn importers() {
         for (format, separator) in [(Format::Json, b','), (Format::Csv, b','), (Format::Csv, b';')]
         {
             let mut file = vec![2 * table as u8 + u8::from(format == Format::Csv), b' '];
-            let selection = Selection::Table(name.to_string());
+            let selection = RowSelection::Table(name.to_string());
             Export { selection, format, compression: None, separator, raw: false }
                 .run(&mut database, &mut file)
                 .unwrap();
@@ -269,7 +269,7 @@ fn row_decoder() {
             }
             for index in &table.indexes {
                 let context =
-                    Context { arena: &arena, now_millis: 0, arithmetic: Default::default() };
+                    CallContext { arena: &arena, now_millis: 0, arithmetic: Default::default() };
                 read.push(nosqlsh::eval::index_entries(table, index, row, &context).is_ok());
             }
         }

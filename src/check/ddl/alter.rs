@@ -5,7 +5,7 @@ use super::create::{before_image, ttl};
 use super::fields::{self, Steps, edit_record, field_at, first_column, invalid_step, type_at};
 use super::names::{check_identifier, find_table};
 use super::types::{check_depth, check_field_count, resolve_field};
-use super::{Checker, identity};
+use super::{DdlChecker, identity};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::schema::{self, Column, DroppedField, Generator, IndexField, PathStep, Place, Table};
@@ -14,7 +14,7 @@ use crate::syntax::ast::{
 };
 use crate::value::{Field, Type};
 
-impl Checker<'_> {
+impl DdlChecker<'_> {
     pub(super) fn alter_table(&mut self, alter: &AlterTable) -> Result<()> {
         let old = find_table(&alter.name, self.default_namespace, self.catalog)?;
         let mut table = Table::clone(&old);

@@ -2,14 +2,14 @@
 
 use super::names::check_identifier;
 use super::types::{check_depth, check_field_count, resolve_field};
-use super::{Checker, identity};
+use super::{DdlChecker, identity};
 use crate::error::{Error, Result, Span};
 use crate::limits;
 use crate::schema::{Column, Generator, JsonCounter, Place, Table};
 use crate::syntax::ast::{self, ColumnDef, ColumnRole, Spanned};
 use crate::value::{Type, Value};
 
-impl Checker<'_> {
+impl DdlChecker<'_> {
     /// Appends the column of `definition` to `table`: as the key column at `key_position`, or else
     /// in a new slot. The caller has checked that its name is free.
     pub(super) fn add_column(

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::column::add_json_counters;
 use super::names::{check_identifier, existing_table, find_table, resolve_name};
-use super::{Checker, existing, key};
+use super::{DdlChecker, existing, key};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Change, KeyColumn, Table, TableName, Ttl, TtlUnit, quoting};
 use crate::syntax::ast::{self, CreateTable, DropTable, Duration, KeyDef, TableOption, TimeUnit};
 
-impl Checker<'_> {
+impl DdlChecker<'_> {
     pub(super) fn create_table(&mut self, create: &CreateTable) -> Result<()> {
         let mut table = self.empty_table(&create.name)?;
         table.comment.clone_from(&create.comment);
@@ -35,7 +35,7 @@ impl Checker<'_> {
     }
 
     /// A table named `written` that has only what it inherits.
-    fn empty_table(&mut self, written: &ast::TableName) -> Result<Table> {
+    fn empty_table(&mut self, written: &ast::TableNameRef) -> Result<Table> {
         let is_quoted = |step: &ast::Name| step.span.end - step.span.start > step.text.len();
         for step in &written.path {
             if step.text.to_ascii_uppercase().starts_with("SYS$") {

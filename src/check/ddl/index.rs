@@ -2,13 +2,13 @@
 
 use super::names::{check_identifier, find_index, find_table};
 use super::types::check_field_count;
-use super::{Checker, index_path};
+use super::{DdlChecker, index_path};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Index, IndexField, IndexedAs, PathStep, Table};
 use crate::syntax::ast::{CreateIndex, DropIndex};
 
-impl Checker<'_> {
+impl DdlChecker<'_> {
     pub(super) fn create_index(&mut self, create: &CreateIndex) -> Result<()> {
         let table = find_table(&create.table, self.default_namespace, self.catalog)?;
         if let Some(present) = table.index(&create.name.text) {

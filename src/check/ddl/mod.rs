@@ -47,18 +47,18 @@ pub fn check(
     default_namespace: Option<&str>,
     catalog: &dyn Catalog,
 ) -> Result<Ddl> {
-    run(statement, Checker { default_namespace, catalog, is_cloud: false, ddl: Ddl::default() })
+    run(statement, DdlChecker { default_namespace, catalog, is_cloud: false, ddl: Ddl::default() })
 }
 
 /// As [`check`], but any table may have counters, as in Oracle's cloud.
 pub fn check_for_cloud(statement: &Statement, catalog: &dyn Catalog) -> Result<Ddl> {
     run(
         statement,
-        Checker { default_namespace: None, catalog, is_cloud: true, ddl: Ddl::default() },
+        DdlChecker { default_namespace: None, catalog, is_cloud: true, ddl: Ddl::default() },
     )
 }
 
-fn run(statement: &Statement, mut checker: Checker<'_>) -> Result<Ddl> {
+fn run(statement: &Statement, mut checker: DdlChecker<'_>) -> Result<Ddl> {
     match statement {
         Statement::CreateTable(create) => checker.create_table(create),
         Statement::AlterTable(alter) => checker.alter_table(alter),
@@ -76,7 +76,7 @@ fn run(statement: &Statement, mut checker: Checker<'_>) -> Result<Ddl> {
 }
 
 /// The context of one DDL statement, and the changes found so far.
-struct Checker<'a> {
+struct DdlChecker<'a> {
     default_namespace: Option<&'a str>,
     catalog: &'a dyn Catalog,
     is_cloud: bool,

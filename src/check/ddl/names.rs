@@ -8,14 +8,14 @@ use crate::syntax::ast::{self, Name};
 use crate::syntax::quote;
 
 /// The full name that `name` stands for.
-pub fn resolve_name(name: &ast::TableName, default_namespace: Option<&str>) -> TableName {
+pub fn resolve_name(name: &ast::TableNameRef, default_namespace: Option<&str>) -> TableName {
     let namespace = name.namespace.as_ref().map(|namespace| namespace.text.as_str());
     TableName::new(namespace.or(default_namespace), name.dotted())
 }
 
 /// The table that `name` stands for.
 pub fn find_table(
-    name: &ast::TableName,
+    name: &ast::TableNameRef,
     default_namespace: Option<&str>,
     catalog: &dyn Catalog,
 ) -> Result<Arc<Table>> {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::Checker;
+use super::DdlChecker;
 use super::names::check_length;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Change, DEFAULT_NAMESPACE, Realm, TableName};
 use crate::syntax::ast::{CreateNamespace, DropNamespace};
 
-impl Checker<'_> {
+impl DdlChecker<'_> {
     pub(super) fn create_namespace(&mut self, create: &CreateNamespace) -> Result<()> {
         let (name, span) = (&create.name.text, create.name.span);
         check_length(&create.name, "a namespace", limits::NAMESPACE_NAME)?;

@@ -1,6 +1,6 @@
 //! Regions, and the tables that are in them.
 
-use super::Checker;
+use super::DdlChecker;
 use super::names::check_identifier;
 use super::types::check_field_count;
 use crate::error::{Error, ErrorKind, Result};
@@ -8,7 +8,7 @@ use crate::limits;
 use crate::schema::{Realm, RemoteRegion, Table};
 use crate::syntax::ast::Name;
 
-impl Checker<'_> {
+impl DdlChecker<'_> {
     pub(super) fn create_region(&mut self, name: &Name) -> Result<()> {
         let mut realm = self.realm()?;
         if realm.is_local_region(&name.text) || realm.active_remote_region(&name.text).is_some() {

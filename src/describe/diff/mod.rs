@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-pub use scope::Scope;
+pub use scope::DiffScope;
 
 use super::ddl;
 use crate::error::Result;

@@ -10,7 +10,7 @@ use crate::schema::{
 
 /// The part of a schema that a diff may touch.
 #[derive(Clone, Debug, Default)]
-pub struct Scope {
+pub struct DiffScope {
     /// Each includes its descendants.
     tables: Vec<TableName>,
     namespaces: Vec<String>,
@@ -18,7 +18,7 @@ pub struct Scope {
     pub unknown: Vec<String>,
 }
 
-impl Scope {
+impl DiffScope {
     /// The scope of `names`. Each is a table or a namespace in one of the `schemas`; a table wins,
     /// unless the name ends in a colon. It is an error if none is.
     pub fn of(names: &[String], schemas: [&dyn Catalog; 2]) -> Result<Self> {
@@ -28,7 +28,7 @@ impl Scope {
             tables.extend(schema.tables("")?.iter().map(|table| table.name.clone()));
             namespaces.extend_from_slice(&schema.realm()?.namespaces);
         }
-        let mut scope = Scope::default();
+        let mut scope = DiffScope::default();
         for name in names {
             let (key, bare) = (TableName::parse(name, None).key(), name.trim_end_matches(':'));
             if let Some(table) = tables.iter().find(|table| table.key() == key) {

@@ -11,7 +11,7 @@ pub use cells::{cell_ranges, index_cell};
 use self::geometry::{Geometry, Shape};
 use super::definition::{BOOLEAN, ScalarArguments};
 use super::parameter::{FALSE, Fallback, Kind, Parameter, double};
-use super::{Argument, Context, Function};
+use super::{Argument, CallContext, Function};
 use crate::error::{Error, Result};
 use crate::value::{Type, Value};
 
@@ -103,7 +103,7 @@ fn relate<T>(
     Some(relation(&*Geometry::read_cached(*a).ok()?, &*Geometry::read_cached(*b).ok()?))
 }
 
-fn is_within<'a>(values: &ScalarArguments<'a>, _: &Context<'a>) -> Result<Value<'a>> {
+fn is_within<'a>(values: &ScalarArguments<'a>, _: &CallContext<'a>) -> Result<Value<'a>> {
     let most = double(values[2]).max(TOLERANCE);
     Ok(Value::Boolean(relate(values, |a, b| relations::is_within(a, b, most)).unwrap_or(false)))
 }

@@ -1,9 +1,9 @@
 //! Paths that yield nothing, and conditions that are never true, whatever the rows are.
 
-use super::{Rule, Warning, known_value};
-use crate::check::{Checked, Expr, Op, Relative, Selection, Statement};
+use super::{Warning, WarningRule, known_value};
+use crate::check::{Checked, CheckedStatement, Expr, JoinedRelative, Op, Selection};
 use crate::error::Span;
-use crate::plan::key_path::{KeyPath, Variables};
+use crate::plan::key_path::{KeyPath, VariablePaths};
 use crate::schema::IndexedAs;
 use crate::value::compare::{Comparison, are_comparable};
 use crate::value::{OwnedValue, Type, Value};
@@ -12,7 +12,7 @@ use crate::value::{OwnedValue, Type, Value};
 const COMPARED: usize = 64;
 
 pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning> {
-    let mut finder = Finder { selection, found: Vec::new() };
+    let mut finder = NeverMatchFinder { selection, found: Vec::new() };
     finder.conjunction(&selection.conditions);
     selection.variables.iter().for_each(|(_, domain)| finder.visit(domain));
     for target in &selection.targets {
@@ -20,7 +20,7 @@ pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning>
         finder.relatives(&target.descendants);
     }
     match &checked.statement {
-        Statement::Select(select) => {
+        CheckedStatement::Select(select) => {
             let groups = select.grouping.iter().flat_map(|grouping| {
                 grouping.keys.iter().chain(grouping.aggregates.iter().flat_map(|it| &it.1))
             });
@@ -33,11 +33,11 @@ pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning>
                 .chain(order)
                 .for_each(|it| finder.visit(it));
         }
-        Statement::Update(update) => {
+        CheckedStatement::Update(update) => {
             let operands = update.clauses.iter().flat_map(|clause| clause.action.operands());
             operands.for_each(|operand| finder.visit(operand));
         }
-        Statement::Union(_) | Statement::Insert(_) | Statement::Delete(_) => {}
+        CheckedStatement::Union(_) | CheckedStatement::Insert(_) | CheckedStatement::Delete(_) => {}
     }
     // A path that yields nothing is the cause of any mismatch around it.
     let is_explained = |span: Span| {
@@ -53,13 +53,13 @@ pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning>
     found
 }
 
-struct Finder<'f> {
+struct NeverMatchFinder<'f> {
     selection: &'f Selection,
     found: Vec<Warning>,
 }
 
-impl Finder<'_> {
-    fn relatives(&mut self, relatives: &[Relative]) {
+impl NeverMatchFinder<'_> {
+    fn relatives(&mut self, relatives: &[JoinedRelative]) {
         for relative in relatives {
             self.conjunction(&relative.on);
             self.relatives(&relative.descendants);
@@ -68,13 +68,14 @@ impl Finder<'_> {
 
     fn conjunction(&mut self, conditions: &[Expr]) {
         conditions.iter().for_each(|condition| self.visit(condition));
-        let bounds: Vec<_> = conditions.iter().filter_map(Bound::of).take(COMPARED).collect();
+        let bounds: Vec<_> =
+            conditions.iter().filter_map(ConstantBound::of).take(COMPARED).collect();
         let conflict = bounds.iter().enumerate().find_map(|(position, later)| {
             let mut earlier = bounds[..position].iter();
             Some((earlier.find(|it| it.excludes(later) || later.excludes(it))?, later))
         });
         self.found.extend(conflict.map(|(earlier, later)| {
-            let [first, second] = [earlier, later].map(Bound::text);
+            let [first, second] = [earlier, later].map(ConstantBound::text);
             never(format!("no value is both {first} and {second}")).at(later.subject.span)
         }));
     }
@@ -123,7 +124,7 @@ impl Finder<'_> {
     fn mismatch(&self, subject: &Expr, value: &Expr) -> Option<Warning> {
         let written = value.as_written();
         // An index refuses rows with another type than it declares.
-        let path = KeyPath::of(subject, &Variables::default())?;
+        let path = KeyPath::of(subject, &VariablePaths::default())?;
         self.selection.sources.get(path.source)?.table.indexes.iter().find_map(|index| {
             let field =
                 index.fields.iter().find(|field| path.is(field) && field.function.is_none())?;
@@ -141,17 +142,17 @@ impl Finder<'_> {
 }
 
 fn never(message: String) -> Warning {
-    Warning::new(Rule::NeverMatches, message)
+    Warning::new(WarningRule::NeverMatches, message)
 }
 
 /// A comparison of one value of a row with a constant.
-struct Bound<'e> {
+struct ConstantBound<'e> {
     subject: &'e Expr,
     comparison: Comparison,
     value: OwnedValue,
 }
 
-impl<'e> Bound<'e> {
+impl<'e> ConstantBound<'e> {
     fn of(condition: &'e Expr) -> Option<Self> {
         let (Op::Compare(comparison), [left, right]) = (&condition.op, &condition.args[..]) else {
             return None;
@@ -159,11 +160,11 @@ impl<'e> Bound<'e> {
         let sides = [(left, *comparison, right), (right, comparison.swapped(), left)];
         let (subject, comparison, value) = sides.into_iter().find(|it| !it.0.is_fixed())?;
         let value = known_value(value).filter(|_| subject.is_deterministic())?;
-        Some(Bound { subject, comparison, value })
+        Some(ConstantBound { subject, comparison, value })
     }
 
-    /// Whether this as a lower bound and `upper` as an upper one leave nothing between them.
-    fn excludes(&self, upper: &Bound<'_>) -> bool {
+    /// Whether the range from this lower bound to `upper` is empty.
+    fn excludes(&self, upper: &ConstantBound<'_>) -> bool {
         use Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
         let gap = match (self.comparison, upper.comparison) {
             (Equal | GreaterOrEqual, Equal | LessOrEqual) => Greater,

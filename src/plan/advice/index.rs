@@ -1,18 +1,18 @@
 //! The index that would narrow what a statement reads.
 //!
-//! It is built from the statement's conditions, one field at a time, and is advice only if the
+//! It is built from the statement's conditions, one field at a time, and is suggested only if the
 //! planner then chooses it.
 
 use std::sync::Arc;
 
 use super::selection_of;
-use crate::check::{self, Checked, Environment, Expr, Op, Projection, Select, Selection};
-use crate::check::{Statement, Target, ddl};
+use crate::check::{self, Checked, CheckedSelect, Environment, Expr, Op, Projection, Selection};
+use crate::check::{CheckedStatement, JoinTree, ddl};
 use crate::describe::ddl::create_index;
 use crate::error::{Result, Span};
 use crate::limits;
-use crate::plan::key_path::{KeyPath, Variables};
-use crate::plan::predicates::{Test, predicates};
+use crate::plan::key_path::{KeyPath, VariablePaths};
+use crate::plan::predicates::{PredicateTest, predicates};
 use crate::plan::{Plan, Strategy, Work, plan};
 use crate::schema::{
     Catalog, Change, Index, IndexField, IndexedAs, PathStep, Place, Realm, Table, TableName,
@@ -30,7 +30,7 @@ pub struct IndexAdvice {
     pub statement: String,
     /// A query with a result for each row that the statement would then read.
     pub rows_read: Plan,
-    /// The columns of the primary key that stand before one that the statement gives.
+    /// The primary key columns that the statement omits before one that it gives.
     skipped_key: Vec<String>,
 }
 
@@ -42,18 +42,18 @@ impl IndexAdvice {
 }
 
 /// A schema with another definition for one of its tables.
-struct Overlay<'c> {
+struct OverlayCatalog<'c> {
     base: &'c dyn Catalog,
     table: Arc<Table>,
 }
 
-impl Overlay<'_> {
+impl OverlayCatalog<'_> {
     fn replace(&self, table: Arc<Table>) -> Arc<Table> {
         if table.name == self.table.name { Arc::clone(&self.table) } else { table }
     }
 }
 
-impl Catalog for Overlay<'_> {
+impl Catalog for OverlayCatalog<'_> {
     fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
         Ok(self.base.table(name)?.map(|table| self.replace(table)))
     }
@@ -68,9 +68,9 @@ impl Catalog for Overlay<'_> {
 }
 
 /// A path that the statement searches or sorts by.
-struct Wanted {
+struct WantedPath {
     path: KeyPath,
-    usage: Usage,
+    usage: PathUsage,
     /// Whether its condition expects several items.
     allows_many: bool,
     /// The conditions on it.
@@ -79,15 +79,15 @@ struct Wanted {
 
 /// In the order in which an index must have its fields.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Usage {
+enum PathUsage {
     Equal,
     Near,
     Range,
     Order,
 }
 
-/// The index that would narrow the first table of `statement`. `succeeds` tells whether a query runs
-/// on the present rows, if there are any; it is given those that fail on a row which an index cannot hold.
+/// The index that would narrow the first table of `statement`. `succeeds` runs a query on the
+/// existing rows, if any. It is used to check that the index could hold every row.
 pub fn suggest_index(
     statement: &ast::Statement,
     environment: Environment<'_>,
@@ -102,11 +102,11 @@ pub fn suggest_index(
     let table = Arc::clone(&selection.sources[source].table);
     // Without the table's own indexes, which a part of the new one might repeat.
     let bare = Arc::new(Table { indexes: Vec::new(), ..Table::clone(&table) });
-    let catalog = Overlay { base: environment.catalog, table: bare };
+    let catalog = OverlayCatalog { base: environment.catalog, table: bare };
 
-    let (mut fields, mut used) = (Vec::new(), Vec::<Wanted>::new());
+    let (mut fields, mut used) = (Vec::new(), Vec::<WantedPath>::new());
     for wanted in wanted_paths(&checked, selection, source) {
-        let is_full = |last: &Wanted| matches!(last.usage, Usage::Near | Usage::Range);
+        let is_full = |last: &WantedPath| matches!(last.usage, PathUsage::Near | PathUsage::Range);
         if fields.len() == MOST_FIELDS || used.last().is_some_and(is_full) {
             break;
         }
@@ -131,7 +131,7 @@ pub fn suggest_index(
         }
     }
     let Some(indexed) = with_index(&table, &fields, environment.catalog) else { return Ok(None) };
-    let catalog = Overlay { table: Arc::clone(&indexed.0), ..catalog };
+    let catalog = OverlayCatalog { table: Arc::clone(&indexed.0), ..catalog };
     let Some(better) = check::check(statement, Environment { catalog: &catalog, ..environment })?
     else {
         return Ok(None);
@@ -151,44 +151,50 @@ pub fn suggest_index(
 }
 
 /// The paths of `source` that an index could search, and under a LIMIT those that it could sort by.
-fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<Wanted> {
+fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<WantedPath> {
     let reads_other = |it: &Expr| it.contains(&|op| op.source().is_some_and(|it| it != source));
     let joins: Vec<Span> =
         selection.conditions.iter().filter(|it| reads_other(it)).map(|it| it.span).collect();
     let searched = predicates(selection)
         .into_iter()
         .filter(|it| !joins.contains(&it.origin) && it.test.operands().iter().all(Expr::is_fixed));
-    let mut all: Vec<Wanted> = searched
+    let mut all: Vec<WantedPath> = searched
         .map(|it| {
             let usage = match it.test {
-                Test::Among(_) => Usage::Equal,
-                Test::Near(_) => Usage::Near,
-                Test::Compared(..) => Usage::Range,
+                PredicateTest::Among(_) => PathUsage::Equal,
+                PredicateTest::Near(_) => PathUsage::Near,
+                PredicateTest::Compared(..) => PathUsage::Range,
             };
-            Wanted { path: it.path, usage, allows_many: it.allows_many, origins: vec![it.origin] }
+            WantedPath {
+                path: it.path,
+                usage,
+                allows_many: it.allows_many,
+                origins: vec![it.origin],
+            }
         })
         .collect();
-    if let Statement::Select(select) = &checked.statement
+    if let CheckedStatement::Select(select) = &checked.statement
         && select.limit.is_some()
         && select.grouping.is_none()
     {
-        let paths = select.order.iter().map_while(|(it, _)| KeyPath::of(it, &Variables::default()));
-        all.extend(paths.map(|path| Wanted {
+        let paths =
+            select.order.iter().map_while(|(it, _)| KeyPath::of(it, &VariablePaths::default()));
+        all.extend(paths.map(|path| WantedPath {
             path,
-            usage: Usage::Order,
+            usage: PathUsage::Order,
             allows_many: false,
             origins: Vec::new(),
         }));
     }
     all.sort_by_key(|it| it.usage);
-    let mut distinct: Vec<Wanted> = Vec::new();
+    let mut distinct: Vec<WantedPath> = Vec::new();
     for next in all.into_iter().filter(|it| it.path.source == source) {
-        let is_same = |it: &&mut Wanted| {
+        let is_same = |it: &&mut WantedPath| {
             (&it.path.steps, &it.path.function) == (&next.path.steps, &next.path.function)
         };
         match distinct.iter_mut().find(is_same) {
             // A range has two ends, but of several equalities one is searched for.
-            Some(known) if known.usage == Usage::Range => known.origins.extend(next.origins),
+            Some(known) if known.usage == PathUsage::Range => known.origins.extend(next.origins),
             Some(_) => {}
             None => distinct.push(next),
         }
@@ -197,14 +203,14 @@ fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<
     distinct
 }
 
-/// The ways to index a path, plainest first. A query need not write the `[]` of the arrays on its
-/// way, nor the type of what it finds in JSON, but an index must.
-fn spellings(wanted: &Wanted) -> impl Iterator<Item = IndexField> + use<> {
-    /// Arrays are looked for after so many of the first steps.
+/// The candidate index fields for a path, simplest first. A query may omit `[]` and the types of
+/// JSON values, but an index must state them.
+fn spellings(wanted: &WantedPath) -> impl Iterator<Item = IndexField> + use<> {
+    /// A `[]` is tried after each of this many leading steps.
     const STEPS: usize = 5;
     let KeyPath { steps, function, .. } = wanted.path.clone();
     let types = match wanted.usage {
-        Usage::Near => [Some(IndexedAs::Point), Some(IndexedAs::Geometry(None))],
+        PathUsage::Near => [Some(IndexedAs::Point), Some(IndexedAs::Geometry(None))],
         _ => [None, Some(IndexedAs::Atomic(Type::AnyAtomic))],
     };
     let mut arrays: Vec<u32> = (0..1 << steps.len().min(STEPS)).collect();
@@ -265,9 +271,9 @@ fn index_name(table: &Table, fields: &[IndexField]) -> String {
 }
 
 /// The key columns before the first that is `used` but cannot narrow the primary key without them.
-fn skipped_key(table: &Table, used: &[Wanted]) -> Vec<String> {
-    let position = |wanted: &Wanted| match (&wanted.path.steps[..], &wanted.path.function) {
-        ([PathStep::Field(name)], None) if wanted.usage != Usage::Order => {
+fn skipped_key(table: &Table, used: &[WantedPath]) -> Vec<String> {
+    let position = |wanted: &WantedPath| match (&wanted.path.steps[..], &wanted.path.function) {
+        ([PathStep::Field(name)], None) if wanted.usage != PathUsage::Order => {
             match table.column(name)?.place {
                 Place::Key(position) => Some(position),
                 Place::Stored(_) => None,
@@ -301,10 +307,10 @@ fn rows_that_meet(
     stops_early: bool,
 ) -> Result<Plan> {
     let (mut selection, limit) = match checked.statement {
-        Statement::Select(select) => (select.selection, select.limit),
-        Statement::Update(update) => (update.selection, None),
-        Statement::Delete(delete) => (delete.selection, None),
-        Statement::Union(_) | Statement::Insert(_) => Default::default(),
+        CheckedStatement::Select(select) => (select.selection, select.limit),
+        CheckedStatement::Update(update) => (update.selection, None),
+        CheckedStatement::Delete(delete) => (delete.selection, None),
+        CheckedStatement::Union(_) | CheckedStatement::Insert(_) => Default::default(),
     };
     let is_all = selection.conditions.iter().all(|it| origins.contains(&it.span));
     selection.conditions.retain(|it| origins.contains(&it.span));
@@ -325,8 +331,8 @@ fn counting(
     limit: Option<Expr>,
     parameters: Vec<check::Parameter>,
 ) -> Checked {
-    let targets = vec![Target { source, ancestors: Vec::new(), descendants: Vec::new() }];
-    let select = Select {
+    let targets = vec![JoinTree { source, ancestors: Vec::new(), descendants: Vec::new() }];
+    let select = CheckedSelect {
         selection: Selection { targets, ..selection },
         grouping: None,
         projection: Projection::default(),
@@ -336,7 +342,7 @@ fn counting(
         offset: None,
     };
     Checked {
-        statement: Statement::Select(Box::new(select)),
+        statement: CheckedStatement::Select(Box::new(select)),
         parameters,
         prechecks: Vec::new(),
         notes: Vec::new(),

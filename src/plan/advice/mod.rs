@@ -1,5 +1,5 @@
-//! Whether a design is wise: how far a statement reaches on a cluster, which index it lacks, and
-//! the warnings of `nosqlsh check`.
+//! Design advice: how many shards a statement touches, which index it lacks, and the warnings of
+//! `nosqlsh check`.
 //!
 //! A rule belongs here only if it is nearly always right.
 
@@ -15,14 +15,14 @@ pub use schema::schema_warnings;
 pub use statement::statement_warnings;
 
 use crate::cancel::Canceller;
-use crate::check::{Checked, Expr, Op, Selection, Statement};
+use crate::check::{Checked, CheckedStatement, Expr, Op, Selection};
 use crate::error::Span;
 use crate::eval::{Evaluator, Scope};
 use crate::value::{Arena, Arithmetic, OwnedValue};
 
 /// A kind of warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
+pub enum WarningRule {
     /// A shard key of BOOLEAN and ENUM columns.
     FewShardKeys,
     /// An index that is a prefix of another, or of the primary key.
@@ -37,16 +37,16 @@ pub enum Rule {
     NeverMatches,
 }
 
-impl Rule {
+impl WarningRule {
     /// The name by which users know it. It never changes.
     pub fn name(self) -> &'static str {
         match self {
-            Rule::FewShardKeys => "few-shard-keys",
-            Rule::RedundantIndex => "redundant-index",
-            Rule::ChildOutlivesParent => "child-outlives-parent",
-            Rule::FullScan => "full-scan",
-            Rule::UnknownIndex => "unknown-index",
-            Rule::NeverMatches => "never-matches",
+            WarningRule::FewShardKeys => "few-shard-keys",
+            WarningRule::RedundantIndex => "redundant-index",
+            WarningRule::ChildOutlivesParent => "child-outlives-parent",
+            WarningRule::FullScan => "full-scan",
+            WarningRule::UnknownIndex => "unknown-index",
+            WarningRule::NeverMatches => "never-matches",
         }
     }
 }
@@ -55,7 +55,7 @@ impl Rule {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Warning {
     /// Its kind.
-    pub rule: Rule,
+    pub rule: WarningRule,
     /// What is wrong.
     pub message: String,
     /// What to do about it.
@@ -65,7 +65,7 @@ pub struct Warning {
 }
 
 impl Warning {
-    fn new(rule: Rule, message: String) -> Self {
+    fn new(rule: WarningRule, message: String) -> Self {
         Warning { rule, message, hint: None, span: None }
     }
 
@@ -81,10 +81,10 @@ impl Warning {
 /// The FROM and WHERE of a statement. An INSERT has none, and a union has several.
 fn selection_of(checked: &Checked) -> Option<&Selection> {
     match &checked.statement {
-        Statement::Select(select) => Some(&select.selection),
-        Statement::Update(update) => Some(&update.selection),
-        Statement::Delete(delete) => Some(&delete.selection),
-        Statement::Union(_) | Statement::Insert(_) => None,
+        CheckedStatement::Select(select) => Some(&select.selection),
+        CheckedStatement::Update(update) => Some(&update.selection),
+        CheckedStatement::Delete(delete) => Some(&delete.selection),
+        CheckedStatement::Union(_) | CheckedStatement::Insert(_) => None,
     }
 }
 

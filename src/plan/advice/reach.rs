@@ -1,13 +1,12 @@
-//! How far a statement reaches on a cluster.
+//! Whether a statement runs on one shard of a cluster or on all.
 //!
-//! Oracle sends a statement to one partition if, for one of the tables that FROM joins by commas,
-//! WHERE makes one search of the primary key that covers the shard key. Indexes and hints play no
-//! part in that.
+//! Oracle sends a statement to one partition if WHERE fixes the shard key of one of the
+//! comma-joined tables, with a single primary key search. Indexes and hints make no difference.
 
 use std::fmt;
 
 use super::{known_value, selection_of};
-use crate::check::{Checked, Expr, Op, Selection, Statement};
+use crate::check::{Checked, CheckedStatement, Expr, Op, Selection};
 use crate::functions::RowProperty;
 use crate::schema::Place;
 use crate::value::compare::{Comparison, are_comparable};
@@ -29,10 +28,12 @@ impl Reach {
     pub fn of(checked: &Checked) -> Self {
         let has_key = |it: &Selection| it.targets.iter().any(|target| is_pinned(it, target.source));
         match &checked.statement {
-            Statement::Union(it) if it.branches.iter().all(|it| has_key(&it.select.selection)) => {
+            CheckedStatement::Union(it)
+                if it.branches.iter().all(|it| has_key(&it.select.selection)) =>
+            {
                 Reach::ShardKeyPerQuery
             }
-            Statement::Union(_) => Reach::AllShards,
+            CheckedStatement::Union(_) => Reach::AllShards,
             _ if selection_of(checked).is_none_or(has_key) => Reach::OneShardKey,
             _ => Reach::AllShards,
         }
@@ -51,7 +52,7 @@ impl fmt::Display for Reach {
 
 /// How many values the conditions leave to a key column, from the most to the fewest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Values {
+enum ValueCount {
     Any,
     Listed,
     One,
@@ -65,28 +66,28 @@ fn is_pinned(selection: &Selection, source: usize) -> bool {
         };
         values_of(&is_column, conditions)
     });
-    let searched: Vec<Values> = values.take_while(|it| *it != Values::Any).collect();
+    let searched: Vec<ValueCount> = values.take_while(|it| *it != ValueCount::Any).collect();
     // A list makes a search for each of its values, even if it lies beyond the shard key.
     let is_one_search =
-        searched.len() >= table.shard_key_len && !searched.contains(&Values::Listed);
+        searched.len() >= table.shard_key_len && !searched.contains(&ValueCount::Listed);
     let is_partition = |op: &Op| *op == Op::RowProperty(source, RowProperty::Partition);
-    is_one_search || values_of(&is_partition, conditions) == Values::One
+    is_one_search || values_of(&is_partition, conditions) == ValueCount::One
 }
 
 /// A column has one value by `=`, by an IN of one, or by two bounds that meet.
-fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[Expr]) -> Values {
+fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[Expr]) -> ValueCount {
     let is_column = |expr: &Expr| match (&expr.op, &expr.args[..]) {
         (Op::Cast(_), [inner]) => inner.ty.item == expr.ty.item && is_column(&inner.op),
         (op, _) => is_column(op),
     };
-    let (mut fewest, mut lows, mut highs) = (Values::Any, Vec::new(), Vec::new());
+    let (mut fewest, mut lows, mut highs) = (ValueCount::Any, Vec::new(), Vec::new());
     for condition in conditions {
         match (&condition.op, &condition.args[..]) {
             (Op::Compare(comparison), [left, right]) => {
                 let sides = [(left, *comparison, right), (right, comparison.swapped(), left)];
                 let side = sides.into_iter().find(|it| is_column(it.0) && is_key_value(it.0, it.2));
                 match side {
-                    Some((_, Comparison::Equal, _)) => return Values::One,
+                    Some((_, Comparison::Equal, _)) => return ValueCount::One,
                     Some((_, Comparison::GreaterOrEqual, value)) => lows.extend(known_value(value)),
                     Some((_, Comparison::LessOrEqual, value)) => highs.extend(known_value(value)),
                     _ => {}
@@ -97,31 +98,32 @@ fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[Expr]) -> Values {
                 let Some(at) = subjects.iter().position(is_column) else { continue };
                 let values = listed(&subjects[at], parts[at..].iter().step_by(*width));
                 // Tuples are searched one by one, even where they agree on this column.
-                fewest = fewest.max(if *width > 1 { values.min(Values::Listed) } else { values });
+                fewest =
+                    fewest.max(if *width > 1 { values.min(ValueCount::Listed) } else { values });
             }
             (Op::InSequence, [subjects @ .., list])
                 if list.is_fixed() && subjects.iter().any(is_column) =>
             {
-                fewest = fewest.max(Values::Listed);
+                fewest = fewest.max(ValueCount::Listed);
             }
             _ => {}
         }
     }
-    if lows.iter().any(|low| highs.contains(low)) { Values::One } else { fewest }
+    if lows.iter().any(|low| highs.contains(low)) { ValueCount::One } else { fewest }
 }
 
 /// What IN leaves to `column`, without the candidates that are repeated or can never match.
-fn listed<'e>(column: &Expr, candidates: impl Iterator<Item = &'e Expr> + Clone) -> Values {
+fn listed<'e>(column: &Expr, candidates: impl Iterator<Item = &'e Expr> + Clone) -> ValueCount {
     let mut possible = candidates.filter(|it| {
         let written = it.as_written();
         are_comparable(&column.ty.item, &written.ty.item)
             && !written.as_constant().is_some_and(Value::is_nothing)
     });
     if !possible.clone().all(|it| is_key_value(column, it)) {
-        return Values::Any;
+        return ValueCount::Any;
     }
     let first = possible.next();
-    if possible.all(|it| Some(it) == first) { Values::One } else { Values::Listed }
+    if possible.all(|it| Some(it) == first) { ValueCount::One } else { ValueCount::Listed }
 }
 
 /// Whether Oracle looks `value` up in `column`, rather than comparing it with every row.

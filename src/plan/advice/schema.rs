@@ -1,6 +1,6 @@
 //! Warnings about tables and indexes.
 
-use super::{Rule, Warning};
+use super::{Warning, WarningRule};
 use crate::error::Result;
 use crate::schema::{Catalog, Index, IndexField, PathStep, Table, TableName, Ttl, TtlUnit};
 use crate::value::Type;
@@ -34,7 +34,7 @@ fn few_shard_keys(table: &Table) -> Option<Warning> {
         table.name
     );
     let hint = "put a column with many values, such as an id, in the shard key".to_owned();
-    Some(Warning::new(Rule::FewShardKeys, message).with_hint(hint))
+    Some(Warning::new(WarningRule::FewShardKeys, message).with_hint(hint))
 }
 
 fn outlives(child: &Table, parent: &Table) -> Option<Warning> {
@@ -49,7 +49,7 @@ fn outlives(child: &Table, parent: &Table) -> Option<Warning> {
     let message =
         format!("the rows of {} {own}, but those of its parent expire after {limit}", child.name);
     let hint = format!("a child inherits no TTL: give it USING TTL {limit}");
-    Some(Warning::new(Rule::ChildOutlivesParent, message).with_hint(hint))
+    Some(Warning::new(WarningRule::ChildOutlivesParent, message).with_hint(hint))
 }
 
 fn redundant(table: &Table, index: &Index) -> Option<Warning> {
@@ -75,5 +75,5 @@ fn redundant(table: &Table, index: &Index) -> Option<Warning> {
     let message =
         format!("index {} is a prefix of {longer}, which finds the same rows", index.name);
     let hint = "drop it, since every write pays for it".to_owned();
-    Some(Warning::new(Rule::RedundantIndex, message).with_hint(hint))
+    Some(Warning::new(WarningRule::RedundantIndex, message).with_hint(hint))
 }

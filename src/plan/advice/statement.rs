@@ -1,6 +1,6 @@
 //! Warnings about one SELECT, UPDATE or DELETE.
 
-use super::{Rule, Warning, impossible, selection_of, suggest_index};
+use super::{Warning, WarningRule, impossible, selection_of, suggest_index};
 use crate::check::{self, Checked, Environment, Expr, Op, Selection};
 use crate::error::{Result, closest};
 use crate::plan::{Strategy, plan};
@@ -33,7 +33,7 @@ fn unknown_indexes(query: &ast::Query, selection: &Selection) -> Vec<Warning> {
         let message = format!("{} has no index {}, so the hint is ignored", table.name, name.text);
         let meant = closest(&name.text, table.indexes.iter().map(|index| &index.name));
         let hint = meant.map(|name| format!("did you mean {name}?"));
-        Warning { hint, ..Warning::new(Rule::UnknownIndex, message).at(name.span) }
+        Warning { hint, ..Warning::new(WarningRule::UnknownIndex, message).at(name.span) }
     };
     named.filter(|name| table.index(&name.text).is_none()).map(warn).collect()
 }
@@ -59,7 +59,7 @@ fn full_scan(
         Some(columns) => format!("give {columns} too, or {}", advice.statement),
         None => advice.statement,
     });
-    Ok(Some(Warning { hint, ..Warning::new(Rule::FullScan, message).at(condition.span) }))
+    Ok(Some(Warning { hint, ..Warning::new(WarningRule::FullScan, message).at(condition.span) }))
 }
 
 /// Whether `condition` is likely meant to find a few rows. A negation and a join keep most.

@@ -6,10 +6,10 @@
 //! are packed as in NSON, with -1 for none.
 
 use super::super::refusal::span_at;
-use super::{DriverStep, Plan, Receive, SortScope};
+use super::{DriverPlan, DriverStep, Receive, SortScope};
 use crate::check::{Expr, Grouping, Op, Projection};
 use crate::error::{Error, Result, Span};
-use crate::exec::Fed;
+use crate::exec::ExternalRows;
 use crate::functions::{self, Aggregate};
 use crate::limits;
 use crate::plan::Query;
@@ -38,10 +38,10 @@ mod kind {
     pub const NONE: u8 = 0xff;
 }
 
-impl Plan {
+impl DriverPlan {
     /// The plan in `bytes`, which is that of the statement `sql`.
-    pub fn decode(bytes: &[u8], sql: &str) -> Result<Plan> {
-        let mut decoder = Decoder { bytes, sql, depth: 0, plan: Plan::default() };
+    pub fn decode(bytes: &[u8], sql: &str) -> Result<DriverPlan> {
+        let mut decoder = Decoder { bytes, sql, depth: 0, plan: DriverPlan::default() };
         if bytes.first().is_some_and(|kind| *kind != kind::NONE) {
             decoder.step()?;
         }
@@ -53,7 +53,7 @@ struct Decoder<'d> {
     bytes: &'d [u8],
     sql: &'d str,
     depth: usize,
-    plan: Plan,
+    plan: DriverPlan,
 }
 
 impl Decoder<'_> {
@@ -122,7 +122,8 @@ impl Decoder<'_> {
             }
             None => DriverStep { keeps_rows, ..DriverStep::projecting(names, values) },
         };
-        step.query = Query { pipeline: Fed { is_ordered: true }, offset, limit, ..step.query };
+        step.query =
+            Query { pipeline: ExternalRows { is_ordered: true }, offset, limit, ..step.query };
         Ok(step)
     }
 
@@ -272,7 +273,7 @@ impl DriverStep {
         let query = Query {
             needs_one_value: false,
             counters: None,
-            pipeline: Fed { is_ordered: false },
+            pipeline: ExternalRows { is_ordered: false },
             grouping: None,
             projection: Projection { fields, values },
             order: Vec::new(),

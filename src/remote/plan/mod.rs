@@ -12,9 +12,9 @@ use foldhash::HashSet;
 pub(super) use fetch::Fetcher;
 
 use crate::backend::{RecordAdapter, first_field};
-use crate::check::{Checked, Expr, Op, Statement};
+use crate::check::{Checked, CheckedStatement, Expr, Op};
 use crate::error::Result;
-use crate::exec::{EachRow, Fed, Run, run_fed};
+use crate::exec::{EachRow, ExternalRows, Run, run_on_external_rows};
 use crate::functions::Aggregate;
 use crate::plan::Query;
 use crate::value::ordered::{self, Direction};
@@ -22,7 +22,7 @@ use crate::value::{Field, Type, Value};
 
 /// The default plan passes the rows on as they come.
 #[derive(Debug, Default)]
-pub(super) struct Plan {
+pub(super) struct DriverPlan {
     receive: Option<Receive>,
     /// From the bottom up.
     steps: Vec<DriverStep>,
@@ -50,12 +50,12 @@ enum SortScope {
 
 #[derive(Debug)]
 struct DriverStep {
-    query: Query<Fed>,
+    query: Query<ExternalRows>,
     /// Whether the query's one column is the whole of the row that it yields.
     keeps_rows: bool,
 }
 
-impl Plan {
+impl DriverPlan {
     pub fn is_empty(&self) -> bool {
         self.receive.is_none()
     }
@@ -70,7 +70,7 @@ impl Plan {
     /// the keys in `checked`. An ENUM arrives as a string, and would otherwise sort as one.
     pub fn learn_types(&mut self, columns: &[Field], checked: Option<Checked>) {
         let select = match checked.as_ref().map(|checked| &checked.statement) {
-            Some(Statement::Select(select)) => Some(select),
+            Some(CheckedStatement::Select(select)) => Some(select),
             _ => None,
         };
         let order: Vec<_> = select.iter().flat_map(|it| &it.order).map(|(key, _)| key).collect();
@@ -107,7 +107,8 @@ impl Plan {
         let mut pass_on =
             |row: Value<'_>| each(if step.keeps_rows { first_field(row) } else { row });
         let mut feed = |each: EachRow<'_>| self.run_steps(below, fetcher, run, each);
-        run_fed(&step.query, &mut feed, run, &mut RecordAdapter::new(&mut pass_on)).map(drop)
+        run_on_external_rows(&step.query, &mut feed, run, &mut RecordAdapter::new(&mut pass_on))
+            .map(drop)
     }
 }
 

@@ -21,13 +21,13 @@ pub(in crate::shell) struct Command {
     pub ending: Terminator,
     /// It needs one flag of each of these sets. In a script, it looks for them on following lines.
     pub needs: &'static [&'static [&'static str]],
-    pub reach: Reach,
+    pub reach: CommandScope,
     pub run: fn(&mut Shell, Arguments<'_>) -> Result<()>,
 }
 
 /// What a command may touch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::shell) enum Reach {
+pub(in crate::shell) enum CommandScope {
     /// Rows, within the group of statements around it.
     Group,
     /// The session and the database. What came before it is committed and printed first.

@@ -32,7 +32,7 @@ pub(super) fn put(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()>
     if shell.checking {
         return Ok(());
     }
-    shell.settle()?;
+    shell.commit_and_flush()?;
     let Some(tables) = load_file(shell, Some(&table), &file, arguments)? else { return Ok(()) };
     if tables.is_empty() {
         shell.console.status(format_args!("Loaded 0 row to table {}", table.text));

@@ -19,7 +19,7 @@ pub(super) mod variables;
 
 pub(super) use arguments::Terminator;
 pub(super) use cluster::NO_EFFECT;
-pub(super) use definition::{Command, Reach};
+pub(super) use definition::{Command, CommandScope};
 
 use arguments::Arguments;
 
@@ -67,9 +67,9 @@ impl Command {
 impl Shell {
     pub(super) fn run_command(&mut self, command: &'static Command, text: &str) -> Result<()> {
         match command.reach {
-            Reach::Outside if self.checking => return Ok(()),
-            Reach::Group => {}
-            Reach::Session | Reach::Outside => self.settle()?,
+            CommandScope::Outside if self.checking => return Ok(()),
+            CommandScope::Group => {}
+            CommandScope::Session | CommandScope::Outside => self.commit_and_flush()?,
         }
         let arguments = Arguments::new(command.name, command.usage, command.ending, text)?;
         if arguments.ask_for_help() && command.name != "help" {
@@ -77,7 +77,7 @@ impl Shell {
             self.console.styled_result(&page);
             return Ok(());
         }
-        if command.reach != Reach::Outside {
+        if command.reach != CommandScope::Outside {
             return (command.run)(self, arguments);
         }
         self.progress_bar("Working", None);

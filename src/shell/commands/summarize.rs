@@ -7,7 +7,7 @@ use crate::limits;
 use crate::output::{Mode, RowWriter};
 use crate::shell::Shell;
 use crate::summary::{Summarize, Summary};
-use crate::transfer::Selection;
+use crate::transfer::RowSelection;
 use crate::value::{Field, OwnedValue, Type, Value};
 
 /// The rows that are read of a cluster's table, where each costs time and perhaps money.
@@ -23,8 +23,8 @@ pub(super) fn tables(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
     let table = if query.is_none() { arguments.word() } else { None };
     arguments.finish()?;
     let (selection, span) = match (query, table) {
-        (Some(query), _) => (Selection::Query(query.text.into_owned()), query.span),
-        (_, Some(table)) => (Selection::Table(table.text.into_owned()), table.span),
+        (Some(query), _) => (RowSelection::Query(query.text.into_owned()), query.span),
+        (_, Some(table)) => (RowSelection::Table(table.text.into_owned()), table.span),
         _ => return list(shell, sample),
     };
     report(shell, selection, sample).map_err(|error| match error.span() {
@@ -35,7 +35,7 @@ pub(super) fn tables(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
 
 pub(super) fn query(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     let ((sql, offset), sample) = (arguments.rest(), usual_sample(shell));
-    report(shell, Selection::Query(sql.to_owned()), sample).map_err(|error| {
+    report(shell, RowSelection::Query(sql.to_owned()), sample).map_err(|error| {
         let span = error.span().map(|span| Span::new(span.start + offset, span.end + offset));
         error.moved_to(span)
     })
@@ -45,7 +45,7 @@ fn usual_sample(shell: &mut Shell) -> Option<u64> {
     shell.database.as_file().is_err().then_some(CLUSTER_SAMPLE)
 }
 
-fn report(shell: &mut Shell, selection: Selection, sample: Option<u64>) -> Result<()> {
+fn report(shell: &mut Shell, selection: RowSelection, sample: Option<u64>) -> Result<()> {
     let Summary { totals, paths, is_sample, lacks_paths } =
         Summarize { selection, sample, has_paths: true }.run(&mut *shell.database)?;
     print(shell, &[totals]);
@@ -67,7 +67,8 @@ fn report(shell: &mut Shell, selection: Selection, sample: Option<u64>) -> Resul
 fn list(shell: &mut Shell, sample: Option<u64>) -> Result<()> {
     let summaries = shell.database.in_snapshot(|database| {
         let tables = database.with_catalog(|catalog| catalog.tables(""))?;
-        let names = tables.iter().map(|table| Selection::Table(full_name(&table.name).to_string()));
+        let names =
+            tables.iter().map(|table| RowSelection::Table(full_name(&table.name).to_string()));
         let jobs = names.map(|selection| Summarize { selection, sample, has_paths: false });
         jobs.map(|job| job.run(database)).collect::<Result<Vec<_>>>()
     })?;

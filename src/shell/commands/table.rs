@@ -1,7 +1,7 @@
 //! Every command, in the order in which `help` lists them.
 
 use super::arguments::Terminator;
-use super::definition::{Command, Reach};
+use super::definition::{Command, CommandScope};
 use super::{
     cluster, import, limits, schema, session, settings, summarize, transactions, transfer, upkeep,
     variables,
@@ -17,7 +17,7 @@ const PLAIN: Command = Command {
     example: "",
     ending: Terminator::Line,
     needs: &[],
-    reach: Reach::Session,
+    reach: CommandScope::Session,
     run: |_, arguments| arguments.finish(),
 };
 
@@ -52,7 +52,7 @@ const SUMMARIZE: Command = Command {
     details: "Without a table it lists all tables with their rows and sizes. Of a cluster it reads \
               10,000 rows unless told otherwise.",
     example: "summarize users",
-    reach: Reach::Outside,
+    reach: CommandScope::Outside,
     run: summarize::tables,
     ..PLAIN
 };
@@ -113,7 +113,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Sets, lists or unsets the values of bind variables.",
         details: "A value is JSON, or NULL for SQL NULL. The first ? of a statement is named 1.",
         example: "var id = 1\nDECLARE $id INTEGER; SELECT name FROM users WHERE id = $id;",
-        reach: Reach::Group,
+        reach: CommandScope::Group,
         run: variables::var,
         ..PLAIN
     },
@@ -134,7 +134,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         details: "With -file it is the same as import.",
         example: r#"put -table users -json '{"id": 9, "name": "Noor"}'"#,
         needs: &[&["-table"], &["-json", "-file"]],
-        reach: Reach::Group,
+        reach: CommandScope::Group,
         run: import::put,
         ..PLAIN
     },
@@ -148,7 +148,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
                   front, which import takes off. -raw does without.",
         example: "export -table users csv",
         needs: &[&["-table", "-query"]],
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: transfer::export,
         ..PLAIN
     },
@@ -167,7 +167,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
                   -decimal point|comma, -dates dmy|mdy or -raw.",
         example: "import -table users -file users.csv",
         needs: &[&["-file"]],
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: import::import,
         ..PLAIN
     },
@@ -179,7 +179,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Prints a script that rebuilds the database or a hierarchy.",
         details: "With a TABLE it covers that and those below it. -schema leaves out the rows.",
         example: "dump -schema users",
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: transfer::dump,
         ..PLAIN
     },
@@ -217,7 +217,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         usage: "verify",
         summary: "Checks the file's pages, rows and indexes for damage.",
         example: "verify",
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: upkeep::verify,
         ..PLAIN
     },
@@ -229,7 +229,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         details: "The copy is a database like any other. A damaged database is refused, unless -salvage\ncopies all that is sound and lists what is not.",
         example: "backup -file monday.redb",
         needs: &[&["-file"]],
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: upkeep::backup,
         ..PLAIN
     },
@@ -239,7 +239,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         usage: "compact",
         summary: "Shrinks the file by its free space and its expired rows.",
         example: "compact",
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: upkeep::compact,
         ..PLAIN
     },
@@ -249,7 +249,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Shows or sets where the rows of queries go.",
         details: "Rows are added to the end of the file.",
         example: "output rows.json",
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: settings::output,
         ..PLAIN
     },
@@ -280,7 +280,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         details: "The editor is $VISUAL, $EDITOR or vi. What you save comes back to the prompt, \
                   where Enter runs it. In a script it does nothing.",
         example: "edit",
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: session::edit,
         ..PLAIN
     },
@@ -378,7 +378,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         details: "Variables and settings stay. Oracle's form, with -host, -port and -name, is accepted and changes nothing.",
         example: "connect -file archive.redb",
         needs: &[&["-name", "-endpoint", "-region", "-file"]],
-        reach: Reach::Outside,
+        reach: CommandScope::Outside,
         run: cluster::connect,
         ..PLAIN
     },

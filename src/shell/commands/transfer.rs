@@ -10,7 +10,7 @@ use crate::output::harmless;
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
 use crate::storage::is_database;
-use crate::transfer::{Dump, Export, FileName, Format, Selection, write_file};
+use crate::transfer::{Dump, Export, FileName, Format, RowSelection, write_file};
 
 /// The file name that stands for standard input or output.
 pub(super) const STANDARD: &str = "-";
@@ -32,8 +32,8 @@ pub(super) fn output_path(file: &Word<'_>) -> Result<PathBuf> {
 
 pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let (selection, word) = match (arguments.value("-table")?, arguments.value("-query")?) {
-        (Some(table), None) => (Selection::Table(table.text.to_string()), table),
-        (None, Some(query)) => (Selection::Query(query.text.to_string()), query),
+        (Some(table), None) => (RowSelection::Table(table.text.to_string()), table),
+        (None, Some(query)) => (RowSelection::Query(query.text.to_string()), query),
         (None, None) => return Err(arguments.missing("-table | -query")),
         _ => return Err(arguments.misuse("give -table or -query, not both".to_owned())),
     };

@@ -2,7 +2,7 @@
 
 use rustyline::completion::{FilenameCompleter, Pair};
 
-use super::names::{self, Scope};
+use super::names::{self, CompletionScope};
 use crate::backend::Backend;
 use crate::functions;
 use crate::schema::quoting;
@@ -116,7 +116,7 @@ fn statement(database: &mut dyn Backend, text: &str, cursor: usize) -> Completio
     let typed = &before[start..];
     let next =
         syntax::continuations(&before[..start]).unwrap_or_else(|| vec![Continuation::Expression]);
-    let scope = Scope::of(text, database);
+    let scope = CompletionScope::of(text, database);
     if let Some((path, field)) =
         typed.rsplit_once('.').filter(|_| !next.contains(&Continuation::Table))
     {

@@ -168,7 +168,7 @@ impl Shell {
         self.progress_bar("Working", None);
         self.step(script, piece);
         let is_long = self.console.waiting() >= LONG_OUTPUT_BYTES;
-        let printed = if is_long { self.rest() } else { self.settle() };
+        let printed = if is_long { self.rest() } else { self.commit_and_flush() };
         let pager = self.console.set_pager(None);
         if pager.as_ref().is_some_and(|pager| pager.is_running()) {
             self.rest()?;

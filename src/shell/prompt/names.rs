@@ -17,7 +17,7 @@ const SAMPLED_ROWS: usize = 200;
 const BEFORE_TABLE: [&str; 8] = ["from", "into", "update", "table", "join", "on", "(", ","];
 
 /// The tables of a statement, and what it calls them.
-pub(super) struct Scope(Vec<AliasBinding>);
+pub(super) struct CompletionScope(Vec<AliasBinding>);
 
 /// A name that stands for a table's row, or for a part of it.
 struct AliasBinding {
@@ -26,13 +26,13 @@ struct AliasBinding {
     path: Vec<String>,
 }
 
-impl Scope {
+impl CompletionScope {
     /// Finds the tables in `statement`, which need not be valid.
     pub fn of(statement: &str, database: &mut dyn Backend) -> Self {
         let terms = terms(statement);
         let text = |at: usize| terms.get(at).map_or("", |term| &statement[term.clone()]);
         let is = |at: usize, word: &str| text(at).eq_ignore_ascii_case(word);
-        let mut scope = Scope(Vec::new());
+        let mut scope = CompletionScope(Vec::new());
         for at in 1..terms.len() {
             let alias = text(at + 1 + usize::from(is(at + 1, "as")));
             if BEFORE_TABLE.iter().any(|word| is(at - 1, word))
@@ -224,7 +224,7 @@ pub(super) fn tables(database: &mut dyn Backend) -> Vec<String> {
     tables.iter().flat_map(|table| written(&table.name)).collect()
 }
 
-pub(super) fn indexes(scope: &Scope, database: &mut dyn Backend) -> Vec<String> {
+pub(super) fn indexes(scope: &CompletionScope, database: &mut dyn Backend) -> Vec<String> {
     let names = |table: &Table| table.indexes.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
     if scope.0.is_empty() {
         let tables = database.with_catalog(|catalog| catalog.tables("")).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Statements that define or describe tables, indexes, namespaces and regions.
 
-use super::{FieldDef, IndexedAs, Name, PathStep, Spanned, TableName, TypeDef};
+use super::{FieldDef, IndexedAs, Name, PathStep, Spanned, TableNameRef, TypeDef};
 use crate::error::Span;
 use crate::value::{OwnedValue, Type};
 
@@ -10,7 +10,7 @@ pub struct CreateTable {
     /// IF NOT EXISTS.
     pub if_not_exists: bool,
     /// The table.
-    pub name: TableName,
+    pub name: TableNameRef,
     /// Its COMMENT.
     pub comment: Option<String>,
     /// Its columns.
@@ -155,7 +155,7 @@ pub enum TimeUnit {
 #[derive(Clone, Debug, PartialEq)]
 pub struct AlterTable {
     /// The table.
-    pub name: TableName,
+    pub name: TableNameRef,
     /// What changes.
     pub change: Spanned<TableChange>,
 }
@@ -225,7 +225,7 @@ pub struct DropTable {
     /// IF EXISTS.
     pub if_exists: bool,
     /// The table.
-    pub name: TableName,
+    pub name: TableNameRef,
 }
 
 /// CREATE INDEX.
@@ -236,7 +236,7 @@ pub struct CreateIndex {
     /// The index.
     pub name: Name,
     /// Its table.
-    pub table: TableName,
+    pub table: TableNameRef,
     /// What it sorts by.
     pub fields: Vec<IndexFieldDef>,
     /// False for WITH NO NULLS.
@@ -275,7 +275,7 @@ pub struct DropIndex {
     /// The index.
     pub name: Name,
     /// Its table.
-    pub table: TableName,
+    pub table: TableNameRef,
 }
 
 /// CREATE NAMESPACE.
@@ -304,7 +304,7 @@ pub struct Describe {
     /// AS JSON.
     pub as_json: bool,
     /// The table.
-    pub table: TableName,
+    pub table: TableNameRef,
     /// The index, for DESCRIBE INDEX.
     pub index: Option<Name>,
     /// The fields listed after the table.
@@ -326,9 +326,9 @@ pub enum ShowSubject {
     /// TABLES.
     Tables,
     /// TABLE: one table's hierarchy.
-    Table(TableName),
+    Table(TableNameRef),
     /// INDEXES ON a table.
-    Indexes(TableName),
+    Indexes(TableNameRef),
     /// NAMESPACES.
     Namespaces,
     /// REGIONS.

@@ -88,7 +88,7 @@ pub struct Spanned<T> {
 
 /// `namespace:parent.child`
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TableName {
+pub struct TableNameRef {
     /// What stands before the colon. It may hold dots.
     pub namespace: Option<Name>,
     /// The names from the root table down; never empty.
@@ -97,7 +97,7 @@ pub struct TableName {
     pub span: Span,
 }
 
-impl TableName {
+impl TableNameRef {
     /// The path joined by dots, without the namespace.
     pub fn dotted(&self) -> String {
         let names: Vec<&str> = self.path.iter().map(|name| name.text.as_str()).collect();

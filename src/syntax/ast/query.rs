@@ -1,6 +1,6 @@
 //! SELECT, INSERT, UPDATE and DELETE.
 
-use super::{Expr, Name, TableName, TimeUnit, TypeDef};
+use super::{Expr, Name, TableNameRef, TimeUnit, TypeDef};
 use crate::error::Span;
 
 /// One variable of DECLARE.
@@ -68,13 +68,13 @@ pub struct SelectItem {
     pub alias: Option<Name>,
 }
 
-/// A wish about which index to use.
+/// An index hint.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hint {
     /// FORCE rather than PREFER.
     pub force: bool,
     /// The table.
-    pub table: TableName,
+    pub table: TableNameRef,
     /// The secondary indexes, or `None` for the primary index.
     pub indexes: Option<Vec<Name>>,
     /// The whole hint.
@@ -121,7 +121,7 @@ pub struct FromTable {
 #[derive(Clone, Debug, PartialEq)]
 pub struct AliasedTable {
     /// Its name.
-    pub name: TableName,
+    pub name: TableNameRef,
     /// Its alias, with the `$` if it was written with one.
     pub alias: Option<Name>,
 }
@@ -186,7 +186,7 @@ pub enum InsertValue {
 /// What follows SET TTL.
 #[derive(Clone, Debug, PartialEq)]
 pub enum RowTtl {
-    /// So many hours or days; the grammar allows no other unit.
+    /// A number of hours or days; the grammar allows no other unit.
     After(Expr, TimeUnit),
     /// USING TABLE DEFAULT.
     TableDefault(Span),

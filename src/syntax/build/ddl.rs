@@ -7,7 +7,7 @@ use crate::syntax::ast::*;
 use crate::syntax::grammar::Rule;
 use crate::syntax::tree::Node;
 
-fn table_in(node: Node<'_>) -> Result<TableName> {
+fn table_in(node: Node<'_>) -> Result<TableNameRef> {
     table_name(node.get(Rule::table_name)?)
 }
 

@@ -2,13 +2,13 @@
 
 use super::operators::{is_tuple, refuse_as_name, stray_tuple};
 use super::types::quantified_type_in;
-use super::{Builder, constant, name, optional};
+use super::{AstBuilder, constant, name, optional};
 use crate::error::Result;
 use crate::syntax::ast::{Call, Expr, ExprKind, Step, StepKind};
 use crate::syntax::grammar::Rule;
 use crate::syntax::tree::{Node, Siblings};
 
-impl Builder {
+impl AstBuilder {
     /// The expressions among the children of `node`.
     pub fn expressions(&mut self, node: Node<'_>) -> Result<Vec<Expr>> {
         let mut expressions = Vec::new();

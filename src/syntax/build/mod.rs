@@ -11,19 +11,19 @@ mod update;
 
 use std::borrow::Cow;
 
-use super::ast::{ClusterFeature, Name, Spanned, Statement, TableName};
+use super::ast::{ClusterFeature, Name, Spanned, Statement, TableNameRef};
 use super::grammar::Rule;
 use super::tree::Node;
 use super::unquote;
 use crate::error::{Error, Result};
 use crate::value::{OwnedValue, Value, decimal};
 
-/// Builds what holds expressions. It must visit them in the order of the text.
+/// Builds the nodes that contain expressions. It must visit them in text order, to number each `?`.
 #[derive(Default)]
-struct Builder {
+struct AstBuilder {
     /// The question marks so far.
     parameters: usize,
-    /// The expressions that are open around the one at hand.
+    /// The nesting depth of the current expression.
     depth: usize,
 }
 
@@ -32,7 +32,7 @@ pub(super) fn statement(root: Node<'_>) -> Result<Statement> {
     let prolog = statement.find(Rule::prolog);
     let declarations = optional(prolog, query::declarations)?.unwrap_or_default();
     let node = statement.child(usize::from(prolog.is_some()))?;
-    let mut builder = Builder::default();
+    let mut builder = AstBuilder::default();
     Ok(match node.rule() {
         Rule::query => Statement::Query(builder.whole_query(statement, declarations)?.into()),
         Rule::insert_statement => Statement::Insert(builder.insert(node, declarations)?.into()),
@@ -96,12 +96,12 @@ fn namespace(node: Node<'_>) -> Name {
 }
 
 /// Reads a `table_name` or a `table_reference`.
-fn table_name(node: Node<'_>) -> Result<TableName> {
+fn table_name(node: Node<'_>) -> Result<TableNameRef> {
     let path = match node.find(Rule::name_path) {
         Some(path) => names(path)?,
         None => node.all(Rule::table_id).map(name).collect::<Result<_>>()?,
     };
-    Ok(TableName {
+    Ok(TableNameRef {
         namespace: node.find(Rule::namespace_name).map(namespace),
         path,
         span: node.span(),

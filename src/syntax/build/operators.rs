@@ -3,7 +3,7 @@
 //! The run is split at the operators that bind most loosely, so a chain of any length becomes one
 //! node, and the builder recurses no deeper than the tree it returns.
 
-use super::Builder;
+use super::AstBuilder;
 use super::types::quantified_type_in;
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
@@ -47,7 +47,7 @@ fn precedence(node: &Node<'_>) -> Precedence {
     }
 }
 
-impl Builder {
+impl AstBuilder {
     /// The expression that the children of `node` spell.
     pub fn expr(&mut self, node: Node<'_>) -> Result<Expr> {
         self.run(node.children())

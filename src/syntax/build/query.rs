@@ -1,7 +1,7 @@
 //! SELECT, and the clauses that other statements share with it.
 
 use super::types::type_in;
-use super::{Builder, name, optional, table_name};
+use super::{AstBuilder, name, optional, table_name};
 use crate::error::{Error, Result};
 use crate::syntax::ast::*;
 use crate::syntax::grammar::Rule;
@@ -32,7 +32,7 @@ fn hint(node: Node<'_>) -> Result<Hint> {
     })
 }
 
-impl Builder {
+impl AstBuilder {
     /// The query, or the union of queries, among the children of `statement`.
     pub fn whole_query(
         &mut self,

@@ -2,13 +2,13 @@
 
 use super::query::aliased_table;
 use super::table::time_unit;
-use super::{Builder, name, names, optional};
+use super::{AstBuilder, name, names, optional};
 use crate::error::Result;
 use crate::syntax::ast::*;
 use crate::syntax::grammar::Rule;
 use crate::syntax::tree::Node;
 
-impl Builder {
+impl AstBuilder {
     pub fn insert(&mut self, node: Node<'_>, declarations: Vec<Declaration>) -> Result<Insert> {
         let values = node.children().filter_map(|it| match it.rule() {
             Rule::DEFAULT => Some(Ok(InsertValue::Default(it.span()))),

@@ -1,6 +1,6 @@
 //! What the grammar allows after the start of a statement, for completion.
 
-use super::expected::{self, Expectation, Wanted};
+use super::expected::{self, Expectation, ExpectedItem};
 use super::rules::RULES;
 use super::walk::GrammarWalk;
 
@@ -59,11 +59,11 @@ fn words_for(expectation: Expectation<'_>) -> Vec<Continuation> {
     let keywords =
         |words: &[&str]| words.iter().map(|it| Continuation::Keyword((*it).to_owned())).collect();
     match expectation.wanted {
-        Wanted::Keyword(word) => vec![Continuation::Keyword(word)],
-        Wanted::Operator => keywords(&OPERATORS),
-        Wanted::Type => keywords(&TYPES),
-        Wanted::Expression => [vec![Continuation::Expression], keywords(&OPERANDS)].concat(),
-        Wanted::Name => named(&expectation.rule_stack).into_iter().collect(),
+        ExpectedItem::Keyword(word) => vec![Continuation::Keyword(word)],
+        ExpectedItem::Operator => keywords(&OPERATORS),
+        ExpectedItem::Type => keywords(&TYPES),
+        ExpectedItem::Expression => [vec![Continuation::Expression], keywords(&OPERANDS)].concat(),
+        ExpectedItem::Name => named(&expectation.rule_stack).into_iter().collect(),
         _ => Vec::new(),
     }
 }

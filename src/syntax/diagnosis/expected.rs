@@ -4,7 +4,7 @@ use std::fmt;
 
 use pest_meta::ast::RuleType;
 
-use super::rules::{Pattern, Rule};
+use super::rules::{GrammarRule, Pattern};
 use super::walk::Attempt;
 
 /// The most things that a message lists.
@@ -12,7 +12,7 @@ const LISTED: usize = 7;
 
 /// Something that could have stood at the place of an error.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Wanted {
+pub enum ExpectedItem {
     /// A keyword, or a phrase that counts as one.
     Keyword(String),
     /// Punctuation.
@@ -31,16 +31,18 @@ pub enum Wanted {
 
 /// What was expected, and by which rules.
 pub struct Expectation<'g> {
-    pub wanted: Wanted,
+    pub wanted: ExpectedItem,
     /// Outermost first.
     pub rule_stack: Vec<&'g str>,
 }
 
 /// One name for all the tokens that can start `rule`.
-fn summary(rule: &Rule) -> Option<Wanted> {
+fn summary(rule: &GrammarRule) -> Option<ExpectedItem> {
     Some(match rule.name.as_str() {
-        "statement" => Wanted::Statement,
-        "condition" | "operand" | "path" | "leading_operand" | "leading_path" => Wanted::Expression,
+        "statement" => ExpectedItem::Statement,
+        "condition" | "operand" | "path" | "leading_operand" | "leading_path" => {
+            ExpectedItem::Expression
+        }
         "test"
         | "null_test"
         | "step"
@@ -48,15 +50,15 @@ fn summary(rule: &Rule) -> Option<Wanted> {
         | "additive_operator"
         | "multiplicative_operator"
         | "concat"
-        | "OR" => Wanted::Operator,
-        "type_definition" => Wanted::Type,
+        | "OR" => ExpectedItem::Operator,
+        "type_definition" => ExpectedItem::Type,
         "id" | "table_id" | "field_name" | "index_name" | "table_alias" | "json_counter_path" => {
-            Wanted::Name
+            ExpectedItem::Name
         }
-        "variable" => Wanted::Variable,
-        "DSTRING" | "SSTRING" => Wanted::String,
-        "number" => Wanted::Number,
-        "INT_CONSTANT" | "signed_int" => Wanted::WholeNumber,
+        "variable" => ExpectedItem::Variable,
+        "DSTRING" | "SSTRING" => ExpectedItem::String,
+        "number" => ExpectedItem::Number,
+        "INT_CONSTANT" | "signed_int" => ExpectedItem::WholeNumber,
         _ => return None,
     })
 }
@@ -69,13 +71,13 @@ pub fn expectations<'g>(attempts: &[Attempt<'g>], offset: usize) -> Vec<Expectat
             all.push(expectation);
         }
     }
-    if all.iter().any(|it| it.wanted == Wanted::Operator) {
+    if all.iter().any(|it| it.wanted == ExpectedItem::Operator) {
         // These can also continue an expression, though their rules do not show it.
         all.retain(|it| !matches!(it.wanted.text(), Some("(" | "AND")));
     }
     // Any name can be continued, and any column could be a counter's path, so listing these is no
     // help.
-    let wants_type = all.iter().any(|it| it.wanted == Wanted::Type);
+    let wants_type = all.iter().any(|it| it.wanted == ExpectedItem::Type);
     all.retain(|it| match it.rule_stack.last().copied() {
         Some(
             "namespace_name" | "table_name" | "table_reference" | "name_path" | "json_counter_path",
@@ -99,17 +101,17 @@ fn expectation<'g>(attempt: &Attempt<'g>, offset: usize) -> Option<Expectation<'
     Some(Expectation { wanted, rule_stack: shown.map(|(rule, _)| rule.name.as_str()).collect() })
 }
 
-fn single(attempt: &Attempt<'_>) -> Option<Wanted> {
+fn single(attempt: &Attempt<'_>) -> Option<ExpectedItem> {
     let pattern = match attempt.token {
-        Pattern::End => return Some(Wanted::End),
+        Pattern::End => return Some(ExpectedItem::End),
         Pattern::Rule(_) => &attempt.open.last()?.0.body,
         literal => literal,
     };
     let text = spelling(pattern)?;
     Some(if text.starts_with(char::is_alphabetic) {
-        Wanted::Keyword(text)
+        ExpectedItem::Keyword(text)
     } else {
-        Wanted::Symbol(text)
+        ExpectedItem::Symbol(text)
     })
 }
 
@@ -143,31 +145,31 @@ pub fn in_words(expected: &[Expectation<'_>]) -> String {
     }
 }
 
-impl Wanted {
+impl ExpectedItem {
     /// Its text, if there is only one.
     pub fn text(&self) -> Option<&str> {
         match self {
-            Wanted::Keyword(text) | Wanted::Symbol(text) => Some(text),
+            ExpectedItem::Keyword(text) | ExpectedItem::Symbol(text) => Some(text),
             _ => None,
         }
     }
 }
 
-impl fmt::Display for Wanted {
+impl fmt::Display for ExpectedItem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Wanted::Keyword(keyword) => keyword,
-            Wanted::Symbol(symbol) => return write!(f, "'{symbol}'"),
-            Wanted::Statement => "a statement",
-            Wanted::Expression => "an expression",
-            Wanted::Operator => "an operator",
-            Wanted::Type => "a type",
-            Wanted::Name => "a name",
-            Wanted::Variable => "a variable",
-            Wanted::String => "a string",
-            Wanted::Number => "a number",
-            Wanted::WholeNumber => "a whole number",
-            Wanted::End => "the end of the statement",
+            ExpectedItem::Keyword(keyword) => keyword,
+            ExpectedItem::Symbol(symbol) => return write!(f, "'{symbol}'"),
+            ExpectedItem::Statement => "a statement",
+            ExpectedItem::Expression => "an expression",
+            ExpectedItem::Operator => "an operator",
+            ExpectedItem::Type => "a type",
+            ExpectedItem::Name => "a name",
+            ExpectedItem::Variable => "a variable",
+            ExpectedItem::String => "a string",
+            ExpectedItem::Number => "a number",
+            ExpectedItem::WholeNumber => "a whole number",
+            ExpectedItem::End => "the end of the statement",
         })
     }
 }

@@ -1,19 +1,19 @@
-//! How to say here what other dialects of SQL say differently.
+//! Hints for syntax from other SQL dialects.
 //!
 //! These only choose a hint. The place and the message of an error come from the grammar.
 
 use super::Failure;
-use super::expected::Wanted;
+use super::expected::ExpectedItem;
 use crate::syntax::scanner::{Token, TokenKind, Tokens};
 
-/// Where the words of a habit must stand.
+/// Where the words of a foreign idiom must appear.
 #[derive(Clone, Copy)]
-enum Place {
+enum HabitPosition {
     /// They start the statement.
     Opening,
     /// They include the offending token.
     Here,
-    /// They include the offending token or the one before, which passed for an alias.
+    /// They include the offending token or the one before, which parsed as an alias.
     Near,
     /// As `Near`, and the statement could have ended there.
     AfterStatement,
@@ -23,14 +23,14 @@ enum Place {
     Within(&'static str),
 }
 
-use Place::{AfterStatement, ForType, Here, Near, Opening, Within};
+use HabitPosition::{AfterStatement, ForType, Here, Near, Opening, Within};
 
-const COLUMN: Place = Within("column_definition");
+const COLUMN: HabitPosition = Within("column_definition");
 
-/// A place, the words and the hint. Among the words, `/` separates alternatives and `_` is any
-/// token. The first habit that fits is taken.
+/// A position, the words and the hint. Among the words, `/` separates alternatives and `_` is any
+/// token. The first match is used.
 #[rustfmt::skip]
-const HABITS: &[(Place, &str, &str)] = &[
+const HABITS: &[(HabitPosition, &str, &str)] = &[
     // Statements
     (Opening, "BEGIN/START/COMMIT/ROLLBACK/SAVEPOINT", "there are no transaction statements: each statement is atomic and commits by itself"),
     (Opening, "TRUNCATE", "to remove every row, write DELETE FROM table"),
@@ -128,7 +128,7 @@ const LIMITING: &str = "end the query with LIMIT count OFFSET skipped";
 const JOINS: &str =
     "tables of one hierarchy join with LEFT OUTER JOIN ... ON, or with FROM a, b WHERE ...";
 
-/// The most words in a habit.
+/// The most words in an idiom.
 const LONGEST: usize = 4;
 
 pub(super) fn hint(failure: &Failure<'_>) -> Option<String> {
@@ -137,7 +137,7 @@ pub(super) fn hint(failure: &Failure<'_>) -> Option<String> {
     hint.map(str::to_owned)
 }
 
-/// Habits that show only in two tokens touching.
+/// Hints for idioms that are recognised by two tokens with no space between them.
 fn spacing_hint(failure: &Failure<'_>) -> Option<&'static str> {
     let (text, span) = (failure.text, failure.span);
     let mut so_far = Tokens::new(text).take_while(|token| token.span.start <= span.start);
@@ -166,14 +166,14 @@ fn listed_hint(failure: &Failure<'_>) -> Option<&'static str> {
             (index.saturating_sub(length - 1)..=index)
                 .any(|start| starts_with(&around[start..], pattern))
         };
-        // The first word of a statement cannot have passed for an alias.
+        // The first word of a statement cannot have parsed as an alias.
         let is_near = || here > 0 && covers(here) || here > 1 && covers(here - 1);
         match place {
             Opening => starts_with(&opening, pattern),
             Here => here > 0 && covers(here),
             Near => is_near(),
-            AfterStatement => failure.wants(&Wanted::End) && is_near(),
-            ForType => failure.wants(&Wanted::Type) && starts_with(&around[here..], pattern),
+            AfterStatement => failure.wants(&ExpectedItem::End) && is_near(),
+            ForType => failure.wants(&ExpectedItem::Type) && starts_with(&around[here..], pattern),
             Within(rule) => is_within(failure, rule) && covers(here),
         }
     });
@@ -182,7 +182,7 @@ fn listed_hint(failure: &Failure<'_>) -> Option<&'static str> {
 
 /// Hints that follow from which clause is unfinished.
 fn clause_hint(failure: &Failure<'_>) -> Option<&'static str> {
-    let wants_keyword = |word: &str| failure.wants(&Wanted::Keyword(word.to_owned()));
+    let wants_keyword = |word: &str| failure.wants(&ExpectedItem::Keyword(word.to_owned()));
     let previous = failure.before.back()?.text(failure.text);
     let at_end = failure.token().is_empty();
     let is_verb = |word: &str| starts_with(&[word], "ADD/DROP/MODIFY/ALTER");
@@ -195,7 +195,7 @@ fn clause_hint(failure: &Failure<'_>) -> Option<&'static str> {
     } else if at_end && wants_keyword("WHERE") && is_within(failure, "update_statement") {
         Some("UPDATE needs a WHERE clause that gives the key")
     } else if previous.eq_ignore_ascii_case("FROM") && wants_keyword("FROM") {
-        // FROM has passed for a name, so what came before it was unfinished.
+        // FROM parsed as a name, so what came before it was unfinished.
         let earlier = failure.before.iter().nth_back(1)?.text(failure.text);
         Some(match earlier.to_ascii_uppercase().as_str() {
             "," => "remove the comma before FROM",

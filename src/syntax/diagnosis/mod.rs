@@ -17,10 +17,10 @@ use std::collections::VecDeque;
 use super::scanner::{Token, TokenKind, Tokens};
 use crate::error::{Error, ErrorKind, Span};
 use crate::limits;
-use expected::{Expectation, Wanted};
+use expected::{Expectation, ExpectedItem};
 use repairs::Repairs;
 use rules::{GrammarRules, RULES};
-use walk::{GrammarWalk, Reach};
+use walk::{GrammarWalk, ParseExtent};
 
 /// How many tokens before the offending one may hold the cause. A misspelt keyword often parses as
 /// a name, and the error shows a little later.
@@ -44,7 +44,7 @@ pub(super) fn diagnose(text: &str, rough_offset: usize) -> Error {
 #[cfg(test)]
 pub(super) fn accepts(text: &str) -> Option<bool> {
     let mut steps = limits::DIAGNOSIS_STEPS;
-    Some(GrammarWalk::reach(RULES.as_ref()?, text, &mut steps)? == Reach::Whole)
+    Some(GrammarWalk::reach(RULES.as_ref()?, text, &mut steps)? == ParseExtent::Whole)
 }
 
 /// The position at which parsing fails.
@@ -63,7 +63,7 @@ impl<'a> Failure<'a> {
     fn find(text: &'a str) -> Option<Self> {
         let rules = RULES.as_ref()?;
         let mut steps = limits::DIAGNOSIS_STEPS;
-        let Reach::Offset(offset) = GrammarWalk::reach(rules, text, &mut steps)? else {
+        let ParseExtent::Offset(offset) = GrammarWalk::reach(rules, text, &mut steps)? else {
             return None;
         };
         let mut before = VecDeque::new();
@@ -83,12 +83,12 @@ impl<'a> Failure<'a> {
         &self.text[self.span.start..self.span.end]
     }
 
-    fn wants(&self, wanted: &Wanted) -> bool {
+    fn wants(&self, wanted: &ExpectedItem) -> bool {
         self.expected.iter().any(|it| it.wanted == *wanted)
     }
 
     fn wants_name(&self) -> bool {
-        self.wants(&Wanted::Name) || self.wants(&Wanted::Expression)
+        self.wants(&ExpectedItem::Name) || self.wants(&ExpectedItem::Expression)
     }
 
     fn explain(self) -> Error {
@@ -151,7 +151,8 @@ impl<'a> Failure<'a> {
 
     /// Any text can name a field of a path, if it is quoted.
     fn field_quoting_hint(&self) -> Option<String> {
-        let is_field = self.before.back()?.text(self.text) == "." && self.wants(&Wanted::String);
+        let is_field =
+            self.before.back()?.text(self.text) == "." && self.wants(&ExpectedItem::String);
         (is_field && self.token().len() <= SHOWN_CHARACTERS)
             .then(|| format!("put the field's name in quotes: .\"{}\"", self.token()))
     }

@@ -1,7 +1,7 @@
 //! Finds the cause of an error by trying small edits at its place.
 
-use super::expected::{self, Wanted};
-use super::walk::{GrammarWalk, Reach};
+use super::expected::{self, ExpectedItem};
+use super::walk::{GrammarWalk, ParseExtent};
 use super::{Failure, SHOWN_CHARACTERS, quoted, token_span};
 use crate::error::{Error, Span, closest};
 use crate::limits;
@@ -20,18 +20,18 @@ impl<'f, 'a> Repairs<'f, 'a> {
 
     /// How far the text parses with `replacement` in place of `span`, if that is past both the
     /// offending token and the next.
-    fn attempt(&mut self, span: Span, replacement: &str) -> Option<Reach> {
+    fn attempt(&mut self, span: Span, replacement: &str) -> Option<ParseExtent> {
         let Failure { rules, text, .. } = *self.failure;
         if self.steps == 0 {
             return None;
         }
         let edited = format!("{} {replacement} {}", &text[..span.start], &text[span.end..]);
         match GrammarWalk::reach(rules, &edited, &mut self.steps)? {
-            Reach::Whole => Some(Reach::Whole),
-            Reach::Offset(offset) => {
+            ParseExtent::Whole => Some(ParseExtent::Whole),
+            ParseExtent::Offset(offset) => {
                 let offset = text.len().checked_sub(edited.len() - offset)?;
                 let next = token_span(text, self.failure.span.end);
-                (offset > next.start).then_some(Reach::Offset(offset))
+                (offset > next.start).then_some(ParseExtent::Offset(offset))
             }
         }
     }
@@ -44,15 +44,15 @@ impl<'f, 'a> Repairs<'f, 'a> {
             let is_last =
                 |offset| token_span(text, token_span(text, offset).end).start == text.len();
             matches!(wanted.text(), Some(")" | "]" | "}"))
-                && !matches!(reach, Reach::Offset(offset) if !is_last(offset))
+                && !matches!(reach, ParseExtent::Offset(offset) if !is_last(offset))
         })
     }
 
     /// The error, if inserting or deleting one token makes the text parse.
     pub fn missing_or_extra(&mut self) -> Option<Error> {
         let failure = self.failure;
-        self.missing(|_, reach| reach == Reach::Whole).or_else(|| {
-            self.attempt(failure.span, "").filter(|reach| *reach == Reach::Whole)?;
+        self.missing(|_, reach| reach == ParseExtent::Whole).or_else(|| {
+            self.attempt(failure.span, "").filter(|reach| *reach == ParseExtent::Whole)?;
             let token = quoted(failure.text, failure.span);
             let expected = expected::in_words(&failure.expected);
             Some(
@@ -63,13 +63,13 @@ impl<'f, 'a> Repairs<'f, 'a> {
     }
 
     /// The error, if exactly one of the expected tokens `mends` the text when it is put in.
-    fn missing(&mut self, mends: impl Fn(&Wanted, Reach) -> bool) -> Option<Error> {
+    fn missing(&mut self, mends: impl Fn(&ExpectedItem, ParseExtent) -> bool) -> Option<Error> {
         let failure = self.failure;
         let gap = Span::new(failure.span.start, failure.span.start);
         // Where a name is allowed, any keyword would parse as one.
         let candidates = failure.expected.iter();
         let mut mending = candidates
-            .filter(|it| !(failure.wants_name() && matches!(it.wanted, Wanted::Keyword(_))))
+            .filter(|it| !(failure.wants_name() && matches!(it.wanted, ExpectedItem::Keyword(_))))
             .filter(|it| {
                 let reach = it.wanted.text().and_then(|text| self.attempt(gap, text));
                 reach.is_some_and(|reach| mends(&it.wanted, reach))
@@ -91,7 +91,7 @@ impl<'f, 'a> Repairs<'f, 'a> {
     pub fn reserved_word(&mut self) -> Option<String> {
         let failure = self.failure;
         let word = keywords().iter().find(|it| it.eq_ignore_ascii_case(failure.token()))?;
-        if !failure.wants_name() || self.attempt(failure.span, "name")? != Reach::Whole {
+        if !failure.wants_name() || self.attempt(failure.span, "name")? != ParseExtent::Whole {
             return None;
         }
         let plain = || format!("{word} is a reserved word and cannot be a name");
@@ -106,7 +106,7 @@ impl<'f, 'a> Repairs<'f, 'a> {
         }
         // A short word is close to many keywords, so the correction must make the whole statement
         // parse.
-        let enough = if typed.len() > 3 { Reach::Offset(0) } else { Reach::Whole };
+        let enough = if typed.len() > 3 { ParseExtent::Offset(0) } else { ParseExtent::Whole };
         let near = keywords().iter().filter(|it| **it != typed && closest(typed, [it]).is_some());
         let fitting: Vec<_> = near.filter(|it| self.attempt(span, it) >= Some(enough)).collect();
         let keyword = closest(typed, fitting)?;

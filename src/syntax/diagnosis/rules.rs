@@ -12,14 +12,14 @@ use crate::syntax::grammar::SOURCES;
 pub static RULES: LazyLock<Option<GrammarRules>> = LazyLock::new(GrammarRules::load);
 
 pub struct GrammarRules {
-    pub all: Vec<Rule>,
+    pub all: Vec<GrammarRule>,
     /// The rule that matches a whole statement.
     pub start: Pattern,
     /// What may stand between two tokens.
     pub gap: Pattern,
 }
 
-pub struct Rule {
+pub struct GrammarRule {
     pub name: String,
     pub kind: RuleType,
     pub body: Pattern,
@@ -51,7 +51,7 @@ impl GrammarRules {
         let parsed = parser::consume_rules(pairs).ok()?;
         let indexes: Indexes<'_> = parsed.iter().map(|rule| rule.name.as_str()).zip(0..).collect();
         let all = parsed.iter().map(|rule| {
-            Some(Rule {
+            Some(GrammarRule {
                 name: rule.name.clone(),
                 kind: rule.ty,
                 body: pattern(&rule.expr, &indexes)?,

@@ -5,7 +5,7 @@
 
 use pest_meta::ast::RuleType;
 
-use super::rules::Rule;
+use super::rules::GrammarRule;
 use super::walk::Attempt;
 
 /// Oracle's names for our rules, where `_definition` does not simply become `_def`.
@@ -32,8 +32,9 @@ const UNNAMED: [&str; 2] = ["if_exists", "if_not_exists"];
 pub fn rule_stack(attempts: &[Attempt<'_>], offset: usize) -> Vec<String> {
     let stacks = attempts.iter().map(|attempt| &attempt.open[..attempt.committed]);
     let common = stacks.reduce(|common, next| {
-        let is_same =
-            |(a, b): &(&(&Rule, usize), &(&Rule, usize))| std::ptr::eq(a.0, b.0) && a.1 == b.1;
+        let is_same = |(a, b): &(&(&GrammarRule, usize), &(&GrammarRule, usize))| {
+            std::ptr::eq(a.0, b.0) && a.1 == b.1
+        };
         let shared = common.iter().zip(next).take_while(is_same).count();
         match (common.get(shared), next.get(shared)) {
             // Tokens that fit both the end of one rule and the start of the next go to the next.
@@ -44,7 +45,7 @@ pub fn rule_stack(attempts: &[Attempt<'_>], offset: usize) -> Vec<String> {
     common.unwrap_or_default().iter().filter_map(|(rule, _)| name(rule)).collect()
 }
 
-fn name(rule: &Rule) -> Option<String> {
+fn name(rule: &GrammarRule) -> Option<String> {
     if let Some((_, name)) = NAMES.iter().find(|(ours, _)| *ours == rule.name) {
         return Some((*name).to_owned());
     }

@@ -2,7 +2,7 @@
 
 use pest_meta::ast::RuleType;
 
-use super::rules::{GrammarRules, Pattern, Rule};
+use super::rules::{GrammarRule, GrammarRules, Pattern};
 use crate::limits;
 
 /// Patterns open at once: enough for the deepest statement, and well within a thread's stack.
@@ -10,7 +10,7 @@ const DEPTH: usize = 32 * limits::NESTING;
 
 /// How far a text parses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum ParseExtent {
     /// Parsing fails at the token with this offset.
     Offset(usize),
     /// The text is a statement.
@@ -22,7 +22,7 @@ pub struct Attempt<'g> {
     /// A literal, an atomic rule or the end.
     pub token: &'g Pattern,
     /// The rules that were open, outermost first, each with the offset at which it began.
-    pub open: Vec<(&'g Rule, usize)>,
+    pub open: Vec<(&'g GrammarRule, usize)>,
     /// How many of them were open before any choice was made at this token.
     pub committed: usize,
 }
@@ -37,7 +37,7 @@ pub struct GrammarWalk<'g, 't> {
     in_token: bool,
     /// Inside a token or a negative lookahead, failures are not recorded as expectations.
     muted: bool,
-    open: Vec<(&'g Rule, usize)>,
+    open: Vec<(&'g GrammarRule, usize)>,
     /// How many rules were open at the first choice that began at the watched offset.
     first_choice: Option<usize>,
     furthest: usize,
@@ -48,11 +48,12 @@ pub struct GrammarWalk<'g, 't> {
 
 impl<'g, 't> GrammarWalk<'g, 't> {
     /// How far `text` fits, or `None` if `steps` run out first. The steps taken are deducted.
-    pub fn reach(rules: &'g GrammarRules, text: &'t str, steps: &mut usize) -> Option<Reach> {
+    pub fn reach(rules: &'g GrammarRules, text: &'t str, steps: &mut usize) -> Option<ParseExtent> {
         let mut walk = GrammarWalk::new(rules, text, *steps, None);
         let end = walk.pattern(&rules.start, 0);
         *steps = walk.steps_left;
-        (*steps > 0).then_some(end.map_or(Reach::Offset(walk.furthest), |_| Reach::Whole))
+        (*steps > 0)
+            .then_some(end.map_or(ParseExtent::Offset(walk.furthest), |_| ParseExtent::Whole))
     }
 
     /// The tokens that were tried at `offset`, in the order of the grammar.
@@ -125,7 +126,7 @@ impl<'g, 't> GrammarWalk<'g, 't> {
         end
     }
 
-    fn rule(&mut self, call: &'g Pattern, rule: &'g Rule, at: usize) -> Option<usize> {
+    fn rule(&mut self, call: &'g Pattern, rule: &'g GrammarRule, at: usize) -> Option<usize> {
         self.open.push((rule, at));
         let end = if rule.kind == RuleType::Atomic {
             self.quietly(&rule.body, at, true).or_else(|| self.fail(call, at))
