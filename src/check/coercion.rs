@@ -78,6 +78,8 @@ impl Expr {
                 origin.promote_to(Type::Json);
             }
             _ if origin.ty.item == Type::Float => origin.promote_to(Type::Json),
+            // A step takes its items out of what a constructor has made.
+            _ if origin.is_constructed() => origin.args[0].make_json(variables),
             _ => origin.refuse_typed_containers(variables),
         });
     }
@@ -100,10 +102,6 @@ impl Expr {
             Op::Transform => &|at| at == last,
             Op::Gather => &|_| true,
             Op::Call(function) if function == functions::seq_concat() => &|_| true,
-            // A step takes its items out of what a constructor has made.
-            Op::Filter { .. } | Op::Slice | Op::Field(_) | Op::Values if self.is_constructed() => {
-                return self.args[0].each_origin(visit);
-            }
             _ => return visit(self),
         };
         let origins = self.args.iter_mut().enumerate().filter(|(at, _)| passes_on(*at));

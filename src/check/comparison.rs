@@ -244,7 +244,7 @@ fn is_no_symbol(text: &Expr, symbols: &Expr) -> bool {
 
 fn is_looked_up(table: &Table, column: &Column) -> bool {
     let path = [PathStep::Field(column.field.name.clone())];
-    let mut indexed = table.indexes.iter().flat_map(|index| &index.fields);
+    let mut indexed = table.indexes.iter().filter_map(|index| index.fields.first());
     column.is_key() || indexed.any(|field| field.path == path)
 }
 

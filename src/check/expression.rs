@@ -181,7 +181,10 @@ impl Checker<'_> {
     fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
         let ty = sequence_type(ty)?;
         let mut operand = self.expr(operand)?;
-        let fits = operand.ty.quantity.union(ty.quantity) == ty.quantity;
+        let is_allowed = |it: &Expr| it.ty.quantity.union(ty.quantity) == ty.quantity;
+        // Oracle's type of a CASE overlooks that it is empty without ELSE.
+        let fits =
+            is_allowed(&operand) || operand.op == Op::Case && operand.args.iter().all(is_allowed);
         if fits && operand.ty.item == ty.item {
             return Ok(operand);
         }

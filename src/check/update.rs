@@ -126,7 +126,13 @@ impl Checker<'_> {
             UpdateClause::Add { position, elements, .. } => {
                 let position =
                     position.as_ref().map(|it| self.expr_of(it, &Type::Number, "a position"));
-                Action::Add(position.transpose()?, self.expr(elements)?)
+                let hint = "if this is part of what is added, put all of that in parentheses";
+                Action::Add(
+                    position
+                        .transpose()
+                        .map_err(|it| if it.hint().is_some() { it } else { it.with_hint(hint) })?,
+                    self.expr(elements)?,
+                )
             }
             UpdateClause::Put { fields, .. } => Action::Put(self.expr(fields)?),
             UpdateClause::Merge { patch, .. } => {

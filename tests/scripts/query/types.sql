@@ -39,8 +39,14 @@ SELECT CASE WHEN n > 0 THEN {"a": 1} ELSE {} END AS r FROM t WHERE k = 1;
 --> 1 | SELECT CASE WHEN n > 0 THEN {"a": 1} ELSE {} END AS r FROM t WHERE k = 1
 -->   |                             ^^^^^^^^
 --> hint: convert it first: CAST(... AS JSON)
+SELECT {"a": {"list": [1], "z": null}}.a AS r FROM t WHERE k = 1;
+--> {"r":{"list":[1],"z":null}}
+--> 1 row returned
 SELECT seq_distinct([1, "a"]) AS r FROM t WHERE k = 1;
 --> {"r":[1,"a"]}
+--> 1 row returned
+SELECT CAST(CASE WHEN n < 0 THEN s END AS STRING) AS r FROM t WHERE k = 1;
+--> {"r":null}
 --> 1 row returned
 // Numbers take their common type.
 SELECT CASE WHEN n > 0 THEN f ELSE 2.5 END AS wide, [f, 2.5] AS both, [f, "a"] AS mixed FROM t WHERE k = 1;
@@ -120,6 +126,17 @@ UPDATE t ADD t.tags ELEMENTS "r" WHERE k = 1;
 --> 1 | UPDATE t ADD t.tags ELEMENTS "r" WHERE k = 1
 -->   |                     ^^^^^^^^
 --> hint: leave ELEMENTS out: it can only follow a position
+UPDATE t ADD t.tags t.j.list[0].name WHERE k = 1;
+--> Error handling command UPDATE t ADD t.tags t.j.list[0].name WHERE k = 1: Error: at (1, 20) a position must be a number, not the ARRAY [1,2.5]
+-->   |
+--> 1 | UPDATE t ADD t.tags t.j.list[0].name WHERE k = 1
+-->   |                     ^^^^^^^^
+UPDATE t ADD t.tags t.tags[0].name WHERE k = 1;
+--> Error handling command UPDATE t ADD t.tags t.tags[0].name WHERE k = 1: Error: at (1, 20) a position must be NUMBER, not ARRAY(STRING)
+-->   |
+--> 1 | UPDATE t ADD t.tags t.tags[0].name WHERE k = 1
+-->   |                     ^^^^^^
+--> hint: if this is part of what is added, put all of that in parentheses
 UPDATE t SET n = 1 WHERE k = 1 AND k IN (1, 2);
 --> Error handling command UPDATE t SET n = 1 WHERE k = 1 AND k IN (1, 2): Error: at (1, 35) UPDATE cannot use IN on the primary key
 -->   |
