@@ -70,7 +70,7 @@ impl AtomicFile {
 
 /// Syncs the folder that holds `path`, so that the file's directory entry survives a power cut.
 pub fn sync_folder_of(path: &Path) -> io::Result<()> {
-    File::open(folder_of(&fs::canonicalize(path)?))?.sync_all()
+    crate::platform::sync_folder(folder_of(&fs::canonicalize(path)?))
 }
 
 fn folder_of(path: &Path) -> &Path {

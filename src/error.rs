@@ -1,6 +1,7 @@
 //! What can go wrong, and where in the statement. Rendering is left to the shell.
 
-use std::fmt;
+use std::sync::Arc;
+use std::{fmt, io};
 
 /// The result of anything that can fail in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -97,6 +98,16 @@ pub enum CloudLimit {
 }
 
 /// A failure, with its place in the statement and a way out where we know one.
+///
+/// ```
+/// let mut connection = nosqlsh::Connection::in_memory();
+/// connection.execute("CREATE TABLE users (id INTEGER, PRIMARY KEY(id))")?;
+///
+/// let error = connection.execute("SELECT * FROM user").unwrap_err();
+/// assert_eq!(error.kind(), nosqlsh::ErrorKind::TableNotFound);
+/// assert_eq!(error.hint(), Some("did you mean users?"));
+/// # Ok::<(), nosqlsh::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
@@ -106,8 +117,22 @@ struct Details {
     message: String,
     span: Option<Span>,
     hint: Option<String>,
+    shell_hint: Option<String>,
     rule_stack: Vec<String>,
+    cause: Option<Cause>,
 }
+
+/// The system's error behind one of ours.
+#[derive(Clone, Debug)]
+struct Cause(Arc<io::Error>);
+
+impl PartialEq for Cause {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.kind() == other.0.kind()
+    }
+}
+
+impl Eq for Cause {}
 
 impl Error {
     /// An error with no position yet.
@@ -118,7 +143,9 @@ impl Error {
             message: message.into(),
             span: None,
             hint: None,
+            shell_hint: None,
             rule_stack: Vec::new(),
+            cause: None,
         }))
     }
 
@@ -145,8 +172,28 @@ impl Error {
     /// Adds one plain sentence on what to write instead.
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+        (self.0.hint, self.0.shell_hint) = (Some(hint.into()), None);
         self
+    }
+
+    /// Adds a hint that names a flag or a command. Only the shell shows it, in place of the other.
+    #[must_use]
+    pub(crate) fn with_shell_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.shell_hint = Some(hint.into());
+        self
+    }
+
+    /// The hint for a user of the shell.
+    pub(crate) fn shell_hint(&self) -> Option<&str> {
+        self.0.shell_hint.as_deref().or(self.hint())
+    }
+
+    /// An error with the message of `cause`, and with that as its source.
+    #[cold]
+    pub(crate) fn caused_by(kind: ErrorKind, cause: io::Error) -> Self {
+        let mut error = Error::new(kind, cause.to_string());
+        error.0.cause = Some(Cause(Arc::new(cause)));
+        error
     }
 
     /// Adds a "did you mean" hint if one of `known` is close to `typed`.
@@ -208,15 +255,20 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    /// The [`io::Error`] behind a failure to read or write.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.as_ref().map(|cause| &*cause.0 as _)
+    }
+}
 
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
         let kind = match error.kind() {
-            std::io::ErrorKind::BrokenPipe => ErrorKind::OutputClosed,
+            io::ErrorKind::BrokenPipe => ErrorKind::OutputClosed,
             _ => ErrorKind::Io,
         };
-        Error::new(kind, error.to_string())
+        Error::caused_by(kind, error)
     }
 }
 

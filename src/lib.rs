@@ -46,6 +46,7 @@ pub mod functions;
 pub mod limits;
 pub mod output;
 pub mod plan;
+mod platform;
 pub mod remote;
 pub mod schema;
 pub mod server;
@@ -66,4 +67,4 @@ pub use engine::{
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Load, Loaded, ResultRow, RowBatch, RowBuilder, RowSink, TableLoad, Verified};
 pub use storage::{Compacted, Location};
-pub use value::{Arithmetic, OwnedValue, Value};
+pub use value::{Arithmetic, OwnedValue, Value, from_value, to_value};

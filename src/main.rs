@@ -5,7 +5,6 @@ mod serve;
 use std::fs::DirBuilder;
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -390,8 +389,10 @@ fn default_database() -> Result<PathBuf> {
 fn data_folder() -> Result<PathBuf> {
     let no_home = || Error::invalid("there is no home folder").with_hint("name a database file");
     let folder = dirs::data_dir().ok_or_else(no_home)?.join("nosqlsh");
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-    created.map_err(|error| {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(&folder).map_err(|error| {
         Error::from(error).within(format!("cannot create {}", folder.display()))
     })?;
     Ok(folder)

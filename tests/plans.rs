@@ -5,7 +5,8 @@
 
 use nosqlsh::backend::Backend;
 use nosqlsh::cloud::Cloud;
-use nosqlsh::{Connection, Error, Location, Options, Value};
+use nosqlsh::engine::TestSwitches;
+use nosqlsh::{Connection, Database, Error, Location, Options, Value};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
@@ -213,8 +214,15 @@ fn answer(database: &mut Connection, sql: &str, is_ordered: bool) -> Result<Vec<
     Ok(rows)
 }
 
-fn plain() -> Options {
-    Options { use_indexes: false, plan_cache: false, threads: 1, ..Options::default() }
+/// A database without indexes, plan cache or threads.
+fn plain() -> Connection {
+    let switches = TestSwitches { no_indexes: true, no_plan_cache: true, monitor: None };
+    let options = Options { threads: 1, ..Options::default() };
+    Database::with_switches(Location::Memory, options, switches).connect()
+}
+
+fn with(options: Options) -> Connection {
+    Connection::with_options(Location::Memory, options)
 }
 
 fn samples<T: std::fmt::Debug>(
@@ -232,14 +240,12 @@ fn every_plan_answers_as_a_plain_scan_does() {
     let (mut through_indexes, mut with_rows) = (0, 0);
     for _ in 0..rounds {
         let cloud = Some(Cloud { has_quotas: false, ..Cloud::default() });
-        let options = [
+        let [mut plain, mut usual, mut cramped, mut priced] = [
             plain(),
-            Options::default(),
-            Options { memory: 2000, ..Options::default() },
-            Options { cloud, ..Options::default() },
+            Connection::in_memory(),
+            with(Options { memory: 2000, ..Options::default() }),
+            with(Options { cloud, ..Options::default() }),
         ];
-        let [mut plain, mut usual, mut cramped, mut priced] =
-            options.map(|it| Connection::with_options(Location::Memory, it));
         // Half of the indexes are built from existing rows, and all are then kept up.
         let (early, late) = SCHEMA.split_at(10);
         let writes = samples(write(), 160, &mut runner);
@@ -277,8 +283,7 @@ fn every_plan_answers_as_a_plain_scan_does() {
 #[test]
 fn every_plan_fails_as_a_plain_scan_does() {
     let mut runner = TestRunner::deterministic();
-    let [mut plain, mut usual] =
-        [plain(), Options::default()].map(|it| Connection::with_options(Location::Memory, it));
+    let [mut plain, mut usual] = [plain(), Connection::in_memory()];
     let failing = one_of(&[
         "at = 'junk'",
         "at > 'junk'",
@@ -323,8 +328,7 @@ fn every_plan_fails_as_a_plain_scan_does() {
 #[test]
 fn a_literal_is_the_same_value_with_and_without_the_plan_cache() {
     let mut runner = TestRunner::deterministic();
-    let [mut plain, mut usual] =
-        [plain(), Options::default()].map(|it| Connection::with_options(Location::Memory, it));
+    let [mut plain, mut usual] = [plain(), Connection::in_memory()];
     let atom = || {
         one_of(&[
             "-0.0",
@@ -424,9 +428,8 @@ fn a_long_update_does_what_its_clauses_do_one_by_one() {
 fn queries_see_the_writes_that_wait_for_a_commit() {
     let mut runner = TestRunner::deterministic();
     // With this little memory, waiting rows go to a temporary file before their keys are too many.
-    let options = [plain(), Options::default(), Options { memory: 30_000, ..Options::default() }];
     let [mut plain, mut usual, mut cramped] =
-        options.map(|it| Connection::with_options(Location::Memory, it));
+        [plain(), Connection::in_memory(), with(Options { memory: 30_000, ..Options::default() })];
     usual.begin_group();
     cramped.begin_group();
     let count = Just(("SELECT count(*) FROM t".to_owned(), true));
@@ -447,8 +450,7 @@ fn queries_see_the_writes_that_wait_for_a_commit() {
 #[test]
 fn a_cached_plan_reports_errors_where_a_new_one_does() {
     let mut runner = TestRunner::deterministic();
-    let [mut plain, mut usual] =
-        [plain(), Options::default()].map(|it| Connection::with_options(Location::Memory, it));
+    let [mut plain, mut usual] = [plain(), Connection::in_memory()];
     let number = || one_of(&["0", "1", "-7", "100000", "2147483647"]);
     let text = || one_of(&["'1'", "\"22\"", "'x'", "'a longer \\u0041 text'"]);
     let statement = prop_oneof![
@@ -479,12 +481,11 @@ fn a_cached_plan_reports_errors_where_a_new_one_does() {
 
 #[test]
 fn threads_and_spilling_change_nothing_in_large_results() {
-    let options = [
+    let mut databases = [
         plain(),
-        Options { threads: 4, ..Options::default() },
-        Options { threads: 3, memory: 300_000, ..Options::default() },
+        with(Options { threads: 4, ..Options::default() }),
+        with(Options { threads: 3, memory: 300_000, ..Options::default() }),
     ];
-    let mut databases = options.map(|options| Connection::with_options(Location::Memory, options));
     for database in &mut databases {
         database.execute("CREATE TABLE t (k STRING, n INTEGER, x DOUBLE, PRIMARY KEY(k))").unwrap();
         database

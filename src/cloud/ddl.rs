@@ -21,7 +21,8 @@ pub fn no_namespaces() -> Error {
 
 /// The error for a schema that needs more than a tenancy has by default.
 pub(super) fn over_quota(kind: ErrorKind, message: String) -> Error {
-    Error::new(kind, message).with_hint("--no-quotas is for a tenancy whose quotas were raised")
+    Error::new(kind, message)
+        .with_shell_hint("--no-quotas is for a tenancy whose quotas were raised")
 }
 
 impl Cloud {

@@ -252,5 +252,6 @@ impl<'a> Row<'a> {
 #[cold]
 pub fn damaged() -> Error {
     Error::new(ErrorKind::Corrupt, "a stored row is damaged")
-        .with_hint("run verify to see what is affected")
+        .with_hint("verify the database to see what is affected")
+        .with_shell_hint("run verify to see what is affected")
 }

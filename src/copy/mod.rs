@@ -93,8 +93,10 @@ impl CopyJob {
         let mut copied = Vec::new();
         for table in wanted.tables("")? {
             let done = self.table(&table, source, &mut target, observer).map_err(|error| {
-                let hint =
-                    error.hint().unwrap_or("run the copy again to go on from here").to_owned();
+                let hint = error
+                    .shell_hint()
+                    .unwrap_or("run the copy again to go on from here")
+                    .to_owned();
                 error
                     .moved_to(None)
                     .within(format_args!("cannot copy {}", table.name))

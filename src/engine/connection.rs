@@ -1,5 +1,6 @@
 //! A session with a database.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,6 +22,18 @@ use crate::value::{Arithmetic, Value};
 ///
 /// Outside a [transaction](Self::transaction), each statement sees all that was committed before it
 /// began, is atomic, and is on disk when it returns.
+///
+/// ```
+/// use nosqlsh::{Connection, Parameters};
+///
+/// let mut connection = Connection::in_memory(); // or Connection::open("shop.redb")
+/// connection.execute("CREATE TABLE users (id INTEGER, name STRING, PRIMARY KEY(id))")?;
+///
+/// let user = Parameters::serialized(&(1, "Ana"))?;
+/// let inserted = connection.execute_with("INSERT INTO users VALUES (?, ?)", &user)?;
+/// assert_eq!(inserted.rows_changed(), 1);
+/// # Ok::<(), nosqlsh::Error>(())
+/// ```
 pub struct Connection {
     pub(super) database: Database,
     pub(super) options: Options,
@@ -254,5 +267,15 @@ impl Connection {
             _ => transactions.attribute(error),
         })?;
         transaction.commit().map(|()| filled)
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connection")
+            .field("location", self.location())
+            .field("namespace", &self.namespace)
+            .field("transaction_depth", &self.transaction_depth())
+            .finish_non_exhaustive()
     }
 }

@@ -1,9 +1,10 @@
 //! A database that threads share.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Connection, Options};
+use super::{Connection, Options, TestSwitches};
 use crate::storage::{Location, OpenOptions, Store};
 
 /// A database, in a file or in memory. Its clones share it, and each thread takes a
@@ -29,6 +30,7 @@ use crate::storage::{Location, OpenOptions, Store};
 pub struct Database {
     pub(super) store: Arc<Store>,
     pub(super) options: Options,
+    pub(super) switches: TestSwitches,
 }
 
 impl Database {
@@ -44,8 +46,13 @@ impl Database {
 
     /// The database at `location`. Its connections start with `options`.
     pub fn with_options(location: Location, options: Options) -> Self {
-        let open = OpenOptions { memory: options.memory, monitor: options.monitor.clone() };
-        Database { store: Store::new(location, open), options }
+        Database::with_switches(location, options, TestSwitches::default())
+    }
+
+    #[doc(hidden)]
+    pub fn with_switches(location: Location, options: Options, switches: TestSwitches) -> Self {
+        let open = OpenOptions { memory: options.memory, monitor: switches.monitor.clone() };
+        Database { store: Store::new(location, open), options, switches }
     }
 
     /// A new connection, in the default namespace.
@@ -56,5 +63,11 @@ impl Database {
     /// Where it lives.
     pub fn location(&self) -> &Location {
         &self.store.location
+    }
+}
+
+impl fmt::Debug for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Database").field("location", self.location()).finish_non_exhaustive()
     }
 }

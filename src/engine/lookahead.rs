@@ -67,7 +67,7 @@ impl Lookahead {
 impl Connection {
     /// A lookahead for statements that this connection is about to run, if it has a thread to spare.
     pub(crate) fn lookahead(&self) -> Option<Lookahead> {
-        if self.options.threads < 2 || !self.options.plan_cache {
+        if self.options.threads < 2 || self.database.switches.no_plan_cache {
             return None;
         }
         let mut connection = self.database.connect();

@@ -16,6 +16,7 @@ mod shape;
 mod sharing;
 mod statement;
 mod transactions;
+mod typed;
 mod upkeep;
 mod user_transaction;
 
@@ -23,7 +24,7 @@ pub use analyze::{Analysis, BetterIndex};
 pub use connection::Connection;
 pub use database::Database;
 pub(crate) use lookahead::Lookahead;
-pub use options::{Clock, Options, SystemClock};
+pub use options::{Clock, Options, SystemClock, TestSwitches};
 pub use parameters::Parameters;
 pub(crate) use parameters::unbound;
 pub use prepared::StatementKind;

@@ -33,8 +33,14 @@ impl Clock for SystemClock {
     }
 }
 
-/// The settings of a [`Database`](super::Database). No result depends on the memory, the threads,
-/// the plan cache or the use of indexes.
+/// The settings of a [`Database`](super::Database). No result depends on the memory or the threads.
+///
+/// ```
+/// use nosqlsh::{Database, Location, Options};
+///
+/// let options = Options { memory: 32 << 20, read_only: true, ..Options::default() };
+/// let database = Database::with_options(Location::File("shop.redb".into()), options);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Options {
     /// The source of the time.
@@ -46,8 +52,10 @@ pub struct Options {
     /// JSON text that statements store as the last-write metadata of the rows that they write.
     pub write_metadata: Option<Arc<str>>,
     /// Makes a query that does not sort give its rows in an order that this number decides.
+    #[doc(hidden)]
     pub shuffle_seed: Option<u64>,
     /// Applies the rules of Oracle's cloud service, plans as Oracle would, and counts units.
+    #[doc(hidden)]
     pub cloud: Option<Cloud>,
     /// The bytes of memory to stay within. Sorts and groups that need more spill to disk.
     pub memory: usize,
@@ -57,10 +65,15 @@ pub struct Options {
     pub busy_timeout: Duration,
     /// Whether every write is refused.
     pub read_only: bool,
-    /// Whether statements that differ only in their constants share a plan.
-    pub plan_cache: bool,
-    /// Whether keys and indexes narrow what is read. Without, every query is a plain scan.
-    pub use_indexes: bool,
+}
+
+/// What the project's own tests change in a database. No result depends on these.
+#[derive(Clone, Debug, Default)]
+pub struct TestSwitches {
+    /// Plans every statement anew.
+    pub no_plan_cache: bool,
+    /// Runs every query as a plain scan.
+    pub no_indexes: bool,
     /// Sees each read, write and sync of the file, and may fail it.
     pub monitor: Option<Arc<dyn Monitor>>,
 }
@@ -78,9 +91,6 @@ impl Default for Options {
             threads: std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)),
             busy_timeout: Duration::from_secs(30),
             read_only: false,
-            plan_cache: true,
-            use_indexes: true,
-            monitor: None,
         }
     }
 }
@@ -98,8 +108,8 @@ impl Options {
         Budget { memory: self.memory / 5, threads: self.threads.max(1), folder: folder.into() }
     }
 
-    pub(crate) fn strategy(&self) -> Strategy {
-        match (&self.cloud, self.use_indexes) {
+    pub(crate) fn strategy(&self, switches: &TestSwitches) -> Strategy {
+        match (&self.cloud, !switches.no_indexes) {
             (Some(_), _) => Strategy::AsOracle,
             (None, true) => Strategy::Fastest,
             (None, false) => Strategy::Scan,

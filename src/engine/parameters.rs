@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::shape::Shape;
 use crate::check::Parameter;
 use crate::error::{Error, Result};
@@ -9,15 +11,17 @@ use crate::eval::Evaluator;
 use crate::exec::Run;
 use crate::plan::Plan;
 use crate::value::cast::{Conversion, cast};
-use crate::value::{Arena, Items, OwnedValue, Value};
+use crate::value::{Arena, Items, OwnedValue, Value, to_value};
 
 /// Values for the variables of one execution: `$name` by its name, and each `?` by its number.
 ///
 /// ```
-/// use nosqlsh::{Parameters, Value};
+/// use nosqlsh::Parameters;
 ///
-/// let by_name = Parameters::new().with("city", Value::String("Nara"));
-/// let by_position = Parameters::positional([Value::Integer(7), Value::Boolean(true)]);
+/// let by_name = Parameters::new().with("city", "Nara").with("age", 7);
+/// let by_position = Parameters::serialized(&("Nara", 7))?;
+/// let of_one_type = Parameters::positional([1, 2, 3]);
+/// # Ok::<(), nosqlsh::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parameters(BTreeMap<String, OwnedValue>);
@@ -32,6 +36,18 @@ impl Parameters {
     pub fn positional(values: impl IntoIterator<Item = impl Into<OwnedValue>>) -> Self {
         let numbered = values.into_iter().zip(1_usize..);
         Parameters(numbered.map(|(value, number)| (number.to_string(), value.into())).collect())
+    }
+
+    /// The fields of a struct or a map by their names, or the elements of a tuple or a sequence by
+    /// their positions, each converted with [`to_value`].
+    pub fn serialized(values: &(impl Serialize + ?Sized)) -> Result<Self> {
+        match to_value(values)?.get() {
+            Value::Array(values) => Ok(Parameters::positional(values.iter())),
+            Value::Map(fields) => Ok(fields
+                .iter()
+                .fold(Parameters::new(), |all, (name, value)| all.with(name, value))),
+            _ => Err(Error::invalid("parameters must be a struct, a map, a tuple or a sequence")),
+        }
     }
 
     /// These values, and one for the variable `name`.
@@ -92,5 +108,6 @@ pub(crate) fn unbound(name: &str) -> Error {
     let is_positional = name.starts_with(|first: char| first.is_ascii_digit());
     let what = if is_positional { format!("? number {name}") } else { format!("${name}") };
     Error::invalid(format!("{what} has no value"))
-        .with_hint(format!("bind it first, as with --var {name}=VALUE"))
+        .with_hint("give it a value in the statement's parameters")
+        .with_shell_hint(format!("bind it first, as with --var {name}=VALUE"))
 }

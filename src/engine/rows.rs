@@ -36,6 +36,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// As [`Rows::rows_changed`]; 0 for a statement about the schema.
+    pub fn rows_changed(&self) -> u64 {
+        if let Outcome::Rows(rows) = self { rows.rows_changed } else { 0 }
+    }
+
     /// The rows, if the statement returned any.
     pub fn into_rows(self) -> impl Iterator<Item = Result<OwnedValue>> {
         let rows = if let Outcome::Rows(rows) = self { Some(rows) } else { None };
@@ -49,8 +54,21 @@ impl Outcome {
 /// A query that neither sorts nor groups is run as its rows are taken, so the first cost only
 /// themselves, and an error in a later one comes in its place. Any other result, and any that
 /// depends on uncommitted writes, is computed at once, and waits in a temporary file if it is large.
+///
+/// ```
+/// # let mut connection = nosqlsh::Connection::in_memory();
+/// # connection.execute_script("CREATE TABLE t (k INTEGER, PRIMARY KEY(k)); INSERT INTO t VALUES (7)")?;
+/// if let nosqlsh::Outcome::Rows(rows) = connection.execute("DELETE FROM t RETURNING k")? {
+///     assert_eq!((rows.columns()[0].name.as_str(), rows.rows_changed()), ("k", 1));
+///     for row in rows {
+///         assert_eq!(nosqlsh::from_value::<(i32,)>(row?.get())?, (7,));
+///     }
+/// }
+/// # Ok::<(), nosqlsh::Error>(())
+/// ```
 pub struct Rows {
     columns: Vec<Field>,
+    rows_changed: u64,
     page: SpoolReader,
     rest: Option<Box<Remainder>>,
 }
@@ -59,6 +77,11 @@ impl Rows {
     /// The names and types of the columns.
     pub fn columns(&self) -> &[Field] {
         &self.columns
+    }
+
+    /// How many rows the statement inserted, replaced, updated or deleted; 0 for a SELECT.
+    pub fn rows_changed(&self) -> u64 {
+        self.rows_changed
     }
 
     fn next_row(&mut self) -> Result<Option<OwnedValue>> {
@@ -121,6 +144,7 @@ struct Keeper {
     columns: Vec<Field>,
     rows: Spool,
     encoder: Encoder,
+    rows_changed: u64,
     count: u64,
     bytes: usize,
     most_rows: u64,
@@ -131,6 +155,10 @@ impl RowSink for Keeper {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
         columns.clone_into(&mut self.columns);
         Ok(())
+    }
+
+    fn changed(&mut self, rows: u64) {
+        self.rows_changed = rows;
     }
 
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
@@ -150,11 +178,25 @@ impl PageSink for Keeper {
 impl Keeper {
     fn new(budget: &Budget, most_rows: u64) -> Self {
         let (rows, (columns, encoder)) = (Spool::new(budget.shared_by(8)), Default::default());
-        Keeper { columns, rows, encoder, count: 0, bytes: 0, most_rows, rest: None }
+        Keeper {
+            columns,
+            rows,
+            encoder,
+            rows_changed: 0,
+            count: 0,
+            bytes: 0,
+            most_rows,
+            rest: None,
+        }
     }
 
     fn into_rows(self) -> Result<Rows> {
-        Ok(Rows { columns: self.columns, page: self.rows.read()?, rest: self.rest })
+        Ok(Rows {
+            columns: self.columns,
+            rows_changed: self.rows_changed,
+            page: self.rows.read()?,
+            rest: self.rest,
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Running a statement, from its text to its result.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::cache::Cached;
@@ -35,12 +36,29 @@ pub enum Reply {
 /// A SELECT, INSERT, UPDATE or DELETE that was parsed and checked, to be run with different
 /// [`Parameters`]. Any connection can run it, and checks it again if the schema or the namespace
 /// differs.
+///
+/// ```
+/// # let mut connection = nosqlsh::Connection::in_memory();
+/// # connection.execute("CREATE TABLE t (k INTEGER, PRIMARY KEY(k))")?;
+/// let mut insert = connection.prepare("INSERT INTO t VALUES (?)")?;
+/// for k in 0..3 {
+///     connection.execute_prepared(&mut insert, &nosqlsh::Parameters::positional([k]))?;
+/// }
+/// # Ok::<(), nosqlsh::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Prepared {
     pub(super) statement: Arc<Statement>,
     pub(super) plan: Arc<Cached>,
     schema_version: u64,
     namespace: Option<String>,
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("Prepared");
+        out.field("kind", &self.kind()).field("columns", &self.columns()).finish_non_exhaustive()
+    }
 }
 
 impl Prepared {
@@ -108,7 +126,7 @@ impl Connection {
             return Ok(true);
         }
         self.plans.preloaded = None;
-        let is_shaped = self.options.plan_cache && check_size(sql).is_ok();
+        let is_shaped = !self.database.switches.no_plan_cache && check_size(sql).is_ok();
         self.plans.shape.read(if is_shaped { sql } else { "" });
         Ok(is_shaped)
     }
@@ -167,7 +185,7 @@ impl Connection {
             }
             let prepared = connection.prepare_parsed(parse(sql)?.into())?;
             connection.check_for_cloud(sql, &prepared.plan.plan)?;
-            if connection.options.plan_cache {
+            if !connection.database.switches.no_plan_cache {
                 connection.plans.insert_prepared(sql, &prepared);
             }
             Ok(prepared)
@@ -239,7 +257,9 @@ impl Connection {
         let environment =
             Environment { catalog, namespace: self.namespace.as_deref(), liftable: &liftable };
         let checked = check::check(statement, environment)?;
-        checked.map(|checked| plan::plan(checked, self.options.strategy())).transpose()
+        checked
+            .map(|checked| plan::plan(checked, self.options.strategy(&self.database.switches)))
+            .transpose()
     }
 
     /// Returns the number of rows, or `None` if the schema no longer has this version.

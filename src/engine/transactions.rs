@@ -186,7 +186,7 @@ impl Transactions {
             return Err(error);
         }
         let error = error.moved_to(None).within("the transaction was undone");
-        Err(error.with_hint("rollback ends it"))
+        Err(error.with_hint("roll it back").with_shell_hint("rollback ends it"))
     }
 
     #[inline]

@@ -25,6 +25,7 @@ use crate::storage::{Access, Format, Location};
 /// assert_eq!(connection.execute("SELECT * FROM t")?.into_rows().count(), 1);
 /// # Ok::<(), nosqlsh::Error>(())
 /// ```
+#[derive(Debug)]
 pub struct Transaction<'c> {
     connection: &'c mut Connection,
     /// The connection's [depth](Connection::transaction_depth) around it.

@@ -63,7 +63,8 @@ pub(super) fn run<'p>(
         None => WriteResult::Count(&INSERTED, u64::from(!existed)),
     };
     let note = "a row with this key exists and was left as it is; UPSERT would replace it";
-    Ok(Written { result, note: (existed && !insert.upsert).then_some(note) })
+    let rows_changed = u64::from(!existed || insert.upsert);
+    Ok(Written { result, rows_changed, note: (existed && !insert.upsert).then_some(note) })
 }
 
 /// Points `error` at the value that causes it, if there is one.

@@ -35,7 +35,11 @@ pub(super) fn run<'p>(
         && let Some(count @ 1..) = stored_count(&plan.pipeline, run, transaction)?
     {
         plan.trees.names.iter().try_for_each(|name| transaction.delete_tree(name))?;
-        return Ok(Written { result: WriteResult::Count(&DELETED, count), note: None });
+        return Ok(Written {
+            result: WriteResult::Count(&DELETED, count),
+            rows_changed: count,
+            note: None,
+        });
     }
     let identity = table.identity().filter(|_| plan.update.is_some());
     let last_identity =
@@ -76,13 +80,13 @@ pub(super) fn run<'p>(
         Some((projection, rows)) => WriteResult::Returned(projection, rows),
         None => WriteResult::Count(if plan.update.is_some() { &UPDATED } else { &DELETED }, count),
     };
-    Ok(Written { result, note: None })
+    Ok(Written { result, rows_changed: count, note: None })
 }
 
 fn too_many_rows(limit: u64) -> Error {
     let message = format!("one UPDATE may change at most {limit} rows, as in Oracle");
     Error::new(ErrorKind::Limit, message)
-        .with_hint("narrow the WHERE clause, or raise the bound: updatelimit in the shell, the request's limit in an SDK")
+        .with_hint("narrow the WHERE clause, or raise the update limit").with_shell_hint("narrow the WHERE clause, or raise the bound: updatelimit in the shell, the request's limit in an SDK")
 }
 
 /// Produces the changes to a row and, as a record without a key, its RETURNING values.

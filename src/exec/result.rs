@@ -19,6 +19,9 @@ pub trait RowSink {
     /// writers.
     fn hold(&mut self) {}
 
+    /// Called before the rows of a write, with how many rows it inserted, replaced or deleted.
+    fn changed(&mut self, _rows: u64) {}
+
     /// Takes one row. An error ends the statement. A write delivers its rows after it is applied,
     /// so an error here does not undo it; the message says so.
     fn row(&mut self, row: ResultRow<'_>) -> Result<()>;
@@ -92,6 +95,7 @@ pub(super) fn write_values<'a>(
 /// The result of a write.
 pub struct Written<'p> {
     pub(super) result: WriteResult<'p>,
+    pub(super) rows_changed: u64,
     /// A note for the user.
     pub note: Option<&'static str>,
 }
@@ -104,6 +108,7 @@ pub(super) enum WriteResult<'p> {
 impl Written<'_> {
     /// Gives the rows to `sink`, and counts them.
     pub fn report(self, sink: &mut dyn RowSink) -> Result<u64> {
+        sink.changed(self.rows_changed);
         match self.result {
             WriteResult::Count(column, count) => {
                 let columns = std::slice::from_ref(column);

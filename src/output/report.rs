@@ -39,7 +39,7 @@ impl<'a> Report<'a> {
     pub fn new(error: &'a Error, statement: &str, origin: Option<Origin<'a>>) -> Self {
         let secrets = Secrets::of(statement);
         let clean = |text| shortened(&secrets.masked(text));
-        let (message, hint) = (clean(error.message()), error.hint().map(clean));
+        let (message, hint) = (clean(error.message()), error.shell_hint().map(clean));
         Report { error, statement: secrets.masked(statement), message, hint, origin }
     }
 

@@ -98,7 +98,7 @@ pub struct IndexFunction {
     /// Its name in the registry.
     pub name: String,
     /// The constant arguments that follow the path.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", with = "crate::value::stored_list")]
     pub arguments: Vec<OwnedValue>,
     /// How the arguments were written, if any differs from how we print it. DESCRIBE shows that.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -11,7 +11,10 @@ use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
-use tokio::signal::unix::{Signal, SignalKind, signal};
+#[cfg(unix)]
+use tokio::signal::unix::{Signal as Interrupt, Signal as Terminate, SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows::{CtrlBreak as Terminate, CtrlC as Interrupt, ctrl_break, ctrl_c};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
@@ -35,8 +38,8 @@ pub(super) struct Listener {
     tls: Option<TlsAcceptor>,
     handler: Arc<Handler>,
     connections: Connections,
-    interrupt: Signal,
-    terminate: Signal,
+    interrupt: Interrupt,
+    terminate: Terminate,
     runtime: Runtime,
 }
 
@@ -54,14 +57,19 @@ impl Listener {
             .enable_all()
             .build()?;
         let _inside = runtime.enter();
+        #[cfg(unix)]
+        let (interrupt, terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        #[cfg(windows)]
+        let (interrupt, terminate) = (ctrl_c()?, ctrl_break()?);
         socket.set_nonblocking(true)?;
         Ok(Listener {
             socket: TcpListener::from_std(socket)?,
             tls,
             handler: Arc::new(handler),
             connections: Connections::new()?,
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
+            interrupt,
+            terminate,
             runtime,
         })
     }

@@ -2,11 +2,11 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use crate::error::Result;
 
+#[cfg(target_os = "linux")]
 const ROOT: u32 = 0;
 
 /// The users who could open the file themselves: root, the server's user and the file's owner.
@@ -14,9 +14,17 @@ pub(super) struct LocalUsers([u32; 3]);
 
 impl LocalUsers {
     /// The users of the file at `path`, if this system can tell who owns a connection.
+    #[cfg(target_os = "linux")]
     pub fn of_file(path: &Path) -> Result<Option<Self>> {
+        use std::os::unix::fs::MetadataExt;
+
         let users = [ROOT, rustix::process::geteuid().as_raw(), path.metadata()?.uid()];
-        Ok(cfg!(target_os = "linux").then_some(LocalUsers(users)))
+        Ok(Some(LocalUsers(users)))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn of_file(_: &Path) -> Result<Option<Self>> {
+        Ok(None)
     }
 
     /// Fails with the reason unless one of them owns the socket at `client`.

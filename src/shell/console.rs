@@ -4,8 +4,6 @@ use std::cell::OnceCell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
-use std::os::fd::AsFd;
-use std::os::unix::fs::FileTypeExt;
 
 use console::Term;
 
@@ -168,12 +166,8 @@ impl Console {
 
     /// Whether a person or a program may be waiting for standard output, which a file is not.
     pub(super) fn is_awaited(&self) -> bool {
-        let is_stream = || {
-            let kind =
-                File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?.file_type();
-            io::Result::Ok(kind.is_fifo() || kind.is_socket())
-        };
-        self.screen().is_some() || self.is_standard && is_stream().unwrap_or(true)
+        self.screen().is_some()
+            || self.is_standard && super::streams::is_pipe(io::stdout()).unwrap_or(true)
     }
 
     /// The colours of standard output.

@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 pub(super) fn pager() -> Option<Child> {
     let mut command = match env::var_os("PAGER") {
         Some(line) if line.is_empty() => return None,
-        Some(line) => shell_command(&line),
+        Some(line) => shell_command(&line, None),
         None => Command::new("less"),
     };
     if env::var_os("LESS").is_none() {
@@ -21,27 +22,45 @@ pub(super) fn pager() -> Option<Child> {
     command.stdin(Stdio::piped()).spawn().ok()
 }
 
-/// `text` as the user leaves it in `$VISUAL`, `$EDITOR` or `vi`.
+/// `text` as the user leaves it in `$VISUAL`, `$EDITOR` or the system's editor.
 pub(super) fn edit(text: &str) -> Result<String> {
     let named = ["VISUAL", "EDITOR"].into_iter().filter_map(env::var_os).find(|it| !it.is_empty());
-    let editor = named.unwrap_or_else(|| OsString::from("vi"));
+    let editor =
+        named.unwrap_or_else(|| OsString::from(if cfg!(windows) { "notepad" } else { "vi" }));
     let run = || {
         let mut file = tempfile::Builder::new().prefix("nosqlsh-").suffix(".sql").tempfile()?;
         writeln!(file, "{text}")?;
-        let mut line = editor.clone();
-        line.push(r#" "$1""#);
-        let status = shell_command(&line).arg("sh").arg(file.path()).status()?;
+        // Closed first, since Windows lets no editor save a file that is open.
+        let path = file.into_temp_path();
+        let status = shell_command(&editor, Some(&path)).status()?;
         if !status.success() {
             return Err(io::Error::other(format!("{} ended with {status}", editor.display())));
         }
-        fs::read_to_string(file.path())
+        fs::read_to_string(&path)
     };
     let edited = run().map_err(|error| Error::from(error).within("cannot edit"))?;
     Ok(edited.trim().replace("\r\n", "\n"))
 }
 
-fn shell_command(line: &OsStr) -> Command {
+/// Has the system's shell run `line`, with `file` as a further argument.
+#[cfg(unix)]
+fn shell_command(line: &OsStr, file: Option<&Path>) -> Command {
+    let mut line = line.to_owned();
+    if file.is_some() {
+        line.push(r#" "$1""#);
+    }
     let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(line);
+    command.arg("-c").arg(line).arg("sh").args(file);
+    command
+}
+
+#[cfg(windows)]
+fn shell_command(line: &OsStr, file: Option<&Path>) -> Command {
+    use std::os::windows::process::CommandExt;
+
+    let file = file.map(|file| format!(r#" "{}""#, file.display())).unwrap_or_default();
+    let mut command = Command::new("cmd");
+    // With /S, cmd takes off the outer quotes and keeps all others.
+    command.raw_arg(format!(r#"/S /C "{}{file}""#, line.display()));
     command
 }

@@ -166,7 +166,8 @@ fn run_steps(diff: &Diff, store: &mut dyn Backend, console: &mut Console) -> Res
             } else {
                 "the statements before it stand, and the same command goes on from there"
             };
-            let hint = error.hint().map_or(outcome.to_owned(), |it| format!("{it}; {outcome}"));
+            let hint =
+                error.shell_hint().map_or(outcome.to_owned(), |it| format!("{it}; {outcome}"));
             let context = format!("statement {number} of {total} failed: {start}");
             error.moved_to(None).within(context).with_hint(hint)
         })?;

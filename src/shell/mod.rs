@@ -27,6 +27,7 @@ mod script;
 mod side_by_side;
 mod signals;
 mod statement;
+mod streams;
 mod verbs;
 mod words;
 
@@ -219,7 +220,10 @@ impl Shell {
             None if self.failed => Exit::Failure,
             // A script that was cut short must not look like one that ran.
             None if self.stop == Some(Stop::OutputClosed) && self.left_work => {
-                Exit::Signal(signal_hook::consts::SIGPIPE)
+                cfg_select! {
+                    unix => Exit::Signal(signal_hook::consts::SIGPIPE),
+                    _ => Exit::Failure,
+                }
             }
             None => Exit::Success,
         }

@@ -1,8 +1,8 @@
 //! Questions to the person at the terminal.
 
 use std::io;
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustyline::DefaultEditor;
 use rustyline::config::{Behavior, Config};
 
@@ -16,6 +16,5 @@ pub(super) fn confirm(question: &str) -> bool {
 
 /// Whether the terminal holds input that nobody has read yet, such as the rest of a paste.
 pub(super) fn has_typed_ahead() -> bool {
-    let at_once = Timespec::default();
-    poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&at_once)).is_ok_and(|it| it > 0)
+    super::streams::wait_for_input(io::stdin(), Some(Duration::ZERO))
 }

@@ -2,14 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::cutter::{Cutter, Manner, Piece};
+use super::streams;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::output::report::Origin;
@@ -60,7 +59,7 @@ impl Script {
 
     /// The script on standard input.
     pub fn stdin() -> Result<Self> {
-        let source = Source::new(io::stdin().as_fd().try_clone_to_owned()?.into())?;
+        let source = Source::new(streams::stdin_as_file()?)?;
         let script = Script::new(Some("standard input".to_owned()), "", Manner::Stream);
         Ok(Script { source: Some(source), is_stdin: true, ..script })
     }
@@ -155,12 +154,7 @@ impl Script {
         let Some(source) = self.source.as_ref().filter(|source| source.may_block()) else {
             return true;
         };
-        let timeout = patience.and_then(|patience| Timespec::try_from(patience).ok());
-        match poll(&mut [PollFd::new(&source.file, PollFlags::IN)], timeout.as_ref()) {
-            Ok(ready) => ready > 0,
-            // Reading will report any fault but an interruption.
-            Err(error) => error != rustix::io::Errno::INTR,
-        }
+        streams::wait_for_input(&source.file, patience)
     }
 
     /// Reads more text, and forgets what has run.

@@ -1,15 +1,22 @@
 //! Turns SIGINT, SIGTERM and SIGHUP into a clean stop, without a thread.
 
 use std::ffi::c_int;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use crate::cancel::Canceller;
+
+/// SIGHUP is caught only where we can tell that `nohup` asked to ignore it.
+const CAUGHT: &[c_int] = &[
+    SIGINT,
+    SIGTERM,
+    #[cfg(target_os = "linux")]
+    signal_hook::consts::SIGHUP,
+];
 
 /// What the signal handlers share with the shell.
 #[derive(Clone, Default)]
@@ -25,9 +32,10 @@ impl Signals {
     /// at once, which is as safe as any crash. At the prompt, SIGINT only cancels.
     pub fn listen(&self, canceller: &Canceller, at_prompt: bool) -> io::Result<()> {
         // Once it is caught, a write past `ulimit -f` fails as one to a full disk does.
-        flag::register(SIGXFSZ, Arc::default())?;
+        #[cfg(unix)]
+        flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
         let ignored = ignored_signals();
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
+        for &signal in CAUGHT {
             if !(at_prompt && signal == SIGINT) {
                 if ignored & (1 << (signal - 1)) != 0 {
                     continue;
@@ -58,8 +66,14 @@ impl Signals {
 }
 
 /// A bit for each signal that the parent process made us ignore, as `nohup` does.
+#[cfg(target_os = "linux")]
 fn ignored_signals() -> u64 {
-    let Ok(status) = File::open("/proc/self/status") else { return 0 };
-    let mask = |line: String| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok();
-    BufReader::new(status).lines().map_while(Result::ok).find_map(mask).unwrap_or(0)
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = |line: &str| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok();
+    status.lines().find_map(mask).unwrap_or(0)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ignored_signals() -> u64 {
+    0
 }

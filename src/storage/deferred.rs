@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+
+use positioned_io::{ReadAt, WriteAt};
 
 use super::tree_writer::TreeWriter;
 use crate::error::Result;
@@ -106,7 +107,7 @@ impl DeferredValues {
             Some(file) => file,
             none => none.insert(budget.temporary_file()?),
         };
-        file.write_all_at(&self.recent, self.in_file as u64)?;
+        file.write_all_at(self.in_file as u64, &self.recent)?;
         self.in_file += self.recent.len();
         self.recent.clear();
         Ok(())
@@ -119,7 +120,7 @@ impl DeferredValues {
             return Ok(self.recent[start - self.in_file..end - self.in_file].into());
         }
         let mut value = vec![0; end - start];
-        self.file.iter().try_for_each(|file| file.read_exact_at(&mut value, start as u64))?;
+        self.file.iter().try_for_each(|file| file.read_exact_at(start as u64, &mut value))?;
         Ok(value.into())
     }
 

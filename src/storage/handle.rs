@@ -6,7 +6,6 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::ops::Bound::{Excluded, Unbounded};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +21,7 @@ use super::waiting::POLL;
 use super::{Access, Format, Wait, failed, not_ours};
 use crate::cancel::Canceller;
 use crate::error::{ErrorKind, Result};
+use crate::platform::{self, FileId};
 use crate::schema::Table;
 
 /// How every redb file starts.
@@ -40,13 +40,6 @@ pub fn is_database(path: &Path) -> bool {
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && start == MAGIC
-}
-
-/// The device and inode of a file, which tell whether a path still names it.
-pub(super) type FileId = (u64, u64);
-
-pub(super) fn file_id(metadata: &fs::Metadata) -> FileId {
-    (metadata.dev(), metadata.ino())
 }
 
 /// How a file is opened.
@@ -245,7 +238,7 @@ impl Opener<'_> {
                 Ok(Err(Refusal::Locked))
             }
             Err(redb::Error::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
-                Err(not_ours().with_hint("to run it as a script, put -f before its name"))
+                Err(not_ours().with_shell_hint("to run it as a script, put -f before its name"))
             }
             Err(other) => Err(failed(other)),
         }
@@ -261,14 +254,14 @@ impl Opener<'_> {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !writes => return Ok(None),
             _ => {}
         }
-        let mut options = File::options();
-        options.read(true).write(writes).create(writes).truncate(false).mode(0o600);
+        let mut options = platform::owner_only();
+        options.read(true).write(writes).create(writes).truncate(false);
         let file = options.open(self.path).map_err(|error| {
             let purpose = if writes { "writing" } else { "reading" };
             failed(error).within(format_args!("cannot open the file for {purpose}"))
         })?;
         let (id, OpenOptions { memory, monitor }) =
-            (file_id(&file.metadata()?), self.options.clone());
+            (platform::file_id(&file)?, self.options.clone());
         Ok(Some((Disk::new(file, memory, monitor, self.wait.clone()), id)))
     }
 

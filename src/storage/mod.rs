@@ -46,7 +46,7 @@ fn failed(error: impl Into<redb::Error>) -> Error {
         redb::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
             damaged("a page lies past the end of the file")
         }
-        redb::Error::Io(error) => Error::new(ErrorKind::Io, error.to_string()),
+        redb::Error::Io(error) => Error::caused_by(ErrorKind::Io, error),
         redb::Error::Backend(error) => error
             .downcast::<Error>()
             .map_or_else(|other| Error::new(ErrorKind::Io, other.to_string()), |ours| *ours),
@@ -63,7 +63,8 @@ fn failed(error: impl Into<redb::Error>) -> Error {
 #[cold]
 fn damaged(detail: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Corrupt, format!("the database is damaged: {detail}"))
-        .with_hint("verify lists the damage, and backup -salvage copies all that is sound")
+        .with_hint("verifying it lists the damage, and salvaging it copies all that is sound")
+        .with_shell_hint("verify lists the damage, and backup -salvage copies all that is sound")
 }
 
 fn not_ours() -> Error {

@@ -10,12 +10,13 @@ use std::time::{Duration, Instant};
 
 use redb::{CompactionMode, StorageBackend};
 
-use super::handle::{FileId, Handle, OpenMode, OpenOptions, Opener, Redb, file_id};
+use super::handle::{Handle, OpenMode, OpenOptions, Opener, Redb};
 use super::panics::catch_panic;
 use super::waiting::{WriterQueue, lock};
 use super::{Format, Transaction, Wait, failed};
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
+use crate::platform::{self, FileId};
 
 /// Each reader after the first has a page cache sized as for `memory / N`.
 const FURTHER_READER_SHARE: usize = 4;
@@ -252,7 +253,7 @@ impl Store {
     /// Closes the idle handles if the file at the path was replaced or removed.
     fn follow_path(&self) {
         if let Some(path) = &self.path {
-            self.close_if_replaced(path.metadata().ok().map(|metadata| file_id(&metadata)));
+            self.close_if_replaced(platform::path_id(path).ok());
         }
     }
 
@@ -336,7 +337,7 @@ impl Store {
         compact().map_err(|error: Error| match error.kind() {
             ErrorKind::Busy => {
                 let message = "compact needs the file alone, and something else has it open";
-                self.name_file(Error::new(ErrorKind::Busy, message)).with_hint(
+                self.name_file(Error::new(ErrorKind::Busy, message)).with_hint("stop the server or script that uses it, or back it up, which makes a packed copy").with_shell_hint(
                     "stop the server or script that uses it, or make a packed copy with backup",
                 )
             }

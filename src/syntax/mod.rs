@@ -58,7 +58,9 @@ pub fn check_size(text: &str) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::new(ErrorKind::Limit, rule).with_hint("give large values with import or a variable"))
+    Err(Error::new(ErrorKind::Limit, rule)
+        .with_hint("give large values as parameters")
+        .with_shell_hint("give large values with import or a variable"))
 }
 
 fn check_nesting(text: &str) -> Result<()> {

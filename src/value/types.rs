@@ -64,7 +64,7 @@ pub struct Field {
     /// Whether it may hold NULL.
     pub nullable: bool,
     /// The value it takes when none is given.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "super::stored_option")]
     pub default: Option<OwnedValue>,
     /// Its COMMENT.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -13,7 +13,7 @@ use nosqlsh::{Connection, Error, ErrorKind, Options, Parameters, Result};
 
 use crate::model::{Step, observe, steps};
 use crate::support::{
-    Folder, Random, StillClock, answer, assert_says, open, project_file, run, setting,
+    Folder, Random, StillClock, answer, assert_says, open_monitored, project_file, run, setting,
 };
 
 const SECTOR: usize = 512;
@@ -101,8 +101,8 @@ impl Platter {
 
 fn watched(path: &Path, monitor: Arc<dyn Monitor>, clock: &Arc<StillClock>) -> Connection {
     // So little memory makes pages reach the file before their commit.
-    let (memory, monitor, clock) = (256 << 10, Some(monitor), clock.clone());
-    open(path, Options { memory, monitor, clock, threads: 1, ..Options::default() })
+    let (memory, clock) = (256 << 10, clock.clone());
+    open_monitored(path, Options { memory, clock, threads: 1, ..Options::default() }, monitor)
 }
 
 fn workloads(sample_stride: usize) -> (std::ops::Range<usize>, usize) {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::{fs, io::Write};
 
-use nosqlsh::{Clock, Connection, Location, Options, Outcome, Result};
+use nosqlsh::engine::TestSwitches;
+use nosqlsh::storage::Monitor;
+use nosqlsh::{Clock, Connection, Database, Location, Options, Outcome, Result};
 
 /// Seeded numbers, by SplitMix64. Unlike a library's, they stay the same from release to release.
 pub struct Random(pub u64);
@@ -51,6 +53,12 @@ impl Clock for StillClock {
 
 pub fn still() -> Options {
     Options { clock: Arc::new(StillClock::default()), ..Options::default() }
+}
+
+/// As [`open`], with a monitor that sees all I/O.
+pub fn open_monitored(path: &Path, options: Options, monitor: Arc<dyn Monitor>) -> Connection {
+    let switches = TestSwitches { monitor: Some(monitor), ..TestSwitches::default() };
+    Database::with_switches(Location::File(path.to_owned()), options, switches).connect()
 }
 
 pub fn open(path: &Path, options: Options) -> Connection {

@@ -12,7 +12,7 @@ use nosqlsh::{
 };
 
 use crate::model::{Action, observe, steps};
-use crate::support::{Ended, Folder, StillClock, answer, assert_says, open, run};
+use crate::support::{Ended, Folder, StillClock, answer, assert_says, open, open_monitored, run};
 
 const TABLE: &str =
     "CREATE TABLE t (k INTEGER, a STRING, PRIMARY KEY (k)); CREATE INDEX by_a ON t (a);";
@@ -207,8 +207,7 @@ fn the_first_rows_cost_only_themselves_and_the_rest_is_of_their_snapshot() {
     let (folder, reads) = (Folder::new(), Arc::new(Reads::default()));
     folder.sql(TABLE);
     folder.database().load(|load| fill(load, 0..60_000, true)).unwrap();
-    let mut connection =
-        open(&folder.path("db"), Options { monitor: Some(reads.clone()), ..Options::default() });
+    let mut connection = open_monitored(&folder.path("db"), Options::default(), reads.clone());
     let mut rows = connection.execute("SELECT * FROM t WHERE a != 'other'").unwrap().into_rows();
     assert_eq!(rows.next().unwrap().unwrap().get().field("k"), Some(Value::Integer(0)));
     assert!(reads.0.load(Ordering::Relaxed) < 25, "{reads:?}");

@@ -35,5 +35,5 @@ pub enum IndexedAs {
     /// A GeoJSON point.
     Point,
     /// Any GeoJSON geometry, with the tuning object if one was given.
-    Geometry(Option<OwnedValue>),
+    Geometry(#[serde(with = "crate::value::stored_option")] Option<OwnedValue>),
 }
