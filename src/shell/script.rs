@@ -101,7 +101,7 @@ impl Script {
     #[inline]
     pub(super) fn next(&mut self) -> Option<Piece> {
         let piece = self.cutter.cut(&self.text[self.at..], self.source.is_none())?.shifted(self.at);
-        self.at = piece.next;
+        (self.gap_start, self.at) = (self.at, piece.next);
         Some(piece)
     }
 
