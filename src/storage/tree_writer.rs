@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::ops::Bound;
 
-use redb::ReadableTable;
+use redb::{CursorError, ReadableTable};
 
 use super::TreeId;
 use super::savepoint::Savepoint;
@@ -85,14 +85,36 @@ impl TreeWriter<'_, '_> {
         let Some((end, earlier)) = cuts.split_last() else { return self.set_block(separator, &[]) };
         entries.write(earlier.last().copied().unwrap_or(0)..*end, block);
         self.set_block(separator, block)?;
-        let mut start = 0;
-        for end in earlier {
-            entries.write(std::mem::replace(&mut start, *end)..*end, block);
-            let written = Block::new(block);
-            let last = written.entry(written.count() - 1, self.state.checksum);
-            self.set_block(last.ok_or_else(|| self.state.bad_entry())?.key, block)?;
-        }
-        Ok(())
+        if earlier.is_empty() { Ok(()) } else { self.insert_blocks(buffers, earlier) }
+    }
+
+    /// Inserts the blocks that end at `cuts`, just before the one at the separator. A cursor changes
+    /// the inner pages once for all of them.
+    fn insert_blocks(&mut self, buffers: &mut WriteBuffers, cuts: &[usize]) -> Result<()> {
+        let WriteBuffers { entries, separator, block } = buffers;
+        let TreeWriter { redb, id, state, savepoints, .. } = self;
+        state.call_redb(|| {
+            let (mut cursor, mut start) =
+                (redb.lower_bound_mut(Bound::Included(&separator[..]))?, 0);
+            for end in cuts {
+                entries.write(std::mem::replace(&mut start, *end)..*end, block);
+                let written = Block::new(block);
+                let Some(last) = written.entry(written.count() - 1, state.checksum) else {
+                    return Ok(Err(state.bad_entry()));
+                };
+                match cursor.insert_before(last.key, &block[..]) {
+                    Ok(()) => {}
+                    Err(CursorError::Storage(error)) => return Err(error),
+                    Err(_) => return Ok(Err(state.damage("entries are out of order"))),
+                }
+                let logged =
+                    savepoints.iter_mut().try_for_each(|it| it.remember(*id, last.key, &[]));
+                if logged.is_err() {
+                    return Ok(logged);
+                }
+            }
+            cursor.close().map(Ok)
+        })?
     }
 
     /// Fails if a damaged separator has led `key` to the edge of the wrong block. An entry there would
