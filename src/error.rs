@@ -67,12 +67,12 @@ pub enum ErrorKind {
     Cancelled,
     /// Reading or writing a file failed.
     Io,
-    /// The disk failed at the end of a commit, which is there whole or not at all. Look before you
-    /// repeat it.
+    /// The disk failed at the end of a commit, which either took effect whole or not at all. Check
+    /// which before you retry.
     Unconfirmed,
     /// The file is not a database of ours, is damaged, or has a newer format.
     Corrupt,
-    /// Whoever was reading the output has gone.
+    /// The reader of the output has closed it, as with a broken pipe.
     OutputClosed,
 }
 
@@ -97,7 +97,7 @@ pub enum CloudLimit {
     TenancyCapacity,
 }
 
-/// A failure, with its place in the statement and a way out where we know one.
+/// A failure, with its position in the statement and a hint, where those are known.
 ///
 /// ```
 /// let mut connection = nosqlsh::Connection::in_memory();
@@ -155,7 +155,7 @@ impl Error {
         Error::new(ErrorKind::Invalid, message)
     }
 
-    /// Places the error at `span`, unless something nearer to the cause has placed it already.
+    /// Sets the error's position to `span`, unless it already has one.
     #[must_use]
     pub fn at(mut self, span: Span) -> Self {
         self.0.span.get_or_insert(span);

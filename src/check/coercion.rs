@@ -1,8 +1,8 @@
-//! What happens to a value where it meets a wider type: in a constructor, a result or a column.
+//! Coercion of a value to a wider type: in a constructor, a result or a column.
 //!
-//! In Oracle an array or a map carries its declared type, and JSON holds only those that were made
-//! as JSON. Our values carry no such type, so the rule is applied to the expressions that yield them.
-//! It fails when a value arrives, as Oracle does: a NULL, or a branch that is not taken, passes.
+//! In Oracle an array or a map carries its declared type, and JSON accepts only those that were
+//! built as JSON. Our values carry no such type, so the rule is applied to the expressions that
+//! yield them. As in Oracle, the error comes at run time, so a NULL or an untaken branch passes.
 
 use super::{Expr, Guard, Op, Refused};
 use crate::error::Error;
@@ -44,7 +44,7 @@ impl Expr {
         self.gathered()
     }
 
-    /// Refuses what Oracle cannot convert to `target` although our values would allow it.
+    /// Refuses conversions to `target` that we could make but Oracle cannot.
     pub(super) fn check_conversion(&mut self, target: &Type) {
         if let Some((from, to)) = inconvertible(&self.ty.item, target) {
             let error = Error::invalid(format!("cannot convert {from} to {to}"))
@@ -78,7 +78,7 @@ impl Expr {
                 origin.promote_to(Type::Json);
             }
             _ if origin.ty.item == Type::Float => origin.promote_to(Type::Json),
-            // A step takes its items out of what a constructor has made.
+            // A step on a constructor's result passes on the constructor's items.
             _ if origin.is_constructed() => origin.args[0].make_json(variables),
             _ => origin.refuse_typed_containers(variables),
         });
@@ -113,8 +113,8 @@ impl Expr {
         input.is_some_and(|it| matches!(it.op, Op::Array | Op::Map) || it.is_constructed())
     }
 
-    /// Whether its items come from a constructor by way of a FROM variable, a sort or a group.
-    /// Oracle has such a constructor build JSON.
+    /// Whether its items come from a constructor through a FROM variable, a sort or a group. In
+    /// Oracle such a constructor builds JSON.
     fn is_built(&self, variables: &Variables) -> bool {
         let is_passing = match self.op {
             Op::Array | Op::Map => return true,

@@ -42,7 +42,7 @@ pub struct Connection {
     pub(super) transactions: Transactions,
     pub(super) plans: PlanCache,
     pub(super) namespace: Option<String>,
-    /// The variables of a shell that has this for its [`Backend`](crate::backend::Backend).
+    /// The shell's variables, when this is its [`Backend`](crate::backend::Backend).
     pub(crate) shell_variables: Parameters,
     pub(super) notes: Vec<String>,
 }
@@ -110,7 +110,7 @@ impl Connection {
         self.canceller = canceller;
     }
 
-    /// Sets how long a write waits for its turn.
+    /// Sets how long a write waits for the write lock.
     pub fn set_busy_timeout(&mut self, timeout: Duration) {
         self.transactions.wait.timeout = timeout;
         self.options.busy_timeout = timeout;
@@ -130,12 +130,12 @@ impl Connection {
         }
     }
 
-    /// The remarks that statements have left since the last call.
+    /// The notes that statements have produced since the last call.
     pub fn take_notes(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notes)
     }
 
-    /// Sets the namespace of table names that give none. `None` is the default namespace.
+    /// Sets the namespace for unqualified table names. `None` is the default namespace.
     pub fn set_namespace(&mut self, namespace: Option<&str>) {
         if self.namespace() != namespace {
             self.namespace = namespace.map(str::to_owned);
@@ -143,7 +143,7 @@ impl Connection {
         }
     }
 
-    /// The namespace of table names that give none.
+    /// The namespace for unqualified table names.
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref()
     }
@@ -155,7 +155,7 @@ impl Connection {
         self.transactions.is_grouping = true;
     }
 
-    /// Whether the group has the turn to write. Its results must not be reported then before
+    /// Whether the group holds the write lock. If so, its results must not be reported before
     /// [`commit_group`](Self::commit_group) has succeeded.
     #[inline]
     pub fn has_uncommitted(&self) -> bool {
@@ -178,7 +178,8 @@ impl Connection {
         self.transactions.commit_group()
     }
 
-    /// Ends the group, and closes the file until the next statement, as far as nothing is using it.
+    /// Ends the group, and closes the file until the next statement, unless something else is using
+    /// it.
     pub fn release(&mut self) -> Result<()> {
         let committed = self.commit_group();
         self.database.store.close_idle_handles();
@@ -192,7 +193,7 @@ impl Connection {
         self.transactions.end_statement(result)
     }
 
-    /// Looks at the schema.
+    /// Calls `read` with the schema.
     pub fn with_catalog<T>(&mut self, read: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T> {
         self.transactions.atomically(Access::Read, |transaction| read(transaction))
     }
@@ -246,7 +247,8 @@ impl Connection {
         self.load_defining(None, fill)
     }
 
-    /// As [`load`](Self::load). A table that is missing is created as `definer` has it.
+    /// As [`load`](Self::load). A missing table is created with the definition that `definer`
+    /// gives.
     pub(crate) fn load_defining<T>(
         &mut self,
         definer: Option<Definer<'_>>,

@@ -10,9 +10,9 @@ use crate::storage::{Location, OpenOptions, Store};
 /// A database, in a file or in memory. Its clones share it, and each thread takes a
 /// [`Connection`] of its own.
 ///
-/// A reader sees one snapshot, waits for nobody and holds up nobody, in this process or another.
-/// Writers take turns. The file is opened when a statement first needs it, and closed when the last
-/// clone and connection are dropped.
+/// A reader sees one snapshot, and neither blocks nor is blocked, in this process or another. There
+/// is one writer at a time. The file is opened when a statement first needs it, and closed when the
+/// last clone and connection are dropped.
 ///
 /// ```
 /// let database = nosqlsh::Database::in_memory();

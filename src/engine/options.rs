@@ -51,7 +51,7 @@ pub struct Options {
     pub update_limit: u64,
     /// JSON text that statements store as the last-write metadata of the rows that they write.
     pub write_metadata: Option<Arc<str>>,
-    /// Makes a query that does not sort give its rows in an order that this number decides.
+    /// Shuffles the rows of queries without ORDER BY, with this seed.
     #[doc(hidden)]
     pub shuffle_seed: Option<u64>,
     /// Applies the rules of Oracle's cloud service, plans as Oracle would, and counts units.
@@ -61,7 +61,7 @@ pub struct Options {
     pub memory: usize,
     /// How many threads a large scan, sort or import may use.
     pub threads: usize,
-    /// How long a write waits for its turn.
+    /// How long a write waits for the write lock.
     pub busy_timeout: Duration,
     /// Whether every write is refused.
     pub read_only: bool,
@@ -97,7 +97,7 @@ impl Default for Options {
 
 impl Options {
     pub(crate) fn budget(&self, location: &Location) -> Budget {
-        // The system's temporary folder is often memory, which is what spilling is to spare.
+        // The system's temporary folder is often in memory, which would defeat spilling.
         let folder = match location {
             Location::File(path) => {
                 let beside = path.parent().filter(|folder| *folder != Path::new(""));

@@ -73,8 +73,8 @@ impl Parameters {
     }
 }
 
-/// What the expressions of `plan` find in their parameters: the constants of `shape`, the values of
-/// `variables`, and what was hoisted out of the loops.
+/// The parameter values for `plan`: the constants of `shape`, the values of `variables`, and the
+/// hoisted expressions.
 pub(super) fn resolve<'a>(
     plan: &'a Plan,
     shape: &'a Shape,
@@ -95,7 +95,7 @@ pub(super) fn resolve<'a>(
         })));
     }
     if !plan.hoisted.is_empty() {
-        // Copied, as the results borrow from what they were computed of.
+        // Copied, as the hoisted results borrow from their inputs.
         let given = parameters.iter().map(|it| it.clone().unwrap_or(Items::EMPTY)).map(Ok);
         let given = bumpalo::collections::Vec::from_iter_in(given, arena).into_bump_slice();
         let mut evaluator = Evaluator::new(Run { parameters: given, ..run }.scope(), arena);

@@ -15,14 +15,15 @@ use crate::spill::{Budget, Record, Spool, SpoolReader};
 use crate::storage::{Access, Transaction};
 use crate::value::{Encoder, Field, OwnedValue, encoding};
 
-/// The rows of a result's first page. Each later page has as many as all before it, times this.
+/// The rows in a result's first page. Each later page has this many times as many rows as came
+/// before it.
 const FIRST_PAGE_ROWS: u64 = 32;
 const PAGE_GROWTH: u64 = 3;
 
-/// A page also ends at so many bytes.
+/// A page also ends at this many bytes.
 const PAGE_BYTES: usize = 4 << 20;
 
-/// What a statement came to.
+/// The result of a statement.
 #[derive(Debug)]
 pub enum Outcome {
     /// The rows that it returned. A write without RETURNING returns one, with a count.
@@ -51,9 +52,9 @@ impl Outcome {
 /// The rows of a result, each a record, all of one snapshot. They borrow nothing, so the connection
 /// can be used while they are read.
 ///
-/// A query that neither sorts nor groups is run as its rows are taken, so the first cost only
-/// themselves, and an error in a later one comes in its place. Any other result, and any that
-/// depends on uncommitted writes, is computed at once, and waits in a temporary file if it is large.
+/// A query that neither sorts nor groups runs lazily, as its rows are taken; an error in a later
+/// row is returned in that row's place. Any other result, and any that depends on uncommitted
+/// writes, is computed at once and spills to a temporary file if it is large.
 ///
 /// ```
 /// # let mut connection = nosqlsh::Connection::in_memory();
@@ -114,7 +115,7 @@ impl fmt::Debug for Rows {
     }
 }
 
-/// All that is needed to go on with a query.
+/// The state needed to resume a query.
 struct Remainder {
     snapshot: Box<Transaction>,
     plan: Arc<Cached>,

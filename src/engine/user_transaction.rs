@@ -70,14 +70,14 @@ impl DerefMut for Transaction<'_> {
 }
 
 impl Connection {
-    /// Waits for the turn to write, and keeps it until the transaction ends. Within another
-    /// transaction, it is a part of that which can be undone alone.
+    /// Waits for the write lock, and holds it until the transaction ends. Inside another
+    /// transaction, it is a savepoint.
     pub fn transaction(&mut self) -> Result<Transaction<'_>> {
         self.begin_guarded(Level::Write)
     }
 
-    /// A transaction whose statements all see the database as it is now, and cannot write. It waits
-    /// for nobody and holds up nobody.
+    /// A read-only transaction whose statements all see the database as it is now. It neither
+    /// blocks nor is blocked.
     pub fn snapshot(&mut self) -> Result<Transaction<'_>> {
         self.begin_guarded(Level::Snapshot)
     }
@@ -98,7 +98,7 @@ impl Connection {
         self.transactions.begin(level, self.options.run(&self.budget, &self.canceller))
     }
 
-    /// Rolls back until only so many transactions are open.
+    /// Rolls back until only `depth` transactions are open.
     pub(crate) fn unwind_to(&mut self, depth: usize) -> Result<()> {
         let rollbacks = (depth..self.transaction_depth()).map(|_| self.transactions.rollback());
         rollbacks.fold(Ok(()), Result::and)

@@ -1,4 +1,4 @@
-//! Where a cluster is, and who asks for it.
+//! The address of a cluster, and the credentials for it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -61,7 +61,7 @@ impl FromStr for Endpoint {
             text.parse::<Uri>().ok().filter(|it| Endpoint::is_url(text) && it.query().is_none());
         let url = uri.and_then(|uri| {
             let (scheme, authority) = (uri.scheme_str()?.to_ascii_lowercase(), uri.authority()?);
-            // A port that is no number must not quietly become the scheme's own.
+            // An invalid port must not silently become the scheme's default.
             let is_whole = authority.port().is_some() || authority.host() == authority.as_str();
             (is_whole && !authority.host().is_empty())
                 .then(|| format!("{scheme}://{authority}{}", uri.path().trim_end_matches('/')))
@@ -78,7 +78,7 @@ impl fmt::Display for Endpoint {
     }
 }
 
-/// What it takes to enter a secure store.
+/// The credentials and certificates for a secure store.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Access {
     /// The user to log in as.

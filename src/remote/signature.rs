@@ -16,7 +16,7 @@ use super::profile::Profile;
 use crate::error::{Error, Result};
 use crate::wire::http::CONTENT_TYPE;
 
-/// How long a signature without content is used. The service takes it for five minutes.
+/// How long a signature without content is reused. The service accepts it for five minutes.
 const REUSE_MILLIS: i64 = 60_000;
 
 type Headers = Vec<(&'static str, String)>;

@@ -156,6 +156,6 @@ async fn serve(
         .header_read_timeout(limits::CLIENT_SILENCE)
         .max_buf_size(limits::HEADER_BYTES)
         .serve_connection(TokioIo::new(stream), service);
-    // A connection that breaks is the client's affair.
+    // A broken connection is not a server error.
     drop(watcher.watch(connection).await);
 }

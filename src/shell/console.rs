@@ -1,4 +1,4 @@
-//! Where the shell's output goes, and the buffers in which it waits until it may be shown.
+//! The shell's output streams, and the buffers that hold output until its statements are committed.
 
 use std::cell::OnceCell;
 use std::fmt::Display;
@@ -12,7 +12,7 @@ use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::output::{Palette, Screen, Target, Tone, harmless};
 
-/// Output that need not wait is written in pieces of about this size.
+/// Output that is not held for a commit is flushed in pieces of about this size.
 pub(super) const FLUSH_BYTES: usize = 256 << 10;
 
 /// The width to which reports are cut when no terminal says otherwise.
@@ -107,19 +107,20 @@ impl Console {
         self.redirection.as_ref().map(|(_, name)| name.as_str())
     }
 
-    /// How many bytes wait to be written.
+    /// How many bytes are buffered.
     #[inline]
     pub(super) fn waiting(&self) -> usize {
         self.out.waiting() + self.redirection.as_ref().map_or(0, |(file, _)| file.waiting())
     }
 
-    /// Moves what waits to temporary files, where more than `bytes` of it are in memory.
+    /// Spills each buffer that holds more than `bytes` to a temporary file.
     pub(super) fn spill_beyond(&mut self, bytes: usize) -> io::Result<()> {
         let channels = self.redirection.iter_mut().map(|(file, _)| file).chain([&mut self.out]);
         channels.filter(|channel| channel.buffer.len() > bytes).try_for_each(Channel::spill)
     }
 
-    /// Writes all that waits. Rows go first, so that none is counted that a full disk refused.
+    /// Flushes all buffers. Rows go first, so that no row count is printed for rows that a full
+    /// disk refused.
     pub(super) fn flush(&mut self) -> Result<()> {
         if let Some((file, name)) = &mut self.redirection
             && let Err(error) = file.flush()
@@ -130,7 +131,7 @@ impl Console {
         self.out.flush().map_err(|error| Error::from(error).within("cannot write the output"))
     }
 
-    /// Forgets all that waits.
+    /// Discards all buffered output.
     pub(super) fn discard(&mut self) {
         self.out.discard();
         self.rows().discard();
@@ -164,7 +165,7 @@ impl Console {
         })
     }
 
-    /// Whether a person or a program may be waiting for standard output, which a file is not.
+    /// Whether standard output is a terminal or a pipe, whose reader may be waiting.
     pub(super) fn is_awaited(&self) -> bool {
         self.screen().is_some()
             || self.is_standard && super::streams::is_pipe(io::stdout()).unwrap_or(true)
@@ -196,10 +197,10 @@ pub(super) fn write_row_count(count: u64, out: &mut Vec<u8>) {
     out.extend_from_slice(if count > 1 { b" rows returned\n" } else { b" row returned\n" });
 }
 
-/// One destination, and the bytes that wait for it.
+/// One destination and its buffer.
 pub(super) struct Channel {
     pub buffer: Vec<u8>,
-    /// Earlier bytes that had to wait too and were too many for memory, and their number.
+    /// The spilled part of the buffer, and its length.
     overflow: Option<(File, usize)>,
     target: Box<dyn Write>,
     pager: Option<Pager>,
@@ -217,7 +218,7 @@ impl Channel {
         self.buffer.len() + self.overflow.as_ref().map_or(0, |(_, length)| *length)
     }
 
-    /// Moves the buffer to a temporary file, where it goes on waiting.
+    /// Moves the buffer to a temporary file.
     pub fn spill(&mut self) -> io::Result<()> {
         let (file, length) = match &mut self.overflow {
             Some(overflow) => overflow,
@@ -230,7 +231,7 @@ impl Channel {
         Ok(())
     }
 
-    /// Forgets all but the first `kept` of the bytes that wait.
+    /// Discards all but the first `kept` buffered bytes.
     pub fn truncate(&mut self, kept: usize) {
         let spilled = self.overflow.as_mut().map_or(0, |(_, length)| {
             *length = kept.min(*length);

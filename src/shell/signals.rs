@@ -31,7 +31,7 @@ impl Signals {
     /// Makes the signals cancel the running statement and end the process. A second signal ends it
     /// at once, which is as safe as any crash. At the prompt, SIGINT only cancels.
     pub fn listen(&self, canceller: &Canceller, at_prompt: bool) -> io::Result<()> {
-        // Once it is caught, a write past `ulimit -f` fails as one to a full disk does.
+        // With this caught, a write past `ulimit -f` fails like one to a full disk.
         #[cfg(unix)]
         flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
         let ignored = ignored_signals();

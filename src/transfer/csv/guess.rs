@@ -1,4 +1,4 @@
-//! What a CSV file shows of its layout by itself.
+//! Detecting the layout of a CSV file from its contents alone.
 //!
 //! The separator is the one that cuts the most rows to the same width. Data is a row with numbers
 //! or dates where the other rows have them, and the header is the fullest row above the data.
@@ -18,8 +18,8 @@ pub(super) fn width(records: &[Record<'_>]) -> (usize, usize) {
     counts.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default()
 }
 
-/// The sample with the most regular rows. Of equals it is the last, as a comma is likelier to stand
-/// inside cells than a tab is. If none has rows of several cells, it is the first.
+/// The sample with the most regular rows. A tie goes to the last, as a comma is likelier to occur
+/// inside cells than a tab is. If no sample has rows of several cells, it is the first.
 pub(super) fn best_of<'s, 'a>(samples: &'s [Sample<'a>]) -> Option<&'s Sample<'a>> {
     let regular_rows = |sample: &Sample<'_>| match width(&sample.records) {
         (count, 2..) => count,

@@ -5,10 +5,11 @@ use crate::value::cast::{Conversion, cast};
 use crate::value::text::excerpt;
 use crate::value::{Arena, Type, Value, decimal};
 
-/// Spreadsheets show and save whole numbers from here on with an exponent, rounded to six digits.
+/// Spreadsheets show and save whole numbers of this size or more with an exponent, rounded to six
+/// digits.
 const ROUNDED_FROM: u64 = 100_000_000_000;
 
-/// What parts a number's fraction from its whole. The other mark may group thousands.
+/// The decimal separator. The other mark may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {
     /// `1,234.5`
@@ -27,7 +28,7 @@ impl DecimalMark {
     }
 }
 
-/// What a number shows of its decimal mark.
+/// What a number's spelling reveals about its decimal mark.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Spelling {
     /// Nothing: `1250`, `1 250`.
@@ -63,15 +64,15 @@ pub(super) fn spelling<'a>(text: &'a str, arena: &'a Arena) -> Option<(Spelling,
     }
 }
 
-/// What the numbers of one column show of its decimal mark. The arrays have the point first.
+/// What the numbers of one column reveal about its decimal mark. Arrays are indexed point, comma.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Evidence {
     pub evident: [bool; 2],
     pub ambiguous: [bool; 2],
     /// An evident number groups its thousands with the other mark.
     pub is_grouped: bool,
-    /// An ambiguous number ends in a zero, and another has no fraction. Whatever writes `850`, and
-    /// not `850.000`, would write `2` for two, and not `2.000`.
+    /// An ambiguous number ends in a zero, and another has no fraction. A program that writes `850`
+    /// rather than `850.000` would not write `2.000` for two, so that mark groups thousands.
     has_padded: bool,
     has_bare: bool,
 }
@@ -107,12 +108,12 @@ impl Evidence {
     /// has decimal commas, which proves nothing here, but rules out the usual guess.
     pub fn marks(self, is_whole: bool, separator: u8, has_commas: bool) -> Marks {
         use DecimalMark::{Comma, Point};
-        // One stray 4,5 must not turn 1.250 into 1250, so that takes a number such as 1.250,5.
+        // One stray 4,5 must not turn 1.250 into 1250. That needs a number such as 1.250,5.
         let ambiguous = match self.evident {
             [true, true] => [None, None],
             [true, false] => [Some(Point), (self.is_grouped || separator == b',').then_some(Point)],
             [false, true] => [self.is_grouped.then_some(Comma), Some(Comma)],
-            // Where the comma is the decimal mark, spreadsheets part cells with semicolons.
+            // Where the comma is the decimal mark, spreadsheets separate cells with semicolons.
             [false, false] if has_commas || separator == b';' => [None, None],
             [false, false] if is_whole => [None, (separator == b',').then_some(Point)],
             [false, false] => [(!(self.has_padded && self.has_bare)).then_some(Point), None],

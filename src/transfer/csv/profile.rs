@@ -22,7 +22,7 @@ pub(super) enum Kind {
     Truth(usize, [bool; 2]),
     /// Arrays and objects.
     Json,
-    /// One value that is none of those, and may be the only one.
+    /// One value of none of those kinds, which may be a lone stray.
     Word,
     Text,
 }
@@ -35,7 +35,7 @@ pub(super) struct Profile {
     pub has_null_markers: bool,
     numbers: Numbers,
     pub marks: Evidence,
-    /// A number would lose what makes a code of `01234`, `+4930123` or `12E3`.
+    /// A value such as `01234`, `+4930123` or `12E3` is a code, which would be altered as a number.
     is_code: bool,
     has_fraction: bool,
     /// A number is grouped by spaces or points, as telephone numbers and addresses are too.
@@ -47,7 +47,7 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    /// If `cell` makes text of a column of numbers or dates, it becomes the `stray`.
+    /// If `cell` turns a column of numbers or dates into text, it is recorded as the `stray`.
     #[inline]
     pub fn add(
         &mut self,
@@ -168,7 +168,7 @@ impl Profile {
     }
 
     fn number_type(&self, separator: u8, file_marks: [bool; 2]) -> Option<Type> {
-        // Among decimal points, and parted by commas, "1,2" is a list.
+        // In a comma-separated file with decimal points, "1,2" is a list.
         let is_list = self.has_mark(DecimalMark::Comma) && separator == b',' && file_marks[0];
         let is_address = self.has_doubtful_groups && !self.has_fraction && separator != b';';
         if self.is_code || is_list || is_address {

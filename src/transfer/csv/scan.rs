@@ -56,7 +56,7 @@ pub(super) struct Syntax {
 pub(super) enum Quoting {
     /// It encloses the cell, as RFC 4180 says.
     Strict,
-    /// It encloses the cell if its partner ends the cell, and is text otherwise.
+    /// It encloses the cell if a closing quote ends the cell, and is text otherwise.
     Doubtful,
     /// Text.
     None,
@@ -134,7 +134,7 @@ impl<'a> Scanner<'a> {
         start + self.text.as_bytes()[start..].iter().take_while(|byte| **byte == b' ').count()
     }
 
-    /// The text between the quote at `open` and its partner, and where the cell ends.
+    /// The text between the quote at `open` and its closing quote, and where the cell ends.
     fn quoted(&self, open: usize) -> Result<Option<(&'a str, usize)>> {
         let bytes = self.text.as_bytes();
         let refuse = |why: &str| {
