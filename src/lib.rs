@@ -1,4 +1,4 @@
-//! An embedded database that speaks the SQL dialect of Oracle NoSQL Connection.
+//! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
 //!
 //! ```
 //! use nosqlsh::{Database, Parameters, Value};
@@ -54,6 +54,7 @@ pub mod shell;
 pub mod spill;
 pub mod storage;
 pub mod summary;
+mod sync;
 pub mod syntax;
 pub mod transfer;
 pub mod value;

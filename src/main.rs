@@ -23,7 +23,7 @@ use nosqlsh::shell::{self, Check, Console, Exit, Migration, PromptSetup, Script,
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Arithmetic, Canceller, Options};
 
-/// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Connection.
+/// A SQL shell and embedded database that speaks the dialect of Oracle NoSQL Database.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 #[command(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::AddAssign;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::{Cloud, limits, row_kb};
 use crate::codec::{Row, read_expiry};
@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::eval::index_entries;
 use crate::functions::CallContext;
 use crate::schema::Table;
+use crate::sync::lock;
 
 /// What some work costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,7 +83,7 @@ impl Meter {
     }
 
     fn lock(&self) -> MutexGuard<'_, Units> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

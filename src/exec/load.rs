@@ -1,6 +1,6 @@
 //! Writing many rows at once. They are built on any thread, then sorted and appended.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::changes::{self, CHUNK, Changes};
 use super::context::Run;
@@ -17,6 +17,7 @@ use crate::plan::Trees;
 use crate::schema::{Catalog, Generated, Table, TableName};
 use crate::spill::{Batch, Budget, Record, Sorter};
 use crate::storage::Transaction;
+use crate::sync::lock;
 use crate::value::cast::Conversion;
 use crate::value::{Arena, Value};
 
@@ -216,7 +217,7 @@ struct Sequence {
 
 impl Sequence {
     fn last(&self) -> Option<i128> {
-        *self.last.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.last)
     }
 
     fn check_replaceable(&self, table: &Table, row: Record<'_>) -> Result<()> {
@@ -390,8 +391,7 @@ impl RowBuilder {
 
     fn add<'a>(&'a self, given: Given<'a>, rows: &mut RowBatch) -> Result<()> {
         let (table, arena) = (&*self.table, &self.arena);
-        let mut shared =
-            table.identity().map(|_| self.sequence.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut shared = table.identity().map(|_| lock(&self.sequence));
         let mut unused = None;
         let sequence = shared.as_deref_mut().unwrap_or(&mut unused);
         let mut maker = RowMaker { table, rule: Conversion::Load, sequence, restores: true };

@@ -18,6 +18,7 @@ use crate::plan::Modification;
 use crate::schema::{Column, Generated, Place, Table};
 use crate::spill::{Batch, Budget, Record, Spool};
 use crate::storage::Transaction;
+use crate::sync::lock;
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Field, Type, Value, scratch};
 
@@ -139,11 +140,7 @@ impl Modifier<'_> {
     ) -> Result<Value<'a>> {
         match column.identity() {
             Some(identity) if identity.when == Generated::ByDefaultOnNull && value.is_nothing() => {
-                next_identity(
-                    identity,
-                    &mut self.sequence.lock().unwrap_or_else(PoisonError::into_inner),
-                    arena,
-                )
+                next_identity(identity, &mut lock(&self.sequence), arena)
             }
             _ => Ok(value),
         }

@@ -12,6 +12,7 @@ use super::join::RecordOutput;
 use crate::error::{Error, Result};
 use crate::spill::Batch;
 use crate::storage::{KeyRange, Tree};
+use crate::sync::lock;
 
 /// The rows that a chunk should have.
 pub(super) const CHUNK_ROWS: usize = 4096;
@@ -98,7 +99,7 @@ impl Drop for EndOnDrop<'_> {
 
 impl ScanQueue {
     fn lock(&self) -> MutexGuard<'_, ScanQueueState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn wait_for(

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use base64::Engine;
@@ -20,6 +20,7 @@ use crate::engine::{Clock, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::quoting::printable;
+use crate::sync::lock;
 use crate::wire::http::{self as names, Login};
 
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(30);
@@ -121,7 +122,7 @@ impl Http {
         } else if self.is_cloud {
             request = request.header("authorization", SIMULATOR_BEARER);
         }
-        let affinity = || self.affinity.lock().unwrap_or_else(PoisonError::into_inner);
+        let affinity = || lock(&self.affinity);
         if let Some(cookie) = &*affinity() {
             request = request.header(COOKIE, cookie);
         }
@@ -163,7 +164,7 @@ impl Http {
     }
 
     fn session(&self) -> MutexGuard<'_, Option<LoginSession>> {
-        self.session.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.session)
     }
 
     fn bearer(&self) -> Result<Option<String>> {

@@ -1,10 +1,11 @@
 //! Client-side rate limiting, to stay within a table's units.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::cloud::{Units, throughput};
 use crate::schema::TableLimits;
+use crate::sync::lock;
 
 /// A rate limiter for one table, shared by any number of threads.
 #[derive(Debug)]
@@ -24,7 +25,7 @@ impl Pacer {
     pub fn book(&self, units: Units, now: Instant) -> [Duration; 2] {
         let (read_rate, write_rate) = throughput(self.limits);
         let amounts = [(units.read_units, read_rate), (units.write_units, write_rate)];
-        let mut paid_until = self.paid_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut paid_until = lock(&self.paid_until);
         std::array::from_fn(|at| {
             let ((amount, rate), wait) = (amounts[at], paid_until[at].duration_since(now));
             paid_until[at] = now + wait + Duration::from_secs(amount) / rate.max(1);

@@ -1,6 +1,6 @@
 //! Signs requests as Oracle Cloud asks: RSA with SHA-256, over some of their headers.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -14,6 +14,7 @@ use ureq::http::Uri;
 
 use super::profile::Profile;
 use crate::error::{Error, Result};
+use crate::sync::lock;
 use crate::wire::http::CONTENT_TYPE;
 
 /// How long a signature without content is reused. The service accepts it for five minutes.
@@ -42,7 +43,7 @@ impl Signer {
         if content.is_some() {
             return self.sign(content, now);
         }
-        let mut reusable = self.reusable.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reusable = lock(&self.reusable);
         match &*reusable {
             Some((signed, headers)) if (0..REUSE_MILLIS).contains(&(now - signed)) => {
                 Ok(headers.clone())
@@ -53,7 +54,7 @@ impl Signer {
 
     /// Makes the next request read the session's token again.
     pub fn forget(&self) {
-        *self.reusable.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *lock(&self.reusable) = None;
     }
 
     fn sign(&self, content: Option<&[u8]>, now: i64) -> Result<Headers> {

@@ -19,6 +19,7 @@ use crate::cloud;
 use crate::engine::Clock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{Generator, Table};
+use crate::sync::lock;
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Encoder, Field, OwnedValue, Type, Value, ordered};
 use crate::wire::{Opcode, request, response};
@@ -99,16 +100,14 @@ impl Upload<'_> {
     }
 
     fn work(&self, batches: &Mutex<Receiver<UploadBatch>>, tally: &UploadTotals) {
-        let next = || batches.lock().unwrap_or_else(PoisonError::into_inner).recv();
+        let next = || lock(batches).recv();
         while let Ok(rows) = next() {
             match self.write(&rows) {
                 Ok(replaced) => {
                     tally.rows.fetch_add(rows.len() as u64, Ordering::Relaxed);
                     tally.replaced.fetch_add(replaced, Ordering::Relaxed);
                 }
-                Err(fault) => {
-                    tally.failed.lock().unwrap_or_else(PoisonError::into_inner).push((rows, fault))
-                }
+                Err(fault) => lock(&tally.failed).push((rows, fault)),
             }
         }
     }

@@ -13,10 +13,10 @@ use super::faults::{self, FaultEffect, Order};
 use super::operation::{Operation, Task, illegal};
 use super::session::{ServerState, Session};
 use super::statements::Source;
-use super::sync::lock;
 use super::{Answer, tables};
 use crate::engine::Clock;
 use crate::schema::TableName;
+use crate::sync::lock;
 
 /// The paths of the controls start with this.
 pub(super) const PATH_PREFIX: &str = "/test/";

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use super::Answer;
 use super::faults::InjectedFault;
 use super::operation::illegal;
-use super::sync::lock;
 use crate::engine::{Clock, Connection, Database};
 use crate::error::Result;
+use crate::sync::lock;
 
 /// How far the clock may run ahead. Timestamps end in the year 9999.
 const MOST_MILLIS_AHEAD: i64 = 1000 * 365 * 24 * 3_600_000;

@@ -15,12 +15,12 @@ use std::time::Instant;
 use super::Answer;
 use super::batches::ResultBatch;
 use super::operation::illegal;
-use super::sync::lock;
 use crate::cloud::Units;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{PageSink, ResultRow, RowSink};
 use crate::limits;
 use crate::spill::{Budget, Record, Spool, SpoolReader};
+use crate::sync::lock;
 use crate::value::Encoder;
 use crate::wire::Bytes;
 

@@ -11,9 +11,9 @@ use tokio::sync::oneshot;
 use super::Answer;
 use super::operation::{Operation, Task};
 use super::session::{ServerState, Session, TaskOutcome};
-use super::sync::lock;
 use crate::cancel::Canceller;
 use crate::limits;
+use crate::sync::lock;
 use crate::wire::{ErrorCode, Failure};
 
 /// How often an idle server looks for cursors to close.

@@ -9,10 +9,10 @@ use base64::engine::general_purpose::STANDARD;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use super::sync::lock;
 use super::{Answer, User};
 use crate::engine::Clock;
 use crate::limits;
+use crate::sync::lock;
 use crate::wire::http::Login;
 use crate::wire::{ErrorCode, Failure};
 

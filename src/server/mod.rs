@@ -24,7 +24,6 @@ mod rows;
 mod session;
 mod settings;
 mod statements;
-mod sync;
 mod tables;
 mod values;
 

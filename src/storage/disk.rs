@@ -18,9 +18,10 @@ use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 use super::read_ahead::ReadAhead;
-use super::waiting::{POLL, Wait, lock};
+use super::waiting::{POLL, Wait};
 use super::write_behind::WriteBehind;
 use crate::error::Error;
+use crate::sync::lock;
 
 /// The size of redb's pages. Larger ones are multiples of it.
 pub(super) const PAGE: usize = 4096;

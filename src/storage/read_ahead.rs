@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::disk::{IoResult, PAGE, copy_overlap};
-use super::waiting::lock;
+use crate::sync::lock;
 
 /// Bytes read at once: few enough to stay in the CPU cache until they are used.
 const BUFFER_BYTES: usize = 16 * PAGE;

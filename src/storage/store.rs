@@ -12,11 +12,12 @@ use redb::{CompactionMode, StorageBackend};
 
 use super::handle::{Handle, OpenMode, OpenOptions, Opener, Redb};
 use super::panics::catch_panic;
-use super::waiting::{WriterQueue, lock};
+use super::waiting::WriterQueue;
 use super::{Format, Transaction, Wait, failed};
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
 use crate::platform::{self, FileId};
+use crate::sync::lock;
 
 /// Each reader after the first has a page cache sized as for `memory / N`.
 const FURTHER_READER_SHARE: usize = 4;

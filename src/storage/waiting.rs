@@ -1,12 +1,13 @@
 //! Waiting for other writers: with a timeout, and in turn.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sync::lock;
 
 /// How often a wait checks its timeout and its canceller.
 pub(super) const POLL: Duration = Duration::from_millis(2);
@@ -87,9 +88,4 @@ impl WriterQueue {
         state.streak.iter_mut().for_each(|(_, end)| *end = Instant::now());
         self.changed.notify_all();
     }
-}
-
-/// Locks `mutex`, ignoring poison: no panic leaves the state here half-changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,7 +3,7 @@
 //! A pasted tab has other text right before and after it. The line editor cannot look ahead, so a
 //! Tab that comes right after a key completes as usual, and that is undone if a key follows at once.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use rustyline::completion::{Pair, longest_common_prefix};
@@ -12,6 +12,7 @@ use rustyline::{KeyCode, KeyEvent, Modifiers};
 
 use super::complete::Completions;
 use crate::shell::is_complete;
+use crate::sync::lock;
 
 /// Nobody types three keys with gaps this short.
 const PASTE_GAP: Duration = Duration::from_millis(50);
@@ -59,7 +60,7 @@ impl TabWatcher {
     }
 
     fn state(&self) -> MutexGuard<'_, TabState> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 
