@@ -125,7 +125,7 @@ pub const RUNNING_QUERIES: usize = 32;
 
 /// How long the server waits for a client to send its handshake, headers or body, or to read a
 /// response.
-pub const CLIENT_SILENCE: std::time::Duration = std::time::Duration::from_secs(60);
+pub const CLIENT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
 
 /// Login tokens that the server remembers. Past it, the oldest must log in again.
 pub const LOGINS: usize = 10_000;

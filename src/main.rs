@@ -17,7 +17,7 @@ use nosqlsh::copy::CopyJob;
 use nosqlsh::error::{Error, ErrorKind, Result};
 use nosqlsh::output::report::Report;
 use nosqlsh::output::{Mode, Palette};
-use nosqlsh::remote::{Access, Endpoint, Place};
+use nosqlsh::remote::{Credentials, Endpoint, StoreLocation};
 use nosqlsh::schema::TableLimits;
 use nosqlsh::shell::{self, Check, Console, Exit, Migration, PromptSetup, Script, Setup, Shell};
 use nosqlsh::value::OwnedValue;
@@ -33,7 +33,7 @@ struct CommandLine {
     #[command(subcommand)]
     tool: Option<Tool>,
     #[command(flatten)]
-    session: Session,
+    session: SessionArgs,
 }
 
 #[derive(Subcommand)]
@@ -62,7 +62,7 @@ enum Tool {
         #[command(flatten)]
         cloud: CloudClient,
         #[command(flatten)]
-        login: Login,
+        login: LoginArgs,
     },
     /// Copy the schema and the rows of a database or a cluster to another
     Copy {
@@ -76,7 +76,7 @@ enum Tool {
         #[command(flatten)]
         cloud: CloudClient,
         #[command(flatten)]
-        login: Login,
+        login: LoginArgs,
         #[command(flatten)]
         resources: Resources,
     },
@@ -87,7 +87,7 @@ enum Tool {
 }
 
 #[derive(Args)]
-struct Session {
+struct SessionArgs {
     /// The database file, created on the first write, or :memory: [default: one in your data folder]
     #[arg(value_hint = ValueHint::FilePath)]
     database: Option<PathBuf>,
@@ -128,7 +128,7 @@ struct Session {
     #[command(flatten)]
     numbers: Numbers,
     #[command(flatten)]
-    login: Login,
+    login: LoginArgs,
     #[command(flatten)]
     resources: Resources,
 }
@@ -184,7 +184,7 @@ struct CloudClient {
 }
 
 impl CloudClient {
-    fn rules(&self, places: &[Place], login: &Login) -> Result<Option<Cloud>> {
+    fn rules(&self, places: &[StoreLocation], login: &LoginArgs) -> Result<Option<Cloud>> {
         self.new_tables.added_to(self.cloud.then(Cloud::default), places, login)
     }
 }
@@ -201,12 +201,12 @@ impl NewTables {
     fn added_to(
         &self,
         rules: Option<Cloud>,
-        places: &[Place],
-        login: &Login,
+        places: &[StoreLocation],
+        login: &LoginArgs,
     ) -> Result<Option<Cloud>> {
         let is_signed = login.profile.is_some()
             || login.compartment.is_some()
-            || places.iter().any(Place::is_in_region);
+            || places.iter().any(StoreLocation::is_in_region);
         let mut rules = rules.or_else(|| is_signed.then(Cloud::default));
         match &mut rules {
             Some(cloud) => cloud.new_tables.limits = self.limits,
@@ -220,7 +220,7 @@ impl NewTables {
 }
 
 #[derive(Args)]
-struct Login {
+struct LoginArgs {
     /// Log in to a secure cluster, with a password from --password-file, NOSQLSH_PASSWORD or a prompt
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
@@ -238,9 +238,9 @@ struct Login {
     compartment: Option<String>,
 }
 
-impl From<Login> for Access {
-    fn from(Login { user, password_file, ca_file, profile, compartment }: Login) -> Self {
-        Access { user, password_file, ca_file, profile, compartment }
+impl From<LoginArgs> for Credentials {
+    fn from(LoginArgs { user, password_file, ca_file, profile, compartment }: LoginArgs) -> Self {
+        Credentials { user, password_file, ca_file, profile, compartment }
     }
 }
 
@@ -305,16 +305,19 @@ fn main() -> ExitCode {
     }
 }
 
-fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
+fn run_session(session: SessionArgs, matches: &ArgMatches) -> Result<Exit> {
     let mut scripts = scripts_in_order(&session, matches)?;
     let place = match (session.region, session.endpoint) {
-        (Some(region), url) => Place::Cluster(Endpoint::of_region(&region, url.as_deref())?),
-        (None, Some(url)) => Place::Cluster(url.parse()?),
-        (None, None) => Place::named(&session.database.map_or_else(default_database, Ok)?)?,
+        (Some(region), url) => {
+            StoreLocation::Cluster(Endpoint::of_region(&region, url.as_deref())?)
+        }
+        (None, Some(url)) => StoreLocation::Cluster(url.parse()?),
+        (None, None) => StoreLocation::named(&session.database.map_or_else(default_database, Ok)?)?,
     };
     let options = Options {
         arithmetic: session.numbers.into(),
-        read_only: session.read_only || session.dry_run && matches!(place, Place::Cluster(_)),
+        read_only: session.read_only
+            || session.dry_run && matches!(place, StoreLocation::Cluster(_)),
         cloud: session.new_tables.added_to(
             session.cloud.rules(),
             std::slice::from_ref(&place),
@@ -350,7 +353,7 @@ fn run_session(session: Session, matches: &ArgMatches) -> Result<Exit> {
 }
 
 /// The scripts of `-c` and `-f`, as they stand on the command line. All are opened before any runs.
-fn scripts_in_order(session: &Session, matches: &ArgMatches) -> Result<Vec<Script>> {
+fn scripts_in_order(session: &SessionArgs, matches: &ArgMatches) -> Result<Vec<Script>> {
     let positions = |flag| matches.indices_of(flag).into_iter().flatten();
     let texts = session.command.iter().map(|text| Ok(Script::from_text("the -c argument", text)));
     let files = session.file.iter().map(|path| open_script(path));
@@ -364,8 +367,8 @@ fn open_script(path: &Path) -> Result<Script> {
     if path.as_os_str() == "-" { Script::stdin() } else { Script::open(path) }
 }
 
-fn places(first: &Path, second: &Path) -> Result<[Place; 2]> {
-    Ok([Place::named(first)?, Place::named(second)?])
+fn places(first: &Path, second: &Path) -> Result<[StoreLocation; 2]> {
+    Ok([StoreLocation::named(first)?, StoreLocation::named(second)?])
 }
 
 impl Resources {

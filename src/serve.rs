@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use nosqlsh::error::{Error, Result};
-use nosqlsh::remote::{Access, PASSWORD_VARIABLE, Place, first_line};
+use nosqlsh::remote::{Credentials, PASSWORD_VARIABLE, StoreLocation, first_line};
 use nosqlsh::server::{Server, ServerSettings, Tls, User};
 use nosqlsh::shell::{Console, Exit, Setup, Shell};
 use nosqlsh::{Canceller, Options};
@@ -76,7 +76,7 @@ pub fn run(arguments: Serve) -> Result<Exit> {
     };
     // Standard output is kept for the address, which is what a caller waits for.
     let mut shell = Shell::on(
-        Place::File(path).open(&Access::default(), options, Canceller::default())?,
+        StoreLocation::File(path).open(&Credentials::default(), options, Canceller::default())?,
         Console::new(io::sink(), io::stderr()),
         Setup { quiet: true, ..Setup::default() },
     );

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::scope::{Checker, Part};
-use super::{Expr, Op, ddl};
+use super::scope::{Checker, StatementPart};
+use super::{Op, TypedExpr, ddl};
 use crate::error::{Error, Result, Span};
 use crate::functions::{self, Aggregate, Argument, Body, Function, RowProperty};
 use crate::syntax::ast::{self, Name};
@@ -12,7 +12,7 @@ use crate::value::{Quantity, Value};
 const TRANSFORM: &str = "seq_transform";
 
 impl Checker<'_> {
-    pub fn call(&mut self, call: &ast::Call, span: Span) -> Result<Expr> {
+    pub fn call(&mut self, call: &ast::Call, span: Span) -> Result<TypedExpr> {
         let name = call.name.text.as_str();
         // These names are keywords, so they are case-insensitive.
         let keyword =
@@ -25,7 +25,7 @@ impl Checker<'_> {
                 .suggesting(name, functions::all().map(|function| function.name))
                 .at(call.name.span)
         })?;
-        if function.name == "geo_near" && self.part != Part::Condition {
+        if function.name == "geo_near" && self.part != StatementPart::Condition {
             return Err(Error::invalid("geo_near can be used only in WHERE").at(span));
         }
         self.note_call(function);
@@ -50,15 +50,15 @@ impl Checker<'_> {
         }
     }
 
-    pub fn count_star(&mut self, span: Span) -> Result<Expr> {
+    pub fn count_star(&mut self, span: Span) -> Result<TypedExpr> {
         self.aggregate(Aggregate::CountRows, Vec::new(), span)
     }
 
-    pub fn concat(&mut self, parts: &[ast::Expr], span: Span) -> Result<Expr> {
+    pub fn concat(&mut self, parts: &[ast::Expr], span: Span) -> Result<TypedExpr> {
         typed_call(functions::concat(), self.exprs(parts)?, span)
     }
 
-    pub fn extract(&mut self, unit: &Name, from: &ast::Expr, span: Span) -> Result<Expr> {
+    pub fn extract(&mut self, unit: &Name, from: &ast::Expr, span: Span) -> Result<TypedExpr> {
         let function = functions::extract(&unit.text).ok_or_else(|| {
             Error::invalid(format!("{} is not a part of a timestamp", unit.text))
                 .suggesting(&unit.text, functions::extract_units())
@@ -67,7 +67,7 @@ impl Checker<'_> {
         typed_call(function, vec![self.expr(from)?], span)
     }
 
-    fn transform(&mut self, input: &ast::Expr, body: &ast::Expr, span: Span) -> Result<Expr> {
+    fn transform(&mut self, input: &ast::Expr, body: &ast::Expr, span: Span) -> Result<TypedExpr> {
         self.transforms += 1;
         let checked = self.expr(input).and_then(|input| {
             let variable = (format!("$sq{}", self.transforms), input.ty.item.clone());
@@ -76,12 +76,17 @@ impl Checker<'_> {
         self.transforms -= 1;
         let (input, body) = checked?;
         let ty = body.ty.item.clone().times(input.ty.quantity.union(body.ty.quantity));
-        Ok(Expr::new(Op::Transform, vec![input, body], ty, span))
+        Ok(TypedExpr::new(Op::Transform, vec![input, body], ty, span))
     }
 
-    fn aggregate(&self, aggregate: Aggregate, args: Vec<Expr>, span: Span) -> Result<Expr> {
+    fn aggregate(
+        &self,
+        aggregate: Aggregate,
+        args: Vec<TypedExpr>,
+        span: Span,
+    ) -> Result<TypedExpr> {
         let has = |test: fn(&Op) -> bool| args.iter().any(|arg| arg.contains(&test));
-        let problem = if self.part != Part::Result {
+        let problem = if self.part != StatementPart::Result {
             "an aggregate can be used only in SELECT and ORDER BY"
         } else if has(|op| matches!(op, Op::Aggregate(_))) {
             "an aggregate cannot be used inside another"
@@ -89,28 +94,32 @@ impl Checker<'_> {
             "an aggregate inside a path step or seq_transform cannot use variables such as $"
         } else {
             let ty = aggregate.result_type(&arguments(&args)).map_err(|error| error.at(span))?;
-            return Ok(Expr::new(Op::Aggregate(aggregate), args, ty.one(), span));
+            return Ok(TypedExpr::new(Op::Aggregate(aggregate), args, ty.one(), span));
         };
         Err(Error::invalid(problem).at(span))
     }
 }
 
-fn arguments(args: &[Expr]) -> Vec<Argument<'_>> {
+fn arguments(args: &[TypedExpr]) -> Vec<Argument<'_>> {
     args.iter()
         .map(|arg| Argument { ty: &arg.ty, constant: arg.as_constant(), span: arg.span })
         .collect()
 }
 
-pub(super) fn typed_call(function: &'static Function, args: Vec<Expr>, span: Span) -> Result<Expr> {
+pub(super) fn typed_call(
+    function: &'static Function,
+    args: Vec<TypedExpr>,
+    span: Span,
+) -> Result<TypedExpr> {
     let mut ty = function.check(&arguments(&args)).map_err(|error| error.at(span))?;
     if let ("seq_distinct", [items]) = (function.name, &args[..]) {
         ty.quantity = items.ty.quantity;
     }
-    Ok(Expr::new(Op::Call(function), args, ty, span))
+    Ok(TypedExpr::new(Op::Call(function), args, ty, span))
 }
 
-fn row_property(property: RowProperty, call: Expr) -> Result<Expr> {
-    let Some((Expr { op: Op::Row(source, table), .. }, rest)) = call.args.split_first() else {
+fn row_property(property: RowProperty, call: TypedExpr) -> Result<TypedExpr> {
+    let Some((TypedExpr { op: Op::Row(source, table), .. }, rest)) = call.args.split_first() else {
         return Err(Error::invalid("this function needs a table's row")
             .with_hint("give the table an alias with a $, as in FROM users $u, and pass that")
             .at(call.span));
@@ -125,5 +134,5 @@ fn row_property(property: RowProperty, call: Expr) -> Result<Expr> {
             return Err(Error::invalid("the index must be named by a string").at(span));
         }
     };
-    Ok(Expr::leaf(op, call.ty.item.times(Quantity::One), call.span))
+    Ok(TypedExpr::leaf(op, call.ty.item.times(Quantity::One), call.span))
 }

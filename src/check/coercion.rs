@@ -4,17 +4,17 @@
 //! built as JSON. Our values carry no such type, so the rule is applied to the expressions that
 //! yield them. As in Oracle, the error comes at run time, so a NULL or an untaken branch passes.
 
-use super::{Expr, Guard, Op, Refused};
+use super::{Guard, Op, RefusedItems, TypedExpr};
 use crate::error::Error;
 use crate::functions::{self, Body};
 use crate::value::Type;
 
 /// The variables of FROM, with their domains.
-type Variables = [(String, Expr)];
+type FromVariables = [(String, TypedExpr)];
 
-impl Expr {
+impl TypedExpr {
     /// Gives the items the type `target`, which is a supertype of their own.
-    pub(super) fn promote(&mut self, target: &Type, variables: &Variables) {
+    pub(super) fn promote(&mut self, target: &Type, variables: &FromVariables) {
         if *target == Type::Json { self.make_json(variables) } else { self.widen(target) }
     }
 
@@ -26,7 +26,7 @@ impl Expr {
     }
 
     /// Makes this a column of a result, whose values all have its static type.
-    pub(super) fn into_result(self, variables: &Variables) -> Expr {
+    pub(super) fn into_result(self, variables: &FromVariables) -> TypedExpr {
         let mut result = self.into_single(variables);
         let ty = result.ty.item.clone();
         if is_json_container(&ty) {
@@ -37,7 +37,7 @@ impl Expr {
     }
 
     /// As [`gathered`](Self::gathered), where the items become the elements of an array.
-    pub(super) fn into_single(mut self, variables: &Variables) -> Expr {
+    pub(super) fn into_single(mut self, variables: &FromVariables) -> TypedExpr {
         if self.ty.quantity.may_be_many() {
             self.promote(&self.ty.item.clone(), variables);
         }
@@ -49,19 +49,19 @@ impl Expr {
         if let Some((from, to)) = inconvertible(&self.ty.item, target) {
             let error = Error::invalid(format!("cannot convert {from} to {to}"))
                 .with_hint(format!("go by way of text: CAST(CAST(... AS STRING) AS {to})"));
-            self.guard(Refused::AnyValue, error);
+            self.guard(RefusedItems::AnyValue, error);
         }
     }
 
     /// Makes this fail with `error` when it yields something `refused`.
-    pub(super) fn guard(&mut self, refused: Refused, error: Error) {
+    pub(super) fn guard(&mut self, refused: RefusedItems, error: Error) {
         if !matches!(&self.op, Op::Guard(guard) if guard.refused == refused) {
             self.wrap(Op::Guard(Box::new(Guard { refused, error })));
         }
     }
 
     /// Makes constructors build JSON, and refuses arrays and maps of any other type.
-    pub(super) fn make_json(&mut self, variables: &Variables) {
+    pub(super) fn make_json(&mut self, variables: &FromVariables) {
         self.each_origin(&mut |origin| match origin.op {
             Op::Array | Op::Map if origin.ty.item.is_subtype_of(&Type::Json) => {
                 let is_array = origin.op == Op::Array;
@@ -84,18 +84,18 @@ impl Expr {
         });
     }
 
-    fn refuse_typed_containers(&mut self, variables: &Variables) {
+    fn refuse_typed_containers(&mut self, variables: &FromVariables) {
         let ty = &self.ty.item;
         let is_adjusted = !matches!(self.op, Op::Array | Op::Map) && self.is_built(variables);
         if matches!(ty, Type::Array(_) | Type::Map(_)) && !is_json_container(ty) && !is_adjusted {
             let error = Error::invalid(format!("{ty} cannot be mixed with JSON values"))
                 .with_hint("convert it first: CAST(... AS JSON)");
-            self.guard(Refused::AnyValue, error);
+            self.guard(RefusedItems::AnyValue, error);
         }
     }
 
     /// Visits the expressions whose items this one passes on unchanged.
-    fn each_origin(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+    fn each_origin(&mut self, visit: &mut impl FnMut(&mut TypedExpr)) {
         let last = self.args.len().saturating_sub(1);
         let passes_on: &dyn Fn(usize) -> bool = match self.op {
             Op::Case => &|at| at % 2 == 1 || at == last,
@@ -115,7 +115,7 @@ impl Expr {
 
     /// Whether its items come from a constructor through a FROM variable, a sort or a group. In
     /// Oracle such a constructor builds JSON.
-    fn is_built(&self, variables: &Variables) -> bool {
+    fn is_built(&self, variables: &FromVariables) -> bool {
         let is_passing = match self.op {
             Op::Array | Op::Map => return true,
             Op::Slot(slot) => {

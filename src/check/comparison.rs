@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::expression::predicate;
-use super::scope::{Checker, Part};
-use super::{Expr, Op, Reading};
+use super::scope::{Checker, StatementPart};
+use super::{ComparandCast, Op, TypedExpr};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::schema::{Column, Generator, PathStep, Place, Table};
@@ -20,7 +20,7 @@ impl Checker<'_> {
         left: &ast::Expr,
         right: &ast::Expr,
         span: Span,
-    ) -> Result<Expr> {
+    ) -> Result<TypedExpr> {
         let (left, right) = if matches!(left.kind, ExprKind::Literal(_)) {
             let right = self.expr(right)?;
             (self.compared_with(&right, left)?, right)
@@ -34,7 +34,7 @@ impl Checker<'_> {
 
     /// Checks an operand that is compared with `other`. A constant compared with an ENUM is not
     /// lifted, as the plan depends on whether it is a valid symbol.
-    fn compared_with(&mut self, other: &Expr, operand: &ast::Expr) -> Result<Expr> {
+    fn compared_with(&mut self, other: &TypedExpr, operand: &ast::Expr) -> Result<TypedExpr> {
         match other.ty.item {
             Type::Enum(_) => self.keeping_constants(|this| this.expr(operand)),
             _ => self.expr(operand),
@@ -47,7 +47,7 @@ impl Checker<'_> {
         low: &ast::Expr,
         high: &ast::Expr,
         span: Span,
-    ) -> Result<Expr> {
+    ) -> Result<TypedExpr> {
         let operand = self.expr(operand)?;
         let (low, high) = (self.compared_with(&operand, low)?, self.compared_with(&operand, high)?);
         // The operand is used twice, so BETWEEN nested in it doubles the work at each level.
@@ -68,13 +68,13 @@ impl Checker<'_> {
         &mut self,
         comparison: Comparison,
         any: bool,
-        left: Expr,
-        right: Expr,
+        left: TypedExpr,
+        right: TypedExpr,
         span: Span,
-    ) -> Expr {
+    ) -> TypedExpr {
         self.note_if_never_true(comparison, &left, &right, span);
         if self.is_false_even_for_null(any, &left, &right) {
-            return Expr::constant(Value::Boolean(false), span);
+            return TypedExpr::constant(Value::Boolean(false), span);
         }
         let right = self.comparand(comparison, &left, right);
         let left = self.comparand(comparison, &right, left);
@@ -83,13 +83,13 @@ impl Checker<'_> {
     }
 
     /// Whether Oracle folds a comparison into false, which NOT then makes true.
-    fn is_false_even_for_null(&self, any: bool, left: &Expr, right: &Expr) -> bool {
+    fn is_false_even_for_null(&self, any: bool, left: &TypedExpr, right: &TypedExpr) -> bool {
         let (a, b) = (&left.ty.item, &right.ty.item);
         let is_same_kind = std::mem::discriminant(a) == std::mem::discriminant(b);
         let is_incomparable =
             !is_same_kind && !are_comparable(a, b) && !a.is_wildcard() && !b.is_wildcard();
         let is_aggregate = |op: &Op| matches!(op, Op::Aggregate(_));
-        let is_unknown_symbol = |symbols: &Expr, text| {
+        let is_unknown_symbol = |symbols: &TypedExpr, text| {
             is_no_symbol(text, symbols) && (any || !symbols.ty.quantity.may_be_many())
         };
         !left.contains(&is_aggregate)
@@ -104,13 +104,13 @@ impl Checker<'_> {
         operands: &[ast::Expr],
         candidates: &InCandidates,
         span: Span,
-    ) -> Result<Expr> {
+    ) -> Result<TypedExpr> {
         let mut args = self.exprs(operands)?;
         let width = args.len();
         let parts: Vec<&ast::Expr> = match candidates {
             InCandidates::Sequence(sequence) => {
                 let sequence = self.expr(sequence)?;
-                if let ([operand], Part::Condition) = (&args[..], self.part) {
+                if let ([operand], StatementPart::Condition) = (&args[..], self.part) {
                     self.check_looked_up(operand, &sequence.ty.item).map_err(|it| it.at(span))?;
                 }
                 args.push(sequence);
@@ -143,14 +143,14 @@ impl Checker<'_> {
         if args.len() == width
             && !args.iter().any(|it| it.contains(&|op| matches!(op, Op::Aggregate(_))))
         {
-            return Ok(Expr::constant(Value::Boolean(false), span));
+            return Ok(TypedExpr::constant(Value::Boolean(false), span));
         }
         Ok(predicate(Op::In(width), args, span))
     }
 
     /// Refuses IN items of the wrong type for a key or an indexed column, as those are looked up
     /// and not compared row by row.
-    fn check_looked_up(&self, operand: &Expr, items: &Type) -> Result<()> {
+    fn check_looked_up(&self, operand: &TypedExpr, items: &Type) -> Result<()> {
         let Op::Column(source, column) = &operand.op else { return Ok(()) };
         let is_known = !items.is_wildcard() || *items == Type::AnyJsonAtomic;
         if is_known
@@ -163,18 +163,23 @@ impl Checker<'_> {
     }
 
     /// Wraps `value` in the conversion needed to compare it with `other`.
-    fn comparand(&mut self, comparison: Comparison, other: &Expr, value: Expr) -> Expr {
+    fn comparand(
+        &mut self,
+        comparison: Comparison,
+        other: &TypedExpr,
+        value: TypedExpr,
+    ) -> TypedExpr {
         let ty = &value.ty.item;
         let reading = match &other.ty.item {
             // JSON from a row is converted only if the other side is really a timestamp, and not
             // NULL.
             Type::Timestamp(_) if ty.is_wildcard() && !value.is_fixed() => None,
             Type::Timestamp(_) | Type::Enum(_) if ty.intersects(&Type::String) => {
-                Some(Reading::As(other.ty.item.clone()))
+                Some(ComparandCast::As(other.ty.item.clone()))
             }
             _ if !value.is_fixed() || other.is_fixed() => None,
             Type::Float | Type::Double if *ty != other.ty.item && ty.intersects(&Type::Number) => {
-                Some(Reading::As(other.ty.item.clone()))
+                Some(ComparandCast::As(other.ty.item.clone()))
             }
             _ => match &other.op {
                 Op::Column(source, column) => {
@@ -185,8 +190,8 @@ impl Checker<'_> {
         };
         let Some(reading) = reading else { return value };
         let (ty, span) = (Type::Any.times(value.ty.quantity), value.span);
-        let is_time = matches!(reading, Reading::As(Type::Timestamp(_)));
-        let read = Expr::new(Op::Comparand(reading), vec![value], ty, span);
+        let is_time = matches!(reading, ComparandCast::As(Type::Timestamp(_)));
+        let read = TypedExpr::new(Op::Comparand(reading), vec![value], ty, span);
         if is_time {
             self.precheck_literal(&read);
         }
@@ -196,8 +201,8 @@ impl Checker<'_> {
     fn note_if_never_true(
         &mut self,
         comparison: Comparison,
-        left: &Expr,
-        right: &Expr,
+        left: &TypedExpr,
+        right: &TypedExpr,
         span: Span,
     ) {
         if let Some(note) = why_never_true(comparison, left, right) {
@@ -208,12 +213,12 @@ impl Checker<'_> {
 }
 
 /// The reason, if the operand types make a comparison never true.
-fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Option<String> {
-    let describe = |expr: &Expr| match &expr.op {
+fn why_never_true(comparison: Comparison, left: &TypedExpr, right: &TypedExpr) -> Option<String> {
+    let describe = |expr: &TypedExpr| match &expr.op {
         Op::Column(_, column) => format!("{} ({})", column.field.name, expr.ty.item),
         _ => format!("a value of type {}", expr.ty.item),
     };
-    let is_null = |expr: &Expr| expr.as_constant() == Some(Value::JsonNull);
+    let is_null = |expr: &TypedExpr| expr.as_constant() == Some(Value::JsonNull);
     let typed = [(left, right), (right, left)]
         .into_iter()
         .find(|(typed, other)| is_null(other) && !typed.ty.item.is_wildcard());
@@ -235,7 +240,7 @@ fn why_never_true(comparison: Comparison, left: &Expr, right: &Expr) -> Option<S
 }
 
 /// Whether `text` is a constant string that the ENUM type of `symbols` lacks.
-fn is_no_symbol(text: &Expr, symbols: &Expr) -> bool {
+fn is_no_symbol(text: &TypedExpr, symbols: &TypedExpr) -> bool {
     match (text.as_constant(), &symbols.ty.item) {
         (Some(Value::String(text)), Type::Enum(symbols)) => symbols.iter().all(|it| it != text),
         _ => false,
@@ -255,14 +260,14 @@ pub fn in_mismatch(operand: impl Display, items: impl Display) -> Error {
 }
 
 /// The conversion that a value needs to be looked up in `column`.
-fn key_reading(table: &Table, column: &Column, comparison: Comparison) -> Option<Reading> {
+fn key_reading(table: &Table, column: &Column, comparison: Comparison) -> Option<ComparandCast> {
     let name = &column.field.name;
     if matches!(column.generator, Some(Generator::Uuid { .. })) {
-        return Some(Reading::Uuid {
+        return Some(ComparandCast::Uuid {
             looked_up: is_looked_up(table, column) && comparison != Comparison::NotEqual,
         });
     }
     let Place::Key(position) = column.place else { return None };
     let key = table.key.get(position).filter(|key| key.size.is_some())?;
-    (comparison == Comparison::Equal).then(|| Reading::SizedKey(*key, name.clone()))
+    (comparison == Comparison::Equal).then(|| ComparandCast::SizedKey(*key, name.clone()))
 }

@@ -1,7 +1,7 @@
 //! The type of each kind of expression.
 
-use super::scope::{Checker, Part};
-use super::{Expr, Op, ddl};
+use super::scope::{Checker, StatementPart};
+use super::{Op, TypedExpr, ddl};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::syntax::ast::{self, ExprKind};
@@ -9,7 +9,7 @@ use crate::value::arithmetic::{self, Operator};
 use crate::value::{Quantity, SequenceType, Type, Value};
 
 impl Checker<'_> {
-    pub fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
+    pub fn expr(&mut self, expr: &ast::Expr) -> Result<TypedExpr> {
         self.deeper(1, expr.span, |checker| checker.expr_at_depth(expr))
     }
 
@@ -18,8 +18,8 @@ impl Checker<'_> {
         &mut self,
         levels: usize,
         span: Span,
-        check: impl FnOnce(&mut Self) -> Result<Expr>,
-    ) -> Result<Expr> {
+        check: impl FnOnce(&mut Self) -> Result<TypedExpr>,
+    ) -> Result<TypedExpr> {
         if self.depth + levels > limits::EXPRESSION_DEPTH {
             let limit = limits::EXPRESSION_DEPTH;
             let message = format!("operators and path steps are nested more than {limit} deep");
@@ -34,12 +34,12 @@ impl Checker<'_> {
     pub fn exprs<'e>(
         &mut self,
         exprs: impl IntoIterator<Item = &'e ast::Expr>,
-    ) -> Result<Vec<Expr>> {
+    ) -> Result<Vec<TypedExpr>> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
     /// Checks an expression whose result must be of type `wanted`. `role` names it in a message.
-    pub fn expr_of(&mut self, expr: &ast::Expr, wanted: &Type, role: &str) -> Result<Expr> {
+    pub fn expr_of(&mut self, expr: &ast::Expr, wanted: &Type, role: &str) -> Result<TypedExpr> {
         let checked = self.expr(expr)?;
         let is_json_null = checked.as_constant().is_some_and(|value| value.is_nothing());
         // An expression that may be empty might never yield a wrong item, so Oracle checks it at
@@ -54,12 +54,12 @@ impl Checker<'_> {
         Ok(checked)
     }
 
-    pub fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
+    pub fn condition(&mut self, expr: &ast::Expr) -> Result<TypedExpr> {
         self.expr_of(expr, &Type::Boolean, "a condition")
     }
 
     // Each arm is one call, to keep this frame small: it is on the stack once for every level.
-    fn expr_at_depth(&mut self, expr: &ast::Expr) -> Result<Expr> {
+    fn expr_at_depth(&mut self, expr: &ast::Expr) -> Result<TypedExpr> {
         let span = expr.span;
         if matches!(expr.kind, ExprKind::Literal(_) | ExprKind::Array(_) | ExprKind::Map(_))
             && let Some(parameter) = self.lift(span)
@@ -67,7 +67,7 @@ impl Checker<'_> {
             return Ok(parameter);
         }
         match &expr.kind {
-            ExprKind::Literal(value) => Ok(Expr::constant(value.get(), span)),
+            ExprKind::Literal(value) => Ok(TypedExpr::constant(value.get(), span)),
             ExprKind::Column(name) => self.bare_column(name),
             ExprKind::Variable(name) => self.variable(name),
             ExprKind::Parameter(number) => Ok(self.positional(*number, span)),
@@ -101,14 +101,20 @@ impl Checker<'_> {
         }
     }
 
-    fn test(&mut self, op: Op, operand: &ast::Expr, negated: bool, span: Span) -> Result<Expr> {
+    fn test(
+        &mut self,
+        op: Op,
+        operand: &ast::Expr,
+        negated: bool,
+        span: Span,
+    ) -> Result<TypedExpr> {
         let operand = self.expr(operand)?;
         if op == Op::IsNull
             && !negated
             && operand.ty.quantity.may_be_many()
             && !self.may_be_null(&operand)
         {
-            return Ok(Expr::constant(Value::Boolean(false), span));
+            return Ok(TypedExpr::constant(Value::Boolean(false), span));
         }
         if matches!(&op, Op::IsOfType(types) if !types.is_sorted_by_key(|(_, only)| *only)) {
             self.note("Oracle NoSQL 25.3 applies ONLY to the last types of the list; put those with ONLY last".into());
@@ -117,44 +123,44 @@ impl Checker<'_> {
         Ok(if negated { predicate(Op::Not, vec![test], span) } else { test })
     }
 
-    fn exists(&mut self, operand: &ast::Expr, span: Span) -> Result<Expr> {
+    fn exists(&mut self, operand: &ast::Expr, span: Span) -> Result<TypedExpr> {
         let operand = self.expr(operand)?;
         // A column always exists, even where it is NULL.
         if !operand.ty.quantity.may_be_empty()
             && !operand.contains(&|op| matches!(op, Op::Aggregate(_) | Op::Call(_)))
         {
-            return Ok(Expr::constant(Value::Boolean(true), span));
+            return Ok(TypedExpr::constant(Value::Boolean(true), span));
         }
         Ok(predicate(Op::Exists, vec![operand], span))
     }
 
-    fn logical(&mut self, op: Op, operands: &[ast::Expr], span: Span) -> Result<Expr> {
+    fn logical(&mut self, op: Op, operands: &[ast::Expr], span: Span) -> Result<TypedExpr> {
         let operands = operands.iter().map(|operand| self.condition(operand));
         Ok(predicate(op, operands.collect::<Result<_>>()?, span))
     }
 
-    fn array(&mut self, items: &[ast::Expr], span: Span) -> Result<Expr> {
+    fn array(&mut self, items: &[ast::Expr], span: Span) -> Result<TypedExpr> {
         let mut items = self.exprs(items)?;
         let element = self.unify(items.iter_mut().collect());
-        Ok(Expr::new(Op::Array, items, Type::array(element).one(), span))
+        Ok(TypedExpr::new(Op::Array, items, Type::array(element).one(), span))
     }
 
-    fn map(&mut self, fields: &[(ast::Expr, ast::Expr)], span: Span) -> Result<Expr> {
+    fn map(&mut self, fields: &[(ast::Expr, ast::Expr)], span: Span) -> Result<TypedExpr> {
         let mut args = Vec::with_capacity(2 * fields.len());
         for (name, value) in fields {
             args.push(self.expr_of(name, &Type::String, "the name of a field")?);
             args.push(self.expr(value)?.into_single(&self.variables));
         }
         let element = self.unify(args.iter_mut().skip(1).step_by(2).collect());
-        Ok(Expr::new(Op::Map, args, Type::map(element).one(), span))
+        Ok(TypedExpr::new(Op::Map, args, Type::map(element).one(), span))
     }
 
     /// Gives the parts of a constructed array or map their common type, and returns it.
-    fn unify(&mut self, parts: Vec<&mut Expr>) -> Type {
+    fn unify(&mut self, parts: Vec<&mut TypedExpr>) -> Type {
         let common = parts.iter().fold(Type::Empty, |ty, part| ty.union(&part.ty.item));
         self.builds_json |= common == Type::Json;
         // A number that is to be stored keeps its type, where Oracle would change it.
-        if common == Type::Json || self.part != Part::Input {
+        if common == Type::Json || self.part != StatementPart::Input {
             parts.into_iter().for_each(|part| part.promote(&common, &self.variables));
         }
         if common == Type::Empty { Type::Json } else { common }
@@ -165,7 +171,7 @@ impl Checker<'_> {
         branches: &[(ast::Expr, ast::Expr)],
         otherwise: Option<&ast::Expr>,
         span: Span,
-    ) -> Result<Expr> {
+    ) -> Result<TypedExpr> {
         let mut args = Vec::new();
         let mut ty = Type::Empty.times(Quantity::new(otherwise.is_none(), false));
         let branches = branches.iter().map(|(condition, result)| (Some(condition), result));
@@ -175,13 +181,18 @@ impl Checker<'_> {
             ty = ty.item.union(&result.ty.item).times(ty.quantity.union(result.ty.quantity));
             args.push(result);
         }
-        Ok(Expr::new(Op::Case, args, ty, span))
+        Ok(TypedExpr::new(Op::Case, args, ty, span))
     }
 
-    fn cast(&mut self, operand: &ast::Expr, ty: &ast::QuantifiedType, span: Span) -> Result<Expr> {
+    fn cast(
+        &mut self,
+        operand: &ast::Expr,
+        ty: &ast::QuantifiedType,
+        span: Span,
+    ) -> Result<TypedExpr> {
         let ty = sequence_type(ty)?;
         let mut operand = self.expr(operand)?;
-        let is_allowed = |it: &Expr| it.ty.quantity.union(ty.quantity) == ty.quantity;
+        let is_allowed = |it: &TypedExpr| it.ty.quantity.union(ty.quantity) == ty.quantity;
         // Oracle's type of a CASE overlooks that it is empty without ELSE.
         let fits =
             is_allowed(&operand) || operand.op == Op::Case && operand.args.iter().all(is_allowed);
@@ -189,15 +200,15 @@ impl Checker<'_> {
             return Ok(operand);
         }
         operand.check_conversion(&ty.item);
-        let cast = Expr::new(Op::Cast(Box::new(ty.clone())), vec![operand], ty, span);
+        let cast = TypedExpr::new(Op::Cast(Box::new(ty.clone())), vec![operand], ty, span);
         self.precheck_literal(&cast);
         Ok(cast)
     }
 
-    fn negate(&mut self, operand: &ast::Expr, span: Span) -> Result<Expr> {
+    fn negate(&mut self, operand: &ast::Expr, span: Span) -> Result<TypedExpr> {
         let args = vec![self.expr(operand)?];
         let ty = arithmetic_type(&[], &args)?;
-        Ok(Expr::new(Op::Negate, args, ty, span))
+        Ok(TypedExpr::new(Op::Negate, args, ty, span))
     }
 
     fn arithmetic(
@@ -205,11 +216,11 @@ impl Checker<'_> {
         first: &ast::Expr,
         rest: &[(Operator, ast::Expr)],
         span: Span,
-    ) -> Result<Expr> {
+    ) -> Result<TypedExpr> {
         let operators: Vec<_> = rest.iter().map(|(op, _)| *op).collect();
         let args = self.exprs(std::iter::once(first).chain(rest.iter().map(|(_, expr)| expr)))?;
         let ty = arithmetic_type(&operators, &args)?;
-        Ok(Expr::new(Op::Arithmetic(operators), args, ty, span))
+        Ok(TypedExpr::new(Op::Arithmetic(operators), args, ty, span))
     }
 }
 
@@ -224,7 +235,7 @@ fn type_test(types: &[ast::TypeTest]) -> Result<Op> {
 
 /// The type of a chain of arithmetic. As in Oracle, operands after a wildcard are checked at run
 /// time.
-fn arithmetic_type(operators: &[Operator], operands: &[Expr]) -> Result<SequenceType> {
+fn arithmetic_type(operators: &[Operator], operands: &[TypedExpr]) -> Result<SequenceType> {
     let mut typed = operands.iter().take_while(|it| !it.ty.item.is_wildcard());
     if let Some(odd) = typed.find(|it| !it.ty.item.is_numeric()) {
         return Err(arithmetic::not_numeric(&odd.ty.item, &odd.ty.item).at(odd.span));
@@ -238,14 +249,15 @@ fn arithmetic_type(operators: &[Operator], operands: &[Expr]) -> Result<Sequence
 }
 
 /// An expression that yields true, false or NULL.
-pub(super) fn predicate(op: Op, args: Vec<Expr>, span: Span) -> Expr {
-    Expr::new(op, args, Type::Boolean.one(), span)
+pub(super) fn predicate(op: Op, args: Vec<TypedExpr>, span: Span) -> TypedExpr {
+    TypedExpr::new(op, args, Type::Boolean.one(), span)
 }
 
 /// NOT `condition`. Oracle turns it into the opposite comparison, so `NOT a > 1` is `a <= 1`, which
 /// is false if `a` is a string or is missing.
-fn negation(condition: Expr, span: Span) -> Expr {
-    let all_negated = |args: Vec<Expr>| args.into_iter().map(|arg| negation(arg, span)).collect();
+fn negation(condition: TypedExpr, span: Span) -> TypedExpr {
+    let all_negated =
+        |args: Vec<TypedExpr>| args.into_iter().map(|arg| negation(arg, span)).collect();
     match condition.op {
         Op::Compare(comparison) => {
             predicate(Op::Compare(comparison.opposite()), condition.args, span)

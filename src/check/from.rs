@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::scope::{Checker, Environment, Part};
-use super::{Expr, IndexHint, JoinTree, JoinedRelative, Op, Selection, Source, ddl};
+use super::scope::{Checker, Environment, StatementPart};
+use super::{IndexHint, JoinTree, JoinedRelative, Op, Selection, TableRef, TypedExpr, ddl};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::schema::{Place, Table};
@@ -12,27 +12,27 @@ use crate::value::compare::Comparison;
 
 /// A table in one item of FROM, before it is given a source number.
 struct Member<'q> {
-    source: Source,
+    source: TableRef,
     written: &'q ast::FromTable,
 }
 
 impl Checker<'_> {
-    pub fn source(&self, table: &ast::AliasedTable) -> Result<Source> {
+    pub fn source(&self, table: &ast::AliasedTable) -> Result<TableRef> {
         let Environment { catalog, namespace, .. } = self.environment;
         let alias = match &table.alias {
             Some(alias) => alias.text.clone(),
             None => table.name.dotted().replace('.', "_"),
         };
-        Ok(Source { table: ddl::find_table(&table.name, namespace, catalog)?, alias })
+        Ok(TableRef { table: ddl::find_table(&table.name, namespace, catalog)?, alias })
     }
 
     /// The table of a write. Unlike in a query, a child table has no alias unless it is given one.
-    pub fn written_source(&self, table: &ast::AliasedTable) -> Result<Source> {
+    pub fn written_source(&self, table: &ast::AliasedTable) -> Result<TableRef> {
         let source = self.source(table)?;
         Ok(if table.alias.is_some() {
             source
         } else {
-            Source { alias: table.name.dotted(), ..source }
+            TableRef { alias: table.name.dotted(), ..source }
         })
     }
 
@@ -58,12 +58,12 @@ impl Checker<'_> {
         Ok(Selection { sources, targets, variables, conditions, hints: hints.unwrap_or_default() })
     }
 
-    pub fn conditions(&mut self, filter: Option<&ast::Expr>) -> Result<Vec<Expr>> {
-        self.part = Part::Condition;
+    pub fn conditions(&mut self, filter: Option<&ast::Expr>) -> Result<Vec<TypedExpr>> {
+        self.part = StatementPart::Condition;
         let condition = filter.map(|filter| self.condition(filter)).transpose()?;
         condition.iter().for_each(|condition| self.precheck_operands(condition));
-        self.part = Part::Other;
-        let conditions = condition.map(Expr::into_conjuncts).unwrap_or_default();
+        self.part = StatementPart::Other;
+        let conditions = condition.map(TypedExpr::into_conjuncts).unwrap_or_default();
         self.note_conditions(&conditions);
         Ok(conditions)
     }
@@ -165,7 +165,7 @@ impl Checker<'_> {
         first: usize,
         target: usize,
         is_outer_join: bool,
-    ) -> Result<Vec<Expr>> {
+    ) -> Result<Vec<TypedExpr>> {
         let Some(on) = &written.on else {
             let missing =
                 Error::invalid("LEFT OUTER JOIN needs an ON clause").at(written.table.name.span);
@@ -175,7 +175,7 @@ impl Checker<'_> {
             other == source || self.is_above(other, source) || is_outer_join && other == target
         };
         self.hidden = (first..self.sources.len()).filter(|other| !is_visible(*other)).collect();
-        let conditions = self.condition(on).map(Expr::into_conjuncts);
+        let conditions = self.condition(on).map(TypedExpr::into_conjuncts);
         self.hidden.clear();
         let mut conditions = conditions?;
         if !is_outer_join {
@@ -183,7 +183,7 @@ impl Checker<'_> {
         }
         let left = if source < target { target } else { source - 1 };
         for (position, column) in self.sources[left.min(source)].table.key_columns().enumerate() {
-            let joins = |condition: &Expr| {
+            let joins = |condition: &TypedExpr| {
                 joined_sources(condition, position)
                     .is_some_and(|it| it == [left, source] || it == [source, left])
             };
@@ -198,7 +198,7 @@ impl Checker<'_> {
             }
         }
         let reads_target =
-            |it: &&Expr| source < target && it.contains(&|op| op.source() == Some(target));
+            |it: &&TypedExpr| source < target && it.contains(&|op| op.source() == Some(target));
         match conditions.iter().find(reads_target) {
             Some(condition) => Err(Error::invalid(format!(
                 "the ON of an ancestor can use {} only to equate keys",
@@ -210,7 +210,7 @@ impl Checker<'_> {
     }
 
     /// Tables joined by commas must be in one hierarchy, and joined on their shard key.
-    fn require_shard_join(&self, targets: &[JoinTree], conditions: &[Expr]) -> Result<()> {
+    fn require_shard_join(&self, targets: &[JoinTree], conditions: &[TypedExpr]) -> Result<()> {
         let table = |target: &JoinTree| &self.sources[target.source].table;
         let Some(first) = targets.first().map(table) else { return Ok(()) };
         if targets.iter().any(|target| table(target).name.root().key() != first.name.root().key()) {
@@ -315,8 +315,8 @@ fn check_width(earlier: usize, span: Span) -> Result<()> {
 }
 
 /// The two sources whose key columns at `position` the condition equates.
-pub fn joined_sources(condition: &Expr, position: usize) -> Option<[usize; 2]> {
-    let source = |expr: &Expr| match &expr.op {
+pub fn joined_sources(condition: &TypedExpr, position: usize) -> Option<[usize; 2]> {
+    let source = |expr: &TypedExpr| match &expr.op {
         Op::Column(source, column) if column.place == Place::Key(position) => Some(*source),
         _ => None,
     };

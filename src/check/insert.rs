@@ -2,25 +2,25 @@
 
 use foldhash::HashSet;
 
-use super::scope::{Checker, Part, unknown_column};
-use super::{Destination, Insert, Projection, RowTtl};
+use super::scope::{Checker, StatementPart, unknown_column};
+use super::{CheckedInsert, CheckedTtl, InsertDestination, Projection};
 use crate::error::{Error, Result, Span};
 use crate::schema::{Column, Generated, Generator, Table, TtlUnit};
 use crate::syntax::ast::{self, InsertValue, TimeUnit};
 use crate::value::Type;
 
 impl Checker<'_> {
-    pub fn insert(&mut self, insert: &ast::Insert) -> Result<Insert> {
+    pub fn insert(&mut self, insert: &ast::Insert) -> Result<CheckedInsert> {
         self.declare(&insert.declarations)?;
         self.allows_undeclared = true;
-        self.part = Part::Input;
+        self.part = StatementPart::Input;
         let source = self.written_source(&insert.table)?;
         let table = source.table.clone();
         let span = insert.table.name.span;
         let mut values = Vec::new();
         for (destination, value) in destinations(insert, &table)?.into_iter().zip(&insert.values) {
             let column = match destination {
-                Destination::Column(position) => table.columns.get(position),
+                InsertDestination::Column(position) => table.columns.get(position),
                 _ => None,
             };
             match (value, column) {
@@ -38,7 +38,8 @@ impl Checker<'_> {
         }
         for key in &table.key {
             let column = &table.columns[key.column];
-            let is_given = values.iter().any(|(it, _)| *it == Destination::Column(key.column));
+            let is_given =
+                values.iter().any(|(it, _)| *it == InsertDestination::Column(key.column));
             if !is_given && !column.is_generated() {
                 let message = format!("the key column {} needs a value", column.field.name);
                 return Err(Error::invalid(message).at(span));
@@ -47,29 +48,29 @@ impl Checker<'_> {
         let ttl = insert.ttl.as_ref().map(|ttl| self.row_ttl(ttl)).transpose()?;
         self.sources.push(source);
         let returning = self.returning(insert.returning.as_ref())?;
-        Ok(Insert { table, upsert: insert.upsert, values, ttl, returning })
+        Ok(CheckedInsert { table, upsert: insert.upsert, values, ttl, returning })
     }
 
-    pub fn row_ttl(&mut self, ttl: &ast::RowTtl) -> Result<RowTtl> {
-        let ast::RowTtl::After(count, unit) = ttl else { return Ok(RowTtl::TableDefault) };
+    pub fn row_ttl(&mut self, ttl: &ast::RowTtl) -> Result<CheckedTtl> {
+        let ast::RowTtl::After(count, unit) = ttl else { return Ok(CheckedTtl::TableDefault) };
         let unit = if *unit == TimeUnit::Days { TtlUnit::Days } else { TtlUnit::Hours };
-        Ok(RowTtl::After(self.expr_of(count, &Type::Number, "a TTL")?, unit))
+        Ok(CheckedTtl::After(self.expr_of(count, &Type::Number, "a TTL")?, unit))
     }
 
     pub fn returning(&mut self, list: Option<&ast::SelectList>) -> Result<Option<Projection>> {
-        self.part = Part::Other;
+        self.part = StatementPart::Other;
         list.map(|list| self.projection(list)).transpose()
     }
 }
 
 /// Where each of the VALUES goes.
-fn destinations(insert: &ast::Insert, table: &Table) -> Result<Vec<Destination>> {
+fn destinations(insert: &ast::Insert, table: &Table) -> Result<Vec<InsertDestination>> {
     let given = insert.values.len();
     let (mut destinations, mut listed) = (Vec::new(), HashSet::default());
     for name in &insert.columns {
         let destination = match table.column_position(&name.text) {
-            Some(position) => Destination::Column(position),
-            None if table.json_collection => Destination::Field(name.text.clone()),
+            Some(position) => InsertDestination::Column(position),
+            None if table.json_collection => InsertDestination::Field(name.text.clone()),
             None => return Err(unknown_column(table, name)),
         };
         if !listed.insert(destination.clone()) {
@@ -78,9 +79,9 @@ fn destinations(insert: &ast::Insert, table: &Table) -> Result<Vec<Destination>>
         destinations.push(destination);
     }
     if insert.columns.is_empty() {
-        destinations.extend((0..table.columns.len()).map(Destination::Column));
+        destinations.extend((0..table.columns.len()).map(InsertDestination::Column));
         if table.json_collection && given > destinations.len() {
-            destinations.resize_with(given, || Destination::Document);
+            destinations.resize_with(given, || InsertDestination::Document);
         }
     }
     if given == destinations.len() {

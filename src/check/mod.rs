@@ -23,7 +23,7 @@ pub use comparison::in_mismatch;
 pub use from::joined_sources;
 pub use scope::{Environment, Liftable};
 pub use statement::*;
-pub use typed::{Expr, Guard, Op, Reading, Refused, SearchOp};
+pub use typed::{ComparandCast, Guard, Op, RefusedItems, SearchOp, TypedExpr};
 pub use update::merge_of_number;
 
 use crate::error::Result;

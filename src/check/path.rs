@@ -1,13 +1,13 @@
 //! Paths, and the types that their steps yield.
 
 use super::scope::{Checker, record_field, whole_row_hint};
-use super::{Expr, Op};
+use super::{Op, TypedExpr};
 use crate::error::{Error, Result, Span};
 use crate::syntax::ast::{self, ExprKind, Name, StepKind};
 use crate::value::{Quantity, SequenceType, Type, Value};
 
 impl Checker<'_> {
-    pub fn path(&mut self, base: &ast::Expr, steps: &[ast::Step], span: Span) -> Result<Expr> {
+    pub fn path(&mut self, base: &ast::Expr, steps: &[ast::Step], span: Span) -> Result<TypedExpr> {
         self.deeper(steps.len(), span, |checker| {
             let (start, steps) = match (&base.kind, steps) {
                 (
@@ -61,7 +61,7 @@ impl Checker<'_> {
         .at(column.span)
     }
 
-    fn step(&mut self, input: Expr, step: &ast::Step) -> Result<Expr> {
+    fn step(&mut self, input: TypedExpr, step: &ast::Step) -> Result<TypedExpr> {
         let span = input.span.to(step.span);
         match &input.op {
             Op::Row(source, _) if let Some(name) = step.field_name() => {
@@ -102,7 +102,7 @@ impl Checker<'_> {
             StepKind::Filter(condition) => self.filter(&input.ty, condition.as_ref())?,
             StepKind::Slice(low, high) => {
                 let mut bound = |bound: &Option<Box<ast::Expr>>, otherwise: i64| match bound {
-                    None => Ok(Expr::constant(Value::Long(otherwise), span)),
+                    None => Ok(TypedExpr::constant(Value::Long(otherwise), span)),
                     Some(bound) => self.with_context([("$", arrays(&input.ty))], |checker| {
                         checker.expr_of(bound, &Type::Long, "the bound of a slice")
                     }),
@@ -111,7 +111,7 @@ impl Checker<'_> {
                 (Op::Slice, bounds, elements(&input.ty.item).times(Quantity::Any))
             }
         };
-        Ok(Expr::new(op, std::iter::once(input).chain(operands).collect(), ty, span))
+        Ok(TypedExpr::new(op, std::iter::once(input).chain(operands).collect(), ty, span))
     }
 
     fn map_filter(
@@ -161,7 +161,7 @@ impl Checker<'_> {
 }
 
 /// A step's operation, its operands after the input, and its type.
-type TypedStep = (Op, Vec<Expr>, SequenceType);
+type TypedStep = (Op, Vec<TypedExpr>, SequenceType);
 
 fn field(input: &SequenceType, name: &Name) -> Result<TypedStep> {
     let (name, ty) = match holders(input) {

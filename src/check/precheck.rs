@@ -5,13 +5,13 @@
 //! plan gets its constants when it runs.
 
 use super::scope::Checker;
-use super::{Expr, Op, Parameter};
+use super::{Op, ParameterSource, TypedExpr};
 
 impl Checker<'_> {
     /// Registers the conversion of a literal as a precheck.
-    pub fn precheck_literal(&mut self, conversion: &Expr) {
+    pub fn precheck_literal(&mut self, conversion: &TypedExpr) {
         let is_literal = !conversion.contains(&|op| match op {
-            Op::Parameter(at) => !matches!(self.parameters[*at], Parameter::Lifted(_)),
+            Op::Parameter(at) => !matches!(self.parameters[*at], ParameterSource::Lifted(_)),
             _ => !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_) | Op::Guard(_)),
         });
         // The values of an INSERT are computed in any case.
@@ -21,7 +21,7 @@ impl Checker<'_> {
     }
 
     /// Registers as prechecks the row-independent values that a WHERE compares with.
-    pub fn precheck_operands(&mut self, condition: &Expr) {
+    pub fn precheck_operands(&mut self, condition: &TypedExpr) {
         let args = condition.args.iter();
         match condition.op {
             // A fixed condition can guard those after it, as in `$n != 0 AND a > 1 / $n`.
@@ -29,7 +29,7 @@ impl Checker<'_> {
                 args.take_while(|it| !it.is_fixed()).for_each(|it| self.precheck_operands(it));
             }
             Op::Compare(_) | Op::CompareAny(_) | Op::In(_) if !condition.is_fixed() => {
-                let is_computed = |it: &&Expr| !it.args.is_empty() && it.is_fixed();
+                let is_computed = |it: &&TypedExpr| !it.args.is_empty() && it.is_fixed();
                 self.prechecks.extend(args.filter(is_computed).cloned());
             }
             _ => {}

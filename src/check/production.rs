@@ -1,7 +1,7 @@
 //! Notes on statements that work here, but that fail or go wrong on Oracle NoSQL 25.3.
 
 use super::scope::Checker;
-use super::{Action, Clause, Expr, Grouping, Op, Selection};
+use super::{Action, Clause, Grouping, Op, Selection, TypedExpr};
 use crate::functions::{Aggregate, Function};
 use crate::syntax::ast;
 
@@ -36,10 +36,11 @@ impl Checker<'_> {
         }
     }
 
-    pub fn note_conditions(&mut self, conditions: &[Expr]) {
-        let is_key = |expr: &Expr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
-        let tests_key = |expr: &Expr| expr.op == Op::IsNull && expr.args.iter().all(is_key);
-        let is_target = |expr: &Expr| {
+    pub fn note_conditions(&mut self, conditions: &[TypedExpr]) {
+        let is_key =
+            |expr: &TypedExpr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
+        let tests_key = |expr: &TypedExpr| expr.op == Op::IsNull && expr.args.iter().all(is_key);
+        let is_target = |expr: &TypedExpr| {
             self.outer_joined.iter().all(|it| !expr.contains(&|op| op.source() == Some(*it)))
         };
         if conditions
@@ -57,12 +58,12 @@ impl Checker<'_> {
         &mut self,
         query: &ast::Query,
         selection: &Selection,
-        first_sort_key: Option<&Expr>,
+        first_sort_key: Option<&TypedExpr>,
     ) {
         if query.select.distinct && query.select.items.is_empty() {
             self.note_failure("SELECT DISTINCT *", "leave DISTINCT out, or list the columns");
         }
-        if selection.targets.len() > 1 && first_sort_key.is_some_and(Expr::is_fixed) {
+        if selection.targets.len() > 1 && first_sort_key.is_some_and(TypedExpr::is_fixed) {
             self.note_failure("a join that is sorted by a constant", "leave the constant out");
         }
     }
@@ -84,7 +85,7 @@ impl Checker<'_> {
     }
 
     pub fn note_clause(&mut self, clause: &Clause) {
-        let is_distinct = |expr: &Expr| {
+        let is_distinct = |expr: &TypedExpr| {
             let value = expr.as_written();
             !value.ty.item.is_atomic()
                 && matches!(value.op, Op::Call(it) if it.name == "seq_distinct")

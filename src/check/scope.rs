@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::{Expr, Op, Parameter, Source, ddl};
+use super::{Op, ParameterSource, TableRef, TypedExpr, ddl};
 use crate::error::{Error, Result, Span};
 use crate::functions;
 use crate::schema::{Catalog, Column, Table};
@@ -35,7 +35,7 @@ pub struct Liftable {
 
 /// The part of a statement that is being checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Part {
+pub(super) enum StatementPart {
     /// SELECT and ORDER BY, where aggregates are allowed.
     Result,
     /// WHERE.
@@ -50,18 +50,18 @@ const RESERVED_VARIABLES: [&str; 4] = ["$element", "$pos", "$key", "$value"];
 
 pub(super) struct Checker<'c> {
     pub environment: Environment<'c>,
-    pub part: Part,
-    pub parameters: Vec<Parameter>,
-    pub prechecks: Vec<Expr>,
+    pub part: StatementPart,
+    pub parameters: Vec<ParameterSource>,
+    pub prechecks: Vec<TypedExpr>,
     pub notes: Vec<String>,
     pub never_true: Vec<(Span, String)>,
     /// The names that SELECT gives with AS.
     pub result_names: Vec<String>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<TableRef>,
     /// The sources that cannot be named here, as in an ON clause.
     pub hidden: Vec<usize>,
     /// The FROM variables so far, with their domains.
-    pub variables: Vec<(String, Expr)>,
+    pub variables: Vec<(String, TypedExpr)>,
     /// The columns of the union that the query reads, if it reads one.
     pub union_columns: Vec<Field>,
     /// `$`, `$element` and the like, innermost last.
@@ -92,7 +92,7 @@ impl<'c> Checker<'c> {
     pub fn new(environment: Environment<'c>) -> Self {
         Checker {
             environment,
-            part: Part::Other,
+            part: StatementPart::Other,
             parameters: Vec::new(),
             prechecks: Vec::new(),
             notes: Vec::new(),
@@ -155,26 +155,26 @@ impl<'c> Checker<'c> {
     }
 
     /// The parameter that stands for the constant at `span`, if it can be lifted from there.
-    pub fn lift(&mut self, span: Span) -> Option<Expr> {
+    pub fn lift(&mut self, span: Span) -> Option<TypedExpr> {
         let liftable = self.environment.liftable;
         let position = liftable.binary_search_by_key(&span.start, |it| it.span.start).ok()?;
         let Liftable { span: whole, ty } = &liftable[position];
         let is_lifted = match self.part {
-            Part::Input if self.depth == 1 => true,
+            StatementPart::Input if self.depth == 1 => true,
             // A constructor's type depends on its contents, and only a whole input ignores that.
-            Part::Input | Part::Condition => ty.is_atomic(),
-            Part::Result => self.lifts_results && ty.is_atomic(),
-            Part::Other => false,
+            StatementPart::Input | StatementPart::Condition => ty.is_atomic(),
+            StatementPart::Result => self.lifts_results && ty.is_atomic(),
+            StatementPart::Other => false,
         };
         if !is_lifted || self.keeps_constants || *whole != span {
             return None;
         }
-        self.parameters.push(Parameter::Lifted(position));
-        Some(Expr::leaf(Op::Parameter(self.parameters.len() - 1), ty.clone().one(), span))
+        self.parameters.push(ParameterSource::Lifted(position));
+        Some(TypedExpr::leaf(Op::Parameter(self.parameters.len() - 1), ty.clone().one(), span))
     }
 
     /// The parameter for a `?`. As in Oracle, their numbers follow those of declared variables.
-    pub fn positional(&mut self, number: usize, span: Span) -> Expr {
+    pub fn positional(&mut self, number: usize, span: Span) -> TypedExpr {
         self.positionals += 1;
         self.bound(&(self.declared.len() + number).to_string(), Type::Any, span)
     }
@@ -185,26 +185,26 @@ impl<'c> Checker<'c> {
     }
 
     /// The parameter for a variable that the user binds.
-    fn bound(&mut self, name: &str, ty: Type, span: Span) -> Expr {
+    fn bound(&mut self, name: &str, ty: Type, span: Span) -> TypedExpr {
         let position = *self.bound.entry(name.to_owned()).or_insert_with(|| {
             let (name, ty) = (name.to_owned(), ty.clone());
-            self.parameters.push(Parameter::Variable { name, ty, span });
+            self.parameters.push(ParameterSource::Variable { name, ty, span });
             self.parameters.len() - 1
         });
-        Expr::leaf(Op::Parameter(position), ty.one(), span)
+        TypedExpr::leaf(Op::Parameter(position), ty.one(), span)
     }
 
     /// Resolves `$name`.
-    pub fn variable(&mut self, name: &Name) -> Result<Expr> {
+    pub fn variable(&mut self, name: &Name) -> Result<TypedExpr> {
         let Name { text, span } = name;
         // seq_transform's variable is named both `$` and `$sq1`, `$sq2`, ... by its depth.
         let is_named = |other: &str| other == text || text == "$" && other.starts_with("$sq");
         if let Some(position) = self.context.iter().rposition(|(other, _)| is_named(other)) {
             let ty = self.context[position].1.clone().one();
-            return Ok(Expr::leaf(Op::Variable(position), ty, *span));
+            return Ok(TypedExpr::leaf(Op::Variable(position), ty, *span));
         }
         if let Some(slot) = self.variables.iter().position(|(other, _)| other == text) {
-            return Ok(Expr::leaf(
+            return Ok(TypedExpr::leaf(
                 Op::Slot(slot),
                 self.variables[slot].1.ty.item.clone().optional(),
                 *span,
@@ -232,10 +232,10 @@ impl<'c> Checker<'c> {
     }
 
     /// Whether `expr` can yield SQL NULL. Where it cannot, Oracle folds some tests into constants.
-    pub fn may_be_null(&self, expr: &Expr) -> bool {
+    pub fn may_be_null(&self, expr: &TypedExpr) -> bool {
         match &expr.op {
             Op::Constant(_) | Op::Array | Op::Map | Op::IsNull => false,
-            Op::Parameter(at) => !matches!(self.parameters[*at], Parameter::Lifted(_)),
+            Op::Parameter(at) => !matches!(self.parameters[*at], ParameterSource::Lifted(_)),
             Op::Column(source, column) => {
                 column.field.nullable && !column.is_key() || self.outer_joined.contains(source)
             }
@@ -262,7 +262,7 @@ impl<'c> Checker<'c> {
     }
 
     /// The whole row of a source.
-    pub fn row(&self, source: usize, span: Span) -> Result<Expr> {
+    pub fn row(&self, source: usize, span: Span) -> Result<TypedExpr> {
         self.check_visible(source, span)?;
         let table = &self.sources[source].table;
         let ty = if table.json_collection {
@@ -270,11 +270,11 @@ impl<'c> Checker<'c> {
         } else {
             Type::Record(table.columns.iter().map(|column| column.field.clone()).collect())
         };
-        Ok(Expr::leaf(Op::Row(source, Arc::clone(table)), ty.one(), span))
+        Ok(TypedExpr::leaf(Op::Row(source, Arc::clone(table)), ty.one(), span))
     }
 
     /// Resolves a column that is named without its table.
-    pub fn bare_column(&self, name: &Name) -> Result<Expr> {
+    pub fn bare_column(&self, name: &Name) -> Result<TypedExpr> {
         let having = |test: &dyn Fn(&Table) -> bool| -> Vec<usize> {
             (0..self.sources.len()).filter(|source| test(&self.sources[*source].table)).collect()
         };
@@ -327,14 +327,14 @@ impl<'c> Checker<'c> {
     }
 
     /// Resolves a column, or a document's field, of one source.
-    pub fn column(&self, source: usize, name: &Name, span: Span) -> Result<Expr> {
+    pub fn column(&self, source: usize, name: &Name, span: Span) -> Result<TypedExpr> {
         let table = &self.sources[source].table;
         match table.column(&name.text) {
             Some(column) => Ok(column_of(source, column.clone(), span)),
             None if table.json_collection => {
                 let document = column_of(source, Column::document().clone(), span);
                 let field = Op::Field(name.text.as_str().into());
-                Ok(Expr::new(field, vec![document], Type::Json.optional(), span))
+                Ok(TypedExpr::new(field, vec![document], Type::Json.optional(), span))
             }
             None => Err(unknown_column(table, name)),
         }
@@ -348,9 +348,9 @@ pub(super) fn whole_row_hint(alias: &str) -> String {
     format!("to use the whole row, give the table an alias with a $: ${alias}")
 }
 
-pub(super) fn column_of(source: usize, column: Column, span: Span) -> Expr {
+pub(super) fn column_of(source: usize, column: Column, span: Span) -> TypedExpr {
     let ty = column.field.ty.clone().one();
-    Expr::leaf(Op::Column(source, Arc::new(column)), ty, span)
+    TypedExpr::leaf(Op::Column(source, Arc::new(column)), ty, span)
 }
 
 pub(super) fn unknown_column(table: &Table, name: &Name) -> Error {

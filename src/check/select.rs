@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::call::typed_call;
-use super::scope::{Checker, Part, RESULT_NAME_HINT, column_of};
-use super::{CheckedSelect, Expr, Grouping, Op, Projection, Selection, union};
+use super::scope::{Checker, RESULT_NAME_HINT, StatementPart, column_of};
+use super::{CheckedSelect, Grouping, Op, Projection, Selection, TypedExpr, union};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::functions;
 use crate::limits;
@@ -27,7 +27,7 @@ impl Checker<'_> {
         let keys = self.exprs(&query.group_by)?;
         let limit = query.limit.as_ref().map(|limit| self.row_count(limit, "LIMIT")).transpose()?;
         let offset = query.offset.as_ref().map(|it| self.row_count(it, "OFFSET")).transpose()?;
-        self.part = Part::Result;
+        self.part = StatementPart::Result;
         let order = query.order_by.iter().map(|key| self.sort_key(key));
         let mut order = order.collect::<Result<Vec<_>>>()?;
         order.extend(Self::nearest_first(&selection)?);
@@ -38,12 +38,12 @@ impl Checker<'_> {
             format!("{name} is read as a field of the document, since {RESULT_NAME_HINT}")
         }));
 
-        let is_aggregate = |expr: &Expr| expr.contains(&|op| matches!(op, Op::Aggregate(_)));
+        let is_aggregate = |expr: &TypedExpr| expr.contains(&|op| matches!(op, Op::Aggregate(_)));
         if keys.is_empty() && projection.values.iter().any(is_aggregate) {
             // There is only one row to sort.
             order.clear();
         }
-        let mut results: Vec<&mut Expr> =
+        let mut results: Vec<&mut TypedExpr> =
             projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr)).collect();
         let is_grouped = !keys.is_empty() || results.iter().any(|expr| is_aggregate(expr));
         let mut grouping = is_grouped.then(|| Grouping { keys, aggregates: Vec::new() });
@@ -61,8 +61,8 @@ impl Checker<'_> {
         Ok(CheckedSelect { selection, grouping, projection, distinct, order, limit, offset })
     }
 
-    fn row_count(&mut self, count: &ast::Expr, clause: &str) -> Result<Expr> {
-        self.part = Part::Input;
+    fn row_count(&mut self, count: &ast::Expr, clause: &str) -> Result<TypedExpr> {
+        self.part = StatementPart::Input;
         let count = self.expr_of(count, &Type::Long, clause)?;
         if count.contains(&|op| op.source().is_some() || matches!(op, Op::Slot(_))) {
             return Err(Error::invalid(format!("{clause} cannot depend on a row")).at(count.span));
@@ -87,7 +87,7 @@ impl Checker<'_> {
         })
     }
 
-    fn sort_key(&mut self, key: &ast::SortKey) -> Result<(Expr, Direction)> {
+    fn sort_key(&mut self, key: &ast::SortKey) -> Result<(TypedExpr, Direction)> {
         let expr = self.expr(&key.expr)?;
         if expr.as_constant().is_some_and(|value| value.as_i64().is_some()) {
             let note = "ORDER BY a number sorts by that constant, not by a column; name the column";
@@ -98,7 +98,7 @@ impl Checker<'_> {
     }
 
     /// The order that a `geo_near` among the conditions implies.
-    fn nearest_first(selection: &Selection) -> Result<Option<(Expr, Direction)>> {
+    fn nearest_first(selection: &Selection) -> Result<Option<(TypedExpr, Direction)>> {
         let is_near = |op: &Op| matches!(op, Op::Call(function) if function.name == "geo_near");
         let mut near = selection.conditions.iter().filter(|it| it.contains(&is_near));
         let Some(first) = near.next() else { return Ok(None) };
@@ -148,7 +148,7 @@ impl Checker<'_> {
     }
 
     /// The name of a result column that was given none.
-    fn implied_name(&self, written: &ast::Expr, checked: &Expr) -> Option<String> {
+    fn implied_name(&self, written: &ast::Expr, checked: &TypedExpr) -> Option<String> {
         match &written.kind {
             ExprKind::Column(name) => Some(name.text.clone()),
             ExprKind::Variable(name) => name.text.strip_prefix('$').map(str::to_owned),
@@ -186,7 +186,7 @@ impl Checker<'_> {
                 .push(source.alias.trim_start_matches('$').to_owned(), self.row(position, span)?);
         }
         for (slot, (name, domain)) in self.variables.iter().enumerate() {
-            let value = Expr::leaf(Op::Slot(slot), domain.ty.item.clone().optional(), span);
+            let value = TypedExpr::leaf(Op::Slot(slot), domain.ty.item.clone().optional(), span);
             projection.push(name.trim_start_matches('$').to_owned(), value);
         }
         Ok(projection)
@@ -194,7 +194,7 @@ impl Checker<'_> {
 }
 
 impl Projection {
-    fn push(&mut self, name: String, value: Expr) {
+    fn push(&mut self, name: String, value: TypedExpr) {
         self.fields.push(Field::new(name, value.ty.item.clone()));
         self.values.push(value);
     }
@@ -207,8 +207,8 @@ fn check_length<'e>(clause: &str, mut list: impl Iterator<Item = &'e ast::Expr>)
 }
 
 /// Rewrites `expr` to read a group's keys and aggregates instead of a row.
-fn read_from_group(expr: &mut Expr, grouping: &mut Grouping) -> Result<()> {
-    let key_slot = |expr: &Expr| grouping.keys.iter().position(|key| key == expr);
+fn read_from_group(expr: &mut TypedExpr, grouping: &mut Grouping) -> Result<()> {
+    let key_slot = |expr: &TypedExpr| grouping.keys.iter().position(|key| key == expr);
     let slot = match (&expr.op, key_slot(expr)) {
         (_, Some(slot)) => slot,
         (Op::Aggregate(aggregate), _) => {
@@ -241,7 +241,7 @@ fn read_from_group(expr: &mut Expr, grouping: &mut Grouping) -> Result<()> {
 }
 
 /// Rewrites `1 + a + b + c` as `1 + (a + b) + c` if `a + b` is a group key.
-fn split_off_key(expr: &mut Expr, keys: &[Expr]) {
+fn split_off_key(expr: &mut TypedExpr, keys: &[TypedExpr]) {
     for key in keys.iter().filter(|key| key.args.len() > 1) {
         let is_at = |start: &usize| {
             let is_same_chain = match (&expr.op, &key.op) {

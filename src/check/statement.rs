@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Expr, Op};
+use super::{Op, TypedExpr};
 use crate::error::Span;
 use crate::functions::Aggregate;
 use crate::schema::{Column, Table, TtlUnit};
@@ -15,9 +15,9 @@ pub struct Checked {
     /// What it does.
     pub statement: CheckedStatement,
     /// Where each [`Op::Parameter`] comes from.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<ParameterSource>,
     /// Values that fail the statement if they cannot be computed, even if no row needs them.
-    pub prechecks: Vec<Expr>,
+    pub prechecks: Vec<TypedExpr>,
     /// Notes for the user on what is allowed but is probably a mistake.
     pub notes: Vec<String>,
     /// The comparisons whose types make them never true, with the reason. Some were folded to
@@ -27,7 +27,7 @@ pub struct Checked {
 
 /// Where a parameter's value comes from.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Parameter {
+pub enum ParameterSource {
     /// The constant at this position among those that were lifted from the text.
     Lifted(usize),
     /// A variable: `$name`, or the number of a `?`.
@@ -49,16 +49,16 @@ pub enum CheckedStatement {
     /// SELECT from a UNION ALL.
     Union(Box<CheckedUnion>),
     /// INSERT or UPSERT.
-    Insert(Insert),
+    Insert(CheckedInsert),
     /// UPDATE.
-    Update(Update),
+    Update(CheckedUpdate),
     /// DELETE.
-    Delete(Delete),
+    Delete(CheckedDelete),
 }
 
 /// A table in a statement.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct TableRef {
     /// Its definition.
     pub table: Arc<Table>,
     /// Its alias as written, with the `$` if it has one.
@@ -69,13 +69,13 @@ pub struct Source {
 #[derive(Debug, Default)]
 pub struct Selection {
     /// All tables, in the order in which `*` lists them.
-    pub sources: Vec<Source>,
+    pub sources: Vec<TableRef>,
     /// The items of FROM that are joined by commas.
     pub targets: Vec<JoinTree>,
     /// The name and the domain of each FROM variable. Its position is its slot.
-    pub variables: Vec<(String, Expr)>,
+    pub variables: Vec<(String, TypedExpr)>,
     /// The conditions that must all hold.
-    pub conditions: Vec<Expr>,
+    pub conditions: Vec<TypedExpr>,
     /// Hints on how to read the first target.
     pub hints: Vec<IndexHint>,
 }
@@ -97,7 +97,7 @@ pub struct JoinedRelative {
     /// Its position among the sources.
     pub source: usize,
     /// The conditions of its ON, apart from key equalities.
-    pub on: Vec<Expr>,
+    pub on: Vec<TypedExpr>,
     /// The nearest descendants of a descendant.
     pub descendants: Vec<JoinedRelative>,
 }
@@ -120,7 +120,7 @@ pub struct Projection {
     pub fields: Vec<Field>,
     /// Their values, each at most one item. If there is one more value than fields, it is a
     /// document whose fields are further columns.
-    pub values: Vec<Expr>,
+    pub values: Vec<TypedExpr>,
 }
 
 /// A query.
@@ -135,11 +135,11 @@ pub struct CheckedSelect {
     /// DISTINCT.
     pub distinct: bool,
     /// ORDER BY.
-    pub order: Vec<(Expr, Direction)>,
+    pub order: Vec<(TypedExpr, Direction)>,
     /// LIMIT.
-    pub limit: Option<Expr>,
+    pub limit: Option<TypedExpr>,
     /// OFFSET.
-    pub offset: Option<Expr>,
+    pub offset: Option<TypedExpr>,
 }
 
 /// A query on the results of other queries.
@@ -166,38 +166,38 @@ pub struct Branch {
 #[derive(Debug, Default)]
 pub struct Grouping {
     /// What rows are grouped by. With none, all rows are one group.
-    pub keys: Vec<Expr>,
+    pub keys: Vec<TypedExpr>,
     /// The aggregates, each with its argument, and where it was written.
-    pub aggregates: Vec<(Aggregate, Option<Expr>, Span)>,
+    pub aggregates: Vec<(Aggregate, Option<TypedExpr>, Span)>,
 }
 
 /// SET TTL.
 #[derive(Debug)]
-pub enum RowTtl {
+pub enum CheckedTtl {
     /// A number of hours or days.
-    After(Expr, TtlUnit),
+    After(TypedExpr, TtlUnit),
     /// USING TABLE DEFAULT.
     TableDefault,
 }
 
 /// INSERT or UPSERT.
 #[derive(Debug)]
-pub struct Insert {
+pub struct CheckedInsert {
     /// The table.
     pub table: Arc<Table>,
     /// Whether it replaces a row with the same key.
     pub upsert: bool,
     /// The values given, and where each goes.
-    pub values: Vec<(Destination, Expr)>,
+    pub values: Vec<(InsertDestination, TypedExpr)>,
     /// SET TTL.
-    pub ttl: Option<RowTtl>,
+    pub ttl: Option<CheckedTtl>,
     /// RETURNING.
     pub returning: Option<Projection>,
 }
 
 /// Where a value of an INSERT goes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Destination {
+pub enum InsertDestination {
     /// To the column at this position.
     Column(usize),
     /// To this field of a JSON collection's document.
@@ -208,13 +208,13 @@ pub enum Destination {
 
 /// UPDATE.
 #[derive(Debug)]
-pub struct Update {
+pub struct CheckedUpdate {
     /// The table and WHERE.
     pub selection: Selection,
     /// The changes, each made to the result of the one before.
     pub clauses: Vec<Clause>,
     /// SET TTL.
-    pub ttl: Option<RowTtl>,
+    pub ttl: Option<CheckedTtl>,
     /// RETURNING.
     pub returning: Option<Projection>,
 }
@@ -225,7 +225,7 @@ pub struct Clause {
     /// The column that holds the targets.
     pub column: Arc<Column>,
     /// The steps from the column to the targets. Their first operands are placeholders.
-    pub steps: Vec<Expr>,
+    pub steps: Vec<TypedExpr>,
     /// What happens to each target.
     pub action: Action,
     /// Whether it adds to a counter, which is the only way to change one.
@@ -252,22 +252,22 @@ impl Clause {
 #[derive(Debug)]
 pub enum Action {
     /// It is replaced.
-    Set(Expr),
+    Set(TypedExpr),
     /// An array gains elements, at a position or at its end.
-    Add(Option<Expr>, Expr),
+    Add(Option<TypedExpr>, TypedExpr),
     /// A map gains the fields of other maps.
-    Put(Expr),
+    Put(TypedExpr),
     /// It is taken out of its map or array.
     Remove,
     /// It is patched as RFC 7396 says.
-    Merge(Expr),
+    Merge(TypedExpr),
     /// It goes through these clauses, which the planner has joined.
     Batch(Vec<Clause>),
 }
 
 impl Action {
     /// The expressions that see the target as `$`.
-    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+    pub fn operands(&self) -> impl Iterator<Item = &TypedExpr> {
         let operands = match self {
             Action::Set(value) | Action::Put(value) | Action::Merge(value) => [None, Some(value)],
             Action::Add(position, elements) => [position.as_ref(), Some(elements)],
@@ -279,7 +279,7 @@ impl Action {
 
 /// DELETE.
 #[derive(Debug)]
-pub struct Delete {
+pub struct CheckedDelete {
     /// The table and WHERE.
     pub selection: Selection,
     /// RETURNING.

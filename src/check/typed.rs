@@ -13,19 +13,19 @@ use crate::value::{OwnedValue, SequenceType, Type, Value};
 ///
 /// Two expressions are equal if they compute the same, wherever they were written.
 #[derive(Clone, Debug)]
-pub struct Expr {
+pub struct TypedExpr {
     /// What it does.
     pub op: Op,
     /// Its operands, as each [`Op`] lists them.
-    pub args: Vec<Expr>,
+    pub args: Vec<TypedExpr>,
     /// What it may yield.
     pub ty: SequenceType,
     /// Where it was written.
     pub span: Span,
 }
 
-impl PartialEq for Expr {
-    fn eq(&self, other: &Expr) -> bool {
+impl PartialEq for TypedExpr {
+    fn eq(&self, other: &TypedExpr) -> bool {
         self.op == other.op && self.args == other.args
     }
 }
@@ -87,7 +87,7 @@ pub enum Op {
     /// The items of its operand, unless one is refused.
     Guard(Box<Guard>),
     /// Its operand, read as a value of what it is compared with.
-    Comparand(Reading),
+    Comparand(ComparandCast),
     /// `-operand`
     Negate,
     /// Operands with these operators between them.
@@ -153,14 +153,14 @@ pub enum SearchOp {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guard {
     /// Which items.
-    pub refused: Refused,
+    pub refused: RefusedItems,
     /// The error for them.
     pub error: Error,
 }
 
 /// The items that a [`Guard`] refuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refused {
+pub enum RefusedItems {
     /// All but NULL.
     AnyValue,
     /// JSON null.
@@ -171,7 +171,7 @@ pub enum Refused {
 
 /// How a value is converted when it is compared with something of a narrower type.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Reading {
+pub enum ComparandCast {
     /// A string as a timestamp or a symbol, or a number as the nearest FLOAT or DOUBLE.
     As(Type),
     /// A string as a UUID.
@@ -183,20 +183,20 @@ pub enum Reading {
     SizedKey(KeyColumn, String),
 }
 
-impl Expr {
+impl TypedExpr {
     /// An expression with operands.
-    pub fn new(op: Op, args: Vec<Expr>, ty: SequenceType, span: Span) -> Self {
-        Expr { op, args, ty, span }
+    pub fn new(op: Op, args: Vec<TypedExpr>, ty: SequenceType, span: Span) -> Self {
+        TypedExpr { op, args, ty, span }
     }
 
     /// An expression without operands.
     pub fn leaf(op: Op, ty: SequenceType, span: Span) -> Self {
-        Expr::new(op, Vec::new(), ty, span)
+        TypedExpr::new(op, Vec::new(), ty, span)
     }
 
     /// The constant `value`.
     pub fn constant(value: Value<'_>, span: Span) -> Self {
-        Expr::leaf(Op::Constant(value.into()), Type::of(value).one(), span)
+        TypedExpr::leaf(Op::Constant(value.into()), Type::of(value).one(), span)
     }
 
     /// The value, if this is a constant.
@@ -214,7 +214,7 @@ impl Expr {
 
     /// The number of operations in it.
     pub fn size(&self) -> usize {
-        1 + self.args.iter().map(Expr::size).sum::<usize>()
+        1 + self.args.iter().map(TypedExpr::size).sum::<usize>()
     }
 
     /// Whether its result is the same for every row. Variables of enclosing steps count as part
@@ -234,33 +234,33 @@ impl Expr {
 
     /// This expression where only one item fits: several become an array.
     #[must_use]
-    pub fn gathered(self) -> Expr {
+    pub fn gathered(self) -> TypedExpr {
         if !self.ty.quantity.may_be_many() {
             return self;
         }
         let is_json = self.ty.item.is_subtype_of(&Type::Json) && !self.ty.item.is_precise();
         let ty = if is_json { Type::Json } else { Type::Any };
         let span = self.span;
-        Expr::new(Op::Gather, vec![self], ty.optional(), span)
+        TypedExpr::new(Op::Gather, vec![self], ty.optional(), span)
     }
 
     /// Makes this the operand of `op`, which yields the same type.
     pub fn wrap(&mut self, op: Op) {
-        let outer = Expr::leaf(op, self.ty.clone(), self.span);
+        let outer = TypedExpr::leaf(op, self.ty.clone(), self.span);
         let inner = std::mem::replace(self, outer);
         self.args.push(inner);
     }
 
     /// The parts of this condition that must all hold.
-    pub fn into_conjuncts(self) -> Vec<Expr> {
+    pub fn into_conjuncts(self) -> Vec<TypedExpr> {
         match self.op {
-            Op::And => self.args.into_iter().flat_map(Expr::into_conjuncts).collect(),
+            Op::And => self.args.into_iter().flat_map(TypedExpr::into_conjuncts).collect(),
             _ => vec![self],
         }
     }
 
     /// This expression without the conversions that the checker wrapped around it.
-    pub fn as_written(&self) -> &Expr {
+    pub fn as_written(&self) -> &TypedExpr {
         match (&self.op, self.args.as_slice()) {
             (Op::Gather | Op::Comparand(_) | Op::Guard(_), [inner]) => inner.as_written(),
             _ => self,

@@ -4,8 +4,8 @@
 
 use foldhash::HashMap;
 
-use super::scope::{Checker, Part, record_field};
-use super::{Branch, CheckedUnion, Expr, Op, Selection};
+use super::scope::{Checker, StatementPart, record_field};
+use super::{Branch, CheckedUnion, Op, Selection, TypedExpr};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::limits;
 use crate::syntax::ast::{self, Name};
@@ -49,7 +49,7 @@ impl Checker<'_> {
 
         let row = Type::Record(columns.iter().cloned().collect()).one();
         let Name { text, span } = &written.variable;
-        self.variables.push((text.clone(), Expr::leaf(Op::Slot(0), row, *span)));
+        self.variables.push((text.clone(), TypedExpr::leaf(Op::Slot(0), row, *span)));
         self.union_columns.clone_from(&columns);
         Ok(CheckedUnion { branches, columns, outer: self.select(query)? })
     }
@@ -66,7 +66,7 @@ impl Checker<'_> {
     }
 
     /// The column `name` of the union that this query reads, if it reads one.
-    pub fn union_column(&self, name: &Name, span: Span) -> Result<Option<Expr>> {
+    pub fn union_column(&self, name: &Name, span: Span) -> Result<Option<TypedExpr>> {
         if self.union_columns.is_empty() {
             return Ok(None);
         }
@@ -80,7 +80,7 @@ impl Checker<'_> {
         self.sources.clear();
         self.variables.clear();
         self.outer_joined.clear();
-        self.part = Part::Other;
+        self.part = StatementPart::Other;
     }
 
     /// In other dialects, what ends the last query applies to the whole union.
@@ -101,6 +101,6 @@ impl Checker<'_> {
 }
 
 /// The column of a union at `position`.
-pub(super) fn column(position: usize, field: &Field, span: Span) -> Expr {
-    Expr::leaf(Op::Slot(1 + position), field.ty.clone().one(), span)
+pub(super) fn column(position: usize, field: &Field, span: Span) -> TypedExpr {
+    TypedExpr::leaf(Op::Slot(1 + position), field.ty.clone().one(), span)
 }

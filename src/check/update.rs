@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::scope::{Checker, Part};
-use super::{Action, Clause, Delete, Expr, Op, Refused, Update};
+use super::scope::{Checker, StatementPart};
+use super::{Action, CheckedDelete, CheckedUpdate, Clause, Op, RefusedItems, TypedExpr};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Column, Generated, Generator, Place, Table};
@@ -14,17 +14,17 @@ use crate::value::compare::Comparison;
 use crate::value::{Type, Value};
 
 impl Checker<'_> {
-    pub fn delete(&mut self, delete: &ast::Delete) -> Result<Delete> {
+    pub fn delete(&mut self, delete: &ast::Delete) -> Result<CheckedDelete> {
         self.declare(&delete.declarations)?;
         self.sources.push(self.written_source(&delete.table)?);
         let selection = self.rows_where(delete.filter.as_ref())?;
-        Ok(Delete { selection, returning: self.returning(delete.returning.as_ref())? })
+        Ok(CheckedDelete { selection, returning: self.returning(delete.returning.as_ref())? })
     }
 
-    pub fn update(&mut self, update: &ast::Update) -> Result<Update> {
+    pub fn update(&mut self, update: &ast::Update) -> Result<CheckedUpdate> {
         self.declare(&update.declarations)?;
         self.allows_undeclared = true;
-        self.part = Part::Input;
+        self.part = StatementPart::Input;
         let source = self.written_source(&update.table)?;
         let table = Arc::clone(&source.table);
         self.sources.push(source);
@@ -64,7 +64,7 @@ impl Checker<'_> {
                 value.make_json(&[]);
             }
         }
-        let is_never_true = |it: &&Expr| match (&it.op, &it.args[..]) {
+        let is_never_true = |it: &&TypedExpr| match (&it.op, &it.args[..]) {
             (Op::IsNull, [operand]) => !self.may_be_null(operand),
             _ => it.as_constant() == Some(Value::Boolean(false)),
         };
@@ -97,7 +97,7 @@ impl Checker<'_> {
             let form = "an UPDATE that tests its key other than by = or a range, as with OR";
             self.note_failure(form, "run it once for each key");
         }
-        Ok(Update { selection, clauses, ttl, returning })
+        Ok(CheckedUpdate { selection, clauses, ttl, returning })
     }
 
     fn clause(
@@ -137,7 +137,7 @@ impl Checker<'_> {
             UpdateClause::Put { fields, .. } => Action::Put(self.expr(fields)?),
             UpdateClause::Merge { patch, .. } => {
                 let mut patch = self.expr(patch)?;
-                patch.guard(Refused::Number, merge_of_number("a patch"));
+                patch.guard(RefusedItems::Number, merge_of_number("a patch"));
                 self.prechecks.extend(patch.is_fixed().then(|| patch.clone()));
                 Action::Merge(patch)
             }
@@ -153,12 +153,12 @@ pub fn merge_of_number(part: &str) -> Error {
 }
 
 /// The column that a target lies in, and the steps from there.
-fn split_target(table: &Table, target: &Expr) -> Result<(Arc<Column>, Vec<Expr>)> {
+fn split_target(table: &Table, target: &TypedExpr) -> Result<(Arc<Column>, Vec<TypedExpr>)> {
     let (mut start, mut steps) = (target, Vec::new());
     while let (true, [input, operands @ ..]) = (start.op.is_step(), &start.args[..]) {
-        let placeholder = Expr::constant(Value::Empty, input.span);
+        let placeholder = TypedExpr::constant(Value::Empty, input.span);
         let args = std::iter::once(placeholder).chain(operands.iter().cloned()).collect();
-        steps.push(Expr::new(start.op.clone(), args, start.ty.clone(), start.span));
+        steps.push(TypedExpr::new(start.op.clone(), args, start.ty.clone(), start.span));
         start = input;
     }
     steps.reverse();
@@ -175,7 +175,7 @@ fn split_target(table: &Table, target: &Expr) -> Result<(Arc<Column>, Vec<Expr>)
     }
 }
 
-fn is_counter(table: &Table, column: &Column, steps: &[Expr]) -> bool {
+fn is_counter(table: &Table, column: &Column, steps: &[TypedExpr]) -> bool {
     let leads_to = |path: &[String]| {
         path.len() == steps.len()
             && path.iter().zip(steps).all(|(name, step)| step.op == Op::Field(name.as_str().into()))
@@ -184,7 +184,7 @@ fn is_counter(table: &Table, column: &Column, steps: &[Expr]) -> bool {
         || table.counters_in(column.place).any(|counter| leads_to(&counter.path))
 }
 
-fn check_rules(clause: &Clause, target: &Expr) -> Result<()> {
+fn check_rules(clause: &Clause, target: &TypedExpr) -> Result<()> {
     let Clause { column, steps, action, counts, .. } = clause;
     let name = &column.field.name;
     let holder = target.args.first().map(|input| &input.ty.item);
@@ -231,27 +231,27 @@ fn guard_values(clause: &mut Clause) {
     {
         let error = Error::invalid("a top-level field of a document cannot be set to null")
             .with_hint("REMOVE the field, or write the whole document with UPSERT");
-        value.guard(Refused::JsonNull, error);
+        value.guard(RefusedItems::JsonNull, error);
     }
 }
 
 /// Whether the condition is an IN on one of the key columns at `positions`.
-fn lists_keys(condition: &Expr, positions: &RangeInclusive<usize>) -> bool {
+fn lists_keys(condition: &TypedExpr, positions: &RangeInclusive<usize>) -> bool {
     let width = match condition.op {
         Op::In(width) => width,
         Op::InSequence => condition.args.len() - 1,
         _ => return false,
     };
     let (operands, candidates) = condition.args.split_at(width);
-    let is_key = |expr: &Expr| match &expr.op {
+    let is_key = |expr: &TypedExpr| match &expr.op {
         Op::Column(_, column) => matches!(column.place, Place::Key(at) if positions.contains(&at)),
         _ => false,
     };
-    operands.iter().any(is_key) && candidates.iter().all(Expr::is_fixed)
+    operands.iter().any(is_key) && candidates.iter().all(TypedExpr::is_fixed)
 }
 
 /// Whether `value` is `target + x` or `target - x`.
-fn adds_to(target: &Expr, value: &Expr) -> bool {
+fn adds_to(target: &TypedExpr, value: &TypedExpr) -> bool {
     match (&value.op, &value.args[..]) {
         (Op::Arithmetic(operators), [first, _]) => {
             matches!(operators[..], [Operator::Add | Operator::Subtract])
@@ -262,8 +262,8 @@ fn adds_to(target: &Expr, value: &Expr) -> bool {
 }
 
 /// Whether the condition reads only key columns, but is not a bound on a `searched` one.
-fn filters_keys(condition: &Expr, searched: &RangeInclusive<usize>) -> bool {
-    let is_searched = |expr: &Expr| match &expr.op {
+fn filters_keys(condition: &TypedExpr, searched: &RangeInclusive<usize>) -> bool {
+    let is_searched = |expr: &TypedExpr| match &expr.op {
         Op::Column(_, it) => matches!(it.place, Place::Key(at) if searched.contains(&at)),
         _ => false,
     };
@@ -281,9 +281,8 @@ fn filters_keys(condition: &Expr, searched: &RangeInclusive<usize>) -> bool {
 }
 
 /// Whether the condition gives the key column at `position` one value.
-fn fixes_key(condition: &Expr, position: usize) -> bool {
-    let is_key =
-        |expr: &Expr| matches!(&expr.op, Op::Column(_, it) if it.place == Place::Key(position));
+fn fixes_key(condition: &TypedExpr, position: usize) -> bool {
+    let is_key = |expr: &TypedExpr| matches!(&expr.op, Op::Column(_, it) if it.place == Place::Key(position));
     match (&condition.op, &condition.args[..]) {
         (Op::Compare(Comparison::Equal), [a, b]) => {
             [(a, b), (b, a)].into_iter().any(|(key, value)| is_key(key) && value.is_fixed())

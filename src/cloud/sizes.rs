@@ -112,16 +112,16 @@ fn typed_bytes(value: Value<'_>, ty: &Type) -> usize {
 
 /// The bytes that stand before the contents of an array and of an object.
 #[derive(Clone, Copy)]
-struct Headers {
+struct ContainerOverhead {
     array: usize,
     object: usize,
 }
 
-const JSON_COLUMN: Headers = Headers { array: 3, object: 2 };
-const DOCUMENT: Headers = Headers { array: 8, object: 8 };
+const JSON_COLUMN: ContainerOverhead = ContainerOverhead { array: 3, object: 2 };
+const DOCUMENT: ContainerOverhead = ContainerOverhead { array: 8, object: 8 };
 
 /// JSON is stored with a tag before each value.
-fn json_bytes(value: Value<'_>, headers: Headers) -> usize {
+fn json_bytes(value: Value<'_>, headers: ContainerOverhead) -> usize {
     let text_bytes = |text: &str| packed_bytes(text.len() as i64) + text.len();
     1 + match value {
         Value::Array(elements) => {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Prepared;
-use super::shape::Shape;
-use crate::check::Parameter;
+use super::shape::StatementShape;
+use crate::check::ParameterSource;
 use crate::error::{Error, Span};
 use crate::plan::Plan;
 
@@ -17,7 +17,7 @@ const TEXT_BYTES: usize = 256 << 10;
 const VARIANTS: usize = 8;
 
 /// A plan, with what it assumes of a statement of its shape.
-pub(super) struct Cached {
+pub(super) struct CachedPlan {
     pub plan: Plan,
     /// Where the constants were in the text that was planned.
     spans: Vec<Span>,
@@ -25,21 +25,21 @@ pub(super) struct Cached {
     kept: Vec<(usize, Box<str>)>,
 }
 
-impl Cached {
+impl CachedPlan {
     pub fn new(plan: Plan, spans: &[Span], text: &str) -> Self {
         let mut is_lifted = vec![false; spans.len()];
         for parameter in &plan.parameters {
-            if let Parameter::Lifted(position) = parameter {
+            if let ParameterSource::Lifted(position) = parameter {
                 is_lifted[*position] = true;
             }
         }
         let kept = spans.iter().enumerate().filter(|(position, _)| !is_lifted[*position]);
         let kept =
             kept.map(|(position, span)| (position, text[span.start..span.end].into())).collect();
-        Cached { plan, spans: spans.to_vec(), kept }
+        CachedPlan { plan, spans: spans.to_vec(), kept }
     }
 
-    fn fits(&self, shape: &Shape, text: &str) -> bool {
+    fn fits(&self, shape: &StatementShape, text: &str) -> bool {
         self.kept.iter().all(|(position, kept)| {
             shape
                 .spans
@@ -65,10 +65,10 @@ impl Cached {
 #[derive(Default)]
 pub(super) struct PlanCache {
     /// The shape of the current statement.
-    pub shape: Shape,
+    pub shape: StatementShape,
     /// The address and length of the text with this shape, if a lookahead computed it.
     pub preloaded: Option<(usize, usize)>,
-    plans: HashMap<Box<[u8]>, Vec<Arc<Cached>>>,
+    plans: HashMap<Box<[u8]>, Vec<Arc<CachedPlan>>>,
     prepared: HashMap<Box<str>, Prepared>,
     text_bytes: usize,
     /// The version of the schema that the plans are of.
@@ -92,7 +92,7 @@ impl PlanCache {
 
     /// The plan for `text`, whose shape must be the current one.
     #[inline]
-    pub fn find(&self, text: &str) -> Option<Arc<Cached>> {
+    pub fn find(&self, text: &str) -> Option<Arc<CachedPlan>> {
         self.plans
             .get(self.shape.key.as_slice())?
             .iter()
@@ -100,7 +100,7 @@ impl PlanCache {
             .cloned()
     }
 
-    pub fn insert(&mut self, plan: &Arc<Cached>) {
+    pub fn insert(&mut self, plan: &Arc<CachedPlan>) {
         let size =
             self.shape.key.len() + plan.kept.iter().map(|(_, text)| text.len()).sum::<usize>();
         self.make_room(size);

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::cache::PlanCache;
-use super::transactions::{Level, Transactions};
+use super::transactions::{TransactionLevel, TransactionManager};
 use super::{Database, Options, Parameters};
 use crate::cancel::Canceller;
 use crate::check::ddl::existing_table;
 use crate::error::{ErrorKind, Result};
-use crate::exec::{self, Definer, Load};
+use crate::exec::{self, Load, TableDefiner};
 use crate::plan::Trees;
 use crate::schema::{Catalog, Table, TableName};
 use crate::spill::Budget;
-use crate::storage::{Access, Location, Transaction, Wait};
+use crate::storage::{AccessMode, Location, StorageTransaction, Wait};
 use crate::value::{Arithmetic, Value};
 
 /// Runs statements on a [`Database`], for one thread or client at a time.
@@ -39,7 +39,7 @@ pub struct Connection {
     pub(super) options: Options,
     pub(super) budget: Budget,
     pub(super) canceller: Canceller,
-    pub(super) transactions: Transactions,
+    pub(super) transactions: TransactionManager,
     pub(super) plans: PlanCache,
     pub(super) namespace: Option<String>,
     /// The shell's variables, when this is its [`Backend`](crate::backend::Backend).
@@ -68,7 +68,11 @@ impl Connection {
         let wait = Wait { timeout: options.busy_timeout, canceller: canceller.clone() };
         Connection {
             budget: options.budget(database.location()),
-            transactions: Transactions::new(Arc::clone(&database.store), wait, options.read_only),
+            transactions: TransactionManager::new(
+                Arc::clone(&database.store),
+                wait,
+                options.read_only,
+            ),
             database,
             options,
             canceller,
@@ -195,7 +199,7 @@ impl Connection {
 
     /// Calls `read` with the schema.
     pub fn with_catalog<T>(&mut self, read: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T> {
-        self.transactions.atomically(Access::Read, |transaction| read(transaction))
+        self.transactions.atomically(AccessMode::Read, |transaction| read(transaction))
     }
 
     /// The definition of the table `name` or `namespace:name`.
@@ -207,12 +211,13 @@ impl Connection {
     /// The last value that the table's IDENTITY column generated.
     pub fn last_identity(&mut self, table: &Table) -> Result<Option<i128>> {
         self.transactions
-            .atomically(Access::Read, |transaction| transaction.last_identity(&table.name))
+            .atomically(AccessMode::Read, |transaction| transaction.last_identity(&table.name))
     }
 
     /// A number that tells the table from any earlier one of its name.
     pub(crate) fn table_id(&mut self, table: &Table) -> Result<u64> {
-        self.transactions.atomically(Access::Read, |transaction| transaction.table_id(&table.name))
+        self.transactions
+            .atomically(AccessMode::Read, |transaction| transaction.table_id(&table.name))
     }
 
     /// Replaces all that the database holds with what `source` sees, in one statement.
@@ -222,14 +227,14 @@ impl Connection {
             transaction.clear()?;
             source
                 .transactions
-                .atomically(Access::Read, |it| it.copy_to(transaction, run.canceller))
+                .atomically(AccessMode::Read, |it| it.copy_to(transaction, run.canceller))
         })
     }
 
     /// Tells without a scan whether any row of the table can have an expiry.
     pub(crate) fn may_have_expiring_rows(&mut self, table: &Table) -> Result<bool> {
-        let earliest = |it: &mut Transaction| it.earliest_expiry(&table.name);
-        Ok(self.transactions.atomically(Access::Read, earliest)?.is_some())
+        let earliest = |it: &mut StorageTransaction| it.earliest_expiry(&table.name);
+        Ok(self.transactions.atomically(AccessMode::Read, earliest)?.is_some())
     }
 
     /// Writes the row whose columns are the fields of `document`. Returns whether it replaced one.
@@ -251,22 +256,22 @@ impl Connection {
     /// gives.
     pub(crate) fn load_defining<T>(
         &mut self,
-        definer: Option<Definer<'_>>,
+        definer: Option<TableDefiner<'_>>,
         fill: impl FnOnce(&mut Load<'_>) -> Result<T>,
     ) -> Result<T> {
         // A load writes as it goes, so only a rollback can undo it.
-        let mut transaction = self.begin_guarded(Level::Write)?;
+        let mut transaction = self.begin_guarded(TransactionLevel::Write)?;
         let Connection { options, budget, canceller, namespace, transactions, .. } =
             &mut *transaction;
         let run = options.run(budget, canceller);
-        let filled = transactions.run(Access::Write, |it| {
+        let filled = transactions.run(AccessMode::Write, |it| {
             let mut load = Load::new(run, it, namespace.as_deref(), definer);
             fill(&mut load).and_then(|filled| load.check_finished().map(|()| filled))
         });
         let filled = filled.map_err(|error| match error.kind() {
             // redb may have been stopped halfway through a change.
             ErrorKind::Corrupt => transactions.abandon(error, true),
-            _ => transactions.attribute(error),
+            _ => transactions.handle_storage_error(error),
         })?;
         transaction.commit().map(|()| filled)
     }

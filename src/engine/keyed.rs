@@ -8,14 +8,14 @@ use crate::error::{Error, Result};
 use crate::exec::{self, KeyedOutcomes, KeyedWrite, RangeDeleted, RowRange, StoredRow};
 use crate::plan::Trees;
 use crate::schema::{Table, TableName};
-use crate::storage::{Access, Format, Transaction};
+use crate::storage::{AccessMode, FormatVersion, StorageTransaction};
 use crate::value::Value;
 
 impl Connection {
     /// The row of `table` whose key columns are the fields of `key`.
     pub fn get(&mut self, table: &TableName, key: Value<'_>) -> Result<Option<StoredRow>> {
         let run = self.options.run(&self.budget, &self.canceller);
-        self.transactions.atomically(Access::Read, |transaction| {
+        self.transactions.atomically(AccessMode::Read, |transaction| {
             exec::get(&Trees::of(&existing_table(table, transaction)?), key, run, transaction)
         })
     }
@@ -46,8 +46,8 @@ impl Connection {
 
     /// Refuses a file that is not a database, and creates one that is missing.
     pub(crate) fn create_if_missing(&mut self) -> Result<()> {
-        let format = self.transactions.atomically(Access::Read, |it| Ok(it.format()))?;
-        if format == Format::Blank { self.begin_writing() } else { Ok(()) }
+        let format = self.transactions.atomically(AccessMode::Read, |it| Ok(it.format()))?;
+        if format == FormatVersion::Blank { self.begin_writing() } else { Ok(()) }
     }
 
     /// Does the setup of the next write: creates or upgrades the file, takes the write lock and
@@ -59,7 +59,7 @@ impl Connection {
 }
 
 /// A write under an old definition would miss indexes and columns.
-fn check_current(table: &Arc<Table>, transaction: &Transaction) -> Result<()> {
+fn check_current(table: &Arc<Table>, transaction: &StorageTransaction) -> Result<()> {
     let current = existing_table(&table.name, transaction)?;
     if Arc::ptr_eq(&current, table) || current == *table {
         return Ok(());

@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::{Connection, parameters};
 use crate::codec::BlockBuilder;
 use crate::error::Result;
-use crate::exec::{self, Run};
+use crate::exec::{self, ExecContext};
 use crate::spill::Batch;
-use crate::storage::{Access, Window};
+use crate::storage::{AccessMode, Window};
 use crate::value::Arena;
 use crate::value::encoding::{read_sized, read_varint, write_sized, write_varint};
 
@@ -47,13 +47,17 @@ impl Lookahead {
         arena.reset();
         let parameters =
             parameters::resolve(&plan.plan, &plans.shape, shell_variables, run, arena)?;
-        let name =
-            exec::key_ranges(&plan.plan, Run { parameters: &parameters, ..run }, arena, ranges);
+        let name = exec::key_ranges(
+            &plan.plan,
+            ExecContext { parameters: &parameters, ..run },
+            arena,
+            ranges,
+        );
         let mut found = ranges.iter();
         let (Some(name), Some(range), None) = (name, found.next(), found.next()) else {
             return Ok(());
         };
-        let snapshot = transactions.current(Access::Read)?;
+        let snapshot = transactions.current(AccessMode::Read)?;
         let (version, tree) = (snapshot.base_version()?, snapshot.open(name)?);
         if window.read(snapshot.tree(tree), (range.key, range.payload), builder)? {
             let parts = [name.as_bytes(), &window.start, &window.end, &window.block];
@@ -77,7 +81,7 @@ impl Connection {
         connection.begin_group();
         // A snapshot that locks the file would keep the statements from writing.
         let can_read =
-            connection.transactions.current(Access::Read).is_ok_and(|it| !it.locks_file());
+            connection.transactions.current(AccessMode::Read).is_ok_and(|it| !it.locks_file());
         if !can_read {
             connection.refresh_snapshot();
         }

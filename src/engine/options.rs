@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::cancel::Canceller;
 use crate::cloud::Cloud;
-use crate::exec::Run;
+use crate::exec::ExecContext;
 use crate::limits;
 use crate::plan::Strategy;
 use crate::spill::Budget;
@@ -116,8 +116,12 @@ impl Options {
         }
     }
 
-    pub(crate) fn run<'r>(&'r self, budget: &'r Budget, canceller: &'r Canceller) -> Run<'r> {
-        Run {
+    pub(crate) fn run<'r>(
+        &'r self,
+        budget: &'r Budget,
+        canceller: &'r Canceller,
+    ) -> ExecContext<'r> {
+        ExecContext {
             now: self.clock.now_millis(),
             arithmetic: self.arithmetic,
             budget,

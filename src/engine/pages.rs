@@ -1,11 +1,11 @@
 //! Reading a result a page at a time.
 
-use super::shape::Shape;
+use super::shape::StatementShape;
 use super::{Connection, Parameters, Prepared, parameters};
 use crate::error::{Error, Result};
-use crate::exec::{self, Page, PageSink, Run};
+use crate::exec::{self, ExecContext, Page, PageSink};
 use crate::plan::{Plan, Work};
-use crate::storage::{Access, Transaction};
+use crate::storage::{AccessMode, StorageTransaction};
 use crate::value::Arena;
 
 impl Prepared {
@@ -31,8 +31,14 @@ impl Connection {
                 &prepared.plan.plan,
                 connection.options.run(&connection.budget, &connection.canceller),
             );
-            connection.transactions.atomically(Access::Read, |transaction| {
-                read_page((plan, &Shape::default(), parameters), page, run, transaction, sink)
+            connection.transactions.atomically(AccessMode::Read, |transaction| {
+                read_page(
+                    (plan, &StatementShape::default(), parameters),
+                    page,
+                    run,
+                    transaction,
+                    sink,
+                )
             })
         })
     }
@@ -40,10 +46,10 @@ impl Connection {
 
 /// Runs one page of a plan, with the constants of a shape and the values of variables.
 pub(super) fn read_page(
-    (plan, shape, variables): (&Plan, &Shape, &Parameters),
+    (plan, shape, variables): (&Plan, &StatementShape, &Parameters),
     page: Page<'_>,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     sink: &mut dyn PageSink,
 ) -> Result<Option<Vec<u8>>> {
     let Work::Query(query) = &plan.work else {
@@ -51,5 +57,5 @@ pub(super) fn read_page(
     };
     let arena = Arena::new();
     let parameters = parameters::resolve(plan, shape, variables, run, &arena)?;
-    exec::run_page(query, page, Run { parameters: &parameters, ..run }, transaction, sink)
+    exec::run_page(query, page, ExecContext { parameters: &parameters, ..run }, transaction, sink)
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::shape::Shape;
-use crate::check::Parameter;
+use super::shape::StatementShape;
+use crate::check::ParameterSource;
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
-use crate::exec::Run;
+use crate::exec::ExecContext;
 use crate::plan::Plan;
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Items, OwnedValue, Value, to_value};
@@ -77,17 +77,19 @@ impl Parameters {
 /// hoisted expressions.
 pub(super) fn resolve<'a>(
     plan: &'a Plan,
-    shape: &'a Shape,
+    shape: &'a StatementShape,
     variables: &'a Parameters,
-    run: Run<'a>,
+    run: ExecContext<'a>,
     arena: &'a Arena,
 ) -> Result<Vec<Result<Items<'a>>>> {
     let constants: &[Value<'_>] = arena.alloc_slice_fill_iter(shape.constants());
     let mut parameters = Vec::with_capacity(plan.parameters.len() + plan.hoisted.len());
     for parameter in &plan.parameters {
         parameters.push(Ok(Items::One(match parameter {
-            Parameter::Lifted(position) => constants.get(*position).copied().unwrap_or(Value::Null),
-            Parameter::Variable { name, ty, span } => {
+            ParameterSource::Lifted(position) => {
+                constants.get(*position).copied().unwrap_or(Value::Null)
+            }
+            ParameterSource::Variable { name, ty, span } => {
                 let value = variables.0.get(name).ok_or_else(|| unbound(name).at(*span))?;
                 cast(value.get(), ty, Conversion::Load, arena)
                     .map_err(|error| error.within(format_args!("variable {name}")).at(*span))?
@@ -98,7 +100,7 @@ pub(super) fn resolve<'a>(
         // Copied, as the hoisted results borrow from their inputs.
         let given = parameters.iter().map(|it| it.clone().unwrap_or(Items::EMPTY)).map(Ok);
         let given = bumpalo::collections::Vec::from_iter_in(given, arena).into_bump_slice();
-        let mut evaluator = Evaluator::new(Run { parameters: given, ..run }.scope(), arena);
+        let mut evaluator = Evaluator::new(ExecContext { parameters: given, ..run }.scope(), arena);
         parameters.extend(plan.hoisted.iter().map(|expr| evaluator.items(expr)));
     }
     Ok(parameters)

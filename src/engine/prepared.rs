@@ -1,7 +1,7 @@
 //! What can be known about a prepared statement without running it.
 
 use super::{Connection, Prepared};
-use crate::check::Parameter;
+use crate::check::ParameterSource;
 use crate::error::Result;
 use crate::plan::Work;
 use crate::schema::{Index, Table};
@@ -62,7 +62,7 @@ impl Prepared {
     /// The variables that it uses, as [`Parameters`](super::Parameters) names them, with their types.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &Type)> {
         self.plan.plan.parameters.iter().filter_map(|parameter| match parameter {
-            Parameter::Variable { name, ty, .. } => Some((name.as_str(), ty)),
+            ParameterSource::Variable { name, ty, .. } => Some((name.as_str(), ty)),
             _ => None,
         })
     }

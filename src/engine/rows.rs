@@ -3,16 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::cache::Cached;
+use super::cache::CachedPlan;
 use super::pages::read_page;
-use super::shape::Shape;
+use super::shape::StatementShape;
 use super::{Connection, Options, Parameters, Prepared, Reply};
 use crate::cancel::Canceller;
 use crate::error::Result;
-use crate::exec::{self, Page, PageSink, ResultRow, RowSink, Run};
+use crate::exec::{self, ExecContext, Page, PageSink, ResultRow, RowSink};
 use crate::plan::Work;
 use crate::spill::{Budget, Record, Spool, SpoolReader};
-use crate::storage::{Access, Transaction};
+use crate::storage::{AccessMode, StorageTransaction};
 use crate::value::{Encoder, Field, OwnedValue, encoding};
 
 /// The rows in a result's first page. Each later page has this many times as many rows as came
@@ -71,7 +71,7 @@ pub struct Rows {
     columns: Vec<Field>,
     rows_changed: u64,
     page: SpoolReader,
-    rest: Option<Box<Remainder>>,
+    rest: Option<Box<PausedQuery>>,
 }
 
 impl Rows {
@@ -89,11 +89,11 @@ impl Rows {
         while self.page.current().is_none()
             && let Some(mut rest) = self.rest.take()
         {
-            let mut keeper = Keeper::new(&rest.budget, PAGE_GROWTH.saturating_mul(rest.rows));
+            let mut keeper = PageBuffer::new(&rest.budget, PAGE_GROWTH.saturating_mul(rest.rows));
             let position = rest.read_page(&mut keeper)?;
             rest.rows += keeper.count;
             self.page = keeper.rows.read()?;
-            self.rest = position.map(|position| Remainder { position, ..*rest }.into());
+            self.rest = position.map(|position| PausedQuery { position, ..*rest }.into());
         }
         let Some(record) = self.page.current() else { return Ok(None) };
         let row = encoding::decode(record.payload).into();
@@ -116,10 +116,10 @@ impl fmt::Debug for Rows {
 }
 
 /// The state needed to resume a query.
-struct Remainder {
-    snapshot: Box<Transaction>,
-    plan: Arc<Cached>,
-    shape: Shape,
+struct PausedQuery {
+    snapshot: Box<StorageTransaction>,
+    plan: Arc<CachedPlan>,
+    shape: StatementShape,
     variables: Parameters,
     now: i64,
     options: Options,
@@ -130,9 +130,9 @@ struct Remainder {
     rows: u64,
 }
 
-impl Remainder {
-    fn read_page(&mut self, keeper: &mut Keeper) -> Result<Option<Vec<u8>>> {
-        let run = Run { now: self.now, ..self.options.run(&self.budget, &self.canceller) };
+impl PausedQuery {
+    fn read_page(&mut self, keeper: &mut PageBuffer) -> Result<Option<Vec<u8>>> {
+        let run = ExecContext { now: self.now, ..self.options.run(&self.budget, &self.canceller) };
         let page = Page { after: Some(&self.position), ..Page::default() };
         let statement = (&self.plan.plan, &self.shape, &self.variables);
         let read = read_page(statement, page, run, &mut self.snapshot, keeper);
@@ -141,7 +141,7 @@ impl Remainder {
 }
 
 /// Keeps the rows of one page.
-struct Keeper {
+struct PageBuffer {
     columns: Vec<Field>,
     rows: Spool,
     encoder: Encoder,
@@ -149,10 +149,10 @@ struct Keeper {
     count: u64,
     bytes: usize,
     most_rows: u64,
-    rest: Option<Box<Remainder>>,
+    rest: Option<Box<PausedQuery>>,
 }
 
-impl RowSink for Keeper {
+impl RowSink for PageBuffer {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
         columns.clone_into(&mut self.columns);
         Ok(())
@@ -170,16 +170,16 @@ impl RowSink for Keeper {
     }
 }
 
-impl PageSink for Keeper {
+impl PageSink for PageBuffer {
     fn is_full(&self) -> bool {
         self.most_rows < u64::MAX && (self.count >= self.most_rows || self.bytes >= PAGE_BYTES)
     }
 }
 
-impl Keeper {
+impl PageBuffer {
     fn new(budget: &Budget, most_rows: u64) -> Self {
         let (rows, (columns, encoder)) = (Spool::new(budget.shared_by(8)), Default::default());
-        Keeper {
+        PageBuffer {
             columns,
             rows,
             encoder,
@@ -209,7 +209,7 @@ impl Connection {
 
     /// Runs one statement with these values for its variables.
     pub fn execute_with(&mut self, sql: &str, parameters: &Parameters) -> Result<Outcome> {
-        let mut keeper = Keeper::new(&self.budget, FIRST_PAGE_ROWS);
+        let mut keeper = PageBuffer::new(&self.budget, FIRST_PAGE_ROWS);
         let reply = self.run_text(sql, &mut |connection, plan, schema_version| {
             connection.start(plan, schema_version, parameters, &mut keeper)
         });
@@ -227,7 +227,7 @@ impl Connection {
         prepared: &mut Prepared,
         parameters: &Parameters,
     ) -> Result<Rows> {
-        let mut keeper = Keeper::new(&self.budget, FIRST_PAGE_ROWS);
+        let mut keeper = PageBuffer::new(&self.budget, FIRST_PAGE_ROWS);
         self.run_prepared(prepared, &mut |connection, plan, schema_version| {
             connection.start(plan, schema_version, parameters, &mut keeper)
         })?;
@@ -237,10 +237,10 @@ impl Connection {
     /// As [`run_plan`](Self::run_plan), but leaves all after the first page for later if it can.
     fn start(
         &mut self,
-        plan: &Arc<Cached>,
+        plan: &Arc<CachedPlan>,
         schema_version: u64,
         variables: &Parameters,
-        keeper: &mut Keeper,
+        keeper: &mut PageBuffer,
     ) -> Result<Option<u64>> {
         // Pages that are read later could not add to the connection's units.
         if !matches!(&plan.plan.work, Work::Query(query) if exec::is_resumable(query))
@@ -252,17 +252,17 @@ impl Connection {
         let run = self.options.run(&self.budget, &self.canceller);
         let statement = (&plan.plan, &self.plans.shape, variables);
         let first = |it: &mut _| read_page(statement, Page::default(), run, it, keeper);
-        let Some(position) = self.transactions.run(Access::Read, first)? else {
+        let Some(position) = self.transactions.run(AccessMode::Read, first)? else {
             return Ok(Some(keeper.count));
         };
         let Some(snapshot) = self.transactions.detach_snapshot()? else {
             keeper.most_rows = u64::MAX;
             let page = Page { after: Some(&position), ..Page::default() };
             self.transactions
-                .run(Access::Read, |it| read_page(statement, page, run, it, keeper))?;
+                .run(AccessMode::Read, |it| read_page(statement, page, run, it, keeper))?;
             return Ok(Some(keeper.count));
         };
-        keeper.rest = Some(Box::new(Remainder {
+        keeper.rest = Some(Box::new(PausedQuery {
             snapshot,
             plan: Arc::clone(plan),
             shape: self.plans.shape.detached(),

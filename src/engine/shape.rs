@@ -36,7 +36,7 @@ const KINDS: [ConstantKind; 7] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Shape {
+pub(super) struct StatementShape {
     pub key: Vec<u8>,
     pub spans: Vec<Span>,
     kinds: Vec<ConstantKind>,
@@ -45,11 +45,11 @@ pub(super) struct Shape {
     container: Encoder,
 }
 
-impl Shape {
+impl StatementShape {
     /// A copy with only the constants and their spans.
-    pub fn detached(&self) -> Shape {
+    pub fn detached(&self) -> StatementShape {
         let (spans, kinds, values) = (self.spans.clone(), self.kinds.clone(), self.values.clone());
-        Shape { spans, kinds, values, ..Shape::default() }
+        StatementShape { spans, kinds, values, ..StatementShape::default() }
     }
 
     /// Serialises it, for another thread to [read](Self::take_from).

@@ -3,16 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::cache::Cached;
+use super::cache::CachedPlan;
 use super::{Connection, Parameters, parameters};
 use crate::check::{self, Environment, ddl};
 use crate::cloud::{self, Units};
 use crate::describe;
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{self, Ran, RowSink, Run};
+use crate::exec::{self, ExecContext, ExecOutcome, RowSink};
 use crate::plan::{self, Plan, Work};
 use crate::schema::Catalog;
-use crate::storage::Access;
+use crate::storage::AccessMode;
 use crate::syntax::ast::{ClusterFeature, Statement};
 use crate::syntax::{check_size, parse};
 use crate::value::{Arena, Field};
@@ -49,7 +49,7 @@ pub enum Reply {
 #[derive(Clone)]
 pub struct Prepared {
     pub(super) statement: Arc<Statement>,
-    pub(super) plan: Arc<Cached>,
+    pub(super) plan: Arc<CachedPlan>,
     schema_version: u64,
     namespace: Option<String>,
 }
@@ -76,7 +76,7 @@ impl Prepared {
 
 /// Runs a plan, and returns the number of rows, or `None` if the plan turned out to be stale.
 pub(super) type Runner<'r> =
-    &'r mut dyn FnMut(&mut Connection, &Arc<Cached>, u64) -> Result<Option<u64>>;
+    &'r mut dyn FnMut(&mut Connection, &Arc<CachedPlan>, u64) -> Result<Option<u64>>;
 
 impl Connection {
     /// Runs one statement, given without its closing semicolon, and gives each row of its result to
@@ -138,7 +138,7 @@ impl Connection {
         sql: &str,
         is_shaped: bool,
         parsed: &mut Option<Statement>,
-    ) -> Result<Option<Arc<Cached>>> {
+    ) -> Result<Option<Arc<CachedPlan>>> {
         if let Some(plan) = self.plans.find(sql) {
             return Ok(Some(plan));
         }
@@ -147,7 +147,7 @@ impl Connection {
             none => none.insert(parse(sql)?),
         };
         let Some(plan) = self.plan(statement, is_shaped)? else { return Ok(None) };
-        let plan = Arc::new(Cached::new(plan, &self.plans.shape.spans, sql));
+        let plan = Arc::new(CachedPlan::new(plan, &self.plans.shape.spans, sql));
         if is_shaped {
             self.plans.insert(&plan);
         }
@@ -168,7 +168,7 @@ impl Connection {
             if !access.equal.is_empty() || access.low.is_some() || access.high.is_some() {
                 return Ok(false);
             }
-            let transaction = connection.transactions.current(Access::Read)?;
+            let transaction = connection.transactions.current(AccessMode::Read)?;
             let rows = transaction.open(&pipeline.trees[pipeline.source])?;
             Ok(query.limit.is_none() && transaction.tree(rows).count()? > LONG_QUERY_ROWS)
         });
@@ -195,7 +195,7 @@ impl Connection {
     fn prepare_parsed(&mut self, statement: Arc<Statement>) -> Result<Prepared> {
         let schema_version = self.schema_version()?;
         let plan = self.plan_rows(&statement)?;
-        let (plan, namespace) = (Arc::new(Cached::new(plan, &[], "")), self.namespace.clone());
+        let (plan, namespace) = (Arc::new(CachedPlan::new(plan, &[], "")), self.namespace.clone());
         Ok(Prepared { statement, plan, schema_version, namespace })
     }
 
@@ -239,7 +239,7 @@ impl Connection {
     /// Begins to read, and drops the cached plans if they are of another schema.
     #[inline]
     pub(super) fn schema_version(&mut self) -> Result<u64> {
-        let version = self.transactions.current(Access::Read)?.schema_version();
+        let version = self.transactions.current(AccessMode::Read)?.schema_version();
         self.plans.keep_only(version);
         Ok(version)
     }
@@ -253,7 +253,7 @@ impl Connection {
 
     fn plan(&mut self, statement: &Statement, lifts: bool) -> Result<Option<Plan>> {
         let liftable = if lifts { self.plans.shape.liftable() } else { Vec::new() };
-        let catalog = self.transactions.current(Access::Read)?;
+        let catalog = self.transactions.current(AccessMode::Read)?;
         let environment =
             Environment { catalog, namespace: self.namespace.as_deref(), liftable: &liftable };
         let checked = check::check(statement, environment)?;
@@ -272,11 +272,11 @@ impl Connection {
     ) -> Result<Option<u64>> {
         let run = self.options.run(&self.budget, &self.canceller);
         let access = if matches!(plan.work, Work::Query(_) | Work::Union(_)) {
-            Access::Read
+            AccessMode::Read
         } else {
-            Access::Write
+            AccessMode::Write
         };
-        if access == Access::Write {
+        if access == AccessMode::Write {
             self.transactions.prepare_to_write(run)?;
             if self.transactions.current(access)?.schema_version() != schema_version {
                 return Ok(None);
@@ -287,14 +287,14 @@ impl Connection {
         }
         let arena = Arena::new();
         let parameters = parameters::resolve(plan, &self.plans.shape, variables, run, &arena)?;
-        let run = Run { parameters: &parameters, ..run };
+        let run = ExecContext { parameters: &parameters, ..run };
         self.notes.extend_from_slice(&plan.notes);
         match self
             .transactions
             .atomically(access, |transaction| exec::run(plan, run, transaction, sink))?
         {
-            Ran::Read(rows) => Ok(Some(rows)),
-            Ran::Wrote(written) => {
+            ExecOutcome::Read(rows) => Ok(Some(rows)),
+            ExecOutcome::Wrote(written) => {
                 self.notes.extend(written.note.map(str::to_owned));
                 let context = "the statement was carried out, but its result was not delivered";
                 written.report(sink).map(Some).map_err(|error| error.within(context))
@@ -305,7 +305,7 @@ impl Connection {
     /// Runs a statement that is about the schema rather than about rows.
     fn run_on_schema(&mut self, statement: &Statement) -> Result<Reply> {
         let (namespace, catalog) =
-            (self.namespace.as_deref(), self.transactions.current(Access::Read)?);
+            (self.namespace.as_deref(), self.transactions.current(AccessMode::Read)?);
         let cloud = self.options.cloud.as_ref();
         let check = |catalog: &dyn Catalog| match cloud {
             Some(cloud) => cloud.check_ddl(statement, namespace, catalog),

@@ -4,18 +4,18 @@
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{self, Run};
-use crate::storage::{Access, Format, Store, Transaction, Wait};
+use crate::exec::{self, ExecContext};
+use crate::storage::{AccessMode, FormatVersion, StorageTransaction, Store, Wait};
 
-pub(super) struct Transactions {
+pub(super) struct TransactionManager {
     /// It is taken out while a statement runs, so that a panic rolls it back.
-    open: Option<Box<Transaction>>,
+    open: Option<Box<StorageTransaction>>,
     pub store: Arc<Store>,
     pub wait: Wait,
     is_read_only: bool,
     pub is_grouping: bool,
     /// The user's open transactions, outermost first. The inner ones are savepoints.
-    levels: Vec<Level>,
+    levels: Vec<TransactionLevel>,
     /// Why the open transaction was aborted with earlier statements in it.
     lost: Option<AbortReason>,
     /// The row version at its last commit, which tells whether anyone else has committed since.
@@ -25,7 +25,7 @@ pub(super) struct Transactions {
 
 /// A transaction that the user began.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Level {
+pub(super) enum TransactionLevel {
     Snapshot,
     Write,
     /// It can only be rolled back, and takes the write lock only at its first write.
@@ -37,9 +37,9 @@ enum AbortReason {
     Panic,
 }
 
-impl Transactions {
+impl TransactionManager {
     pub fn new(store: Arc<Store>, wait: Wait, is_read_only: bool) -> Self {
-        Transactions {
+        TransactionManager {
             open: None,
             store,
             wait,
@@ -53,9 +53,13 @@ impl Transactions {
     }
 
     /// Transactions that read `snapshot` and nothing else.
-    pub fn reading(&self, snapshot: Box<Transaction>) -> Self {
-        let idle = Transactions::new(Arc::clone(&self.store), self.wait.clone(), true);
-        Transactions { open: Some(snapshot), levels: vec![Level::Snapshot], ..idle }
+    pub fn reading(&self, snapshot: Box<StorageTransaction>) -> Self {
+        let idle = TransactionManager::new(Arc::clone(&self.store), self.wait.clone(), true);
+        TransactionManager {
+            open: Some(snapshot),
+            levels: vec![TransactionLevel::Snapshot],
+            ..idle
+        }
     }
 
     #[inline]
@@ -65,7 +69,7 @@ impl Transactions {
 
     #[inline]
     fn is_writing(&self) -> bool {
-        self.open.as_ref().is_some_and(|open| open.access() == Access::Write)
+        self.open.as_ref().is_some_and(|open| open.access() == AccessMode::Write)
     }
 
     /// Whether a group holds the write lock, or was aborted.
@@ -105,27 +109,27 @@ impl Transactions {
 
     /// Ends the snapshot that a group is reading, so that its next statement sees later commits.
     pub fn refresh_snapshot(&mut self) {
-        self.open.take_if(|open| open.access() == Access::Read && self.levels.is_empty());
+        self.open.take_if(|open| open.access() == AccessMode::Read && self.levels.is_empty());
     }
 
-    pub fn begin(&mut self, level: Level, run: Run<'_>) -> Result<()> {
-        let level = if self.is_read_only { Level::Snapshot } else { level };
+    pub fn begin(&mut self, level: TransactionLevel, run: ExecContext<'_>) -> Result<()> {
+        let level = if self.is_read_only { TransactionLevel::Snapshot } else { level };
         let is_outermost = self.levels.is_empty();
         if is_outermost {
             self.commit_open()?;
         }
         match level {
-            Level::Snapshot => drop(self.current(Access::Read)?),
-            Level::DryRun if is_outermost => {}
-            Level::Write | Level::DryRun => {
+            TransactionLevel::Snapshot => drop(self.current(AccessMode::Read)?),
+            TransactionLevel::DryRun if is_outermost => {}
+            TransactionLevel::Write | TransactionLevel::DryRun => {
                 self.prepare_to_write(run)?;
                 // A new file is locked until its first commit, which must not wait for the user.
-                if is_outermost && self.current(Access::Write)?.locks_file() {
+                if is_outermost && self.current(AccessMode::Write)?.locks_file() {
                     self.commit_open()?;
                     self.prepare_to_write(run)?;
                 }
                 if !is_outermost {
-                    self.run(Access::Write, |it| it.set_savepoint(run.budget))?;
+                    self.run(AccessMode::Write, |it| it.set_savepoint(run.budget))?;
                 }
             }
         }
@@ -138,7 +142,7 @@ impl Transactions {
         if let Err(error) = self.check_not_lost() {
             return self.rollback().and(Err(error));
         }
-        if level == Level::DryRun {
+        if level == TransactionLevel::DryRun {
             return self.rollback();
         }
         self.levels.pop();
@@ -148,7 +152,7 @@ impl Transactions {
                 self.lost = None;
                 committed
             }
-            (Level::Write, Some(open)) => {
+            (TransactionLevel::Write, Some(open)) => {
                 open.release_savepoint();
                 Ok(())
             }
@@ -160,8 +164,8 @@ impl Transactions {
         let level = self.levels.pop().ok_or_else(no_transaction)?;
         if self.levels.is_empty() {
             (self.open, self.lost) = (None, None);
-        } else if level != Level::Snapshot && self.lost.is_none() {
-            let undone = self.run(Access::Write, Transaction::roll_back_to_savepoint);
+        } else if level != TransactionLevel::Snapshot && self.lost.is_none() {
+            let undone = self.run(AccessMode::Write, StorageTransaction::roll_back_to_savepoint);
             return undone.map_err(|error| self.abandon(error, true));
         }
         Ok(())
@@ -190,15 +194,16 @@ impl Transactions {
     }
 
     #[inline]
-    pub fn open(&mut self) -> Option<&mut Transaction> {
+    pub fn open(&mut self) -> Option<&mut StorageTransaction> {
         self.open.as_deref_mut()
     }
 
     /// The open transaction if it allows `access`, or else a new one.
     #[inline]
-    pub fn current(&mut self, access: Access) -> Result<&mut Transaction> {
+    pub fn current(&mut self, access: AccessMode) -> Result<&mut StorageTransaction> {
         self.check_not_lost()?;
-        if access == Access::Write && (self.is_read_only || self.levels.contains(&Level::Snapshot))
+        if access == AccessMode::Write
+            && (self.is_read_only || self.levels.contains(&TransactionLevel::Snapshot))
         {
             return Err(if self.is_read_only {
                 crate::engine::read_only()
@@ -215,17 +220,17 @@ impl Transactions {
 
     /// Starts a transaction that can write, unless one is open.
     #[inline]
-    pub fn prepare_to_write(&mut self, run: Run<'_>) -> Result<()> {
+    pub fn prepare_to_write(&mut self, run: ExecContext<'_>) -> Result<()> {
         let was_writing = self.is_writing();
-        let (is_dry_run, open) = (!self.levels.is_empty(), self.current(Access::Write)?);
+        let (is_dry_run, open) = (!self.levels.is_empty(), self.current(AccessMode::Write)?);
         if was_writing {
             return Ok(());
         }
         // An upgrade locks the file, so it is a commit of its own.
-        if open.format() == Format::Version1 && !is_dry_run {
+        if open.format() == FormatVersion::Version1 && !is_dry_run {
             self.commit_open()?;
         }
-        let version = match self.run(Access::Write, |open| exec::reclaim_expired(run, open)) {
+        let version = match self.run(AccessMode::Write, |open| exec::reclaim_expired(run, open)) {
             // Damage in one table is no reason to refuse writes to the others.
             Err(error) if error.kind() == ErrorKind::Corrupt => {
                 self.open.take().into_iter().for_each(|mut open| open.discard_handle());
@@ -233,7 +238,7 @@ impl Transactions {
             }
             reclaimed => reclaimed,
         };
-        let version = version.and_then(|()| self.current(Access::Write)?.base_version());
+        let version = version.and_then(|()| self.current(AccessMode::Write)?.base_version());
         let version = version.map_err(|error| self.abandon(error, false))?;
         self.has_met_writer |= self.committed_version.is_some_and(|it| it != version);
         Ok(())
@@ -242,11 +247,11 @@ impl Transactions {
     /// Runs `work` as one statement that writes.
     pub fn write<T>(
         &mut self,
-        run: Run<'_>,
-        work: impl FnOnce(&mut Transaction) -> Result<T>,
+        run: ExecContext<'_>,
+        work: impl FnOnce(&mut StorageTransaction) -> Result<T>,
     ) -> Result<T> {
         self.prepare_to_write(run)?;
-        self.atomically(Access::Write, work)
+        self.atomically(AccessMode::Write, work)
     }
 
     /// Runs `work` as one statement, which must validate before it writes. Outside a group or a
@@ -254,8 +259,8 @@ impl Transactions {
     #[inline]
     pub fn atomically<T>(
         &mut self,
-        access: Access,
-        work: impl FnOnce(&mut Transaction) -> Result<T>,
+        access: AccessMode,
+        work: impl FnOnce(&mut StorageTransaction) -> Result<T>,
     ) -> Result<T> {
         let before = self.current(access)?.writes();
         let result = self.run(access, work);
@@ -272,8 +277,8 @@ impl Transactions {
     #[inline]
     pub fn run<T>(
         &mut self,
-        access: Access,
-        work: impl FnOnce(&mut Transaction) -> Result<T>,
+        access: AccessMode,
+        work: impl FnOnce(&mut StorageTransaction) -> Result<T>,
     ) -> Result<T> {
         self.current(access)?;
         let mut open = self.open.take().ok_or_else(no_transaction)?;
@@ -287,7 +292,7 @@ impl Transactions {
     /// Ends the transaction if only this statement needed it, or if its failure made it unusable.
     #[inline]
     pub fn end_statement<T>(&mut self, result: Result<T>) -> Result<T> {
-        let result = result.map_err(|error| self.attribute(error));
+        let result = result.map_err(|error| self.handle_storage_error(error));
         self.open.take_if(|_| !self.is_grouping && self.levels.is_empty());
         result
     }
@@ -295,7 +300,7 @@ impl Transactions {
     /// Adds the file's name to a storage error, and aborts the transaction if the error requires
     /// it.
     #[cold]
-    pub fn attribute(&mut self, error: Error) -> Error {
+    pub fn handle_storage_error(&mut self, error: Error) -> Error {
         match &mut self.open {
             Some(open) if open.has_failed() => {
                 let had_writes = open.writes() > 0;
@@ -327,9 +332,9 @@ impl Transactions {
 
     /// A separate snapshot of what the open transaction sees, if one can exist without blocking
     /// anyone. A single-statement transaction is itself handed over.
-    pub fn detach_snapshot(&mut self) -> Result<Option<Box<Transaction>>> {
+    pub fn detach_snapshot(&mut self) -> Result<Option<Box<StorageTransaction>>> {
         let is_alone = !self.is_grouping && self.levels.is_empty();
-        let open = self.current(Access::Read)?;
+        let open = self.current(AccessMode::Read)?;
         if is_alone && !open.locks_file() {
             return Ok(self.open.take());
         }

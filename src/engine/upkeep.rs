@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Connection;
 use crate::error::{ErrorKind, Result};
 use crate::exec::{self, Verified};
-use crate::storage::{Access, Compacted, Format};
+use crate::storage::{AccessMode, Compacted, FormatVersion};
 
 impl Connection {
     /// Checks every page against its checksum, every row against its table, and every index against
@@ -14,7 +14,7 @@ impl Connection {
         let (mut verified, store) = (Verified::default(), &self.database.store);
         let (run, wait) =
             (self.options.run(&self.budget, &self.canceller), self.transactions.wait.clone());
-        self.transactions.atomically(Access::Read, |transaction| {
+        self.transactions.atomically(AccessMode::Read, |transaction| {
             match store.check_pages(&wait) {
                 Err(error) if error.kind() == ErrorKind::Corrupt => verified.note(error),
                 checked => checked?,
@@ -28,8 +28,8 @@ impl Connection {
     pub fn back_up(&mut self, path: &Path) -> Result<()> {
         self.transactions.require_none("backup")?;
         let (store, wait) = (&self.database.store, self.transactions.wait.clone());
-        self.transactions.atomically(Access::Read, |source| {
-            if source.format() == Format::Version1 {
+        self.transactions.atomically(AccessMode::Read, |source| {
+            if source.format() == FormatVersion::Version1 {
                 store.check_pages(&wait)?;
             }
             store.create_backup(path, &wait, |copy| source.copy_to(copy, &wait.canceller))
@@ -43,8 +43,8 @@ impl Connection {
         let (mut found, store) = (Verified::default(), &self.database.store);
         let (run, wait) =
             (self.options.run(&self.budget, &self.canceller), self.transactions.wait.clone());
-        self.transactions.atomically(Access::Read, |source| {
-            if source.format() == Format::Version1 && store.check_pages(&wait).is_err() {
+        self.transactions.atomically(AccessMode::Read, |source| {
+            if source.format() == FormatVersion::Version1 && store.check_pages(&wait).is_err() {
                 found.note("the file is damaged and has format 1, in which an altered row can pass for sound");
             }
             store.create_backup(path, &wait, |copy| exec::salvage(run, source, copy, &mut found))
@@ -60,7 +60,7 @@ impl Connection {
             return Err(super::read_only());
         }
         let run = self.options.run(&self.budget, &self.canceller);
-        if self.transactions.atomically(Access::Read, |it| exec::has_expired_rows(run, it))? {
+        if self.transactions.atomically(AccessMode::Read, |it| exec::has_expired_rows(run, it))? {
             self.transactions.write(run, |_| Ok(()))?;
         }
         self.transactions.require_none("compact")?;

@@ -2,10 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::transactions::{Level, Transactions};
+use super::transactions::{TransactionLevel, TransactionManager};
 use super::{Connection, Database};
 use crate::error::Result;
-use crate::storage::{Access, Format, Location};
+use crate::storage::{AccessMode, FormatVersion, Location};
 
 /// Statements, changes of the schema and loads that are kept together or not at all. It is used as
 /// the [`Connection`] that it borrows, and dropping it rolls back.
@@ -73,13 +73,13 @@ impl Connection {
     /// Waits for the write lock, and holds it until the transaction ends. Inside another
     /// transaction, it is a savepoint.
     pub fn transaction(&mut self) -> Result<Transaction<'_>> {
-        self.begin_guarded(Level::Write)
+        self.begin_guarded(TransactionLevel::Write)
     }
 
     /// A read-only transaction whose statements all see the database as it is now. It neither
     /// blocks nor is blocked.
     pub fn snapshot(&mut self) -> Result<Transaction<'_>> {
-        self.begin_guarded(Level::Snapshot)
+        self.begin_guarded(TransactionLevel::Snapshot)
     }
 
     /// How many transactions are open, one within another.
@@ -87,13 +87,13 @@ impl Connection {
         self.transactions.depth()
     }
 
-    pub(super) fn begin_guarded(&mut self, level: Level) -> Result<Transaction<'_>> {
+    pub(super) fn begin_guarded(&mut self, level: TransactionLevel) -> Result<Transaction<'_>> {
         let outer_depth = self.transaction_depth();
         self.begin_level(level)?;
         Ok(Transaction { connection: self, outer_depth })
     }
 
-    fn begin_level(&mut self, level: Level) -> Result<()> {
+    fn begin_level(&mut self, level: TransactionLevel) -> Result<()> {
         self.canceller.check()?;
         self.transactions.begin(level, self.options.run(&self.budget, &self.canceller))
     }
@@ -106,7 +106,7 @@ impl Connection {
 
     /// As [`transaction`](Self::transaction), for a caller that cannot hold on to a borrow.
     pub(crate) fn begin(&mut self) -> Result<()> {
-        self.begin_level(Level::Write)
+        self.begin_level(TransactionLevel::Write)
     }
 
     /// Commits the innermost transaction.
@@ -116,12 +116,12 @@ impl Connection {
 
     /// Begins a transaction that cannot be committed, and that does not create the file.
     pub(crate) fn begin_dry_run(&mut self) -> Result<()> {
-        let format = self.transactions.atomically(Access::Read, |it| Ok(it.format()))?;
-        if format == Format::Blank && self.transaction_depth() == 0 {
+        let format = self.transactions.atomically(AccessMode::Read, |it| Ok(it.format()))?;
+        if format == FormatVersion::Blank && self.transaction_depth() == 0 {
             self.database = Database::with_options(Location::Memory, self.options.clone());
             let (store, wait) = (self.database.store.clone(), self.transactions.wait.clone());
-            self.transactions = Transactions::new(store, wait, self.options.read_only);
+            self.transactions = TransactionManager::new(store, wait, self.options.read_only);
         }
-        self.begin_level(Level::DryRun)
+        self.begin_level(TransactionLevel::DryRun)
     }
 }

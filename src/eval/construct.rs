@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::path::not_a;
-use crate::check::{Expr, Guard, Reading, Refused};
+use crate::check::{ComparandCast, Guard, RefusedItems, TypedExpr};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::value::cast::{Conversion, cast};
@@ -11,14 +11,14 @@ use crate::value::{Arena, Encoder, Items, ItemsBuilder, SequenceType, Type, Valu
 impl<'a> Evaluator<'a> {
     /// Several items become an array, without their NULLs.
     #[inline]
-    pub(super) fn gather(&mut self, operand: &'a Expr) -> Result<Value<'a>> {
+    pub(super) fn gather(&mut self, operand: &'a TypedExpr) -> Result<Value<'a>> {
         match self.items(operand)? {
             Items::One(item) => Ok(item),
             many => self.array_of(&[many]),
         }
     }
 
-    pub(super) fn array(&mut self, args: &'a [Expr]) -> Result<Value<'a>> {
+    pub(super) fn array(&mut self, args: &'a [TypedExpr]) -> Result<Value<'a>> {
         let parts = self.arena.alloc_slice_try_fill_with(args.len(), |at| self.items(&args[at]))?;
         self.array_of(parts)
     }
@@ -39,7 +39,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A field whose name or value is NULL or empty is left out.
-    pub(super) fn map(&mut self, args: &'a [Expr]) -> Result<Value<'a>> {
+    pub(super) fn map(&mut self, args: &'a [TypedExpr]) -> Result<Value<'a>> {
         let parts = self.arena.alloc_slice_try_fill_with(args.len(), |at| self.item(&args[at]))?;
         scratch::build_value(self.arena, |out| {
             let mut map = out.begin_map();
@@ -62,7 +62,11 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    pub(super) fn cast(&mut self, operand: &'a Expr, ty: &'a SequenceType) -> Result<Items<'a>> {
+    pub(super) fn cast(
+        &mut self,
+        operand: &'a TypedExpr,
+        ty: &'a SequenceType,
+    ) -> Result<Items<'a>> {
         let items = self.items(operand)?;
         let count = items.as_slice().len();
         if !ty.quantity.allows(count) {
@@ -73,7 +77,7 @@ impl<'a> Evaluator<'a> {
         self.convert(items, |item| cast(item, &ty.item, Conversion::Explicit, self.arena))
     }
 
-    pub(super) fn promote(&mut self, operand: &'a Expr, ty: &'a Type) -> Result<Items<'a>> {
+    pub(super) fn promote(&mut self, operand: &'a TypedExpr, ty: &'a Type) -> Result<Items<'a>> {
         let items = self.items(operand)?;
         self.convert(items, |item| match (item, ty) {
             (Value::Float(number), Type::Json) => Ok(Value::Double(number.into())),
@@ -82,38 +86,38 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    pub(super) fn guard(&mut self, operand: &'a Expr, guard: &Guard) -> Result<Items<'a>> {
+    pub(super) fn guard(&mut self, operand: &'a TypedExpr, guard: &Guard) -> Result<Items<'a>> {
         let items = self.items(operand)?;
         let is_refused = |item: &Value<'_>| match guard.refused {
-            Refused::AnyValue => *item != Value::Null,
-            Refused::JsonNull => *item == Value::JsonNull,
-            Refused::Number => holds_number(*item),
+            RefusedItems::AnyValue => *item != Value::Null,
+            RefusedItems::JsonNull => *item == Value::JsonNull,
+            RefusedItems::Number => holds_number(*item),
         };
         if items.as_slice().iter().any(is_refused) { Err(guard.error.clone()) } else { Ok(items) }
     }
 
     pub(super) fn comparand(
         &mut self,
-        operand: &'a Expr,
-        reading: &'a Reading,
+        operand: &'a TypedExpr,
+        reading: &'a ComparandCast,
     ) -> Result<Items<'a>> {
         let items = self.items(operand)?;
         self.convert(items, |item| match (reading, item) {
-            (Reading::As(ty @ Type::Timestamp(_)), Value::String(_)) => {
+            (ComparandCast::As(ty @ Type::Timestamp(_)), Value::String(_)) => {
                 cast(item, ty, Conversion::Explicit, self.arena)
             }
             // A value that does not convert is compared unconverted.
-            (Reading::As(ty @ Type::Enum(_)), Value::String(_))
+            (ComparandCast::As(ty @ Type::Enum(_)), Value::String(_))
             | (
-                Reading::As(ty @ (Type::Float | Type::Double)),
+                ComparandCast::As(ty @ (Type::Float | Type::Double)),
                 Value::Integer(_) | Value::Long(_),
             )
-            | (Reading::As(ty @ Type::Float), Value::Double(_)) => {
+            | (ComparandCast::As(ty @ Type::Float), Value::Double(_)) => {
                 Ok(cast(item, ty, Conversion::Assignment, self.arena).unwrap_or(item))
             }
-            (Reading::Uuid { looked_up: true }, _) => normal_uuid(item, self.arena),
-            (Reading::Uuid { .. }, _) => Ok(normal_uuid(item, self.arena).unwrap_or(item)),
-            (Reading::SizedKey(key, name), _) => key.check(name, item).map(|()| item),
+            (ComparandCast::Uuid { looked_up: true }, _) => normal_uuid(item, self.arena),
+            (ComparandCast::Uuid { .. }, _) => Ok(normal_uuid(item, self.arena).unwrap_or(item)),
+            (ComparandCast::SizedKey(key, name), _) => key.check(name, item).map(|()| item),
             _ => Ok(item),
         })
     }

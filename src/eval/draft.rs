@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::Evaluator;
 use super::edit::fields_of;
-use crate::check::{Action, Clause, Expr, Op};
+use crate::check::{Action, Clause, Op, TypedExpr};
 use crate::error::Result;
 use crate::value::{Arena, Encoder, Value, scratch};
 
@@ -79,7 +79,7 @@ impl<'a> Evaluator<'a> {
     /// Returns whether there was a target.
     fn edit_draft(
         &mut self,
-        steps: &'a [Expr],
+        steps: &'a [TypedExpr],
         action: &'a Action,
         draft: &mut Draft<'a>,
     ) -> Result<bool> {
@@ -95,11 +95,11 @@ impl<'a> Evaluator<'a> {
     /// As `edit_draft`, for the steps and actions that do not need the encoded container.
     fn edit_in_place(
         &mut self,
-        steps: &'a [Expr],
+        steps: &'a [TypedExpr],
         action: &'a Action,
         draft: &mut Draft<'a>,
     ) -> Result<Option<bool>> {
-        let sees_container = |expr: &Expr| expr.contains(&|op| *op == Op::Variable(0));
+        let sees_container = |expr: &TypedExpr| expr.contains(&|op| *op == Op::Variable(0));
         let Some((step, rest)) = steps.split_first() else {
             let is_growth = matches!(action, Action::Add(..) | Action::Put(_));
             if !is_growth || action.operands().any(sees_container) {

@@ -6,7 +6,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use super::Evaluator;
 use super::construct::holds_number;
 use super::path::{Child, is_array_step, not_a};
-use crate::check::{Action, Clause, Expr, merge_of_number};
+use crate::check::{Action, Clause, TypedExpr, merge_of_number};
 use crate::error::{Error, Result};
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Fields, Type, Value, scratch};
@@ -30,7 +30,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn edit_at(
         &mut self,
-        steps: &'a [Expr],
+        steps: &'a [TypedExpr],
         action: &'a Action,
         value: Value<'a>,
     ) -> Edited<'a> {
@@ -106,7 +106,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Where ADD inserts. Without a position, that is past the end.
-    pub(super) fn position(&mut self, position: Option<&'a Expr>) -> Result<usize> {
+    pub(super) fn position(&mut self, position: Option<&'a TypedExpr>) -> Result<usize> {
         let Some(position) = position else { return Ok(usize::MAX) };
         match self.item(position)? {
             Value::Empty => Ok(usize::MAX),

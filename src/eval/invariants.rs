@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::{Evaluator, Scope};
-use crate::check::Expr;
+use crate::check::TypedExpr;
 use crate::error::Result;
 use crate::value::{Arena, Items};
 
@@ -18,7 +18,7 @@ pub trait Invariants {
 /// The invariants of one iteration of a pipeline's loop, for the loops inside it.
 pub struct RowInvariants<'a> {
     depth: usize,
-    exprs: &'a [Expr],
+    exprs: &'a [TypedExpr],
     values: &'a [Cell<Option<Items<'a>>>],
     scope: Scope<'a>,
     arena: &'a Arena,
@@ -26,7 +26,7 @@ pub struct RowInvariants<'a> {
 
 impl<'a> RowInvariants<'a> {
     /// `exprs` are computed in `scope`.
-    pub fn new(depth: usize, exprs: &'a [Expr], scope: Scope<'a>, arena: &'a Arena) -> Self {
+    pub fn new(depth: usize, exprs: &'a [TypedExpr], scope: Scope<'a>, arena: &'a Arena) -> Self {
         let values = arena.alloc_slice_fill_default(exprs.len());
         RowInvariants { depth, exprs, values, scope, arena }
     }
@@ -59,7 +59,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         id: usize,
         variables: usize,
-        expr: &'a Expr,
+        expr: &'a TypedExpr,
     ) -> Result<Items<'a>> {
         let last = variables.checked_sub(1).and_then(|last| self.variables.get(last));
         let binding = last.map_or(0, |variable| variable.binding);

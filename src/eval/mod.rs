@@ -21,7 +21,7 @@ pub use invariants::{Invariants, RowInvariants};
 pub use row::{facts, stored_values, whole_row};
 
 use crate::cancel::Canceller;
-use crate::check::{Expr, Op};
+use crate::check::{Op, TypedExpr};
 use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{Body, CallContext, Function};
@@ -111,7 +111,7 @@ impl<'a> Evaluator<'a> {
 
     /// The items that `expr` yields.
     #[inline(always)]
-    pub fn items(&mut self, expr: &'a Expr) -> Result<Items<'a>> {
+    pub fn items(&mut self, expr: &'a TypedExpr) -> Result<Items<'a>> {
         match &expr.op {
             Op::Column(source, column) => self.column(*source, column),
             Op::Parameter(position) => {
@@ -131,7 +131,7 @@ impl<'a> Evaluator<'a> {
 
     /// The encoding of what `expr` yields, if it is a column whose bytes can simply be copied.
     #[inline(always)]
-    pub fn encoded(&self, expr: &Expr) -> Option<&'a [u8]> {
+    pub fn encoded(&self, expr: &TypedExpr) -> Option<&'a [u8]> {
         let Op::Column(source, column) = &expr.op else { return None };
         let Place::Stored(slot) = column.place else { return None };
         self.scope.row(*source)?.encoded_slot(slot)
@@ -139,14 +139,14 @@ impl<'a> Evaluator<'a> {
 
     /// The one item that `expr` yields, or [`Value::Empty`]. Several are an error.
     #[inline(always)]
-    pub fn item(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
+    pub fn item(&mut self, expr: &'a TypedExpr) -> Result<Value<'a>> {
         match self.items(expr)? {
             Items::One(item) => Ok(item),
             Items::Many(items) => Err(too_many(items.len()).at(expr.span)),
         }
     }
 
-    fn compute(&mut self, expr: &'a Expr) -> Result<Items<'a>> {
+    fn compute(&mut self, expr: &'a TypedExpr) -> Result<Items<'a>> {
         let args = expr.args.as_slice();
         let value = match (&expr.op, args) {
             (Op::Field(name), [input]) => return self.field(input, name),
@@ -208,7 +208,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    fn call(&mut self, function: &Function, args: &'a [Expr]) -> Result<Items<'a>> {
+    fn call(&mut self, function: &Function, args: &'a [TypedExpr]) -> Result<Items<'a>> {
         let arguments =
             self.arena.alloc_slice_try_fill_with(args.len(), |at| self.items(&args[at]))?;
         // Arguments can share items, so the result can be far larger than the memory now in use.
@@ -234,7 +234,7 @@ impl<'a> Evaluator<'a> {
     fn arithmetic(
         &mut self,
         operators: &[arithmetic::Operator],
-        args: &'a [Expr],
+        args: &'a [TypedExpr],
     ) -> Result<Value<'a>> {
         // The first operand that is NULL or empty is the result, and later ones are not evaluated.
         let settles = |operand: Value<'_>| matches!(operand, Value::Null | Value::Empty);
@@ -257,7 +257,7 @@ impl<'a> Evaluator<'a> {
         arithmetic::chain(operators, &operands, self.scope.arithmetic, self.arena)
     }
 
-    fn transform(&mut self, input: &'a Expr, body: &'a Expr) -> Result<Items<'a>> {
+    fn transform(&mut self, input: &'a TypedExpr, body: &'a TypedExpr) -> Result<Items<'a>> {
         let mut results = ItemsBuilder::new(self.arena);
         for item in self.items(input)?.as_slice() {
             results.extend(self.with_variables([*item], |this| this.items(body))?);
@@ -265,7 +265,7 @@ impl<'a> Evaluator<'a> {
         Ok(results.finish())
     }
 
-    fn case(&mut self, args: &'a [Expr]) -> Result<Items<'a>> {
+    fn case(&mut self, args: &'a [TypedExpr]) -> Result<Items<'a>> {
         let (branches, otherwise) = args.as_chunks();
         for [condition, result] in branches {
             if self.holds(condition)? {

@@ -3,7 +3,7 @@
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::Evaluator;
-use crate::check::{Expr, Op};
+use crate::check::{Op, TypedExpr};
 use crate::error::{Error, Result};
 use crate::value::search::SHORT_LIST;
 use crate::value::text::describe;
@@ -27,7 +27,7 @@ pub(super) fn is_array_step(op: &Op) -> bool {
 impl<'a> Evaluator<'a> {
     /// A fast path for `input.name`, the commonest step.
     #[inline]
-    pub(super) fn field(&mut self, input: &'a Expr, name: &str) -> Result<Items<'a>> {
+    pub(super) fn field(&mut self, input: &'a TypedExpr, name: &str) -> Result<Items<'a>> {
         let input = self.items(input)?;
         if let Items::One(Value::Map(fields)) = input {
             return Ok(fields.get(name).unwrap_or(Value::Empty).into());
@@ -43,7 +43,7 @@ impl<'a> Evaluator<'a> {
         Ok(found.finish())
     }
 
-    pub(super) fn step(&mut self, input: &'a Expr, step: &'a Expr) -> Result<Items<'a>> {
+    pub(super) fn step(&mut self, input: &'a TypedExpr, step: &'a TypedExpr) -> Result<Items<'a>> {
         let input = self.items(input)?;
         if let [Value::Empty, container, children @ ..] = input.as_slice() {
             return self.look_up(step, *container, children);
@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline]
-    fn step_from(&mut self, input: Items<'a>, step: &'a Expr) -> Result<Items<'a>> {
+    fn step_from(&mut self, input: Items<'a>, step: &'a TypedExpr) -> Result<Items<'a>> {
         let mut found = ItemsBuilder::new(self.arena);
         let mut select_from = |this: &mut Self, container| {
             if matches!(container, Value::Null) {
@@ -79,7 +79,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// See [`Op::Directory`].
-    pub(super) fn directory(&mut self, input: &'a Expr) -> Result<Items<'a>> {
+    pub(super) fn directory(&mut self, input: &'a TypedExpr) -> Result<Items<'a>> {
         let input = self.items(input)?;
         let mut all = ArenaVec::new_in(self.arena);
         match input {
@@ -100,7 +100,7 @@ impl<'a> Evaluator<'a> {
     /// What `step` selects from a container, whose directory lists `children`.
     fn look_up(
         &mut self,
-        step: &'a Expr,
+        step: &'a TypedExpr,
         container: Value<'a>,
         children: &[Value<'a>],
     ) -> Result<Items<'a>> {
@@ -127,7 +127,7 @@ impl<'a> Evaluator<'a> {
     /// item, which counts as an array of one.
     pub(super) fn select(
         &mut self,
-        step: &'a Expr,
+        step: &'a TypedExpr,
         container: Value<'a>,
         mut visit: impl FnMut(Child<'a>),
     ) -> Result<()> {
@@ -177,7 +177,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The name that `name` computes for a field of `container`, unless it is NULL or empty.
-    fn field_name(&mut self, name: &'a Expr, container: Value<'a>) -> Result<Option<&'a str>> {
+    fn field_name(&mut self, name: &'a TypedExpr, container: Value<'a>) -> Result<Option<&'a str>> {
         match self.with_variables([container], |it| it.item(name))? {
             Value::String(name) => Ok(Some(name)),
             Value::Null | Value::Empty => Ok(None),
@@ -188,7 +188,7 @@ impl<'a> Evaluator<'a> {
     fn select_elements(
         &mut self,
         op: &Op,
-        operands: &'a [Expr],
+        operands: &'a [TypedExpr],
         item: Value<'a>,
         mut visit: impl FnMut(Child<'a>),
     ) -> Result<()> {
@@ -230,7 +230,12 @@ impl<'a> Evaluator<'a> {
 
     /// The first and last positions that a step selects, if it has no per-element condition.
     #[inline]
-    fn range(&mut self, op: &Op, operands: &'a [Expr], array: Value<'a>) -> Result<(i64, i64)> {
+    fn range(
+        &mut self,
+        op: &Op,
+        operands: &'a [TypedExpr],
+        array: Value<'a>,
+    ) -> Result<(i64, i64)> {
         match (op, operands, array) {
             (Op::Filter { .. }, [condition], Value::Array(elements)) if !elements.is_empty() => {
                 self.with_variables([array, Value::Null, Value::Null], |it| it.positions(condition))
@@ -244,7 +249,7 @@ impl<'a> Evaluator<'a> {
 
     /// The first and the last position that the inside of a `[]` accepts.
     #[inline]
-    fn positions(&mut self, condition: &'a Expr) -> Result<(i64, i64)> {
+    fn positions(&mut self, condition: &'a TypedExpr) -> Result<(i64, i64)> {
         match self.item(condition)? {
             Value::Boolean(true) => Ok(ALL),
             Value::Boolean(false) | Value::Null | Value::Empty => Ok(NONE),
@@ -254,7 +259,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn bound(&mut self, bound: &'a Expr) -> Result<Option<i64>> {
+    fn bound(&mut self, bound: &'a TypedExpr) -> Result<Option<i64>> {
         match self.item(bound)? {
             Value::Null | Value::Empty => Ok(None),
             other if other.as_i64().is_some() => Ok(other.as_i64()),

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::path::not_a;
-use crate::check::{Expr, Op, SearchOp, in_mismatch};
+use crate::check::{Op, SearchOp, TypedExpr, in_mismatch};
 use crate::error::{Error, Result};
 use crate::value::compare::Comparison;
 use crate::value::search::{self, Candidates, SHORT_LIST};
@@ -12,7 +12,7 @@ use crate::value::{Items, SequenceType, Type, Value};
 impl<'a> Evaluator<'a> {
     /// Whether `condition` is true, rather than false or unknown.
     #[inline]
-    pub fn holds(&mut self, condition: &'a Expr) -> Result<bool> {
+    pub fn holds(&mut self, condition: &'a TypedExpr) -> Result<bool> {
         match self.truth(condition) {
             Ok(truth) => Ok(truth == Some(true)),
             Err(error) => Err(error.at(condition.span)),
@@ -21,7 +21,7 @@ impl<'a> Evaluator<'a> {
 
     /// Whether all of `conditions` hold.
     #[inline]
-    pub fn all_hold(&mut self, conditions: &'a [Expr]) -> Result<bool> {
+    pub fn all_hold(&mut self, conditions: &'a [TypedExpr]) -> Result<bool> {
         for condition in conditions {
             if !self.holds(condition)? {
                 return Ok(false);
@@ -30,7 +30,7 @@ impl<'a> Evaluator<'a> {
         Ok(true)
     }
 
-    pub(super) fn truth(&mut self, expr: &'a Expr) -> Result<Option<bool>> {
+    pub(super) fn truth(&mut self, expr: &'a TypedExpr) -> Result<Option<bool>> {
         match (&expr.op, expr.args.as_slice()) {
             (Op::Compare(comparison), [left, right]) => {
                 comparison.test(self.operand(left)?, self.operand(right)?)
@@ -76,7 +76,7 @@ impl<'a> Evaluator<'a> {
 
     /// One side of a comparison.
     #[inline]
-    fn operand(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
+    fn operand(&mut self, expr: &'a TypedExpr) -> Result<Value<'a>> {
         match self.items(expr)? {
             Items::One(item) => Ok(item),
             Items::Many(items) => Err(super::too_many(items.len())
@@ -89,8 +89,8 @@ impl<'a> Evaluator<'a> {
     fn compare_any(
         &mut self,
         comparison: Comparison,
-        left: &'a Expr,
-        right: &'a Expr,
+        left: &'a TypedExpr,
+        right: &'a TypedExpr,
         is_sorted: bool,
     ) -> Result<Option<bool>> {
         let left = self.items(left)?;
@@ -135,7 +135,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates AND (`decisive` is false) or OR (`decisive` is true), with short-circuiting.
-    fn short_circuit(&mut self, decisive: bool, operands: &'a [Expr]) -> Result<Option<bool>> {
+    fn short_circuit(&mut self, decisive: bool, operands: &'a [TypedExpr]) -> Result<Option<bool>> {
         let mut result = Some(!decisive);
         for operand in operands {
             match self.truth(operand).map_err(|error| error.at(operand.span))? {
@@ -148,13 +148,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The left side of IN, or `None` if it holds a NULL.
-    fn tuple(&mut self, operands: &'a [Expr]) -> Result<Option<&'a [Value<'a>]>> {
+    fn tuple(&mut self, operands: &'a [TypedExpr]) -> Result<Option<&'a [Value<'a>]>> {
         let tuple =
             self.arena.alloc_slice_try_fill_with(operands.len(), |at| self.item(&operands[at]))?;
         Ok(tuple.iter().all(|part| !matches!(part, Value::Null)).then_some(&*tuple))
     }
 
-    fn in_list(&mut self, args: &'a [Expr], width: usize) -> Result<Option<bool>> {
+    fn in_list(&mut self, args: &'a [TypedExpr], width: usize) -> Result<Option<bool>> {
         let (operands, parts) = args.split_at(width.min(args.len()));
         let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
         let parts =
@@ -164,8 +164,8 @@ impl<'a> Evaluator<'a> {
 
     fn in_sequence(
         &mut self,
-        operands: &'a [Expr],
-        sequence: &'a Expr,
+        operands: &'a [TypedExpr],
+        sequence: &'a TypedExpr,
         is_sorted: bool,
     ) -> Result<Option<bool>> {
         let Some(tuple) = self.tuple(operands)? else { return Ok(None) };
@@ -183,7 +183,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// See [`Op::Sorted`].
-    pub(super) fn sorted(&mut self, args: &'a [Expr], width: usize) -> Result<Items<'a>> {
+    pub(super) fn sorted(&mut self, args: &'a [TypedExpr], width: usize) -> Result<Items<'a>> {
         let items = match args {
             [sequence] => self.items(sequence)?,
             _ => Items::Many(

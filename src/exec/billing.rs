@@ -1,6 +1,6 @@
 //! Charging for the rows that a scan reads, as Oracle's cloud would.
 
-use super::context::Run;
+use super::context::ExecContext;
 use crate::cloud::{Cloud, row_kb};
 use crate::codec::Row;
 use crate::error::Result;
@@ -19,14 +19,14 @@ pub(super) struct Biller<'b> {
 }
 
 impl<'b> Biller<'b> {
-    pub fn of(pipeline: &'b Pipeline, run: Run<'b>) -> Option<Self> {
+    pub fn of(pipeline: &'b Pipeline, run: ExecContext<'b>) -> Option<Self> {
         let (cloud, billing) = (run.cloud?, pipeline.billing.as_deref()?);
         Some(Biller { cloud, billing, pipeline, kb_before: cloud.meter.reading().read_kb })
     }
 
     /// Charges for a key or an index entry of the first table, which leads to `row`.
     #[cold]
-    pub fn first(self, row: Row<'_>, run: Run<'_>) -> Result<()> {
+    pub fn first(self, row: Row<'_>, run: ExecContext<'_>) -> Result<()> {
         if !run.is_live(row.body) {
             return Ok(());
         }

@@ -3,8 +3,8 @@
 //! A change is a record. Its key is the number of a tree, as [`Trees`] lists them, and the key in
 //! that tree. Its payload is the new value, or empty for a removal.
 
-use super::context::Run;
-use super::flow::{drain, settled};
+use super::context::ExecContext;
+use super::flow::{drain, into_result};
 use crate::cancel::Canceller;
 use crate::codec::{Row, read_expiry, write_expiry};
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::functions::CallContext;
 use crate::plan::Trees;
 use crate::schema::{Index, Table};
 use crate::spill::{Batch, Budget, Record, Sorter};
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::value::encoding::{read_varint, write_varint};
 
 /// Up to this many bytes of changes go to the transaction's write buffer. More are sorted here.
@@ -127,7 +127,12 @@ impl<'b> Changes<'b> {
     }
 
     /// Makes the changes. Only the disk can make this fail, and it cannot be cancelled halfway.
-    pub fn apply(self, trees: &Trees, run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
+    pub fn apply(
+        self,
+        trees: &Trees,
+        run: ExecContext<'_>,
+        transaction: &mut StorageTransaction,
+    ) -> Result<()> {
         run.canceller.check()?;
         if let Some(hour) = self.earliest_expiry {
             transaction.lower_earliest_expiry(&trees.table.name, hour)?;
@@ -145,7 +150,7 @@ impl<'b> Changes<'b> {
                 .map(|()| chunk.clear())
         };
         let (mut chunk, mut current) = (Batch::default(), ROWS);
-        settled(drain(many.finish(), &Canceller::default(), |change| {
+        into_result(drain(many.finish(), &Canceller::default(), |change| {
             let (tree, change) = split(change);
             if !chunk.is_empty() && (tree != current || chunk.size() > CHUNK) {
                 flush(current, &mut chunk)?;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::changes::{self, Changes};
-use super::context::Run;
+use super::context::ExecContext;
 use super::keyed::{StoredRow, key_prefix};
-use super::new_row::{Given, RowMaker, check_replaceable};
+use super::new_row::{RowInput, RowMaker, check_replaceable};
 use crate::cancel::Canceller;
 use crate::cloud::{self, BatchBill, Cloud};
 use crate::codec::{Row, RowHeader, damaged, field_order, read_expiry, write_row};
@@ -18,7 +18,7 @@ use crate::eval::{stored_values, with_field};
 use crate::plan::Trees;
 use crate::schema::{Column, Generator, Place, Table, Ttl};
 use crate::spill::Batch;
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::value::cast::Conversion;
 use crate::value::{Arena, OwnedValue, Value, ordered};
 
@@ -107,8 +107,8 @@ pub enum KeyedOutcomes {
 /// Does `writes`, whose rows must be in one hierarchy and have one shard key.
 pub fn write_all(
     writes: &[KeyedWrite<'_>],
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
 ) -> Result<KeyedOutcomes> {
     let (mut tables, mut arena) = (Vec::<PendingChanges<'_>>::new(), Arena::new());
     let (mut outcomes, mut shard) = (Vec::with_capacity(writes.len()), None);
@@ -144,7 +144,7 @@ pub fn write_all(
         return Ok(KeyedOutcomes::Aborted(position, outcomes.swap_remove(position)));
     }
     // Stopping between two tables would leave half of the writes done.
-    let run = Run { canceller: &Canceller::default(), ..run };
+    let run = ExecContext { canceller: &Canceller::default(), ..run };
     tables.into_iter().try_for_each(|table| table.apply(run, transaction))?;
     Ok(KeyedOutcomes::Applied(outcomes))
 }
@@ -177,7 +177,11 @@ struct NewRow<'a> {
 }
 
 impl<'b> PendingChanges<'b> {
-    fn new(table: &Arc<Table>, run: Run<'b>, transaction: &Transaction) -> Result<Self> {
+    fn new(
+        table: &Arc<Table>,
+        run: ExecContext<'b>,
+        transaction: &StorageTransaction,
+    ) -> Result<Self> {
         let last_identity =
             if table.identity().is_some() { transaction.last_identity(&table.name)? } else { None };
         Ok(PendingChanges {
@@ -193,9 +197,9 @@ impl<'b> PendingChanges<'b> {
     fn add<'a>(
         &mut self,
         write: &'a KeyedWrite<'a>,
-        run: Run<'_>,
+        run: ExecContext<'_>,
         arena: &'a Arena,
-        transaction: &mut Transaction,
+        transaction: &mut StorageTransaction,
     ) -> Result<(Vec<u8>, KeyedOutcome)> {
         let table = &*write.table;
         let (key, new) = self.prepare(write, arena)?;
@@ -250,7 +254,7 @@ impl<'b> PendingChanges<'b> {
                 (row, original, ttl, keeps_expiry, metadata)
             }
         };
-        let mut given = Given::nothing(table, arena);
+        let mut given = RowInput::nothing(table, arena);
         given.add_fields(table, row, false, arena)?;
         let mut generated = None;
         for (column, value) in table.columns.iter().zip(given.columns.iter_mut()) {
@@ -274,7 +278,7 @@ impl<'b> PendingChanges<'b> {
         ))
     }
 
-    fn apply(self, run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
+    fn apply(self, run: ExecContext<'_>, transaction: &mut StorageTransaction) -> Result<()> {
         self.changes.apply(&self.trees, run, transaction)?;
         if self.last_identity == self.stored_identity {
             return Ok(());
@@ -290,7 +294,7 @@ impl<'a> NewRow<'a> {
         table: &'a Table,
         old: Option<Row<'a>>,
         version: u64,
-        run: Run<'_>,
+        run: ExecContext<'_>,
         arena: &'a Arena,
     ) -> Result<Vec<u8>> {
         let expiry = match (old, self.ttl.or(table.ttl)) {

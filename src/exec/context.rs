@@ -12,7 +12,7 @@ use crate::value::{Arena, Arithmetic, Items};
 
 /// The context in which a statement runs, apart from its transaction.
 #[derive(Clone, Copy)]
-pub struct Run<'r> {
+pub struct ExecContext<'r> {
     /// The time of the statement, in milliseconds since 1970.
     pub now: i64,
     /// How it rounds numbers, and whether they wrap.
@@ -33,7 +33,7 @@ pub struct Run<'r> {
     pub cloud: Option<&'r Cloud>,
 }
 
-impl<'r> Run<'r> {
+impl<'r> ExecContext<'r> {
     /// The scope that has no rows yet.
     pub fn scope(self) -> Scope<'r> {
         Scope::new(self.parameters, self.now, self.arithmetic, self.canceller)

@@ -5,21 +5,21 @@
 //! cost to a write that sets a TTL.
 
 use super::changes::{self, Changes, earliest};
-use super::context::Run;
+use super::context::ExecContext;
 use crate::codec::read_expiry;
 use crate::error::Result;
 use crate::plan::Trees;
 use crate::spill::Batch;
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::value::Arena;
 
 /// Whether [`reclaim_expired`] may find anything.
-pub fn has_expired_rows(run: Run<'_>, transaction: &Transaction) -> Result<bool> {
+pub fn has_expired_rows(run: ExecContext<'_>, transaction: &StorageTransaction) -> Result<bool> {
     Ok(!transaction.tables_with_expired_rows(run.hour())?.is_empty())
 }
 
 /// Removes the rows that have expired, with their index entries.
-pub fn reclaim_expired(run: Run<'_>, transaction: &mut Transaction) -> Result<()> {
+pub fn reclaim_expired(run: ExecContext<'_>, transaction: &mut StorageTransaction) -> Result<()> {
     for table in transaction.tables_with_expired_rows(run.hour())? {
         let trees = Trees::of(&table);
         let (changes, next_expiry) = expired_rows(&trees, run, transaction)?;
@@ -34,8 +34,8 @@ pub fn reclaim_expired(run: Run<'_>, transaction: &mut Transaction) -> Result<()
 /// The changes that remove a table's expired rows, and when the first of the others expires.
 fn expired_rows<'r>(
     trees: &Trees,
-    run: Run<'r>,
-    transaction: &mut Transaction,
+    run: ExecContext<'r>,
+    transaction: &mut StorageTransaction,
 ) -> Result<(Changes<'r>, Option<u32>)> {
     let rows = transaction.open(&trees.names[0])?;
     let (mut changes, mut next_expiry) = (Changes::new(run.budget), None);

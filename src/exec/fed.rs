@@ -1,12 +1,12 @@
 //! A query over rows that come from its caller, not from storage.
 
-use super::context::Run;
+use super::context::ExecContext;
 use super::flow::Halt;
-use super::query::{Source, run_on};
+use super::query::{RowSource, run_on};
 use super::result::RowSink;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, Scope};
-use crate::plan::Query;
+use crate::plan::QueryPlan;
 use crate::spill::Batch;
 use crate::value::{Arena, Value};
 
@@ -22,12 +22,12 @@ pub type EachRow<'e> = &'e mut dyn FnMut(Value<'_>) -> Result<()>;
 
 /// Runs `query` on the rows that `feed` gives, and returns the number of results.
 pub fn run_on_external_rows(
-    query: &Query<ExternalRows>,
+    query: &QueryPlan<ExternalRows>,
     feed: &mut dyn FnMut(EachRow<'_>) -> Result<()>,
-    run: Run<'_>,
+    run: ExecContext<'_>,
     sink: &mut dyn RowSink,
 ) -> Result<u64> {
-    let source: Source<'_> = &mut |producer, consume| {
+    let source: RowSource<'_> = &mut |producer, consume| {
         let (mut arena, mut batch, mut halt) = (Arena::new(), Batch::default(), None);
         let fed = feed(&mut |row| {
             arena.reset();

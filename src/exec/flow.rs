@@ -30,7 +30,7 @@ impl From<Error> for Halt {
 }
 
 /// Converts to a `Result`, in which stopping because the consumer has enough is success.
-pub(super) fn settled(flow: Flow) -> Result<()> {
+pub(super) fn into_result(flow: Flow) -> Result<()> {
     match flow {
         Ok(()) | Err(Halt::Enough) => Ok(()),
         Err(Halt::Failed(error)) => Err(error),

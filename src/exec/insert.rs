@@ -3,18 +3,18 @@
 use std::sync::LazyLock;
 
 use super::changes::{self, Changes};
-use super::context::Run;
+use super::context::ExecContext;
 use super::new_row::{
-    Given, RowMaker, check_replaceable, column_value, default_expiry, set_expiry,
+    RowInput, RowMaker, check_replaceable, column_value, default_expiry, set_expiry,
 };
-use super::result::{WriteResult, Written, write_values};
-use crate::check::{Destination, Insert, Projection};
+use super::result::{WriteOutcome, WriteResult, write_values};
+use crate::check::{CheckedInsert, InsertDestination, Projection};
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
 use crate::plan::Trees;
 use crate::spill::{Batch, Record, Spool};
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::value::cast::Conversion;
 use crate::value::{Arena, Field, Type, Value};
 
@@ -22,13 +22,13 @@ static INSERTED: LazyLock<Field> = LazyLock::new(|| Field::new("NumRowsInserted"
 
 pub(super) fn run<'p>(
     trees: &Trees,
-    insert: &'p Insert,
-    run: Run<'_>,
-    transaction: &mut Transaction,
-) -> Result<Written<'p>> {
+    insert: &'p CheckedInsert,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
+) -> Result<WriteOutcome<'p>> {
     let (table, arena) = (&*insert.table, Arena::with_capacity(1024));
     let mut evaluator = Evaluator::new(run.scope(), &arena);
-    let mut given = Given::nothing(table, &arena);
+    let mut given = RowInput::nothing(table, &arena);
     let mut fields = Vec::new();
     for (destination, expr) in &insert.values {
         let value = match evaluator.item(expr)? {
@@ -36,12 +36,14 @@ pub(super) fn run<'p>(
             value => value,
         };
         let placed = match destination {
-            Destination::Column(position) => given.set(&table.columns[*position], *position, value),
-            Destination::Field(name) => {
+            InsertDestination::Column(position) => {
+                given.set(&table.columns[*position], *position, value)
+            }
+            InsertDestination::Field(name) => {
                 fields.push((name.as_str(), value));
                 Ok(())
             }
-            Destination::Document => given.add_fields(table, value, false, &arena),
+            InsertDestination::Document => given.add_fields(table, value, false, &arena),
         };
         placed.map_err(|error| error.at(expr.span))?;
     }
@@ -57,21 +59,25 @@ pub(super) fn run<'p>(
     };
     let (existed, returned) = write
         .run(given, &arena, run, transaction)
-        .map_err(|error| placed(error, insert, &evaluator))?;
+        .map_err(|error| with_value_span(error, insert, &evaluator))?;
     let result = match insert.returning.as_ref().zip(returned) {
         Some((projection, rows)) => WriteResult::Returned(projection, rows),
         None => WriteResult::Count(&INSERTED, u64::from(!existed)),
     };
     let note = "a row with this key exists and was left as it is; UPSERT would replace it";
     let rows_changed = u64::from(!existed || insert.upsert);
-    Ok(Written { result, rows_changed, note: (existed && !insert.upsert).then_some(note) })
+    Ok(WriteOutcome { result, rows_changed, note: (existed && !insert.upsert).then_some(note) })
 }
 
 /// Points `error` at the value that causes it, if there is one.
 #[cold]
-fn placed<'a>(error: Error, insert: &'a Insert, evaluator: &Evaluator<'a>) -> Error {
+fn with_value_span<'a>(
+    error: Error,
+    insert: &'a CheckedInsert,
+    evaluator: &Evaluator<'a>,
+) -> Error {
     for (destination, expr) in &insert.values {
-        let Destination::Column(position) = destination else { continue };
+        let InsertDestination::Column(position) = destination else { continue };
         let convert = |value| {
             column_value(
                 &insert.table.columns[*position],
@@ -95,11 +101,11 @@ fn placed<'a>(error: Error, insert: &'a Insert, evaluator: &Evaluator<'a>) -> Er
 pub fn put(
     trees: &Trees,
     document: Value<'_>,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
 ) -> Result<bool> {
     let arena = Arena::new();
-    let mut given = Given::nothing(&trees.table, &arena);
+    let mut given = RowInput::nothing(&trees.table, &arena);
     given.add_fields(&trees.table, document, false, &arena)?;
     let write =
         RowWrite { trees, rule: Conversion::Load, replaces: true, expiry: None, returning: None };
@@ -121,10 +127,10 @@ impl<'a> RowWrite<'a> {
     /// Returns whether a row had the key, and the result of RETURNING.
     fn run(
         self,
-        given: Given<'a>,
+        given: RowInput<'a>,
         arena: &'a Arena,
-        run: Run<'a>,
-        transaction: &mut Transaction,
+        run: ExecContext<'a>,
+        transaction: &mut StorageTransaction,
     ) -> Result<(bool, Option<Spool>)> {
         let table = &*self.trees.table;
         let last_identity =

@@ -3,17 +3,17 @@
 use std::cell::{Cell, RefCell};
 
 use super::billing::Biller;
-use super::context::Run;
+use super::context::ExecContext;
 use super::flow::{Consumer, Flow, Halt, Producer};
 use super::ranges;
 use super::trail::Trail;
-use crate::check::{Expr, JoinedRelative};
+use crate::check::{JoinedRelative, TypedExpr};
 use crate::codec::{Row, damaged};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, RowInvariants, Scope};
 use crate::plan::{AccessPath, Pipeline, Stage};
 use crate::spill::{Batch, Record};
-use crate::storage::{Reader, Tree};
+use crate::storage::{SeekCursor, Tree};
 use crate::value::{Arena, Value, ordered};
 
 /// A thread that runs ahead of the consumer pauses once it has buffered this many bytes.
@@ -61,7 +61,7 @@ impl<'c> RecordOutput<'c> {
 
 /// The state that a joined table keeps between rows of the first table.
 struct JoinState<'s> {
-    reader: Reader<'s>,
+    reader: SeekCursor<'s>,
     ranges: Batch,
     arena: Arena,
 }
@@ -70,9 +70,9 @@ struct JoinState<'s> {
 pub(super) struct Joiner<'s> {
     pipeline: &'s Pipeline,
     /// The remaining conditions of the first stage, if that is a filter, and the stages after it.
-    first: (&'s [Expr], &'s [Stage]),
+    first: (&'s [TypedExpr], &'s [Stage]),
     producer: &'s dyn Producer,
-    run: Run<'s>,
+    run: ExecContext<'s>,
     trees: &'s [Tree<'s>],
     /// Indexed by source. Each is taken out of its cell while its source is being read.
     levels: Vec<Cell<Option<Box<JoinState<'s>>>>>,
@@ -104,7 +104,7 @@ impl<'s> Joiner<'s> {
         pipeline: &'s Pipeline,
         proved: usize,
         producer: &'s dyn Producer,
-        run: Run<'s>,
+        run: ExecContext<'s>,
         trees: &'s [Tree<'s>],
         trail: Option<Trail<'s>>,
     ) -> Self {
@@ -297,7 +297,7 @@ impl<'s> Joiner<'s> {
     ) -> Flow<T> {
         let mut level = self.levels[source].take().unwrap_or_else(|| {
             Box::new(JoinState {
-                reader: Reader::new(self.trees[source]),
+                reader: SeekCursor::new(self.trees[source]),
                 ranges: Batch::default(),
                 arena: Arena::new(),
             })
@@ -311,7 +311,7 @@ impl<'s> Joiner<'s> {
     #[inline]
     fn each_row(
         &self,
-        (reader, arena): (&mut Reader<'s>, &mut Arena),
+        (reader, arena): (&mut SeekCursor<'s>, &mut Arena),
         keys: Keys<'_>,
         mut next: impl FnMut(Row<'_>, &Arena) -> Flow,
     ) -> Flow {
@@ -380,7 +380,7 @@ impl<'s> Joiner<'s> {
     fn each_relative<'o>(
         &self,
         source: usize,
-        on: &[Expr],
+        on: &[TypedExpr],
         keys: Keys<'_>,
         scope: Scope<'_>,
         output: &mut RecordOutput<'o>,

@@ -1,9 +1,9 @@
 //! Which rows a statement will read, as far as that can be told without running it.
 
-use super::context::Run;
+use super::context::ExecContext;
 use super::new_row::column_value;
 use super::ranges;
-use crate::check::{Destination, Insert};
+use crate::check::{CheckedInsert, InsertDestination};
 use crate::eval::Evaluator;
 use crate::plan::{Plan, Work};
 use crate::spill::Batch;
@@ -14,7 +14,7 @@ use crate::value::{Arena, ordered};
 /// record of its start and end. This is only for prefetching, so errors are ignored.
 pub fn key_ranges<'p>(
     plan: &'p Plan,
-    run: Run<'_>,
+    run: ExecContext<'_>,
     arena: &Arena,
     ranges: &mut Batch,
 ) -> Option<&'p str> {
@@ -33,15 +33,14 @@ pub fn key_ranges<'p>(
 }
 
 fn new_key<'a>(
-    insert: &'a Insert,
+    insert: &'a CheckedInsert,
     evaluator: &mut Evaluator<'a>,
     ranges: &mut Batch,
 ) -> Option<()> {
     let mut write = |out: &mut Vec<u8>| {
         let start = out.len();
         for key in &insert.table.key {
-            let is_its =
-                |it: &Destination| matches!(it, Destination::Column(at) if *at == key.column);
+            let is_its = |it: &InsertDestination| matches!(it, InsertDestination::Column(at) if *at == key.column);
             let (_, expr) = insert.values.iter().find(|(destination, _)| is_its(destination))?;
             let (column, value) = (&insert.table.columns[key.column], evaluator.item(expr).ok()?);
             ordered::write(

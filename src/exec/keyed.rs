@@ -1,7 +1,7 @@
 //! Reading and deleting rows by their keys, with no statement.
 
 use super::changes::{self, Changes};
-use super::context::Run;
+use super::context::ExecContext;
 use super::new_row::column_value;
 use crate::cloud;
 use crate::codec::{Row, field_order};
@@ -10,7 +10,7 @@ use crate::eval::{facts, whole_row};
 use crate::plan::Trees;
 use crate::schema::{Column, Table};
 use crate::spill::Batch;
-use crate::storage::{KeyRange, Transaction};
+use crate::storage::{KeyRange, StorageTransaction};
 use crate::value::cast::Conversion;
 use crate::value::ordered::{self, AFTER_ALL};
 use crate::value::text::{describe, excerpt};
@@ -57,8 +57,8 @@ impl StoredRow {
 pub fn get(
     trees: &Trees,
     key: Value<'_>,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
 ) -> Result<Option<StoredRow>> {
     let (table, arena) = (&*trees.table, Arena::new());
     let (key, _) = key_prefix(table, key, table.key.len(), &arena)?;
@@ -173,8 +173,8 @@ pub fn delete_range(
     trees: &Trees,
     range: RowRange<'_>,
     most_kib: usize,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
 ) -> Result<RangeDeleted> {
     let (table, mut arena) = (&*trees.table, Arena::new());
     let (keys, rows) = (range.keys(table, &arena)?, transaction.open(&trees.names[0])?);

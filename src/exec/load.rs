@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use super::changes::{self, CHUNK, Changes};
-use super::context::Run;
-use super::flow::{drain, settled};
-use super::new_row::{Given, RowMaker, check_replaceable, default_expiry};
+use super::context::ExecContext;
+use super::flow::{drain, into_result};
+use super::new_row::{RowInput, RowMaker, check_replaceable, default_expiry};
 use crate::check::ddl::existing_table;
 use crate::cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
@@ -16,20 +16,20 @@ use crate::limits;
 use crate::plan::Trees;
 use crate::schema::{Catalog, Generated, Table, TableName};
 use crate::spill::{Batch, Budget, Record, Sorter};
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::sync::lock;
 use crate::value::cast::Conversion;
 use crate::value::{Arena, Value};
 
 /// Gives the definition of a table that a [`Load`] is to create.
-pub(crate) type Definer<'d> = &'d dyn Fn(&TableName) -> Result<Table>;
+pub(crate) type TableDefiner<'d> = &'d dyn Fn(&TableName) -> Result<Table>;
 
 /// A bulk write to one or more tables, which is kept whole or not at all.
 pub struct Load<'l> {
-    run: Run<'l>,
-    transaction: &'l mut Transaction,
+    run: ExecContext<'l>,
+    transaction: &'l mut StorageTransaction,
     namespace: Option<&'l str>,
-    definer: Option<Definer<'l>>,
+    definer: Option<TableDefiner<'l>>,
     /// Half of the statement's, as rows and index entries are sorted at the same time.
     budget: Budget,
     /// The version of all its rows, which distinguishes them from the rows that the table had.
@@ -40,10 +40,10 @@ pub struct Load<'l> {
 
 impl<'l> Load<'l> {
     pub(crate) fn new(
-        run: Run<'l>,
-        transaction: &'l mut Transaction,
+        run: ExecContext<'l>,
+        transaction: &'l mut StorageTransaction,
         namespace: Option<&'l str>,
-        definer: Option<Definer<'l>>,
+        definer: Option<TableDefiner<'l>>,
     ) -> Self {
         let budget = run.budget.shared_by(2);
         Load { run, transaction, namespace, definer, budget, version: None, is_unfinished: false }
@@ -180,7 +180,7 @@ impl TableLoad<'_> {
         }
         if let Some(sorter) = unordered {
             let mut chunk = Batch::default();
-            settled(drain(sorter.finish(), writer.run.canceller, |row| {
+            into_result(drain(sorter.finish(), writer.run.canceller, |row| {
                 chunk.push(row);
                 if chunk.size() > CHUNK {
                     writer.write_sorted(&mut chunk)?;
@@ -201,8 +201,8 @@ impl TableLoad<'_> {
 
 struct LoadWriter<'l> {
     trees: Trees,
-    run: Run<'l>,
-    transaction: &'l mut Transaction,
+    run: ExecContext<'l>,
+    transaction: &'l mut StorageTransaction,
     entries: Changes<'l>,
     loaded: Loaded,
     version: u64,
@@ -376,7 +376,7 @@ impl RowBuilder {
     /// Adds the row whose columns are the fields of `document`.
     pub fn add_document(&mut self, document: Value<'_>, rows: &mut RowBatch) -> Result<()> {
         self.arena.reset();
-        let mut given = Given::nothing(&self.table, &self.arena);
+        let mut given = RowInput::nothing(&self.table, &self.arena);
         given.add_fields(&self.table, document, false, &self.arena)?;
         self.add(given, rows)
     }
@@ -384,12 +384,12 @@ impl RowBuilder {
     /// Adds the row with these values in the table's columns; [`Value::Empty`] gives none.
     pub fn add_columns(&mut self, values: &[Value<'_>], rows: &mut RowBatch) -> Result<()> {
         self.arena.reset();
-        let given = Given::nothing(&self.table, &self.arena);
+        let given = RowInput::nothing(&self.table, &self.arena);
         given.columns.iter_mut().zip(values).for_each(|(column, value)| *column = *value);
         self.add(given, rows)
     }
 
-    fn add<'a>(&'a self, given: Given<'a>, rows: &mut RowBatch) -> Result<()> {
+    fn add<'a>(&'a self, given: RowInput<'a>, rows: &mut RowBatch) -> Result<()> {
         let (table, arena) = (&*self.table, &self.arena);
         let mut shared = table.identity().map(|_| lock(&self.sequence));
         let mut unused = None;

@@ -35,43 +35,47 @@ mod union;
 mod verify;
 
 pub use conditional::{Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, write_all};
-pub use context::Run;
+pub use context::ExecContext;
 pub use expiry::{has_expired_rows, reclaim_expired};
 pub use fed::{EachRow, ExternalRows, run_on_external_rows};
 pub use insert::put;
 pub use key_range::key_ranges;
 pub use keyed::{ColumnBounds, RangeDeleted, RowRange, StoredRow, delete_range, get};
-pub(crate) use load::Definer;
+pub(crate) use load::TableDefiner;
 pub use load::{Load, Loaded, RowBatch, RowBuilder, TableLoad};
 pub use page::{Page, PageSink, is_resumable, run_page};
-pub use result::{ResultRow, RowSink, Written};
+pub use result::{ResultRow, RowSink, WriteOutcome};
 pub use salvage::salvage;
 pub use schema::change_schema;
 pub use verify::{Verified, verify};
 
 use crate::error::Result;
 use crate::plan::{Plan, Work};
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 
 /// The result of running a plan.
-pub enum Ran<'p> {
+pub enum ExecOutcome<'p> {
     /// The number of rows that a query gave to its sink.
     Read(u64),
     /// The result of a write, which must not be reported before the commit.
-    Wrote(Written<'p>),
+    Wrote(WriteOutcome<'p>),
 }
 
 /// Runs `plan`.
 pub fn run<'p>(
     plan: &'p Plan,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     sink: &mut dyn RowSink,
-) -> Result<Ran<'p>> {
+) -> Result<ExecOutcome<'p>> {
     match &plan.work {
-        Work::Query(query) => query::run(query, run, transaction, sink).map(Ran::Read),
-        Work::Union(outer) => union::run(outer, run, transaction, sink).map(Ran::Read),
-        Work::Insert(trees, insert) => insert::run(trees, insert, run, transaction).map(Ran::Wrote),
-        Work::Modify(modification) => modify::run(modification, run, transaction).map(Ran::Wrote),
+        Work::Query(query) => query::run(query, run, transaction, sink).map(ExecOutcome::Read),
+        Work::Union(outer) => union::run(outer, run, transaction, sink).map(ExecOutcome::Read),
+        Work::Insert(trees, insert) => {
+            insert::run(trees, insert, run, transaction).map(ExecOutcome::Wrote)
+        }
+        Work::Modify(modification) => {
+            modify::run(modification, run, transaction).map(ExecOutcome::Wrote)
+        }
     }
 }

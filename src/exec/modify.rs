@@ -3,12 +3,12 @@
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use super::changes::{self, Changes};
-use super::context::Run;
-use super::flow::{Producer, settled};
+use super::context::ExecContext;
+use super::flow::{Producer, into_result};
 use super::new_row::{column_value, next_identity, set_expiry};
-use super::result::{WriteResult, Written, write_values};
+use super::result::{WriteOutcome, WriteResult, write_values};
 use super::scan::{scan, stored_count};
-use crate::check::{Action, Clause, Op, RowTtl};
+use crate::check::{Action, CheckedTtl, Clause, Op};
 use crate::cloud::Cloud;
 use crate::codec::{Row, RowHeader, read_expiry, write_row};
 use crate::error::{Error, ErrorKind, Result};
@@ -17,7 +17,7 @@ use crate::limits;
 use crate::plan::Modification;
 use crate::schema::{Column, Generated, Place, Table};
 use crate::spill::{Batch, Budget, Record, Spool};
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::sync::lock;
 use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Field, Type, Value, scratch};
@@ -27,16 +27,16 @@ static DELETED: LazyLock<Field> = LazyLock::new(|| Field::new("numRowsDeleted", 
 
 pub(super) fn run<'p>(
     plan: &'p Modification,
-    run: Run<'_>,
-    transaction: &mut Transaction,
-) -> Result<Written<'p>> {
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
+) -> Result<WriteOutcome<'p>> {
     let table = &plan.trees.table;
     if plan.update.is_none()
         && plan.returning.is_none()
         && let Some(count @ 1..) = stored_count(&plan.pipeline, run, transaction)?
     {
         plan.trees.names.iter().try_for_each(|name| transaction.delete_tree(name))?;
-        return Ok(Written {
+        return Ok(WriteOutcome {
             result: WriteResult::Count(&DELETED, count),
             rows_changed: count,
             note: None,
@@ -54,10 +54,11 @@ pub(super) fn run<'p>(
     };
     // IDENTITY values must be generated in key order.
     let in_order = identity.map(|_| Budget { threads: 1, ..run.budget.clone() });
-    let run = Run { budget: in_order.as_ref().unwrap_or(run.budget), ..run };
+    let run = ExecContext { budget: in_order.as_ref().unwrap_or(run.budget), ..run };
     // In place of the usual bound on its rows, the cloud has one on the KB that an UPDATE writes.
     let is_unbounded = run.cloud.is_some() && run.update_limit == limits::UPDATED_ROWS;
-    let run = Run { update_limit: if is_unbounded { u64::MAX } else { run.update_limit }, ..run };
+    let run =
+        ExecContext { update_limit: if is_unbounded { u64::MAX } else { run.update_limit }, ..run };
     let mut changes = Changes::new(run.budget);
     let mut returned = plan.returning.as_ref().map(|it| (it, Spool::new(run.budget.shared_by(4))));
     let mut take = |record: Record<'_>| match &mut returned {
@@ -67,7 +68,7 @@ pub(super) fn run<'p>(
         }
         _ => Ok(changes.push(record)?),
     };
-    settled(scan(&plan.pipeline, &producer, run, transaction, &mut take))?;
+    into_result(scan(&plan.pipeline, &producer, run, transaction, &mut take))?;
     let count = changes.rows;
     if plan.update.is_some() && count > run.update_limit {
         return Err(too_many_rows(run.update_limit));
@@ -81,7 +82,7 @@ pub(super) fn run<'p>(
         Some((projection, rows)) => WriteResult::Returned(projection, rows),
         None => WriteResult::Count(if plan.update.is_some() { &UPDATED } else { &DELETED }, count),
     };
-    Ok(Written { result, rows_changed: count, note: None })
+    Ok(WriteOutcome { result, rows_changed: count, note: None })
 }
 
 fn too_many_rows(limit: u64) -> Error {
@@ -151,7 +152,7 @@ impl Modifier<'_> {
         &'a self,
         old: Row<'a>,
         clauses: &'a [Clause],
-        ttl: Option<&'a RowTtl>,
+        ttl: Option<&'a CheckedTtl>,
         evaluator: &mut Evaluator<'a>,
     ) -> Result<Option<Row<'a>>> {
         let (table, arena) = (&*self.plan.trees.table, evaluator.arena);

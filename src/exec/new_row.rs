@@ -1,6 +1,6 @@
 //! Making a stored row of the values that a user gave, under all the rules of its table.
 
-use crate::check::RowTtl;
+use crate::check::CheckedTtl;
 use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, normal_uuid, with_field};
@@ -12,16 +12,16 @@ use crate::value::text::describe;
 use crate::value::{Arena, Fields, Type, Value, decimal, encoding, ordered, scratch};
 
 /// The values for a row.
-pub(super) struct Given<'a> {
+pub(super) struct RowInput<'a> {
     /// By position in the table's columns; [`Value::Empty`] where none was given.
     pub columns: &'a mut [Value<'a>],
     /// The other fields, for a JSON collection.
     pub document: Fields<'a>,
 }
 
-impl<'a> Given<'a> {
+impl<'a> RowInput<'a> {
     pub fn nothing(table: &Table, arena: &'a Arena) -> Self {
-        Given {
+        RowInput {
             columns: arena.alloc_slice_fill_copy(table.columns.len(), Value::Empty),
             document: Fields::NONE,
         }
@@ -112,7 +112,7 @@ impl<'a> RowMaker<'a, '_> {
     /// Appends the key to `out`, and returns the values of the slots.
     pub fn make(
         &mut self,
-        given: Given<'a>,
+        given: RowInput<'a>,
         arena: &'a Arena,
         out: &mut Vec<u8>,
     ) -> Result<&'a [Value<'a>]> {
@@ -267,15 +267,15 @@ pub(super) fn column_value<'a>(
 
 /// The expiry that SET TTL gives a row, or `None` if the clause has no effect.
 pub(super) fn set_expiry<'a>(
-    ttl: Option<&'a RowTtl>,
+    ttl: Option<&'a CheckedTtl>,
     table: &Table,
     evaluator: &mut Evaluator<'a>,
 ) -> Result<Option<Option<u32>>> {
     let now = evaluator.scope.now;
     let (count, unit) = match ttl {
         None => return Ok(None),
-        Some(RowTtl::TableDefault) => return default_expiry(table, now).map(Some),
-        Some(RowTtl::After(count, unit)) => (count, *unit),
+        Some(CheckedTtl::TableDefault) => return default_expiry(table, now).map(Some),
+        Some(CheckedTtl::After(count, unit)) => (count, *unit),
     };
     let expiry = match evaluator.item(count)? {
         Value::Empty | Value::Null => return Ok(None),

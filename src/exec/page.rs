@@ -6,14 +6,14 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::context::Run;
-use super::flow::{Halt, settled};
+use super::context::ExecContext;
+use super::flow::{Halt, into_result};
 use super::query::{OffsetLimit, Projector};
 use super::result::RowSink;
 use super::scan::scan_after;
 use crate::error::{Error, Result};
-use crate::plan::Query;
-use crate::storage::Transaction;
+use crate::plan::QueryPlan;
+use crate::storage::StorageTransaction;
 
 /// Takes the rows of one page.
 pub trait PageSink: RowSink {
@@ -31,17 +31,17 @@ pub struct Page<'p> {
 }
 
 /// Whether [`run_page`] can run `query`: no result may depend on other rows.
-pub fn is_resumable(query: &Query) -> bool {
+pub fn is_resumable(query: &QueryPlan) -> bool {
     query.grouping.is_none() && query.order.is_empty() && !query.distinct
 }
 
 /// Gives `sink` the rows of `page`, and returns the position after them unless the result has
 /// ended. It does not look ahead, so the last page may be empty.
 pub fn run_page(
-    query: &Query,
+    query: &QueryPlan,
     page: Page<'_>,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     sink: &mut dyn PageSink,
 ) -> Result<Option<Vec<u8>>> {
     if !is_resumable(query) {
@@ -62,7 +62,7 @@ pub fn run_page(
     let mut next = None;
     if window.returned < window.limit {
         let projector = Projector::new(query);
-        settled(scan_after(
+        into_result(scan_after(
             &query.pipeline,
             Some(trail),
             &projector,
@@ -90,7 +90,7 @@ pub fn run_page(
 struct PositionChecksum(DefaultHasher);
 
 impl PositionChecksum {
-    fn of(query: &Query, query_id: u64) -> Self {
+    fn of(query: &QueryPlan, query_id: u64) -> Self {
         let (pipeline, mut hasher) = (&query.pipeline, DefaultHasher::new());
         (query_id, &pipeline.trees, pipeline.source, pipeline.access.backwards).hash(&mut hasher);
         for part in &pipeline.access.parts {

@@ -2,28 +2,28 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::context::Run;
+use super::context::ExecContext;
 use super::distinct::Distinct;
-use super::flow::{Consumer, Flow, Halt, Producer, drain, settled};
+use super::flow::{Consumer, Flow, Halt, Producer, drain, into_result};
 use super::group::{GroupInput, Grouper};
 use super::result::{ResultRow, RowSink, write_values};
 use super::scan::{scan, stored_count};
-use crate::check::{Expr, Op};
+use crate::check::{Op, TypedExpr};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, Scope};
-use crate::plan::Query;
+use crate::plan::QueryPlan;
 use crate::spill::{Batch, Record, Sorter, leading_bytes};
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::value::text::describe;
 use crate::value::{Arena, Field, Value};
 
 /// Gives a consumer the records that a producer makes of the rows of a query.
-pub(super) type Source<'s> = &'s mut dyn FnMut(&dyn Producer, Consumer<'_>) -> Flow;
+pub(super) type RowSource<'s> = &'s mut dyn FnMut(&dyn Producer, Consumer<'_>) -> Flow;
 
 pub(super) fn run(
-    query: &Query,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    query: &QueryPlan,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     sink: &mut dyn RowSink,
 ) -> Result<u64> {
     if let Some(grouping) = &query.grouping
@@ -39,17 +39,17 @@ pub(super) fn run(
             batch.iter().try_for_each(consume)
         });
     }
-    let source: Source<'_> =
+    let source: RowSource<'_> =
         &mut |producer, consume| scan(&query.pipeline, producer, run, transaction, consume);
     run_on(query, source, query.pipeline.access.is_ordered, run, sink)
 }
 
 /// `is_ordered` tells whether `source` gives the rows of each group together.
 pub(super) fn run_on<Rows: Sync>(
-    query: &Query<Rows>,
-    source: Source<'_>,
+    query: &QueryPlan<Rows>,
+    source: RowSource<'_>,
     is_ordered: bool,
-    run: Run<'_>,
+    run: ExecContext<'_>,
     sink: &mut dyn RowSink,
 ) -> Result<u64> {
     deliver(query, run, sink, |projector, operators, consume| {
@@ -59,8 +59,8 @@ pub(super) fn run_on<Rows: Sync>(
 
 /// Sorts and cuts the records of `results`, which is told how many operators share the budget.
 fn deliver<Rows: Sync>(
-    query: &Query<Rows>,
-    run: Run<'_>,
+    query: &QueryPlan<Rows>,
+    run: ExecContext<'_>,
     sink: &mut dyn RowSink,
     results: impl FnOnce(&Projector<'_, Rows>, usize, Consumer<'_>) -> Flow,
 ) -> Result<u64> {
@@ -107,7 +107,7 @@ fn deliver<Rows: Sync>(
     } else {
         results(&projector, operators, &mut after_sort)
     };
-    settled(flow.and_then(|()| {
+    into_result(flow.and_then(|()| {
         distinct
             .map_or(Ok(()), |it| it.finish(run.canceller, |row| window.take(columns, row, sink)))
     }))?;
@@ -121,9 +121,9 @@ fn deliver<Rows: Sync>(
 /// Gives `consume` a record for each result: its sort key and its values.
 fn results<Rows: Sync>(
     projector: &Projector<'_, Rows>,
-    source: Source<'_>,
+    source: RowSource<'_>,
     is_ordered: bool,
-    run: Run<'_>,
+    run: ExecContext<'_>,
     operators: usize,
     consume: Consumer<'_>,
 ) -> Flow {
@@ -141,7 +141,7 @@ fn results<Rows: Sync>(
     };
     let mut grouper = Grouper::new(grouping, is_ordered, run.budget.shared_by(operators));
     if projector.query.needs_one_value {
-        settled(source(&GroupInput(grouping), &mut |record| {
+        into_result(source(&GroupInput(grouping), &mut |record| {
             grouper.add(record, &mut each_group)?;
             if grouper.has_extreme() { Err(Halt::Enough) } else { Ok(()) }
         }))?;
@@ -153,13 +153,13 @@ fn results<Rows: Sync>(
 
 /// Makes the record of a result: its sort key and its values.
 pub(super) struct Projector<'p, Rows> {
-    query: &'p Query<Rows>,
+    query: &'p QueryPlan<Rows>,
     /// Under a LIMIT, the leading bytes of a sort key past which rows cannot be in the result.
     cutoff: AtomicU64,
 }
 
 impl<'p, Rows> Projector<'p, Rows> {
-    pub fn new(query: &'p Query<Rows>) -> Self {
+    pub fn new(query: &'p QueryPlan<Rows>) -> Self {
         Projector { query, cutoff: AtomicU64::new(u64::MAX) }
     }
 }
@@ -167,7 +167,7 @@ impl<'p, Rows> Projector<'p, Rows> {
 impl<Rows: Sync> Producer for Projector<'_, Rows> {
     #[inline]
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
-        let Query { order, projection, .. } = self.query;
+        let QueryPlan { order, projection, .. } = self.query;
         out.write(|out| {
             let start = out.len();
             for (expr, direction) in order {
@@ -189,7 +189,7 @@ impl<Rows: Sync> Producer for Projector<'_, Rows> {
     }
 }
 
-fn row_count(count: Option<&Expr>, run: Run<'_>) -> Result<Option<usize>> {
+fn row_count(count: Option<&TypedExpr>, run: ExecContext<'_>) -> Result<Option<usize>> {
     let Some(count) = count else { return Ok(None) };
     let arena = Arena::new();
     let value = Evaluator::new(run.scope(), &arena).item(count)?;
@@ -215,7 +215,7 @@ pub(super) struct OffsetLimit {
 }
 
 impl OffsetLimit {
-    pub fn of<Rows>(query: &Query<Rows>, run: Run<'_>) -> Result<Self> {
+    pub fn of<Rows>(query: &QueryPlan<Rows>, run: ExecContext<'_>) -> Result<Self> {
         let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
         Ok(OffsetLimit {
             skip: row_count(query.offset.as_ref(), run)?.unwrap_or(0),

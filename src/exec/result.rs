@@ -93,7 +93,7 @@ pub(super) fn write_values<'a>(
 }
 
 /// The result of a write.
-pub struct Written<'p> {
+pub struct WriteOutcome<'p> {
     pub(super) result: WriteResult<'p>,
     pub(super) rows_changed: u64,
     /// A note for the user.
@@ -105,7 +105,7 @@ pub(super) enum WriteResult<'p> {
     Returned(&'p Projection, Spool),
 }
 
-impl Written<'_> {
+impl WriteOutcome<'_> {
     /// Gives the rows to `sink`, and counts them.
     pub fn report(self, sink: &mut dyn RowSink) -> Result<u64> {
         sink.changed(self.rows_changed);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::changes::{self, Changes};
-use super::context::Run;
+use super::context::ExecContext;
 use super::parallel::next_prefix;
 use super::schema::row_name;
 use super::verify::Verified;
@@ -13,7 +13,7 @@ use crate::error::{ErrorKind, Result};
 use crate::plan::Trees;
 use crate::schema::Table;
 use crate::spill::{Batch, Record};
-use crate::storage::{Transaction, Tree};
+use crate::storage::{StorageTransaction, Tree};
 use crate::value::Arena;
 
 /// A block has fewer entries than this, so this many consecutive errors mean that a scan is stuck.
@@ -21,9 +21,9 @@ const MOST_ERRORS: usize = 1024;
 
 /// Writes the sound parts of `source` to `copy`. `found` counts them, and lists the rest.
 pub fn salvage(
-    run: Run<'_>,
-    source: &mut Transaction,
-    copy: &mut Transaction,
+    run: ExecContext<'_>,
+    source: &mut StorageTransaction,
+    copy: &mut StorageTransaction,
     found: &mut Verified,
 ) -> Result<()> {
     source.expect_damage();
@@ -59,9 +59,9 @@ pub fn salvage(
 
 fn salvage_rows(
     trees: &Trees,
-    run: Run<'_>,
-    source: &mut Transaction,
-    copy: &mut Transaction,
+    run: ExecContext<'_>,
+    source: &mut StorageTransaction,
+    copy: &mut StorageTransaction,
     found: &mut Verified,
 ) -> Result<()> {
     let (table, name) = (&*trees.table, &trees.names[0]);
@@ -109,7 +109,7 @@ fn salvage_rows(
 /// before each stretch of damage.
 fn sound_entries(
     tree: Tree<'_>,
-    run: Run<'_>,
+    run: ExecContext<'_>,
     visit: &mut dyn FnMut(Record<'_>) -> Result<()>,
 ) -> Result<Vec<Vec<u8>>> {
     let (mut gaps, mut reached, mut start) = (Vec::new(), Vec::new(), Some(Vec::new()));
@@ -134,7 +134,7 @@ fn sound_entries(
 }
 
 /// The first sound key found by searching at growing distances past `key`.
-fn next_readable(tree: Tree<'_>, key: &[u8], run: Run<'_>) -> Result<Option<Vec<u8>>> {
+fn next_readable(tree: Tree<'_>, key: &[u8], run: ExecContext<'_>) -> Result<Option<Vec<u8>>> {
     let nearby = (0..8 * key.len()).rev().filter_map(|bits| next_prefix(key, bits));
     let by_first_byte = (1..=u8::MAX).map(|byte| vec![byte]).filter(|probe| **probe > *key);
     for probe in nearby.chain(by_first_byte) {
@@ -155,7 +155,7 @@ fn next_readable(tree: Tree<'_>, key: &[u8], run: Run<'_>) -> Result<Option<Vec<
 fn sweep(
     tree: Tree<'_>,
     (from, backwards): (&[u8], bool),
-    run: Run<'_>,
+    run: ExecContext<'_>,
     step: &mut dyn FnMut(Option<Record<'_>>) -> Result<bool>,
 ) -> Result<()> {
     let Some(entries) = unless_damaged(tree.scan_unverified_from(from, backwards))? else {

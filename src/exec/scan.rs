@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::billing::Biller;
-use super::context::Run;
+use super::context::ExecContext;
 use super::first_entry::FirstEntries;
 use super::flow::{Consumer, Flow, Producer, drain};
 use super::join::{Joiner, RecordOutput};
@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::plan::{Fetch, Pipeline};
 use crate::spill::{Batch, Record, Sorter};
-use crate::storage::{KeyRange, Reader, Transaction, Tree, TreeId};
+use crate::storage::{KeyRange, SeekCursor, StorageTransaction, Tree, TreeId};
 use crate::value::{Arena, Items, Value, ordered};
 
 /// If more than one row in this many is wanted, stepping is faster than seeking.
@@ -32,8 +32,8 @@ const PAGE_PARALLEL_THRESHOLD: usize = 16 * parallel::CHUNK_ROWS;
 pub(super) fn scan(
     pipeline: &Pipeline,
     producer: &dyn Producer,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     consume: Consumer<'_>,
 ) -> Flow {
     scan_after(pipeline, None, producer, run, transaction, consume)
@@ -45,8 +45,8 @@ pub(super) fn scan_after(
     pipeline: &Pipeline,
     trail: Option<&[u8]>,
     producer: &dyn Producer,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     consume: Consumer<'_>,
 ) -> Flow {
     let (access, arena) = (&pipeline.access, Arena::with_capacity(512));
@@ -122,8 +122,8 @@ fn rest_of(mut range: KeyRange, resumed: Option<&[u8]>, backwards: bool) -> Opti
 /// The number of rows that `pipeline` selects, if the tree's stored count gives it without a scan.
 pub(super) fn stored_count(
     pipeline: &Pipeline,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
 ) -> Result<Option<u64>> {
     // Every condition is a stage, and so is every further table. The cloud charges for each row.
     if !pipeline.stages.is_empty() || run.cloud.is_some() {
@@ -149,7 +149,7 @@ struct TableScanner<'s> {
     /// How many of its first conditions need no test.
     proved: usize,
     producer: &'s dyn Producer,
-    run: Run<'s>,
+    run: ExecContext<'s>,
     trees: &'s [Tree<'s>],
     /// The index whose entries are read, if one is.
     index: Option<Tree<'s>>,
@@ -233,8 +233,8 @@ impl<'s> TableScanner<'s> {
         }
         let (joiner, mut arena, mut output) =
             (self.joiner(), Arena::new(), RecordOutput::direct(consume));
-        let is_dense = self.rows().is_whole() && count * STEP_RATIO > self.rows().count()?;
-        let (mut reader, mut last) = (Reader::new(self.rows()), Vec::new());
+        let is_dense = self.rows().has_no_deferred() && count * STEP_RATIO > self.rows().count()?;
+        let (mut reader, mut last) = (SeekCursor::new(self.rows()), Vec::new());
         drain(keys.finish(), self.run.canceller, |Record { key, .. }| {
             if last == key {
                 return Ok(());
@@ -269,7 +269,12 @@ impl<'s> TableScanner<'s> {
     }
 
     /// Reads a range of the table or of the index. Other threads join in if it proves long.
-    fn range(&self, range: KeyRange, transaction: &Transaction, consume: Consumer<'_>) -> Flow {
+    fn range(
+        &self,
+        range: KeyRange,
+        transaction: &StorageTransaction,
+        consume: Consumer<'_>,
+    ) -> Flow {
         let tree = self.scanned();
         // What further threads read ahead would be charged for.
         let is_serial = self.pipeline.access.backwards || self.biller.is_some();
@@ -299,7 +304,7 @@ impl<'s> TableScanner<'s> {
     /// contend for its locks, and evict each other's pages.
     fn worker_thread<'t>(
         &'t self,
-        mut snapshot: Option<Transaction>,
+        mut snapshot: Option<StorageTransaction>,
         entries: &'t AtomicUsize,
     ) -> Result<WorkerThread<'t>> {
         let names = &self.pipeline.trees;

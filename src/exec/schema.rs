@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::changes::{self, Changes};
-use super::context::Run;
-use super::flow::{Producer, settled};
+use super::context::ExecContext;
+use super::flow::{Producer, into_result};
 use super::scan::scan;
 use crate::cloud;
 use crate::codec::{self, Row, write_row};
@@ -13,14 +13,14 @@ use crate::eval::{Evaluator, stored_values};
 use crate::plan::{Pipeline, Trees};
 use crate::schema::{Catalog, Change, Column, Index, Place, Table, reshape};
 use crate::spill::Batch;
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::value::{Arena, Value, scratch};
 
 /// Makes `changes`. One that can fail on the table's rows is the only one of its statement.
 pub fn change_schema(
     changes: &[Change],
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
 ) -> Result<()> {
     for change in changes {
         match change {
@@ -45,8 +45,8 @@ pub fn change_schema(
 fn convert(
     old: &Arc<Table>,
     new: &Arc<Table>,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
 ) -> Result<()> {
     let reshaped = new.columns.iter().filter(|column| !column.is_key()).filter_map(|column| {
         let before = old.columns.iter().find(|before| before.place == column.place)?;
@@ -67,8 +67,8 @@ fn convert(
         let mut changes = Changes::new(run.budget);
         // Rows that expired since the transaction began are not reclaimed yet, so they need index
         // entries too.
-        let run = Run { now: i64::MIN, ..run };
-        settled(scan(&Pipeline::all_of(old), &converter, run, transaction, &mut |change| {
+        let run = ExecContext { now: i64::MIN, ..run };
+        into_result(scan(&Pipeline::all_of(old), &converter, run, transaction, &mut |change| {
             Ok(changes.push(change)?)
         }))?;
         changes.apply(&Trees::of(new), run, transaction)?;

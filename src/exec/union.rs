@@ -1,26 +1,26 @@
 //! UNION ALL: the results of its queries as the rows of the query around them.
 
-use super::context::Run;
+use super::context::ExecContext;
 use super::flow::{Consumer, Flow, Halt, Producer};
-use super::query::{self, Source, run_on};
+use super::query::{self, RowSource, run_on};
 use super::result::{ResultRow, RowSink};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, Scope};
-use crate::plan::{Query, UnionPlan};
+use crate::plan::{QueryPlan, UnionPlan};
 use crate::spill::Batch;
-use crate::storage::Transaction;
+use crate::storage::StorageTransaction;
 use crate::value::{Arena, Value, scratch};
 
 pub(super) fn run(
-    outer: &Query<UnionPlan>,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    outer: &QueryPlan<UnionPlan>,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     sink: &mut dyn RowSink,
 ) -> Result<u64> {
     // One branch at a time holds memory beside the outer query.
     let budget = run.budget.shared_by(2);
-    let (union, run) = (&outer.pipeline, Run { budget: &budget, ..run });
-    let source: Source<'_> = &mut |producer, consume| {
+    let (union, run) = (&outer.pipeline, ExecContext { budget: &budget, ..run });
+    let source: RowSource<'_> = &mut |producer, consume| {
         let (arena, batch) = Default::default();
         let mut rows =
             BranchSink { union, places: &[], producer, consume, run, arena, batch, halt: None };
@@ -41,7 +41,7 @@ struct BranchSink<'r> {
     places: &'r [usize],
     producer: &'r dyn Producer,
     consume: Consumer<'r>,
-    run: Run<'r>,
+    run: ExecContext<'r>,
     arena: Arena,
     batch: Batch,
     /// Why the outer query stopped the branch.

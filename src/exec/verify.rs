@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::context::Run;
+use super::context::ExecContext;
 use crate::codec::{Row, meta, read_expiry};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::index_entries;
@@ -10,7 +10,7 @@ use crate::functions::CallContext;
 use crate::limits;
 use crate::plan::Trees;
 use crate::schema::{Catalog, Column, Table};
-use crate::storage::{KeyRange, Transaction, Tree};
+use crate::storage::{KeyRange, StorageTransaction, Tree};
 use crate::value::{Arena, Type, Value, encoding, ordered};
 
 /// What [`Connection::verify`](crate::Connection::verify) looked at, and what it found.
@@ -38,7 +38,11 @@ impl Verified {
 }
 
 /// Checks every table, and adds what it finds to `found`.
-pub fn verify(run: Run<'_>, transaction: &mut Transaction, found: &mut Verified) -> Result<()> {
+pub fn verify(
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
+    found: &mut Verified,
+) -> Result<()> {
     transaction.expect_damage();
     let catalog = transaction.open(meta::TREE)?;
     transaction.tree(catalog).for_each(|_| Ok(()))?;
@@ -63,8 +67,8 @@ pub fn verify(run: Run<'_>, transaction: &mut Transaction, found: &mut Verified)
 
 fn verify_table(
     trees: &Trees,
-    run: Run<'_>,
-    transaction: &mut Transaction,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
     found: &mut Verified,
 ) -> Result<()> {
     let table = &*trees.table;

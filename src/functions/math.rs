@@ -7,12 +7,12 @@ use std::f64::consts;
 use bigdecimal::RoundingMode;
 
 use super::definition::{DOUBLE, ResultType, ScalarArguments};
-use super::parameter::{Kind, Parameter, double};
+use super::parameter::{Parameter, ParameterKind, double};
 use super::{CallContext, Function};
 use crate::error::Result;
 use crate::value::{Arena, Type, Value, arithmetic, decimal};
 
-const NUMBER: Parameter = Parameter::single(Kind::LooseNumber);
+const NUMBER: Parameter = Parameter::single(ParameterKind::LooseNumber);
 
 const PLACES: &[Parameter] = &[NUMBER, NUMBER.optional()];
 

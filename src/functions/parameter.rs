@@ -11,7 +11,7 @@ static TIMESTAMP: Type = Type::Timestamp(timestamp::MAX_PRECISION);
 /// One parameter of a function.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Parameter {
-    kind: Kind,
+    kind: ParameterKind,
     if_none: Fallback,
     if_many: Fallback,
     pub(super) presence: Presence,
@@ -19,7 +19,7 @@ pub(super) struct Parameter {
 
 /// The conversion applied to an argument. For every kind, NULL makes the result NULL.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ParameterKind {
     /// The value as it is.
     Any,
     /// The value cast to STRING.
@@ -78,19 +78,19 @@ pub(super) enum ConvertedArgument<'a> {
 impl Parameter {
     /// The parameter of a body that takes whole sequences.
     pub(super) const SEQUENCE: Parameter =
-        Parameter::new(Kind::Any, Fallback::Omit, Fallback::Omit);
+        Parameter::new(ParameterKind::Any, Fallback::Omit, Fallback::Omit);
 
-    pub(super) const fn new(kind: Kind, if_none: Fallback, if_many: Fallback) -> Self {
+    pub(super) const fn new(kind: ParameterKind, if_none: Fallback, if_many: Fallback) -> Self {
         Parameter { kind, if_none, if_many, presence: Presence::Required }
     }
 
     /// At most one item. Without one, the result is empty too.
-    pub(super) const fn single(kind: Kind) -> Self {
+    pub(super) const fn single(kind: ParameterKind) -> Self {
         Parameter::new(kind, EMPTY, Fallback::Refuse)
     }
 
     /// Exactly one item.
-    pub(super) const fn exactly_one(kind: Kind) -> Self {
+    pub(super) const fn exactly_one(kind: ParameterKind) -> Self {
         Parameter::new(kind, Fallback::Refuse, Fallback::Refuse)
     }
 
@@ -107,7 +107,13 @@ impl Parameter {
     }
 
     pub(super) fn takes_any_value(&self) -> bool {
-        matches!(self.kind, Kind::Any | Kind::Text | Kind::LooseTimestamp | Kind::LooseNumber)
+        matches!(
+            self.kind,
+            ParameterKind::Any
+                | ParameterKind::Text
+                | ParameterKind::LooseTimestamp
+                | ParameterKind::LooseNumber
+        )
     }
 
     /// Refuses an argument that can never be passed.
@@ -116,9 +122,9 @@ impl Parameter {
             return self.pass(&constant.into(), &Arena::new()).map(drop);
         }
         let (wanted, ty) = match self.kind {
-            Kind::String => ("a STRING", Type::String),
-            Kind::Integer => ("an INTEGER", Type::Integer),
-            Kind::Number => ("a number", Type::Number),
+            ParameterKind::String => ("a STRING", Type::String),
+            ParameterKind::Integer => ("an INTEGER", Type::Integer),
+            ParameterKind::Number => ("a number", Type::Number),
             _ => return Ok(()),
         };
         let may_be_absent = argument.ty.quantity.may_be_empty() && self.if_none != Fallback::Refuse;
@@ -155,30 +161,32 @@ impl Parameter {
             |wanted| Error::invalid(format!("it must be {wanted}, not {}", describe(value)));
         let cast = |target| cast(value, target, Conversion::Explicit, arena);
         Ok(ConvertedArgument::Value(match (self.kind, value) {
-            (Kind::LooseNumber | Kind::Number, _) if value.is_numeric() => value,
-            (Kind::LooseNumber, _) | (Kind::Geometry, Value::Null) => {
+            (ParameterKind::LooseNumber | ParameterKind::Number, _) if value.is_numeric() => value,
+            (ParameterKind::LooseNumber, _) | (ParameterKind::Geometry, Value::Null) => {
                 return Ok(ConvertedArgument::DeferredNull);
             }
             (_, Value::Null) => return Ok(ConvertedArgument::Result(Value::Null)),
-            (Kind::Any | Kind::Geometry, _)
-            | (Kind::String, Value::String(_))
-            | (Kind::Integer, Value::Integer(_))
-            | (Kind::Timestamp | Kind::LooseTimestamp, Value::Timestamp(_)) => value,
-            (Kind::Text, _) => Value::String(text::of(value, arena)),
-            (Kind::Long, _) => cast(&Type::Long)?,
-            (Kind::Timestamp, _) => cast(&TIMESTAMP)?,
-            (Kind::LooseTimestamp, _) => {
+            (ParameterKind::Any | ParameterKind::Geometry, _)
+            | (ParameterKind::String, Value::String(_))
+            | (ParameterKind::Integer, Value::Integer(_))
+            | (ParameterKind::Timestamp | ParameterKind::LooseTimestamp, Value::Timestamp(_)) => {
+                value
+            }
+            (ParameterKind::Text, _) => Value::String(text::of(value, arena)),
+            (ParameterKind::Long, _) => cast(&Type::Long)?,
+            (ParameterKind::Timestamp, _) => cast(&TIMESTAMP)?,
+            (ParameterKind::LooseTimestamp, _) => {
                 return Ok(cast(&TIMESTAMP)
                     .map_or(ConvertedArgument::Result(Value::Null), ConvertedArgument::Value));
             }
-            (Kind::String, _) => return Err(refuse("a STRING")),
-            (Kind::Integer, _) => return Err(refuse("an INTEGER")),
-            (Kind::Number, _) => return Err(refuse("a number")),
+            (ParameterKind::String, _) => return Err(refuse("a STRING")),
+            (ParameterKind::Integer, _) => return Err(refuse("an INTEGER")),
+            (ParameterKind::Number, _) => return Err(refuse("a number")),
         }))
     }
 }
 
-/// The text of a [`Kind::Text`] or [`Kind::String`] argument; empty if it was left out.
+/// The text of a [`ParameterKind::Text`] or [`ParameterKind::String`] argument; empty if it was left out.
 pub(super) fn string(value: Value<'_>) -> &str {
     value.as_str().unwrap_or_default()
 }

@@ -6,17 +6,17 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::memo::Memo;
-use super::parameter::{FALSE, Kind, Parameter, string};
+use super::parameter::{FALSE, Parameter, ParameterKind, string};
 use super::{Argument, Function};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::value::{Type, Value, encoding, scratch};
 
-const SOURCE: Parameter = Parameter::exactly_one(Kind::String);
+const SOURCE: Parameter = Parameter::exactly_one(ParameterKind::String);
 
 pub(super) static FUNCTIONS: [Function; 1] = [Function::scalar(
     "regex_like(text, pattern [, flags])",
-    &[Parameter::new(Kind::Text, FALSE, FALSE), SOURCE, SOURCE.optional()],
+    &[Parameter::new(ParameterKind::Text, FALSE, FALSE), SOURCE, SOURCE.optional()],
     check_constants,
     |values, _| {
         let [text, pattern, flags] = values.map(string);

@@ -1,13 +1,13 @@
 //! What the store knows of a row besides its columns.
 
 use super::definition::{INTEGER, LONG, ResultType};
-use super::parameter::{Kind, Parameter};
+use super::parameter::{Parameter, ParameterKind};
 use super::{Body, CallContext, Function};
 use crate::error::Result;
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Timestamp, Type, Value, json, scratch};
 
-const ROW: Parameter = Parameter::exactly_one(Kind::Any);
+const ROW: Parameter = Parameter::exactly_one(ParameterKind::Any);
 const MILLISECONDS: ResultType = |_| Ok(Type::Timestamp(3));
 const JSON: ResultType = |_| Ok(Type::Json);
 const BINARY: ResultType = |_| Ok(Type::Binary);
@@ -152,7 +152,7 @@ pub(super) static FUNCTIONS: [Function; 15] = [
         .indexable(),
     Function::new(
         "index_storage_size($row, index)",
-        &[ROW, Parameter::exactly_one(Kind::String)],
+        &[ROW, Parameter::exactly_one(ParameterKind::String)],
         INTEGER,
         Body::RowProperty(RowProperty::IndexStorageSize),
     )

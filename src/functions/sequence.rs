@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::aggregate::{average_type, extreme_type, is_ordered, sum_type};
 use super::definition::{INTEGER, LONG, ResultType, ScalarArguments};
-use super::parameter::{Kind, Parameter, string};
+use super::parameter::{Parameter, ParameterKind, string};
 use super::{CallContext, Function};
 use crate::error::{Error, Result};
 use crate::value::arithmetic::{self, Operator};
@@ -28,12 +28,12 @@ const EXTREME: ResultType = |arguments| match extreme_type(arguments)? {
 };
 
 pub(super) static FUNCTIONS: [Function; 10] = [
-    Function::scalar("size(container)", &[Parameter::single(Kind::Any)], INTEGER, size)
+    Function::scalar("size(container)", &[Parameter::single(ParameterKind::Any)], INTEGER, size)
         .help("The number of elements of an array, or of fields of a map or a record.")
         .example("size([4, 5, 6])", "3"),
     Function::scalar(
         "parse_json(text)",
-        &[Parameter::exactly_one(Kind::String)],
+        &[Parameter::exactly_one(ParameterKind::String)],
         |_| Ok(Type::Json),
         |[text, ..], context| {
             // The error's span is within the argument, not the statement.

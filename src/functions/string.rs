@@ -1,16 +1,16 @@
 //! Functions on strings. Positions count characters from 0, and any value is first cast to STRING.
 
 use super::definition::{BOOLEAN, INTEGER, STRING, ScalarArguments};
-use super::parameter::{EMPTY, FALSE, Fallback, Kind, NULL, Parameter, string};
+use super::parameter::{EMPTY, FALSE, Fallback, NULL, Parameter, ParameterKind, string};
 use super::{CallContext, Function};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::value::{Arena, Items, Quantity, Type, Value, scratch, text};
 
-const SUBJECT: Parameter = Parameter::new(Kind::Text, EMPTY, NULL);
-const TEXT: Parameter = Parameter::new(Kind::Text, NULL, NULL);
-const POSITION: Parameter = Parameter::new(Kind::Integer, NULL, NULL);
-const TESTED: Parameter = Parameter::new(Kind::Text, FALSE, FALSE);
+const SUBJECT: Parameter = Parameter::new(ParameterKind::Text, EMPTY, NULL);
+const TEXT: Parameter = Parameter::new(ParameterKind::Text, NULL, NULL);
+const POSITION: Parameter = Parameter::new(ParameterKind::Integer, NULL, NULL);
+const TESTED: Parameter = Parameter::new(ParameterKind::Text, FALSE, FALSE);
 
 pub(super) static FUNCTIONS: [Function; 15] = [
     Function::sequence(
@@ -100,7 +100,7 @@ pub(super) static FUNCTIONS: [Function; 15] = [
     .example("index_of('database', 'a', 2)", "3"),
     Function::scalar(
         "replace(text, part [, replacement])",
-        &[SUBJECT, TEXT, Parameter::new(Kind::Text, Fallback::Omit, NULL).optional()],
+        &[SUBJECT, TEXT, Parameter::new(ParameterKind::Text, Fallback::Omit, NULL).optional()],
         STRING,
         replace,
     )

@@ -1,6 +1,6 @@
 //! Rows as Oracle's shell writes CSV: text always quoted, NULL as an empty cell.
 
-use super::{Target, harmless};
+use super::{OutputTarget, escape_controls};
 use crate::transfer::{OTHER_FIELDS, write_cell, write_json_cell};
 use crate::value::{Field, Value, json};
 
@@ -8,7 +8,7 @@ pub(super) struct Csv {
     /// How many fields every row has. Any further ones go into one last cell as a JSON object, so
     /// that a column means the same in every row.
     columns: usize,
-    target: Target,
+    target: OutputTarget,
     has_header: bool,
     /// The header, until it is written. The first row tells whether it needs that last cell.
     headings: Option<Vec<String>>,
@@ -16,7 +16,7 @@ pub(super) struct Csv {
 }
 
 impl Csv {
-    pub fn new(target: Target, has_header: bool) -> Self {
+    pub fn new(target: OutputTarget, has_header: bool) -> Self {
         Csv { columns: usize::MAX, target, has_header, headings: None, has_last_heading: false }
     }
 
@@ -61,14 +61,14 @@ impl Csv {
 
     fn write_cells<'a>(&self, values: impl Iterator<Item = Value<'a>>, out: &mut Vec<u8>) {
         // Output with a header is meant for a spreadsheet, even if it goes through a pipe.
-        let is_guarded = self.has_header || matches!(self.target, Target::File);
+        let is_guarded = self.has_header || matches!(self.target, OutputTarget::File);
         for (position, value) in values.enumerate() {
             if position > 0 {
                 out.push(b',');
             }
             match value {
-                Value::String(text) if matches!(self.target, Target::Terminal(_)) => {
-                    write_cell(Value::String(&harmless(text)), is_guarded, out);
+                Value::String(text) if matches!(self.target, OutputTarget::Terminal(_)) => {
+                    write_cell(Value::String(&escape_controls(text)), is_guarded, out);
                 }
                 _ => write_cell(value, is_guarded, out),
             }

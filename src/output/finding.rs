@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::harmless;
+use super::escape_controls;
 
 /// An error or a warning at a place in a script.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -40,12 +40,12 @@ impl Finding {
         let Finding { file, line, column, severity, .. } = self;
         let rule = self.rule.map(|rule| format!(" [{rule}]")).unwrap_or_default();
         let text = format!("{file}:{line}:{column}: {severity:?}: {}{rule}", self.advice());
-        harmless(&text).replace('\n', " ") + "\n"
+        escape_controls(&text).replace('\n', " ") + "\n"
     }
 
     /// The workflow command that makes GitHub Actions annotate the line.
     pub fn github_line(&self) -> String {
-        let data = |text: &str| harmless(text).replace('%', "%25").replace('\n', "%0A");
+        let data = |text: &str| escape_controls(text).replace('%', "%25").replace('\n', "%0A");
         let file = data(&self.file).replace(':', "%3A").replace(',', "%2C");
         let command = if self.severity == Severity::Error { "error" } else { "warning" };
         let title = self.rule.map(|rule| format!(",title={rule}")).unwrap_or_default();

@@ -8,10 +8,10 @@ mod style;
 mod table;
 
 pub use finding::{Finding, Severity};
-pub use style::{Palette, Tone, harmless};
+pub use style::{Palette, Tone, escape_controls};
 
 use crate::value::{Encoder, Field, Value, json};
-use table::{Layout, TablePage};
+use table::{TableLayout, TablePage};
 
 /// A format for rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -46,7 +46,7 @@ pub struct Screen {
 
 /// Where rows go.
 #[derive(Clone, Copy, Debug)]
-pub enum Target {
+pub enum OutputTarget {
     /// To a terminal.
     Terminal(Screen),
     /// To a pipe or redirected standard output.
@@ -55,11 +55,11 @@ pub enum Target {
     File,
 }
 
-impl Target {
+impl OutputTarget {
     fn screen(self) -> Option<Screen> {
         match self {
-            Target::Terminal(screen) => Some(screen),
-            Target::Stream | Target::File => None,
+            OutputTarget::Terminal(screen) => Some(screen),
+            OutputTarget::Stream | OutputTarget::File => None,
         }
     }
 }
@@ -81,16 +81,16 @@ enum RowFormatter {
 impl RowWriter {
     /// A writer for `mode`.
     #[inline]
-    pub fn new(mode: Mode, target: Target) -> Self {
+    pub fn new(mode: Mode, target: OutputTarget) -> Self {
         let page = |layout| RowFormatter::Table(Box::new(TablePage::new(layout, target.screen())));
         let format = match mode {
             Mode::Json => RowFormatter::Json,
             Mode::Pretty => RowFormatter::Pretty(Encoder::default()),
             Mode::Csv => RowFormatter::Csv(csv::Csv::new(target, false)),
             Mode::CsvHeader => RowFormatter::Csv(csv::Csv::new(target, true)),
-            Mode::Column => page(Layout::Columns),
-            Mode::Line => page(Layout::Lines),
-            Mode::Markdown => page(Layout::Markdown),
+            Mode::Column => page(TableLayout::Columns),
+            Mode::Line => page(TableLayout::Lines),
+            Mode::Markdown => page(TableLayout::Markdown),
         };
         RowWriter { format, palette: target.screen().map(|it| it.palette).unwrap_or_default() }
     }

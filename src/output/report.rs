@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::secrets::Secrets;
-use super::{Finding, Palette, Tone, harmless};
+use super::{Finding, Palette, Tone, escape_controls};
 use crate::error::{Error, ErrorKind, Span};
 
 /// The most characters of a statement, or of a message, that a headline repeats.
@@ -75,7 +75,7 @@ impl<'a> Report<'a> {
         }
         let (line, _) = self.place();
         if let Some(origin) = self.origin {
-            lines.push(format!("in {}, line {line}", harmless(origin.script)));
+            lines.push(format!("in {}, line {line}", escape_controls(origin.script)));
         }
         lines.extend(self.error.span().map(|span| self.caret(span, line, palette, width)));
         if let Some(hint) = &self.hint {
@@ -126,14 +126,14 @@ fn excerpt(text: &str, span: Span) -> (String, Range<usize>) {
     let to = line_end.min(text.floor_char_boundary(start + CONTEXT_BYTES));
     let end = text.floor_char_boundary(span.end).clamp(start, to);
     let [before, marked, after] =
-        [from..start, start..end, end..to].map(|part| harmless(&text[part]));
+        [from..start, start..end, end..to].map(|part| escape_controls(&text[part]));
     (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len())
 }
 
 fn shortened(text: &str) -> String {
     match text.char_indices().nth(HEADLINE_CHARACTERS) {
-        Some((end, _)) => format!("{} ...", harmless(&text[..end])),
-        None => harmless(text).into_owned(),
+        Some((end, _)) => format!("{} ...", escape_controls(&text[..end])),
+        None => escape_controls(text).into_owned(),
     }
 }
 
@@ -179,7 +179,7 @@ hint: try t
         ) {
             let error = Error::invalid(text.clone()).at(Span::new(start, end));
             let report = Report::new(&error, &text, None).full(Palette::default(), width);
-            prop_assert_eq!(harmless(&report), report.as_str());
+            prop_assert_eq!(escape_controls(&report), report.as_str());
         }
     }
 }

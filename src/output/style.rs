@@ -76,7 +76,7 @@ impl Palette {
 }
 
 /// `text` with an escape in place of every control character but line feeds and tabs.
-pub fn harmless(text: &str) -> Cow<'_, str> {
+pub fn escape_controls(text: &str) -> Cow<'_, str> {
     let acts = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
     if !text.contains(acts) {
         return Cow::Borrowed(text);
@@ -115,6 +115,6 @@ mod tests {
 
     #[test]
     fn control_characters_become_escapes() {
-        assert_eq!(harmless("a\u{1b}[2J\u{9b}\r\n\tz"), "a\\u001B[2J\\u009B\\r\n\tz");
+        assert_eq!(escape_controls("a\u{1b}[2J\u{9b}\r\n\tz"), "a\\u001B[2J\\u009B\\r\n\tz");
     }
 }

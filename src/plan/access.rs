@@ -3,7 +3,7 @@
 use super::billing::Purpose;
 use super::key_path::{KeyPath, VariablePaths};
 use super::predicates::{Predicate, PredicateTest, TRIED};
-use crate::check::{Expr, IndexHint, Op};
+use crate::check::{IndexHint, Op, TypedExpr};
 use crate::error::{Error, Result};
 use crate::schema::{Index, IndexField, PathStep, Table};
 use crate::value::compare::Comparison;
@@ -18,16 +18,16 @@ pub struct AccessPath {
     /// The parts of a key: the index's fields, then the primary key's columns.
     pub parts: Vec<IndexField>,
     /// The values that each of the first parts may have.
-    pub equal: Vec<Vec<Expr>>,
+    pub equal: Vec<Vec<TypedExpr>>,
     /// The least value of the next part.
     pub low: Option<RangeBound>,
     /// Its greatest value.
     pub high: Option<RangeBound>,
     /// Or, for a spatial part, a geometry and perhaps the distance from it.
-    pub near: Vec<Expr>,
+    pub near: Vec<TypedExpr>,
     /// Values compared with fields for which the index has no null or missing entries. If one is
     /// null or empty at run time, unindexed rows may match, so the table is scanned instead.
-    pub not_null: Vec<Expr>,
+    pub not_null: Vec<TypedExpr>,
     /// Whether keys are read from the last to the first.
     pub backwards: bool,
     /// Whether rows come in the requested order.
@@ -48,7 +48,7 @@ impl AccessPath {
 #[derive(Debug)]
 pub struct RangeBound {
     /// The value.
-    pub value: Expr,
+    pub value: TypedExpr,
     /// Whether it is in the range.
     pub inclusive: bool,
 }
@@ -73,11 +73,11 @@ pub(super) struct AccessRequirements<'w> {
     pub billed_as: Option<Purpose>,
     /// Whether a child was put before its parent.
     pub child_leads: bool,
-    pub order: Vec<(&'w Expr, Direction)>,
+    pub order: Vec<(&'w TypedExpr, Direction)>,
     /// Whether the statement may stop after a few rows.
     pub stops_early: bool,
     /// All the expressions that the statement computes from rows, if a covering index may be used.
-    pub reads: Option<Vec<&'w Expr>>,
+    pub reads: Option<Vec<&'w TypedExpr>>,
 }
 
 pub(super) struct AccessChooser<'c> {
@@ -179,7 +179,7 @@ impl AccessChooser<'_> {
     }
 
     fn fetch(&self, index: &Index, access: &AccessPath) -> Fetch {
-        let is_covered = |expr: &&Expr| is_covered(expr, &index.fields);
+        let is_covered = |expr: &&TypedExpr| is_covered(expr, &index.fields);
         if index.is_multi_key() || !index.with_nulls {
             Fetch::Gathered
         } else if self.requirements.reads.as_ref().is_some_and(|reads| reads.iter().all(is_covered))
@@ -219,7 +219,7 @@ impl AccessChooser<'_> {
         let named =
             anchor.filter(|(_, anchor)| !anchor.test.is_for_null()).and_then(|(field, anchor)| {
                 let name = Value::String(anchor.path.name_for(field, part)?);
-                Some(PredicateTest::Among(vec![Expr::constant(
+                Some(PredicateTest::Among(vec![TypedExpr::constant(
                     name,
                     anchor.test.operands().first()?.span,
                 )]))
@@ -238,7 +238,7 @@ impl AccessChooser<'_> {
         let own_fields = index.filter(|_| self.requirements.billed_as.is_some());
         let searched = own_fields.map_or(parts.len(), |at| self.table.indexes[at].fields.len());
         for part in &parts[..searched] {
-            let mut fewest: Option<Vec<Expr>> = None;
+            let mut fewest: Option<Vec<TypedExpr>> = None;
             for test in self.tests(part, anchor) {
                 match test {
                     PredicateTest::Among(values)
@@ -301,7 +301,7 @@ impl AccessChooser<'_> {
 type Anchor<'a> = Option<(&'a IndexField, &'a Predicate)>;
 
 /// The field of an index from which `expr` can be read back, exactly as the row has it.
-pub(super) fn covering_field(expr: &Expr, fields: &[IndexField]) -> Option<usize> {
+pub(super) fn covering_field(expr: &TypedExpr, fields: &[IndexField]) -> Option<usize> {
     let path = KeyPath::of(expr, &VariablePaths::default())?;
     fields.iter().position(|field| {
         // A key has a number's value, but not its type, its scale or the sign of its zero.
@@ -318,7 +318,7 @@ pub(super) fn covering_field(expr: &Expr, fields: &[IndexField]) -> Option<usize
     })
 }
 
-fn is_covered(expr: &Expr, fields: &[IndexField]) -> bool {
+fn is_covered(expr: &TypedExpr, fields: &[IndexField]) -> bool {
     match &expr.op {
         Op::Column(_, column) if column.is_key() => true,
         _ if covering_field(expr, fields).is_some() => true,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::check::{Action, Clause, Expr, Op};
+use crate::check::{Action, Clause, Op, TypedExpr};
 use crate::schema::Place;
 use crate::value::Type;
 
@@ -52,7 +52,7 @@ pub(super) fn batched(clauses: Vec<Clause>, has_counters: impl Fn(Place) -> bool
 fn target(clause: &Clause) -> Option<FieldPath> {
     let Place::Stored(slot) = clause.column.place else { return None };
     // An array step treats a lone JSON value as an array of one.
-    let is_field = |step: &Expr| matches!(step.op, Op::Field(_) | Op::ComputedField);
+    let is_field = |step: &TypedExpr| matches!(step.op, Op::Field(_) | Op::ComputedField);
     let may_be_whole = clause.steps.is_empty()
         || clause.column.field.ty == Type::Json && !clause.steps.iter().any(is_field);
     if clause.column.generator.is_some() || may_be_whole && !grows(clause) {
@@ -89,7 +89,7 @@ impl ClauseGroup {
     fn affects(&self, clause: &Clause, target: &FieldPath) -> bool {
         let in_steps = || clause.steps.iter().flat_map(|step| step.args.iter().skip(1));
         let mut exprs = in_steps().chain(clause.action.operands());
-        let uses_variable = |expr: &Expr| expr.contains(&|op| matches!(op, Op::Variable(_)));
+        let uses_variable = |expr: &TypedExpr| expr.contains(&|op| matches!(op, Op::Variable(_)));
         let goes_on = clause.steps.len() > target.1.len();
         let depth = target.1.len() + usize::from(goes_on);
         prefixes(target).take(depth).any(|it| self.unconverted.contains(&it))
@@ -101,7 +101,7 @@ impl ClauseGroup {
         self.changed.contains(path) || prefixes(path).any(|it| self.targets.contains(&it))
     }
 
-    fn is_read_by(&self, expr: &Expr) -> bool {
+    fn is_read_by(&self, expr: &TypedExpr) -> bool {
         match read_path(expr) {
             Some(path) => self.overlaps(&path),
             None => {
@@ -136,7 +136,7 @@ impl ClauseGroup {
     }
 }
 
-fn read_path(expr: &Expr) -> Option<FieldPath> {
+fn read_path(expr: &TypedExpr) -> Option<FieldPath> {
     match (&expr.op, &expr.args[..]) {
         (Op::Column(_, column), _) => match column.place {
             Place::Stored(slot) => Some((slot, Vec::new())),

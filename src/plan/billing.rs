@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::access::{AccessChooser, AccessPath};
 use super::key_path::{KeyPath, VariablePaths};
 use super::predicates::Predicate;
-use crate::check::{Expr, IndexHint, JoinedRelative, Op, Selection};
+use crate::check::{IndexHint, JoinedRelative, Op, Selection, TypedExpr};
 use crate::error::Result;
 use crate::functions::RowProperty;
 use crate::schema::IndexField;
@@ -19,7 +19,7 @@ use crate::value::compare::Comparison;
 #[derive(Debug, Default)]
 pub struct Billing {
     /// The conditions that the first table's key or index entry can decide.
-    pub entry_conditions: Vec<Expr>,
+    pub entry_conditions: Vec<TypedExpr>,
     /// For each source, whether the statement needs more of its rows than their entries.
     pub needs_rows: Vec<bool>,
     /// Whether the rows are read for a write.
@@ -31,24 +31,24 @@ pub struct Billing {
 /// What a statement computes from the rows that it selects.
 #[derive(Clone, Debug)]
 pub(super) enum Purpose {
-    Query(Vec<Expr>),
+    Query(Vec<TypedExpr>),
     Update,
     /// With what it returns.
-    Delete(Vec<Expr>),
+    Delete(Vec<TypedExpr>),
 }
 
 /// All that a statement asks of its rows.
 pub(super) struct RowRequirements {
-    conditions: Vec<Expr>,
+    conditions: Vec<TypedExpr>,
     /// What is computed apart from the conditions.
-    others: Vec<Expr>,
+    others: Vec<TypedExpr>,
     is_update: bool,
     is_for_write: bool,
 }
 
 impl RowRequirements {
     pub fn of(selection: &Selection, purpose: &Purpose) -> Self {
-        fn add_joins(relatives: &[JoinedRelative], out: &mut Vec<Expr>) {
+        fn add_joins(relatives: &[JoinedRelative], out: &mut Vec<TypedExpr>) {
             for relative in relatives {
                 out.extend_from_slice(&relative.on);
                 add_joins(&relative.descendants, out);
@@ -167,7 +167,7 @@ impl<'e> KeyEntry<'e> {
     }
 
     /// Whether it holds all that `expr` reads of its source.
-    fn covers(&self, expr: &Expr) -> bool {
+    fn covers(&self, expr: &TypedExpr) -> bool {
         use RowProperty::{ExpirationTime, ExpirationTimeMillis, RemainingDays, RemainingHours};
         let path =
             KeyPath::of(expr, &VariablePaths::default()).filter(|it| it.source == self.source);
@@ -183,7 +183,7 @@ impl<'e> KeyEntry<'e> {
     }
 
     /// Whether `condition` can be evaluated on the entry alone.
-    fn decides(&self, condition: &Expr) -> bool {
+    fn decides(&self, condition: &TypedExpr) -> bool {
         let reads_others = condition.contains(&|op| {
             matches!(op, Op::Slot(_)) || op.source().is_some_and(|source| source != self.source)
         });
@@ -194,7 +194,7 @@ impl<'e> KeyEntry<'e> {
     }
 
     /// Whether `condition` compares one of `fields` with a value.
-    fn has_predicate(&self, condition: &Expr, fields: &[IndexField]) -> bool {
+    fn has_predicate(&self, condition: &TypedExpr, fields: &[IndexField]) -> bool {
         let mut own = self.predicates.iter().filter(|it| it.origin == condition.span);
         own.any(|it| fields.iter().any(|field| it.path.is_covered_by(field)))
     }

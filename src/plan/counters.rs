@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Pipeline, Plan, Query, Stage, Work};
+use super::{Pipeline, Plan, QueryPlan, Stage, Work};
 
 /// A number of rows.
 #[derive(Debug, Default)]
@@ -49,7 +49,7 @@ impl Plan {
     }
 }
 
-impl Query {
+impl QueryPlan {
     fn add_counters(&mut self) {
         self.counters = Some(Box::default());
         self.pipeline.add_counters();

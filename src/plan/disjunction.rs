@@ -5,7 +5,7 @@
 
 use std::mem;
 
-use crate::check::{Expr, Op};
+use crate::check::{Op, TypedExpr};
 use crate::functions;
 use crate::value::compare::Comparison;
 use crate::value::search::SHORT_LIST;
@@ -19,11 +19,11 @@ const SUBJECTS: usize = 16;
 struct EqualityShape {
     /// Whether the operator is `=any`.
     is_any: bool,
-    subjects: Vec<Expr>,
+    subjects: Vec<TypedExpr>,
 }
 
 /// Rewrites the chains in `condition`, of which only truth counts.
-pub(super) fn gather_equalities(condition: &mut Expr) {
+pub(super) fn gather_equalities(condition: &mut TypedExpr) {
     if condition.op == Op::Or && condition.args.len() > SHORT_LIST {
         gather(condition);
     }
@@ -34,7 +34,7 @@ pub(super) fn gather_equalities(condition: &mut Expr) {
 }
 
 /// Rewrites the chains in the conditions of the path steps in `expr`.
-pub(super) fn gather_in_filters(expr: &mut Expr) {
+pub(super) fn gather_in_filters(expr: &mut TypedExpr) {
     match (&expr.op, &mut expr.args[..]) {
         (Op::Filter { .. } | Op::Keys | Op::Values, [input, condition]) => {
             gather_in_filters(input);
@@ -44,7 +44,7 @@ pub(super) fn gather_in_filters(expr: &mut Expr) {
     }
 }
 
-fn gather(or: &mut Expr) {
+fn gather(or: &mut TypedExpr) {
     // Each list stands where its first equality did, after any test that guards its subjects.
     let mut lists: Vec<(EqualityShape, usize)> = Vec::new();
     for term in mem::take(&mut or.args) {
@@ -70,21 +70,21 @@ fn gather(or: &mut Expr) {
     }
 }
 
-fn list(shape: &EqualityShape, values: Vec<Expr>, or: &Expr) -> Expr {
+fn list(shape: &EqualityShape, values: Vec<TypedExpr>, or: &TypedExpr) -> TypedExpr {
     let mut args = shape.subjects.clone();
     let op = if shape.is_any {
         let ty = Type::Any.times(Quantity::Any);
-        args.push(Expr::new(Op::Call(functions::seq_concat()), values, ty, or.span));
+        args.push(TypedExpr::new(Op::Call(functions::seq_concat()), values, ty, or.span));
         Op::CompareAny(Comparison::Equal)
     } else {
         args.extend(values);
         Op::In(shape.subjects.len())
     };
-    Expr::new(op, args, or.ty.clone(), or.span)
+    TypedExpr::new(op, args, or.ty.clone(), or.span)
 }
 
 /// What `term` equates, if it is one equality or an AND of several.
-fn equalities(term: &Expr) -> Option<(EqualityShape, Vec<Expr>)> {
+fn equalities(term: &TypedExpr) -> Option<(EqualityShape, Vec<TypedExpr>)> {
     let is_any = term.op == Op::CompareAny(Comparison::Equal);
     let parts = if term.op == Op::And { &term.args[..] } else { std::slice::from_ref(term) };
     let (mut subjects, mut values) = (Vec::new(), Vec::new());
@@ -108,6 +108,6 @@ fn equalities(term: &Expr) -> Option<(EqualityShape, Vec<Expr>)> {
     Some((EqualityShape { is_any, subjects }, values))
 }
 
-fn is_literal(expr: &Expr) -> bool {
+fn is_literal(expr: &TypedExpr) -> bool {
     matches!(expr.as_written().op, Op::Constant(_) | Op::Parameter(_))
 }

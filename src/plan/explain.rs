@@ -1,7 +1,7 @@
 //! A plan in words: one line for each thing that happens, in order.
 
-use super::{AccessPath, Counter, Fetch, Pipeline, Plan, Query, Stage, UnionPlan, Work};
-use crate::check::{Expr, JoinedRelative, Source};
+use super::{AccessPath, Counter, Fetch, Pipeline, Plan, QueryPlan, Stage, UnionPlan, Work};
+use crate::check::{JoinedRelative, TableRef, TypedExpr};
 use crate::error::Span;
 
 /// One thing that a plan does.
@@ -58,23 +58,23 @@ impl ExplainWriter<'_> {
         text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    fn list<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>, separator: &str) -> String {
+    fn list<'e>(&self, exprs: impl IntoIterator<Item = &'e TypedExpr>, separator: &str) -> String {
         let mut texts: Vec<_> = exprs.into_iter().map(|expr| self.written(expr.span)).collect();
         // BETWEEN is two conditions.
         texts.dedup();
         texts.join(separator)
     }
 
-    fn value(&self, value: &Expr) -> String {
+    fn value(&self, value: &TypedExpr) -> String {
         value.as_constant().map_or_else(|| self.written(value.span), |it| it.to_string())
     }
 
-    fn query(&mut self, query: &Query) {
+    fn query(&mut self, query: &QueryPlan) {
         self.pipeline(&query.pipeline);
         self.results(query, query.pipeline.access.is_ordered);
     }
 
-    fn union(&mut self, outer: &Query<UnionPlan>) {
+    fn union(&mut self, outer: &QueryPlan<UnionPlan>) {
         let UnionPlan { branches, conditions, .. } = &outer.pipeline;
         for (number, (query, _)) in (1..).zip(branches) {
             let first = self.steps.len();
@@ -91,7 +91,7 @@ impl ExplainWriter<'_> {
     }
 
     /// What happens to the rows that are selected.
-    fn results<Rows>(&mut self, query: &Query<Rows>, is_ordered: bool) {
+    fn results<Rows>(&mut self, query: &QueryPlan<Rows>, is_ordered: bool) {
         let counters = query.counters.as_deref();
         if let Some(grouping) = &query.grouping {
             let how = if is_ordered { ", as the rows come" } else { "" };
@@ -103,7 +103,7 @@ impl ExplainWriter<'_> {
             self.count(counters.map(|it| &it.groups));
         }
         if !query.order.is_empty() {
-            let key = |(expr, direction): &(Expr, crate::value::ordered::Direction)| {
+            let key = |(expr, direction): &(TypedExpr, crate::value::ordered::Direction)| {
                 self.written(expr.span) + if direction.descending { " DESC" } else { "" }
             };
             let keys: Vec<_> = query.order.iter().map(key).collect();
@@ -165,7 +165,7 @@ impl ExplainWriter<'_> {
         }
     }
 
-    fn relatives(&mut self, kind: &str, relatives: &[JoinedRelative], sources: &[Source]) {
+    fn relatives(&mut self, kind: &str, relatives: &[JoinedRelative], sources: &[TableRef]) {
         for JoinedRelative { source, on, descendants } in relatives {
             let on = if on.is_empty() {
                 String::new()
@@ -177,7 +177,7 @@ impl ExplainWriter<'_> {
         }
     }
 
-    fn access(&self, Source { table, .. }: &Source, access: &AccessPath) -> String {
+    fn access(&self, TableRef { table, .. }: &TableRef, access: &AccessPath) -> String {
         let limits = self.limits(access);
         let mut text = match access.index {
             None if limits.is_empty() => format!("all of {}", table.name),

@@ -9,7 +9,7 @@ use std::mem;
 
 use super::disjunction::gather_in_filters;
 use super::{Pipeline, Stage};
-use crate::check::{Action, Clause, Expr, JoinedRelative, Op, SearchOp};
+use crate::check::{Action, Clause, JoinedRelative, Op, SearchOp, TypedExpr};
 use crate::value::search::SHORT_LIST;
 use crate::value::{Quantity, Type};
 
@@ -36,9 +36,9 @@ struct EvalSite {
 #[derive(Default)]
 pub(super) struct Hoister {
     first_parameter: usize,
-    parameters: Vec<Expr>,
+    parameters: Vec<TypedExpr>,
     /// The invariants of each loop of the pipeline, for the loops inside it.
-    invariants: Vec<Vec<Expr>>,
+    invariants: Vec<Vec<TypedExpr>>,
     memos: usize,
     /// The loop of the pipeline in which each source gets its row, and each slot its value.
     sources: Vec<usize>,
@@ -53,7 +53,7 @@ impl Hoister {
     }
 
     /// The further parameters.
-    pub fn finish(self) -> Vec<Expr> {
+    pub fn finish(self) -> Vec<TypedExpr> {
         self.parameters
     }
 
@@ -61,7 +61,7 @@ impl Hoister {
     pub fn pipeline<'e>(
         &mut self,
         pipeline: &mut Pipeline,
-        results: impl IntoIterator<Item = &'e mut Expr>,
+        results: impl IntoIterator<Item = &'e mut TypedExpr>,
     ) {
         self.sources = vec![0; pipeline.sources.len()];
         let (mut depth, mut loop_starts) = (0, Vec::new());
@@ -103,11 +103,15 @@ impl Hoister {
     }
 
     /// Hoists from expressions that are computed for each row or group, outside any pipeline.
-    pub fn for_each_row<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) {
+    pub fn for_each_row<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut TypedExpr>) {
         self.all_in_loop(exprs, 0);
     }
 
-    fn all_in_loop<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>, depth: usize) {
+    fn all_in_loop<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e mut TypedExpr>,
+        depth: usize,
+    ) {
         let level = LoopLevel::Row(depth);
         for expr in exprs {
             gather_in_filters(expr);
@@ -116,7 +120,7 @@ impl Hoister {
     }
 
     /// Hoists from the path steps of an expression that is computed once.
-    pub fn once(&mut self, expr: &mut Expr) {
+    pub fn once(&mut self, expr: &mut TypedExpr) {
         self.hoist(expr, EvalSite { root: LoopLevel::Statement, level: LoopLevel::Statement });
     }
 
@@ -137,7 +141,7 @@ impl Hoister {
         self.variables.clear();
     }
 
-    fn hoist(&mut self, expr: &mut Expr, site: EvalSite) {
+    fn hoist(&mut self, expr: &mut TypedExpr, site: EvalSite) {
         // Even a constant would be decoded anew for each row.
         let is_cheap = match expr.op {
             Op::Constant(_) => site.root == LoopLevel::Statement,
@@ -172,10 +176,10 @@ impl Hoister {
                 (Op::Parameter(self.first_parameter + self.parameters.len()), &mut self.parameters)
             }
         };
-        list.push(mem::replace(expr, Expr::leaf(op, expr.ty.clone(), expr.span)));
+        list.push(mem::replace(expr, TypedExpr::leaf(op, expr.ty.clone(), expr.span)));
     }
 
-    fn operands(&mut self, expr: &mut Expr, site: EvalSite) {
+    fn operands(&mut self, expr: &mut TypedExpr, site: EvalSite) {
         self.prepare_search(expr, site.level);
         let before_loop = if bindings(&expr.op).is_empty() { expr.args.len() } else { 1 };
         expr.args.iter_mut().take(before_loop).for_each(|arg| self.hoist(arg, site));
@@ -183,7 +187,7 @@ impl Hoister {
     }
 
     /// Hoists from the operands that a path step or `seq_transform` computes for each item.
-    fn loop_body(&mut self, expr: &mut Expr, site: EvalSite) {
+    fn loop_body(&mut self, expr: &mut TypedExpr, site: EvalSite) {
         let outer = self.variables.len();
         for count in bindings(&expr.op) {
             let variables = self.variables.len() + count;
@@ -199,9 +203,9 @@ impl Hoister {
     }
 
     /// Makes a search of `expr` if what it looks through is invariant at `level`.
-    fn prepare_search(&self, expr: &mut Expr, level: LoopLevel) {
-        let is_invariant = |expr: &Expr| self.level(expr) < level;
-        let is_list = |expr: &Expr| expr.ty.quantity.may_be_many() && is_invariant(expr);
+    fn prepare_search(&self, expr: &mut TypedExpr, level: LoopLevel) {
+        let is_invariant = |expr: &TypedExpr| self.level(expr) < level;
+        let is_list = |expr: &TypedExpr| expr.ty.quantity.may_be_many() && is_invariant(expr);
         let (search, width) = match (&expr.op, &mut expr.args[..]) {
             (&Op::In(width), args)
                 if args.len() > width * (SHORT_LIST + 1)
@@ -228,11 +232,11 @@ impl Hoister {
         };
         let candidates = expr.args.split_off(width);
         let ty = Type::Any.times(Quantity::Any);
-        expr.args.push(Expr::new(Op::Sorted(width), candidates, ty, expr.span));
+        expr.args.push(TypedExpr::new(Op::Sorted(width), candidates, ty, expr.span));
         expr.op = Op::Search(search);
     }
 
-    fn level(&self, expr: &Expr) -> LoopLevel {
+    fn level(&self, expr: &TypedExpr) -> LoopLevel {
         let in_loop =
             |loops: &[usize], at: usize| LoopLevel::Row(loops.get(at).copied().unwrap_or(0));
         let own = match &expr.op {
@@ -256,7 +260,7 @@ fn bindings(op: &Op) -> &'static [usize] {
     }
 }
 
-fn renumber_variables(expr: &mut Expr, dropped: usize) {
+fn renumber_variables(expr: &mut TypedExpr, dropped: usize) {
     if let Op::Variable(position) = &mut expr.op {
         *position -= dropped;
     }

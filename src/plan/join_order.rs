@@ -1,6 +1,6 @@
 //! Which of two joined tables is read first.
 
-use crate::check::{Expr, JoinTree, Op, Selection, joined_sources};
+use crate::check::{JoinTree, Op, Selection, TypedExpr, joined_sources};
 use crate::value::Type;
 
 /// Puts a child before its parent if only the child has conditions. These can then use its indexes,
@@ -14,7 +14,7 @@ pub(super) fn start_with_the_narrowed(selection: &mut Selection) -> bool {
         let mut pairs = conditions.iter().filter_map(|it| joined_sources(it, position));
         pairs.any(|[left, right]| [left, right] == pair || [right, left] == pair)
     };
-    let reads = |it: &Expr, source| it.contains(&|op| op.source() == Some(source));
+    let reads = |it: &TypedExpr, source| it.contains(&|op| op.source() == Some(source));
     let has_own = |own, other| conditions.iter().any(|it| reads(it, own) && !reads(it, other));
     let is_better = hints.is_empty()
         && is_lone(parent)
@@ -31,7 +31,7 @@ pub(super) fn start_with_the_narrowed(selection: &mut Selection) -> bool {
 
 /// Whether a condition is safe to test before the parent is found. A row without a parent is not in
 /// the join, so it must not cause an error.
-pub(super) fn cannot_fail(expr: &Expr) -> bool {
+pub(super) fn cannot_fail(expr: &TypedExpr) -> bool {
     match &expr.op {
         Op::Column(_, column) => column.field.ty != Type::Json,
         Op::Compare(_) | Op::In(_) | Op::IsNull | Op::Not | Op::And | Op::Or => {

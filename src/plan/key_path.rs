@@ -1,6 +1,6 @@
 //! Expressions seen as paths from a row, to be matched with the fields of an index.
 
-use crate::check::{Expr, Op, Selection};
+use crate::check::{Op, Selection, TypedExpr};
 use crate::functions::{self, Body};
 use crate::schema::{IndexField, IndexFunction, PathStep};
 
@@ -44,7 +44,7 @@ impl VariablePaths {
 
 impl KeyPath {
     /// The path of `expr`, if it is one.
-    pub fn of(expr: &Expr, variables: &VariablePaths) -> Option<KeyPath> {
+    pub fn of(expr: &TypedExpr, variables: &VariablePaths) -> Option<KeyPath> {
         let at_row =
             |source: usize| KeyPath { source, steps: Vec::new(), function: None, element: None };
         let step = match &expr.op {

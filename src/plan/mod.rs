@@ -28,13 +28,14 @@ pub use billing::Billing;
 pub use counters::{Counter, ResultCounters};
 pub use explain::{ExplainStep, explain, steps};
 pub use pipeline::{Pipeline, Stage};
-pub use query::Query;
+pub use query::QueryPlan;
 pub use sdk::check_for_sdk;
 pub use union::UnionPlan;
 
 use crate::cancel::Canceller;
 use crate::check::{
-    Checked, CheckedStatement, Clause, Expr, Insert, Op, Parameter, Projection, RowTtl, Selection,
+    Checked, CheckedInsert, CheckedStatement, CheckedTtl, Clause, Op, ParameterSource, Projection,
+    Selection, TypedExpr,
 };
 use crate::codec;
 use crate::error::Result;
@@ -52,9 +53,9 @@ pub struct Plan {
     /// What it does.
     pub work: Work,
     /// Where its first parameters come from.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<ParameterSource>,
     /// Its further parameters: what is computed once rather than for each row.
-    pub hoisted: Vec<Expr>,
+    pub hoisted: Vec<TypedExpr>,
     /// Where a cluster would run it.
     pub reach: Reach,
     /// Notes for the user.
@@ -85,11 +86,11 @@ impl Plan {
 #[derive(Debug)]
 pub enum Work {
     /// Reads rows.
-    Query(Box<Query>),
+    Query(Box<QueryPlan>),
     /// Reads the results of several queries.
-    Union(Box<Query<UnionPlan>>),
+    Union(Box<QueryPlan<UnionPlan>>),
     /// Adds a row.
-    Insert(Trees, Box<Insert>),
+    Insert(Trees, Box<CheckedInsert>),
     /// Changes or removes rows.
     Modify(Box<Modification>),
 }
@@ -102,7 +103,7 @@ pub struct Modification {
     /// The rows.
     pub pipeline: Pipeline,
     /// The clauses and the SET TTL of an UPDATE; `None` for a DELETE.
-    pub update: Option<(Vec<Clause>, Option<RowTtl>)>,
+    pub update: Option<(Vec<Clause>, Option<CheckedTtl>)>,
     /// RETURNING.
     pub returning: Option<Projection>,
 }
@@ -217,7 +218,7 @@ fn modification(
 
 /// Evaluates the prechecks that only convert a constant, so that preparing a statement finds their
 /// errors too. Returns the others.
-fn convert_constants(prechecks: Vec<Expr>) -> Result<Vec<Expr>> {
+fn convert_constants(prechecks: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
     let needs_a_run = |op: &Op| !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_));
     let (later, now): (Vec<_>, Vec<_>) =
         prechecks.into_iter().partition(|it| it.contains(&needs_a_run));

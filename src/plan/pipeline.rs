@@ -6,7 +6,7 @@ use super::access::{AccessChooser, AccessPath, AccessRequirements};
 use super::billing::{Billing, RowRequirements};
 use super::predicates::{Predicate, predicates};
 use super::{Counter, disjunction, join_order, proof};
-use crate::check::{Expr, JoinTree, JoinedRelative, Op, Selection, Source, joined_sources};
+use crate::check::{JoinTree, JoinedRelative, Op, Selection, TableRef, TypedExpr, joined_sources};
 use crate::codec;
 use crate::error::Result;
 use crate::schema::{Place, Table};
@@ -16,7 +16,7 @@ use crate::value::search::SHORT_LIST;
 #[derive(Debug)]
 pub struct Pipeline {
     /// The tables.
-    pub sources: Vec<Source>,
+    pub sources: Vec<TableRef>,
     /// The tree of each source's rows, then that of the index that is read, if one is.
     pub trees: Vec<String>,
     /// The source that is read first.
@@ -31,7 +31,7 @@ pub struct Pipeline {
     /// one of them rejects must not cause an error, as another plan would not have read it.
     pub narrowing: Vec<usize>,
     /// Values that fail the statement if they cannot be computed, even if no row needs them.
-    pub prechecks: Vec<Expr>,
+    pub prechecks: Vec<TypedExpr>,
     /// Whether nothing is computed from the rows that pass all stages.
     pub only_counts: bool,
     /// Counts the rows of the first source, for `explain analyze`.
@@ -44,7 +44,7 @@ pub struct Pipeline {
 #[derive(Debug)]
 pub enum Stage {
     /// Passes on those for which all the conditions hold.
-    Filter(Vec<Expr>),
+    Filter(Vec<TypedExpr>),
     /// Adds each row of a source in a range of its primary key.
     Join(usize, Box<AccessPath>),
     /// A merge join: adds each row of a source that shares a key prefix with another source.
@@ -61,9 +61,9 @@ pub enum Stage {
     /// Adds each chain of descendant rows of this source's row, or none if it has none.
     Descendants(usize, Vec<JoinedRelative>),
     /// Puts each item of the expression in the next slot, under this name.
-    Unnest(String, Expr),
+    Unnest(String, TypedExpr),
     /// Keeps these values, which vary with the loop at this depth, for the loops that follow.
-    Invariants(usize, Vec<Expr>),
+    Invariants(usize, Vec<TypedExpr>),
     /// Counts what passes, for `explain analyze`.
     Count(Counter),
 }
@@ -76,7 +76,7 @@ struct BoundInputs {
 }
 
 impl BoundInputs {
-    fn has_all_of(&self, expr: &Expr) -> bool {
+    fn has_all_of(&self, expr: &TypedExpr) -> bool {
         !expr.contains(&|op| match op {
             Op::Slot(slot) => *slot >= self.slots,
             _ => op.source().is_some_and(|source| !self.sources.contains(&source)),
@@ -84,7 +84,7 @@ impl BoundInputs {
     }
 
     fn usable<'p>(&self, predicates: &'p [Predicate], source: usize) -> Vec<&'p Predicate> {
-        let is_known = |expr: &Expr| {
+        let is_known = |expr: &TypedExpr| {
             self.has_all_of(expr)
                 && expr.is_deterministic()
                 && !expr.contains(&|op| matches!(op, Op::Variable(_)))
@@ -103,7 +103,7 @@ impl BoundInputs {
 }
 
 /// Whether a key or an index of `table` can test `condition`, from which `predicates` may follow.
-fn can_narrow(condition: &Expr, table: &Table, predicates: &[&Predicate]) -> bool {
+fn can_narrow(condition: &TypedExpr, table: &Table, predicates: &[&Predicate]) -> bool {
     let reads_only_keys = !condition.contains(&|op| match op {
         Op::Column(_, column) => !column.is_key(),
         _ => op.source().is_some(),
@@ -171,7 +171,7 @@ impl Pipeline {
             (&sources[source].table, 0, Vec::new());
         if let Some(Stage::Filter(conditions)) = stages.first_mut() {
             let is_asked =
-                |condition: &Expr| proof::is_enforced_by_range(condition, &access, source);
+                |condition: &TypedExpr| proof::is_enforced_by_range(condition, &access, source);
             conditions.sort_by_cached_key(|condition| !is_asked(condition));
             covered_conditions = conditions.partition_point(is_asked);
             let usable = BoundInputs::default().usable(&predicates, source);
@@ -209,7 +209,7 @@ impl Pipeline {
             is_alone: true,
         }
         .primary();
-        let sources = vec![Source { table: Arc::clone(table), alias: String::new() }];
+        let sources = vec![TableRef { table: Arc::clone(table), alias: String::new() }];
         Pipeline {
             sources,
             trees: vec![codec::row_tree(&table.name)],
@@ -231,7 +231,7 @@ impl Pipeline {
     }
 
     /// The conditions of its filters.
-    pub(super) fn conditions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+    pub(super) fn conditions_mut(&mut self) -> impl Iterator<Item = &mut TypedExpr> {
         self.stages.iter_mut().flat_map(|stage| match stage {
             Stage::Filter(conditions) => conditions.as_mut_slice(),
             _ => &mut [],
@@ -243,7 +243,9 @@ impl Pipeline {
 fn merged_with(access: &AccessPath) -> Option<usize> {
     let mut sources =
         access.equal.iter().zip(&access.parts).enumerate().map(|(position, (values, part))| {
-            let [Expr { op: Op::Column(source, column), .. }] = &values[..] else { return None };
+            let [TypedExpr { op: Op::Column(source, column), .. }] = &values[..] else {
+                return None;
+            };
             (column.place == Place::Key(position) && column.field.ty == part.key_type)
                 .then_some(*source)
         });
@@ -254,7 +256,7 @@ fn merged_with(access: &AccessPath) -> Option<usize> {
 
 struct PipelineBuilder {
     /// The conditions that are not yet assigned to a stage.
-    conditions: Vec<Expr>,
+    conditions: Vec<TypedExpr>,
     stages: Vec<Stage>,
     known: BoundInputs,
     child_leads: bool,
@@ -267,7 +269,7 @@ impl PipelineBuilder {
         };
         // The merge's equal key bytes already enforce these conditions.
         let columns = access.equal.len();
-        let is_proved = |condition: &Expr, position| {
+        let is_proved = |condition: &TypedExpr, position| {
             joined_sources(condition, position)
                 .is_some_and(|it| it == [source, other] || it == [other, source])
         };
@@ -302,7 +304,7 @@ impl PipelineBuilder {
     /// Tests each condition as soon as all that it reads is known.
     fn filter(&mut self) {
         let lacks_parent = self.child_leads && self.known.sources.len() == 1;
-        let is_ready = |it: &mut Expr| {
+        let is_ready = |it: &mut TypedExpr| {
             self.known.has_all_of(it)
                 && it.is_deterministic()
                 && (!lacks_parent || join_order::cannot_fail(it))

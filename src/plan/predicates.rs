@@ -1,7 +1,7 @@
 //! What the conditions of a statement say about single paths.
 
 use super::key_path::{KeyPath, VariablePaths};
-use crate::check::{Expr, Op, Selection};
+use crate::check::{Op, Selection, TypedExpr};
 use crate::error::Span;
 use crate::limits;
 use crate::schema::PathStep;
@@ -25,12 +25,12 @@ pub(super) struct Predicate {
 #[derive(Clone, Debug)]
 pub(super) enum PredicateTest {
     /// It equals an item of one of these.
-    Among(Vec<Expr>),
+    Among(Vec<TypedExpr>),
     /// It is less or greater than this.
-    Compared(Comparison, Expr),
+    Compared(Comparison, TypedExpr),
     /// It is a geometry that intersects the first operand, or is within the second's distance of
     /// it.
-    Near(Vec<Expr>),
+    Near(Vec<TypedExpr>),
 }
 
 impl PredicateTest {
@@ -39,7 +39,7 @@ impl PredicateTest {
         self.operands().iter().any(|operand| operand.as_constant().is_some_and(Value::is_nothing))
     }
 
-    pub fn operands(&self) -> &[Expr] {
+    pub fn operands(&self) -> &[TypedExpr] {
         match self {
             PredicateTest::Among(operands) | PredicateTest::Near(operands) => operands,
             PredicateTest::Compared(_, operand) => std::slice::from_ref(operand),
@@ -73,17 +73,22 @@ impl PredicateFinder {
         self.ids
     }
 
-    fn path(&self, expr: &Expr) -> Option<KeyPath> {
+    fn path(&self, expr: &TypedExpr) -> Option<KeyPath> {
         KeyPath::of(expr, &self.variables)
     }
 
-    fn add(&mut self, subject: &Expr, allows_many: bool, test: impl FnOnce() -> PredicateTest) {
+    fn add(
+        &mut self,
+        subject: &TypedExpr,
+        allows_many: bool,
+        test: impl FnOnce() -> PredicateTest,
+    ) {
         if let Some(path) = self.path(subject) {
             self.found.push(Predicate { path, test: test(), allows_many, origin: self.origin });
         }
     }
 
-    fn condition(&mut self, condition: &Expr) {
+    fn condition(&mut self, condition: &TypedExpr) {
         match (&condition.op, &condition.args[..]) {
             (Op::And, parts) => parts.iter().for_each(|part| self.condition(part)),
             (Op::Or, parts) => self.alternatives(parts),
@@ -121,7 +126,7 @@ impl PredicateFinder {
             }
             (Op::IsNull, [subject]) => {
                 self.add(subject, false, || {
-                    PredicateTest::Among(vec![Expr::constant(Value::Null, condition.span)])
+                    PredicateTest::Among(vec![TypedExpr::constant(Value::Null, condition.span)])
                 });
             }
             (Op::Exists, [subject]) => self.not_empty(subject),
@@ -137,7 +142,7 @@ impl PredicateFinder {
     }
 
     /// `a = 1 OR a = 2` is `a IN (1, 2)`.
-    fn alternatives(&mut self, parts: &[Expr]) {
+    fn alternatives(&mut self, parts: &[TypedExpr]) {
         let mut merged: Option<Predicate> = None;
         for part in parts {
             let earlier = self.found.len();
@@ -159,7 +164,7 @@ impl PredicateFinder {
     }
 
     /// If a path yields anything, each of its filters matched some item.
-    fn not_empty(&mut self, expr: &Expr) {
+    fn not_empty(&mut self, expr: &TypedExpr) {
         let (true, [input, rest @ ..]) = (expr.op.is_step(), &expr.args[..]) else { return };
         self.not_empty(input);
         let (Some(holder), [condition]) = (self.path(input), rest) else { return };
@@ -181,11 +186,14 @@ impl PredicateFinder {
         let mut carried = Vec::new();
         for join in &self.found {
             let PredicateTest::Among(values) = &join.test else { continue };
-            let [other @ Expr { op: Op::Column(_, column), .. }] = &values[..] else { continue };
+            let [other @ TypedExpr { op: Op::Column(_, column), .. }] = &values[..] else {
+                continue;
+            };
             let other =
                 self.path(other).filter(|other| column.is_key() && other.steps == join.path.steps);
             let is_fixed = |it: &&Predicate| {
-                Some(&it.path) == other.as_ref() && it.test.operands().iter().all(Expr::is_fixed)
+                Some(&it.path) == other.as_ref()
+                    && it.test.operands().iter().all(TypedExpr::is_fixed)
             };
             let fixed = self.found.iter().filter(is_fixed).take(TRIED);
             carried.extend(fixed.map(|it| Predicate { path: join.path.clone(), ..it.clone() }));

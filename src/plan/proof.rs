@@ -2,12 +2,16 @@
 
 use super::key_path::{KeyPath, VariablePaths};
 use super::{AccessPath, RangeBound};
-use crate::check::{Expr, Op};
+use crate::check::{Op, TypedExpr};
 use crate::value::compare::Comparison;
 
 /// Whether the key range of `access` already enforces `condition` on `source`. This holds only if
 /// the values have the keys' exact type, which is checked at run time.
-pub(super) fn is_enforced_by_range(condition: &Expr, access: &AccessPath, source: usize) -> bool {
+pub(super) fn is_enforced_by_range(
+    condition: &TypedExpr,
+    access: &AccessPath,
+    source: usize,
+) -> bool {
     let (Op::Compare(comparison), [left, right]) = (&condition.op, &condition.args[..]) else {
         return false;
     };
@@ -31,7 +35,7 @@ pub(super) fn is_enforced_by_range(condition: &Expr, access: &AccessPath, source
 }
 
 /// The position of the key part whose value is exactly `subject`.
-fn part_of(subject: &Expr, access: &AccessPath, source: usize) -> Option<usize> {
+fn part_of(subject: &TypedExpr, access: &AccessPath, source: usize) -> Option<usize> {
     if subject.contains(&|op| !matches!(op, Op::Column(..) | Op::Field(_))) {
         return None;
     }

@@ -4,7 +4,7 @@ use super::access::{AccessRequirements, covering_field};
 use super::billing::Purpose;
 use super::hoist::Hoister;
 use super::{Fetch, Pipeline, ResultCounters, Strategy, join_order, unnest_hint};
-use crate::check::{CheckedSelect, Expr, Grouping, Op, Projection};
+use crate::check::{CheckedSelect, Grouping, Op, Projection, TypedExpr};
 use crate::error::Result;
 use crate::functions::Aggregate;
 use crate::schema::IndexField;
@@ -13,7 +13,7 @@ use crate::value::ordered::Direction;
 
 /// A SELECT that is ready to run.
 #[derive(Debug)]
-pub struct Query<Rows = Pipeline> {
+pub struct QueryPlan<Rows = Pipeline> {
     /// The rows.
     pub pipeline: Rows,
     /// GROUP BY. If the pipeline's access is ordered, the rows of each group come together.
@@ -23,18 +23,18 @@ pub struct Query<Rows = Pipeline> {
     /// The columns.
     pub projection: Projection,
     /// The sort that is still needed.
-    pub order: Vec<(Expr, Direction)>,
+    pub order: Vec<(TypedExpr, Direction)>,
     /// DISTINCT.
     pub distinct: bool,
     /// LIMIT.
-    pub limit: Option<Expr>,
+    pub limit: Option<TypedExpr>,
     /// OFFSET.
-    pub offset: Option<Expr>,
+    pub offset: Option<TypedExpr>,
     /// Counts its results at each step, for `explain analyze`.
     pub counters: Option<Box<ResultCounters>>,
 }
 
-impl<Rows> Query<Rows> {
+impl<Rows> QueryPlan<Rows> {
     /// Whether it groups its rows, or sorts them other than by reading an index.
     pub fn sorts_or_groups(&self) -> bool {
         self.grouping.is_some() || !self.order.is_empty()
@@ -45,7 +45,7 @@ pub(super) fn plan(
     select: CheckedSelect,
     strategy: Strategy,
     hoister: &mut Hoister,
-) -> Result<Query> {
+) -> Result<QueryPlan> {
     let CheckedSelect {
         mut selection,
         mut grouping,
@@ -55,8 +55,8 @@ pub(super) fn plan(
         limit,
         offset,
     } = select;
-    let follows_keys = |keys: &[Expr]| {
-        let is_key = |(slot, (expr, direction)): (usize, &(Expr, Direction))| {
+    let follows_keys = |keys: &[TypedExpr]| {
+        let is_key = |(slot, (expr, direction)): (usize, &(TypedExpr, Direction))| {
             slot < keys.len() && expr.op == Op::Slot(slot) && *direction == Direction::default()
         };
         order.iter().enumerate().all(is_key)
@@ -64,7 +64,7 @@ pub(super) fn plan(
     let keeps_row_order = grouping.as_ref().is_none_or(|grouping| follows_keys(&grouping.keys));
 
     let conditions = selection.conditions.clone();
-    let per_row: Vec<&Expr> = match &grouping {
+    let per_row: Vec<&TypedExpr> = match &grouping {
         Some(it) => it.keys.iter().chain(it.aggregates.iter().flat_map(|it| &it.1)).collect(),
         None => projection.values.iter().chain(order.iter().map(|(expr, _)| expr)).collect(),
     };
@@ -77,7 +77,7 @@ pub(super) fn plan(
         None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
     };
     // Keep the join order if the first table could give the sort order: that is a surer gain.
-    let is_key = |expr: &Expr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
+    let is_key = |expr: &TypedExpr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
     let may_be_given = wished.first().is_some_and(|(expr, _)| is_key(expr) || limit.is_some());
     let child_leads = strategy == Strategy::Fastest
         && !may_be_given
@@ -97,7 +97,7 @@ pub(super) fn plan(
     }
 
     let results = projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr));
-    let mut per_row: Vec<&mut Expr> = match &mut grouping {
+    let mut per_row: Vec<&mut TypedExpr> = match &mut grouping {
         Some(it) => {
             hoister.for_each_row(results);
             it.keys.iter_mut().chain(it.aggregates.iter_mut().flat_map(|it| &mut it.1)).collect()
@@ -114,7 +114,7 @@ pub(super) fn plan(
         pipeline.conditions_mut().chain(results).for_each(|expr| read_from_index(expr, fields));
     }
     hoister.pipeline(&mut pipeline, per_row);
-    Ok(Query {
+    Ok(QueryPlan {
         pipeline,
         grouping,
         needs_one_value,
@@ -128,7 +128,7 @@ pub(super) fn plan(
 }
 
 /// The order that puts the answer first, if the only aggregate is one `min` or `max`.
-fn lone_extreme(grouping: &Grouping) -> Option<(&Expr, Direction)> {
+fn lone_extreme(grouping: &Grouping) -> Option<(&TypedExpr, Direction)> {
     let ([], [(aggregate, Some(argument), _)]) = (&grouping.keys[..], &grouping.aggregates[..])
     else {
         return None;
@@ -142,9 +142,9 @@ fn lone_extreme(grouping: &Grouping) -> Option<(&Expr, Direction)> {
         .then_some((argument, Direction { descending, nulls_first: descending }))
 }
 
-fn read_from_index(expr: &mut Expr, fields: &[IndexField]) {
+fn read_from_index(expr: &mut TypedExpr, fields: &[IndexField]) {
     match covering_field(expr, fields) {
-        Some(field) => *expr = Expr::leaf(Op::Slot(field), expr.ty.clone(), expr.span),
+        Some(field) => *expr = TypedExpr::leaf(Op::Slot(field), expr.ty.clone(), expr.span),
         None => expr.args.iter_mut().for_each(|arg| read_from_index(arg, fields)),
     }
 }

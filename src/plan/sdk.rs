@@ -4,8 +4,8 @@
 //! come from several partitions or must be sorted. An SDK can compute little more than arithmetic.
 
 use super::advice::Reach;
-use super::{Plan, Query, Work};
-use crate::check::{Expr, Op};
+use super::{Plan, QueryPlan, Work};
+use crate::check::{Op, TypedExpr};
 use crate::error::{Error, Result};
 use crate::value::Type;
 
@@ -20,7 +20,7 @@ pub fn check_for_sdk(plan: &Plan) -> Result<()> {
     }
 }
 
-fn check_query(query: &Query, plan: &Plan) -> Result<()> {
+fn check_query(query: &QueryPlan, plan: &Plan) -> Result<()> {
     let results = query.projection.values.iter().chain(query.order.iter().map(|(key, _)| key));
     if let Some(expr) =
         results.filter(|_| query.grouping.is_some()).find_map(|it| beyond_an_sdk(it, plan))
@@ -52,7 +52,7 @@ fn check_query(query: &Query, plan: &Plan) -> Result<()> {
 }
 
 /// The outermost part of `expr` that an SDK has no operator for.
-fn beyond_an_sdk<'p>(expr: &'p Expr, plan: &'p Plan) -> Option<&'p Expr> {
+fn beyond_an_sdk<'p>(expr: &'p TypedExpr, plan: &'p Plan) -> Option<&'p TypedExpr> {
     if let Op::Parameter(number) = expr.op {
         let hoisted = plan.hoisted.get(number.checked_sub(plan.parameters.len())?)?;
         return beyond_an_sdk(hoisted, plan);
@@ -72,7 +72,7 @@ fn beyond_an_sdk<'p>(expr: &'p Expr, plan: &'p Plan) -> Option<&'p Expr> {
 }
 
 /// Whether the SDK must apply OFFSET and LIMIT.
-fn sdk_counts_rows(query: &Query, reach: Reach) -> bool {
+fn sdk_counts_rows(query: &QueryPlan, reach: Reach) -> bool {
     let access = &query.pipeline.access;
     let is_one_row = access.index.is_none() && access.equal.len() == access.parts.len();
     reach == Reach::AllShards

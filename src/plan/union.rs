@@ -1,8 +1,8 @@
 //! The plan of a UNION ALL.
 
 use super::hoist::Hoister;
-use super::{Query, Strategy, disjunction, query};
-use crate::check::{self, CheckedSelect, Expr, Op};
+use super::{QueryPlan, Strategy, disjunction, query};
+use crate::check::{self, CheckedSelect, Op, TypedExpr};
 use crate::error::Result;
 use crate::value::Field;
 
@@ -11,11 +11,11 @@ use crate::value::Field;
 #[derive(Debug)]
 pub struct UnionPlan {
     /// Each query, with the position of each of its columns among those of the union.
-    pub branches: Vec<(Query, Vec<usize>)>,
+    pub branches: Vec<(QueryPlan, Vec<usize>)>,
     /// The columns of all the queries.
     pub columns: Vec<Field>,
     /// WHERE, on the rows of all the queries.
-    pub conditions: Vec<Expr>,
+    pub conditions: Vec<TypedExpr>,
     /// Whether anything reads slot 0.
     pub needs_whole_row: bool,
 }
@@ -24,7 +24,7 @@ pub(super) fn plan(
     union: check::CheckedUnion,
     strategy: Strategy,
     hoister: &mut Hoister,
-) -> Result<Query<UnionPlan>> {
+) -> Result<QueryPlan<UnionPlan>> {
     let check::CheckedUnion { branches, columns, outer } = union;
     let CheckedSelect {
         selection,
@@ -55,7 +55,7 @@ pub(super) fn plan(
     }
     let needs_whole_row = per_row.iter().any(|expr| expr.contains(&|op| *op == Op::Slot(0)));
     hoister.for_each_row(per_row);
-    Ok(Query {
+    Ok(QueryPlan {
         pipeline: UnionPlan { branches, columns, conditions, needs_whole_row },
         grouping,
         needs_one_value: false,

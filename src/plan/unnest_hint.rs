@@ -5,7 +5,7 @@
 //! must cover all that the query reads of it.
 
 use super::key_path::{KeyPath, VariablePaths};
-use crate::check::{Expr, Grouping, Op, Selection};
+use crate::check::{Grouping, Op, Selection, TypedExpr};
 use crate::error::{Error, Result};
 use crate::functions::Aggregate;
 use crate::schema::{Index, PathStep};
@@ -14,7 +14,7 @@ use crate::schema::{Index, PathStep};
 pub(super) fn check(
     selection: &Selection,
     grouping: Option<&Grouping>,
-    reads: &[&Expr],
+    reads: &[&TypedExpr],
 ) -> Result<()> {
     let forced = selection.hints.iter().find(|hint| hint.force);
     let (Some(hint), Some(target)) = (forced, selection.targets.first()) else { return Ok(()) };
@@ -42,7 +42,7 @@ fn can_unnest(
     index: &Index,
     selection: &Selection,
     grouping: Option<&Grouping>,
-    reads: &[&Expr],
+    reads: &[&TypedExpr],
 ) -> bool {
     let variables = VariablePaths::of(selection);
     let Some(Some(last)) = variables.slots.last() else { return false };
@@ -65,7 +65,7 @@ fn can_unnest(
 }
 
 fn is_in_index(
-    expr: &Expr,
+    expr: &TypedExpr,
     index: &Index,
     variables: &VariablePaths,
     is_needed: &impl Fn(&Op) -> bool,

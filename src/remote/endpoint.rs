@@ -80,7 +80,7 @@ impl fmt::Display for Endpoint {
 
 /// The credentials and certificates for a secure store.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Access {
+pub struct Credentials {
     /// The user to log in as.
     pub user: Option<String>,
     /// A file whose first line is the password. Without one, the password is that in
@@ -94,7 +94,7 @@ pub struct Access {
     pub compartment: Option<String>,
 }
 
-impl Access {
+impl Credentials {
     /// Whether requests to `endpoint` are signed.
     pub(super) fn signs(&self, endpoint: &Endpoint) -> bool {
         endpoint.is_in_region || self.profile.is_some() || self.compartment.is_some()
@@ -111,7 +111,7 @@ impl Access {
         if self.signs(endpoint) && self.user.is_some() {
             return Err(Error::invalid("the cloud takes a profile, not a user and a password"));
         }
-        if !endpoint.is_secure() && *self != Access::default() {
+        if !endpoint.is_secure() && *self != Credentials::default() {
             return Err(Error::invalid(format!(
                 "{endpoint} is not encrypted, so it takes no user, password or certificate"
             ))

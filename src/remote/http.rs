@@ -12,7 +12,7 @@ use ureq::http::header::{COOKIE, SET_COOKIE};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Timeout};
 
-use super::endpoint::{self, Access, Endpoint};
+use super::endpoint::{self, Credentials, Endpoint};
 use super::profile::Profile;
 use super::refusal::{CHECK_PROFILE, RequestError};
 use super::signature::Signer;
@@ -66,7 +66,7 @@ struct LoginSession {
 }
 
 impl Http {
-    pub fn new(endpoint: &Endpoint, access: &Access, options: &Options) -> Result<Self> {
+    pub fn new(endpoint: &Endpoint, access: &Credentials, options: &Options) -> Result<Self> {
         let roots = access.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), certificates)?;
         let credentials = access.credentials(endpoint)?.map(|(user, password)| {
             format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
@@ -270,7 +270,7 @@ impl Drop for Http {
     }
 }
 
-fn signer(endpoint: &Endpoint, access: &Access) -> Result<Signer> {
+fn signer(endpoint: &Endpoint, access: &Credentials) -> Result<Signer> {
     let home = dirs::home_dir().ok_or_else(|| Error::invalid("there is no home folder"))?;
     let url = format!("{endpoint}{}", names::DATA_PATH).parse();
     let url = url.map_err(|error| Error::invalid(format!("{endpoint} is no URL: {error}")))?;
@@ -312,7 +312,7 @@ mod tests {
                 head.iter().filter_map(|line| line.strip_prefix("cookie: ")).collect::<String>()
             })
         });
-        let http = Http::new(&endpoint, &Access::default(), &Options::default()).unwrap();
+        let http = Http::new(&endpoint, &Credentials::default(), &Options::default()).unwrap();
         (0..4).for_each(|_| drop(http.post(&[], &Envelope::default(), LOGIN_TIMEOUT).unwrap()));
         assert_eq!(proxy.join().unwrap(), ["", "session=a", "session=a", "session=c"]);
     }
@@ -337,7 +337,7 @@ mod tests {
                 },
             )
         });
-        let mut http = Http::new(&endpoint, &Access::default(), &Options::default()).unwrap();
+        let mut http = Http::new(&endpoint, &Credentials::default(), &Options::default()).unwrap();
         http.credentials = Some("Basic secret".into());
         for expected in ["Bearer a", "Bearer b", "Bearer c"] {
             for _ in 0..2 {

@@ -27,8 +27,8 @@ mod upload;
 
 use std::collections::BTreeMap;
 
-pub use endpoint::{Access, Endpoint, PASSWORD_VARIABLE, first_line};
-pub use place::Place;
+pub use endpoint::{Credentials, Endpoint, PASSWORD_VARIABLE, first_line};
+pub use place::StoreLocation;
 
 use crate::backend::{Backend, Policy, RowSupplier, select_from};
 use crate::cancel::Canceller;
@@ -58,7 +58,7 @@ impl Cluster {
     /// taken for the cloud or its simulator if requests are signed, or if `options` say so.
     pub fn connect(
         endpoint: &Endpoint,
-        access: &Access,
+        access: &Credentials,
         mut options: Options,
         canceller: Canceller,
     ) -> Result<Self> {

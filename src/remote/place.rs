@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Access, Cluster, Endpoint, region};
+use super::{Cluster, Credentials, Endpoint, region};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::cloud::Cloud;
@@ -13,44 +13,44 @@ use crate::storage::Location;
 
 /// Where a store is.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum StoreLocation {
     /// In this file, or with `:memory:` in none.
     File(PathBuf),
     /// Behind this proxy.
     Cluster(Endpoint),
 }
 
-impl Place {
+impl StoreLocation {
     /// What starts with `http://` or `https://` is an endpoint. So is the name of a region, unless a
     /// file has that name. Anything else is a file.
-    pub fn named(name: &Path) -> Result<Place> {
+    pub fn named(name: &Path) -> Result<StoreLocation> {
         match name.to_str() {
             Some(text)
                 if Endpoint::is_url(text) || !name.exists() && region::url(text)?.is_some() =>
             {
-                text.parse().map(Place::Cluster)
+                text.parse().map(StoreLocation::Cluster)
             }
-            _ => Ok(Place::File(name.to_owned())),
+            _ => Ok(StoreLocation::File(name.to_owned())),
         }
     }
 
     /// A session with the store, which `canceller` can stop.
     pub fn open(
         &self,
-        access: &Access,
+        access: &Credentials,
         options: Options,
         canceller: Canceller,
     ) -> Result<Box<dyn Backend>> {
         let path = match self {
-            Place::Cluster(endpoint) => {
+            StoreLocation::Cluster(endpoint) => {
                 return Ok(Box::new(Cluster::connect(endpoint, access, options, canceller)?));
             }
-            Place::File(_) if *access != Access::default() => {
+            StoreLocation::File(_) if *access != Credentials::default() => {
                 return Err(Error::invalid(
                     "a file takes no user, password, certificate or profile",
                 ));
             }
-            Place::File(path) => path,
+            StoreLocation::File(path) => path,
         };
         let in_memory = path.as_os_str() == ":memory:";
         let location = if in_memory { Location::Memory } else { Location::File(path.clone()) };
@@ -61,12 +61,12 @@ impl Place {
 
     /// The options for each of two places. Those of the cloud are not for a database file, nor for
     /// a URL beside a region. A script keeps them, as it may need the cloud's DDL, but no quotas.
-    pub fn share_options(options: &Options, places: [&Place; 2]) -> [Options; 2] {
+    pub fn share_options(options: &Options, places: [&StoreLocation; 2]) -> [Options; 2] {
         let has_region = places.iter().any(|place| place.is_in_region());
         places.map(|place| {
             let cloud = options.cloud.clone().filter(|_| match place {
-                Place::Cluster(endpoint) => endpoint.is_in_region() || !has_region,
-                Place::File(path) => path.extension().is_some_and(|it| it == "sql"),
+                StoreLocation::Cluster(endpoint) => endpoint.is_in_region() || !has_region,
+                StoreLocation::File(path) => path.extension().is_some_and(|it| it == "sql"),
             });
             Options { cloud: cloud.map(|it| Cloud { has_quotas: false, ..it }), ..options.clone() }
         })
@@ -74,34 +74,35 @@ impl Place {
 
     /// Whether it is a region of Oracle's cloud.
     pub fn is_in_region(&self) -> bool {
-        matches!(self, Place::Cluster(endpoint) if endpoint.is_in_region())
+        matches!(self, StoreLocation::Cluster(endpoint) if endpoint.is_in_region())
     }
 
     /// What of `access` is for each of two places. It is for those that are encrypted, if any is.
     /// Between a region and a URL, the profile is for the one and the login for the other.
-    pub fn share(access: &Access, places: [&Place; 2]) -> [Access; 2] {
-        let is_secure = places.map(|place| matches!(place, Place::Cluster(it) if it.is_secure()));
+    pub fn share(access: &Credentials, places: [&StoreLocation; 2]) -> [Credentials; 2] {
+        let is_secure =
+            places.map(|place| matches!(place, StoreLocation::Cluster(it) if it.is_secure()));
         let is_for = |secure: bool| secure || !is_secure.contains(&true);
-        let is_region = places.map(Place::is_in_region);
-        let Access { profile, compartment, .. } = access.clone();
+        let is_region = places.map(StoreLocation::is_in_region);
+        let Credentials { profile, compartment, .. } = access.clone();
         std::array::from_fn(|at| match (is_for(is_secure[at]), is_region[at], is_region[1 - at]) {
-            (false, ..) => Access::default(),
-            (_, true, false) if is_secure[1 - at] => Access {
+            (false, ..) => Credentials::default(),
+            (_, true, false) if is_secure[1 - at] => Credentials {
                 profile: profile.clone(),
                 compartment: compartment.clone(),
-                ..Access::default()
+                ..Credentials::default()
             },
-            (_, false, true) => Access { profile: None, compartment: None, ..access.clone() },
+            (_, false, true) => Credentials { profile: None, compartment: None, ..access.clone() },
             _ => access.clone(),
         })
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for StoreLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Place::File(path) => path.display().fmt(f),
-            Place::Cluster(endpoint) => endpoint.fmt(f),
+            StoreLocation::File(path) => path.display().fmt(f),
+            StoreLocation::Cluster(endpoint) => endpoint.fmt(f),
         }
     }
 }

@@ -8,12 +8,12 @@ use super::pacer::Pacer;
 use super::plan::{DriverPlan, Fetcher};
 use super::refusal::RequestError;
 use super::types::{self, ResultAdapter};
-use crate::check::{self, Checked, Environment, Parameter};
+use crate::check::{self, Checked, Environment, ParameterSource};
 use crate::cloud::limits::REQUEST_KB;
 use crate::cloud::throughput;
 use crate::engine::unbound;
 use crate::error::{Error, Result, Span};
-use crate::exec::{RowSink, Run};
+use crate::exec::{ExecContext, RowSink};
 use crate::schema::TableName;
 use crate::storage::Location;
 use crate::syntax::parse;
@@ -79,8 +79,10 @@ impl Cluster {
             plan.variables.iter().map(|it| value_of(it).map(|it| Items::One(it.get())));
         let (parameters, budget) =
             (parameters.collect::<Vec<_>>(), self.options.budget(&Location::Memory));
-        let run =
-            Run { parameters: &parameters, ..self.options.run(&budget, &self.client.canceller) };
+        let run = ExecContext {
+            parameters: &parameters,
+            ..self.options.run(&budget, &self.client.canceller)
+        };
         let mut presenter = ResultAdapter::begin(&columns, sink)?;
         let ran = plan.run(&mut fetcher, run, &mut |row| presenter.show(row));
         ran.map(|()| presenter.rows).map_err(|error| self.blame(fetcher.fault(error), &variables))
@@ -131,7 +133,7 @@ impl Cluster {
         let may_have_more = !is_read && Tokens::new(sql).any(is_named);
         let checked = may_have_more.then(|| self.checked(sql)).flatten();
         for parameter in checked.into_iter().flat_map(|checked| checked.parameters) {
-            if let Parameter::Variable { name, span, .. } = parameter
+            if let ParameterSource::Variable { name, span, .. } = parameter
                 && variables.iter().all(|(known, _)| *known != name)
             {
                 variables.push((name, span));

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::exec::{PageSink, ResultRow, RowSink};
 use crate::limits;
 use crate::value::{Encoder, encoding};
-use crate::wire::{Row, request};
+use crate::wire::{WireRow, request};
 
 /// The rows of a batch if the request sets no bound. It is Oracle's, so that a client that
 /// forgets to ask for more fails here as it would there.
@@ -15,7 +15,7 @@ const DEFAULT_ROWS: usize = 100;
 const MOST_BYTES: usize = 1 << 20;
 
 pub(super) struct ResultBatch {
-    pub rows: Vec<Row>,
+    pub rows: Vec<WireRow>,
     pub most_rows: usize,
     bytes: usize,
     /// The sizes of the rows, each rounded up.
@@ -48,7 +48,7 @@ impl ResultBatch {
 
     /// Adds a row that is encoded as a record.
     pub fn push(&mut self, record: &[u8]) {
-        self.rows.push(Row(encoding::decode(record).into()));
+        self.rows.push(WireRow(encoding::decode(record).into()));
         self.bytes += record.len();
         self.kib += record.len().div_ceil(1024);
     }

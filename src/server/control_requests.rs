@@ -12,7 +12,7 @@ use super::dispatch::Dispatcher;
 use super::faults::{self, FaultEffect, Order};
 use super::operation::{Operation, Task, illegal};
 use super::session::{ServerState, Session};
-use super::statements::Source;
+use super::statements::StatementSource;
 use super::{Answer, tables};
 use crate::engine::Clock;
 use crate::schema::TableName;
@@ -74,7 +74,7 @@ impl Session {
     /// The tables that `task` is about, as far as it is well formed.
     fn tables_of(&mut self, task: &Task) -> Vec<TableName> {
         let namespace = task.namespace.as_deref();
-        let mut of_statement = |source: Option<Source<'_>>| {
+        let mut of_statement = |source: Option<StatementSource<'_>>| {
             let prepared = source.and_then(|it| it.prepare(&mut self.connection).ok());
             prepared.iter().flat_map(|it| it.tables()).map(|it| it.name.clone()).collect()
         };
@@ -83,8 +83,10 @@ impl Session {
             Vec::from_iter(target.map(|target| target.name))
         };
         let mut tables = match &task.operation {
-            Operation::Prepare(it) => of_statement(Some(Source::text(&it.statement, namespace))),
-            Operation::Query(it) => of_statement(Source::of(it, namespace).ok()),
+            Operation::Prepare(it) => {
+                of_statement(Some(StatementSource::text(&it.statement, namespace)))
+            }
+            Operation::Query(it) => of_statement(StatementSource::of(it, namespace).ok()),
             Operation::TableRequest(it) => of_ddl(it.statement.as_deref()),
             Operation::SystemRequest(it) => of_ddl(it.statement.as_str().ok()),
             Operation::WriteMultiple(it) => {

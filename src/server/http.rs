@@ -80,14 +80,14 @@ impl Handler {
 }
 
 /// One connection.
-pub(super) struct Client {
+pub(super) struct ClientConnection {
     handler: Arc<Handler>,
     pub activity: Arc<ConnectionActivity>,
     /// Why its OS user is refused, if so.
     refusal: Option<String>,
 }
 
-impl Client {
+impl ClientConnection {
     pub fn new(
         handler: &Arc<Handler>,
         activity: Arc<ConnectionActivity>,
@@ -95,7 +95,7 @@ impl Client {
         to: SocketAddr,
     ) -> Self {
         let refusal = handler.local_users.as_ref().and_then(|users| users.check(from, to).err());
-        Client { handler: Arc::clone(handler), activity, refusal }
+        ClientConnection { handler: Arc::clone(handler), activity, refusal }
     }
 
     /// The response, unless an injected fault drops it.
@@ -201,13 +201,13 @@ impl Client {
         if let Err(refusal) = self.admit(headers, &body) {
             // A client that is still sending would see a broken connection, not the reason.
             let discard = async { while let Some(Ok(_)) = body.frame().await {} };
-            let _ = timeout(limits::CLIENT_SILENCE, discard).await;
+            let _ = timeout(limits::CLIENT_TIMEOUT, discard).await;
             return Err(refusal);
         }
         let cut_short = || Failure::new(ErrorCode::BadMessage, "the request did not arrive whole");
         let mut upload = SpooledTempFile::new(SMALL_BODY);
         while !body.is_end_stream() {
-            let Ok(Some(Ok(frame))) = timeout(limits::CLIENT_SILENCE, body.frame()).await else {
+            let Ok(Some(Ok(frame))) = timeout(limits::CLIENT_TIMEOUT, body.frame()).await else {
                 return Err(cut_short());
             };
             self.activity.touch();

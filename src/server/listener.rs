@@ -20,7 +20,7 @@ use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 
 use super::connections::Connections;
-use super::http::{Client, Handler};
+use super::http::{ClientConnection, Handler};
 use crate::error::Result;
 use crate::limits;
 
@@ -119,21 +119,27 @@ async fn accept(
     socket: &TcpListener,
     connections: &mut Connections,
     handler: &Arc<Handler>,
-) -> io::Result<(TcpStream, Client)> {
+) -> io::Result<(TcpStream, ClientConnection)> {
     let (stream, address) = socket.accept().await?;
     stream.set_nodelay(true)?;
-    let client = Client::new(handler, connections.add().await, address, stream.local_addr()?);
+    let client =
+        ClientConnection::new(handler, connections.add().await, address, stream.local_addr()?);
     Ok((stream, client))
 }
 
-async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, client: Client, watcher: Watcher) {
+async fn connect(
+    stream: TcpStream,
+    tls: Option<TlsAcceptor>,
+    client: ClientConnection,
+    watcher: Watcher,
+) {
     let mut stream = TimeoutStream::new(stream);
-    stream.set_write_timeout(Some(limits::CLIENT_SILENCE));
+    stream.set_write_timeout(Some(limits::CLIENT_TIMEOUT));
     let stream = Box::pin(stream);
     match tls {
         None => serve(stream, client, watcher).await,
         Some(tls) => {
-            if let Ok(Ok(stream)) = timeout(limits::CLIENT_SILENCE, tls.accept(stream)).await {
+            if let Ok(Ok(stream)) = timeout(limits::CLIENT_TIMEOUT, tls.accept(stream)).await {
                 serve(stream, client, watcher).await;
             }
         }
@@ -142,7 +148,7 @@ async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, client: Client, wa
 
 async fn serve(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    client: Client,
+    client: ClientConnection,
     watcher: Watcher,
 ) {
     let client = Arc::new(client);
@@ -153,7 +159,7 @@ async fn serve(
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(limits::CLIENT_SILENCE)
+        .header_read_timeout(limits::CLIENT_TIMEOUT)
         .max_buf_size(limits::HEADER_BYTES)
         .serve_connection(TokioIo::new(stream), service);
     // A broken connection is not a server error.

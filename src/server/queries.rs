@@ -14,7 +14,7 @@ use super::batches::{ResultBatch, bound};
 use super::cursors::{CursorPosition, ResultCursor};
 use super::operation::{checked_metadata, illegal};
 use super::session::Session;
-use super::statements::{Source, with_position};
+use super::statements::{StatementSource, with_position};
 use super::values::Adapter;
 use crate::cloud::Units;
 use crate::describe;
@@ -30,7 +30,7 @@ use crate::wire::{Bytes, QueryKind, request, response};
 impl Session {
     pub fn prepare(&mut self, request: &request::Prepare) -> Answer<response::Query> {
         let namespace = self.connection.namespace().map(str::to_owned);
-        let source = Source::text(&request.statement, namespace.as_deref());
+        let source = StatementSource::text(&request.statement, namespace.as_deref());
         let prepared = source.prepare(&mut self.connection)?;
         let mut response = self.preparation(source, &prepared)?;
         if request.wants_schema == Some(true) {
@@ -43,7 +43,11 @@ impl Session {
     }
 
     /// The fields that tell an SDK what it has prepared.
-    fn preparation(&mut self, source: Source<'_>, prepared: &Prepared) -> Answer<response::Query> {
+    fn preparation(
+        &mut self,
+        source: StatementSource<'_>,
+        prepared: &Prepared,
+    ) -> Answer<response::Query> {
         let table = prepared.table().name.clone();
         Ok(response::Query {
             table: Some(table.path),
@@ -69,7 +73,7 @@ impl Session {
         prepared: &mut Option<Prepared>,
     ) -> Answer<Option<response::Query>> {
         let namespace = self.connection.namespace().map(str::to_owned);
-        let source = Source::of(request, namespace.as_deref())?;
+        let source = StatementSource::of(request, namespace.as_deref())?;
         let prepared = match prepared {
             Some(prepared) => {
                 self.connection.set_namespace(source.namespace);
@@ -149,7 +153,7 @@ impl Session {
     /// The cursor that is at `from`, or else one from a new run of the statement.
     fn cursor(
         &mut self,
-        source: Source<'_>,
+        source: StatementSource<'_>,
         prepared: &mut Prepared,
         parameters: &Parameters,
         query_id: u64,
@@ -192,7 +196,7 @@ fn rows_to_send(
 }
 
 /// A hash that identifies a query with the values of its variables.
-fn identify(source: Source<'_>, variables: &[Variable]) -> u64 {
+fn identify(source: StatementSource<'_>, variables: &[Variable]) -> u64 {
     // SDKs keep variables in maps, whose order may differ from one request to the next.
     let mut variables: Vec<_> = variables.iter().map(|it| (&it.name, &it.value)).collect();
     variables.sort_by_key(|(name, _)| *name);

@@ -13,7 +13,7 @@ use crate::schema::{Table, Ttl, TtlUnit};
 use crate::value::cast::{Conversion, cast};
 use crate::value::text::excerpt;
 use crate::value::{Arena, OwnedValue, Type, Value, compare};
-use crate::wire::{Bytes, Opcode, Row, request, response};
+use crate::wire::{Bytes, Opcode, WireRow, request, response};
 
 pub(super) fn get(
     connection: &mut Connection,
@@ -28,7 +28,7 @@ pub(super) fn get(
         metadata: row.metadata,
         expires: row.expires_at_millis.unwrap_or(0),
         version: version_bytes(row.version),
-        row: Some(Row(row.value)),
+        row: Some(WireRow(row.value)),
     });
     Ok(response::Get { found })
 }
@@ -166,7 +166,7 @@ fn write_response(write: &KeyedWrite<'_>, outcome: KeyedOutcome) -> response::Wr
     // A client that gave the matching version already has the row.
     let is_known = outcome.is_done && matches!(write.condition, Condition::Version(_));
     let existing = outcome.existing.filter(|_| !is_known).map(|row| response::Existing {
-        row: Some(Row(row.value)),
+        row: Some(WireRow(row.value)),
         modified: row.modified_at_millis,
         created: row.created_at_millis.unwrap_or(0),
         metadata: row.metadata,

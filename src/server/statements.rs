@@ -20,7 +20,7 @@ const PREPARES_AGAIN: i32 = 5;
 
 /// A statement as a request gives it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Source<'a> {
+pub(super) struct StatementSource<'a> {
     /// The namespace of its table names.
     pub namespace: Option<&'a str>,
     pub sql: &'a str,
@@ -46,17 +46,17 @@ impl EarlierPlan<'_> {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> StatementSource<'a> {
     pub fn text(sql: &'a str, namespace: Option<&'a str>) -> Self {
-        Source { namespace, sql, earlier: None }
+        StatementSource { namespace, sql, earlier: None }
     }
 
     /// The statement of `query`, with `namespace` unless it was prepared in its own.
     pub fn of(query: &'a request::Query, namespace: Option<&'a str>) -> Answer<Self> {
         match (&query.prepared, &query.statement) {
-            (Some(handle), _) => Source::from_handle(handle, query.query_version)
+            (Some(handle), _) => StatementSource::from_handle(handle, query.query_version)
                 .ok_or_else(|| illegal("the prepared statement did not come from this server")),
-            (None, Some(sql)) => Ok(Source::text(sql, namespace)),
+            (None, Some(sql)) => Ok(StatementSource::text(sql, namespace)),
             (None, None) => Err(illegal("the request needs a statement")),
         }
     }
@@ -65,7 +65,11 @@ impl<'a> Source<'a> {
         let lines = Vec::from_iter(handle.as_str().ok()?.splitn(5, '\n'));
         let [MARK, namespace, tables, index, sql] = lines[..] else { return None };
         let namespace = Some(namespace).filter(|name| !name.is_empty());
-        Some(Source { namespace, sql, earlier: Some(EarlierPlan { tables, index, query_version }) })
+        Some(StatementSource {
+            namespace,
+            sql,
+            earlier: Some(EarlierPlan { tables, index, query_version }),
+        })
     }
 
     /// The statement, checked against the schema as it is now. Sets the connection's namespace.

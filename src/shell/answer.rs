@@ -3,7 +3,7 @@
 use super::Shell;
 use crate::describe;
 use crate::error::Result;
-use crate::output::harmless;
+use crate::output::escape_controls;
 use crate::syntax;
 use crate::syntax::ast::{Describe, Show, Statement};
 
@@ -19,7 +19,7 @@ impl Shell {
             Ok(
                 Statement::Describe(Describe { as_json: true, .. })
                 | Statement::Show(Show { as_json: true, .. }),
-            ) => self.console.styled_result(&screen.palette.paint_json(&harmless(text))),
+            ) => self.console.styled_result(&screen.palette.paint_json(&escape_controls(text))),
             Ok(Statement::Describe(statement)) if text.lines().any(is_too_wide) => {
                 let namespace = self.database.namespace().map(str::to_owned);
                 let narrow = self.database.with_catalog(|catalog| {

@@ -47,7 +47,9 @@ impl Check {
         let review = std::mem::take(&mut shell.review);
         let findings = shell.database.with_catalog(|catalog| review.findings(catalog))?;
         match self.format {
-            ReportFormat::Text => findings.iter().for_each(|it| console.complain(&it.text_line())),
+            ReportFormat::Text => {
+                findings.iter().for_each(|it| console.print_error(&it.text_line()))
+            }
             ReportFormat::Github => {
                 findings.iter().for_each(|it| console.result(&it.github_line()))
             }
@@ -74,7 +76,7 @@ pub(super) fn schema_of(
 ) -> Result<Option<MemoryCatalog>> {
     let mut shell = Shell::checker(options);
     shell.run(script);
-    shell.review.errors().for_each(|error| console.complain(&error.text_line()));
+    shell.review.errors().for_each(|error| console.print_error(&error.text_line()));
     (!shell.failed).then(|| shell.database.with_catalog(MemoryCatalog::copy_of)).transpose()
 }
 

@@ -10,7 +10,7 @@ use console::Term;
 use super::pager::Pager;
 use super::progress::Progress;
 use crate::error::{Error, Result};
-use crate::output::{Palette, Screen, Target, Tone, harmless};
+use crate::output::{OutputTarget, Palette, Screen, Tone, escape_controls};
 
 /// Output that is not held for a commit is flushed in pieces of about this size.
 pub(super) const FLUSH_BYTES: usize = 256 << 10;
@@ -68,7 +68,7 @@ impl Console {
 
     /// Adds text that was asked for, and ends its line.
     pub(super) fn result(&mut self, text: &str) {
-        self.styled_result(&harmless(text));
+        self.styled_result(&escape_controls(text));
     }
 
     /// Adds text of our own, which may hold colours.
@@ -90,10 +90,10 @@ impl Console {
         self.redirection.as_mut().map_or(&mut self.out, |(channel, _)| channel)
     }
 
-    pub(super) fn rows_target(&self) -> Target {
+    pub(super) fn rows_target(&self) -> OutputTarget {
         match self.redirection {
-            Some(_) => Target::File,
-            None => self.screen().map_or(Target::Stream, Target::Terminal),
+            Some(_) => OutputTarget::File,
+            None => self.screen().map_or(OutputTarget::Stream, OutputTarget::Terminal),
         }
     }
 
@@ -140,11 +140,11 @@ impl Console {
     /// Writes a remark to standard error at once.
     pub(super) fn note(&mut self, text: &str) {
         let label = self.error_palette().paint(Tone::Strong, "Note:");
-        self.complain(&format!("{label} {}\n", harmless(text)));
+        self.print_error(&format!("{label} {}\n", escape_controls(text)));
     }
 
     /// Writes `text` to standard error at once.
-    pub(super) fn complain(&mut self, text: &str) {
+    pub(super) fn print_error(&mut self, text: &str) {
         self.progress.hide();
         self.out.pager.iter_mut().for_each(Pager::close);
         // There is nowhere left to tell of a failure here.

@@ -9,7 +9,7 @@ use crate::backend::Policy;
 use crate::copy::{CopiedTable, CopyJob, CopyStage, Observer};
 use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::remote::{Access, Place};
+use crate::remote::{Credentials, StoreLocation};
 use crate::schema::TableName;
 
 /// Longer than the interactive timeout, as a copy puts the cluster under load.
@@ -18,14 +18,14 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// Copies the store at `from` to that at `to`, and prints a line for each table.
 pub fn copy(
     copy: CopyJob,
-    [from, to]: [&Place; 2],
-    access: &Access,
+    [from, to]: [&StoreLocation; 2],
+    access: &Credentials,
     options: &Options,
     console: Console,
 ) -> Result<Exit> {
     refuse_mistake(from, to)?;
-    let [from_access, to_access] = Place::share(access, [from, to]);
-    let [from_options, to_options] = Place::share_options(options, [from, to]);
+    let [from_access, to_access] = StoreLocation::share(access, [from, to]);
+    let [from_options, to_options] = StoreLocation::share_options(options, [from, to]);
     let mut source = from.open(&from_access, from_options, Default::default())?;
     let mut target = to.open(&to_access, to_options, source.canceller())?;
     for store in [&mut source, &mut target] {
@@ -42,13 +42,14 @@ pub fn copy(
     Ok(shell.finish())
 }
 
-fn refuse_mistake(from: &Place, to: &Place) -> Result<()> {
+fn refuse_mistake(from: &StoreLocation, to: &StoreLocation) -> Result<()> {
     let mut is_same = from == to;
-    if let Place::File(path) = from {
+    if let StoreLocation::File(path) = from {
         // A file that is missing would be read as an empty database.
         let unreadable = |error| Error::from(error).within(format_args!("cannot read {from}"));
         let path = path.canonicalize().map_err(unreadable)?;
-        is_same |= matches!(to, Place::File(to) if to.canonicalize().is_ok_and(|to| to == path));
+        is_same |=
+            matches!(to, StoreLocation::File(to) if to.canonicalize().is_ok_and(|to| to == path));
     }
     if is_same { Err(Error::invalid(format!("{from} cannot be copied to itself"))) } else { Ok(()) }
 }

@@ -14,7 +14,7 @@ const BLANK_LINES_TRIED: usize = 8;
 
 /// Where the text comes from, which decides what else may end a statement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Manner {
+pub(super) enum ScriptSource {
     /// A pipe or an argument.
     #[default]
     Stream,
@@ -51,7 +51,7 @@ impl Piece {
 /// Finds the first piece of a text that may still be arriving.
 #[derive(Default)]
 pub(super) struct Cutter {
-    manner: Manner,
+    script_source: ScriptSource,
     splitter: Splitter,
     start: Option<usize>,
     /// How much of the piece the splitter has scanned.
@@ -64,8 +64,8 @@ pub(super) struct Cutter {
 type Lengths = (usize, usize);
 
 impl Cutter {
-    pub fn new(manner: Manner) -> Self {
-        Cutter { manner, ..Cutter::default() }
+    pub fn new(script_source: ScriptSource) -> Self {
+        Cutter { script_source, ..Cutter::default() }
     }
 
     /// The first piece of `text`. If there is none yet, call again with more text after the same.
@@ -107,7 +107,7 @@ impl Cutter {
     /// A cutter for the same kind of text.
     #[inline]
     pub fn fresh(&self) -> Cutter {
-        Cutter::new(self.manner)
+        Cutter::new(self.script_source)
     }
 
     /// Whether a piece has begun and not ended.
@@ -118,14 +118,14 @@ impl Cutter {
     #[inline]
     fn statement(&mut self, text: &str, at_end: bool) -> Option<Lengths> {
         let end = loop {
-            self.window = match self.manner {
-                Manner::File => text.floor_char_boundary((4 * self.window).max(FIRST_WINDOW)),
+            self.window = match self.script_source {
+                ScriptSource::File => text.floor_char_boundary((4 * self.window).max(FIRST_WINDOW)),
                 _ => text.len(),
             };
             let window = &text[..self.window];
             let end = self.splitter.find_end(window);
             let is_whole = end.is_some() || (at_end && window.len() == text.len());
-            if self.manner == Manner::File
+            if self.script_source == ScriptSource::File
                 && let Some(end) = blank_line_end(&window[..end.unwrap_or(window.len())], is_whole)
             {
                 return Some((end, end));
@@ -160,7 +160,7 @@ impl Cutter {
     /// Whether a command that lacks an argument continues in `rest`; `None` if more text is needed
     /// to tell.
     fn goes_on(&self, command: &Command, words: &[Word], rest: &str, at_end: bool) -> Option<bool> {
-        if self.manner == Manner::Typed || !command.lacks_arguments(words) {
+        if self.script_source == ScriptSource::Typed || !command.lacks_arguments(words) {
             return Some(false);
         }
         match rest.as_bytes() {
@@ -239,7 +239,7 @@ pub fn is_complete(lines: &str) -> bool {
 
 /// The piece that typed text ends inside.
 pub(super) fn unfinished(mut text: &str) -> Option<&str> {
-    let mut cutter = Cutter::new(Manner::Typed);
+    let mut cutter = Cutter::new(ScriptSource::Typed);
     while let Some(piece) = cutter.cut(text, false) {
         text = &text[piece.next..];
     }
@@ -254,8 +254,9 @@ mod tests {
     use super::*;
 
     /// The pieces of `text`, when it arrives `step` bytes at a time.
-    fn pieces(text: &str, manner: Manner, step: usize) -> Vec<&str> {
-        let (mut cutter, mut found, mut at, mut arrived) = (Cutter::new(manner), Vec::new(), 0, 0);
+    fn pieces(text: &str, script_source: ScriptSource, step: usize) -> Vec<&str> {
+        let (mut cutter, mut found, mut at, mut arrived) =
+            (Cutter::new(script_source), Vec::new(), 0, 0);
         while arrived < text.len() {
             arrived = text.ceil_char_boundary(arrived + step);
             while let Some(piece) = cutter.cut(&text[at..arrived], arrived == text.len()) {
@@ -272,7 +273,7 @@ mod tests {
             "mode csv # plain\nshow tables\nshow indexes\non t; put -table t\n -json '{\n}'\nex";
         let expected =
             ["mode csv", "show tables", "show indexes\non t", "put -table t\n -json '{\n}'", "ex"];
-        assert_eq!(pieces(text, Manner::Stream, 1), expected);
+        assert_eq!(pieces(text, ScriptSource::Stream, 1), expected);
     }
 
     #[test]
@@ -282,7 +283,7 @@ mod tests {
             "show query\ndeclare $a LONG; SELECT $a FROM t",
             "explain",
         ];
-        assert_eq!(pieces(&statements.join(";"), Manner::Stream, 1), statements);
+        assert_eq!(pieces(&statements.join(";"), ScriptSource::Stream, 1), statements);
     }
 
     #[test]
@@ -296,8 +297,8 @@ mod tests {
             "mode csv",
         ];
         let text = statements.join("\n \n-- it is next\n");
-        assert_eq!(pieces(&text, Manner::File, 1000), statements);
-        assert_eq!(pieces("DROP TABLE a\n\nDROP TABLE b", Manner::Stream, 1000).len(), 1);
+        assert_eq!(pieces(&text, ScriptSource::File, 1000), statements);
+        assert_eq!(pieces("DROP TABLE a\n\nDROP TABLE b", ScriptSource::Stream, 1000).len(), 1);
     }
 
     proptest! {
@@ -306,10 +307,10 @@ mod tests {
         #[test]
         fn pieces_do_not_depend_on_how_text_arrives(
             text in r#"(mode|put|-table|explain |analyze|declare \$a long|show|tables|ddl|query|DROP TABLE t|é|[ \n;'"{}#\\=]|/\*|\*/| |\n){0,30}"#,
-            manner in prop::sample::select(vec![Manner::Stream, Manner::File]),
+            script_source in prop::sample::select(vec![ScriptSource::Stream, ScriptSource::File]),
             step in 1..5usize,
         ) {
-            prop_assert_eq!(pieces(&text, manner, step), pieces(&text, manner, 1000));
+            prop_assert_eq!(pieces(&text, script_source, step), pieces(&text, script_source, 1000));
         }
     }
 }

@@ -87,7 +87,7 @@ impl Shell {
     }
 
     /// Commits, closes the file and then flushes, which may block on the user.
-    pub(super) fn rest(&mut self) -> Result<()> {
+    pub(super) fn release_file(&mut self) -> Result<()> {
         self.commit()?;
         let released = self.database.release();
         self.console.progress.hide();

@@ -9,7 +9,7 @@ use crate::cancel::Canceller;
 use crate::describe::{self, Diff, DiffScope};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::remote::{Access, Place};
+use crate::remote::{Credentials, StoreLocation};
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
 
@@ -37,13 +37,13 @@ impl Migration {
     /// Compares the schemas at `old` and `new`. Each is a database, a script or a cluster.
     pub fn run(
         &self,
-        [old, new]: [&Place; 2],
-        access: &Access,
+        [old, new]: [&StoreLocation; 2],
+        access: &Credentials,
         options: &Options,
         mut console: Console,
     ) -> Result<Exit> {
-        let [old_access, new_access] = Place::share(access, [old, new]);
-        let [old_options, new_options] = Place::share_options(options, [old, new]);
+        let [old_access, new_access] = StoreLocation::share(access, [old, new]);
+        let [old_options, new_options] = StoreLocation::share_options(options, [old, new]);
         let Some(wanted) = schema_at(new, &new_access, new_options, &mut console)? else {
             return Ok(Exit::Failure);
         };
@@ -62,14 +62,14 @@ impl Migration {
 
     fn apply_to(
         &self,
-        place: &Place,
-        access: &Access,
+        place: &StoreLocation,
+        access: &Credentials,
         options: Options,
         wanted: &MemoryCatalog,
         console: &mut Console,
     ) -> Result<()> {
         // A database that does not exist yet is created, as by any first write.
-        if let Place::File(path) = place
+        if let StoreLocation::File(path) = place
             && !is_database(path)
             && (path.extension().is_some_and(|it| it == "sql")
                 || path.metadata().is_ok_and(|it| it.len() > 0))
@@ -173,27 +173,28 @@ fn run_steps(diff: &Diff, store: &mut dyn Backend, console: &mut Console) -> Res
         })?;
         store.take_notes().iter().for_each(|note| console.note(note));
         if !is_atomic {
-            console.complain(&format!("Done {number} of {total}: {start}\n"));
+            console.print_error(&format!("Done {number} of {total}: {start}\n"));
         }
     }
     Ok(())
 }
 
-fn open(place: &Place, access: &Access, options: Options) -> Result<Box<dyn Backend>> {
+fn open(place: &StoreLocation, access: &Credentials, options: Options) -> Result<Box<dyn Backend>> {
     // A login is for the other side, if this one is a file.
-    let access = if matches!(place, Place::File(_)) { &Access::default() } else { access };
+    let access =
+        if matches!(place, StoreLocation::File(_)) { &Credentials::default() } else { access };
     place.open(access, options, Canceller::default())
 }
 
 /// The schema at `place`; `None` if that is a script with errors, which are then reported.
 fn schema_at(
-    place: &Place,
-    access: &Access,
+    place: &StoreLocation,
+    access: &Credentials,
     options: Options,
     console: &mut Console,
 ) -> Result<Option<MemoryCatalog>> {
     match place {
-        Place::File(path) if !is_database(path) => {
+        StoreLocation::File(path) if !is_database(path) => {
             check::schema_of(Script::open(path)?, options, console)
         }
         _ => open(place, access, options)?.with_catalog(MemoryCatalog::copy_of).map(Some),

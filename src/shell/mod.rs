@@ -184,7 +184,7 @@ impl Shell {
         self.print_total_cost();
         // `nosqlsh schema.sql` with nothing on standard input must not count as success.
         let opened = if self.journal.count == 0 && !self.failed { self.probe() } else { Ok(()) };
-        if let Err(error) = opened.and(self.end_transactions()).and(self.rest()) {
+        if let Err(error) = opened.and(self.end_transactions()).and(self.release_file()) {
             self.fail(&error, "", None);
         }
         (self.exit(), self.database)

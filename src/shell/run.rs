@@ -156,7 +156,7 @@ impl Shell {
         if script.is_ready(Some(LINGER)) {
             return Ok(());
         }
-        self.rest()?;
+        self.release_file()?;
         self.signals.while_idle(|| script.is_ready(None));
         self.canceller.check()
     }
@@ -203,7 +203,7 @@ impl Shell {
             self.review.add_error(self.journal.count, report.finding());
         } else {
             let text = report.full(self.console.error_palette(), self.console.error_width());
-            self.console.complain(&text);
+            self.console.print_error(&text);
         }
         self.journal.record_fault(&report);
         self.failed = true;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 
-use super::cutter::{Cutter, Manner, Piece};
+use super::cutter::{Cutter, Piece, ScriptSource};
 use super::streams;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
@@ -23,7 +23,7 @@ pub struct Script {
     name: Option<String>,
     folder: Option<PathBuf>,
     /// Where more text comes from, until it has ended.
-    source: Option<Source>,
+    source: Option<ScriptReader>,
     is_stdin: bool,
     /// The text that has been read. What is before `at` has run.
     text: String,
@@ -31,11 +31,11 @@ pub struct Script {
     /// Where the search for the last piece began.
     gap_start: usize,
     cutter: Cutter,
-    /// An offset in `text` whose place is known, with its line and column.
+    /// An offset in `text`, with its line and column.
     landmark: (usize, usize, usize),
 }
 
-struct Source {
+struct ScriptReader {
     file: File,
     /// The length of a regular file, which is never waited for.
     length: Option<u64>,
@@ -51,30 +51,34 @@ impl Script {
     /// The script in the file at `path`.
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let source = File::open(path).and_then(Source::new);
+        let source = File::open(path).and_then(ScriptReader::new);
         let source = source.map_err(|it| Error::from(it).within(format!("cannot read {name}")))?;
         let folder = path.parent().map(Path::to_owned);
-        Ok(Script { folder, source: Some(source), ..Script::new(Some(name), "", Manner::File) })
+        Ok(Script {
+            folder,
+            source: Some(source),
+            ..Script::new(Some(name), "", ScriptSource::File)
+        })
     }
 
     /// The script on standard input.
     pub fn stdin() -> Result<Self> {
-        let source = Source::new(streams::stdin_as_file()?)?;
-        let script = Script::new(Some("standard input".to_owned()), "", Manner::Stream);
+        let source = ScriptReader::new(streams::stdin_as_file()?)?;
+        let script = Script::new(Some("standard input".to_owned()), "", ScriptSource::Stream);
         Ok(Script { source: Some(source), is_stdin: true, ..script })
     }
 
     /// The script `text`, which errors call `name`.
     pub fn from_text(name: &str, text: &str) -> Self {
-        Script::new(Some(name.to_owned()), text, Manner::Stream)
+        Script::new(Some(name.to_owned()), text, ScriptSource::Stream)
     }
 
     /// What was typed at the prompt.
     pub fn typed(text: &str) -> Self {
-        Script::new(None, text, Manner::Typed)
+        Script::new(None, text, ScriptSource::Typed)
     }
 
-    fn new(name: Option<String>, text: &str, manner: Manner) -> Self {
+    fn new(name: Option<String>, text: &str, script_source: ScriptSource) -> Self {
         Script {
             name,
             folder: None,
@@ -83,7 +87,7 @@ impl Script {
             text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
             at: 0,
             gap_start: 0,
-            cutter: Cutter::new(manner),
+            cutter: Cutter::new(script_source),
             landmark: (0, 1, 0),
         }
     }
@@ -201,13 +205,13 @@ impl Script {
     }
 }
 
-impl Source {
+impl ScriptReader {
     fn new(file: File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if metadata.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
-        Ok(Source {
+        Ok(ScriptReader {
             file,
             length: metadata.is_file().then_some(metadata.len()),
             bytes_read: 0,

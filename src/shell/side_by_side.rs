@@ -14,7 +14,7 @@ use crate::backend::Backend;
 use crate::engine::{Connection, Reply};
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
-use crate::output::{Mode, RowWriter, Target};
+use crate::output::{Mode, OutputTarget, RowWriter};
 use crate::value::Field;
 
 /// After this many consecutive queries, more are likely to follow.
@@ -39,7 +39,7 @@ struct Printed {
 struct Round<'r> {
     queries: &'r [&'r str],
     mode: Mode,
-    target: Target,
+    target: OutputTarget,
     quiet: bool,
     started: Instant,
     next_block: AtomicUsize,

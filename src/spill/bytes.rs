@@ -30,7 +30,7 @@ pub fn compare_keys(a: &[u8], b: &[u8]) -> Ordering {
 }
 
 /// How many records to [`prefetch`] at once.
-pub const PREFETCHED: usize = 32;
+pub const PREFETCH_COUNT: usize = 32;
 
 /// Loads the records that start at `offsets` into the CPU cache, so that their cache misses
 /// overlap.

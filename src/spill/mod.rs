@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use crate::error::{Error, Result};
 
 pub use batch::{Batch, Record};
-pub use bytes::{PREFETCHED, compare_keys, leading_bytes, prefetch};
+pub use bytes::{PREFETCH_COUNT, compare_keys, leading_bytes, prefetch};
 pub use sorter::{Sorted, Sorter};
 pub use spool::{Spool, SpoolReader};
 

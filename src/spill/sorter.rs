@@ -1,7 +1,8 @@
 //! A stable external sort of records by key.
 
 use super::{
-    Batch, Budget, PREFETCHED, Record, Spool, SpoolReader, compare_keys, leading_bytes, prefetch,
+    Batch, Budget, PREFETCH_COUNT, Record, Spool, SpoolReader, compare_keys, leading_bytes,
+    prefetch,
 };
 use crate::error::Result;
 
@@ -28,7 +29,7 @@ fn offset_of(entry: SortEntry) -> usize {
 
 #[inline]
 fn prefetch_first(entries: &[SortEntry], batch: &Batch) {
-    prefetch(&batch.bytes, entries.iter().take(PREFETCHED).map(|entry| offset_of(*entry)));
+    prefetch(&batch.bytes, entries.iter().take(PREFETCH_COUNT).map(|entry| offset_of(*entry)));
 }
 
 /// Sorts records by key. Those with equal keys stay in the order in which they came.
@@ -111,7 +112,7 @@ impl Sorter {
     fn spill(&mut self) -> Result<()> {
         self.sort();
         let mut run = Spool::on_disk(&self.budget);
-        for entries in self.entries.chunks(PREFETCHED) {
+        for entries in self.entries.chunks(PREFETCH_COUNT) {
             prefetch_first(entries, &self.batch);
             let mut records = entries.iter().filter_map(|entry| self.batch.at(offset_of(*entry)));
             records.try_for_each(|record| run.push(record))?;
@@ -248,7 +249,7 @@ impl Sorted {
         match &mut self.runs[run] {
             SortedRun::Memory { batch, entries, next } => {
                 *next += 1;
-                if next.is_multiple_of(PREFETCHED) {
+                if next.is_multiple_of(PREFETCH_COUNT) {
                     prefetch_first(entries.get(*next..).unwrap_or_default(), batch);
                 }
             }

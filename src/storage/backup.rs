@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::format::FORMAT_KEY;
-use super::{Access, Location, OpenOptions, Store, Transaction, Wait};
+use super::{AccessMode, Location, OpenOptions, StorageTransaction, Store, Wait};
 use crate::atomic_file::{AtomicFile, Readers};
 use crate::cancel::Canceller;
 use crate::codec::meta;
@@ -20,7 +20,7 @@ impl Store {
         &self,
         path: &Path,
         wait: &Wait,
-        fill: impl FnOnce(&mut Transaction) -> Result<T>,
+        fill: impl FnOnce(&mut StorageTransaction) -> Result<T>,
     ) -> Result<T> {
         let failure = |error: io::Error| match error.kind() {
             io::ErrorKind::AlreadyExists => Error::invalid(format!("{} exists", path.display()))
@@ -31,7 +31,7 @@ impl Store {
         let draft = AtomicFile::create(path, false, Readers::Owner).map_err(failure)?;
         let options = OpenOptions { monitor: None, ..self.options.clone() };
         let store = Store::new(Location::File(draft.draft_path().to_owned()), options);
-        let filled = store.begin(Access::Write, wait).and_then(|mut copy| {
+        let filled = store.begin(AccessMode::Write, wait).and_then(|mut copy| {
             let filled = fill(&mut copy)?;
             copy.commit().map(|()| filled)
         });
@@ -41,7 +41,7 @@ impl Store {
     }
 }
 
-impl Transaction {
+impl StorageTransaction {
     /// Removes every table and namespace. Row versions keep counting.
     pub fn clear(&mut self) -> Result<()> {
         self.next_version()?;
@@ -53,7 +53,7 @@ impl Transaction {
     }
 
     /// Copies this snapshot to `copy`, an empty database. Any damage is an error.
-    pub fn copy_to(&mut self, copy: &mut Transaction, canceller: &Canceller) -> Result<()> {
+    pub fn copy_to(&mut self, copy: &mut StorageTransaction, canceller: &Canceller) -> Result<()> {
         let mut names = self.tree_names()?;
         names.push(meta::TREE.to_owned());
         // Use the catalog's list, which still names a tree that damage has hidden from redb.

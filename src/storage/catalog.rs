@@ -6,13 +6,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::transaction::META;
-use super::{KeyRange, Transaction};
+use super::{KeyRange, StorageTransaction};
 use crate::codec::{self, meta};
 use crate::error::Result;
 use crate::schema::{Catalog, Realm, Table, TableName};
 use crate::spill::{Budget, Record};
 
-impl Catalog for Transaction {
+impl Catalog for StorageTransaction {
     fn table(&self, name: &TableName) -> Result<Option<Arc<Table>>> {
         self.table_by_key(&name.key())
     }
@@ -31,7 +31,7 @@ impl Catalog for Transaction {
     }
 }
 
-impl Transaction {
+impl StorageTransaction {
     fn table_by_key(&self, key: &str) -> Result<Option<Arc<Table>>> {
         if let Some(table) = self.tables.borrow().get(key) {
             return Ok(Some(Arc::clone(table)));

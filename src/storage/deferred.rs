@@ -13,11 +13,11 @@ use positioned_io::{ReadAt, WriteAt};
 
 use super::tree_writer::TreeWriter;
 use crate::error::Result;
-use crate::spill::{Batch, Budget, PREFETCHED, Record, leading_bytes, prefetch};
+use crate::spill::{Batch, Budget, PREFETCH_COUNT, Record, leading_bytes, prefetch};
 
 /// Memory for one change, not counting the tail of its key, if the B-tree's nodes are two thirds
 /// full.
-const OVERHEAD: usize = size_of::<(Key, ValueRange)>() * 3 / 2;
+const OVERHEAD: usize = size_of::<(DeferredKey, ValueRange)>() * 3 / 2;
 
 /// The most bytes of deferred values, as a [`ValueRange`] has 32 bits.
 const MOST_BYTES: usize = 1 << 30;
@@ -40,22 +40,22 @@ impl ValueRange {
 
 /// A key that sorts as its bytes do, usually with one integer comparison.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct DeferredKey {
     /// The first bytes, padded with zeros, and then their count.
     head: u64,
     tail: Box<[u8]>,
 }
 
-impl Key {
+impl DeferredKey {
     #[inline]
     fn new(bytes: &[u8]) -> Self {
         let (head, tail) = bytes.split_at(bytes.len().min(size_of::<u64>() - 1));
-        Key { head: leading_bytes(head) | head.len() as u64, tail: tail.into() }
+        DeferredKey { head: leading_bytes(head) | head.len() as u64, tail: tail.into() }
     }
 
     /// The keys from `start` up to but not including `end`.
-    fn range(start: &[u8], end: &[u8]) -> Range<Key> {
-        Key::new(start)..Key::new(end.max(start))
+    fn range(start: &[u8], end: &[u8]) -> Range<DeferredKey> {
+        DeferredKey::new(start)..DeferredKey::new(end.max(start))
     }
 
     fn write(&self, out: &mut Vec<u8>) {
@@ -134,13 +134,13 @@ impl DeferredValues {
 /// The changed keys of one tree, each with its new value. An empty one is a removal.
 #[derive(Default)]
 pub(super) struct Deferred {
-    changes: BTreeMap<Key, ValueRange>,
+    changes: BTreeMap<DeferredKey, ValueRange>,
     memory: usize,
 }
 
 impl Deferred {
     pub fn push(&mut self, new: Record<'_>, values: &mut DeferredValues, budget: &Budget) {
-        let (key, value) = (Key::new(new.key), values.push(new.payload, budget));
+        let (key, value) = (DeferredKey::new(new.key), values.push(new.payload, budget));
         let memory = key.memory();
         match self.changes.insert(key, value) {
             Some(replaced) => values.stale += replaced.size as usize,
@@ -150,7 +150,7 @@ impl Deferred {
 
     #[inline]
     pub fn get<'v>(&self, key: &[u8], values: &'v DeferredValues) -> Result<Option<Cow<'v, [u8]>>> {
-        self.changes.get(&Key::new(key)).map(|value| values.get(*value)).transpose()
+        self.changes.get(&DeferredKey::new(key)).map(|value| values.get(*value)).transpose()
     }
 
     /// The memory that its keys use; 0 if there are none.
@@ -165,9 +165,9 @@ impl Deferred {
         self.memory > 0
             && self
                 .changes
-                .range(Key::new(start)..)
+                .range(DeferredKey::new(start)..)
                 .next()
-                .is_some_and(|(first, _)| *first < Key::new(end))
+                .is_some_and(|(first, _)| *first < DeferredKey::new(end))
     }
 
     /// Adds the changes in a range to `out`. Returns false if there are more than `most`.
@@ -179,8 +179,9 @@ impl Deferred {
         values: &DeferredValues,
         out: &mut Batch,
     ) -> Result<bool> {
-        let end = Key::new(end);
-        let mut changes = self.changes.range(Key::new(start)..).take_while(|(key, _)| **key < end);
+        let end = DeferredKey::new(end);
+        let mut changes =
+            self.changes.range(DeferredKey::new(start)..).take_while(|(key, _)| **key < end);
         changes
             .by_ref()
             .take(most)
@@ -195,11 +196,11 @@ impl Deferred {
         values: &mut DeferredValues,
         tree: &mut TreeWriter<'_, '_>,
     ) -> Result<()> {
-        let range = Key::range(start, end);
+        let range = DeferredKey::range(start, end);
         let mut chunk = Batch::default();
         let (mut changes, mut next) = (self.changes.extract_if(range, |_, _| true), Vec::new());
         loop {
-            next.extend(changes.by_ref().take(PREFETCHED));
+            next.extend(changes.by_ref().take(PREFETCH_COUNT));
             if next.is_empty() {
                 return tree.apply(chunk.iter(), |_| Ok(()));
             }
@@ -219,7 +220,7 @@ impl Deferred {
 
 #[inline]
 fn write_change(
-    key: &Key,
+    key: &DeferredKey,
     value: ValueRange,
     values: &DeferredValues,
     out: &mut Batch,

@@ -14,7 +14,7 @@ pub(super) const FORMAT_KEY: &[u8] = b"format";
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum FormatVersion {
     /// Nothing was ever committed.
     Blank,
     /// Format 1: each entry is one redb value, without a checksum.
@@ -23,9 +23,9 @@ pub enum Format {
     Current,
 }
 
-impl Format {
+impl FormatVersion {
     /// Refuses a file that we cannot read.
-    pub(super) fn of(snapshot: &ReadTransaction) -> Result<Format> {
+    pub(super) fn of(snapshot: &ReadTransaction) -> Result<FormatVersion> {
         let stored = catch_panic(|| match snapshot.open_table(definition(FORMAT_TABLE)) {
             Err(TableError::TableDoesNotExist(_)) => {
                 let is_blank = snapshot.list_tables().map_err(failed)?.next().is_none()
@@ -39,9 +39,9 @@ impl Format {
             }
         });
         match stored? {
-            None => Ok(Format::Blank),
-            Some(1) => Ok(Format::Version1),
-            Some(FORMAT_VERSION) => Ok(Format::Current),
+            None => Ok(FormatVersion::Blank),
+            Some(1) => Ok(FormatVersion::Version1),
+            Some(FORMAT_VERSION) => Ok(FormatVersion::Current),
             Some(other) => {
                 let message = format!(
                     "the file has format version {other}, and this nosqlsh reads up to {FORMAT_VERSION}"

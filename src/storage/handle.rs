@@ -15,10 +15,10 @@ use redb::backends::InMemoryBackend;
 use redb::{ConcurrencyMode, DatabaseError, ReadableDatabase, StorageBackend};
 
 use super::disk::{Disk, HEADER, Monitor, PAGE};
-use super::overlay::Overlay;
+use super::overlay::OverlayFile;
 use super::panics::catch_panic;
 use super::waiting::POLL;
-use super::{Access, Format, Wait, failed, not_ours};
+use super::{AccessMode, FormatVersion, Wait, failed, not_ours};
 use crate::cancel::Canceller;
 use crate::error::{ErrorKind, Result};
 use crate::platform::{self, FileId};
@@ -90,8 +90,8 @@ impl Handle {
         })
     }
 
-    pub fn format(&self) -> Result<Format> {
-        self.begin_read()?.map_or(Ok(Format::Blank), |snapshot| Format::of(&snapshot))
+    pub fn format(&self) -> Result<FormatVersion> {
+        self.begin_read()?.map_or(Ok(FormatVersion::Blank), |snapshot| FormatVersion::of(&snapshot))
     }
 
     /// Makes redb skip its commit on close, by failing its reads. A reader has nothing to commit,
@@ -121,9 +121,9 @@ impl Drop for Handle {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum OpenMode {
     /// Shared with other readers and writers.
-    Shared(Access),
+    Shared(AccessMode),
     /// A reader excludes writers, and a writer excludes everyone.
-    Exclusive(Access),
+    Exclusive(AccessMode),
     /// Recovers after a crash, but keeps recovery's changes in memory. Blocks writers.
     Overlay,
     /// As `Overlay` without a lock, so the file may change while it is read.
@@ -131,7 +131,7 @@ pub(super) enum OpenMode {
 }
 
 /// Why a file was not opened.
-pub(super) enum Refusal {
+pub(super) enum OpenFailure {
     /// Another process has it in a mode that excludes ours.
     Locked,
     NeedsRecovery,
@@ -149,12 +149,12 @@ pub(super) struct Opener<'o> {
 impl OpenOptions {
     /// Sizes the page cache to hold only the trees' inner pages. Leaves come from the OS cache
     /// about as fast, and a scan is faster when it reuses a little memory.
-    fn builder(&self, file_size: u64, access: Access) -> redb::Builder {
+    fn builder(&self, file_size: u64, access: AccessMode) -> redb::Builder {
         let (usual, most) = (self.memory as u64 / 64, self.memory as u64 / 4);
         // For reading a small file, filling the usual cache would be a noticeable cost.
         let least = match access {
-            Access::Read => (file_size / 16).clamp(usual / 4, usual),
-            Access::Write => usual,
+            AccessMode::Read => (file_size / 16).clamp(usual / 4, usual),
+            AccessMode::Write => usual,
         };
         let mut builder = redb::Builder::new();
         builder.set_cache_size((file_size / 64).clamp(least, most) as usize);
@@ -162,7 +162,9 @@ impl OpenOptions {
     }
 
     pub(super) fn create_in_memory(&self) -> Result<redb::Database> {
-        self.builder(0, Access::Write).create_with_backend(InMemoryBackend::new()).map_err(failed)
+        self.builder(0, AccessMode::Write)
+            .create_with_backend(InMemoryBackend::new())
+            .map_err(failed)
     }
 }
 
@@ -170,20 +172,20 @@ impl Opener<'_> {
     /// Opens the file for reading, after crash recovery if it needs that.
     pub fn reader(&self) -> Result<Handle> {
         self.wait.until(|| {
-            let handle = match self.open(OpenMode::Shared(Access::Read))? {
+            let handle = match self.open(OpenMode::Shared(AccessMode::Read))? {
                 Ok(handle) => handle,
-                Err(Refusal::Locked) => return Ok(None),
-                Err(Refusal::NeedsRecovery) => return self.recover(),
+                Err(OpenFailure::Locked) => return Ok(None),
+                Err(OpenFailure::NeedsRecovery) => return self.recover(),
             };
             match handle.format()? {
-                Format::Current => return Ok(Some(handle)),
-                Format::Blank => return Ok(Some(Handle::default())),
-                Format::Version1 => drop(handle),
+                FormatVersion::Current => return Ok(Some(handle)),
+                FormatVersion::Blank => return Ok(Some(Handle::default())),
+                FormatVersion::Version1 => drop(handle),
             }
-            match self.open(OpenMode::Exclusive(Access::Read))? {
-                Ok(handle) => Ok((handle.format()? == Format::Version1).then_some(handle)),
-                Err(Refusal::Locked) => Ok(None),
-                Err(Refusal::NeedsRecovery) => self.recover(),
+            match self.open(OpenMode::Exclusive(AccessMode::Read))? {
+                Ok(handle) => Ok((handle.format()? == FormatVersion::Version1).then_some(handle)),
+                Err(OpenFailure::Locked) => Ok(None),
+                Err(OpenFailure::NeedsRecovery) => self.recover(),
             }
         })
     }
@@ -191,16 +193,16 @@ impl Opener<'_> {
     /// Recovers the file after a crash and returns a reader, or `None` to try again.
     fn recover(&self) -> Result<Option<Handle>> {
         let overlay = self.open(OpenMode::Overlay)?.ok();
-        if overlay.as_ref().map(Handle::format).transpose()? != Some(Format::Current) {
+        if overlay.as_ref().map(Handle::format).transpose()? != Some(FormatVersion::Current) {
             return Ok(overlay);
         }
         drop(overlay);
         let wait = Wait { timeout: RECOVERY_WAIT, ..self.wait.clone() };
         let hasty = Opener { wait: &wait, options: self.options.clone(), ..*self };
-        match hasty.open(OpenMode::Shared(Access::Write)) {
+        match hasty.open(OpenMode::Shared(AccessMode::Write)) {
             Ok(Ok(writer)) => {
                 writer.close_without_commit();
-                Ok(self.open(OpenMode::Shared(Access::Read))?.ok())
+                Ok(self.open(OpenMode::Shared(AccessMode::Read))?.ok())
             }
             Err(error) if error.kind() != ErrorKind::Busy => Ok(self.open(OpenMode::Overlay)?.ok()),
             _ => Ok(None),
@@ -208,13 +210,13 @@ impl Opener<'_> {
     }
 
     /// Opens the file in `mode`. If it is locked, that is reported after a short pause.
-    pub fn open(&self, mode: OpenMode) -> Result<Result<Handle, Refusal>> {
+    pub fn open(&self, mode: OpenMode) -> Result<Result<Handle, OpenFailure>> {
         let access = match mode {
             OpenMode::Shared(access) | OpenMode::Exclusive(access) => access,
-            OpenMode::Overlay | OpenMode::UnlockedOverlay => Access::Read,
+            OpenMode::Overlay | OpenMode::UnlockedOverlay => AccessMode::Read,
         };
         let Some((disk, id)) = self.open_file(access)? else { return Ok(Ok(Handle::default())) };
-        if is_blank(&disk) && access == Access::Read {
+        if is_blank(&disk) && access == AccessMode::Read {
             return Ok(Ok(Handle::default()));
         }
         let mut builder = self.options.builder(disk.len().map_err(failed)?, access);
@@ -232,10 +234,10 @@ impl Opener<'_> {
                 is_shared,
                 tables: Default::default(),
             })),
-            Err(redb::Error::RepairAborted) => Ok(Err(Refusal::NeedsRecovery)),
+            Err(redb::Error::RepairAborted) => Ok(Err(OpenFailure::NeedsRecovery)),
             Err(redb::Error::DatabaseAlreadyOpen | redb::Error::LockProtocolMismatch) => {
                 std::thread::sleep(POLL);
-                Ok(Err(Refusal::Locked))
+                Ok(Err(OpenFailure::Locked))
             }
             Err(redb::Error::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
                 Err(not_ours().with_shell_hint("to run it as a script, put -f before its name"))
@@ -244,8 +246,8 @@ impl Opener<'_> {
         }
     }
 
-    fn open_file(&self, access: Access) -> Result<Option<(Disk, FileId)>> {
-        let writes = access == Access::Write;
+    fn open_file(&self, access: AccessMode) -> Result<Option<(Disk, FileId)>> {
+        let writes = access == AccessMode::Write;
         match fs::metadata(self.path) {
             // Opening a pipe would wait, and a device would take writes.
             Ok(file) if !file.is_file() => {
@@ -275,11 +277,13 @@ impl Opener<'_> {
 
 fn open_redb(builder: &redb::Builder, disk: Disk, mode: OpenMode) -> Result<Redb, DatabaseError> {
     match mode {
-        OpenMode::Shared(Access::Read) | OpenMode::Exclusive(Access::Read) => {
+        OpenMode::Shared(AccessMode::Read) | OpenMode::Exclusive(AccessMode::Read) => {
             builder.open_read_only_with_backend(disk).map(Redb::ReadOnly)
         }
-        OpenMode::Shared(Access::Write) => builder.create_with_backend(disk).map(Redb::Writable),
-        OpenMode::Exclusive(Access::Write) => {
+        OpenMode::Shared(AccessMode::Write) => {
+            builder.create_with_backend(disk).map(Redb::Writable)
+        }
+        OpenMode::Exclusive(AccessMode::Write) => {
             // redb initialises only a file of length zero.
             if disk.len()? > 0 && is_blank(&disk) {
                 if !disk.try_lock_range(Unbounded, Unbounded)? {
@@ -294,7 +298,7 @@ fn open_redb(builder: &redb::Builder, disk: Disk, mode: OpenMode) -> Result<Redb
             if mode == OpenMode::Overlay {
                 disk.lock_shared_range(Unbounded, Excluded(disk.len()?))?;
             }
-            builder.create_with_backend(Overlay::new(disk)?).map(Redb::Overlaid)
+            builder.create_with_backend(OverlayFile::new(disk)?).map(Redb::Overlaid)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The database file: sorted trees of bytes, in transactions. This is the only user of redb.
 //!
-//! A [`Store`] lends a handle on the file to each [`Transaction`]. Its [`Tree`]s verify the
+//! A [`Store`] lends a handle on the file to each [`StorageTransaction`]. Its [`Tree`]s verify the
 //! checksum of every entry that they read. Below redb, `disk` buffers the I/O.
 
 mod backup;
@@ -24,14 +24,14 @@ mod window;
 mod write_behind;
 
 pub use disk::{IoOperation, Monitor};
-pub(crate) use format::Format;
+pub(crate) use format::FormatVersion;
 pub(crate) use handle::OpenOptions;
 pub use handle::is_database;
 pub use panics::silence_storage_panics;
-pub(crate) use reader::Reader;
-pub(crate) use store::{Access, Store};
+pub(crate) use reader::SeekCursor;
+pub(crate) use store::{AccessMode, Store};
 pub use store::{Compacted, Location};
-pub(crate) use transaction::{Transaction, TreeId};
+pub(crate) use transaction::{StorageTransaction, TreeId};
 pub(crate) use tree::{KeyRange, Tree};
 pub(crate) use waiting::Wait;
 pub(crate) use window::Window;

@@ -7,7 +7,7 @@ use redb::StorageBackend;
 use super::disk::{Disk, IoResult, copy_overlap};
 
 #[derive(Debug)]
-pub(super) struct Overlay {
+pub(super) struct OverlayFile {
     disk: Disk,
     changes: RwLock<OverlayState>,
 }
@@ -21,17 +21,17 @@ struct OverlayState {
     patches: Vec<(u64, Vec<u8>)>,
 }
 
-impl Overlay {
+impl OverlayFile {
     pub fn new(disk: Disk) -> IoResult<Self> {
         let size = disk.len()?;
-        Ok(Overlay {
+        Ok(OverlayFile {
             disk,
             changes: OverlayState { size, visible: size, patches: Vec::new() }.into(),
         })
     }
 }
 
-impl StorageBackend for Overlay {
+impl StorageBackend for OverlayFile {
     fn len(&self) -> IoResult<u64> {
         Ok(self.changes.read().unwrap_or_else(PoisonError::into_inner).size)
     }

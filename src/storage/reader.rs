@@ -10,7 +10,7 @@ const STEPS: usize = 2;
 
 /// A cursor on a tree for which a short seek forwards is cheap. A join seeks ascending keys, which
 /// makes it a merge join.
-pub struct Reader<'t> {
+pub struct SeekCursor<'t> {
     tree: Tree<'t>,
     rest: Scan<'t>,
     current: Option<PinnedEntry<'t>>,
@@ -20,10 +20,10 @@ pub struct Reader<'t> {
     sought: Option<Vec<u8>>,
 }
 
-impl<'t> Reader<'t> {
+impl<'t> SeekCursor<'t> {
     /// A cursor that must [`seek`](Self::seek) before it has an entry.
     pub fn new(tree: Tree<'t>) -> Self {
-        Reader { tree, rest: Scan::default(), current: None, passed: None, sought: None }
+        SeekCursor { tree, rest: Scan::default(), current: None, passed: None, sought: None }
     }
 
     /// The current entry, or `None` at the end of the tree.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::transaction::META;
 use super::window::WindowState;
-use super::{Transaction, TreeId};
+use super::{StorageTransaction, TreeId};
 use crate::error::{Error, Result};
 use crate::spill::{Budget, Record, Sorter};
 
@@ -34,7 +34,7 @@ impl Savepoint {
     }
 }
 
-impl Transaction {
+impl StorageTransaction {
     /// Marks the present state, until it is released or rolled back to. Savepoints nest.
     pub fn set_savepoint(&mut self, budget: &Budget) -> Result<()> {
         self.apply_all_deferred()?;

@@ -13,7 +13,7 @@ use redb::{CompactionMode, StorageBackend};
 use super::handle::{Handle, OpenMode, OpenOptions, Opener, Redb};
 use super::panics::catch_panic;
 use super::waiting::WriterQueue;
-use super::{Format, Transaction, Wait, failed};
+use super::{FormatVersion, StorageTransaction, Wait, failed};
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
 use crate::platform::{self, FileId};
@@ -43,7 +43,7 @@ pub enum Location {
 
 /// What a transaction may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Access {
+pub enum AccessMode {
     /// Read only.
     Read,
     /// Read and write.
@@ -87,7 +87,7 @@ struct Pool {
 pub(super) struct Lease {
     pub handle: Handle,
     pub store: Arc<Store>,
-    access: Access,
+    access: AccessMode,
 }
 
 impl Lease {
@@ -99,7 +99,11 @@ impl Lease {
     /// A lease without a handle, for a second transaction that this lease's handle began and
     /// outlives.
     pub fn without_handle(&self) -> Lease {
-        Lease { handle: Handle::default(), store: Arc::clone(&self.store), access: Access::Read }
+        Lease {
+            handle: Handle::default(),
+            store: Arc::clone(&self.store),
+            access: AccessMode::Read,
+        }
     }
 
     /// Runs `begin` with the timeout and canceller of `wait`. Later lock waits cannot be cancelled,
@@ -108,13 +112,13 @@ impl Lease {
     fn begin<T>(&mut self, wait: &Wait, begin: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
         self.handle.disk().into_iter().for_each(|disk| disk.set_wait(wait.clone(), false));
         let begun = begin(&self.handle);
-        if let Some(disk) = self.handle.disk().filter(|_| self.access == Access::Write) {
+        if let Some(disk) = self.handle.disk().filter(|_| self.access == AccessMode::Write) {
             disk.set_wait(Wait { canceller: Canceller::default(), ..wait.clone() }, false);
         }
         begun.inspect_err(|_| self.handle.is_shared = false)
     }
 
-    fn begin_write(mut self, wait: &Wait) -> Result<Transaction> {
+    fn begin_write(mut self, wait: &Wait) -> Result<StorageTransaction> {
         let inner = self.begin(wait, |handle| {
             catch_panic(|| match &handle.redb {
                 Redb::Writable(redb) => redb.begin_write().map_err(failed),
@@ -122,7 +126,7 @@ impl Lease {
                 _ => Err(super::transaction::not_writable()),
             })
         })?;
-        Transaction::write(inner, self, &wait.canceller)
+        StorageTransaction::write(inner, self, &wait.canceller)
     }
 }
 
@@ -135,10 +139,10 @@ impl Drop for Lease {
                 drop(pool);
                 drop(handle);
             }
-            Access::Read => pool.readers.push(handle),
-            Access::Write => pool.writer = Some(handle),
+            AccessMode::Read => pool.readers.push(handle),
+            AccessMode::Write => pool.writer = Some(handle),
         }
-        if self.access == Access::Write {
+        if self.access == AccessMode::Write {
             self.store.writers.leave();
         }
     }
@@ -163,26 +167,26 @@ impl Store {
     }
 
     /// Begins a transaction. A reader gets a snapshot at once, and a writer waits for its turn.
-    pub fn begin(self: &Arc<Self>, access: Access, wait: &Wait) -> Result<Transaction> {
+    pub fn begin(self: &Arc<Self>, access: AccessMode, wait: &Wait) -> Result<StorageTransaction> {
         let begun = match access {
-            Access::Read => {
+            AccessMode::Read => {
                 self.resolve_doubt();
                 self.begin_read(wait)
             }
-            Access::Write => self.begin_write(wait),
+            AccessMode::Write => self.begin_write(wait),
         };
         begun.map_err(|error| self.name_file(error))
     }
 
-    fn begin_read(self: &Arc<Self>, wait: &Wait) -> Result<Transaction> {
+    fn begin_read(self: &Arc<Self>, wait: &Wait) -> Result<StorageTransaction> {
         if lock(&self.pool).path_checked_at.is_some_and(|at| at.elapsed() > PATH_CHECK_INTERVAL) {
             self.follow_path();
         }
         let idle = lock(&self.pool).readers.pop();
         let handle = idle.map_or_else(|| self.open_reader(wait), Ok)?;
-        let mut lease = Lease { handle, store: Arc::clone(self), access: Access::Read };
+        let mut lease = Lease { handle, store: Arc::clone(self), access: AccessMode::Read };
         let snapshot = lease.begin(wait, Handle::begin_read)?;
-        Transaction::read(snapshot, lease)
+        StorageTransaction::read(snapshot, lease)
     }
 
     fn open_reader(&self, wait: &Wait) -> Result<Handle> {
@@ -211,10 +215,10 @@ impl Store {
     /// Waits for this thread's turn to write.
     fn take_turn(self: &Arc<Self>, wait: &Wait) -> Result<Lease> {
         self.writers.enter(wait)?;
-        Ok(Lease { handle: Handle::default(), store: Arc::clone(self), access: Access::Write })
+        Ok(Lease { handle: Handle::default(), store: Arc::clone(self), access: AccessMode::Write })
     }
 
-    fn begin_write(self: &Arc<Self>, wait: &Wait) -> Result<Transaction> {
+    fn begin_write(self: &Arc<Self>, wait: &Wait) -> Result<StorageTransaction> {
         let mut lease = self.take_turn(wait)?;
         self.follow_path();
         let idle = lock(&self.pool).writer.take();
@@ -237,14 +241,17 @@ impl Store {
         let (handle, format) = wait.until(|| {
             let format = self.begin_read(wait)?.format();
             // The upgrade computes new checksums, which would hide existing damage.
-            opener.checks_pages = format == Format::Version1;
-            let mode =
-                if format == Format::Current { OpenMode::Shared } else { OpenMode::Exclusive };
-            Ok(opener.open(mode(Access::Write))?.ok().map(|handle| (handle, format)))
+            opener.checks_pages = format == FormatVersion::Version1;
+            let mode = if format == FormatVersion::Current {
+                OpenMode::Shared
+            } else {
+                OpenMode::Exclusive
+            };
+            Ok(opener.open(mode(AccessMode::Write))?.ok().map(|handle| (handle, format)))
         })?;
         if let Some((disk, id)) = &handle.file {
             self.close_if_replaced(Some(*id));
-            if format == Format::Blank {
+            if format == FormatVersion::Blank {
                 disk.raw.sync_folder(opener.path).map_err(failed)?;
             }
         }
@@ -295,7 +302,7 @@ impl Store {
 
     /// Verifies the pages, repacks blocks and pages, and truncates the free space.
     pub fn compact(self: &Arc<Self>, wait: &Wait) -> Result<Compacted> {
-        let is_blank = self.begin(Access::Read, wait)?.format() == Format::Blank;
+        let is_blank = self.begin(AccessMode::Read, wait)?.format() == FormatVersion::Blank;
         let wait = &Wait { timeout: wait.timeout.min(COMPACT_WAIT), ..wait.clone() };
         let Some(opener) = self.opener(wait, true).filter(|_| !is_blank) else {
             return Ok(Compacted::default());
@@ -304,14 +311,14 @@ impl Store {
             let mut lease = self.take_turn(wait)?;
             lease.handle = wait.until(|| {
                 self.close_idle_handles();
-                Ok(opener.open(OpenMode::Exclusive(Access::Write))?.ok())
+                Ok(opener.open(OpenMode::Exclusive(AccessMode::Write))?.ok())
             })?;
             Ok(lease)
         };
         let compact = || {
             let before = opener.path.metadata()?.len();
             let repack =
-                |mut it: Transaction| it.rewrite(&wait.canceller).and_then(|()| it.commit());
+                |mut it: StorageTransaction| it.rewrite(&wait.canceller).and_then(|()| it.commit());
             match take_file(&opener)?.begin_write(wait).and_then(repack) {
                 // Without disk space for a second copy, the free pages can still be truncated.
                 Err(error) if !matches!(error.kind(), ErrorKind::Io | ErrorKind::Unconfirmed) => {

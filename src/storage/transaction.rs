@@ -17,7 +17,7 @@ use super::store::Lease;
 use super::tree::{ALL_KEYS, RedbBytes, RedbTree, Tree, TreeState};
 use super::tree_writer::{TreeWriter, WriteBuffers};
 use super::window::WindowState;
-use super::{Access, Format, Wait, damaged, failed};
+use super::{AccessMode, FormatVersion, Wait, damaged, failed};
 use crate::cancel::Canceller;
 use crate::codec::meta;
 use crate::error::{Error, ErrorKind, Result};
@@ -44,7 +44,7 @@ enum RedbTransaction {
     Write(OpenWriteTransaction),
 }
 
-/// Identifies a tree that a [`Transaction`] has opened.
+/// Identifies a tree that a [`StorageTransaction`] has opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TreeId(pub(super) usize);
 
@@ -52,10 +52,10 @@ pub struct TreeId(pub(super) usize);
 pub(super) const META: TreeId = TreeId(0);
 
 /// A consistent view of the database, and perhaps changes to it. Dropping it undoes them.
-pub struct Transaction {
+pub struct StorageTransaction {
     inner: RedbTransaction,
     /// The format that the file had when it began.
-    format: Format,
+    format: FormatVersion,
     pub(super) ids: HashMap<String, TreeId>,
     pub(super) trees: Vec<TreeState>,
     deferred_memory: usize,
@@ -80,10 +80,10 @@ pub(super) fn definition(name: &str) -> TableDefinition<'_, RedbBytes, RedbBytes
     TableDefinition::new(name)
 }
 
-impl Transaction {
-    fn new(inner: RedbTransaction, format: Format, lease: Lease) -> Result<Self> {
+impl StorageTransaction {
+    fn new(inner: RedbTransaction, format: FormatVersion, lease: Lease) -> Result<Self> {
         let (ids, trees, deferred_values, savepoints, buffers, tables) = Default::default();
-        let mut transaction = Transaction {
+        let mut transaction = StorageTransaction {
             inner,
             format,
             ids,
@@ -102,9 +102,9 @@ impl Transaction {
         };
         transaction.open_for_keys(meta::TREE)?;
         let recorded = match format {
-            Format::Blank => Some(0),
-            Format::Version1 => None,
-            Format::Current => match transaction.meta(meta::SCHEMA) {
+            FormatVersion::Blank => Some(0),
+            FormatVersion::Version1 => None,
+            FormatVersion::Current => match transaction.meta(meta::SCHEMA) {
                 Err(error) if error.kind() == ErrorKind::Corrupt => None,
                 read => read?,
             },
@@ -120,8 +120,8 @@ impl Transaction {
     }
 
     pub(super) fn read(snapshot: Option<ReadTransaction>, lease: Lease) -> Result<Self> {
-        let format = snapshot.as_ref().map_or(Ok(Format::Blank), Format::of)?;
-        Transaction::new(
+        let format = snapshot.as_ref().map_or(Ok(FormatVersion::Blank), FormatVersion::of)?;
+        StorageTransaction::new(
             snapshot.map_or(RedbTransaction::Empty, |it| RedbTransaction::Read(it, Vec::new())),
             format,
             lease,
@@ -137,21 +137,21 @@ impl Transaction {
         inner.set_quick_repair(lease.handle.file.is_some());
         // Nobody else can commit now, so this is what the transaction starts from.
         let snapshot = lease.handle.begin_read()?.ok_or_else(not_writable)?;
-        let format = Format::of(&snapshot)?;
-        if format != Format::Current {
+        let format = FormatVersion::of(&snapshot)?;
+        if format != FormatVersion::Current {
             if lease.handle.is_shared && lease.handle.file.is_some() {
                 return Err(damaged("its format version has changed while it was open"));
             }
-            Format::record_current(&inner)?;
+            FormatVersion::record_current(&inner)?;
         }
         drop(snapshot);
-        let mut transaction = Transaction::new(
+        let mut transaction = StorageTransaction::new(
             RedbTransaction::Write(OpenWriteTransaction::new(inner, |_| Vec::new())),
             format,
             lease,
         )?;
-        transaction.writes = u64::from(format != Format::Current);
-        if format == Format::Version1 {
+        transaction.writes = u64::from(format != FormatVersion::Current);
+        if format == FormatVersion::Version1 {
             transaction.rewrite(canceller)?;
         }
         Ok(transaction)
@@ -160,13 +160,13 @@ impl Transaction {
     /// Rewrites the committed contents of all trees, in the current format and in full blocks.
     pub(super) fn rewrite(&mut self, canceller: &Canceller) -> Result<()> {
         let mut old =
-            Transaction::read(self.lease.handle.begin_read()?, self.lease.without_handle())?;
+            StorageTransaction::read(self.lease.handle.begin_read()?, self.lease.without_handle())?;
         self.clear()?;
         old.copy_to(self, canceller)
     }
 
     /// The format that the file had when the transaction began. A write makes it the current one.
-    pub fn format(&self) -> Format {
+    pub fn format(&self) -> FormatVersion {
         self.format
     }
 
@@ -185,12 +185,12 @@ impl Transaction {
 
     /// A second snapshot of the same commit, with its own page cache. `None` if this transaction
     /// has written, if it locks the file, or if there is a newer commit.
-    pub fn clone_snapshot(&self) -> Result<Option<Transaction>> {
+    pub fn clone_snapshot(&self) -> Result<Option<StorageTransaction>> {
         if self.writes > 0 || self.locks_file() {
             return Ok(None);
         }
         let wait = Wait { timeout: Duration::ZERO, canceller: Canceller::default() };
-        let Ok(twin) = self.lease.store.begin(Access::Read, &wait) else { return Ok(None) };
+        let Ok(twin) = self.lease.store.begin(AccessMode::Read, &wait) else { return Ok(None) };
         let is_same = twin.meta::<u64>(meta::VERSION)? == self.meta(meta::VERSION)?
             && twin.schema_version == self.schema_version;
         Ok(is_same.then_some(twin))
@@ -208,7 +208,7 @@ impl Transaction {
 
     /// Lets a snapshot continue past pages that are missing from the file.
     pub fn expect_damage(&mut self) {
-        if self.access() == Access::Read {
+        if self.access() == AccessMode::Read {
             self.lease.handle.disk().into_iter().for_each(Disk::pad_with_zeros);
             self.discard_handle();
         }
@@ -234,8 +234,12 @@ impl Transaction {
 
     /// What the transaction may do.
     #[inline]
-    pub fn access(&self) -> Access {
-        if matches!(self.inner, RedbTransaction::Write(_)) { Access::Write } else { Access::Read }
+    pub fn access(&self) -> AccessMode {
+        if matches!(self.inner, RedbTransaction::Write(_)) {
+            AccessMode::Write
+        } else {
+            AccessMode::Read
+        }
     }
 
     /// Counts the changes begun so far.
@@ -294,7 +298,7 @@ impl Transaction {
             RedbTransaction::Empty => Ok(()),
             RedbTransaction::Read(inner, trees) => {
                 trees.resize_with(self.trees.len(), || None);
-                let is_old_catalog = id == META && self.format == Format::Version1;
+                let is_old_catalog = id == META && self.format == FormatVersion::Version1;
                 match inner.open_table(definition(if is_old_catalog { FORMAT_TABLE } else { name }))
                 {
                     Err(TableError::TableDoesNotExist(_)) => {}
@@ -314,7 +318,7 @@ impl Transaction {
     }
 
     fn id_of(&mut self, name: &str) -> TreeId {
-        let is_plain = self.format == Format::Version1 && self.access() == Access::Read;
+        let is_plain = self.format == FormatVersion::Version1 && self.access() == AccessMode::Read;
         *self.ids.entry(name.to_owned()).or_insert_with(|| {
             self.trees.push(TreeState::new(name, is_plain));
             TreeId(self.trees.len() - 1)
@@ -342,7 +346,7 @@ impl Transaction {
     /// whole tree is needed, or when the buffer outgrows `budget`.
     #[inline]
     pub fn defer(&mut self, id: TreeId, change: Record<'_>, budget: &Budget) -> Result<()> {
-        if self.access() != Access::Write {
+        if self.access() != AccessMode::Write {
             return Err(not_writable());
         }
         self.writes += 1;
@@ -507,7 +511,7 @@ impl Transaction {
     }
 }
 
-impl Drop for Transaction {
+impl Drop for StorageTransaction {
     fn drop(&mut self) {
         let ended = catch_panic(|| {
             self.inner = RedbTransaction::Empty;

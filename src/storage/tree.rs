@@ -138,14 +138,14 @@ pub struct Tree<'t> {
 impl<'t> Tree<'t> {
     /// Whether it has no deferred changes.
     #[inline]
-    pub fn is_whole(self) -> bool {
+    pub fn has_no_deferred(self) -> bool {
         self.state.deferred.memory() == 0
     }
 
     /// The value at `key`.
     #[inline]
     pub fn get(self, key: &[u8]) -> Result<Option<PinnedValue<'t>>> {
-        if !self.is_whole()
+        if !self.has_no_deferred()
             && let Some(value) = self.state.deferred.get(key, self.deferred_values)?
         {
             return Ok((!value.is_empty()).then_some(PinnedValue(ValueHolder::Memory(value))));
@@ -243,7 +243,7 @@ impl<'t> Tree<'t> {
     /// Fails unless the tree has as many entries as a scan of all of it has `found`.
     pub fn check_count(self, found: u64) -> Result<()> {
         // A scan of a window includes deferred changes, which are not counted yet.
-        let count = self.state.count.filter(|count| *count != found && self.is_whole());
+        let count = self.state.count.filter(|count| *count != found && self.has_no_deferred());
         let Some(count) = count else { return Ok(()) };
         Err(self.state.damage(&format!("{found} entries were found of {count}")))
     }

@@ -6,7 +6,7 @@
 
 use super::tree::{ALL_KEYS, Tree};
 use super::tree_writer::{WriteBuffers, merge};
-use super::{Transaction, TreeId};
+use super::{StorageTransaction, TreeId};
 use crate::codec::{Block, BlockBuilder, meta};
 use crate::error::Result;
 use crate::spill::{Batch, compare_keys};
@@ -71,7 +71,7 @@ impl Window {
     }
 }
 
-impl Transaction {
+impl StorageTransaction {
     /// Identifies the commit that the transaction started from.
     pub fn base_version(&mut self) -> Result<u64> {
         match self.base_version {
@@ -103,7 +103,7 @@ impl Transaction {
     #[inline]
     pub fn prepare_scan(&mut self, id: TreeId, range: (&[u8], &[u8])) -> Result<()> {
         let is_adopted = self.trees[id.0].window.is(WindowState::Stored, range);
-        if !is_adopted && self.tree(id).is_whole() {
+        if !is_adopted && self.tree(id).has_no_deferred() {
             return Ok(());
         }
         let mut window = std::mem::take(&mut self.trees[id.0].window);

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use super::csv::{is_plain_text, write_cell, write_json_cell};
-use super::{Compression, Format, OTHER_FIELDS, readable_float};
+use super::{Compression, FileFormat, OTHER_FIELDS, readable_float};
 use crate::backend::{Backend, select_from};
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -45,7 +45,7 @@ pub struct Export {
     /// The rows.
     pub selection: RowSelection,
     /// JSON Lines, CSV with a header, or Parquet.
-    pub format: Format,
+    pub format: FileFormat,
     /// What to wrap the file in.
     pub compression: Option<Compression>,
     /// The ASCII character between the cells of CSV.
@@ -58,7 +58,7 @@ impl Export {
     /// Writes the rows to `out`, and returns how many there were.
     pub fn run(&self, database: &mut dyn Backend, out: &mut dyn Write) -> Result<u64> {
         match self.compression {
-            Some(_) if self.format == Format::Parquet => {
+            Some(_) if self.format == FileFormat::Parquet => {
                 Err(Error::invalid("a Parquet file is compressed inside, and not as a whole"))
             }
             Some(compression) => compression.compress(out, |out| self.write(database, out)),
@@ -70,16 +70,16 @@ impl Export {
         let (query, table) = self.selection.query(database)?;
         let is_collection = table.is_some_and(|table| table.json_collection);
         match self.format {
-            Format::Json | Format::Csv => {}
+            FileFormat::Json | FileFormat::Csv => {}
             #[cfg(feature = "binary-formats")]
-            Format::Parquet => {
+            FileFormat::Parquet => {
                 let budget = super::scratch_budget(database);
                 let mut sink = super::parquet::ParquetSink::new(budget, is_collection);
                 database.stream(&query, &mut sink)?;
                 return sink.finish(out, &database.canceller());
             }
             #[cfg(not(feature = "binary-formats"))]
-            Format::Parquet => return Err(self.format.missing()),
+            FileFormat::Parquet => return Err(self.format.missing()),
             _ => return Err(Error::invalid("export writes only json, csv and parquet")),
         }
         let (columns, line) = (Vec::new(), Vec::new());
@@ -116,7 +116,7 @@ struct ExportWriter<'a> {
 impl RowSink for ExportWriter<'_> {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
         self.columns = columns.to_vec();
-        if self.export.format == Format::Json {
+        if self.export.format == FileFormat::Json {
             return Ok(());
         }
         let names = columns.iter().map(|column| column.name.as_str());
@@ -129,7 +129,7 @@ impl RowSink for ExportWriter<'_> {
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
         self.rows += 1;
         match self.export.format {
-            Format::Csv => self.record(row),
+            FileFormat::Csv => self.record(row),
             _ => {
                 write_object(row.iter(), &self.columns, &mut self.line);
                 self.end_line()

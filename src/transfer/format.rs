@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 
 /// How a file holds rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum FileFormat {
     /// An object for each row.
     Json,
     /// A record of cells for each row.
@@ -22,23 +22,23 @@ pub enum Format {
     DynamoDb,
 }
 
-impl Format {
+impl FileFormat {
     /// Each format with the word that names it in a command.
-    pub const WORDS: [(&str, Format); 6] = [
-        ("json", Format::Json),
-        ("csv", Format::Csv),
-        ("parquet", Format::Parquet),
-        ("excel", Format::Excel),
-        ("mongodb", Format::MongoDb),
-        ("dynamodb", Format::DynamoDb),
+    pub const WORDS: [(&str, FileFormat); 6] = [
+        ("json", FileFormat::Json),
+        ("csv", FileFormat::Csv),
+        ("parquet", FileFormat::Parquet),
+        ("excel", FileFormat::Excel),
+        ("mongodb", FileFormat::MongoDb),
+        ("dynamodb", FileFormat::DynamoDb),
     ];
 
     /// The binary format of a file that starts with these bytes.
-    pub(super) fn of_signature(start: &[u8]) -> Option<Format> {
+    pub(super) fn of_signature(start: &[u8]) -> Option<FileFormat> {
         match start {
             // The first page header follows, which sets this apart from a CSV cell such as PAR1.
-            [b'P', b'A', b'R', b'1', 0x15, ..] => Some(Format::Parquet),
-            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(Format::Excel),
+            [b'P', b'A', b'R', b'1', 0x15, ..] => Some(FileFormat::Parquet),
+            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(FileFormat::Excel),
             _ => None,
         }
     }
@@ -134,12 +134,12 @@ impl FileName {
     }
 
     /// The format that the ending stands for.
-    pub fn format(&self) -> Option<Format> {
+    pub fn format(&self) -> Option<FileFormat> {
         match self.ending.as_deref()? {
-            "json" | "jsonl" | "ndjson" => Some(Format::Json),
-            "csv" | "tsv" | "tab" => Some(Format::Csv),
-            "parquet" => Some(Format::Parquet),
-            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Some(Format::Excel),
+            "json" | "jsonl" | "ndjson" => Some(FileFormat::Json),
+            "csv" | "tsv" | "tab" => Some(FileFormat::Csv),
+            "parquet" => Some(FileFormat::Parquet),
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Some(FileFormat::Excel),
             _ => None,
         }
     }

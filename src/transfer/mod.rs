@@ -1,6 +1,6 @@
 //! Files in and out: [`Import`], [`Export`] and [`Dump`].
 //!
-//! An import reads a [`Source`] in passes. In each, a `reader` for the format turns the file into
+//! An import reads a [`ImportSource`] in passes. In each, a `reader` for the format turns the file into
 //! rows, a converter turns those into records, and the `pipeline` hands the records to a sink. One
 //! pass loads the table. Another, in `infer`, comes first if the table is to be created.
 
@@ -26,10 +26,10 @@ pub use csv::{CsvOptions, DateOrder, DecimalMark, write_cell, write_json_cell};
 pub use dump::Dump;
 pub use export::{Export, RowSelection};
 pub use file::write_file;
-pub use format::{Compression, FileName, Format};
+pub use format::{Compression, FileFormat, FileName};
 pub use import::{Import, Imported, ImportedTable};
 pub use infer::{NewTable, Proposal};
-pub use source::Source;
+pub use source::ImportSource;
 
 use crate::backend::Backend;
 use crate::spill::Budget;

@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 
 use super::input::Input;
-use super::reader::{BadRow, Converter, Reader, RecordBuffer, Sink, StopReason};
+use super::reader::{BadRow, Converter, RecordBuffer, RecordSink, RowReader, StopReason};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
@@ -23,16 +23,20 @@ const CHUNKS_PER_WORKER: usize = 4;
 /// The most blocks that are read in order before workers are tried again.
 const LONGEST_PAUSE: u64 = 64;
 
-pub(super) struct Pipeline<'p> {
+pub(super) struct ImportPipeline<'p> {
     threads: usize,
     canceller: Canceller,
     progress: &'p mut dyn FnMut(u64),
 }
 
-impl<'p> Pipeline<'p> {
+impl<'p> ImportPipeline<'p> {
     /// `progress` is told how many bytes of the import's files the present pass has read.
     pub fn new(database: &dyn Backend, progress: &'p mut dyn FnMut(u64)) -> Self {
-        Pipeline { threads: database.options().threads, canceller: database.canceller(), progress }
+        ImportPipeline {
+            threads: database.options().threads,
+            canceller: database.canceller(),
+            progress,
+        }
     }
 
     /// Tells the progress, and fails if the import is cancelled.
@@ -42,10 +46,10 @@ impl<'p> Pipeline<'p> {
     }
 
     /// Feeds `sink` until the file ends or names another table, which is returned.
-    pub fn feed<S: Sink>(
+    pub fn feed<S: RecordSink>(
         &mut self,
         input: &mut Input<'_>,
-        reader: &mut impl Reader,
+        reader: &mut impl RowReader,
         converter: &mut S::Converter,
         sink: &mut S,
     ) -> Result<Option<String>> {
@@ -86,11 +90,11 @@ impl<'p> Pipeline<'p> {
     }
 
     /// Feeds chunks through workers for as long as that goes well, and says how many.
-    fn run_ahead<'scope, S: Sink<Converter: 'scope>>(
+    fn run_ahead<'scope, S: RecordSink<Converter: 'scope>>(
         &mut self,
         scope: &'scope Scope<'scope, '_>,
         input: &mut Input<'_>,
-        reader: &(impl Reader + 'scope),
+        reader: &(impl RowReader + 'scope),
         converter: &S::Converter,
         sink: &mut S,
     ) -> Result<usize> {
@@ -146,7 +150,7 @@ struct ParseWorker<R> {
 impl<R: RecordBuffer> ParseWorker<R> {
     fn start<'scope>(
         scope: &'scope Scope<'scope, '_>,
-        start: impl Reader + 'scope,
+        start: impl RowReader + 'scope,
         mut converter: impl Converter<Output = R> + 'scope,
     ) -> Result<Self> {
         let (chunks, inbox) = mpsc::channel::<TextChunk<R>>();

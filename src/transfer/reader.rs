@@ -1,4 +1,4 @@
-//! The three parts of a pass over a file: a [`Reader`], a [`Converter`] and a [`Sink`].
+//! The three parts of a pass over a file: a [`RowReader`], a [`Converter`] and a [`RecordSink`].
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use crate::value::Value;
 
 /// A row as a file gives it, not yet checked against its table.
 #[derive(Clone, Copy)]
-pub(super) enum Row<'a> {
+pub(super) enum FileRow<'a> {
     /// A map or a record of fields, and the JSON text that it was read from, if any.
     Document(Value<'a>, &'a str),
     /// A value for each column of the table. [`Value::Empty`] is one that was not given.
@@ -17,7 +17,7 @@ pub(super) enum Row<'a> {
 }
 
 /// How far a reader got.
-pub(super) struct Reading {
+pub(super) struct ReadOutcome {
     /// Bytes of the text that it is done with.
     pub used: usize,
     pub stop: StopReason,
@@ -34,15 +34,15 @@ pub(super) enum StopReason {
 }
 
 /// Turns text into rows, one piece of a file after another.
-pub(super) trait Reader: Clone + Send {
+pub(super) trait RowReader: Clone + Send {
     /// Passes each whole record of `text` to `accept`. `is_last` says that the file ends with this
     /// text. The span of an error counts bytes of `text`.
     fn read(
         &mut self,
         text: &str,
         is_last: bool,
-        accept: impl FnMut(Row<'_>) -> Result<()>,
-    ) -> Result<Reading>;
+        accept: impl FnMut(FileRow<'_>) -> Result<()>,
+    ) -> Result<ReadOutcome>;
 
     /// A place late in `text` where a record seems to start. It is a cheap guess: a wrong one
     /// costs time, and changes no result.
@@ -57,7 +57,7 @@ pub(super) trait Converter: Send {
     type Output: RecordBuffer;
 
     /// Adds the records for `row` to `out`.
-    fn add(&mut self, row: Row<'_>, out: &mut Self::Output) -> Result<()>;
+    fn add(&mut self, row: FileRow<'_>, out: &mut Self::Output) -> Result<()>;
 
     /// A number that grows whenever a row changes the converter's state.
     fn revision(&self) -> usize {
@@ -83,7 +83,7 @@ impl RecordBuffer for RowBatch {
 }
 
 /// Takes the records of a pass in file order.
-pub(super) trait Sink {
+pub(super) trait RecordSink {
     type Converter: Converter;
 
     /// A converter for another thread, in the state of `converter`. Without one, the pass is
@@ -97,21 +97,21 @@ pub(super) trait Sink {
 }
 
 /// The converter and the sink of a pass that is only for what its reader learns.
-pub(super) struct Discard;
+pub(super) struct NullSink;
 
-impl Converter for Discard {
+impl Converter for NullSink {
     type Output = Batch;
 
-    fn add(&mut self, _: Row<'_>, _: &mut Batch) -> Result<()> {
+    fn add(&mut self, _: FileRow<'_>, _: &mut Batch) -> Result<()> {
         Ok(())
     }
 }
 
-impl Sink for Discard {
-    type Converter = Discard;
+impl RecordSink for NullSink {
+    type Converter = NullSink;
 
-    fn fork(&self, _: &Discard) -> Option<Discard> {
-        Some(Discard)
+    fn fork(&self, _: &NullSink) -> Option<NullSink> {
+        Some(NullSink)
     }
 
     fn write(&mut self, _: &Batch) -> Result<()> {

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use super::input::Input;
-use super::{FileName, Format, Import};
+use super::{FileFormat, FileName, Import};
 use crate::cancel::Canceller;
 use crate::error::{Error, ErrorKind, Result};
 use crate::value::text::excerpt;
@@ -15,7 +15,7 @@ const SPOOLED_BYTES: u64 = 1 << 20;
 
 /// What an import reads: a file, the files of a folder or a pattern, or a copy of a stream.
 #[derive(Debug, Default)]
-pub struct Source {
+pub struct ImportSource {
     pub(super) files: Vec<SourceFile>,
     pub(super) notes: Vec<String>,
 }
@@ -24,8 +24,8 @@ pub struct Source {
 pub(super) struct SourceFile {
     /// What messages call it.
     pub name: String,
-    /// A workbook has been converted to [`Format::Csv`].
-    pub format: Format,
+    /// A workbook has been converted to [`FileFormat::Csv`].
+    pub format: FileFormat,
     /// Whether it is a converted workbook.
     pub is_sheet: bool,
     /// The size of the files before it.
@@ -40,15 +40,20 @@ enum Content {
     Temporary(File),
 }
 
-impl Source {
+impl ImportSource {
     /// The file at `path`, the data files in that folder, or those that match it as a pattern.
     /// Messages call it `name`.
-    pub fn at(path: &Path, name: &str, import: &Import, canceller: &Canceller) -> Result<Source> {
+    pub fn at(
+        path: &Path,
+        name: &str,
+        import: &Import,
+        canceller: &Canceller,
+    ) -> Result<ImportSource> {
         let unreadable = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound => Error::new(ErrorKind::Io, format!("File not found: {name}")),
             _ => Error::from(error).within(format_args!("cannot read {name}")),
         };
-        let mut source = Source::default();
+        let mut source = ImportSource::default();
         let paths = match fs::metadata(path) {
             Ok(found) if found.is_file() => {
                 source.add(name.to_owned(), Content::Path(path.to_owned()), import, canceller)?;
@@ -57,7 +62,7 @@ impl Source {
             Ok(found) if found.is_dir() => source.data_files(path, import)?,
             Ok(_) => {
                 let mut pipe = File::open(path).map_err(unreadable)?;
-                return Source::spool(&mut pipe, name, import, canceller);
+                return ImportSource::spool(&mut pipe, name, import, canceller);
             }
             Err(error) => Some(matching(&path.to_string_lossy())?)
                 .filter(|paths| !paths.is_empty())
@@ -81,13 +86,13 @@ impl Source {
         name: &str,
         import: &Import,
         canceller: &Canceller,
-    ) -> Result<Source> {
+    ) -> Result<ImportSource> {
         let failure = |error| Error::from(error).within(format!("cannot buffer {name} on disk"));
         let mut copy = tempfile::tempfile().map_err(failure)?;
         while io::copy(&mut stream.take(SPOOLED_BYTES), &mut copy).map_err(failure)? > 0 {
             canceller.check()?;
         }
-        let mut source = Source::default();
+        let mut source = ImportSource::default();
         source.add(name.to_owned(), Content::Temporary(copy), import, canceller)?;
         Ok(source)
     }
@@ -100,10 +105,10 @@ impl Source {
     /// The files below `folder` whose names stand for a format, or for the one that is named.
     fn data_files(&mut self, folder: &Path, import: &Import) -> Result<Vec<PathBuf>> {
         let is_data = |path: &PathBuf| match (FileName::of(path).format(), import.format) {
-            (Some(Format::Json), Some(Format::DynamoDb)) => {
+            (Some(FileFormat::Json), Some(FileFormat::DynamoDb)) => {
                 !path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"manifest-"))
             }
-            (Some(Format::Json), Some(Format::MongoDb)) | (Some(_), None) => true,
+            (Some(FileFormat::Json), Some(FileFormat::MongoDb)) | (Some(_), None) => true,
             (format, named) => format.is_some() && format == named,
         };
         let pattern = format!("{}/**/*", glob::Pattern::escape(&folder.to_string_lossy()));
@@ -126,7 +131,7 @@ impl Source {
         import: &Import,
         canceller: &Canceller,
     ) -> Result<()> {
-        let (format, offset) = (Format::Json, self.size());
+        let (format, offset) = (FileFormat::Json, self.size());
         let mut file = SourceFile { name, format, is_sheet: false, offset, size: 0, content };
         file.format = match import.format {
             Some(format) => format,
@@ -134,16 +139,16 @@ impl Source {
         };
         canceller.check()?;
         #[cfg(not(feature = "binary-formats"))]
-        if let Format::Excel | Format::Parquet = file.format {
+        if let FileFormat::Excel | FileFormat::Parquet = file.format {
             return Err(file.format.missing());
         }
         #[cfg(feature = "binary-formats")]
-        if file.format == Format::Excel {
+        if file.format == FileFormat::Excel {
             let (csv, note) =
                 super::excel::to_csv(&file.open()?, import.sheet.as_deref(), canceller)
                     .map_err(|error| error.within(&file.name))?;
             self.notes.extend(note);
-            (file.content, file.format) = (Content::Temporary(csv), Format::Csv);
+            (file.content, file.format) = (Content::Temporary(csv), FileFormat::Csv);
             file.is_sheet = true;
         }
         file.size = file.open()?.metadata()?.len();
@@ -172,20 +177,20 @@ impl SourceFile {
             .map_err(|error| Error::from(error).within(format_args!("cannot read {}", self.name)))
     }
 
-    fn evident_format(&self, import: &Import) -> Result<Format> {
+    fn evident_format(&self, import: &Import) -> Result<FileFormat> {
         let mut start = Vec::new();
         self.open()?.take(8).read_to_end(&mut start)?;
         let by_name = || FileName::of(Path::new(&self.name)).format();
-        if let Some(format) = Format::of_signature(&start).or_else(by_name) {
+        if let Some(format) = FileFormat::of_signature(&start).or_else(by_name) {
             return Ok(format);
         }
         if import.create.is_none() {
-            return Ok(Format::Json);
+            return Ok(FileFormat::Json);
         }
         let input = Input::open(self, import)?;
         let is_remark = |line: &&str| line.is_empty() || line.starts_with(['#', '/']);
         let first = input.text().lines().map(str::trim_start).find(|line| !is_remark(line));
         let is_json = first.is_none_or(|line| line.starts_with(['{', '[']));
-        Ok(if is_json { Format::Json } else { Format::Csv })
+        Ok(if is_json { FileFormat::Json } else { FileFormat::Csv })
     }
 }

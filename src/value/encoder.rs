@@ -34,7 +34,7 @@ struct MapEntry {
 /// A container that an [`Encoder`] has begun and not yet ended.
 #[derive(Debug)]
 #[must_use]
-pub struct Open {
+pub struct OpenContainer {
     tag: u8,
     contents: usize,
     first_entry: usize,
@@ -55,37 +55,37 @@ impl Encoder {
     }
 
     /// Begins an array. Call [`element`](Self::element) before each value.
-    pub fn begin_array(&mut self) -> Open {
+    pub fn begin_array(&mut self) -> OpenContainer {
         self.begin(ARRAY)
     }
 
     /// Begins a map. Fields may come in any order; of two with one name, the later stays.
-    pub fn begin_map(&mut self) -> Open {
+    pub fn begin_map(&mut self) -> OpenContainer {
         self.begin(MAP)
     }
 
     /// Begins a record. Call [`field`](Self::field) before each value.
-    pub fn begin_record(&mut self) -> Open {
+    pub fn begin_record(&mut self) -> OpenContainer {
         self.begin(RECORD)
     }
 
     #[inline]
-    fn begin(&mut self, tag: u8) -> Open {
+    fn begin(&mut self, tag: u8) -> OpenContainer {
         // Most containers are small, so leave one byte each for the size and the count.
         self.bytes.extend_from_slice(&[tag, 0, 0]);
-        Open { tag, contents: self.bytes.len(), first_entry: self.entries.len(), count: 0 }
+        OpenContainer { tag, contents: self.bytes.len(), first_entry: self.entries.len(), count: 0 }
     }
 
     /// Announces the next element of `array`.
     #[inline]
-    pub fn element(&mut self, array: &mut Open) -> &mut Self {
+    pub fn element(&mut self, array: &mut OpenContainer) -> &mut Self {
         array.count += 1;
         self
     }
 
     /// Announces the next field of a map or a record.
     #[inline]
-    pub fn field(&mut self, container: &mut Open, name: &str) -> &mut Self {
+    pub fn field(&mut self, container: &mut OpenContainer, name: &str) -> &mut Self {
         let start = self.bytes.len();
         write_sized(name.as_bytes(), &mut self.bytes);
         if container.tag == MAP {
@@ -97,7 +97,7 @@ impl Encoder {
     }
 
     /// Ends the innermost open container.
-    pub fn end(&mut self, mut container: Open) {
+    pub fn end(&mut self, mut container: OpenContainer) {
         if container.tag == MAP {
             container.count = self.sort_fields(&container);
             self.entries.truncate(container.first_entry);
@@ -116,7 +116,7 @@ impl Encoder {
     }
 
     /// Orders a map's fields by name, drops repeated names, and returns how many are left.
-    fn sort_fields(&mut self, map: &Open) -> usize {
+    fn sort_fields(&mut self, map: &OpenContainer) -> usize {
         let Encoder { bytes, entries, scratch } = self;
         let entries = &mut entries[map.first_entry..];
         let name = |entry: &MapEntry| &bytes[entry.name.clone()];
@@ -154,7 +154,7 @@ impl Encoder {
     /// Writes `fields` into a map or a record that was just begun, and ends it.
     pub fn fill<'v>(
         &mut self,
-        mut open: Open,
+        mut open: OpenContainer,
         fields: impl IntoIterator<Item = (&'v str, Value<'v>)>,
     ) {
         for (name, value) in fields {

@@ -26,7 +26,7 @@ mod types;
 
 pub use arithmetic_mode::{Arithmetic, MathContext};
 pub use convert::{from_value, to_value};
-pub use encoder::{Encoder, Open};
+pub use encoder::{Encoder, OpenContainer};
 pub use encoding::{Array, Fields};
 pub use owned::OwnedValue;
 pub(crate) use owned::{stored_list, stored_option};

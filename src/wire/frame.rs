@@ -2,7 +2,7 @@
 
 use super::message::messages;
 use super::read::{self, Contents, Nson, malformed};
-use super::write::{self, Container};
+use super::write::{self, NsonContainer};
 use super::{ErrorCode, Opcode, Wire, tag};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -102,7 +102,7 @@ impl From<Failure> for Error {
 /// The body of a request.
 pub fn encode_request(header: &Header, payload: &impl Wire) -> Vec<u8> {
     let mut body = SERIAL_VERSION.to_be_bytes().to_vec();
-    let mut map = Container::map(&mut body);
+    let mut map = NsonContainer::map(&mut body);
     header.write(map.field("h"));
     payload.write(map.field("p"));
     map.end();

@@ -1,7 +1,7 @@
 //! How the fields of a message become NSON and back.
 
 use super::read::{self, Maps, Nson};
-use super::write::{self, Container};
+use super::write::{self, NsonContainer};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::value::{Encoder, OwnedValue, Value};
@@ -34,7 +34,7 @@ macro_rules! messages {
 
         impl $crate::wire::Wire for $name {
             fn write(&self, out: &mut Vec<u8>) {
-                let mut map = $crate::wire::write::Container::map(out);
+                let mut map = $crate::wire::write::NsonContainer::map(out);
                 $(if !$crate::wire::Wire::is_absent(&self.$field) {
                     $crate::wire::Wire::write(&self.$field, map.field($key));
                 })*
@@ -62,7 +62,7 @@ pub struct Bytes(pub Vec<u8>);
 
 /// A row of a result: a record, whose fields keep their order. See [`Maps::Result`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Row(pub OwnedValue);
+pub struct WireRow(pub OwnedValue);
 
 /// Implements [`Wire`] for a type that is one atom.
 macro_rules! atom {
@@ -115,13 +115,13 @@ impl Wire for OwnedValue {
     }
 }
 
-impl Wire for Row {
+impl Wire for WireRow {
     fn write(&self, out: &mut Vec<u8>) {
         self.0.write(out);
     }
 
     fn read(nson: Nson<'_>) -> Result<Self> {
-        owned(nson, Maps::Result).map(Row)
+        owned(nson, Maps::Result).map(WireRow)
     }
 }
 
@@ -148,7 +148,7 @@ impl<T: Wire> Wire for Option<T> {
 
 impl<T: Wire> Wire for Vec<T> {
     fn write(&self, out: &mut Vec<u8>) {
-        let mut array = Container::array(out);
+        let mut array = NsonContainer::array(out);
         self.iter().for_each(|element| element.write(array.element()));
         array.end();
     }

@@ -32,7 +32,7 @@ pub use frame::{
     Failure, Header, Received, SERIAL_VERSION, append_fields, decode_request, decode_response,
     encode_request, encode_response,
 };
-pub use message::{Bytes, Row, Wire};
+pub use message::{Bytes, Wire, WireRow};
 
 /// Paths and header names.
 pub mod http {

@@ -2,7 +2,7 @@
 
 use super::cloud::Limits;
 use super::message::messages;
-use super::{Bytes, QueryKind, Row, SystemState, TableState};
+use super::{Bytes, QueryKind, SystemState, TableState, WireRow};
 use crate::value::OwnedValue;
 
 messages! {
@@ -25,7 +25,7 @@ messages! {
         /// What a conditional write compares.
         "rv" version: Bytes,
         /// Its columns.
-        "l" row: Option<Row>,
+        "l" row: Option<WireRow>,
     }
 
     /// Answers a put or a delete, alone or in a write-multiple.
@@ -43,7 +43,7 @@ messages! {
     /// The existing row that a write found.
     Existing {
         /// Its columns.
-        "el" row: Option<Row>,
+        "el" row: Option<WireRow>,
         /// When it was last written.
         "em" modified: i64,
         /// As in [`Found`].
@@ -83,7 +83,7 @@ messages! {
         /// The store's shards, if the request's header knew an older topology.
         "tp" topology: Option<Topology>,
         /// One batch of the result.
-        "qr" rows: Option<Vec<Row>>,
+        "qr" rows: Option<Vec<WireRow>>,
         /// What to send for the next batch, if more may follow.
         "ck" continuation: Option<Bytes>,
         /// For a driver plan, whether the batch was cut short by a bound on its size.

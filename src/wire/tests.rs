@@ -42,7 +42,7 @@ fn packed_numbers_have_the_bytes_that_the_sdks_send() {
 #[test]
 fn a_result_keeps_the_order_of_its_columns_and_the_digits_of_its_timestamps() {
     let mut bytes = Vec::new();
-    let mut map = write::Container::map(&mut bytes);
+    let mut map = write::NsonContainer::map(&mut bytes);
     map.field("z").push(tag::NULL);
     for (name, tag, text) in
         [("t", tag::TIMESTAMP, "2020-01-02T03:04:05.60+01:00"), ("n", tag::NUMBER, "1.50E+30")]
@@ -52,7 +52,7 @@ fn a_result_keeps_the_order_of_its_columns_and_the_digits_of_its_timestamps() {
         write::sized(text.as_bytes(), out);
     }
     map.end();
-    let row = Row::read(Nson::take(&mut &bytes[..]).unwrap()).unwrap();
+    let row = WireRow::read(Nson::take(&mut &bytes[..]).unwrap()).unwrap();
     assert_eq!(row.0.to_string(), r#"{"z":null,"t":"2020-01-02T02:04:05.60Z","n":1.5E+30}"#);
 }
 

@@ -67,12 +67,12 @@ pub fn value(value: Value<'_>, out: &mut Vec<u8>) {
             out.extend_from_slice(&number.to_be_bytes());
         }
         Value::Array(elements) => {
-            let mut array = Container::array(out);
+            let mut array = NsonContainer::array(out);
             elements.iter().for_each(|element| self::value(element, array.element()));
             array.end();
         }
         Value::Map(fields) | Value::Record(fields) => {
-            let mut map = Container::map(out);
+            let mut map = NsonContainer::map(out);
             fields.iter().for_each(|(name, field)| self::value(field, map.field(name)));
             map.end();
         }
@@ -81,29 +81,29 @@ pub fn value(value: Value<'_>, out: &mut Vec<u8>) {
 
 /// An array or a map that is being written.
 #[must_use]
-pub struct Container<'o> {
+pub struct NsonContainer<'o> {
     out: &'o mut Vec<u8>,
     /// Where the size goes, with the count after it.
     header: usize,
     count: u32,
 }
 
-impl<'o> Container<'o> {
+impl<'o> NsonContainer<'o> {
     /// Begins an array.
     pub fn array(out: &'o mut Vec<u8>) -> Self {
-        Container::begin(tag::ARRAY, out)
+        NsonContainer::begin(tag::ARRAY, out)
     }
 
     /// Begins a map.
     pub fn map(out: &'o mut Vec<u8>) -> Self {
-        Container::begin(tag::MAP, out)
+        NsonContainer::begin(tag::MAP, out)
     }
 
     fn begin(tag: u8, out: &'o mut Vec<u8>) -> Self {
         out.push(tag);
         let header = out.len();
         out.extend_from_slice(&[0; 8]);
-        Container { out, header, count: 0 }
+        NsonContainer { out, header, count: 0 }
     }
 
     /// Where to write the next element of an array.

@@ -14,14 +14,14 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use nosqlsh::remote::{Access, Cluster};
+use nosqlsh::remote::{Cluster, Credentials};
 use nosqlsh::{Canceller, Options};
 
 /// Tables with every type, and rows with the values that are easiest to lose on the way.
 const SAMPLE: &str = include_str!("sample.sql");
 
 fn connect(url: &str) -> Cluster {
-    let (access, options) = (Access::default(), Options::default());
+    let (access, options) = (Credentials::default(), Options::default());
     Cluster::connect(&url.parse().unwrap(), &access, options, Canceller::default()).unwrap()
 }
 

@@ -43,7 +43,7 @@ fn pyarrows_types_keep_their_values() {
 #[test]
 fn a_bad_row_of_parquet_is_named() {
     let mut database = database("CREATE TABLE t (cat ENUM(x), PRIMARY KEY(cat))");
-    let how = Import { skip_unknown: true, ..into_t(Format::Parquet) };
+    let how = Import { skip_unknown: true, ..into_t(FileFormat::Parquet) };
     assert_says(&refusal(&mut database, &how, PYARROW), &["f, row 2", "\"y\""]);
 }
 

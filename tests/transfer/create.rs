@@ -100,7 +100,7 @@ fn headings_become_names_and_the_file_loads_again() {
     let source = source(&creating_t(), file).unwrap();
     let (_, table, _) = import_from(&mut database, &creating_t(), &source).unwrap();
     assert_says(&table, &[r#"Zip_Code_2 INTEGER COMMENT "Zip Code", Zip_Code INTEGER,"#]);
-    import(&mut database, &into_t(Format::Csv), file).unwrap();
+    import(&mut database, &into_t(FileFormat::Csv), file).unwrap();
     assert_eq!(
         printed(&mut database, "SELECT * FROM t"),
         r#"{"id":1,"Zip_Code_2":2,"Zip_Code":3,"Grosse":4,"Gorod":5,"left_":6,"a":7,"a_2":8,"x":9}"#

@@ -9,7 +9,7 @@ const STOCK: &str = "CREATE TABLE t (id INTEGER, itemName STRING, price DOUBLE, 
 const WORDS: &str = "CREATE TABLE t (word STRING, meaning STRING, PRIMARY KEY(word))";
 
 fn with(csv: CsvOptions) -> Import {
-    Import { csv, ..into_t(Format::Csv) }
+    Import { csv, ..into_t(FileFormat::Csv) }
 }
 
 fn loaded(schema: &str, how: &Import, file: impl AsRef<[u8]>) -> String {
@@ -30,12 +30,12 @@ fn every_way_to_save_a_sheet_gives_the_same_rows() {
         "\tid\titemName\tprice\tsold\tdue\n\t7.0\t急須\t1.2505E+3\t1\t2031-03-25\n\t8\t\t2.125\t0\t2031-04-06 03:30+09:00\n",
         "sep=|\n\"7\"|\"急須\"|\"1250.5\"|\"true\"|\"2031-03-25\"\n 8 ||2.125| false |2031-04-05 18:30\n",
     ] {
-        assert_eq!(loaded(STOCK, &into_t(Format::Csv), file), expected, "{file}");
+        assert_eq!(loaded(STOCK, &into_t(FileFormat::Csv), file), expected, "{file}");
     }
     let utf16: Vec<u8> =
         format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_be_bytes).collect();
-    assert_eq!(loaded(STOCK, &into_t(Format::Csv), utf16), expected);
-    let named = Import { encoding: Some("EUC-JP".into()), ..into_t(Format::Csv) };
+    assert_eq!(loaded(STOCK, &into_t(FileFormat::Csv), utf16), expected);
+    let named = Import { encoding: Some("EUC-JP".into()), ..into_t(FileFormat::Csv) };
     assert_eq!(loaded(STOCK, &named, encoding_rs::EUC_JP.encode(plain).0), expected);
 }
 
@@ -61,7 +61,7 @@ fn a_refusal_names_the_place_and_the_cause() {
         (b"id,itemName\n1,Tea\n,Cup\n", &["line 3", "id"]),
     ];
     for (file, parts) in cases {
-        assert_says(&refusal(&mut database(STOCK), &into_t(Format::Csv), file), parts);
+        assert_says(&refusal(&mut database(STOCK), &into_t(FileFormat::Csv), file), parts);
     }
 }
 
@@ -80,7 +80,7 @@ fn options_settle_what_the_file_leaves_open() {
 fn rows_of_text_are_not_mistaken_for_a_title() {
     let file = "oak,tree\nword,meaning\nelm,tree\n";
     assert_says(
-        &refusal(&mut database(WORDS), &into_t(Format::Csv), file),
+        &refusal(&mut database(WORDS), &into_t(FileFormat::Csv), file),
         &["line 2", "-no-header"],
     );
     let count = |header| {
@@ -88,20 +88,27 @@ fn rows_of_text_are_not_mistaken_for_a_title() {
         import(&mut database(WORDS), &how, file).unwrap().tables[0].rows
     };
     assert_eq!((count(true), count(false)), (1, 3));
-    assert_says(&refusal(&mut database(WORDS), &into_t(Format::Csv), "a,b;c\n"), &["-separator"]);
+    assert_says(
+        &refusal(&mut database(WORDS), &into_t(FileFormat::Csv), "a,b;c\n"),
+        &["-separator"],
+    );
 }
 
 #[test]
 fn a_skipped_title_is_mentioned() {
     let imported =
-        import(&mut database(WORDS), &into_t(Format::Csv), "Trees,\nword,meaning\na,b\n");
+        import(&mut database(WORDS), &into_t(FileFormat::Csv), "Trees,\nword,meaning\na,b\n");
     assert_says(&imported.unwrap().notes.join(" "), &["Skipped", "\"Trees\""]);
 }
 
 #[test]
 fn text_stays_as_it_is() {
     assert_eq!(
-        loaded(WORDS, &into_t(Format::Csv), "#1,  NULL \n007,\"\"\n'tis,\n5\",\"a\r\n\"\"b\"\n"),
+        loaded(
+            WORDS,
+            &into_t(FileFormat::Csv),
+            "#1,  NULL \n007,\"\"\n'tis,\n5\",\"a\r\n\"\"b\"\n"
+        ),
         r##"{"word":"#1","meaning":"  NULL "} {"word":"'tis","meaning":null} {"word":"007","meaning":""} {"word":"5\"","meaning":"a\r\n\"b"}"##
     );
 }
@@ -109,9 +116,12 @@ fn text_stays_as_it_is() {
 #[test]
 fn formulas_are_guarded() {
     let mut source = database(&format!("{WORDS}; INSERT INTO t VALUES (\"=1+1\", \"'@x\")"));
-    let file = export(&mut source, RowSelection::Table("t".into()), Format::Csv).unwrap();
+    let file = export(&mut source, RowSelection::Table("t".into()), FileFormat::Csv).unwrap();
     assert_eq!(file, "\"word\",\"meaning\"\n\"'=1+1\",\"''@x\"\n");
-    assert_eq!(loaded(WORDS, &into_t(Format::Csv), &file), r#"{"word":"=1+1","meaning":"'@x"}"#);
+    assert_eq!(
+        loaded(WORDS, &into_t(FileFormat::Csv), &file),
+        r#"{"word":"=1+1","meaning":"'@x"}"#
+    );
     let raw = with(CsvOptions { raw: true, ..Default::default() });
     assert_eq!(loaded(WORDS, &raw, &file), r#"{"word":"'=1+1","meaning":"''@x"}"#);
 }
@@ -120,7 +130,7 @@ fn formulas_are_guarded() {
 fn only_our_own_apostrophe_is_taken_off() {
     for file in ["word,meaning\n'-ish,\"'=a, b\"\n", "'-ish,\"'=a, b\"\n"] {
         let expected = r#"{"word":"'-ish","meaning":"'=a, b"}"#;
-        assert_eq!(loaded(WORDS, &into_t(Format::Csv), file), expected);
+        assert_eq!(loaded(WORDS, &into_t(FileFormat::Csv), file), expected);
     }
 }
 
@@ -143,7 +153,7 @@ fn a_decimal_mark_needs_evidence_from_its_own_column() {
         &far("2.5", "4,5"),
         &far("1.251", "4,5"),
     ] {
-        assert_says(&refusal(&mut database(PAIRS), &into_t(Format::Csv), file), &["-decimal"]);
+        assert_says(&refusal(&mut database(PAIRS), &into_t(FileFormat::Csv), file), &["-decimal"]);
     }
     for (file, first) in [
         ("id;a\n1;1,250\n2;4,5\n", "1.25"),
@@ -153,14 +163,15 @@ fn a_decimal_mark_needs_evidence_from_its_own_column() {
         (&far("1.251", "2.000,5"), "1251.0"),
     ] {
         let expected = format!(r#"{{"id":1,"a":{first},"#);
-        assert!(loaded(PAIRS, &into_t(Format::Csv), file).starts_with(&expected), "{first}");
+        assert!(loaded(PAIRS, &into_t(FileFormat::Csv), file).starts_with(&expected), "{first}");
     }
 }
 
 #[test]
 fn the_last_date_of_a_file_can_settle_the_first() {
     let filler: String = (1..12_000).map(|id| format!("{id},01/02/2031\n")).collect();
-    let rows = loaded(STOCK, &into_t(Format::Csv), format!("id,due\n{filler}12000,01/13/2031\n"));
+    let rows =
+        loaded(STOCK, &into_t(FileFormat::Csv), format!("id,due\n{filler}12000,01/13/2031\n"));
     assert!(rows.contains("2031-01-02") && !rows.contains("2031-02-01"));
 }
 
@@ -203,7 +214,7 @@ fn ordinary_files_load() {
 
 #[test]
 fn skipping_names_what_it_drops_and_never_drops_all() {
-    let how = Import { skip_unknown: true, ..into_t(Format::Csv) };
+    let how = Import { skip_unknown: true, ..into_t(FileFormat::Csv) };
     let imported = import(&mut database(STOCK), &how, "id,Wieght,Remarks\n1,2,x\n").unwrap();
     assert_says(&imported.notes.join(" "), &["\"Wieght\", \"Remarks\""]);
     let generated =
@@ -216,7 +227,7 @@ fn a_json_collection_gets_typed_values() {
     let schema = "CREATE TABLE t (id INTEGER, PRIMARY KEY(id)) AS JSON COLLECTION";
     let file = "zip,ID,kg,day,(other fields)\n007,1,2,31.01.2031,\"{\"\"n\"\":[2]}\"\n12,2,2.5,,\n";
     assert_eq!(
-        loaded(schema, &into_t(Format::Csv), file),
+        loaded(schema, &into_t(FileFormat::Csv), file),
         r#"{"id":1,"day":"2031-01-31","kg":2.0,"n":[2],"zip":"007"} {"id":2,"kg":2.5,"zip":"12"}"#
     );
 }

@@ -55,7 +55,10 @@ fn the_deepest_value_that_can_be_stored_comes_back() {
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     let mut source = database("CREATE TABLE t (id INTEGER, j JSON, PRIMARY KEY(id))");
     let too_deep = format!(r#"{{"id":1,"j":{}}}"#, nested(depth + 1));
-    assert_says(&refusal(&mut source, &into_t(Format::Json), too_deep), &["more than 126 deep"]);
+    assert_says(
+        &refusal(&mut source, &into_t(FileFormat::Json), too_deep),
+        &["more than 126 deep"],
+    );
     run(&mut source, &format!("INSERT INTO t VALUES (1, {})", nested(depth)));
     let refused = source.execute("UPDATE t t SET t.j = [t.j] WHERE id = 1").err().unwrap();
     assert_says(refused.message(), &["more than 126 deep"]);

@@ -14,7 +14,9 @@ mod summary;
 mod threads;
 
 use nosqlsh::error::Result;
-use nosqlsh::transfer::{Dump, Export, Format, Import, Imported, NewTable, RowSelection, Source};
+use nosqlsh::transfer::{
+    Dump, Export, FileFormat, Import, ImportSource, Imported, NewTable, RowSelection,
+};
 use nosqlsh::value::OwnedValue;
 use nosqlsh::{Connection, Outcome};
 
@@ -44,25 +46,25 @@ fn printed(database: &mut Connection, query: &str) -> String {
 }
 
 /// The import into the table `t`.
-fn into_t(format: Format) -> Import {
+fn into_t(format: FileFormat) -> Import {
     Import { format: Some(format), table: Some("t".into()), ..Import::default() }
 }
 
 /// The import that creates the table `t`, from a file of any format.
 fn creating_t() -> Import {
-    Import { create: Some(NewTable::default()), format: None, ..into_t(Format::Json) }
+    Import { create: Some(NewTable::default()), format: None, ..into_t(FileFormat::Json) }
 }
 
 /// A file called `f`.
-fn source(how: &Import, file: impl AsRef<[u8]>) -> Result<Source> {
-    Source::spool(&mut file.as_ref(), "f", how, &Default::default())
+fn source(how: &Import, file: impl AsRef<[u8]>) -> Result<ImportSource> {
+    ImportSource::spool(&mut file.as_ref(), "f", how, &Default::default())
 }
 
 /// What was imported, the definition of the table if it was created, and the rejected rows.
 fn import_from(
     database: &mut Connection,
     how: &Import,
-    source: &Source,
+    source: &ImportSource,
 ) -> Result<(Imported, String, String)> {
     let proposal = how.create.as_ref().map(|_| how.propose(database, source, &mut |_| {}));
     let (proposal, mut rejects) = (proposal.transpose()?, Vec::new());
@@ -96,7 +98,7 @@ fn refusal(database: &mut Connection, how: &Import, file: impl AsRef<[u8]>) -> S
 fn export_bytes(
     database: &mut Connection,
     selection: RowSelection,
-    format: Format,
+    format: FileFormat,
 ) -> Result<Vec<u8>> {
     let (mut file, compression) = (Vec::new(), None);
     Export { selection, format, compression, separator: b',', raw: false }
@@ -104,7 +106,11 @@ fn export_bytes(
     Ok(file)
 }
 
-fn export(database: &mut Connection, selection: RowSelection, format: Format) -> Result<String> {
+fn export(
+    database: &mut Connection,
+    selection: RowSelection,
+    format: FileFormat,
+) -> Result<String> {
     Ok(String::from_utf8(export_bytes(database, selection, format)?).unwrap())
 }
 

@@ -144,7 +144,7 @@ proptest! {
     #[test]
     fn an_export_reads_back((schema, given) in tables(false)) {
         let mut source = filled(&schema, &given);
-        for format in [Format::Json, Format::Csv] {
+        for format in [FileFormat::Json, FileFormat::Csv] {
             let file = export(&mut source, RowSelection::Table("t".into()), format).unwrap();
             let mut copy = database(&schema);
             prop_assert_eq!(import(&mut copy, &into_t(format), &file).err(), None, "{}", file);
@@ -156,16 +156,16 @@ proptest! {
     #[cfg(feature = "binary-formats")]
     fn parquet_reads_back((schema, given) in tables(false)) {
         let mut source = filled(&schema, &given);
-        let file = export_bytes(&mut source, RowSelection::Table("t".into()), Format::Parquet).unwrap();
+        let file = export_bytes(&mut source, RowSelection::Table("t".into()), FileFormat::Parquet).unwrap();
         let mut copy = database(&schema);
-        prop_assert_eq!(import(&mut copy, &into_t(Format::Parquet), &file).err(), None);
+        prop_assert_eq!(import(&mut copy, &into_t(FileFormat::Parquet), &file).err(), None);
         prop_assert_eq!(rows(&mut copy, ALL), rows(&mut source, ALL));
     }
 
     #[test]
     fn a_created_table_takes_any_json(given in vec(map(json(false)), 1..8)) {
         let file: String = given.iter().map(|row| format!("{{\"v\":{row}}}\n")).collect();
-        let how = Import { format: Some(Format::Json), ..creating_t() };
+        let how = Import { format: Some(FileFormat::Json), ..creating_t() };
         let mut database = Connection::in_memory();
         let imported = import(&mut database, &how, &file).map(|it| it.tables[0].rows);
         prop_assert_eq!(imported, Ok(given.len() as u64), "{}", file);

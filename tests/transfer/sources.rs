@@ -8,7 +8,7 @@ use super::*;
 
 const SCHEMA: &str = "CREATE TABLE t (id INTEGER, n INTEGER, PRIMARY KEY(id))";
 
-fn compressed(format: Format, compression: Compression, id: u32) -> Vec<u8> {
+fn compressed(format: FileFormat, compression: Compression, id: u32) -> Vec<u8> {
     let mut database = database(&format!("{SCHEMA}; INSERT INTO t VALUES ({id}, 5)"));
     let (selection, compression, mut file) =
         (RowSelection::Table("t".into()), Some(compression), vec![]);
@@ -20,7 +20,7 @@ fn compressed(format: Format, compression: Compression, id: u32) -> Vec<u8> {
 #[test]
 fn compressed_text_is_read_to_its_last_member_and_checked() {
     for compression in [Compression::Gzip, Compression::Zstd] {
-        for format in [Format::Json, Format::Csv] {
+        for format in [FileFormat::Json, FileFormat::Csv] {
             let mut file = [1, 2].map(|id| compressed(format, compression, id)).concat();
             assert_eq!(created(&creating_t(), &file).1, r#"{"id":1,"n":5} {"id":2,"n":5}"#);
             file.pop();
@@ -33,7 +33,7 @@ fn compressed_text_is_read_to_its_last_member_and_checked() {
 fn a_compressed_record_has_the_limit_of_any_other() {
     let member = zstd::encode_all(&vec![b'x'; 1 << 20][..], 1).unwrap();
     let file = [zstd::encode_all(&b"#"[..], 1).unwrap(), member.repeat(1000)].concat();
-    assert_says(&refusal(&mut database(SCHEMA), &into_t(Format::Json), file), &["128 MiB"]);
+    assert_says(&refusal(&mut database(SCHEMA), &into_t(FileFormat::Json), file), &["128 MiB"]);
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn a_folder_or_a_pattern_is_one_import() {
     fs::create_dir(folder.path().join("Data")).unwrap();
     for (name, content) in [
         ("Data/a.csv", &b"id;n;town\n2;2,5;Cork\n"[..]),
-        ("Data/b.csv.gz", &compressed(Format::Csv, Compression::Gzip, 1)),
+        ("Data/b.csv.gz", &compressed(FileFormat::Csv, Compression::Gzip, 1)),
         ("Data/.hidden.csv", b"id\nx\n"),
         ("schema.ddl", b"CREATE"),
     ] {
@@ -50,7 +50,8 @@ fn a_folder_or_a_pattern_is_one_import() {
     }
     let load = |pattern: &str| {
         let (mut database, how) = (Connection::in_memory(), creating_t());
-        let source = Source::at(&folder.path().join(pattern), pattern, &how, &Default::default())?;
+        let source =
+            ImportSource::at(&folder.path().join(pattern), pattern, &how, &Default::default())?;
         import_from(&mut database, &how, &source).map(|_| printed(&mut database, "SELECT * FROM t"))
     };
     for pattern in ["", "D*/*.csv*"] {
@@ -67,7 +68,7 @@ fn bad_rows_are_set_aside_with_their_lines() {
     let csv = "id,n\n1,1\n2,x\n3,\"3\"3\n4\n1,9\n5,5\n";
     let json = "{\"id\":1,\"n\":1}\n\n{\"id\":2,\"n\":\"x\"}\n{\"id\":3,\nnot JSON\n{\"id\":1}\n{\"id\":5,\"n\":5}";
     for (format, file, lines) in
-        [(Format::Csv, csv, &[3, 4, 5, 6][..]), (Format::Json, json, &[3, 4, 6])]
+        [(FileFormat::Csv, csv, &[3, 4, 5, 6][..]), (FileFormat::Json, json, &[3, 4, 6])]
     {
         let (mut database, how) =
             (database(SCHEMA), Import { tolerates_bad_rows: true, ..into_t(format) });

@@ -9,7 +9,7 @@ fn paths(values: impl Iterator<Item = String>) -> Vec<OwnedValue> {
     let mut database = database("CREATE TABLE t (id INTEGER, j JSON, PRIMARY KEY(id))");
     let file: String =
         values.enumerate().map(|(id, j)| format!("{{\"id\":{id},\"j\":{j}}}")).collect();
-    import(&mut database, &into_t(Format::Json), file).unwrap();
+    import(&mut database, &into_t(FileFormat::Json), file).unwrap();
     let selection = RowSelection::Query("SELECT j FROM t".into());
     Summarize { selection, sample: None, has_paths: true }.run(&mut database).unwrap().paths
 }

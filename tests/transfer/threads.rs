@@ -6,7 +6,7 @@ use super::*;
 
 const ROWS: usize = 3000;
 
-fn outcome(threads: usize, format: Format, file: &[u8]) -> Result<(Imported, String)> {
+fn outcome(threads: usize, format: FileFormat, file: &[u8]) -> Result<(Imported, String)> {
     let options = Options { threads, ..Options::default() };
     let mut database = Connection::with_options(Location::Memory, options);
     run(&mut database, "CREATE TABLE t (id INTEGER, note STRING, doc JSON, PRIMARY KEY(id))");
@@ -16,7 +16,7 @@ fn outcome(threads: usize, format: Format, file: &[u8]) -> Result<(Imported, Str
 }
 
 /// `row` makes a record of `lines` lines from an id and a note.
-fn check(format: Format, ends: [&str; 3], lines: usize, row: impl Fn(&str, &str) -> String) {
+fn check(format: FileFormat, ends: [&str; 3], lines: usize, row: impl Fn(&str, &str) -> String) {
     let [start, between, end] = ends;
     let note = "é".repeat(150);
     let file = |bad: &[usize]| {
@@ -37,7 +37,9 @@ fn check(format: Format, ends: [&str; 3], lines: usize, row: impl Fn(&str, &str)
 
 #[test]
 fn json_lines() {
-    check(Format::Json, ["", "\n", ""], 1, |id, note| format!(r#"{{"id":{id},"note":"{note}"}}"#));
+    check(FileFormat::Json, ["", "\n", ""], 1, |id, note| {
+        format!(r#"{{"id":{id},"note":"{note}"}}"#)
+    });
 }
 
 #[test]
@@ -45,20 +47,20 @@ fn json_whose_parts_look_like_rows() {
     let row = |id: &str, note: &str| {
         format!("{{\"id\":{id},\"doc\":[\n{{\"id\":0}}],\"note\":\"{note}\"}}")
     };
-    check(Format::Json, ["[", ",\n", "]"], 2, row);
-    check(Format::Json, ["[", ",", "]"], 0, |id, note| row(id, note).replace('\n', ""));
+    check(FileFormat::Json, ["[", ",\n", "]"], 2, row);
+    check(FileFormat::Json, ["[", ",", "]"], 0, |id, note| row(id, note).replace('\n', ""));
 }
 
 #[test]
 fn csv_whose_cells_look_like_rows() {
-    check(Format::Csv, ["", "\r\n", ""], 3, |id, note| format!("{id},\"\n0,{note},\n\",5\""));
+    check(FileFormat::Csv, ["", "\r\n", ""], 3, |id, note| format!("{id},\"\n0,{note},\n\",5\""));
 }
 
 #[test]
 fn a_record_may_span_many_blocks() {
     let note = "x".repeat(1 << 20);
     let file = format!("1,a,\n2,\"{note}\",\n3,b,\n");
-    let (_, totals) = outcome(2, Format::Csv, file.as_bytes()).unwrap();
+    let (_, totals) = outcome(2, FileFormat::Csv, file.as_bytes()).unwrap();
     assert_eq!(totals, format!(r#"{{"n":3,"ids":6,"letters":{}}}"#, note.len() + 2));
 }
 
@@ -68,7 +70,7 @@ fn an_identity_counts_in_file_order() {
         "CREATE TABLE t (id INTEGER GENERATED ALWAYS AS IDENTITY, n INTEGER, pad STRING, PRIMARY KEY(id))",
     );
     let file: String = (1..=ROWS).map(|n| format!(",{n},{}\n", "x".repeat(200))).collect();
-    import(&mut database, &into_t(Format::Csv), file).unwrap();
+    import(&mut database, &into_t(FileFormat::Csv), file).unwrap();
     let query = "SELECT count(*) AS n FROM t WHERE id = n";
     assert_eq!(printed(&mut database, query), format!("{{\"n\":{ROWS}}}"));
 }

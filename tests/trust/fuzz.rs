@@ -14,7 +14,7 @@ use nosqlsh::output::Palette;
 use nosqlsh::output::report::Report;
 use nosqlsh::syntax::scanner::Tokens;
 use nosqlsh::syntax::{Splitter, continuations};
-use nosqlsh::transfer::{Export, Format, Import, RowSelection, Source};
+use nosqlsh::transfer::{Export, FileFormat, Import, ImportSource, RowSelection};
 use nosqlsh::value::{Arena, compare, encoding, ordered};
 use nosqlsh::{Connection, Error, ErrorKind, Location, Result};
 
@@ -188,9 +188,10 @@ fn importers() {
     const TARGETS: [&str; 4] = ["every", "shop:keyed", "documents", "counted"];
     let (mut database, mut samples) = (filled(), Vec::new());
     for (table, name) in TARGETS.iter().enumerate() {
-        for (format, separator) in [(Format::Json, b','), (Format::Csv, b','), (Format::Csv, b';')]
+        for (format, separator) in
+            [(FileFormat::Json, b','), (FileFormat::Csv, b','), (FileFormat::Csv, b';')]
         {
-            let mut file = vec![2 * table as u8 + u8::from(format == Format::Csv), b' '];
+            let mut file = vec![2 * table as u8 + u8::from(format == FileFormat::Csv), b' '];
             let selection = RowSelection::Table(name.to_string());
             Export { selection, format, compression: None, separator, raw: false }
                 .run(&mut database, &mut file)
@@ -212,7 +213,7 @@ fn importers() {
         let Some(([choice, _], mut file)) = input.split_first_chunk() else { return String::new() };
         let import = Import {
             table: Some(TARGETS[usize::from(choice / 2 % 4)].to_owned()),
-            format: Some([Format::Json, Format::Csv][usize::from(choice % 2)]),
+            format: Some([FileFormat::Json, FileFormat::Csv][usize::from(choice % 2)]),
             tolerates_bad_rows: tried % 3 == 0,
             skip_unknown: tried % 2 == 0,
             ..Import::default()
@@ -226,7 +227,10 @@ fn importers() {
             let _ = creating.propose(&mut database, &source, &mut |_| {});
             import.run(&mut database, &source, None, &mut std::io::sink(), &mut |_| {})
         };
-        outcome(Source::spool(&mut file, "f", &import, &Default::default()).and_then(&mut run), "")
+        outcome(
+            ImportSource::spool(&mut file, "f", &import, &Default::default()).and_then(&mut run),
+            "",
+        )
     });
 }
 

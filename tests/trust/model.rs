@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use nosqlsh::transfer::{Import, Source};
+use nosqlsh::transfer::{Import, ImportSource};
 use nosqlsh::{Connection, ErrorKind, Location, Options, Result};
 
 use crate::support::{Random, StillClock, answer};
@@ -215,7 +215,7 @@ impl Step {
                 let import =
                     Import { table: Some(table.clone()), keep_last: true, ..Import::default() };
                 let source =
-                    Source::spool(&mut lines.as_bytes(), "f", &import, &Default::default())?;
+                    ImportSource::spool(&mut lines.as_bytes(), "f", &import, &Default::default())?;
                 expect(
                     import
                         .run(database, &source, None, &mut std::io::sink(), &mut |_| {})

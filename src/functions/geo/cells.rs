@@ -8,7 +8,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use std::ops::RangeInclusive;
 
 use super::TOLERANCE;
-use super::geometry::{Geometry, Shape};
+use super::geometry::{Geometry, GeometryKind};
 use super::sphere::{Cap, LEAST_RADIUS};
 use crate::error::{Error, Result};
 use crate::value::Value;
@@ -25,7 +25,7 @@ pub fn index_cell(value: Value<'_>, points_only: bool) -> Result<Option<i64>> {
         return Ok(None);
     }
     let geometry = Geometry::read(value)?;
-    if points_only && geometry.shape != Shape::Point {
+    if points_only && geometry.shape != GeometryKind::Point {
         return Err(Error::invalid("the geometry must be a point"));
     }
     Ok(Some(match &boxes(Cap::around(&geometry.arcs))[..] {

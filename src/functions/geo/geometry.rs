@@ -17,7 +17,7 @@ use crate::value::Value;
 /// A valid geometry of any type.
 #[derive(Default)]
 pub(super) struct Geometry {
-    pub(super) shape: Shape,
+    pub(super) shape: GeometryKind,
     /// Every point, line segment and edge. There is at least one.
     pub(super) arcs: Vec<Arc>,
     /// One point on each point, line and ring.
@@ -29,7 +29,7 @@ pub(super) struct Geometry {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Shape {
+pub(super) enum GeometryKind {
     Point,
     Polygon,
     #[default]
@@ -72,13 +72,13 @@ impl Geometry {
         })
     }
 
-    fn add(&mut self, value: Value<'_>) -> Result<Shape> {
+    fn add(&mut self, value: Value<'_>) -> Result<GeometryKind> {
         let Value::Map(object) = value else { return Err(invalid("it must be a JSON object")) };
         let kind = object.get("type").and_then(Value::as_str).unwrap_or_default();
         let coordinates = object.get("coordinates").unwrap_or(Value::Empty);
         match kind.to_ascii_lowercase().as_str() {
-            "point" => return self.add_point(coordinates).map(|()| Shape::Point),
-            "polygon" => return self.add_polygon(coordinates).map(|()| Shape::Polygon),
+            "point" => return self.add_point(coordinates).map(|()| GeometryKind::Point),
+            "polygon" => return self.add_polygon(coordinates).map(|()| GeometryKind::Polygon),
             "linestring" => self.add_line(coordinates)?,
             "multipoint" => elements(coordinates)?.try_for_each(|it| self.add_point(it))?,
             "multilinestring" => elements(coordinates)?.try_for_each(|it| self.add_line(it))?,
@@ -87,7 +87,7 @@ impl Geometry {
                 .try_for_each(|it| self.add(it).map(drop))?,
             _ => return Err(invalid("its \"type\" must be one of GeoJSON's, such as \"point\"")),
         }
-        Ok(Shape::Other)
+        Ok(GeometryKind::Other)
     }
 
     fn add_point(&mut self, position: Value<'_>) -> Result<()> {

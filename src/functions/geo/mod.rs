@@ -8,9 +8,9 @@ mod sphere;
 
 pub use cells::{cell_ranges, index_cell};
 
-use self::geometry::{Geometry, Shape};
+use self::geometry::{Geometry, GeometryKind};
 use super::definition::{BOOLEAN, ScalarArguments};
-use super::parameter::{FALSE, Fallback, Kind, Parameter, double};
+use super::parameter::{FALSE, Fallback, Parameter, ParameterKind, double};
 use super::{Argument, CallContext, Function};
 use crate::error::{Error, Result};
 use crate::value::{Type, Value};
@@ -18,11 +18,14 @@ use crate::value::{Type, Value};
 /// Geometries within this many metres of each other count as touching.
 const TOLERANCE: f64 = 0.005;
 
-const GEOMETRY: Parameter = Parameter::new(Kind::Geometry, FALSE, FALSE);
+const GEOMETRY: Parameter = Parameter::new(ParameterKind::Geometry, FALSE, FALSE);
 const NO_DISTANCE: Value<'static> = Value::Double(-1.0);
-const MEASURED: Parameter =
-    Parameter::new(Kind::Geometry, Fallback::Give(NO_DISTANCE), Fallback::Give(NO_DISTANCE));
-const WITHIN: &[Parameter] = &[GEOMETRY, GEOMETRY, Parameter::exactly_one(Kind::Number)];
+const MEASURED: Parameter = Parameter::new(
+    ParameterKind::Geometry,
+    Fallback::Give(NO_DISTANCE),
+    Fallback::Give(NO_DISTANCE),
+);
+const WITHIN: &[Parameter] = &[GEOMETRY, GEOMETRY, Parameter::exactly_one(ParameterKind::Number)];
 
 pub(super) static FUNCTIONS: [Function; 6] = [
     Function::scalar("geo_intersect(geometry, other)", &[GEOMETRY; 2], predicate, is_within)
@@ -33,7 +36,7 @@ pub(super) static FUNCTIONS: [Function; 6] = [
         ),
     Function::scalar("geo_inside(geometry, polygon)", &[GEOMETRY; 2], check_inside, |values, _| {
         let is_inside = |inner: &Geometry, outer: &Geometry| {
-            outer.shape == Shape::Polygon && relations::is_inside(inner, outer)
+            outer.shape == GeometryKind::Polygon && relations::is_inside(inner, outer)
         };
         Ok(Value::Boolean(relate(values, is_inside).unwrap_or(false)))
     })
@@ -88,7 +91,7 @@ fn predicate(arguments: &[Argument<'_>]) -> Result<Type> {
 fn check_inside(arguments: &[Argument<'_>]) -> Result<Type> {
     let ty = predicate(arguments)?;
     if let [_, Argument { constant: Some(outer), span, .. }] = arguments
-        && Geometry::read_cached(*outer)?.shape != Shape::Polygon
+        && Geometry::read_cached(*outer)?.shape != GeometryKind::Polygon
     {
         return Err(Error::invalid("the second geometry must be a polygon").at(*span));
     }

@@ -12,13 +12,14 @@ use jiff::civil::Date;
 use self::round::{RoundingDirection, bucket, last_day_of_month, round};
 use super::Function;
 use super::definition::{INTEGER, LONG, ResultType, STRING};
-use super::parameter::{Fallback, Kind, NULL, Parameter, string};
+use super::parameter::{Fallback, NULL, Parameter, ParameterKind, string};
 use crate::value::timestamp::MAX_PRECISION;
 use crate::value::{Timestamp, Type, Value};
 
-const TIME: Parameter = Parameter::single(Kind::LooseTimestamp);
-const STRICT_TIME: Parameter = Parameter::single(Kind::Timestamp);
-const SETTING: Parameter = Parameter::new(Kind::Text, Fallback::Omit, Fallback::Refuse).optional();
+const TIME: Parameter = Parameter::single(ParameterKind::LooseTimestamp);
+const STRICT_TIME: Parameter = Parameter::single(ParameterKind::Timestamp);
+const SETTING: Parameter =
+    Parameter::new(ParameterKind::Text, Fallback::Omit, Fallback::Refuse).optional();
 const SECONDS: ResultType = |_| Ok(Type::Timestamp(0));
 const NANOSECONDS: ResultType = |_| Ok(Type::Timestamp(MAX_PRECISION));
 
@@ -67,7 +68,7 @@ pub(super) static FUNCTIONS: [Function; 13] = [
     .nondeterministic(),
     Function::scalar(
         "timestamp_add(time, duration)",
-        &[STRICT_TIME, Parameter::new(Kind::String, NULL, Fallback::Refuse)],
+        &[STRICT_TIME, Parameter::new(ParameterKind::String, NULL, Fallback::Refuse)],
         NANOSECONDS,
         |[at, duration, _], _| duration::add(time(*at), string(*duration)).map(Value::Timestamp),
     )
@@ -75,7 +76,7 @@ pub(super) static FUNCTIONS: [Function; 13] = [
     .example("timestamp_add('2024-01-31', '1 month')", r#""2024-02-29T00:00:00.000000000Z""#),
     Function::scalar(
         "timestamp_diff(later, earlier)",
-        &[STRICT_TIME, Parameter::new(Kind::Timestamp, NULL, Fallback::Refuse)],
+        &[STRICT_TIME, Parameter::new(ParameterKind::Timestamp, NULL, Fallback::Refuse)],
         LONG,
         |[later, earlier, _], _| {
             Ok(Value::Long(time(*later).millis().wrapping_sub(time(*earlier).millis())))
@@ -85,7 +86,7 @@ pub(super) static FUNCTIONS: [Function; 13] = [
     .example("timestamp_diff('2024-01-02', '2024-01-01')", "86400000"),
     Function::scalar(
         "get_duration(milliseconds)",
-        &[Parameter::single(Kind::Long)],
+        &[Parameter::single(ParameterKind::Long)],
         STRING,
         |[millis, ..], context| {
             Ok(Value::String(duration::describe(millis.as_i64().unwrap_or(0), context.arena)))
@@ -110,7 +111,7 @@ pub(super) static FUNCTIONS: [Function; 13] = [
         &[
             TIME,
             SETTING,
-            Parameter::new(Kind::Timestamp, Fallback::Omit, Fallback::Refuse).optional(),
+            Parameter::new(ParameterKind::Timestamp, Fallback::Omit, Fallback::Refuse).optional(),
         ],
         NANOSECONDS,
         |[at, interval, origin], _| {
@@ -147,7 +148,7 @@ pub(super) static FUNCTIONS: [Function; 13] = [
     ),
     Function::scalar(
         "parse_to_timestamp(text [, pattern])",
-        &[Parameter::single(Kind::Any), SETTING],
+        &[Parameter::single(ParameterKind::Any), SETTING],
         NANOSECONDS,
         |[text, pattern, _], context| {
             if !super::aggregate::is_ordered(*text) {

@@ -3,7 +3,7 @@
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 use comfy_table::{Attribute, CellAlignment, Table};
 
-use super::{Grid, GridCell, Kind};
+use super::{CellKind, Grid, GridCell};
 use crate::describe::wrapping::{room_for_text, share, widest_line, wrapped};
 use crate::output::Screen;
 
@@ -43,8 +43,8 @@ pub(super) fn draw(grid: Grid<'_>, screen: Screen, out: &mut Vec<u8>) -> bool {
 fn styled(cell: GridCell<'_>, width: usize, grid: Grid<'_>) -> comfy_table::Cell {
     let plain = comfy_table::Cell::new(wrapped(cell.text, width));
     match cell.kind {
-        Kind::Heading => plain.add_attribute(Attribute::Bold),
-        Kind::Nothing => plain.add_attribute(Attribute::Dim),
+        CellKind::Heading => plain.add_attribute(Attribute::Bold),
+        CellKind::Nothing => plain.add_attribute(Attribute::Dim),
         _ if grid.is_right_aligned(cell) => plain.set_alignment(CellAlignment::Right),
         _ => plain,
     }

@@ -1,6 +1,6 @@
 //! A table in GitHub's Markdown, in which users' text is never read as markup.
 
-use super::{Grid, Kind, width};
+use super::{CellKind, Grid, width};
 
 /// Longer cells overflow their column instead of widening it.
 const WIDEST_PADDED: usize = 40;
@@ -17,8 +17,8 @@ impl Markdown {
         let layout = |column: usize| {
             let widths = texts[column..].iter().step_by(grid.columns).map(|text| width(text));
             let mut kinds = grid.cells[column..].iter().step_by(grid.columns).map(|it| it.kind);
-            let is_numeric = kinds.clone().any(|kind| kind == Kind::Number)
-                && !kinds.any(|kind| kind == Kind::Other);
+            let is_numeric = kinds.clone().any(|kind| kind == CellKind::Number)
+                && !kinds.any(|kind| kind == CellKind::Other);
             (widths.filter(|it| *it <= WIDEST_PADDED).fold(3, usize::max), is_numeric)
         };
         let columns: Vec<_> = (0..grid.columns).map(layout).collect();

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::{Screen, harmless};
+use super::{Screen, escape_controls};
 use crate::value::{Value, json, text};
 
 /// A page is drawn once it has this many rows, or this many bytes of text.
@@ -19,7 +19,7 @@ const PAGE_BYTES: usize = 1 << 20;
 const COMPACT_BYTES: usize = 48;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(super) enum TableLayout {
     Columns,
     Lines,
     Markdown,
@@ -27,7 +27,7 @@ pub(super) enum Layout {
 
 /// What a cell holds, which decides its look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+enum CellKind {
     Heading,
     Number,
     Nothing,
@@ -37,7 +37,7 @@ enum Kind {
 #[derive(Clone, Copy, Debug)]
 struct GridCell<'t> {
     text: &'t str,
-    kind: Kind,
+    kind: CellKind,
 }
 
 /// One table.
@@ -55,12 +55,12 @@ struct BufferedCell {
     /// Its position in the page's names.
     column: usize,
     text: Range<usize>,
-    kind: Kind,
+    kind: CellKind,
 }
 
 /// The buffered rows.
 pub(super) struct TablePage {
-    layout: Layout,
+    layout: TableLayout,
     screen: Option<Screen>,
     /// Every field name seen on this page. The rows of a JSON collection differ in theirs.
     names: IndexSet<String>,
@@ -73,7 +73,7 @@ pub(super) struct TablePage {
 }
 
 impl TablePage {
-    pub fn new(layout: Layout, screen: Option<Screen>) -> Self {
+    pub fn new(layout: TableLayout, screen: Option<Screen>) -> Self {
         let (names, cells, rows, text, markdown) = Default::default();
         TablePage { layout, screen, names, cells, rows, text, rows_drawn: 0, markdown }
     }
@@ -84,9 +84,9 @@ impl TablePage {
             let (column, start) = (self.position(name, likely), self.text.len());
             write_cell_text(value, self.layout, &mut self.text);
             let kind = match value {
-                _ if value.is_nothing() => Kind::Nothing,
-                _ if value.is_numeric() => Kind::Number,
-                _ => Kind::Other,
+                _ if value.is_nothing() => CellKind::Nothing,
+                _ if value.is_numeric() => CellKind::Number,
+                _ => CellKind::Other,
             };
             self.cells.push(BufferedCell { column, text: start..self.text.len(), kind });
         }
@@ -122,7 +122,7 @@ impl TablePage {
         let mut names = vec![Vec::new(); self.names.len()];
         self.names.iter().zip(&mut names).for_each(|(name, out)| write_aligned(name, out));
         let heading =
-            |name| GridCell { text: str::from_utf8(name).unwrap_or(""), kind: Kind::Heading };
+            |name| GridCell { text: str::from_utf8(name).unwrap_or(""), kind: CellKind::Heading };
         let headings: Vec<_> = names.iter().map(|name| heading(name)).collect();
         let (columns, rows) = (headings.len(), self.rows.iter().map(|it| &self.cells[it.clone()]));
         let mut pen = padded::TableRenderer::default();
@@ -130,21 +130,21 @@ impl TablePage {
             Some(screen) => fitted::draw(grid, screen, out),
             None => pen.draw(grid, out),
         };
-        if self.layout != Layout::Lines && columns > 0 {
+        if self.layout != TableLayout::Lines && columns > 0 {
             let mut cells = headings.clone();
             for row in rows.clone() {
                 let first = cells.len();
-                cells.resize(first + columns, GridCell { text: "", kind: Kind::Nothing });
+                cells.resize(first + columns, GridCell { text: "", kind: CellKind::Nothing });
                 row.iter().for_each(|waiting| cells[first + waiting.column] = cell(waiting));
             }
             let grid = Grid { cells: &cells, columns, has_header: true };
-            if self.layout == Layout::Markdown {
+            if self.layout == TableLayout::Markdown {
                 self.markdown.draw(grid, out);
             } else if !draw(grid, out) {
-                self.layout = Layout::Lines;
+                self.layout = TableLayout::Lines;
             }
         }
-        if self.layout == Layout::Lines {
+        if self.layout == TableLayout::Lines {
             let mut cells = Vec::new();
             for (number, row) in (self.rows_drawn..).zip(rows) {
                 out.extend_from_slice(b"> Row ");
@@ -166,11 +166,11 @@ impl TablePage {
 impl Grid<'_> {
     /// Numbers are right-aligned when they form a column.
     fn is_right_aligned(self, cell: GridCell<'_>) -> bool {
-        self.has_header && cell.kind == Kind::Number
+        self.has_header && cell.kind == CellKind::Number
     }
 }
 
-fn write_cell_text(value: Value<'_>, layout: Layout, out: &mut Vec<u8>) {
+fn write_cell_text(value: Value<'_>, layout: TableLayout, out: &mut Vec<u8>) {
     let start = out.len();
     match value {
         Value::Null => out.extend_from_slice(b"NULL"),
@@ -180,7 +180,8 @@ fn write_cell_text(value: Value<'_>, layout: Layout, out: &mut Vec<u8>) {
         Value::String(text) => write_aligned(text, out),
         _ => text::write(value, out),
     }
-    if value.is_container() && out.len() - start > COMPACT_BYTES && layout != Layout::Markdown {
+    if value.is_container() && out.len() - start > COMPACT_BYTES && layout != TableLayout::Markdown
+    {
         out.truncate(start);
         json::write_pretty(value, out);
     }
@@ -196,7 +197,7 @@ fn write_aligned(text: &str, out: &mut Vec<u8>) {
     if is_plain(text) {
         out.extend_from_slice(text.as_bytes());
     } else {
-        out.extend_from_slice(harmless(text).replace('\t', "\\t").as_bytes());
+        out.extend_from_slice(escape_controls(text).replace('\t', "\\t").as_bytes());
     }
 }
 
@@ -225,7 +226,7 @@ mod tests {
     }
 
     fn drawn(width: u16, row: &[(&str, Value<'_>)]) -> String {
-        let (mut page, mut out) = (TablePage::new(Layout::Columns, screen(width)), Vec::new());
+        let (mut page, mut out) = (TablePage::new(TableLayout::Columns, screen(width)), Vec::new());
         page.row(row.iter().copied(), &mut out);
         page.draw(&mut out);
         String::from_utf8(out).unwrap()
@@ -257,7 +258,7 @@ mod tests {
     }
 
     /// The table of `rows` as a pipe gets it.
-    fn piped(layout: Layout, rows: &[Vec<String>]) -> String {
+    fn piped(layout: TableLayout, rows: &[Vec<String>]) -> String {
         let (mut page, mut out) = (TablePage::new(layout, None), Vec::new());
         for row in rows {
             let names: Vec<_> = (0..row.len()).map(|column| format!("c{column}")).collect();
@@ -278,7 +279,7 @@ mod tests {
         let one_long_row = [vec![vec![short()]; 900], vec![vec![long.clone()]]].concat();
         let tall_among_many = vec![[vec![short(); 1000], vec![tall, long.clone()]].concat()];
         for rows in [long_and_tall, one_long_row, tall_among_many] {
-            for layout in [Layout::Columns, Layout::Lines] {
+            for layout in [TableLayout::Columns, TableLayout::Lines] {
                 let table = piped(layout, &rows);
                 assert!(table.len() < 1 << 20, "{} bytes", table.len());
                 assert!(table.contains(&long));
@@ -307,7 +308,7 @@ mod tests {
             layout in any::<bool>(),
         ) {
             let [piped, shown] = [None, screen(900)].map(|screen| {
-                let layout = if layout { Layout::Columns } else { Layout::Lines };
+                let layout = if layout { TableLayout::Columns } else { TableLayout::Lines };
                 let (mut page, mut out) = (TablePage::new(layout, screen), Vec::new());
                 for row in &rows {
                     page.row(row.iter().map(|(name, text)| {

@@ -1,7 +1,7 @@
 //! Paths that yield nothing, and conditions that are never true, whatever the rows are.
 
 use super::{Warning, WarningRule, known_value};
-use crate::check::{Checked, CheckedStatement, Expr, JoinedRelative, Op, Selection};
+use crate::check::{Checked, CheckedStatement, JoinedRelative, Op, Selection, TypedExpr};
 use crate::error::Span;
 use crate::plan::key_path::{KeyPath, VariablePaths};
 use crate::schema::IndexedAs;
@@ -66,7 +66,7 @@ impl NeverMatchFinder<'_> {
         }
     }
 
-    fn conjunction(&mut self, conditions: &[Expr]) {
+    fn conjunction(&mut self, conditions: &[TypedExpr]) {
         conditions.iter().for_each(|condition| self.visit(condition));
         let bounds: Vec<_> =
             conditions.iter().filter_map(ConstantBound::of).take(COMPARED).collect();
@@ -80,12 +80,12 @@ impl NeverMatchFinder<'_> {
         }));
     }
 
-    fn visit(&mut self, expr: &Expr) {
+    fn visit(&mut self, expr: &TypedExpr) {
         let known = self.found.len();
         match (&expr.op, &expr.args[..]) {
             (Op::And, parts) => self.conjunction(parts),
             // IS NOT NULL may be needless, but it does match.
-            (Op::Not, [Expr { op: Op::IsNull, args, .. }]) => {
+            (Op::Not, [TypedExpr { op: Op::IsNull, args, .. }]) => {
                 args.iter().for_each(|arg| self.visit(arg))
             }
             (_, args) => args.iter().for_each(|arg| self.visit(arg)),
@@ -95,7 +95,7 @@ impl NeverMatchFinder<'_> {
         }
     }
 
-    fn fault(&self, expr: &Expr) -> Option<Warning> {
+    fn fault(&self, expr: &TypedExpr) -> Option<Warning> {
         match (&expr.op, &expr.args[..]) {
             (op, [input, ..]) if op.is_step() && expr.ty.item == Type::Empty => {
                 let ty = &input.ty.item;
@@ -111,7 +111,7 @@ impl NeverMatchFinder<'_> {
             (Op::In(1), [subject, candidates @ ..]) => {
                 candidates.iter().find_map(|it| self.mismatch(subject, it))
             }
-            (Op::IsNull, [Expr { op: Op::Column(source, column), .. }]) => {
+            (Op::IsNull, [TypedExpr { op: Op::Column(source, column), .. }]) => {
                 // An outer join does give NULL for a row that is missing.
                 let is_there = self.selection.targets.iter().any(|it| it.source == *source);
                 (is_there && !column.field.nullable)
@@ -121,7 +121,7 @@ impl NeverMatchFinder<'_> {
         }
     }
 
-    fn mismatch(&self, subject: &Expr, value: &Expr) -> Option<Warning> {
+    fn mismatch(&self, subject: &TypedExpr, value: &TypedExpr) -> Option<Warning> {
         let written = value.as_written();
         // An index refuses rows with another type than it declares.
         let path = KeyPath::of(subject, &VariablePaths::default())?;
@@ -147,13 +147,13 @@ fn never(message: String) -> Warning {
 
 /// A comparison of one value of a row with a constant.
 struct ConstantBound<'e> {
-    subject: &'e Expr,
+    subject: &'e TypedExpr,
     comparison: Comparison,
     value: OwnedValue,
 }
 
 impl<'e> ConstantBound<'e> {
-    fn of(condition: &'e Expr) -> Option<Self> {
+    fn of(condition: &'e TypedExpr) -> Option<Self> {
         let (Op::Compare(comparison), [left, right]) = (&condition.op, &condition.args[..]) else {
             return None;
         };

@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use super::selection_of;
-use crate::check::{self, Checked, CheckedSelect, Environment, Expr, Op, Projection, Selection};
+use crate::check::{
+    self, Checked, CheckedSelect, Environment, Op, Projection, Selection, TypedExpr,
+};
 use crate::check::{CheckedStatement, JoinTree, ddl};
 use crate::describe::ddl::create_index;
 use crate::error::{Result, Span};
@@ -152,12 +154,13 @@ pub fn suggest_index(
 
 /// The paths of `source` that an index could search, and under a LIMIT those that it could sort by.
 fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<WantedPath> {
-    let reads_other = |it: &Expr| it.contains(&|op| op.source().is_some_and(|it| it != source));
+    let reads_other =
+        |it: &TypedExpr| it.contains(&|op| op.source().is_some_and(|it| it != source));
     let joins: Vec<Span> =
         selection.conditions.iter().filter(|it| reads_other(it)).map(|it| it.span).collect();
-    let searched = predicates(selection)
-        .into_iter()
-        .filter(|it| !joins.contains(&it.origin) && it.test.operands().iter().all(Expr::is_fixed));
+    let searched = predicates(selection).into_iter().filter(|it| {
+        !joins.contains(&it.origin) && it.test.operands().iter().all(TypedExpr::is_fixed)
+    });
     let mut all: Vec<WantedPath> = searched
         .map(|it| {
             let usage = match it.test {
@@ -289,10 +292,15 @@ fn skipped_key(table: &Table, used: &[WantedPath]) -> Vec<String> {
 /// A query that computes the entries of `index` for every row.
 fn entries_of((table, index): (Arc<Table>, Index)) -> Result<Plan> {
     let size = Op::IndexSize(0, Arc::clone(&table), Arc::new(index));
-    let size = Expr::leaf(size, Type::Long.one(), Span::default());
+    let size = TypedExpr::leaf(size, Type::Long.one(), Span::default());
     let selection = Selection {
-        sources: vec![check::Source { table, alias: String::new() }],
-        conditions: vec![Expr::new(Op::IsNull, vec![size], Type::Boolean.one(), Span::default())],
+        sources: vec![check::TableRef { table, alias: String::new() }],
+        conditions: vec![TypedExpr::new(
+            Op::IsNull,
+            vec![size],
+            Type::Boolean.one(),
+            Span::default(),
+        )],
         ..Selection::default()
     };
     plan(counting(selection, 0, None, Vec::new()), Strategy::Scan)
@@ -328,8 +336,8 @@ fn rows_that_meet(
 fn counting(
     selection: Selection,
     source: usize,
-    limit: Option<Expr>,
-    parameters: Vec<check::Parameter>,
+    limit: Option<TypedExpr>,
+    parameters: Vec<check::ParameterSource>,
 ) -> Checked {
     let targets = vec![JoinTree { source, ancestors: Vec::new(), descendants: Vec::new() }];
     let select = CheckedSelect {

@@ -15,7 +15,7 @@ pub use schema::schema_warnings;
 pub use statement::statement_warnings;
 
 use crate::cancel::Canceller;
-use crate::check::{Checked, CheckedStatement, Expr, Op, Selection};
+use crate::check::{Checked, CheckedStatement, Op, Selection, TypedExpr};
 use crate::error::Span;
 use crate::eval::{Evaluator, Scope};
 use crate::value::{Arena, Arithmetic, OwnedValue};
@@ -89,7 +89,7 @@ fn selection_of(checked: &Checked) -> Option<&Selection> {
 }
 
 /// The value of `expr`, if that needs no row, no variable and no clock.
-fn known_value(expr: &Expr) -> Option<OwnedValue> {
+fn known_value(expr: &TypedExpr) -> Option<OwnedValue> {
     if !expr.is_fixed() || expr.contains(&|op| matches!(op, Op::Parameter(_))) {
         return None;
     }

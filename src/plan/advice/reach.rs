@@ -6,7 +6,7 @@
 use std::fmt;
 
 use super::{known_value, selection_of};
-use crate::check::{Checked, CheckedStatement, Expr, Op, Selection};
+use crate::check::{Checked, CheckedStatement, Op, Selection, TypedExpr};
 use crate::functions::RowProperty;
 use crate::schema::Place;
 use crate::value::compare::{Comparison, are_comparable};
@@ -75,8 +75,8 @@ fn is_pinned(selection: &Selection, source: usize) -> bool {
 }
 
 /// A column has one value by `=`, by an IN of one, or by two bounds that meet.
-fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[Expr]) -> ValueCount {
-    let is_column = |expr: &Expr| match (&expr.op, &expr.args[..]) {
+fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[TypedExpr]) -> ValueCount {
+    let is_column = |expr: &TypedExpr| match (&expr.op, &expr.args[..]) {
         (Op::Cast(_), [inner]) => inner.ty.item == expr.ty.item && is_column(&inner.op),
         (op, _) => is_column(op),
     };
@@ -113,7 +113,10 @@ fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[Expr]) -> ValueCount
 }
 
 /// What IN leaves to `column`, without the candidates that are repeated or can never match.
-fn listed<'e>(column: &Expr, candidates: impl Iterator<Item = &'e Expr> + Clone) -> ValueCount {
+fn listed<'e>(
+    column: &TypedExpr,
+    candidates: impl Iterator<Item = &'e TypedExpr> + Clone,
+) -> ValueCount {
     let mut possible = candidates.filter(|it| {
         let written = it.as_written();
         are_comparable(&column.ty.item, &written.ty.item)
@@ -127,7 +130,7 @@ fn listed<'e>(column: &Expr, candidates: impl Iterator<Item = &'e Expr> + Clone)
 }
 
 /// Whether Oracle looks `value` up in `column`, rather than comparing it with every row.
-fn is_key_value(column: &Expr, value: &Expr) -> bool {
+fn is_key_value(column: &TypedExpr, value: &TypedExpr) -> bool {
     let value = value.as_written();
     let varies = value.contains(&|op| match op {
         Op::Call(function) => {

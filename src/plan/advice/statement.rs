@@ -1,7 +1,7 @@
 //! Warnings about one SELECT, UPDATE or DELETE.
 
 use super::{Warning, WarningRule, impossible, selection_of, suggest_index};
-use crate::check::{self, Checked, Environment, Expr, Op, Selection};
+use crate::check::{self, Checked, Environment, Op, Selection, TypedExpr};
 use crate::error::{Result, closest};
 use crate::plan::{Strategy, plan};
 use crate::syntax::ast;
@@ -63,7 +63,7 @@ fn full_scan(
 }
 
 /// Whether `condition` is likely meant to find a few rows. A negation and a join keep most.
-fn is_selective(condition: &Expr) -> bool {
+fn is_selective(condition: &TypedExpr) -> bool {
     let is_join = condition.args.iter().filter(|it| matches!(it.op, Op::Column(..))).count() > 1;
     let is_negation = matches!(
         condition.op,

@@ -7,12 +7,12 @@
 
 use super::super::refusal::span_at;
 use super::{DriverPlan, DriverStep, Receive, SortScope};
-use crate::check::{Expr, Grouping, Op, Projection};
+use crate::check::{Grouping, Op, Projection, TypedExpr};
 use crate::error::{Error, Result, Span};
 use crate::exec::ExternalRows;
 use crate::functions::{self, Aggregate};
 use crate::limits;
-use crate::plan::Query;
+use crate::plan::QueryPlan;
 use crate::value::arithmetic::Operator;
 use crate::value::ordered::Direction;
 use crate::value::{Field, OwnedValue, Type, Value};
@@ -123,7 +123,7 @@ impl Decoder<'_> {
             None => DriverStep { keeps_rows, ..DriverStep::projecting(names, values) },
         };
         step.query =
-            Query { pipeline: ExternalRows { is_ordered: true }, offset, limit, ..step.query };
+            QueryPlan { pipeline: ExternalRows { is_ordered: true }, offset, limit, ..step.query };
         Ok(step)
     }
 
@@ -147,7 +147,7 @@ impl Decoder<'_> {
     fn sort(&mut self, kind: u8, span: Span) -> Result<DriverStep> {
         self.step()?;
         let mut step = DriverStep::keeping_rows();
-        let key = |(name, direction): (String, _)| (Expr { span, ..column(&name) }, direction);
+        let key = |(name, direction): (String, _)| (TypedExpr { span, ..column(&name) }, direction);
         step.query.order = self.order()?.into_iter().map(key).collect();
         read::take((kind == kind::SORT).into(), &mut self.bytes)?;
         Ok(step)
@@ -160,22 +160,22 @@ impl Decoder<'_> {
         Ok(names.into_iter().zip(directions).collect())
     }
 
-    fn expr(&mut self) -> Result<Expr> {
+    fn expr(&mut self) -> Result<TypedExpr> {
         self.optional_expr()?.ok_or_else(incomplete)
     }
 
-    fn optional_expr(&mut self) -> Result<Option<Expr>> {
+    fn optional_expr(&mut self) -> Result<Option<TypedExpr>> {
         self.operator(|this, kind, position| {
             let expr = this.expr_of(kind)?;
             // Finding a position takes a pass over the statement, and a field cannot fail.
             Ok(match kind {
                 kind::ROW | kind::FIELD => expr,
-                _ => Expr { span: span_at(this.sql, position), ..expr },
+                _ => TypedExpr { span: span_at(this.sql, position), ..expr },
             })
         })
     }
 
-    fn expr_of(&mut self, kind: u8) -> Result<Expr> {
+    fn expr_of(&mut self, kind: u8) -> Result<TypedExpr> {
         Ok(match kind {
             kind::CONSTANT => {
                 node(Op::Constant(OwnedValue::read(Nson::take(&mut self.bytes)?)?), vec![])
@@ -200,7 +200,7 @@ impl Decoder<'_> {
         })
     }
 
-    fn variable(&mut self) -> Result<Expr> {
+    fn variable(&mut self) -> Result<TypedExpr> {
         let (name, number) = (self.text()?, self.number()?.unwrap_or(0));
         let is_positional = name.starts_with("$$");
         let name = if is_positional { (number + 1).to_string() } else { name.replace('$', "") };
@@ -209,7 +209,7 @@ impl Decoder<'_> {
     }
 
     /// Each operand has an operator before it, the first too.
-    fn arithmetic(&mut self) -> Result<Expr> {
+    fn arithmetic(&mut self) -> Result<TypedExpr> {
         self.code()?;
         let mut operands = self.list(Self::expr)?;
         let operators = self.text()?.into_bytes().into_iter().map(|symbol| match symbol {
@@ -221,7 +221,7 @@ impl Decoder<'_> {
             _ => Err(unknown("arithmetic", symbol.into())),
         });
         let mut operators = operators.collect::<Result<Vec<_>>>()?;
-        let constant = |number| Expr::constant(Value::Integer(number), Span::default());
+        let constant = |number| TypedExpr::constant(Value::Integer(number), Span::default());
         match operators.first().filter(|_| operators.len() == operands.len()) {
             None => return Err(incomplete()),
             Some(Operator::Add | Operator::Multiply) => drop(operators.remove(0)),
@@ -268,9 +268,9 @@ impl Decoder<'_> {
 }
 
 impl DriverStep {
-    fn projecting(names: Vec<String>, values: Vec<Expr>) -> DriverStep {
+    fn projecting(names: Vec<String>, values: Vec<TypedExpr>) -> DriverStep {
         let fields = names.into_iter().map(|name| Field::new(name, Type::Any)).collect();
-        let query = Query {
+        let query = QueryPlan {
             needs_one_value: false,
             counters: None,
             pipeline: ExternalRows { is_ordered: false },
@@ -288,7 +288,11 @@ impl DriverStep {
         DriverStep { keeps_rows: true, ..DriverStep::projecting(vec![String::new()], vec![row()]) }
     }
 
-    fn grouping(names: Vec<String>, keys: Vec<Expr>, aggregates: Vec<Expr>) -> Result<DriverStep> {
+    fn grouping(
+        names: Vec<String>,
+        keys: Vec<TypedExpr>,
+        aggregates: Vec<TypedExpr>,
+    ) -> Result<DriverStep> {
         let aggregates = aggregates.into_iter().map(|mut call| match call.op {
             Op::Aggregate(aggregate) => Ok((aggregate, call.args.pop(), call.span)),
             _ => Err(incomplete()),
@@ -301,20 +305,20 @@ impl DriverStep {
     }
 }
 
-fn node(op: Op, args: Vec<Expr>) -> Expr {
-    Expr::new(op, args, Type::Any.optional(), Span::default())
+fn node(op: Op, args: Vec<TypedExpr>) -> TypedExpr {
+    TypedExpr::new(op, args, Type::Any.optional(), Span::default())
 }
 
-fn row() -> Expr {
+fn row() -> TypedExpr {
     node(Op::Slot(0), vec![])
 }
 
-fn column(name: &str) -> Expr {
+fn column(name: &str) -> TypedExpr {
     node(Op::Field(name.into()), vec![row()])
 }
 
 /// The input of a collect arrives as partial arrays, which are concatenated.
-fn aggregate(aggregate: Aggregate, input: Expr) -> Expr {
+fn aggregate(aggregate: Aggregate, input: TypedExpr) -> TypedExpr {
     let input = match aggregate {
         Aggregate::Collect | Aggregate::CollectDistinct => {
             node(Op::Filter { per_element: false }, vec![input])

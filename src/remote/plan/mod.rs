@@ -12,11 +12,11 @@ use foldhash::HashSet;
 pub(super) use fetch::Fetcher;
 
 use crate::backend::{RecordAdapter, first_field};
-use crate::check::{Checked, CheckedStatement, Expr, Op};
+use crate::check::{Checked, CheckedStatement, Op, TypedExpr};
 use crate::error::Result;
-use crate::exec::{EachRow, ExternalRows, Run, run_on_external_rows};
+use crate::exec::{EachRow, ExecContext, ExternalRows, run_on_external_rows};
 use crate::functions::Aggregate;
-use crate::plan::Query;
+use crate::plan::QueryPlan;
 use crate::value::ordered::{self, Direction};
 use crate::value::{Field, Type, Value};
 
@@ -50,7 +50,7 @@ enum SortScope {
 
 #[derive(Debug)]
 struct DriverStep {
-    query: Query<ExternalRows>,
+    query: QueryPlan<ExternalRows>,
     /// Whether the query's one column is the whole of the row that it yields.
     keeps_rows: bool,
 }
@@ -88,17 +88,22 @@ impl DriverPlan {
     }
 
     /// Gives each row of the result to `each`.
-    pub fn run(&self, fetcher: &mut Fetcher<'_>, run: Run<'_>, each: EachRow<'_>) -> Result<()> {
+    pub fn run(
+        &self,
+        fetcher: &mut Fetcher<'_>,
+        run: ExecContext<'_>,
+        each: EachRow<'_>,
+    ) -> Result<()> {
         let budget = run.budget.shared_by(self.steps.len());
         fetcher.types.clone_from(&self.types);
-        self.run_steps(&self.steps, fetcher, Run { budget: &budget, ..run }, each)
+        self.run_steps(&self.steps, fetcher, ExecContext { budget: &budget, ..run }, each)
     }
 
     fn run_steps(
         &self,
         steps: &[DriverStep],
         fetcher: &mut Fetcher<'_>,
-        run: Run<'_>,
+        run: ExecContext<'_>,
         each: EachRow<'_>,
     ) -> Result<()> {
         let Some((step, below)) = steps.split_last() else {
@@ -149,7 +154,7 @@ impl DriverStep {
     }
 
     /// The expression over the input whose type `value` has.
-    fn origin<'e>(&'e self, value: &'e Expr) -> Option<&'e Expr> {
+    fn origin<'e>(&'e self, value: &'e TypedExpr) -> Option<&'e TypedExpr> {
         let (Some(grouping), Op::Slot(slot)) = (&self.query.grouping, &value.op) else {
             return Some(value);
         };
@@ -164,7 +169,7 @@ impl DriverStep {
 }
 
 /// The name of the input's column that `expr` is, if it is one.
-fn column_of(expr: &Expr) -> Option<&str> {
+fn column_of(expr: &TypedExpr) -> Option<&str> {
     match (&expr.op, expr.args.as_slice()) {
         (Op::Field(name), [row]) if row.op == Op::Slot(0) => Some(name),
         _ => None,
@@ -173,7 +178,7 @@ fn column_of(expr: &Expr) -> Option<&str> {
 
 fn enum_keys<'k>(
     names: impl Iterator<Item = &'k str>,
-    keys: impl IntoIterator<Item = &'k Expr>,
+    keys: impl IntoIterator<Item = &'k TypedExpr>,
 ) -> impl Iterator<Item = Field> {
     let typed = names.zip(keys).filter(|(_, key)| matches!(key.ty.item, Type::Enum(_)));
     typed.map(|(name, key)| Field::new(name, key.ty.item.clone()))

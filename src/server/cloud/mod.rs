@@ -7,7 +7,7 @@ use super::Answer;
 use super::batches::bound;
 use super::operation::{Operation, Task, illegal};
 use super::session::{Session, TaskOutcome};
-use super::statements::Source;
+use super::statements::StatementSource;
 use crate::cloud::{Cloud, Resource, Units, limits};
 use crate::engine::StatementKind;
 use crate::error::CloudLimit;
@@ -92,8 +92,8 @@ impl Session {
             ),
             Operation::MultiDelete(_) => (None, DELETE),
             Operation::Prepare(request) => {
-                let prepared =
-                    Source::text(&request.statement, None).prepare(&mut self.connection)?;
+                let prepared = StatementSource::text(&request.statement, None)
+                    .prepare(&mut self.connection)?;
                 return Ok(Some((prepared.table().name.clone(), &[])));
             }
             Operation::Query(request) => {
@@ -101,7 +101,7 @@ impl Session {
                     Some(prepared) => prepared,
                     None => task
                         .prepared
-                        .insert(Source::of(request, None)?.prepare(&mut self.connection)?),
+                        .insert(StatementSource::of(request, None)?.prepare(&mut self.connection)?),
                 };
                 let resources = match prepared.kind() {
                     StatementKind::Select => READ,

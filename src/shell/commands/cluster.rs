@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use crate::backend::{Acknowledgement, Durability, Policy, SyncPolicy};
 use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::remote::{Access, Endpoint, Place};
+use crate::remote::{Credentials, Endpoint, StoreLocation};
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
 
@@ -139,14 +139,14 @@ fn durability_by_parts(master: &Word<'_>, arguments: &mut Arguments<'_>) -> Resu
 pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let (region, url) = (arguments.value("-region")?, arguments.value("-endpoint")?);
     let place = match (region, url, arguments.value("-file")?) {
-        (Some(region), url, None) => Place::Cluster(
+        (Some(region), url, None) => StoreLocation::Cluster(
             Endpoint::of_region(&region.text, url.as_ref().map(|url| &*url.text))
                 .map_err(|error| error.at(region.span))?,
         ),
         (None, Some(url), None) => {
-            Place::Cluster(url.text.parse().map_err(|it: Error| it.at(url.span))?)
+            StoreLocation::Cluster(url.text.parse().map_err(|it: Error| it.at(url.span))?)
         }
-        (None, None, Some(file)) => Place::File(expand_home(&file.text)),
+        (None, None, Some(file)) => StoreLocation::File(expand_home(&file.text)),
         (None, None, None) => return connect_directly(shell, arguments),
         _ => return Err(arguments.misuse("give -endpoint or -file, not both".to_owned())),
     };
@@ -158,10 +158,10 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
         (text("-username")?, text("-profile")?, text("-compartment")?);
     let is_cloud = arguments.switch("-cloud") || place.is_in_region();
     arguments.finish()?;
-    shell.rest()?;
+    shell.release_file()?;
     // It would be in the way of the password prompt.
     shell.console.progress.hide();
-    let access = Access { user, password_file, ca_file, profile, compartment };
+    let access = Credentials { user, password_file, ca_file, profile, compartment };
     let options = shell.database.options().clone();
     let options = Options { cloud: is_cloud.then(|| options.cloud.unwrap_or_default()), ..options };
     let mut store = place.open(&access, options, shell.canceller.clone())?;

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::shell::Shell;
 use crate::shell::words::Word;
 use crate::transfer::{
-    CsvOptions, DateOrder, DecimalMark, Import, ImportedTable, NewTable, Source, write_file,
+    CsvOptions, DateOrder, DecimalMark, Import, ImportSource, ImportedTable, NewTable, write_file,
 };
 
 pub(super) fn import(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
@@ -165,9 +165,9 @@ fn either(arguments: &mut Arguments<'_>, yes: &str, no: &str) -> Option<bool> {
     [yes, no].into_iter().find(|flag| arguments.switch(flag)).map(|flag| flag == yes)
 }
 
-fn open(shell: &Shell, name: &str, import: &Import) -> Result<Source> {
+fn open(shell: &Shell, name: &str, import: &Import) -> Result<ImportSource> {
     if name != STANDARD {
-        return Source::at(&shell.input_path(name), name, import, &shell.canceller);
+        return ImportSource::at(&shell.input_path(name), name, import, &shell.canceller);
     }
     if shell.stdin_is_taken {
         return Err(Error::invalid(
@@ -175,5 +175,5 @@ fn open(shell: &Shell, name: &str, import: &Import) -> Result<Source> {
         )
         .with_hint("give the command with -c, as in nosqlsh -c 'import -table t -file -'"));
     }
-    Source::spool(&mut io::stdin(), "standard input", import, &shell.canceller)
+    ImportSource::spool(&mut io::stdin(), "standard input", import, &shell.canceller)
 }

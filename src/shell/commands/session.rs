@@ -36,7 +36,7 @@ pub(super) fn edit(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     if shell.journal.typed.back().is_none_or(|(number, _)| *number != shell.journal.count) {
         return shell.note("edit works only at the prompt");
     }
-    shell.rest()?;
+    shell.release_file()?;
     shell.journal.draft = external::edit(&shell.journal.last_statement)?;
     shell.journal.last_statement.clone_from(&shell.journal.draft);
     // A Ctrl-C in the editor was not meant for us.

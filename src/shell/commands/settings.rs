@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use super::cluster;
 use crate::error::{Error, Result, closest};
 use crate::output::Mode;
-use crate::remote::Place;
+use crate::remote::StoreLocation;
 use crate::schema::DEFAULT_NAMESPACE;
 use crate::shell::pager::Pager;
 use crate::shell::question::has_typed_ahead;
@@ -53,10 +53,12 @@ impl Shell {
     }
 
     /// Remembers where the store is, for the prompt.
-    pub(in crate::shell) fn set_place(&mut self, place: &Place) {
+    pub(in crate::shell) fn set_place(&mut self, place: &StoreLocation) {
         self.settings.host = match place {
-            Place::File(_) => None,
-            Place::Cluster(endpoint) => endpoint.to_string().split('/').nth(2).map(str::to_owned),
+            StoreLocation::File(_) => None,
+            StoreLocation::Cluster(endpoint) => {
+                endpoint.to_string().split('/').nth(2).map(str::to_owned)
+            }
         };
     }
 }

@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 use super::arguments::Arguments;
 use crate::backend::{Backend, row_count};
 use crate::error::{Error, Result, Span};
-use crate::output::harmless;
+use crate::output::escape_controls;
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
 use crate::storage::is_database;
-use crate::transfer::{Dump, Export, FileName, Format, RowSelection, write_file};
+use crate::transfer::{Dump, Export, FileFormat, FileName, RowSelection, write_file};
 
 /// The file name that stands for standard input or output.
 pub(super) const STANDARD: &str = "-";
 
 /// Call this after taking the flags with values, so that a table called `json` stays a table.
-pub(super) fn named_format(arguments: &mut Arguments<'_>) -> Option<Format> {
-    Format::WORDS.into_iter().find(|(word, _)| arguments.switch(word)).map(|(_, format)| format)
+pub(super) fn named_format(arguments: &mut Arguments<'_>) -> Option<FileFormat> {
+    FileFormat::WORDS.into_iter().find(|(word, _)| arguments.switch(word)).map(|(_, format)| format)
 }
 
 /// The path of a file that is to be written.
@@ -41,9 +41,10 @@ pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
     let name = destination.name();
     let (named, raw) = (named_format(&mut arguments), arguments.switch("-raw"));
     arguments.finish()?;
-    let format = match (named.or(name.format().filter(|it| *it != Format::Excel)), &name.ending) {
+    let format = match (named.or(name.format().filter(|it| *it != FileFormat::Excel)), &name.ending)
+    {
         (Some(format), _) => format,
-        (None, None) => Format::Json,
+        (None, None) => FileFormat::Json,
         (None, Some(ending)) => {
             return Err(Error::invalid(format!("export does not write .{ending} files"))
                 .with_hint(
@@ -52,7 +53,10 @@ pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
                 .moved_to(destination.file.map(|file| file.span)));
         }
     };
-    if format == Format::Parquet && destination.file.is_none() && shell.console.screen().is_some() {
+    if format == FileFormat::Parquet
+        && destination.file.is_none()
+        && shell.console.screen().is_some()
+    {
         return Err(Error::invalid("Parquet is not text").with_hint("add -file NAME.parquet"));
     }
     let (separator, compression) = (name.separator(), name.compression);
@@ -134,7 +138,7 @@ struct ControlEscaper<W>(W);
 
 impl<W: Write> Write for ControlEscaper<W> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.0.write_all(harmless(&String::from_utf8_lossy(line)).as_bytes())?;
+        self.0.write_all(escape_controls(&String::from_utf8_lossy(line)).as_bytes())?;
         Ok(line.len())
     }
 

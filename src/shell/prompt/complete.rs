@@ -7,7 +7,7 @@ use crate::backend::Backend;
 use crate::functions;
 use crate::schema::quoting;
 use crate::shell::commands::{Command, Terminator, table::COMMANDS};
-use crate::shell::cutter::{Cutter, Manner};
+use crate::shell::cutter::{Cutter, ScriptSource};
 use crate::shell::help;
 use crate::shell::verbs::SQL_VERBS;
 use crate::syntax::scanner::{TokenKind, Tokens};
@@ -18,7 +18,7 @@ pub(super) type Completions = (usize, Vec<Pair>);
 
 /// The completions of what stands before `cursor` in `text`.
 pub(super) fn complete(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {
-    let (mut cutter, mut at) = (Cutter::new(Manner::Typed), 0);
+    let (mut cutter, mut at) = (Cutter::new(ScriptSource::Typed), 0);
     while let Some(piece) = cutter.cut(&text[at..cursor], false) {
         at += piece.next;
     }

@@ -2,7 +2,7 @@
 
 use crate::output::{Palette, Tone};
 use crate::shell::commands::Terminator;
-use crate::shell::cutter::{Cutter, Manner};
+use crate::shell::cutter::{Cutter, ScriptSource};
 use crate::shell::words;
 use crate::syntax;
 use crate::syntax::scanner::{TokenKind, Tokens};
@@ -14,7 +14,7 @@ pub(super) fn highlight(mut text: &str, palette: Palette) -> String {
         Some(tone) if !part.trim().is_empty() => out.push_str(&palette.paint(tone, part)),
         _ => out.push_str(part),
     };
-    while let Some(piece) = Cutter::new(Manner::Typed).cut(text, true) {
+    while let Some(piece) = Cutter::new(ScriptSource::Typed).cut(text, true) {
         paint(Some(Tone::Faint), &text[..piece.start]);
         match piece.command.map(|command| command.ending) {
             Some(Terminator::Line) => command(&text[piece.start..piece.next], &mut paint),

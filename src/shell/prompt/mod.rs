@@ -27,7 +27,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::output::secrets::Secrets;
 use crate::output::{Mode, Palette, Tone};
-use crate::remote::Place;
+use crate::remote::StoreLocation;
 use tabs::TabWatcher;
 
 const PROMPT: &str = "sql-> ";
@@ -53,7 +53,7 @@ pub struct PromptSetup {
 impl Shell {
     /// Reads statements from the terminal and runs them, until `exit` or Ctrl-D. The store is at
     /// `place`.
-    pub fn interact(&mut self, place: &Place, setup: &PromptSetup) -> Result<()> {
+    pub fn interact(&mut self, place: &StoreLocation, setup: &PromptSetup) -> Result<()> {
         self.signals.listen(&self.canceller, true)?;
         (self.stdin_is_taken, self.is_interactive) = (true, true);
         self.set_place(place);
@@ -110,14 +110,16 @@ impl Shell {
     /// Runs the script at `path` without its status lines. An error ends it, but not the session.
     fn run_startup(&mut self, path: &Path) {
         let was_quiet = std::mem::replace(&mut self.console.quiet, true);
-        if let Err(error) = Script::open(path).map(|it| self.run(it)).and_then(|()| self.rest()) {
+        if let Err(error) =
+            Script::open(path).map(|it| self.run(it)).and_then(|()| self.release_file())
+        {
             self.fail(&error, "", None);
         }
         self.console.quiet = was_quiet;
         self.resume();
     }
 
-    fn greet(&mut self, place: &Place) -> Result<()> {
+    fn greet(&mut self, place: &StoreLocation) -> Result<()> {
         self.progress_bar("Waiting for another process", None);
         let opened = self.probe();
         self.console.progress.hide();
@@ -128,7 +130,7 @@ impl Shell {
                 env!("CARGO_PKG_VERSION")
             ));
         }
-        self.rest()
+        self.release_file()
     }
 
     /// Runs what was typed or pasted, up to its first error, and tells whether to go on.
@@ -147,7 +149,7 @@ impl Shell {
         if self.stop == Some(Stop::Failed) && script.next().is_some() {
             self.console.note("the statements after this one were not run");
         }
-        if let Err(error) = self.rest() {
+        if let Err(error) = self.release_file() {
             self.fail(&error, "", None);
         }
         let goes_on = self.stop != Some(Stop::Asked);
@@ -168,10 +170,10 @@ impl Shell {
         self.progress_bar("Working", None);
         self.step(script, piece);
         let is_long = self.console.waiting() >= LONG_OUTPUT_BYTES;
-        let printed = if is_long { self.rest() } else { self.commit_and_flush() };
+        let printed = if is_long { self.release_file() } else { self.commit_and_flush() };
         let pager = self.console.set_pager(None);
         if pager.as_ref().is_some_and(|pager| pager.is_running()) {
-            self.rest()?;
+            self.release_file()?;
         }
         printed
     }

@@ -2,7 +2,7 @@
 //!
 //! These only choose a hint. The place and the message of an error come from the grammar.
 
-use super::Failure;
+use super::ParseFailure;
 use super::expected::ExpectedItem;
 use crate::syntax::scanner::{Token, TokenKind, Tokens};
 
@@ -131,14 +131,14 @@ const JOINS: &str =
 /// The most words in an idiom.
 const LONGEST: usize = 4;
 
-pub(super) fn hint(failure: &Failure<'_>) -> Option<String> {
+pub(super) fn hint(failure: &ParseFailure<'_>) -> Option<String> {
     let hint =
         spacing_hint(failure).or_else(|| listed_hint(failure)).or_else(|| clause_hint(failure));
     hint.map(str::to_owned)
 }
 
 /// Hints for idioms that are recognised by two tokens with no space between them.
-fn spacing_hint(failure: &Failure<'_>) -> Option<&'static str> {
+fn spacing_hint(failure: &ParseFailure<'_>) -> Option<&'static str> {
     let (text, span) = (failure.text, failure.span);
     let mut so_far = Tokens::new(text).take_while(|token| token.span.start <= span.start);
     if so_far.any(|token| text[token.span.start..].starts_with("--")) {
@@ -150,7 +150,7 @@ fn spacing_hint(failure: &Failure<'_>) -> Option<&'static str> {
         .then_some("a quote is not doubled: write \"O'Brien\", or \\\" inside double quotes")
 }
 
-fn listed_hint(failure: &Failure<'_>) -> Option<&'static str> {
+fn listed_hint(failure: &ParseFailure<'_>) -> Option<&'static str> {
     let text = failure.text;
     let following = |offset| Tokens::starting_at(text, offset).significant().take(LONGEST);
     let words = |token: Token| token.text(text);
@@ -181,7 +181,7 @@ fn listed_hint(failure: &Failure<'_>) -> Option<&'static str> {
 }
 
 /// Hints that follow from which clause is unfinished.
-fn clause_hint(failure: &Failure<'_>) -> Option<&'static str> {
+fn clause_hint(failure: &ParseFailure<'_>) -> Option<&'static str> {
     let wants_keyword = |word: &str| failure.wants(&ExpectedItem::Keyword(word.to_owned()));
     let previous = failure.before.back()?.text(failure.text);
     let at_end = failure.token().is_empty();
@@ -212,7 +212,7 @@ fn clause_hint(failure: &Failure<'_>) -> Option<&'static str> {
     }
 }
 
-fn is_within(failure: &Failure<'_>, rule: &str) -> bool {
+fn is_within(failure: &ParseFailure<'_>, rule: &str) -> bool {
     failure.expected.iter().any(|it| it.rule_stack.contains(&rule))
 }
 

@@ -34,7 +34,7 @@ const SHOWN_CHARACTERS: usize = 40;
 
 /// The error for `text`, which pest gave up on near `rough_offset`.
 pub(super) fn diagnose(text: &str, rough_offset: usize) -> Error {
-    Failure::find(text).map(Failure::explain).unwrap_or_else(|| {
+    ParseFailure::find(text).map(ParseFailure::explain).unwrap_or_else(|| {
         let span = token_span(text, rough_offset);
         error(format!("mismatched input {}", quoted(text, span)), span, vec!["parse".to_owned()])
     })
@@ -48,7 +48,7 @@ pub(super) fn accepts(text: &str) -> Option<bool> {
 }
 
 /// The position at which parsing fails.
-struct Failure<'a> {
+struct ParseFailure<'a> {
     rules: &'static GrammarRules,
     text: &'a str,
     /// The offending token; empty at the end of the text.
@@ -59,7 +59,7 @@ struct Failure<'a> {
     rule_stack: Vec<String>,
 }
 
-impl<'a> Failure<'a> {
+impl<'a> ParseFailure<'a> {
     fn find(text: &'a str) -> Option<Self> {
         let rules = RULES.as_ref()?;
         let mut steps = limits::DIAGNOSIS_STEPS;
@@ -76,7 +76,14 @@ impl<'a> Failure<'a> {
         let attempts = GrammarWalk::attempts(rules, text, offset);
         let (expected, rule_stack) =
             (expected::expectations(&attempts, offset), stack::rule_stack(&attempts, offset));
-        Some(Failure { rules, text, span: token_span(text, offset), before, expected, rule_stack })
+        Some(ParseFailure {
+            rules,
+            text,
+            span: token_span(text, offset),
+            before,
+            expected,
+            rule_stack,
+        })
     }
 
     fn token(&self) -> &'a str {

@@ -2,26 +2,26 @@
 
 use super::expected::{self, ExpectedItem};
 use super::walk::{GrammarWalk, ParseExtent};
-use super::{Failure, SHOWN_CHARACTERS, quoted, token_span};
+use super::{ParseFailure, SHOWN_CHARACTERS, quoted, token_span};
 use crate::error::{Error, Span, closest};
 use crate::limits;
 use crate::syntax::keywords;
 
 /// The edits of one failure share one budget of steps.
 pub(super) struct Repairs<'f, 'a> {
-    failure: &'f Failure<'a>,
+    failure: &'f ParseFailure<'a>,
     steps: usize,
 }
 
 impl<'f, 'a> Repairs<'f, 'a> {
-    pub fn new(failure: &'f Failure<'a>) -> Self {
+    pub fn new(failure: &'f ParseFailure<'a>) -> Self {
         Repairs { failure, steps: limits::DIAGNOSIS_STEPS }
     }
 
     /// How far the text parses with `replacement` in place of `span`, if that is past both the
     /// offending token and the next.
     fn attempt(&mut self, span: Span, replacement: &str) -> Option<ParseExtent> {
-        let Failure { rules, text, .. } = *self.failure;
+        let ParseFailure { rules, text, .. } = *self.failure;
         if self.steps == 0 {
             return None;
         }

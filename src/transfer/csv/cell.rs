@@ -1,7 +1,7 @@
 //! The value of a cell, by the type of its column.
 
 use super::number::Marks;
-use super::scan::{Cell, Syntax};
+use super::scan::{CsvCell, CsvSyntax};
 use super::{CsvOptions, DateOrder, DecimalMark, date, guard, number};
 use crate::error::{Error, ErrorKind, Result};
 use crate::transfer::infer::needed_precision;
@@ -18,7 +18,7 @@ pub(super) const TRUTH_WORDS: [[&str; 2]; 5] =
 /// How one file writes its cells.
 #[derive(Clone)]
 pub(super) struct Dialect {
-    pub syntax: Syntax,
+    pub syntax: CsvSyntax,
     /// Whether formulas have our protective apostrophe in front.
     pub is_guarded: bool,
     pub null: Option<String>,
@@ -35,20 +35,20 @@ pub(super) struct ColumnStyle {
 }
 
 impl Dialect {
-    pub fn new(syntax: Syntax, options: &CsvOptions) -> Self {
+    pub fn new(syntax: CsvSyntax, options: &CsvOptions) -> Self {
         let (null, decimal, dates) = (options.null.clone(), options.decimal, options.dates);
         Dialect { syntax, is_guarded: false, null, decimal, dates }
     }
 
     /// The text of `cell`, without a formula guard.
     #[inline]
-    pub fn text<'a>(&self, cell: Cell<'a>) -> &'a str {
+    pub fn text<'a>(&self, cell: CsvCell<'a>) -> &'a str {
         if self.is_guarded { guard::remove(cell.text) } else { cell.text }
     }
 
     /// Whether `cell` is NULL in a column of any type. In quotes, it would be text.
     #[inline]
-    pub fn is_null(&self, cell: Cell<'_>) -> bool {
+    pub fn is_null(&self, cell: CsvCell<'_>) -> bool {
         !cell.is_quoted
             && (matches!(cell.text, "" | ESCAPED_NULL) || self.null.as_deref() == Some(cell.text))
     }
@@ -62,7 +62,7 @@ impl Dialect {
     #[inline]
     pub fn value<'a>(
         &self,
-        cell: Cell<'a>,
+        cell: CsvCell<'a>,
         ty: &'a Type,
         style: &mut ColumnStyle,
         arena: &'a Arena,
@@ -107,7 +107,7 @@ impl Dialect {
     /// As [`value`](Self::value), for the field of a document, where a time is ISO 8601 text.
     pub fn json_value<'a>(
         &self,
-        cell: Cell<'a>,
+        cell: CsvCell<'a>,
         ty: &'a Type,
         style: &mut ColumnStyle,
         arena: &'a Arena,

@@ -18,7 +18,7 @@ pub enum DateOrder {
 
 /// What a date's spelling reveals about day-month order.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Spelling {
+pub(super) enum DateSpelling {
     /// Nothing: `2024-01-02`, `2 Jan 2024`, `02/02/2024`.
     Neutral,
     /// It is a date in this order only.
@@ -28,15 +28,15 @@ pub(super) enum Spelling {
 }
 
 /// The spelling of `text`, and its time in one of the orders that it allows.
-pub(super) fn spelling(text: &str) -> Option<(Spelling, Timestamp)> {
+pub(super) fn spelling(text: &str) -> Option<(DateSpelling, Timestamp)> {
     let (day, time_of_day) = split_time(text);
     let (spelling, day) = match iso_date(day) {
-        Some(day) => (Spelling::Neutral, day),
+        Some(day) => (DateSpelling::Neutral, day),
         None => match (date(day, DateOrder::DayFirst), date(day, DateOrder::MonthFirst)) {
-            (Some(one), Some(other)) if one == other => (Spelling::Neutral, one),
-            (Some(day), Some(_)) => (Spelling::Ambiguous, day),
-            (Some(day), None) => (Spelling::Evident(DateOrder::DayFirst), day),
-            (None, day) => (Spelling::Evident(DateOrder::MonthFirst), day?),
+            (Some(one), Some(other)) if one == other => (DateSpelling::Neutral, one),
+            (Some(day), Some(_)) => (DateSpelling::Ambiguous, day),
+            (Some(day), None) => (DateSpelling::Evident(DateOrder::DayFirst), day),
+            (None, day) => (DateSpelling::Evident(DateOrder::MonthFirst), day?),
         },
     };
     let (time, offset) = time(time_of_day)?;
@@ -54,17 +54,17 @@ pub(in crate::transfer) fn read(text: &str, order: Option<DateOrder>) -> Result<
         date(day, DateOrder::MonthFirst).zip(time(time_of_day)).ok_or_else(|| refusal(text))
     };
     match (spelling, order) {
-        (Spelling::Ambiguous, None) => {
+        (DateSpelling::Ambiguous, None) => {
             let (other, _) = month_first()?;
             let one = date(split_time(text).0, DateOrder::DayFirst).unwrap_or(other);
             Err(Error::invalid(format!("{text:?} could mean {one} or {other}"))
                 .with_hint("name the order with -dates dmy or -dates mdy"))
         }
-        (Spelling::Ambiguous, Some(DateOrder::MonthFirst)) => {
+        (DateSpelling::Ambiguous, Some(DateOrder::MonthFirst)) => {
             let (day, (time, offset)) = month_first()?;
             Timestamp::from_civil(day.to_datetime(time), offset)
         }
-        (Spelling::Evident(own), Some(order)) if own != order => {
+        (DateSpelling::Evident(own), Some(order)) if own != order => {
             let first = if order == DateOrder::DayFirst { "day" } else { "month" };
             Err(refusal(text).with_hint(format!("the dates of this file have the {first} first")))
         }

@@ -5,7 +5,7 @@
 
 use super::cell::{ColumnStyle, Dialect, is_plain_text};
 use super::header::SKIPPED;
-use super::sample::{Record, Sample};
+use super::sample::{CsvRecord, Sample};
 use super::{CsvOptions, DateOrder, DecimalMark};
 use crate::error::{Error, Result};
 use crate::schema::Table;
@@ -78,16 +78,16 @@ impl<'a> Expected<'a> {
     }
 
     /// How many cells of `record` name a column.
-    fn names(&self, record: &Record<'_>) -> usize {
+    fn names(&self, record: &CsvRecord<'_>) -> usize {
         record.filled().filter_map(|cell| self.names.find_heading(cell.text.trim())).count()
     }
 
-    fn is_all_names(&self, record: &Record<'_>) -> bool {
+    fn is_all_names(&self, record: &CsvRecord<'_>) -> bool {
         self.names(record) == record.filled().count()
     }
 
     /// Whether `record` could be a row of a file without a header.
-    fn fits(&self, record: &Record<'a>, sample: &Sample<'a>) -> bool {
+    fn fits(&self, record: &CsvRecord<'a>, sample: &Sample<'a>) -> bool {
         let spellings = [
             (DecimalMark::Point, DateOrder::DayFirst),
             (DecimalMark::Comma, DateOrder::MonthFirst),
@@ -104,7 +104,7 @@ impl<'a> Expected<'a> {
     }
 
     /// Whether `record` has a value for a column whose type does not accept arbitrary text.
-    pub fn is_typed(&self, record: &Record<'_>) -> bool {
+    pub fn is_typed(&self, record: &CsvRecord<'_>) -> bool {
         record.cells.iter().zip(&self.types).any(|(cell, ty)| match ty {
             Type::String | Type::Enum(_) | Type::Binary | Type::FixedBinary(_) => false,
             Type::Json if is_plain_text(cell.text) => false,
@@ -138,7 +138,7 @@ impl<'a> Expected<'a> {
         Ok(best)
     }
 
-    fn is_data(&self, record: &Record<'a>, names: usize, sample: &Sample<'a>) -> bool {
+    fn is_data(&self, record: &CsvRecord<'a>, names: usize, sample: &Sample<'a>) -> bool {
         let could_be_title = record.filled().count() == 1 && self.types.len() > 1;
         self.fits(record, sample) && (self.is_typed(record) || names == 0 && !could_be_title)
     }
@@ -146,8 +146,9 @@ impl<'a> Expected<'a> {
     /// Refuses a file in which a header seems to follow the row of data at `position`.
     fn refuse_header_below(&self, position: usize, sample: &Sample<'a>) -> Result<()> {
         let mut below = top(sample).skip(position + 1);
-        let is_header =
-            |it: &&Record<'_>| self.is_all_names(it) && self.names(it) >= self.types.len().min(2);
+        let is_header = |it: &&CsvRecord<'_>| {
+            self.is_all_names(it) && self.names(it) >= self.types.len().min(2)
+        };
         let Some(cell) = below.find(is_header).and_then(|it| it.cells.first()) else {
             return Ok(());
         };
@@ -157,6 +158,6 @@ impl<'a> Expected<'a> {
     }
 }
 
-fn top<'s, 'a>(sample: &'s Sample<'a>) -> impl Iterator<Item = &'s Record<'a>> {
+fn top<'s, 'a>(sample: &'s Sample<'a>) -> impl Iterator<Item = &'s CsvRecord<'a>> {
     sample.records.iter().take(TOP_RECORDS)
 }

@@ -1,7 +1,7 @@
 //! Matches the columns of a CSV file to those of a table.
 
 use super::Profiles;
-use super::layout::Layout;
+use super::layout::CsvLayout;
 use crate::error::{Error, Result};
 use crate::schema::Table;
 use crate::transfer::OTHER_FIELDS;
@@ -13,7 +13,7 @@ pub(super) const SKIPPED: &str = "-";
 
 /// Where the cells of one column of the file go.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Target {
+pub(super) enum CellTarget {
     /// To the column of the table at this position.
     Column(usize),
     /// To this field of a JSON collection's document, as values of this type.
@@ -28,12 +28,12 @@ pub(super) enum Target {
     Unnamed,
 }
 
-impl Target {
+impl CellTarget {
     /// The type that the cells are read as.
     pub fn ty<'t>(&'t self, table: &'t Table) -> Option<&'t Type> {
         match self {
-            Target::Column(position) => Some(&table.columns[*position].field.ty),
-            Target::Field(_, ty) => Some(ty),
+            CellTarget::Column(position) => Some(&table.columns[*position].field.ty),
+            CellTarget::Field(_, ty) => Some(ty),
             _ => None,
         }
     }
@@ -41,28 +41,29 @@ impl Target {
 
 /// The target of each column of the file. A JSON collection needs `profiles`.
 pub(super) fn targets(
-    layout: &Layout,
+    layout: &CsvLayout,
     table: &Table,
     is_new: bool,
     profiles: Option<&Profiles>,
     skip_unknown: bool,
-) -> Result<Vec<Target>> {
+) -> Result<Vec<CellTarget>> {
     let columns = columns(layout, table, is_new).map_err(|error| error.at(layout.header_span))?;
     let target = |(at, column): (usize, Option<usize>)| {
         let (heading, field) = (layout.headings[at].as_str(), &layout.fields[at]);
         match (column, profiles.filter(|_| table.json_collection).and_then(|it| it.ty(field))) {
-            _ if layout.skips(at) => Target::Skipped,
-            (Some(position), _) => Target::Column(position),
-            _ if table.json_collection && heading == OTHER_FIELDS => Target::OtherFields,
-            (_, Some(ty)) if is_new || !heading.is_empty() => Target::Field(field.clone(), ty),
-            _ if heading.is_empty() => Target::Unnamed,
-            _ => Target::Unknown,
+            _ if layout.skips(at) => CellTarget::Skipped,
+            (Some(position), _) => CellTarget::Column(position),
+            _ if table.json_collection && heading == OTHER_FIELDS => CellTarget::OtherFields,
+            (_, Some(ty)) if is_new || !heading.is_empty() => CellTarget::Field(field.clone(), ty),
+            _ if heading.is_empty() => CellTarget::Unnamed,
+            _ => CellTarget::Unknown,
         }
     };
     let targets: Vec<_> = columns.into_iter().enumerate().map(target).collect();
-    let unknown = layout.headings.iter().zip(&targets).filter(|(_, it)| **it == Target::Unknown);
+    let unknown =
+        layout.headings.iter().zip(&targets).filter(|(_, it)| **it == CellTarget::Unknown);
     let unknown: Vec<_> = unknown.map(|(heading, _)| heading.as_str()).collect();
-    let hint = match targets.iter().any(|target| matches!(target, Target::Column(_))) {
+    let hint = match targets.iter().any(|target| matches!(target, CellTarget::Column(_))) {
         _ if unknown.is_empty() => return Ok(targets),
         true if skip_unknown => return Ok(targets),
         true => "-skip-unknown leaves such columns out; -columns a,b,... names them by position",
@@ -74,7 +75,7 @@ pub(super) fn targets(
 }
 
 /// The column of the table that each heading names. Of several for one, the closest match has it.
-fn columns(layout: &Layout, table: &Table, is_new: bool) -> Result<Vec<Option<usize>>> {
+fn columns(layout: &CsvLayout, table: &Table, is_new: bool) -> Result<Vec<Option<usize>>> {
     let names = ColumnNames::of(table);
     if is_new {
         return Ok(layout.fields.iter().map(|field| names.exactly(field)).collect());

@@ -9,8 +9,8 @@ use foldhash::{HashMap, HashSet};
 use super::cell::Dialect;
 use super::expected::Expected;
 use super::header::SKIPPED;
-use super::sample::{self, Record, Sample};
-use super::scan::{Cell, Quoting, Syntax};
+use super::sample::{self, CsvRecord, Sample};
+use super::scan::{CsvCell, CsvSyntax, Quoting};
 use super::{CsvOptions, guard, guess, number};
 use crate::error::{Error, Result, Span};
 use crate::schema::Table;
@@ -23,7 +23,7 @@ use crate::value::text::excerpt;
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
 #[derive(Clone)]
-pub(super) struct Layout {
+pub(super) struct CsvLayout {
     pub dialect: Dialect,
     /// The cells of the header as they are written.
     pub header: Option<Vec<String>>,
@@ -45,13 +45,13 @@ pub(super) struct Layout {
     pub notes: Vec<String>,
 }
 
-impl Layout {
+impl CsvLayout {
     /// Opens `file` and finds its layout. The input is still at the start of the file.
     pub fn open<'f>(
         file: &'f SourceFile,
         import: &Import,
         table: Option<&Table>,
-    ) -> Result<(Input<'f>, Layout)> {
+    ) -> Result<(Input<'f>, CsvLayout)> {
         let mut input = Input::open(file, import)?;
         while input.has_more() && !has_three_lines(input.text()) {
             input.read_more()?;
@@ -82,7 +82,7 @@ fn find(
     table: Option<&Table>,
     options: &CsvOptions,
     recovers: bool,
-) -> Result<Layout> {
+) -> Result<CsvLayout> {
     let (text, is_last, arena) = (input.text(), input.is_complete(), Arena::new());
     let (declared, start) = declared_separator(text);
     let separators = match options.separator.or(declared) {
@@ -96,7 +96,7 @@ fn find(
     let samples: Vec<_> = separators.into_iter().map(take).collect();
     let expected = table.map(|table| Expected::new(table, options, &arena));
     let (sample, header) = choose(&samples, expected.as_ref(), options)?;
-    let mut layout = Layout {
+    let mut layout = CsvLayout {
         dialect: sample.dialect.clone(),
         header: None,
         header_span: Span::default(),
@@ -145,14 +145,14 @@ fn find(
 }
 
 /// Whether every separator has a space after it, as in `1, Ana, Cork`.
-fn is_spaced(records: &[Record<'_>]) -> bool {
+fn is_spaced(records: &[CsvRecord<'_>]) -> bool {
     let cells = records.iter().flat_map(|record| record.cells.iter().skip(1));
     let mut plain = cells.filter(|cell| !cell.is_quoted && !cell.text.is_empty());
     plain.clone().count() > 2 && plain.all(|cell| cell.text.starts_with(' '))
 }
 
 /// Whether `record` has nothing but the likes of `(kg)` and `$`, each above a number.
-fn is_row_of_units(record: &Record<'_>, below: &Record<'_>, arena: &Arena) -> bool {
+fn is_row_of_units(record: &CsvRecord<'_>, below: &CsvRecord<'_>, arena: &Arena) -> bool {
     let is_unit = |text: &str| {
         let bracketed = text.strip_prefix(['(', '[']).and_then(|it| it.strip_suffix([')', ']']));
         bracketed.is_some_and(|it| it.contains(char::is_alphabetic))
@@ -166,10 +166,10 @@ fn is_row_of_units(record: &Record<'_>, below: &Record<'_>, arena: &Arena) -> bo
 }
 
 /// Whether the rows start with their names, which R's `write.table` gives no heading.
-fn has_row_names(header: &Record<'_>, rows: &[Record<'_>]) -> bool {
+fn has_row_names(header: &CsvRecord<'_>, rows: &[CsvRecord<'_>]) -> bool {
     let is_named =
-        |row: &Record<'_>| row.cells.len() == header.cells.len() + 1 && row.cells[0].is_quoted;
-    let is_filled = |row: &Record<'_>| row.used_width() == row.cells.len();
+        |row: &CsvRecord<'_>| row.cells.len() == header.cells.len() + 1 && row.cells[0].is_quoted;
+    let is_filled = |row: &CsvRecord<'_>| row.used_width() == row.cells.len();
     header.cells.iter().all(|cell| cell.is_quoted)
         && rows.iter().all(is_named)
         && rows.iter().any(is_filled)
@@ -177,7 +177,7 @@ fn has_row_names(header: &Record<'_>, rows: &[Record<'_>]) -> bool {
 
 /// The fewest cells in `rows`, if enough rows are shorter than `width` to show that their writer
 /// omits trailing empty cells. A few short rows are mistakes.
-fn ragged_width(rows: &[Record<'_>], width: usize) -> Option<usize> {
+fn ragged_width(rows: &[CsvRecord<'_>], width: usize) -> Option<usize> {
     let short = || rows.iter().map(|row| row.cells.len()).filter(|cells| *cells < width);
     let is_habit = short().count() >= (rows.len() / 4).max(3);
     short().min().filter(|fewest| is_habit && *fewest > 1)
@@ -201,7 +201,7 @@ fn take_sample<'a>(
     arena: &'a Arena,
 ) -> Sample<'a> {
     let take = |quoting| {
-        let dialect = Dialect::new(Syntax { separator, quoting, is_spaced: false }, options);
+        let dialect = Dialect::new(CsvSyntax { separator, quoting, is_spaced: false }, options);
         Sample { records: sample::take(text, is_last, start, &dialect, arena), dialect }
     };
     let sample = match options.quotes {
@@ -209,8 +209,8 @@ fn take_sample<'a>(
         None if matches!(separator, b'\t' | b'|') => take(Quoting::Doubtful),
         _ => return take(Quoting::Strict),
     };
-    let is_all_quoted = |first: &Record<'_>| first.cells.iter().all(|cell| cell.is_quoted);
-    let is_text = |cell: &Cell<'_>| !cell.is_quoted && cell.text.starts_with('"');
+    let is_all_quoted = |first: &CsvRecord<'_>| first.cells.iter().all(|cell| cell.is_quoted);
+    let is_text = |cell: &CsvCell<'_>| !cell.is_quoted && cell.text.starts_with('"');
     if sample.records.first().is_some_and(is_all_quoted) {
         take(Quoting::Strict)
     } else if sample.records.iter().flat_map(|record| &record.cells).any(is_text) {
@@ -241,26 +241,28 @@ fn choose<'s, 'a>(
 /// then may an apostrophe before a formula be removed.
 fn is_our_export(sample: &Sample<'_>, header: Option<usize>) -> bool {
     let cells = || sample.records.iter().flat_map(|record| &record.cells);
-    let needs_no_quotes = |cell: &Cell<'_>| !cell.text.contains([',', ';', '\t', '|', '"', '\n']);
+    let needs_no_quotes =
+        |cell: &CsvCell<'_>| !cell.text.contains([',', ';', '\t', '|', '"', '\n']);
     let quotes_all_text = match header {
         Some(position) => sample.records[position].cells.iter().all(|cell| cell.is_quoted),
         None => cells().any(|cell| cell.is_quoted && needs_no_quotes(cell)),
     };
     let is_unguarded =
-        |it: &Cell<'_>| !it.text.starts_with(guard::MARK) && guard::is_needed(it.text);
+        |it: &CsvCell<'_>| !it.text.starts_with(guard::MARK) && guard::is_needed(it.text);
     quotes_all_text && !cells().any(|cell| cell.is_quoted && is_unguarded(cell))
 }
 
-impl Layout {
+impl CsvLayout {
     /// Takes the last of `records` as the header, and the others as its title.
-    fn take_header(&mut self, records: &[Record<'_>], options: &CsvOptions) {
+    fn take_header(&mut self, records: &[CsvRecord<'_>], options: &CsvOptions) {
         let Some((header, title)) = records.split_last() else { return };
         self.header = Some(header.cells.iter().map(|cell| cell.text.to_owned()).collect());
         self.header_span = header.cells.first().map_or(Span::default(), |cell| cell.span());
         self.headings =
             header.cells.iter().map(|it| self.dialect.text(*it).trim().into()).collect();
         self.data_start = header.end;
-        let start = |record: &Record<'_>| excerpt(record.filled().next().map_or("", |it| it.text));
+        let start =
+            |record: &CsvRecord<'_>| excerpt(record.filled().next().map_or("", |it| it.text));
         self.notes.extend(title.first().map(start).map(|first| match title.len() {
             1 => format!("Skipped the row above the header, {first:?}."),
             rows => format!("Skipped {rows} rows above the header, from {first:?} on."),

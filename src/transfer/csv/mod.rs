@@ -29,8 +29,8 @@ use std::sync::Arc;
 
 use super::input::Input;
 use super::names::listed;
-use super::pipeline::Pipeline;
-use super::reader::{Reader, Reading, Row};
+use super::pipeline::ImportPipeline;
+use super::reader::{FileRow, ReadOutcome, RowReader};
 use super::source::SourceFile;
 use super::{Import, OTHER_FIELDS};
 use crate::error::{Error, Result};
@@ -38,9 +38,9 @@ use crate::schema::{Column, Generated, Table};
 use crate::value::text::excerpt;
 use crate::value::{Arena, Encoder, Type, Value};
 use cell::ColumnStyle;
-use header::Target;
-use layout::Layout;
-use scan::Cell;
+use header::CellTarget;
+use layout::CsvLayout;
+use scan::CsvCell;
 
 /// How to read a CSV file. What is `None` is taken from the file, if the file leaves no doubt.
 #[derive(Clone, Debug, Default)]
@@ -66,9 +66,9 @@ pub struct CsvOptions {
 #[derive(Clone)]
 pub(super) struct CsvReader<'t> {
     table: &'t Table,
-    layout: Arc<Layout>,
+    layout: Arc<CsvLayout>,
     /// Where each cell of a record goes.
-    targets: Arc<[Target]>,
+    targets: Arc<[CellTarget]>,
     styles: Vec<ColumnStyle>,
     skip_unknown: bool,
     has_repeated_header: bool,
@@ -84,9 +84,9 @@ impl<'t> CsvReader<'t> {
         table: &'t Table,
         is_new: bool,
         profiles: Option<&Profiles>,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
     ) -> Result<(Input<'f>, Self)> {
-        let (mut input, mut layout) = Layout::open(file, import, (!is_new).then_some(table))?;
+        let (mut input, mut layout) = CsvLayout::open(file, import, (!is_new).then_some(table))?;
         let targets = header::targets(&layout, table, is_new, profiles, import.skip_unknown)
             .map_err(|error| input.locate(error))?;
         input.consume(layout.data_start);
@@ -97,7 +97,7 @@ impl<'t> CsvReader<'t> {
                 let mut profiles = Profiles::of_start(&input, &layout, &types);
                 if profiles.leave_doubt(&layout) && !input.is_complete() {
                     profiles.add_rest(&mut input, &layout, pipeline)?;
-                    (input, _) = Layout::open(file, import, Some(table))?;
+                    (input, _) = CsvLayout::open(file, import, Some(table))?;
                     input.consume(layout.data_start);
                 }
                 profiles.spellings(&layout, &types)
@@ -127,7 +127,7 @@ impl<'t> CsvReader<'t> {
             let names = self.layout.fields.iter().enumerate().filter(|(at, _)| is_wanted(*at));
             Some(listed(names.map(|(_, name)| name))).filter(|names| !names.is_empty())
         };
-        let is_unknown = |at: usize| self.targets[at] == Target::Unknown;
+        let is_unknown = |at: usize| self.targets[at] == CellTarget::Unknown;
         let further = [
             names(&is_unknown).map(|names| format!("Left out the columns {names}.")),
             names(&|at| self.styles[at].has_null_markers)
@@ -140,22 +140,22 @@ impl<'t> CsvReader<'t> {
 }
 
 /// The note for text with spaces around it at the start of `input`.
-fn padding_note(input: &Input<'_>, layout: &Layout, types: &[Option<&Type>]) -> Option<String> {
+fn padding_note(input: &Input<'_>, layout: &CsvLayout, types: &[Option<&Type>]) -> Option<String> {
     let arena = Arena::new();
     let records = sample::take(input.text(), input.is_complete(), 0, &layout.dialect, &arena);
     let mut cells = records.iter().flat_map(|record| record.cells.iter().zip(types));
-    let is_padded = |cell: &Cell<'_>| !cell.is_quoted && cell.text.trim() != cell.text;
+    let is_padded = |cell: &CsvCell<'_>| !cell.is_quoted && cell.text.trim() != cell.text;
     let (cell, _) = cells.find(|(cell, ty)| **ty == Some(&Type::String) && is_padded(cell))?;
     Some(format!("Spaces around text were kept, as in {:?}.", excerpt(cell.text)))
 }
 
-impl Reader for CsvReader<'_> {
+impl RowReader for CsvReader<'_> {
     fn read(
         &mut self,
         text: &str,
         is_last: bool,
-        mut accept: impl FnMut(Row<'_>) -> Result<()>,
-    ) -> Result<Reading> {
+        mut accept: impl FnMut(FileRow<'_>) -> Result<()>,
+    ) -> Result<ReadOutcome> {
         let CsvReader {
             table,
             layout,
@@ -173,7 +173,7 @@ impl Reader for CsvReader<'_> {
             for ((&cell, target), style) in cells.iter().zip(targets.iter()).zip(styles.iter_mut())
             {
                 match target {
-                    Target::Column(position) => {
+                    CellTarget::Column(position) => {
                         let column = &table.columns[*position];
                         values[*position] =
                             match dialect.value(cell, &column.field.ty, style, arena) {
@@ -184,12 +184,12 @@ impl Reader for CsvReader<'_> {
                                 }
                             };
                     }
-                    Target::Field(name, ty) => {
+                    CellTarget::Field(name, ty) => {
                         let value = dialect.json_value(cell, ty, style, arena);
                         fields
                             .push((name.as_str(), value.map_err(|it| in_column(it, name, cell))?));
                     }
-                    Target::OtherFields => {
+                    CellTarget::OtherFields => {
                         let refuse = |error| in_column(error, OTHER_FIELDS, cell);
                         match dialect.value(cell, &Type::Json, style, arena).map_err(refuse)? {
                             Value::Map(others) => fields.extend(others.iter()),
@@ -197,7 +197,7 @@ impl Reader for CsvReader<'_> {
                             _ => return Err(refuse(Error::invalid("it must hold a JSON object"))),
                         }
                     }
-                    Target::Unnamed if !cell.is_blank() && !*skip_unknown => {
+                    CellTarget::Unnamed if !cell.is_blank() && !*skip_unknown => {
                         return Err(unnamed(cell));
                     }
                     _ => {}
@@ -205,12 +205,12 @@ impl Reader for CsvReader<'_> {
             }
             *has_totals |= cells.len() > 1 && cells[0].is_label_of_totals();
             if !table.json_collection {
-                return accept(Row::Columns(&values));
+                return accept(FileRow::Columns(&values));
             }
             let keys = table.columns.iter().map(|column| column.field.name.as_str());
             fields.extend(keys.zip(values.iter().copied()));
             write_document(&mut fields, &mut document)?;
-            accept(Row::Document(document.view(), ""))
+            accept(FileRow::Document(document.view(), ""))
         })
     }
 
@@ -243,11 +243,11 @@ fn takes_null(column: &Column) -> bool {
     column.field.nullable && !column.is_key() && !is_always_generated
 }
 
-fn in_column(error: Error, name: &str, cell: Cell<'_>) -> Error {
+fn in_column(error: Error, name: &str, cell: CsvCell<'_>) -> Error {
     error.within(format_args!("column {name}")).at(cell.span())
 }
 
-fn unnamed(cell: Cell<'_>) -> Error {
+fn unnamed(cell: CsvCell<'_>) -> Error {
     Error::invalid(format!("the column of the cell {:?} has no heading", excerpt(cell.text)))
         .with_hint("-skip-unknown leaves it out, as for the row numbers of pandas and R")
         .at(cell.span())

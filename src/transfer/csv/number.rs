@@ -30,7 +30,7 @@ impl DecimalMark {
 
 /// What a number's spelling reveals about its decimal mark.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Spelling {
+pub(super) enum NumberSpelling {
     /// Nothing: `1250`, `1 250`.
     Neutral,
     /// It is a number with this mark only: `12.5`, `1,250.5`, `1,250,000`.
@@ -42,25 +42,28 @@ pub(super) enum Spelling {
 /// The spelling of `text` and the number as a program would write it. An ambiguous one is read as a
 /// fraction.
 #[inline]
-pub(super) fn spelling<'a>(text: &'a str, arena: &'a Arena) -> Option<(Spelling, &'a str)> {
+pub(super) fn spelling<'a>(text: &'a str, arena: &'a Arena) -> Option<(NumberSpelling, &'a str)> {
     use DecimalMark::{Comma, Point};
     let digits = |bytes: &[u8]| bytes.iter().take_while(|it| it.is_ascii_digit()).count();
     let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
     match unsigned.split_at(digits(unsigned)) {
-        ([_, ..], []) => return Some((Spelling::Neutral, text)),
+        ([_, ..], []) => return Some((NumberSpelling::Neutral, text)),
         (whole @ [first, ..], [b'.', fraction @ ..]) if digits(fraction) == fraction.len() => {
             let could_group = whole.len() <= 3 && *first != b'0' && fraction.len() == 3;
-            let spelling = if could_group { Spelling::Ambiguous } else { Spelling::Evident };
+            let spelling =
+                if could_group { NumberSpelling::Ambiguous } else { NumberSpelling::Evident };
             return Some((spelling(Point), text));
         }
         _ => {}
     }
     match (plain(text, Point, arena), plain(text, Comma, arena)) {
-        (Some(one), Some(other)) if one == other => Some((Spelling::Neutral, one)),
-        (Some(number), Some(_)) if text.contains('.') => Some((Spelling::Ambiguous(Point), number)),
-        (Some(_), Some(number)) => Some((Spelling::Ambiguous(Comma), number)),
-        (Some(number), None) => Some((Spelling::Evident(Point), number)),
-        (None, number) => Some((Spelling::Evident(Comma), number?)),
+        (Some(one), Some(other)) if one == other => Some((NumberSpelling::Neutral, one)),
+        (Some(number), Some(_)) if text.contains('.') => {
+            Some((NumberSpelling::Ambiguous(Point), number))
+        }
+        (Some(_), Some(number)) => Some((NumberSpelling::Ambiguous(Comma), number)),
+        (Some(number), None) => Some((NumberSpelling::Evident(Point), number)),
+        (None, number) => Some((NumberSpelling::Evident(Comma), number?)),
     }
 }
 
@@ -79,15 +82,15 @@ pub(super) struct Evidence {
 
 impl Evidence {
     #[inline]
-    pub fn add(&mut self, spelling: Spelling, text: &str, number: &str) {
+    pub fn add(&mut self, spelling: NumberSpelling, text: &str, number: &str) {
         match spelling {
-            Spelling::Neutral => self.has_bare |= text != "0",
-            Spelling::Evident(mark) => {
+            NumberSpelling::Neutral => self.has_bare |= text != "0",
+            NumberSpelling::Evident(mark) => {
                 self.evident[mark as usize] = true;
                 let grouping = if mark == DecimalMark::Point { ',' } else { '.' };
                 self.is_grouped |= text.len() != number.len() && text.contains(grouping);
             }
-            Spelling::Ambiguous(mark) => {
+            NumberSpelling::Ambiguous(mark) => {
                 self.ambiguous[mark as usize] = true;
                 self.has_padded |= text.ends_with('0');
             }
@@ -141,16 +144,18 @@ impl Marks {
         };
         let (mark, number) = match spelling(text, arena) {
             None => return Ok(None),
-            Some((Spelling::Neutral, number)) => return Ok(Some(number)),
-            Some((Spelling::Evident(mark), number)) => (mark, Some(number)),
-            Some((Spelling::Ambiguous(own), fraction)) => match self.ambiguous[own as usize] {
-                Some(mark) if mark == own => (mark, Some(fraction)),
-                Some(mark) => (mark, plain(text, mark, arena)),
-                None => {
-                    let whole = plain(text, own.other(), arena).unwrap_or_default();
-                    return Err(refuse(format!("{text:?} could mean {fraction} or {whole}")));
+            Some((NumberSpelling::Neutral, number)) => return Ok(Some(number)),
+            Some((NumberSpelling::Evident(mark), number)) => (mark, Some(number)),
+            Some((NumberSpelling::Ambiguous(own), fraction)) => {
+                match self.ambiguous[own as usize] {
+                    Some(mark) if mark == own => (mark, Some(fraction)),
+                    Some(mark) => (mark, plain(text, mark, arena)),
+                    None => {
+                        let whole = plain(text, own.other(), arena).unwrap_or_default();
+                        return Err(refuse(format!("{text:?} could mean {fraction} or {whole}")));
+                    }
                 }
-            },
+            }
         };
         if *self.used.get_or_insert(mark) != mark {
             let (text, own, other) = (excerpt(text), mark.name(), mark.other().name());

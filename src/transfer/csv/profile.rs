@@ -2,9 +2,9 @@
 
 use super::cell::{Dialect, TRUTH_WORDS, nested, truth_word};
 use super::number::Evidence;
-use super::scan::Cell;
+use super::scan::CsvCell;
 use super::{DecimalMark, date, number};
-use crate::transfer::infer::{Numbers, needed_precision};
+use crate::transfer::infer::{NumberProfile, needed_precision};
 use crate::value::text::excerpt;
 use crate::value::{Arena, Timestamp, Type, Value, decimal};
 
@@ -12,7 +12,7 @@ use crate::value::{Arena, Timestamp, Type, Value, decimal};
 const DOUBLE_DIGITS: usize = f64::DIGITS as usize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     /// No values so far.
     #[default]
     Unknown,
@@ -29,11 +29,11 @@ pub(super) enum Kind {
 
 /// What the cells of one column show.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Profile {
-    pub kind: Kind,
+pub(super) struct ColumnProfile {
+    pub kind: ColumnKind,
     pub has_heading: bool,
     pub has_null_markers: bool,
-    numbers: Numbers,
+    numbers: NumberProfile,
     pub marks: Evidence,
     /// A value such as `01234`, `+4930123` or `12E3` is a code, which would be altered as a number.
     is_code: bool,
@@ -46,17 +46,17 @@ pub(super) struct Profile {
     pub has_ambiguous_dates: bool,
 }
 
-impl Profile {
+impl ColumnProfile {
     /// If `cell` turns a column of numbers or dates into text, it is recorded as the `stray`.
     #[inline]
     pub fn add(
         &mut self,
-        cell: Cell<'_>,
+        cell: CsvCell<'_>,
         stray: &mut Option<String>,
         dialect: &Dialect,
         arena: &Arena,
     ) {
-        if self.kind == Kind::Text || dialect.is_null(cell) {
+        if self.kind == ColumnKind::Text || dialect.is_null(cell) {
             return;
         }
         let text = dialect.text(cell).trim();
@@ -71,38 +71,42 @@ impl Profile {
             self.has_null_markers = true;
             return;
         }
-        let (before, truth) = (self.kind, truth_word(text).map(|it| Kind::Truth(it.0, [false; 2])));
-        let mut kinds = [Kind::Number, Kind::Time, Kind::Json].into_iter().chain(truth);
+        let (before, truth) =
+            (self.kind, truth_word(text).map(|it| ColumnKind::Truth(it.0, [false; 2])));
+        let mut kinds =
+            [ColumnKind::Number, ColumnKind::Time, ColumnKind::Json].into_iter().chain(truth);
         let is_typed = kinds.any(|kind| {
             self.kind = kind;
             self.add_as(kind, text, dialect, arena)
         });
-        let is_measure = |kind| matches!(kind, Kind::Number | Kind::Time);
+        let is_measure = |kind| matches!(kind, ColumnKind::Number | ColumnKind::Time);
         match before {
-            Kind::Unknown if is_typed => return,
-            Kind::Word if is_typed && is_measure(self.kind) => {}
-            Kind::Unknown | Kind::Number | Kind::Time => *stray = Some(excerpt(text)),
+            ColumnKind::Unknown if is_typed => return,
+            ColumnKind::Word if is_typed && is_measure(self.kind) => {}
+            ColumnKind::Unknown | ColumnKind::Number | ColumnKind::Time => {
+                *stray = Some(excerpt(text))
+            }
             _ => *stray = None,
         }
-        self.kind = if before == Kind::Unknown { Kind::Word } else { Kind::Text };
+        self.kind = if before == ColumnKind::Unknown { ColumnKind::Word } else { ColumnKind::Text };
     }
 
     /// Takes `text` in if it is of this kind.
     #[inline]
-    fn add_as(&mut self, kind: Kind, text: &str, dialect: &Dialect, arena: &Arena) -> bool {
+    fn add_as(&mut self, kind: ColumnKind, text: &str, dialect: &Dialect, arena: &Arena) -> bool {
         match kind {
-            Kind::Number => self.add_number(text, dialect.decimal, arena),
-            Kind::Time => date::spelling(text).map(|it| self.add_time(it)).is_some(),
-            Kind::Truth(pair, mut seen) => match truth_word(text) {
+            ColumnKind::Number => self.add_number(text, dialect.decimal, arena),
+            ColumnKind::Time => date::spelling(text).map(|it| self.add_time(it)).is_some(),
+            ColumnKind::Truth(pair, mut seen) => match truth_word(text) {
                 Some((own, side)) if own == pair => {
                     seen[side] = true;
-                    self.kind = Kind::Truth(pair, seen);
+                    self.kind = ColumnKind::Truth(pair, seen);
                     true
                 }
                 _ => false,
             },
-            Kind::Json => text.starts_with(['{', '[']) && nested(text, arena).is_ok(),
-            Kind::Unknown | Kind::Word | Kind::Text => false,
+            ColumnKind::Json => text.starts_with(['{', '[']) && nested(text, arena).is_ok(),
+            ColumnKind::Unknown | ColumnKind::Word | ColumnKind::Text => false,
         }
     }
 
@@ -110,7 +114,7 @@ impl Profile {
     fn add_number(&mut self, text: &str, named: Option<DecimalMark>, arena: &Arena) -> bool {
         let spelling = match named {
             Some(mark) => {
-                number::plain(text, mark, arena).map(|it| (number::Spelling::Neutral, it))
+                number::plain(text, mark, arena).map(|it| (number::NumberSpelling::Neutral, it))
             }
             None => number::spelling(text, arena),
         };
@@ -126,7 +130,7 @@ impl Profile {
         let has_point = unsigned.contains(&b'.');
         self.is_code |= matches!(unsigned, [b'0', b'0'..=b'9', ..])
             || !is_plain && !has_point && !number[1..].contains(['+', '-']);
-        if let number::Spelling::Ambiguous(_) = spelling {
+        if let number::NumberSpelling::Ambiguous(_) = spelling {
             return true;
         }
         self.has_fraction |= has_point;
@@ -138,31 +142,33 @@ impl Profile {
         decimal::literal(number, |number| self.numbers.add(number)).is_ok()
     }
 
-    fn add_time(&mut self, (spelling, time): (date::Spelling, Timestamp)) {
+    fn add_time(&mut self, (spelling, time): (date::DateSpelling, Timestamp)) {
         self.precision = self.precision.max(needed_precision(time));
         match spelling {
-            date::Spelling::Neutral => {}
-            date::Spelling::Evident(order) => self.orders[order as usize] = true,
-            date::Spelling::Ambiguous => self.has_ambiguous_dates = true,
+            date::DateSpelling::Neutral => {}
+            date::DateSpelling::Evident(order) => self.orders[order as usize] = true,
+            date::DateSpelling::Ambiguous => self.has_ambiguous_dates = true,
         }
     }
 
     pub fn has_mark(&self, mark: DecimalMark) -> bool {
-        self.kind == Kind::Number && self.marks.evident[mark as usize]
+        self.kind == ColumnKind::Number && self.marks.evident[mark as usize]
     }
 
     /// The type that holds all the cells. `None` if there is neither a heading nor a value.
     /// `file_marks` says whether any column has decimal points, and whether any has decimal commas.
     pub fn ty(&self, separator: u8, file_marks: [bool; 2]) -> Option<Type> {
         Some(match self.kind {
-            Kind::Unknown if !self.has_heading && !self.has_null_markers => return None,
-            Kind::Number => self.number_type(separator, file_marks).unwrap_or(Type::String),
-            Kind::Time => Type::Timestamp(self.precision),
+            ColumnKind::Unknown if !self.has_heading && !self.has_null_markers => return None,
+            ColumnKind::Number => self.number_type(separator, file_marks).unwrap_or(Type::String),
+            ColumnKind::Time => Type::Timestamp(self.precision),
             // A column of nothing but F or NO more likely holds a sex or a country.
-            Kind::Truth(pair, seen) if TRUTH_WORDS[pair][0] == "true" || seen == [true; 2] => {
+            ColumnKind::Truth(pair, seen)
+                if TRUTH_WORDS[pair][0] == "true" || seen == [true; 2] =>
+            {
                 Type::Boolean
             }
-            Kind::Json => Type::Json,
+            ColumnKind::Json => Type::Json,
             _ => Type::String,
         })
     }

@@ -1,17 +1,17 @@
 //! The records of a CSV file that are rows of data.
 
-use super::layout::Layout;
-use super::scan::{Cell, Quoting, Scanner};
+use super::layout::CsvLayout;
+use super::scan::{CsvCell, CsvScanner, Quoting};
 use crate::error::{Error, Result, Span};
-use crate::transfer::reader::{Reading, StopReason};
+use crate::transfer::reader::{ReadOutcome, StopReason};
 use crate::value::Arena;
 use crate::value::text::excerpt;
 
-impl Layout {
+impl CsvLayout {
     /// Gives `each` the cells of every row in `text`, as [`Reader::read`] does with rows. Empty
     /// records are skipped, and so are those that repeat the header, which sets `has_repeats`.
     ///
-    /// [`Reader::read`]: crate::transfer::reader::Reader::read
+    /// [`Reader::read`]: crate::transfer::reader::RowReader::read
     #[inline]
     pub fn read_records<'a>(
         &self,
@@ -19,15 +19,15 @@ impl Layout {
         is_last: bool,
         arena: &'a Arena,
         has_repeats: &mut bool,
-        mut each: impl FnMut(&[Cell<'a>]) -> Result<()>,
-    ) -> Result<Reading> {
-        let mut scanner = Scanner::new(text, is_last, self.dialect.syntax, arena);
+        mut each: impl FnMut(&[CsvCell<'a>]) -> Result<()>,
+    ) -> Result<ReadOutcome> {
+        let mut scanner = CsvScanner::new(text, is_last, self.dialect.syntax, arena);
         let mut cells = Vec::new();
         loop {
             match scanner.next_record(&mut cells) {
                 Ok(true) => {}
                 Ok(false) => {
-                    return Ok(Reading { used: scanner.position, stop: StopReason::NeedsText });
+                    return Ok(ReadOutcome { used: scanner.position, stop: StopReason::NeedsText });
                 }
                 Err(error) if self.recovers => {
                     return Ok(bad_line(text, scanner.position, is_last, error));
@@ -42,14 +42,14 @@ impl Layout {
             {
                 let start = cells.first().map_or(0, |cell| cell.start);
                 let stop = StopReason::BadRow(start, error.at(Span::new(start, start)));
-                return Ok(Reading { used: scanner.position, stop });
+                return Ok(ReadOutcome { used: scanner.position, stop });
             }
         }
     }
 
     /// With one column, a value may well be the same word as its heading.
     #[inline]
-    fn repeats_header(&self, cells: &[Cell<'_>]) -> bool {
+    fn repeats_header(&self, cells: &[CsvCell<'_>]) -> bool {
         self.header.as_ref().is_some_and(|header| {
             cells.len() == header.len()
                 && cells.len() > 1
@@ -59,7 +59,7 @@ impl Layout {
 
     /// Whether the record is a row, and not an empty line. Fails if it cannot be either.
     #[inline]
-    fn is_row(&self, cells: &mut Vec<Cell<'_>>) -> Result<bool> {
+    fn is_row(&self, cells: &mut Vec<CsvCell<'_>>) -> Result<bool> {
         if cells.iter().all(|cell| cell.text.is_empty() && !cell.is_quoted) {
             return Ok(false);
         }
@@ -69,7 +69,7 @@ impl Layout {
         Ok(cells.len() == self.fields.len() || self.check_width(cells)?)
     }
 
-    fn check_quoted(&self, cell: Cell<'_>) -> Result<()> {
+    fn check_quoted(&self, cell: CsvCell<'_>) -> Result<()> {
         if cell.text.contains(['\n', '\r']) && cell.text.contains(self.separator()) {
             return Err(Error::invalid("this quote either is text, or encloses several lines")
                 .with_hint("-no-quotes reads quotes as text; -quotes reads those lines as one cell")
@@ -81,7 +81,7 @@ impl Layout {
     /// Refuses a record with cells too few or too many, unless it is a line of spaces. The cells that
     /// it may leave out are added.
     #[cold]
-    fn check_width(&self, cells: &mut Vec<Cell<'_>>) -> Result<bool> {
+    fn check_width(&self, cells: &mut Vec<CsvCell<'_>>) -> Result<bool> {
         if cells.iter().all(|cell| cell.is_blank()) {
             return Ok(false);
         }
@@ -98,7 +98,7 @@ impl Layout {
         }
         let Some(cell) = cells.iter().skip(self.fields.len()).find(|cell| !cell.is_blank()) else {
             let start = cells.first().map_or(0, |cell| cell.start);
-            cells.resize(self.fields.len(), Cell { text: "", is_quoted: false, start });
+            cells.resize(self.fields.len(), CsvCell { text: "", is_quoted: false, start });
             return Ok(true);
         };
         Err(Error::invalid(format!("{source} has no column for the cell {:?}", excerpt(cell.text)))
@@ -125,10 +125,10 @@ impl Layout {
 }
 
 /// Rejects the line at `start`, whose quotes make the end of its record unclear.
-fn bad_line(text: &str, start: usize, is_last: bool, error: Error) -> Reading {
+fn bad_line(text: &str, start: usize, is_last: bool, error: Error) -> ReadOutcome {
     let end = text[start..].find(['\n', '\r']).map(|size| start + size);
     match end.or(is_last.then_some(text.len())) {
-        Some(used) => Reading { used, stop: StopReason::BadRow(start, error) },
-        None => Reading { used: start, stop: StopReason::NeedsText },
+        Some(used) => ReadOutcome { used, stop: StopReason::BadRow(start, error) },
+        None => ReadOutcome { used: start, stop: StopReason::NeedsText },
     }
 }

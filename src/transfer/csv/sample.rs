@@ -1,18 +1,18 @@
 //! The first records of a CSV file, from which its layout is worked out.
 
 use super::cell::Dialect;
-use super::scan::{Cell, Scanner};
+use super::scan::{CsvCell, CsvScanner};
 use crate::value::Arena;
 
 const SAMPLE_RECORDS: usize = 300;
 
-pub(super) struct Record<'a> {
-    pub cells: Vec<Cell<'a>>,
+pub(super) struct CsvRecord<'a> {
+    pub cells: Vec<CsvCell<'a>>,
     pub end: usize,
 }
 
-impl<'a> Record<'a> {
-    pub fn filled(&self) -> impl Iterator<Item = &Cell<'a>> {
+impl<'a> CsvRecord<'a> {
+    pub fn filled(&self) -> impl Iterator<Item = &CsvCell<'a>> {
         self.cells.iter().filter(|cell| !cell.is_blank())
     }
 
@@ -29,14 +29,14 @@ pub(super) fn take<'a>(
     start: usize,
     dialect: &Dialect,
     arena: &'a Arena,
-) -> Vec<Record<'a>> {
-    let mut scanner = Scanner::new(text, is_last, dialect.syntax, arena);
+) -> Vec<CsvRecord<'a>> {
+    let mut scanner = CsvScanner::new(text, is_last, dialect.syntax, arena);
     scanner.position = start;
     let (mut records, mut cells) = (Vec::new(), Vec::new());
     // A malformed record ends the sample. It is reported when the rows are read.
     while records.len() < SAMPLE_RECORDS && scanner.next_record(&mut cells).unwrap_or(false) {
         if cells.iter().any(|cell| !cell.is_blank()) {
-            records.push(Record { cells: cells.clone(), end: scanner.position });
+            records.push(CsvRecord { cells: cells.clone(), end: scanner.position });
         }
     }
     records
@@ -44,6 +44,6 @@ pub(super) fn take<'a>(
 
 /// The records that one separator makes of a file.
 pub(super) struct Sample<'a> {
-    pub records: Vec<Record<'a>>,
+    pub records: Vec<CsvRecord<'a>>,
     pub dialect: Dialect,
 }

@@ -8,7 +8,7 @@ use crate::limits;
 use crate::value::Arena;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cell<'a> {
+pub(super) struct CsvCell<'a> {
     /// The text without its quotes.
     pub text: &'a str,
     pub is_quoted: bool,
@@ -16,7 +16,7 @@ pub(super) struct Cell<'a> {
     pub start: usize,
 }
 
-impl Cell<'_> {
+impl CsvCell<'_> {
     pub fn span(self) -> Span {
         Span::new(self.start, self.start)
     }
@@ -43,7 +43,7 @@ impl Cell<'_> {
 
 /// What cuts a file into cells.
 #[derive(Clone, Copy)]
-pub(super) struct Syntax {
+pub(super) struct CsvSyntax {
     /// An ASCII character.
     pub separator: u8,
     pub quoting: Quoting,
@@ -62,7 +62,7 @@ pub(super) enum Quoting {
     None,
 }
 
-pub(super) struct Scanner<'a> {
+pub(super) struct CsvScanner<'a> {
     text: &'a str,
     /// Whether the file ends with the text.
     is_last: bool,
@@ -74,15 +74,15 @@ pub(super) struct Scanner<'a> {
     pub position: usize,
 }
 
-impl<'a> Scanner<'a> {
-    pub fn new(text: &'a str, is_last: bool, syntax: Syntax, arena: &'a Arena) -> Self {
-        let Syntax { separator, quoting, is_spaced } = syntax;
-        Scanner { text, is_last, separator, quoting, is_spaced, arena, position: 0 }
+impl<'a> CsvScanner<'a> {
+    pub fn new(text: &'a str, is_last: bool, syntax: CsvSyntax, arena: &'a Arena) -> Self {
+        let CsvSyntax { separator, quoting, is_spaced } = syntax;
+        CsvScanner { text, is_last, separator, quoting, is_spaced, arena, position: 0 }
     }
 
     /// Puts the next record into `cells`, or says that the text holds no further whole record.
     #[inline]
-    pub fn next_record(&mut self, cells: &mut Vec<Cell<'a>>) -> Result<bool> {
+    pub fn next_record(&mut self, cells: &mut Vec<CsvCell<'a>>) -> Result<bool> {
         let bytes = self.text.as_bytes();
         while matches!(bytes.get(self.position), Some(b'\n' | b'\r')) {
             self.position += 1;
@@ -103,13 +103,13 @@ impl<'a> Scanner<'a> {
                     _ => None,
                 };
             let end = if let Some((text, end)) = quoted {
-                cells.push(Cell { text, is_quoted: true, start });
+                cells.push(CsvCell { text, is_quoted: true, start });
                 end
             } else {
                 let size = bytes[first..].iter().position(|byte| self.ends_cell(*byte));
                 let end = size.map_or(bytes.len(), |size| first + size);
                 let text = &self.text[if self.is_spaced { first } else { start }..end];
-                cells.push(Cell { text, is_quoted: false, start });
+                cells.push(CsvCell { text, is_quoted: false, start });
                 end
             };
             match bytes.get(end) {
@@ -199,10 +199,10 @@ mod tests {
 
     fn records(text: &str, is_last: bool) -> Result<Vec<String>> {
         let arena = Arena::new();
-        let mut scanner = Scanner::new(
+        let mut scanner = CsvScanner::new(
             text,
             is_last,
-            Syntax { separator: b',', quoting: Quoting::Strict, is_spaced: false },
+            CsvSyntax { separator: b',', quoting: Quoting::Strict, is_spaced: false },
             &arena,
         );
         let (mut cells, mut records) = (Vec::new(), Vec::new());

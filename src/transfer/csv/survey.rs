@@ -1,29 +1,29 @@
-//! A pass over CSV files that makes a [`Profile`] of each column.
+//! A pass over CSV files that makes a [`ColumnProfile`] of each column.
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::cell::ColumnStyle;
-use super::layout::Layout;
-use super::profile::{Kind, Profile};
+use super::layout::CsvLayout;
+use super::profile::{ColumnKind, ColumnProfile};
 use super::{DateOrder, DecimalMark};
 use crate::error::{Error, Result};
 use crate::schema::Table;
 use crate::transfer::infer::is_key_name;
 use crate::transfer::input::Input;
 use crate::transfer::names::LISTED_NAMES;
-use crate::transfer::pipeline::Pipeline;
-use crate::transfer::reader::{Discard, Reader, Reading, Row, Sink};
+use crate::transfer::pipeline::ImportPipeline;
+use crate::transfer::reader::{FileRow, NullSink, ReadOutcome, RecordSink, RowReader};
 use crate::transfer::source::SourceFile;
-use crate::transfer::{Format, Import, Source};
+use crate::transfer::{FileFormat, Import, ImportSource};
 use crate::value::text::excerpt;
 use crate::value::{Arena, Encoder, Type, Value};
 
 /// The profile of each column, by the name of its field.
 #[derive(Clone, Debug, Default)]
 pub(in crate::transfer) struct Profiles {
-    columns: IndexMap<String, Profile>,
+    columns: IndexMap<String, ColumnProfile>,
     /// For a column that looked like numbers or dates, the cell that is neither.
     strays: IndexMap<String, String>,
     separator: u8,
@@ -34,29 +34,29 @@ pub(in crate::transfer) struct Profiles {
 impl Profiles {
     /// Surveys all the CSV files of `source`, which are for `table`.
     pub fn of_all(
-        source: &Source,
+        source: &ImportSource,
         import: &Import,
         table: &Table,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
     ) -> Result<Self> {
         let mut profiles = Profiles::default();
-        for file in source.files.iter().filter(|file| file.format == Format::Csv) {
-            profiles.add_file(file, import, Some(table), pipeline, &mut Discard, &mut Discard)?;
+        for file in source.files.iter().filter(|file| file.format == FileFormat::Csv) {
+            profiles.add_file(file, import, Some(table), pipeline, &mut NullSink, &mut NullSink)?;
         }
         Ok(profiles)
     }
 
     /// Surveys `file`. The converter gets a document of the cells in each row that may be its key.
-    pub fn add_file<S: Sink>(
+    pub fn add_file<S: RecordSink>(
         &mut self,
         file: &SourceFile,
         import: &Import,
         table: Option<&Table>,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
         converter: &mut S::Converter,
         sink: &mut S,
     ) -> Result<()> {
-        let (mut input, layout) = Layout::open(file, import, table)?;
+        let (mut input, layout) = CsvLayout::open(file, import, table)?;
         input.consume(layout.data_start);
         let mut profiler = self.profiler(&layout);
         pipeline.feed(&mut input, &mut profiler, converter, sink)?;
@@ -65,14 +65,14 @@ impl Profiles {
     }
 
     /// Surveys the text at hand, in the columns whose `types` have several spellings.
-    pub(super) fn of_start(input: &Input<'_>, layout: &Layout, types: &[Option<&Type>]) -> Self {
+    pub(super) fn of_start(input: &Input<'_>, layout: &CsvLayout, types: &[Option<&Type>]) -> Self {
         let mut profiles = Profiles::default();
         let mut profiler = profiles.profiler(layout);
         for (profile, ty) in profiler.columns.iter_mut().zip(types) {
             profile.kind = match ty {
-                Some(Type::Timestamp(_)) => Kind::Time,
-                Some(ty) if ty.is_numeric() => Kind::Number,
-                _ => Kind::Text,
+                Some(Type::Timestamp(_)) => ColumnKind::Time,
+                Some(ty) if ty.is_numeric() => ColumnKind::Number,
+                _ => ColumnKind::Text,
             };
         }
         // Any mistake is reported when the rows are loaded.
@@ -85,16 +85,16 @@ impl Profiles {
     pub(super) fn add_rest(
         &mut self,
         input: &mut Input<'_>,
-        layout: &Layout,
-        pipeline: &mut Pipeline<'_>,
+        layout: &CsvLayout,
+        pipeline: &mut ImportPipeline<'_>,
     ) -> Result<()> {
         let mut profiler = self.profiler(layout);
-        pipeline.feed(input, &mut profiler, &mut Discard, &mut Discard)?;
+        pipeline.feed(input, &mut profiler, &mut NullSink, &mut NullSink)?;
         self.update(profiler);
         Ok(())
     }
 
-    fn profiler(&self, layout: &Layout) -> Profiler {
+    fn profiler(&self, layout: &CsvLayout) -> Profiler {
         let profile = |(field, heading): (&String, &String)| {
             let mut known = self.columns.get(field).copied().unwrap_or_default();
             known.has_heading |= !heading.is_empty();
@@ -124,7 +124,7 @@ impl Profiles {
     }
 
     /// Whether more of the file might settle a number or a date that has two meanings so far.
-    pub(super) fn leave_doubt(&self, layout: &Layout) -> bool {
+    pub(super) fn leave_doubt(&self, layout: &CsvLayout) -> bool {
         let columns = || self.columns.values();
         columns().any(|column| column.marks.leaves_doubt())
             || layout.dialect.dates.is_none()
@@ -135,7 +135,7 @@ impl Profiles {
     /// The order of the file's dates and the style of each column, if they are read as `types`.
     pub(super) fn spellings(
         &self,
-        layout: &Layout,
+        layout: &CsvLayout,
         types: &[Option<&Type>],
     ) -> (Option<DateOrder>, Vec<ColumnStyle>) {
         let profile = |field| self.columns.get(field).copied().unwrap_or_default();
@@ -149,7 +149,7 @@ impl Profiles {
         let has_commas = columns().any(|(column, ty)| {
             column.has_mark(DecimalMark::Comma) && ty.is_some_and(Type::is_numeric)
         });
-        let style = |(column, ty): (Profile, &Option<&Type>)| {
+        let style = |(column, ty): (ColumnProfile, &Option<&Type>)| {
             let is_whole = matches!(ty, Some(Type::Integer | Type::Long));
             let marks = column.marks.marks(is_whole, layout.dialect.syntax.separator, has_commas);
             ColumnStyle { marks, has_null_markers: false }
@@ -170,7 +170,7 @@ impl Profiles {
     /// A note for each column that would hold numbers or dates but for some cell.
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let is_text =
-            |field: &String| self.columns.get(field).is_some_and(|it| it.kind == Kind::Text);
+            |field: &String| self.columns.get(field).is_some_and(|it| it.kind == ColumnKind::Text);
         let strays = self.strays.iter().filter(move |(field, _)| is_text(field));
         strays.take(LISTED_NAMES).map(|(field, stray)| {
             let field = excerpt(field);
@@ -189,24 +189,24 @@ impl Profiles {
 /// Reads a file into the profiles of its columns.
 #[derive(Clone)]
 struct Profiler {
-    layout: Arc<Layout>,
-    columns: Vec<Profile>,
+    layout: Arc<CsvLayout>,
+    columns: Vec<ColumnProfile>,
     strays: Vec<Option<String>>,
     /// The columns that may be the key.
     keys: Vec<usize>,
 }
 
-impl Reader for Profiler {
+impl RowReader for Profiler {
     fn read(
         &mut self,
         text: &str,
         is_last: bool,
-        mut accept: impl FnMut(Row<'_>) -> Result<()>,
-    ) -> Result<Reading> {
+        mut accept: impl FnMut(FileRow<'_>) -> Result<()>,
+    ) -> Result<ReadOutcome> {
         let Profiler { layout, columns, strays, keys } = self;
         let (arena, dialect, mut document) = (&Arena::new(), &layout.dialect, Encoder::default());
         layout.read_records(text, is_last, arena, &mut false, |cells| {
-            if let (Some(first), Some(Kind::Number | Kind::Time)) =
+            if let (Some(first), Some(ColumnKind::Number | ColumnKind::Time)) =
                 (cells.first(), columns.first().map(|column| column.kind))
                 && first.is_label_of_totals()
             {
@@ -227,7 +227,7 @@ impl Reader for Profiler {
             document.clear();
             let record = document.begin_record();
             document.fill(record, keys.iter().filter_map(key));
-            accept(Row::Document(document.view(), ""))
+            accept(FileRow::Document(document.view(), ""))
         })
     }
 

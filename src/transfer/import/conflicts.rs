@@ -17,8 +17,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Load, RowBatch, TableLoad};
 use crate::limits;
 use crate::schema::TableName;
-use crate::transfer::pipeline::Pipeline;
-use crate::transfer::reader::{BadRow, Converter, Row, Sink};
+use crate::transfer::pipeline::ImportPipeline;
+use crate::transfer::reader::{BadRow, Converter, FileRow, RecordSink};
 
 const HINT: &str = "-keep-last keeps the last row with each key";
 
@@ -62,7 +62,7 @@ impl Conflicts {
         mut self,
         job: ImportContext<'_>,
         load: &mut Load<'_>,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
         rejects: &mut Rejects<'_>,
     ) -> Result<Vec<(TableName, u64)>> {
         if self.0.values().all(|table| table.keys.is_empty()) {
@@ -110,7 +110,7 @@ struct KeyFilter<'k> {
 impl Converter for KeyFilter<'_> {
     type Output = RowBatch;
 
-    fn add(&mut self, row: Row<'_>, out: &mut RowBatch) -> Result<()> {
+    fn add(&mut self, row: FileRow<'_>, out: &mut RowBatch) -> Result<()> {
         self.loader.add(row, out)?;
         if out.iter().any(|row| self.keys.contains(row.key)) {
             return Err(Error::invalid("the key is in conflict"));
@@ -129,7 +129,7 @@ struct ConflictSink<'l, 's, 'w> {
     row: RowBatch,
 }
 
-impl<'s> Sink for ConflictSink<'_, 's, '_> {
+impl<'s> RecordSink for ConflictSink<'_, 's, '_> {
     type Converter = KeyFilter<'s>;
 
     fn fork(&self, _: &KeyFilter<'s>) -> Option<KeyFilter<'s>> {

@@ -5,12 +5,12 @@ use crate::error::{Error, Result};
 use crate::exec::{Load, TableLoad};
 use crate::schema::Table;
 use crate::spill::Batch;
-use crate::transfer::Format;
+use crate::transfer::FileFormat;
 use crate::transfer::csv::CsvReader;
 use crate::transfer::input::Input;
 use crate::transfer::json::JsonReader;
-use crate::transfer::pipeline::Pipeline;
-use crate::transfer::reader::{BadRow, Converter, Row, Sink};
+use crate::transfer::pipeline::ImportPipeline;
+use crate::transfer::reader::{BadRow, Converter, FileRow, RecordSink};
 use crate::transfer::source::SourceFile;
 
 pub(super) struct Feed<'j> {
@@ -31,11 +31,11 @@ impl<'j> Feed<'j> {
     pub fn each_table<'p>(
         &mut self,
         load: &mut Load<'_>,
-        pipeline: &mut Pipeline<'p>,
+        pipeline: &mut ImportPipeline<'p>,
         mut load_table: impl FnMut(
             &mut Self,
             TableLoad<'_>,
-            &mut Pipeline<'p>,
+            &mut ImportPipeline<'p>,
         ) -> Result<Option<String>>,
     ) -> Result<()> {
         let mut next_table = match &self.job.import.table {
@@ -53,10 +53,10 @@ impl<'j> Feed<'j> {
     }
 
     /// Feeds `sink` until the files end or the rows are for another table, which is returned.
-    pub fn fill<S: Sink>(
+    pub fn fill<S: RecordSink>(
         &mut self,
         table: Option<&Table>,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
         converter: &mut S::Converter,
         sink: &mut S,
     ) -> Result<Option<String>> {
@@ -81,7 +81,7 @@ impl<'j> Feed<'j> {
             }
             let Some(file) = self.unread.next() else { return Ok(None) };
             match file.format {
-                Format::Csv => {
+                FileFormat::Csv => {
                     let (table, is_new) = (table_for("a CSV file")?, proposal.is_some());
                     let (mut input, mut reader) =
                         CsvReader::open(file, import, table, is_new, profiles, pipeline)?;
@@ -89,7 +89,7 @@ impl<'j> Feed<'j> {
                     self.notes.extend(reader.notes());
                 }
                 #[cfg(feature = "binary-formats")]
-                Format::Parquet => {
+                FileFormat::Parquet => {
                     let table = table_for("a Parquet file")?;
                     let reader = crate::transfer::parquet::ParquetReader::open(file)?;
                     reader.for_table(table).feed(pipeline, converter, sink)?;
@@ -109,13 +109,13 @@ struct NoTable;
 impl Converter for NoTable {
     type Output = Batch;
 
-    fn add(&mut self, _: Row<'_>, _: &mut Batch) -> Result<()> {
+    fn add(&mut self, _: FileRow<'_>, _: &mut Batch) -> Result<()> {
         Err(Error::invalid("no table is named for this row")
             .with_hint("add -table NAME, or a line \"Table: NAME\" above the rows"))
     }
 }
 
-impl Sink for NoTable {
+impl RecordSink for NoTable {
     type Converter = NoTable;
 
     fn fork(&self, _: &NoTable) -> Option<NoTable> {

@@ -10,7 +10,7 @@ use crate::exec::{RowBatch, RowBuilder, TableLoad};
 use crate::schema::Table;
 use crate::transfer::json::{format_hint, wrapper_hint};
 use crate::transfer::names::{ColumnNames, LISTED_NAMES, listed, unknown_columns};
-use crate::transfer::reader::{BadRow, Converter, Row, Sink};
+use crate::transfer::reader::{BadRow, Converter, FileRow, RecordSink};
 use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Arena, Fields, Value, scratch};
 
@@ -206,10 +206,10 @@ impl Converter for Loader {
     type Output = RowBatch;
 
     #[inline]
-    fn add(&mut self, row: Row<'_>, out: &mut RowBatch) -> Result<()> {
+    fn add(&mut self, row: FileRow<'_>, out: &mut RowBatch) -> Result<()> {
         let document = match row {
-            Row::Columns(values) => return self.builder.add_columns(values, out),
-            Row::Document(document, _) => document,
+            FileRow::Columns(values) => return self.builder.add_columns(values, out),
+            FileRow::Document(document, _) => document,
         };
         if std::mem::take(&mut self.state.checks_format) {
             self.state.format_hint = format_hint(document);
@@ -229,7 +229,7 @@ pub(super) struct TableSink<'l, 's, 'w> {
     pub rejects: &'s mut Rejects<'w>,
 }
 
-impl Sink for TableSink<'_, '_, '_> {
+impl RecordSink for TableSink<'_, '_, '_> {
     type Converter = Loader;
 
     fn fork(&self, loader: &Loader) -> Option<Loader> {

@@ -8,8 +8,8 @@ mod rejects;
 use std::io::Write;
 
 use super::csv::{CsvOptions, Profiles};
-use super::pipeline::Pipeline;
-use super::{Format, NewTable, Proposal, Source};
+use super::pipeline::ImportPipeline;
+use super::{FileFormat, ImportSource, NewTable, Proposal};
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::exec::{Load, Loaded};
@@ -25,7 +25,7 @@ pub(super) use loader::{METADATA, migrator_expiry};
 #[derive(Clone, Debug, Default)]
 pub struct Import {
     /// The format of the files, if it is not to be told from each.
-    pub format: Option<Format>,
+    pub format: Option<FileFormat>,
     /// The table to load. A JSON file may name its own tables instead.
     pub table: Option<String>,
     /// What the user asks of the table, if it is to be created.
@@ -77,12 +77,12 @@ impl Import {
     pub fn run(
         &self,
         database: &mut dyn Backend,
-        source: &Source,
+        source: &ImportSource,
         proposal: Option<&Proposal>,
         rejects: &mut dyn Write,
         progress: &mut dyn FnMut(u64),
     ) -> Result<Imported> {
-        let mut pipeline = Pipeline::new(database, progress);
+        let mut pipeline = ImportPipeline::new(database, progress);
         let mut rejects = Rejects::new(self.tolerates_bad_rows.then_some(rejects));
         let now = database.options().clock.now_millis();
         let table = self.table.as_ref().filter(|_| proposal.is_none());
@@ -108,7 +108,7 @@ impl Import {
 #[derive(Clone, Copy)]
 struct ImportContext<'j> {
     import: &'j Import,
-    source: &'j Source,
+    source: &'j ImportSource,
     /// What a survey of all the CSV files found, if there was one.
     profiles: Option<&'j Profiles>,
     proposal: Option<&'j Proposal>,
@@ -120,7 +120,7 @@ impl ImportContext<'_> {
     fn load(
         self,
         load: &mut Load<'_>,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
         rejects: &mut Rejects<'_>,
     ) -> Result<Imported> {
         let mut imported = Imported { notes: self.source.notes.clone(), ..Imported::default() };

@@ -6,8 +6,8 @@ use crate::cancel::Canceller;
 use crate::error::Result;
 use crate::limits;
 use crate::spill::{Batch, Sorter};
-use crate::transfer::reader::{BadRow, Sink};
-use crate::transfer::{Format, scratch_budget};
+use crate::transfer::reader::{BadRow, RecordSink};
+use crate::transfer::{FileFormat, scratch_budget};
 use crate::value::{Fields, Value, ordered};
 
 /// Whether a CSV or Parquet column with this name is worth showing to [`KeyCandidates`].
@@ -16,11 +16,11 @@ pub(in crate::transfer) fn is_key_name(name: &str) -> bool {
 }
 
 /// The keys to try, the best first.
-fn usual_keys(format: Option<Format>) -> &'static [&'static [&'static str]] {
+fn usual_keys(format: Option<FileFormat>) -> &'static [&'static [&'static str]] {
     match format {
-        Some(Format::MongoDb) => &[&["_id"]],
+        Some(FileFormat::MongoDb) => &[&["_id"]],
         // An export does not say what its key is, but most tables follow this convention.
-        Some(Format::DynamoDb) => &[&["pk", "sk"], &["pk"], &["id"]],
+        Some(FileFormat::DynamoDb) => &[&["pk", "sk"], &["pk"], &["id"]],
         _ => &[&["id"], &["_id"]],
     }
 }
@@ -31,7 +31,7 @@ pub(super) struct KeyCandidates(Vec<Option<Vec<String>>>);
 
 impl KeyCandidates {
     /// The usual keys that the first row has.
-    pub fn of(first: Fields<'_>, format: Option<Format>) -> Self {
+    pub fn of(first: Fields<'_>, format: Option<FileFormat>) -> Self {
         let spelt = |usual: &&str| {
             first
                 .iter()
@@ -98,7 +98,7 @@ impl KeySink {
     }
 }
 
-impl Sink for KeySink {
+impl RecordSink for KeySink {
     type Converter = Surveyor;
 
     fn fork(&self, surveyor: &Surveyor) -> Option<Surveyor> {

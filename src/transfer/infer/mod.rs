@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 
 use super::csv::Profiles;
 use super::names::{Namer, listed};
-use super::pipeline::Pipeline;
-use super::{Format, Import, Imported, OTHER_FIELDS, Source};
+use super::pipeline::ImportPipeline;
+use super::{FileFormat, Import, ImportSource, Imported, OTHER_FIELDS};
 use crate::backend::Backend;
 use crate::describe::ddl;
 use crate::error::{Error, ErrorKind, Result};
@@ -20,7 +20,7 @@ use crate::syntax::quote;
 use crate::value::Type;
 
 pub(super) use key::is_key_name;
-pub(super) use numbers::{Numbers, needed_precision};
+pub(super) use numbers::{NumberProfile, needed_precision};
 #[cfg(feature = "binary-formats")]
 pub(super) use shape::record_or_json;
 
@@ -33,7 +33,7 @@ pub struct NewTable {
     pub is_collection: bool,
 }
 
-/// A table that holds all the rows of a [`Source`].
+/// A table that holds all the rows of a [`ImportSource`].
 #[derive(Debug)]
 pub struct Proposal {
     /// Its CREATE TABLE, without the semicolon.
@@ -53,7 +53,7 @@ impl Import {
     pub fn propose(
         &self,
         database: &mut dyn Backend,
-        source: &Source,
+        source: &ImportSource,
         progress: &mut dyn FnMut(u64),
     ) -> Result<Proposal> {
         let (Some(name), Some(wanted)) = (&self.table, &self.create) else {
@@ -64,10 +64,10 @@ impl Import {
             return Err(Error::new(ErrorKind::TableExists, format!("table {name} exists"))
                 .with_hint("leave -create out to add the rows to it"));
         }
-        let is_foreign = matches!(self.format, Some(Format::MongoDb | Format::DynamoDb));
+        let is_foreign = matches!(self.format, Some(FileFormat::MongoDb | FileFormat::DynamoDb));
         let is_collection = wanted.is_collection || is_foreign;
         let keys = key::KeySink::new(database);
-        let mut pipeline = Pipeline::new(database, progress);
+        let mut pipeline = ImportPipeline::new(database, progress);
         let found = survey::run(self, source, is_collection, &mut pipeline, keys)?;
         // An export of a JSON collection has the documents in one column.
         let is_collection = is_collection || found.fields.contains_key(OTHER_FIELDS);

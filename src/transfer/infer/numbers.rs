@@ -4,7 +4,7 @@ use crate::value::{Timestamp, Type, Value};
 
 /// What the numbers of a column need.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(in crate::transfer) struct Numbers {
+pub(in crate::transfer) struct NumberProfile {
     has_long: bool,
     /// A LONG that a DOUBLE would round.
     has_precise_long: bool,
@@ -13,7 +13,7 @@ pub(in crate::transfer) struct Numbers {
     has_non_finite: bool,
 }
 
-impl Numbers {
+impl NumberProfile {
     #[inline]
     pub fn add(&mut self, number: Value<'_>) {
         match number {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Numbers, needed_precision};
+use super::{NumberProfile, needed_precision};
 use crate::transfer::names::is_legal;
 use crate::value::cast::{Conversion, cast};
 use crate::value::timestamp::MAX_PRECISION;
@@ -14,53 +14,55 @@ const RECORD_FIELDS: usize = 100;
 /// Values that are nested more deeply stay JSON.
 pub(super) const LEVELS: usize = 8;
 
-/// Shapes only widen, towards [`Shape::Json`].
+/// Shapes only widen, towards [`InferredType::Json`].
 #[derive(Clone, Debug)]
-pub(super) enum Shape {
+pub(super) enum InferredType {
     /// Only nulls so far.
     Unknown,
     Boolean,
-    Number(Numbers),
+    Number(NumberProfile),
     /// Strings in ISO 8601, with this many digits of a second.
     Time(u8),
     String,
     /// Arrays without nulls.
-    Array(Box<Shape>),
+    Array(Box<InferredType>),
     /// Objects that all have just these fields, which are sorted by name.
-    Record(Vec<(String, Shape)>),
+    Record(Vec<(String, InferredType)>),
     Json,
 }
 
-impl Shape {
+impl InferredType {
     /// Widens the shape to include `value`, and returns whether it changed. Containers may be
     /// nested `levels` deep.
     pub fn add(&mut self, value: Value<'_>, levels: usize, arena: &Arena) -> bool {
         *self = match (&mut *self, value) {
-            (Shape::Json, _)
+            (InferredType::Json, _)
             | (_, Value::JsonNull | Value::Null)
-            | (Shape::Boolean, Value::Boolean(_))
-            | (Shape::String, Value::String(_)) => return false,
-            (Shape::Unknown, _) => {
-                *self = Shape::narrowest(value, levels);
+            | (InferredType::Boolean, Value::Boolean(_))
+            | (InferredType::String, Value::String(_)) => return false,
+            (InferredType::Unknown, _) => {
+                *self = InferredType::narrowest(value, levels);
                 self.add(value, levels, arena);
                 return true;
             }
-            (Shape::Number(numbers), _) if value.is_numeric() => {
+            (InferredType::Number(numbers), _) if value.is_numeric() => {
                 let before = *numbers;
                 numbers.add(value);
                 return *numbers != before;
             }
-            (Shape::Time(digits), Value::String(text)) => match time_precision(text, arena) {
-                Some(needed) if needed <= *digits => return false,
-                Some(needed) => Shape::Time(needed),
-                None => Shape::String,
-            },
-            (Shape::Array(shape), Value::Array(elements))
+            (InferredType::Time(digits), Value::String(text)) => {
+                match time_precision(text, arena) {
+                    Some(needed) if needed <= *digits => return false,
+                    Some(needed) => InferredType::Time(needed),
+                    None => InferredType::String,
+                }
+            }
+            (InferredType::Array(shape), Value::Array(elements))
                 if !elements.iter().any(Value::is_nothing) =>
             {
                 return elements.iter().filter(|it| shape.add(*it, levels - 1, arena)).count() > 0;
             }
-            (Shape::Record(shapes), Value::Map(fields))
+            (InferredType::Record(shapes), Value::Map(fields))
                 if fields
                     .iter_bytes()
                     .map(|it| it.0)
@@ -70,39 +72,42 @@ impl Shape {
                 let changes = pairs.map(|((_, shape), value)| shape.add(value, levels - 1, arena));
                 return changes.filter(|is_changed| *is_changed).count() > 0;
             }
-            _ => Shape::Json,
+            _ => InferredType::Json,
         };
         true
     }
 
-    fn narrowest(value: Value<'_>, levels: usize) -> Shape {
+    fn narrowest(value: Value<'_>, levels: usize) -> InferredType {
         match value {
-            Value::Boolean(_) => Shape::Boolean,
-            Value::String(_) => Shape::Time(0),
-            Value::Array(_) if levels > 0 => Shape::Array(Box::new(Shape::Unknown)),
+            Value::Boolean(_) => InferredType::Boolean,
+            Value::String(_) => InferredType::Time(0),
+            Value::Array(_) if levels > 0 => InferredType::Array(Box::new(InferredType::Unknown)),
             Value::Map(fields) if levels > 0 && (1..=RECORD_FIELDS).contains(&fields.len()) => {
-                Shape::Record(fields.iter().map(|it| (it.0.to_owned(), Shape::Unknown)).collect())
+                InferredType::Record(
+                    fields.iter().map(|it| (it.0.to_owned(), InferredType::Unknown)).collect(),
+                )
             }
-            _ if value.is_numeric() => Shape::Number(Numbers::default()),
-            _ => Shape::Json,
+            _ if value.is_numeric() => InferredType::Number(NumberProfile::default()),
+            _ => InferredType::Json,
         }
     }
 
     /// The type. The fields of a record are in the order that `example` has them in.
     pub fn ty(&self, example: &serde_json::Value) -> Type {
         match self {
-            Shape::Unknown | Shape::Json => Type::Json,
-            Shape::Boolean => Type::Boolean,
-            Shape::Number(numbers) => numbers.ty().unwrap_or(Type::Json),
-            Shape::Time(digits) => Type::Timestamp(*digits),
-            Shape::String => Type::String,
-            Shape::Array(element) => match element.ty(&example[0]) {
+            InferredType::Unknown | InferredType::Json => Type::Json,
+            InferredType::Boolean => Type::Boolean,
+            InferredType::Number(numbers) => numbers.ty().unwrap_or(Type::Json),
+            InferredType::Time(digits) => Type::Timestamp(*digits),
+            InferredType::String => Type::String,
+            InferredType::Array(element) => match element.ty(&example[0]) {
                 Type::Json => Type::Json,
                 element => Type::array(element),
             },
-            Shape::Record(shapes) => {
-                let field =
-                    |(name, shape): &(String, Shape)| Field::new(name, shape.ty(&example[name]));
+            InferredType::Record(shapes) => {
+                let field = |(name, shape): &(String, InferredType)| {
+                    Field::new(name, shape.ty(&example[name]))
+                };
                 let mut fields: Vec<_> = shapes.iter().map(field).collect();
                 let names = || example.as_object().into_iter().flat_map(|it| it.keys());
                 fields.sort_by_cached_key(|field| names().position(|name| *name == field.name));

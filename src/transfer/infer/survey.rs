@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::FieldTypes;
 use super::key::{KeyCandidates, KeySink};
-use super::shape::{LEVELS, Shape};
+use super::shape::{InferredType, LEVELS};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::spill::Batch;
@@ -14,9 +14,9 @@ use crate::transfer::csv::Profiles;
 use crate::transfer::import::{METADATA, migrator_expiry};
 use crate::transfer::input::Input;
 use crate::transfer::json::{JsonReader, format_hint, wrapper_hint};
-use crate::transfer::pipeline::Pipeline;
-use crate::transfer::reader::{Converter, Row};
-use crate::transfer::{Format, Import, Source};
+use crate::transfer::pipeline::ImportPipeline;
+use crate::transfer::reader::{Converter, FileRow};
+use crate::transfer::{FileFormat, Import, ImportSource};
 use crate::value::{Arena, Fields, Type, Value};
 
 /// The most rows that are kept for the order of their fields, and the most text of each.
@@ -32,9 +32,9 @@ pub(super) struct Findings {
 
 pub(super) fn run(
     import: &Import,
-    source: &Source,
+    source: &ImportSource,
     is_collection: bool,
-    pipeline: &mut Pipeline<'_>,
+    pipeline: &mut ImportPipeline<'_>,
     mut keys: KeySink,
 ) -> Result<Findings> {
     let format = common_format(source)?;
@@ -45,11 +45,11 @@ pub(super) fn run(
     let mut declared = FieldTypes::default();
     for file in &source.files {
         match format {
-            Format::Csv => {
+            FileFormat::Csv => {
                 profiles.add_file(file, import, None, pipeline, &mut surveyor, &mut keys)?
             }
             #[cfg(feature = "binary-formats")]
-            Format::Parquet => {
+            FileFormat::Parquet => {
                 let reader = crate::transfer::parquet::ParquetReader::open(file)?;
                 reader.survey(&mut declared, pipeline, &mut surveyor, &mut keys)?;
             }
@@ -66,8 +66,8 @@ pub(super) fn run(
     }
     surveyor.check_first_row()?;
     let fields = match format {
-        Format::Csv => profiles.types().collect(),
-        Format::Parquet => declared,
+        FileFormat::Csv => profiles.types().collect(),
+        FileFormat::Parquet => declared,
         _ => surveyor.types(),
     };
     if fields.is_empty() {
@@ -83,8 +83,8 @@ pub(super) fn run(
     Ok(Findings { key: key.unwrap_or_default(), fields, profiles })
 }
 
-fn common_format(source: &Source) -> Result<Format> {
-    let Some(first) = source.files.first() else { return Ok(Format::Json) };
+fn common_format(source: &ImportSource) -> Result<FileFormat> {
+    let Some(first) = source.files.first() else { return Ok(FileFormat::Json) };
     match source.files.iter().find(|file| file.format != first.format) {
         None => Ok(first.format),
         Some(other) => {
@@ -97,12 +97,12 @@ fn common_format(source: &Source) -> Result<Format> {
 /// Looks for a key in rows of any format, and finds the shapes of those in JSON.
 #[derive(Clone)]
 pub(super) struct Surveyor {
-    format: Format,
+    format: FileFormat,
     /// Whether the user has named the format or the path, so that the first row needs no check.
     takes_rows_as_they_are: bool,
     /// How many levels of containers get a type of their own.
     levels: usize,
-    shapes: IndexMap<String, Shape, foldhash::fast::RandomState>,
+    shapes: IndexMap<String, InferredType, foldhash::fast::RandomState>,
     /// For each field of the last row, its position in `shapes`.
     recent: Vec<usize>,
     /// Rows that brought new fields, with those in the order of the file.
@@ -116,10 +116,10 @@ pub(super) struct Surveyor {
 }
 
 impl Surveyor {
-    fn new(import: &Import, format: Format, is_collection: bool) -> Self {
+    fn new(import: &Import, format: FileFormat, is_collection: bool) -> Self {
         Surveyor {
             format,
-            takes_rows_as_they_are: import.format == Some(Format::Json),
+            takes_rows_as_they_are: import.format == Some(FileFormat::Json),
             levels: if is_collection { 0 } else { LEVELS },
             shapes: IndexMap::default(),
             recent: Vec::new(),
@@ -152,7 +152,7 @@ impl Surveyor {
                     Some(position) => position,
                     None if self.shapes.len() > limits::FIELDS => continue,
                     None if name == METADATA && migrator_expiry(value).is_some() => continue,
-                    None => self.shapes.insert_full(name.into_owned(), Shape::Unknown).0,
+                    None => self.shapes.insert_full(name.into_owned(), InferredType::Unknown).0,
                 };
             }
             self.revision += usize::from(self.shapes[*at].add(value, self.levels, &arena));
@@ -181,14 +181,14 @@ impl Surveyor {
 impl Converter for Surveyor {
     type Output = Batch;
 
-    fn add(&mut self, row: Row<'_>, out: &mut Batch) -> Result<()> {
-        let Row::Document(document @ (Value::Map(fields) | Value::Record(fields)), text) = row
+    fn add(&mut self, row: FileRow<'_>, out: &mut Batch) -> Result<()> {
+        let FileRow::Document(document @ (Value::Map(fields) | Value::Record(fields)), text) = row
         else {
             return Ok(());
         };
         if self.rows == 0 {
             self.candidates = KeyCandidates::of(fields, Some(self.format));
-            if self.format == Format::Json {
+            if self.format == FileFormat::Json {
                 self.format_hint = format_hint(document);
                 // One row with an id and a list of its parts is no wrapper.
                 let has_id = fields.iter().any(|(name, _)| super::is_key_name(name));
@@ -198,7 +198,7 @@ impl Converter for Surveyor {
         if self.rows < 2 {
             (self.rows, self.revision) = (self.rows + 1, self.revision + 1);
         }
-        if !matches!(self.format, Format::Csv | Format::Parquet) {
+        if !matches!(self.format, FileFormat::Csv | FileFormat::Parquet) {
             self.add_shapes(fields, text);
         }
         self.revision += usize::from(self.candidates.add(fields, out)?);

@@ -9,8 +9,8 @@ mod wrapper;
 
 use memchr::{memchr2, memmem};
 
-use super::reader::{Reader, Reading, Row, StopReason};
-use super::{Format, Import};
+use super::reader::{FileRow, ReadOutcome, RowReader, StopReason};
+use super::{FileFormat, Import};
 use crate::error::{Error, Result, Span};
 use crate::value::text::excerpt;
 use crate::value::{Array, Encoder, Fields, Value, json};
@@ -23,7 +23,7 @@ const OPENING_BYTES: usize = 80;
 
 #[derive(Clone)]
 pub(super) struct JsonReader {
-    format: Format,
+    format: FileFormat,
     /// Whether to look for the next row after one that is not JSON.
     recovers: bool,
     /// What lies around the rows, if `-path` says that something does.
@@ -51,13 +51,13 @@ pub(super) fn format_hint(row: Value<'_>) -> Option<&'static str> {
     }
 }
 
-impl Reader for JsonReader {
+impl RowReader for JsonReader {
     fn read(
         &mut self,
         text: &str,
         is_last: bool,
-        mut accept: impl FnMut(Row<'_>) -> Result<()>,
-    ) -> Result<Reading> {
+        mut accept: impl FnMut(FileRow<'_>) -> Result<()>,
+    ) -> Result<ReadOutcome> {
         let (mut document, mut converted) = (Encoder::default(), Encoder::default());
         let mut used = 0;
         while let Some(&first) = text.as_bytes().get(used) {
@@ -67,7 +67,7 @@ impl Reader for JsonReader {
                 error.moved_to(Some(Span::new(start, start)))
             };
             let bad_row = move |size, error| {
-                Ok(Reading { used: used + size, stop: StopReason::BadRow(used, here(error)) })
+                Ok(ReadOutcome { used: used + size, stop: StopReason::BadRow(used, here(error)) })
             };
             if first.is_ascii_whitespace() {
                 used += 1;
@@ -94,7 +94,9 @@ impl Reader for JsonReader {
                 };
                 self.note_row(rest);
                 let row = self.convert(document.view(), &mut converted);
-                if let Err(error) = row.and_then(|row| accept(Row::Document(row, &rest[..size]))) {
+                if let Err(error) =
+                    row.and_then(|row| accept(FileRow::Document(row, &rest[..size])))
+                {
                     return bad_row(size, error);
                 }
                 used += size;
@@ -104,7 +106,7 @@ impl Reader for JsonReader {
                 match self.read_other_line(&rest[..end]) {
                     Ok(None) => used += end,
                     Ok(Some(name)) => {
-                        return Ok(Reading { used: used + end, stop: StopReason::Table(name) });
+                        return Ok(ReadOutcome { used: used + end, stop: StopReason::Table(name) });
                     }
                     Err(error) if self.place == JsonPosition::Outside => {
                         return bad_row(end, error);
@@ -116,7 +118,7 @@ impl Reader for JsonReader {
         if is_last {
             self.finish().map_err(|error| error.at(Span::new(text.len(), text.len())))?;
         }
-        Ok(Reading { used, stop: StopReason::NeedsText })
+        Ok(ReadOutcome { used, stop: StopReason::NeedsText })
     }
 
     fn likely_boundary(&self, text: &str) -> Option<usize> {
@@ -130,7 +132,7 @@ impl Reader for JsonReader {
 }
 
 impl JsonReader {
-    pub fn new(format: Format, import: &Import) -> Self {
+    pub fn new(format: FileFormat, import: &Import) -> Self {
         let (recovers, wrapper) =
             (import.tolerates_bad_rows, import.path.as_deref().map(Wrapper::new));
         JsonReader { format, recovers, wrapper, place: JsonPosition::Outside, opening: None }
@@ -140,8 +142,8 @@ impl JsonReader {
     fn convert<'v>(&self, row: Value<'v>, out: &'v mut Encoder) -> Result<Value<'v>> {
         out.clear();
         match self.format {
-            Format::MongoDb => mongodb::convert(row, out)?,
-            Format::DynamoDb => dynamodb::convert(row, out)?,
+            FileFormat::MongoDb => mongodb::convert(row, out)?,
+            FileFormat::DynamoDb => dynamodb::convert(row, out)?,
             _ => return Ok(row),
         }
         Ok(out.view())

@@ -7,7 +7,7 @@ use parquet::data_type::{
     Int64Type, Int96Type,
 };
 
-use super::schema::Meaning;
+use super::schema::LogicalKind;
 use super::unreadable;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -160,7 +160,7 @@ fn timestamp(count: i64, digits: u8) -> Timestamp {
     Timestamp { seconds: count.div_euclid(per_second), nanos, precision: digits }
 }
 
-impl Meaning {
+impl LogicalKind {
     /// The value that `stored` stands for.
     #[inline]
     pub fn value<'a>(self, stored: Physical<'a>, arena: &'a Arena) -> Result<Value<'a>> {
@@ -170,36 +170,42 @@ impl Meaning {
         Ok(match (self, stored) {
             (_, Plain(Value::Timestamp(it))) => time(it)?,
             (_, Plain(value)) => value,
-            (Meaning::Integer, Whole(number)) => Value::Integer(number as i32),
-            (Meaning::Unsigned32, Whole(number)) => Value::Long((number as u32).into()),
-            (Meaning::Unsigned64, Whole(it)) => decimal::parse(&(it as u64).to_string(), arena)?,
-            (Meaning::Decimal(scale), Whole(it)) => {
+            (LogicalKind::Integer, Whole(number)) => Value::Integer(number as i32),
+            (LogicalKind::Unsigned32, Whole(number)) => Value::Long((number as u32).into()),
+            (LogicalKind::Unsigned64, Whole(it)) => {
+                decimal::parse(&(it as u64).to_string(), arena)?
+            }
+            (LogicalKind::Decimal(scale), Whole(it)) => {
                 decimal::parse(&format!("{it}E-{scale}"), arena)?
             }
-            (Meaning::Decimal(scale), Bytes(bytes)) if bytes.len() <= limits::DECIMAL_DIGITS => {
+            (LogicalKind::Decimal(scale), Bytes(bytes))
+                if bytes.len() <= limits::DECIMAL_DIGITS =>
+            {
                 decimal::parse(&format!("{}E-{scale}", BigInt::from_signed_bytes_be(bytes)), arena)?
             }
-            (Meaning::Date, Whole(days)) => time(timestamp(days.saturating_mul(DAY_SECONDS), 0))?,
-            (Meaning::Timestamp(digits), Whole(count)) => time(timestamp(count, digits))?,
-            (Meaning::Time(digits), Whole(count)) => match timestamp(count, digits) {
+            (LogicalKind::Date, Whole(days)) => {
+                time(timestamp(days.saturating_mul(DAY_SECONDS), 0))?
+            }
+            (LogicalKind::Timestamp(digits), Whole(count)) => time(timestamp(count, digits))?,
+            (LogicalKind::Time(digits), Whole(count)) => match timestamp(count, digits) {
                 Timestamp { seconds: DAY_SECONDS, .. } => Value::String("24:00:00"),
                 time => text(time.civil().time().to_string()),
             },
             (_, Whole(number)) => Value::Long(number),
-            (Meaning::String, Bytes(bytes)) => Value::String(
+            (LogicalKind::String, Bytes(bytes)) => Value::String(
                 str::from_utf8(bytes).map_err(|_| Error::invalid("the string is not UTF-8"))?,
             ),
-            (Meaning::Json, Bytes(bytes)) => {
+            (LogicalKind::Json, Bytes(bytes)) => {
                 scratch::build_value(arena, |out| json::read(bytes, out))
                     .map_err(|error| error.moved_to(None))?
             }
-            (Meaning::Uuid, Bytes(bytes)) if let Ok(uuid) = uuid::Uuid::from_slice(bytes) => {
+            (LogicalKind::Uuid, Bytes(bytes)) if let Ok(uuid) = uuid::Uuid::from_slice(bytes) => {
                 text(uuid.to_string())
             }
-            (Meaning::Float16, Bytes(&[low, high])) => {
+            (LogicalKind::Float16, Bytes(&[low, high])) => {
                 Value::Float(half::f16::from_le_bytes([low, high]).to_f32())
             }
-            (Meaning::Interval, Bytes(bytes))
+            (LogicalKind::Interval, Bytes(bytes))
                 if let (&[months, days, millis], []) = bytes.as_chunks() =>
             {
                 let [months, days, millis] = [months, days, millis].map(u32::from_le_bytes);

@@ -2,7 +2,7 @@
 //!
 //! A nested value is spread over one column for each of its leaves. Each entry of a column has a
 //! definition level, which counts the optional and repeated nodes above it that are there, and a
-//! repetition level, which says in which list it starts a new element. [`schema::Node`] is the tree
+//! repetition level, which says in which list it starts a new element. [`schema::SchemaNode`] is the tree
 //! that gives those numbers their meaning, for both directions.
 
 mod leaf;

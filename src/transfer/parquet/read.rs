@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
 
 use super::leaf::Leaf;
-use super::schema::{self, Meaning, Node, NodeShape};
+use super::schema::{self, LogicalKind, NodeShape, SchemaNode};
 use super::unreadable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
@@ -19,12 +19,12 @@ use crate::schema::Table;
 use crate::transfer::OTHER_FIELDS;
 use crate::transfer::infer::is_key_name;
 use crate::transfer::names::ColumnNames;
-use crate::transfer::pipeline::Pipeline;
-use crate::transfer::reader::{BadRow, Converter, FilePlace, Row, Sink};
+use crate::transfer::pipeline::ImportPipeline;
+use crate::transfer::reader::{BadRow, Converter, FilePlace, FileRow, RecordSink};
 use crate::transfer::source::SourceFile;
 use crate::value::cast::{Conversion, cast};
 use crate::value::text::{self, excerpt};
-use crate::value::{Arena, Encoder, Open, Type, Value, encoding};
+use crate::value::{Arena, Encoder, OpenContainer, Type, Value, encoding};
 
 /// About how many bytes of rows are decoded, and handed on, at a time.
 const BATCH_BYTES: usize = 256 << 10;
@@ -42,7 +42,7 @@ pub(in crate::transfer) struct ParquetReader<'f> {
 }
 
 struct ParquetColumn {
-    node: Node,
+    node: SchemaNode,
     /// Whether its values go where only JSON can.
     is_json: bool,
     /// In a survey, a nested type that all values so far have fitted.
@@ -82,10 +82,10 @@ impl<'f> ParquetReader<'f> {
 
     /// Widens `types` to hold the file's columns. It reads only those that may be the key, which
     /// go to `converter`, and the nested ones, which become JSON if a list or a map has a null.
-    pub fn survey<S: Sink>(
+    pub fn survey<S: RecordSink>(
         mut self,
         types: &mut IndexMap<String, Type>,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
         converter: &mut S::Converter,
         sink: &mut S,
     ) -> Result<()> {
@@ -104,9 +104,9 @@ impl<'f> ParquetReader<'f> {
     }
 
     /// Feeds `sink`, while another thread decodes and converts.
-    pub fn feed<S: Sink>(
+    pub fn feed<S: RecordSink>(
         &mut self,
-        pipeline: &mut Pipeline<'_>,
+        pipeline: &mut ImportPipeline<'_>,
         converter: &mut S::Converter,
         sink: &mut S,
     ) -> Result<()> {
@@ -155,7 +155,7 @@ impl<'f> ParquetReader<'f> {
                         Assembler { leaves: &mut leaves, arena: &arena, fault: None };
                     assembler.row(columns, *makes_documents, &mut row)?;
                     let added = assembler.fault.map_or_else(
-                        || converter.add(Row::Document(row.view(), ""), &mut records),
+                        || converter.add(FileRow::Document(row.view(), ""), &mut records),
                         Err,
                     );
                     (number, bytes) = (number + 1, bytes + row.bytes().len());
@@ -226,7 +226,12 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    fn other_fields(&mut self, node: &Node, row: &mut Open, out: &mut Encoder) -> Result<()> {
+    fn other_fields(
+        &mut self,
+        node: &SchemaNode,
+        row: &mut OpenContainer,
+        out: &mut Encoder,
+    ) -> Result<()> {
         let mut others = Encoder::default();
         self.value(node, true, &mut others)?;
         match others.view() {
@@ -239,14 +244,14 @@ impl Assembler<'_> {
     }
 
     #[inline]
-    fn first_leaf(&mut self, node: &Node) -> Result<&mut Leaf> {
+    fn first_leaf(&mut self, node: &SchemaNode) -> Result<&mut Leaf> {
         let leaf = self.leaves.get_mut(node.leaves.start).and_then(Option::as_mut);
         leaf.ok_or_else(|| unreadable("a column is missing"))
     }
 
     /// Moves past the entries of `node` if their definition level is less than `level`.
     #[inline]
-    fn skip_below(&mut self, node: &Node, level: i16) -> Result<bool> {
+    fn skip_below(&mut self, node: &SchemaNode, level: i16) -> Result<bool> {
         let is_below = self.first_leaf(node)?.definition() < level;
         if is_below {
             self.leaves[node.leaves.clone()].iter_mut().flatten().for_each(Leaf::skip);
@@ -255,19 +260,19 @@ impl Assembler<'_> {
     }
 
     #[inline]
-    fn skip_null(&mut self, node: &Node) -> Result<bool> {
+    fn skip_null(&mut self, node: &SchemaNode) -> Result<bool> {
         self.skip_below(node, node.defined)
     }
 
     /// Writes the value of `node`, which is not null.
-    fn value(&mut self, node: &Node, is_json: bool, out: &mut Encoder) -> Result<()> {
+    fn value(&mut self, node: &SchemaNode, is_json: bool, out: &mut Encoder) -> Result<()> {
         match &node.shape {
             NodeShape::Leaf(meaning) => self.leaf(node, *meaning, is_json, out)?,
             NodeShape::Record(fields) => {
                 let mut map = out.begin_map();
                 for field in fields {
                     // To a JSON field, `null` is JSON null. Left out, it is NULL.
-                    let is_json = matches!(field.shape, NodeShape::Leaf(Meaning::Json));
+                    let is_json = matches!(field.shape, NodeShape::Leaf(LogicalKind::Json));
                     if !is_json || !self.skip_null(field)? {
                         self.part(field, out.field(&mut map, &field.name))?;
                     }
@@ -293,7 +298,7 @@ impl Assembler<'_> {
     }
 
     /// Writes a part of a container, which may be null.
-    fn part(&mut self, node: &Node, out: &mut Encoder) -> Result<()> {
+    fn part(&mut self, node: &SchemaNode, out: &mut Encoder) -> Result<()> {
         if out.bytes().len() > limits::RECORD_BYTES {
             let rule = format!("a record may be at most {} MiB long", limits::RECORD_BYTES >> 20);
             return Err(Error::new(ErrorKind::Limit, rule));
@@ -307,7 +312,7 @@ impl Assembler<'_> {
 
     fn each_entry(
         &mut self,
-        node: &Node,
+        node: &SchemaNode,
         level: i16,
         mut read: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
@@ -324,8 +329,8 @@ impl Assembler<'_> {
     #[inline]
     fn leaf(
         &mut self,
-        node: &Node,
-        meaning: Meaning,
+        node: &SchemaNode,
+        meaning: LogicalKind,
         is_json: bool,
         out: &mut Encoder,
     ) -> Result<()> {

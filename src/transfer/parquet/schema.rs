@@ -11,7 +11,7 @@ use crate::limits;
 use crate::transfer::infer::record_or_json;
 use crate::value::{Field, Type};
 
-pub(super) struct Node {
+pub(super) struct SchemaNode {
     pub name: String,
     /// The least definition level at which it is not null.
     pub defined: i16,
@@ -21,18 +21,18 @@ pub(super) struct Node {
 }
 
 pub(super) enum NodeShape {
-    Leaf(Meaning),
-    Record(Vec<Node>),
+    Leaf(LogicalKind),
+    Record(Vec<SchemaNode>),
     /// The repetition level of each element after the first, and the element. The list is empty
     /// at its own definition level.
-    List(i16, Box<Node>),
+    List(i16, Box<SchemaNode>),
     /// As a list, with a key and a value for an element.
-    Map(i16, Box<[Node; 2]>),
+    Map(i16, Box<[SchemaNode; 2]>),
 }
 
 /// What the physical values of a column stand for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Meaning {
+pub(super) enum LogicalKind {
     Boolean,
     Integer,
     Long,
@@ -63,12 +63,12 @@ struct Levels {
 }
 
 /// The nodes for the top-level fields of `schema`.
-pub(super) fn columns(schema: &ParquetType) -> Result<Vec<Node>> {
+pub(super) fn columns(schema: &ParquetType) -> Result<Vec<SchemaNode>> {
     let mut next_leaf = 0;
     schema.get_fields().iter().map(|it| field(it, Levels::default(), &mut next_leaf)).collect()
 }
 
-fn field(ty: &ParquetType, above: Levels, next_leaf: &mut usize) -> Result<Node> {
+fn field(ty: &ParquetType, above: Levels, next_leaf: &mut usize) -> Result<SchemaNode> {
     match ty.get_basic_info().repetition() {
         Repetition::REQUIRED => node(ty, above, next_leaf),
         Repetition::OPTIONAL => node(ty, Levels { defined: above.defined + 1, ..above }, next_leaf),
@@ -77,7 +77,7 @@ fn field(ty: &ParquetType, above: Levels, next_leaf: &mut usize) -> Result<Node>
             let element = node(ty, above.repeating(), next_leaf)?;
             let (name, leaves) = (element.name.clone(), element.leaves.clone());
             let shape = NodeShape::List(above.repeated + 1, Box::new(element));
-            Ok(Node { name, defined: above.defined, leaves, shape })
+            Ok(SchemaNode { name, defined: above.defined, leaves, shape })
         }
     }
 }
@@ -89,7 +89,7 @@ impl Levels {
 }
 
 /// The node for `ty`, whose own repetition `levels` has counted.
-fn node(ty: &ParquetType, levels: Levels, next_leaf: &mut usize) -> Result<Node> {
+fn node(ty: &ParquetType, levels: Levels, next_leaf: &mut usize) -> Result<SchemaNode> {
     let (first_leaf, levels) = (*next_leaf, Levels { depth: levels.depth + 1, ..levels });
     if levels.depth > limits::COLUMN_NESTING {
         return Err(unreadable("its schema is nested too deeply"));
@@ -103,7 +103,7 @@ fn node(ty: &ParquetType, levels: Levels, next_leaf: &mut usize) -> Result<Node>
     if first_leaf == *next_leaf {
         return Err(unreadable(format_args!("{:?} has no fields", ty.name())));
     }
-    Ok(Node {
+    Ok(SchemaNode {
         name: ty.name().to_owned(),
         defined: levels.defined,
         leaves: first_leaf..*next_leaf,
@@ -136,7 +136,7 @@ fn group(ty: &ParquetType, levels: Levels, next_leaf: &mut usize) -> Result<Node
     fields.collect::<Result<_>>().map(NodeShape::Record)
 }
 
-fn meaning(ty: &ParquetType) -> Meaning {
+fn meaning(ty: &ParquetType) -> LogicalKind {
     let digits = |unit: &TimeUnit| match unit {
         TimeUnit::MILLIS => 3,
         TimeUnit::MICROS => 6,
@@ -144,49 +144,50 @@ fn meaning(ty: &ParquetType) -> Meaning {
     };
     let info = ty.get_basic_info();
     match (info.logical_type_ref(), info.converted_type(), ty.get_physical_type()) {
-        (Some(LogicalType::Timestamp(time)), ..) => Meaning::Timestamp(digits(&time.unit)),
-        (Some(LogicalType::Time(time)), ..) => Meaning::Time(digits(&time.unit)),
-        (Some(LogicalType::Uuid), ..) => Meaning::Uuid,
-        (Some(LogicalType::Float16), ..) => Meaning::Float16,
-        (_, ConvertedType::UTF8 | ConvertedType::ENUM, _) => Meaning::String,
-        (_, ConvertedType::JSON, _) => Meaning::Json,
-        (_, ConvertedType::DECIMAL, _) => Meaning::Decimal(ty.get_scale()),
-        (_, ConvertedType::DATE, _) => Meaning::Date,
-        (_, ConvertedType::TIME_MILLIS, _) => Meaning::Time(3),
-        (_, ConvertedType::TIME_MICROS, _) => Meaning::Time(6),
-        (_, ConvertedType::TIMESTAMP_MILLIS, _) => Meaning::Timestamp(3),
-        (_, ConvertedType::TIMESTAMP_MICROS, _) => Meaning::Timestamp(6),
-        (_, ConvertedType::UINT_32, _) => Meaning::Unsigned32,
-        (_, ConvertedType::UINT_64, _) => Meaning::Unsigned64,
-        (_, ConvertedType::INTERVAL, _) => Meaning::Interval,
-        (.., Physical::BOOLEAN) => Meaning::Boolean,
-        (.., Physical::INT32) => Meaning::Integer,
-        (.., Physical::INT64) => Meaning::Long,
-        (.., Physical::INT96) => Meaning::Timestamp(9),
-        (.., Physical::FLOAT) => Meaning::Float,
-        (.., Physical::DOUBLE) => Meaning::Double,
-        (.., Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => Meaning::Binary,
+        (Some(LogicalType::Timestamp(time)), ..) => LogicalKind::Timestamp(digits(&time.unit)),
+        (Some(LogicalType::Time(time)), ..) => LogicalKind::Time(digits(&time.unit)),
+        (Some(LogicalType::Uuid), ..) => LogicalKind::Uuid,
+        (Some(LogicalType::Float16), ..) => LogicalKind::Float16,
+        (_, ConvertedType::UTF8 | ConvertedType::ENUM, _) => LogicalKind::String,
+        (_, ConvertedType::JSON, _) => LogicalKind::Json,
+        (_, ConvertedType::DECIMAL, _) => LogicalKind::Decimal(ty.get_scale()),
+        (_, ConvertedType::DATE, _) => LogicalKind::Date,
+        (_, ConvertedType::TIME_MILLIS, _) => LogicalKind::Time(3),
+        (_, ConvertedType::TIME_MICROS, _) => LogicalKind::Time(6),
+        (_, ConvertedType::TIMESTAMP_MILLIS, _) => LogicalKind::Timestamp(3),
+        (_, ConvertedType::TIMESTAMP_MICROS, _) => LogicalKind::Timestamp(6),
+        (_, ConvertedType::UINT_32, _) => LogicalKind::Unsigned32,
+        (_, ConvertedType::UINT_64, _) => LogicalKind::Unsigned64,
+        (_, ConvertedType::INTERVAL, _) => LogicalKind::Interval,
+        (.., Physical::BOOLEAN) => LogicalKind::Boolean,
+        (.., Physical::INT32) => LogicalKind::Integer,
+        (.., Physical::INT64) => LogicalKind::Long,
+        (.., Physical::INT96) => LogicalKind::Timestamp(9),
+        (.., Physical::FLOAT) => LogicalKind::Float,
+        (.., Physical::DOUBLE) => LogicalKind::Double,
+        (.., Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) => LogicalKind::Binary,
     }
 }
 
-impl Node {
+impl SchemaNode {
     /// The type of its values, provided that its lists and maps hold no nulls.
     pub fn ty(&self) -> Type {
         match &self.shape {
             NodeShape::Leaf(meaning) => match meaning {
-                Meaning::Boolean => Type::Boolean,
-                Meaning::Integer => Type::Integer,
-                Meaning::Long | Meaning::Unsigned32 => Type::Long,
-                Meaning::Float16 | Meaning::Float => Type::Float,
-                Meaning::Double => Type::Double,
-                Meaning::Unsigned64 | Meaning::Decimal(_) => Type::Number,
-                Meaning::String | Meaning::Uuid | Meaning::Time(_) | Meaning::Interval => {
-                    Type::String
-                }
-                Meaning::Json => Type::Json,
-                Meaning::Binary => Type::Binary,
-                Meaning::Date => Type::Timestamp(0),
-                Meaning::Timestamp(digits) => Type::Timestamp(*digits),
+                LogicalKind::Boolean => Type::Boolean,
+                LogicalKind::Integer => Type::Integer,
+                LogicalKind::Long | LogicalKind::Unsigned32 => Type::Long,
+                LogicalKind::Float16 | LogicalKind::Float => Type::Float,
+                LogicalKind::Double => Type::Double,
+                LogicalKind::Unsigned64 | LogicalKind::Decimal(_) => Type::Number,
+                LogicalKind::String
+                | LogicalKind::Uuid
+                | LogicalKind::Time(_)
+                | LogicalKind::Interval => Type::String,
+                LogicalKind::Json => Type::Json,
+                LogicalKind::Binary => Type::Binary,
+                LogicalKind::Date => Type::Timestamp(0),
+                LogicalKind::Timestamp(digits) => Type::Timestamp(*digits),
             },
             NodeShape::Record(fields) => {
                 record_or_json(fields.iter().map(|it| Field::new(&it.name, it.ty())).collect())

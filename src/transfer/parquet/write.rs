@@ -13,7 +13,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type as ParquetType;
 
 use super::measure::{Measured, count_of, decimal_of};
-use super::schema::{self, Meaning, Node, NodeShape};
+use super::schema::{self, LogicalKind, NodeShape, SchemaNode};
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
@@ -113,14 +113,14 @@ fn unwritable(error: ParquetError) -> Error {
 /// Spreads rows over the columns of a row group.
 #[derive(Default)]
 struct Shredder {
-    columns: Vec<Entries>,
+    columns: Vec<ColumnEntries>,
     size: usize,
     text: Vec<u8>,
 }
 
 /// The entries of one column. Its physical type says which of the values are used.
 #[derive(Default)]
-struct Entries {
+struct ColumnEntries {
     definitions: Vec<i16>,
     repetitions: Vec<i16>,
     wholes: Vec<i64>,
@@ -130,10 +130,10 @@ struct Entries {
 
 impl Shredder {
     /// Adds `value` as `node`. Its first entry in each column has this `repetition` level.
-    fn add(&mut self, node: &Node, value: Value<'_>, repetition: i16) -> Result<()> {
+    fn add(&mut self, node: &SchemaNode, value: Value<'_>, repetition: i16) -> Result<()> {
         let level = |position: usize, own: i16| if position == 0 { repetition } else { own };
         match (&node.shape, value) {
-            (NodeShape::Leaf(Meaning::Json), Value::JsonNull) => {
+            (NodeShape::Leaf(LogicalKind::Json), Value::JsonNull) => {
                 self.add_leaf(node, value, repetition)?
             }
             _ if value.is_nothing() => self.add_levels(node, node.defined - 1, repetition),
@@ -170,7 +170,7 @@ impl Shredder {
         Ok(())
     }
 
-    fn add_levels(&mut self, node: &Node, definition: i16, repetition: i16) {
+    fn add_levels(&mut self, node: &SchemaNode, definition: i16, repetition: i16) {
         for column in &mut self.columns[node.leaves.clone()] {
             column.definitions.push(definition);
             column.repetitions.push(repetition);
@@ -178,28 +178,28 @@ impl Shredder {
         }
     }
 
-    fn add_leaf(&mut self, node: &Node, value: Value<'_>, repetition: i16) -> Result<()> {
+    fn add_leaf(&mut self, node: &SchemaNode, value: Value<'_>, repetition: i16) -> Result<()> {
         self.add_levels(node, node.defined, repetition);
         let (column, bytes) = (&mut self.columns[node.leaves.start], &mut self.text);
         let NodeShape::Leaf(meaning) = node.shape else { return Err(misfit(node, value)) };
         let misfit = || misfit(node, value);
         bytes.clear();
         match (meaning, value) {
-            (Meaning::Boolean, Value::Boolean(truth)) => column.wholes.push(truth.into()),
-            (Meaning::Integer, Value::Integer(number)) => column.wholes.push(number.into()),
-            (Meaning::Long, _) => column.wholes.push(value.as_i64().ok_or_else(misfit)?),
-            (Meaning::Timestamp(digits), Value::Timestamp(time)) => {
+            (LogicalKind::Boolean, Value::Boolean(truth)) => column.wholes.push(truth.into()),
+            (LogicalKind::Integer, Value::Integer(number)) => column.wholes.push(number.into()),
+            (LogicalKind::Long, _) => column.wholes.push(value.as_i64().ok_or_else(misfit)?),
+            (LogicalKind::Timestamp(digits), Value::Timestamp(time)) => {
                 column.wholes.push(count_of(time, digits).ok_or_else(misfit)?);
             }
-            (Meaning::Float | Meaning::Double, _) => {
+            (LogicalKind::Float | LogicalKind::Double, _) => {
                 column.doubles.push(value.as_f64().ok_or_else(misfit)?);
             }
             _ => {
                 match (meaning, value) {
-                    (Meaning::Binary, Value::Binary(own)) => bytes.extend(own),
-                    (Meaning::String, _) => text::write(value, bytes),
-                    (Meaning::Json, _) => json::write(value, bytes),
-                    (Meaning::Decimal(scale), _) => {
+                    (LogicalKind::Binary, Value::Binary(own)) => bytes.extend(own),
+                    (LogicalKind::String, _) => text::write(value, bytes),
+                    (LogicalKind::Json, _) => json::write(value, bytes),
+                    (LogicalKind::Decimal(scale), _) => {
                         let scaled = decimal_of(value).ok_or_else(misfit)?.with_scale(scale.into());
                         let digits =
                             scaled.into_bigint_and_scale().0.to_i128().ok_or_else(misfit)?;
@@ -223,7 +223,7 @@ impl Shredder {
         }
         let mut group = file.next_row_group()?;
         for entries in &mut self.columns {
-            let Entries { definitions, repetitions, wholes, doubles, bytes } =
+            let ColumnEntries { definitions, repetitions, wholes, doubles, bytes } =
                 std::mem::take(entries);
             let Some(mut column) = group.next_column()? else { break };
             let (d, r) = (Some(&definitions[..]), Some(&repetitions[..]));
@@ -254,7 +254,7 @@ impl Shredder {
     }
 }
 
-fn misfit(node: &Node, value: Value<'_>) -> Error {
+fn misfit(node: &SchemaNode, value: Value<'_>) -> Error {
     Error::invalid(format!(
         "the Parquet column {} cannot hold {}",
         node.name,

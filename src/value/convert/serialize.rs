@@ -5,7 +5,7 @@ use serde::ser::{self, Serialize};
 use super::{to_value, widen};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::value::{Arena, Encoder, Open, OwnedValue, Value, decimal, text};
+use crate::value::{Arena, Encoder, OpenContainer, OwnedValue, Value, decimal, text};
 
 /// Serialises as the JSON that it prints. A NUMBER that no 64-bit number holds exactly is a string.
 impl Serialize for Value<'_> {
@@ -76,9 +76,9 @@ pub(super) struct Serializer<'e> {
 pub(super) struct Container<'e> {
     out: &'e mut Encoder,
     levels_left: usize,
-    open: Open,
+    open: OpenContainer,
     /// The map around an enum's variant, whose one field is the variant's name.
-    wrapper: Option<Open>,
+    wrapper: Option<OpenContainer>,
 }
 
 impl<'e> Serializer<'e> {
@@ -95,7 +95,7 @@ impl<'e> Serializer<'e> {
         decimal::literal(&number.to_string(), |value| self.out.value(value))
     }
 
-    fn begin(self, begin: fn(&mut Encoder) -> Open) -> Result<Container<'e>> {
+    fn begin(self, begin: fn(&mut Encoder) -> OpenContainer) -> Result<Container<'e>> {
         let levels_left = self.levels_left.checked_sub(1).ok_or_else(|| {
             let rule = format!("a value may be nested at most {} levels deep", limits::NESTING);
             Error::new(ErrorKind::Limit, rule)
@@ -103,7 +103,11 @@ impl<'e> Serializer<'e> {
         Ok(Container { open: begin(self.out), out: self.out, levels_left, wrapper: None })
     }
 
-    fn begin_variant(self, name: &str, begin: fn(&mut Encoder) -> Open) -> Result<Container<'e>> {
+    fn begin_variant(
+        self,
+        name: &str,
+        begin: fn(&mut Encoder) -> OpenContainer,
+    ) -> Result<Container<'e>> {
         let Container { out, levels_left, mut open, .. } = self.begin(Encoder::begin_map)?;
         let content = Serializer { out: out.field(&mut open, name), levels_left };
         Ok(Container { wrapper: Some(open), ..content.begin(begin)? })
