@@ -1,11 +1,14 @@
 //! Charging for the rows that a scan reads, as Oracle's cloud would.
 
 use super::context::ExecContext;
+use super::orphans::Orphans;
+use crate::check::JoinedRelative;
 use crate::cloud::{Cloud, row_kb};
 use crate::codec::Row;
 use crate::error::Result;
 use crate::eval::Evaluator;
-use crate::plan::{Billing, Pipeline};
+use crate::plan::{Billing, Pipeline, Stage};
+use crate::storage::Tree;
 use crate::value::Arena;
 
 /// Charges for the rows of one pipeline.
@@ -30,11 +33,52 @@ impl<'b> Biller<'b> {
         if !run.is_live(row.body) {
             return Ok(());
         }
+        self.charge(self.pipeline.source, self.passes(row, run).then_some(row))
+    }
+
+    /// Whether the conditions on the key or the index entry of `row` hold.
+    fn passes(self, row: Row<'_>, run: ExecContext<'_>) -> bool {
         let (source, arena) = (self.pipeline.source, Arena::new());
         let mut evaluator = Evaluator::new(run.scope().with_row(source, row, &arena), &arena);
         // If a condition fails, the scan itself says so.
-        let passes = evaluator.all_hold(&self.billing.entry_conditions).unwrap_or(true);
-        self.charge(source, passes.then_some(row))
+        evaluator.all_hold(&self.billing.entry_conditions).unwrap_or(true)
+    }
+
+    /// Charges for the orphans that follow `row` of the first table, in a range of its keys that
+    /// stops at `end`. After a row that fails on its key, Oracle skips them.
+    #[cold]
+    pub fn orphans_after(
+        self,
+        row: Row<'_>,
+        end: &[u8],
+        run: ExecContext<'_>,
+        trees: &[Tree<'_>],
+    ) -> Result<()> {
+        let pipeline = self.pipeline;
+        let children = pipeline.stages.iter().find_map(|stage| match stage {
+            Stage::Descendants(target, children) if *target == pipeline.source => Some(children),
+            _ => None,
+        });
+        if let Some(children) = children.filter(|_| run.is_live(row.body) && self.passes(row, run))
+        {
+            let keys = Orphans { pipeline, run, trees }.after(row.key, end, children)?;
+            self.cloud.charge_read(keys, self.billing.is_for_write);
+        }
+        Ok(())
+    }
+
+    /// Charges for the rows below the one with `key` whose row of `child` is missing.
+    #[cold]
+    pub fn orphans_below(
+        self,
+        key: &[u8],
+        child: &JoinedRelative,
+        run: ExecContext<'_>,
+        trees: &[Tree<'_>],
+    ) -> Result<()> {
+        let keys = Orphans { pipeline: self.pipeline, run, trees }.below(key, child)?;
+        self.cloud.charge_read(keys, self.billing.is_for_write);
+        Ok(())
     }
 
     /// Charges for a row of a joined table.

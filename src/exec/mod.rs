@@ -22,6 +22,7 @@ mod keyed;
 mod load;
 mod modify;
 mod new_row;
+mod orphans;
 mod page;
 mod parallel;
 mod query;

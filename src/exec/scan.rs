@@ -348,7 +348,7 @@ impl<'s> TableScanner<'s> {
         let mut first_entries =
             may_repeat.then(|| FirstEntries::of(self.pipeline, self.ranges)).flatten();
         while next.is_none() {
-            let visited = entries.visit_next(|Record { key, payload }| {
+            let visited = entries.visit_next(|Record { key, payload }| -> Flow {
                 if rows == most || output.is_full() {
                     next = Some(key.to_vec());
                     return Ok(());
@@ -363,7 +363,16 @@ impl<'s> TableScanner<'s> {
                     (None, _) => joiner.start(Row { key, body: payload }, &[], &arena, output),
                     (_, None) => self.index_entry(Record { key, payload }, &joiner, &arena, output),
                     (_, Some(firsts)) => self.fetch_once(key, firsts, &joiner, &arena, output),
-                })
+                })?;
+                if let (Some(biller), None) = (self.biller, self.index) {
+                    biller.orphans_after(
+                        Row { key, body: payload },
+                        &range.end,
+                        self.run,
+                        self.trees,
+                    )?;
+                }
+                Ok(())
             });
             let Some(flow) = visited? else { break };
             flow?;

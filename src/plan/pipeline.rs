@@ -137,6 +137,7 @@ impl Pipeline {
                 (&sources[source].table, builder.known.usable(&predicates, source));
             let chooser =
                 AccessChooser { table, source, predicates, requirements: &no_wishes, is_alone };
+            let mut postponed = Vec::new();
             if first.is_some() {
                 // A long list would be looked up again for each outer row.
                 let is_short = |it: &&Predicate| {
@@ -149,7 +150,15 @@ impl Pipeline {
             } else if let Some(needs) = &needs {
                 let chooser = AccessChooser { requirements, ..chooser };
                 let access = needs.choose(&chooser, &hints)?;
-                billing = Some(Box::new(needs.billing(&chooser, &access, sources.len())));
+                let billed = needs.billing(&chooser, &access, sources.len());
+                // Oracle reads a row's relatives before it tests more than the row's entry.
+                if !(ancestors.is_empty() && descendants.is_empty()) {
+                    let needs_row = |it: &mut TypedExpr| {
+                        !billed.entry_conditions.iter().any(|entry| entry.span == it.span)
+                    };
+                    postponed.extend(builder.conditions.extract_if(.., needs_row));
+                }
+                billing = Some(Box::new(billed));
                 first = Some((source, access));
             } else if requirements.use_keys {
                 first = Some((source, AccessChooser { requirements, ..chooser }.best(&hints)?));
@@ -158,6 +167,10 @@ impl Pipeline {
                     Some((source, AccessChooser { predicates: Vec::new(), ..chooser }.primary()));
             }
             builder.relatives(source, ancestors, descendants);
+            if !postponed.is_empty() {
+                builder.conditions.append(&mut postponed);
+                builder.filter();
+            }
         }
         for (name, domain) in variables {
             builder.known.slots += 1;

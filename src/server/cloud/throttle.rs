@@ -212,3 +212,30 @@ fn record(period: &Period, stored_kb: u64, limits: Option<TableLimits>) -> Usage
         max_shard_percent: saturated((100 * stored_kb).checked_div(room).unwrap_or(0)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::Capacity;
+
+    #[test]
+    fn a_full_table_refuses_only_what_needs_storage() {
+        let mut connection = Connection::in_memory();
+        connection.execute("CREATE TABLE t (k INTEGER, PRIMARY KEY(k))").unwrap();
+        connection.execute("CREATE TABLE t.c (n INTEGER, s STRING, PRIMARY KEY(n))").unwrap();
+        let insert = format!("INSERT INTO t.c VALUES (1, 1, '{}')", "x".repeat(3000));
+        connection.execute(&insert).unwrap();
+        let mut root = Table::clone(&connection.table("t").unwrap());
+        // No client can ask for 0 GB, but it saves writing a whole one.
+        let mut refusal = |storage_gb, resource| {
+            root.cloud.limits = Some(TableLimits { capacity: Capacity::OnDemand, storage_gb });
+            let throttle = Throttle::default();
+            let written = Units { write_units: 3, ..Units::default() };
+            throttle.record(&root, written, &mut connection).unwrap();
+            throttle.admit(&root, &[resource], &mut connection).err().map(|it| it.code.number())
+        };
+        assert_eq!(refusal(0, Resource::Storage), Some(52));
+        assert_eq!(refusal(0, Resource::Writes), None);
+        assert_eq!(refusal(1, Resource::Storage), None);
+    }
+}
