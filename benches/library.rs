@@ -4,8 +4,9 @@
 
 use std::io::{self, BufWriter, Read, Write};
 
-use nosqlsh::value::json;
-use nosqlsh::{Connection, Result, syntax};
+use nosqlsh::internal::syntax;
+use nosqlsh::internal::value::json;
+use nosqlsh::{Connection, Result};
 
 fn main() -> Result<()> {
     // `cargo bench` passes a flag and no database.

@@ -57,7 +57,7 @@ pub enum ErrorKind {
     Exists,
     /// The statement is valid, but only a cluster can run it.
     NeedsCluster,
-    /// The input is past one of the [`limits`](crate::limits).
+    /// The input is past one of the limits in `docs/limits.md`.
     Limit,
     /// The input is past a limit of Oracle's cloud that has an error code of its own.
     CloudLimit(CloudLimit),
@@ -157,6 +157,7 @@ impl Error {
 
     /// Sets the error's position to `span`, unless it already has one.
     #[must_use]
+    #[doc(hidden)]
     pub fn at(mut self, span: Span) -> Self {
         self.0.span.get_or_insert(span);
         self
@@ -164,7 +165,7 @@ impl Error {
 
     /// Replaces the position, or removes it.
     #[must_use]
-    pub fn moved_to(mut self, span: Option<Span>) -> Self {
+    pub(crate) fn moved_to(mut self, span: Option<Span>) -> Self {
         self.0.span = span;
         self
     }
@@ -198,7 +199,7 @@ impl Error {
 
     /// Adds a "did you mean" hint if one of `known` is close to `typed`.
     #[must_use]
-    pub fn suggesting<S: AsRef<str>>(
+    pub(crate) fn suggesting<S: AsRef<str>>(
         self,
         typed: &str,
         known: impl IntoIterator<Item = S>,
@@ -211,6 +212,7 @@ impl Error {
 
     /// Puts `context` and a colon before the message.
     #[must_use]
+    #[doc(hidden)]
     pub fn within(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
         self
@@ -218,7 +220,7 @@ impl Error {
 
     /// Records the grammar rules that were open at a syntax error, outermost first.
     #[must_use]
-    pub fn with_rule_stack(mut self, rules: Vec<String>) -> Self {
+    pub(crate) fn with_rule_stack(mut self, rules: Vec<String>) -> Self {
         self.0.rule_stack = rules;
         self
     }

@@ -1,71 +1,122 @@
 //! An embedded database that speaks the SQL dialect of Oracle NoSQL Database.
 //!
 //! ```
-//! use nosqlsh::{Database, Parameters, Value};
+//! use nosqlsh::{Connection, Parameters};
 //!
-//! let database = Database::in_memory(); // or Database::open("shop.redb")
-//! let mut connection = database.connect();
-//! connection.execute("CREATE TABLE users (id INTEGER, info JSON, PRIMARY KEY(id))")?;
-//! connection.execute(r#"INSERT INTO users VALUES (1, {"city": "Nara"})"#)?;
+//! #[derive(serde::Deserialize, serde::Serialize)]
+//! struct User {
+//!     id: i32,
+//!     city: String,
+//! }
 //!
-//! let mut query = connection.prepare("SELECT id FROM users u WHERE u.info.city = ?")?;
-//! let city = Parameters::positional([Value::String("Nara")]);
-//! for row in connection.execute_prepared(&mut query, &city)? {
-//!     assert_eq!(row?.get().field("id"), Some(Value::Integer(1)));
+//! let mut connection = Connection::in_memory(); // or Connection::open("shop.redb")
+//! connection.execute("CREATE TABLE users (id INTEGER, city STRING, PRIMARY KEY(id))")?;
+//! connection.put_row("users", &User { id: 1, city: "Nara".into() })?;
+//!
+//! let city = Parameters::positional(["Nara"]);
+//! for user in connection.query::<User>("SELECT * FROM users WHERE city = ?", &city)? {
+//!     assert_eq!(user?.id, 1);
 //! }
 //! # Ok::<(), nosqlsh::Error>(())
 //! ```
 //!
-//! The API is [`Database`], [`Connection`], [`Transaction`] and the other items at this level. The modules are public so that their
-//! documentation can be read, and may change in any release.
+//! A [`Database`] is shared between threads, and each takes a [`Connection`]. A connection runs
+//! statements with [`Parameters`], alone or in a [`Transaction`], and returns [`Rows`].
+//! [`from_value`] and [`to_value`] convert rows to and from your own types.
 //!
-//! # The way of a query
+//! # Cargo features
 //!
-//! 1. [`syntax::parse`] runs the grammar and builds a tree, unless the [`engine`] has a plan for a
-//!    statement of the same shape.
-//! 2. [`check::check`] resolves names against the [`schema`], infers types, and finds every
-//!    semantic error.
-//! 3. [`plan::plan`] chooses the keys to read, and drops the sort if they give the order.
-//! 4. [`exec::run`] reads rows from [`storage`], in the form that [`codec`] defines, and has
-//!    [`eval`] compute expressions on them in place. Sorts and groups [`spill`] if they must.
-//! 5. Each result goes to a [`RowSink`], such as the [`shell`]'s printer.
+//! The features are parts of the `nosqlsh` program, and all are on by default. The library needs
+//! none, so depend on it with `default-features = false`: no terminal, HTTP or TLS crate is built.
+//!
+//! | Feature | Adds to the program |
+//! |---|---|
+//! | `shell` | The program itself, with CSV and JSON files |
+//! | `server` | `nosqlsh serve` |
+//! | `cluster` | The client for clusters and Oracle's cloud |
+//! | `binary-formats` | Parquet and Excel files |
 
-pub mod atomic_file;
-pub mod backend;
-pub mod cancel;
-pub mod check;
-pub mod cloud;
-pub mod codec;
-pub mod copy;
-pub mod describe;
-pub mod engine;
-pub mod error;
-pub mod eval;
-pub mod exec;
-pub mod functions;
-pub mod limits;
-pub mod output;
-pub mod plan;
+#![cfg_attr(
+    not(all(feature = "server", feature = "cluster")),
+    allow(dead_code, unused_imports, reason = "some code serves only the features that are off")
+)]
+
+mod atomic_file;
+mod backend;
+mod cancel;
+mod check;
+#[cfg(feature = "shell")]
+mod cli;
+mod cloud;
+mod codec;
+#[cfg(feature = "shell")]
+mod copy;
+mod describe;
+mod engine;
+mod error;
+mod eval;
+mod exec;
+mod functions;
+mod limits;
+#[cfg(feature = "shell")]
+mod output;
+#[cfg(feature = "shell")]
+mod place;
+mod plan;
 mod platform;
-pub mod remote;
-pub mod schema;
-pub mod server;
-pub mod shell;
-pub mod spill;
-pub mod storage;
-pub mod summary;
+#[cfg(feature = "cluster")]
+mod remote;
+mod schema;
+#[cfg(feature = "server")]
+mod server;
+#[cfg(feature = "shell")]
+mod shell;
+mod spill;
+mod storage;
+#[cfg(feature = "shell")]
+mod summary;
 mod sync;
-pub mod syntax;
-pub mod transfer;
-pub mod value;
-pub mod wire;
+mod syntax;
+#[cfg(feature = "shell")]
+mod transfer;
+mod value;
+#[cfg(feature = "shell")]
+mod wire;
 
 pub use cancel::Canceller;
 pub use engine::{
-    Clock, Connection, Database, Options, Outcome, Parameters, Prepared, Reply, Rows, SystemClock,
-    Transaction,
+    Clock, Connection, Database, Options, Outcome, Parameters, Prepared, Reply, Rows,
+    StatementKind, SystemClock, Transaction,
 };
-pub use error::{Error, ErrorKind, Result};
+pub use error::{CloudLimit, Error, ErrorKind, Result, Span};
 pub use exec::{Load, Loaded, ResultRow, RowBatch, RowBuilder, RowSink, TableLoad, Verified};
 pub use storage::{Compacted, Location};
-pub use value::{Arithmetic, OwnedValue, Value, from_value, to_value};
+pub use value::{
+    Arithmetic, Array, Field, Fields, OwnedValue, Timestamp, Type, Value, from_value, to_value,
+};
+
+/// For this project's own program, tests and fuzz targets. Any release may change any of it.
+#[doc(hidden)]
+pub mod internal {
+    #[cfg(feature = "shell")]
+    pub use crate::cli::main;
+
+    macro_rules! expose {
+        ($($module:ident),*) => {$(
+            pub mod $module {
+                pub use crate::$module::*;
+            }
+        )*};
+    }
+
+    expose!(
+        backend, check, cloud, codec, describe, engine, eval, exec, functions, limits, schema,
+        spill, storage, syntax, value
+    );
+    #[cfg(feature = "shell")]
+    expose!(output, place, shell, summary, transfer);
+    #[cfg(feature = "cluster")]
+    expose!(remote);
+    #[cfg(feature = "shell")]
+    expose!(wire);
+}

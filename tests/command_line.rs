@@ -1,5 +1,6 @@
 //! The program as scripts and CI see it: flags, streams, exit statuses, pipes and signals.
 
+#![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may fail as tests do")]
 
 #[path = "support/folder.rs"]

@@ -4,7 +4,7 @@ mod support;
 
 use std::io;
 
-use nosqlsh::functions;
+use nosqlsh::internal::functions;
 use support::Session;
 
 const REFERENCE: &str = include_str!("../docs/functions.md");

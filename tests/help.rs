@@ -10,7 +10,9 @@ use support::Session;
 fn every_example_runs() -> io::Result<()> {
     let tables = example(&Session::new()?.run("help examples").0);
     let mut failures = Vec::new();
-    for topic in nosqlsh::shell::help_topics().filter(|it| it != "examples" && it != "functions") {
+    for topic in
+        nosqlsh::internal::shell::help_topics().filter(|it| it != "examples" && it != "functions")
+    {
         let mut session = Session::new()?;
         fs::write("schema.sql", "CREATE TABLE loaded (id INTEGER, PRIMARY KEY (id));")?;
         fs::write("users.csv", "id,name\n7,Gil\n")?;

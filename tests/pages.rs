@@ -1,8 +1,8 @@
 //! A query that is read a page at a time gives what it gives in one run.
 #![cfg(test)]
 
-use nosqlsh::cloud::Cloud;
-use nosqlsh::exec::{Page, PageSink};
+use nosqlsh::internal::cloud::Cloud;
+use nosqlsh::internal::exec::{Page, PageSink};
 use nosqlsh::{Connection, Location, Options, Parameters, Result, ResultRow, RowSink};
 
 struct Rows {

@@ -3,9 +3,9 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
-use nosqlsh::backend::Backend;
-use nosqlsh::cloud::Cloud;
-use nosqlsh::engine::TestSwitches;
+use nosqlsh::internal::backend::Backend;
+use nosqlsh::internal::cloud::Cloud;
+use nosqlsh::internal::engine::TestSwitches;
 use nosqlsh::{Connection, Database, Error, Location, Options, Value};
 use proptest::prelude::*;
 use proptest::sample::select;

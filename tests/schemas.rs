@@ -1,13 +1,13 @@
 //! Properties of random schemas: their DDL recreates them, a diff leads from one to another, and
 //! their stored form reads back.
 
-use nosqlsh::check::ddl::check;
-use nosqlsh::codec::meta;
-use nosqlsh::describe::{Diff, DiffScope, answer, ddl, diff, mermaid, tree};
-use nosqlsh::error::Result;
-use nosqlsh::limits;
-use nosqlsh::schema::{Catalog, MemoryCatalog, Table};
-use nosqlsh::syntax;
+use nosqlsh::Result;
+use nosqlsh::internal::check::ddl::check;
+use nosqlsh::internal::codec::meta;
+use nosqlsh::internal::describe::{Diff, DiffScope, answer, ddl, diff, mermaid, tree};
+use nosqlsh::internal::limits;
+use nosqlsh::internal::schema::{Catalog, MemoryCatalog, Table};
+use nosqlsh::internal::syntax;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -22,7 +22,7 @@ fn run(catalog: &mut MemoryCatalog, statement: &str) -> Result<()> {
 fn attempt(mut catalog: MemoryCatalog, statements: &[String]) -> MemoryCatalog {
     for statement in statements {
         if let Err(error) = run(&mut catalog, statement) {
-            assert_ne!(error.kind(), nosqlsh::error::ErrorKind::Syntax, "{statement}");
+            assert_ne!(error.kind(), nosqlsh::ErrorKind::Syntax, "{statement}");
             assert!(error.span().is_some(), "{statement}: {error} has no position");
         }
     }
@@ -281,7 +281,7 @@ proptest! {
         let lists = ["TABLES", "NAMESPACES", "REGIONS"];
         let mut questions = lists.map(|list| format!("SHOW AS JSON {list}")).to_vec();
         for table in catalog.tables("")? {
-            let name = ddl::table_name(&nosqlsh::backend::full_name(&table.name));
+            let name = ddl::table_name(&nosqlsh::internal::backend::full_name(&table.name));
             let columns: Vec<_> = table.columns.iter().map(|it| it.field.name.as_str()).collect();
             questions.extend([
                 format!("SHOW AS JSON TABLE {name}"),

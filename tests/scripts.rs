@@ -25,7 +25,7 @@ mod support;
 
 use std::{fs, io};
 
-use nosqlsh::shell::is_complete;
+use nosqlsh::internal::shell::is_complete;
 use support::Session;
 
 #[test]

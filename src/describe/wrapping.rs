@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use console::measure_text_width;
+use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
 /// The padding and border that each column adds to its text.
@@ -10,7 +10,7 @@ pub const COLUMN_FRAME: usize = 3;
 
 /// The width of the longest line in `cells`, and at least 1.
 pub fn widest_line<'t>(cells: impl Iterator<Item = &'t str>) -> usize {
-    cells.flat_map(|cell| cell.split('\n')).map(measure_text_width).fold(1, usize::max)
+    cells.flat_map(|cell| cell.split('\n')).map(display_width).fold(1, usize::max)
 }
 
 /// How much of a terminal's `width` is left for text, given the number of columns.
@@ -35,7 +35,7 @@ pub fn wrapped(cell: &str, room: usize) -> String {
 
 /// Wraps `line` to `room`. The rest of an indented line, as in JSON, goes a level deeper.
 fn wrap(line: &str, room: usize) -> Vec<Cow<'_, str>> {
-    if measure_text_width(line) <= room {
+    if display_width(line) <= room {
         return vec![line.into()];
     }
     let text = line.trim_start_matches(' ');

@@ -38,6 +38,7 @@ pub struct BetterIndex {
 
 impl Connection {
     /// Runs a SELECT, INSERT, UPDATE or DELETE for its counts, and keeps no write.
+    #[doc(hidden)]
     pub fn analyze(&mut self, sql: &str, parameters: &Parameters) -> Result<Analysis> {
         let statement = parse(sql)?;
         let is_query = matches!(statement, Statement::Query(_));

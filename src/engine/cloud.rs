@@ -9,7 +9,7 @@ use crate::schema::{Change, CloudSettings, TableName};
 
 impl Connection {
     /// What its work has cost since the last call; nothing without [`Options::cloud`](super::Options::cloud).
-    pub fn take_units(&mut self) -> Units {
+    pub(crate) fn take_units(&mut self) -> Units {
         self.options.cloud.as_ref().map(|cloud| cloud.meter.take()).unwrap_or_default()
     }
 
@@ -19,7 +19,11 @@ impl Connection {
     }
 
     /// Gives a root table those limits and tags that `settings` has.
-    pub fn set_cloud_settings(&mut self, table: &TableName, settings: CloudSettings) -> Result<()> {
+    pub(crate) fn set_cloud_settings(
+        &mut self,
+        table: &TableName,
+        settings: CloudSettings,
+    ) -> Result<()> {
         let run = self.options.run(&self.budget, &self.canceller);
         let without_quotas = Cloud { has_quotas: false, ..Cloud::default() };
         let cloud = run.cloud.unwrap_or(&without_quotas);

@@ -99,7 +99,7 @@ impl Connection {
     }
 
     /// What one of its sorts or spools may use, and where that spills.
-    pub fn budget(&self) -> &Budget {
+    pub(crate) fn budget(&self) -> &Budget {
         &self.budget
     }
 
@@ -167,7 +167,7 @@ impl Connection {
     }
 
     /// Whether others are likely to be waiting for the group to end.
-    pub fn is_contended(&self) -> bool {
+    pub(crate) fn is_contended(&self) -> bool {
         self.transactions.is_contended()
     }
 
@@ -198,17 +198,20 @@ impl Connection {
     }
 
     /// Calls `read` with the schema.
+    #[doc(hidden)]
     pub fn with_catalog<T>(&mut self, read: impl FnOnce(&dyn Catalog) -> Result<T>) -> Result<T> {
         self.transactions.atomically(AccessMode::Read, |transaction| read(transaction))
     }
 
     /// The definition of the table `name` or `namespace:name`.
+    #[doc(hidden)]
     pub fn table(&mut self, name: &str) -> Result<Arc<Table>> {
         let name = TableName::parse(name, self.namespace());
         self.with_catalog(|catalog| existing_table(&name, catalog))
     }
 
     /// The last value that the table's IDENTITY column generated.
+    #[doc(hidden)]
     pub fn last_identity(&mut self, table: &Table) -> Result<Option<i128>> {
         self.transactions
             .atomically(AccessMode::Read, |transaction| transaction.last_identity(&table.name))

@@ -13,6 +13,7 @@ use crate::value::Value;
 
 impl Connection {
     /// The row of `table` whose key columns are the fields of `key`.
+    #[doc(hidden)]
     pub fn get(&mut self, table: &TableName, key: Value<'_>) -> Result<Option<StoredRow>> {
         let run = self.options.run(&self.budget, &self.canceller);
         self.transactions.atomically(AccessMode::Read, |transaction| {
@@ -21,6 +22,7 @@ impl Connection {
     }
 
     /// Puts and deletes rows that share a shard key, in one atomic step.
+    #[doc(hidden)]
     pub fn write_all(&mut self, writes: &[KeyedWrite<'_>]) -> Result<KeyedOutcomes> {
         let run = self.options.run(&self.budget, &self.canceller);
         self.transactions.write(run, |transaction| {
@@ -31,7 +33,7 @@ impl Connection {
 
     /// Deletes the rows of `range` in the order of their keys, until their sizes, each rounded up
     /// to whole KiB, reach `most_kib`.
-    pub fn delete_range(
+    pub(crate) fn delete_range(
         &mut self,
         table: &TableName,
         range: RowRange<'_>,
@@ -52,6 +54,7 @@ impl Connection {
 
     /// Does the setup of the next write: creates or upgrades the file, takes the write lock and
     /// reclaims expired rows.
+    #[doc(hidden)]
     pub fn begin_writing(&mut self) -> Result<()> {
         let run = self.options.run(&self.budget, &self.canceller);
         self.transactions.write(run, |_| Ok(()))

@@ -10,7 +10,7 @@ use crate::value::Arena;
 
 impl Prepared {
     /// Whether it is a query that [`Connection::stream_page`] can run.
-    pub fn is_resumable(&self) -> bool {
+    pub(crate) fn is_resumable(&self) -> bool {
         matches!(&self.plan.plan.work, Work::Query(query) if exec::is_resumable(query))
     }
 }
@@ -18,6 +18,7 @@ impl Prepared {
 impl Connection {
     /// Gives `sink` one page of a query that neither sorts nor groups, at the cost of that page
     /// alone. Returns the position after it, unless the result has ended.
+    #[doc(hidden)]
     pub fn stream_page(
         &mut self,
         prepared: &mut Prepared,

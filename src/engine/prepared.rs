@@ -33,11 +33,12 @@ impl Prepared {
     }
 
     /// Fails if Oracle's proxy would refuse it, because an SDK could not run its client-side part.
-    pub fn check_for_sdk(&self) -> Result<()> {
+    pub(crate) fn check_for_sdk(&self) -> Result<()> {
         crate::plan::check_for_sdk(&self.plan.plan)
     }
 
     /// The table that it writes, or the first that it reads.
+    #[doc(hidden)]
     pub fn table(&self) -> &Table {
         match &self.plan.plan.work {
             Work::Query(query) => query.pipeline.table(),
@@ -48,6 +49,7 @@ impl Prepared {
     }
 
     /// All the tables that it reads or writes.
+    #[doc(hidden)]
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         let sources = self.plan.plan.pipelines().flat_map(|it| &it.sources);
         let inserted_into = (self.kind() == StatementKind::Insert).then(|| self.table());
@@ -55,6 +57,7 @@ impl Prepared {
     }
 
     /// The secondary index that it reads.
+    #[doc(hidden)]
     pub fn index(&self) -> Option<&Index> {
         self.table().indexes.get(self.plan.plan.pipeline()?.access.index?)
     }
@@ -68,7 +71,7 @@ impl Prepared {
     }
 
     /// The variables of its DECLARE, used or not, without their `$`.
-    pub fn declared_variables(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn declared_variables(&self) -> impl Iterator<Item = &str> {
         let declarations = match &*self.statement {
             Statement::Query(it) => &it.declarations[..],
             Statement::Insert(it) => &it.declarations,
@@ -80,14 +83,14 @@ impl Prepared {
     }
 
     /// Whether it is a SELECT without ORDER BY.
-    pub fn is_unordered_query(&self) -> bool {
+    pub(crate) fn is_unordered_query(&self) -> bool {
         let Statement::Query(query) = &*self.statement else { return false };
         let branches = query.union.iter().flat_map(|union| &union.branches);
         branches.chain([&**query]).all(|query| query.order_by.is_empty())
     }
 
     /// Whether it is a SELECT that groups its rows, or sorts them other than by reading an index.
-    pub fn sorts_or_groups(&self) -> bool {
+    pub(crate) fn sorts_or_groups(&self) -> bool {
         match &self.plan.plan.work {
             Work::Query(query) => query.sorts_or_groups(),
             Work::Union(outer) => {

@@ -130,7 +130,7 @@ pub struct TableLoad<'l> {
 
 impl TableLoad<'_> {
     /// The table.
-    pub fn definition(&self) -> &Arc<Table> {
+    pub(crate) fn definition(&self) -> &Arc<Table> {
         &self.writer.trees.table
     }
 
@@ -326,6 +326,7 @@ type SharedSequence = Arc<Mutex<Option<i128>>>;
 
 impl RowBatch {
     /// The encoded rows.
+    #[doc(hidden)]
     pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
         self.rows.iter()
     }

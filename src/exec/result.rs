@@ -49,6 +49,7 @@ impl<'a> ResultRow<'a> {
 
     /// Makes `encoder` hold the row as a record, and nothing else.
     #[inline]
+    #[doc(hidden)]
     pub fn encode(self, encoder: &mut Encoder) {
         encoder.clear();
         let record = encoder.begin_record();

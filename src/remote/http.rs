@@ -12,13 +12,13 @@ use ureq::http::header::{COOKIE, SET_COOKIE};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, Timeout};
 
-use super::endpoint::{self, Credentials, Endpoint};
 use super::profile::Profile;
 use super::refusal::{CHECK_PROFILE, RequestError};
 use super::signature::Signer;
 use crate::engine::{Clock, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
+use crate::place::endpoint::{self, Credentials, Endpoint};
 use crate::schema::quoting::printable;
 use crate::sync::lock;
 use crate::wire::http::{self as names, Login};

@@ -9,15 +9,12 @@ mod client;
 mod cloud;
 mod definition;
 mod diagnosis;
-mod endpoint;
 mod http;
 mod pacer;
-mod place;
 mod plan;
 mod profile;
 mod query;
 mod refusal;
-mod region;
 mod signature;
 mod staging;
 mod statement;
@@ -27,15 +24,13 @@ mod upload;
 
 use std::collections::BTreeMap;
 
-pub use endpoint::{Credentials, Endpoint, PASSWORD_VARIABLE, first_line};
-pub use place::StoreLocation;
-
 use crate::backend::{Backend, Policy, RowSupplier, select_from};
 use crate::cancel::Canceller;
 use crate::cloud::Units;
 use crate::engine::{Options, Reply};
 use crate::error::Result;
 use crate::exec::{Load, RowSink};
+use crate::place::{Credentials, Endpoint};
 use crate::schema::{Catalog, Table, TableLimits, TableName};
 use crate::value::{OwnedValue, Value};
 use catalog::{RemoteCatalog, SchemaCache};

@@ -9,7 +9,7 @@ use crate::backend::Policy;
 use crate::copy::{CopiedTable, CopyJob, CopyStage, Observer};
 use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::remote::{Credentials, StoreLocation};
+use crate::place::{Credentials, StoreLocation};
 use crate::schema::TableName;
 
 /// Longer than the interactive timeout, as a copy puts the cluster under load.

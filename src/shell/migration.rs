@@ -9,7 +9,7 @@ use crate::cancel::Canceller;
 use crate::describe::{self, Diff, DiffScope};
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::remote::{Credentials, StoreLocation};
+use crate::place::{Credentials, StoreLocation};
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
 

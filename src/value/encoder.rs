@@ -8,7 +8,7 @@ use super::{Arena, Value};
 /// Builds a value from the outside in. Reuse one to save its allocations.
 ///
 /// ```
-/// use nosqlsh::value::{Encoder, Value};
+/// use nosqlsh::internal::value::{Encoder, Value};
 ///
 /// let mut encoder = Encoder::default();
 /// let mut map = encoder.begin_map();

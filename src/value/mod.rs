@@ -163,7 +163,7 @@ impl<'a> Value<'a> {
     }
 
     /// A copy that lives as long as `arena`.
-    pub fn copy_to<'b>(self, arena: &'b Arena) -> Value<'b> {
+    pub(crate) fn copy_to<'b>(self, arena: &'b Arena) -> Value<'b> {
         match self {
             Value::Empty => Value::Empty,
             Value::Null => Value::Null,

@@ -65,7 +65,7 @@ impl Timestamp {
     }
 
     /// The TIMESTAMP(9) at which a clock that is `offset` seconds ahead of UTC shows `time`.
-    pub fn from_civil(time: DateTime, offset: i32) -> Result<Self> {
+    pub(crate) fn from_civil(time: DateTime, offset: i32) -> Result<Self> {
         let nanos = time.subsec_nanosecond() as u32;
         let midnight = time.date().duration_since(EPOCH.date()).as_secs();
         let of_day = time.time().duration_since(EPOCH.time()).as_secs();
@@ -74,7 +74,7 @@ impl Timestamp {
     }
 
     /// The date and the time of day in UTC.
-    pub fn civil(self) -> DateTime {
+    pub(crate) fn civil(self) -> DateTime {
         let nanos = self.nanos.min(999_999_999) as i32;
         EPOCH.saturating_add(SignedDuration::new(self.seconds, nanos))
     }

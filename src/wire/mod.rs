@@ -5,7 +5,7 @@
 //! the operation's result or a [`Failure`], inside an HTTP 200 either way.
 //!
 //! ```
-//! use nosqlsh::wire::{self, Header, Opcode, request};
+//! use nosqlsh::internal::wire::{self, Header, Opcode, request};
 //!
 //! let header = Header::new(Opcode::GetIndexes, Some("users"), 5000);
 //! let body = wire::encode_request(&header, &request::GetIndexes { index: Some("by_age".into()) });

@@ -1,5 +1,6 @@
 //! The prompt, driven through a pseudo-terminal.
 
+#![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may fail as tests do")]
 
 mod cluster;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use nosqlsh::wire::{ErrorCode, Failure, Opcode};
+use nosqlsh::internal::wire::{ErrorCode, Failure, Opcode};
 
 use crate::{Folder, assert_says, proxy};
 

@@ -6,8 +6,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use nosqlsh::ErrorKind;
-use nosqlsh::backend::{Backend, Policy};
-use nosqlsh::wire::{self, ErrorCode, Failure, Opcode, request};
+use nosqlsh::internal::backend::{Backend, Policy};
+use nosqlsh::internal::wire::{self, ErrorCode, Failure, Opcode, request};
 
 use crate::{Folder, SAMPLE, Server, assert_says, connect, proxy};
 

@@ -14,7 +14,8 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use nosqlsh::remote::{Cluster, Credentials};
+use nosqlsh::internal::place::Credentials;
+use nosqlsh::internal::remote::Cluster;
 use nosqlsh::{Canceller, Options};
 
 /// Tables with every type, and rows with the values that are easiest to lose on the way.

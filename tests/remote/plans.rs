@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use nosqlsh::backend::Backend;
-use nosqlsh::wire::{self, Opcode, request, response};
-use nosqlsh::{Connection, OwnedValue, Result, syntax};
+use nosqlsh::internal::backend::Backend;
+use nosqlsh::internal::syntax;
+use nosqlsh::internal::wire::{self, Opcode, request, response};
+use nosqlsh::{Connection, OwnedValue, Result};
 
 use crate::{connect, proxy};
 

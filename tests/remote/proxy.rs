@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::thread;
 
-use nosqlsh::wire::{self, Opcode, http};
+use nosqlsh::internal::wire::{self, Opcode, http};
 
 /// Makes the body of a response of the lines of a request's head and of its body.
 type Answer<'a> = &'a dyn Fn(&[String], &[u8]) -> Option<Vec<u8>>;

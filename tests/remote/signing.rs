@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use nosqlsh::wire::{ErrorCode, Failure, Opcode};
+use nosqlsh::internal::wire::{ErrorCode, Failure, Opcode};
 use ring::digest::{SHA256, digest};
 use ring::signature::{RSA_PKCS1_2048_8192_SHA256, RsaKeyPair, UnparsedPublicKey};
 use rustls::pki_types::PrivateKeyDer;

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::net::TcpStream;
 use std::process::Command;
 
-use nosqlsh::limits;
-use nosqlsh::wire::request::{SystemRequest, WriteMultiple};
-use nosqlsh::wire::{self, Bytes, ErrorCode, Opcode, response};
+use nosqlsh::internal::limits;
+use nosqlsh::internal::wire::request::{SystemRequest, WriteMultiple};
+use nosqlsh::internal::wire::{self, Bytes, ErrorCode, Opcode, response};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 

@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use nosqlsh::OwnedValue;
-use nosqlsh::wire::{self, Bytes, Failure, Header, Opcode, Wire, request, response};
+use nosqlsh::internal::wire::{self, Bytes, Failure, Header, Opcode, Wire, request, response};
 use rustix::process::{Pid, Signal, kill_process};
 
 pub fn nosqlsh() -> Command {
@@ -48,7 +48,7 @@ impl Server {
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_nodelay(true).unwrap();
         // Shorter than the server's patience with a silent client, so that waiting for it fails.
-        stream.set_read_timeout(Some(nosqlsh::limits::CLIENT_TIMEOUT / 2)).unwrap();
+        stream.set_read_timeout(Some(nosqlsh::internal::limits::CLIENT_TIMEOUT / 2)).unwrap();
         Client { stream: BufReader::new(stream), timeout_millis: 60_000 }
     }
 

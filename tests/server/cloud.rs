@@ -1,8 +1,8 @@
 //! `serve --cloud`: units, limits, tags, throttling and usage.
 
-use nosqlsh::wire::cloud::{Consumed, Limits, Metered, UsageRequest, UsageResponse};
-use nosqlsh::wire::request::{self, TableRequest};
-use nosqlsh::wire::{self, ErrorCode, Failure, Opcode, Wire, response};
+use nosqlsh::internal::wire::cloud::{Consumed, Limits, Metered, UsageRequest, UsageResponse};
+use nosqlsh::internal::wire::request::{self, TableRequest};
+use nosqlsh::internal::wire::{self, ErrorCode, Failure, Opcode, Wire, response};
 
 use crate::client::{Client, Server, json, put, query};
 

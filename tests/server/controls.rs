@@ -1,7 +1,7 @@
 //! `--test-controls`.
 
-use nosqlsh::wire::request::{Get, Query, Write};
-use nosqlsh::wire::{ErrorCode, Opcode, response};
+use nosqlsh::internal::wire::request::{Get, Query, Write};
+use nosqlsh::internal::wire::{ErrorCode, Opcode, response};
 
 use crate::client::{Client, Server, file_in, json, put, query};
 use crate::queries::add_rows;

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::{fs, thread};
 
-use nosqlsh::wire::{Opcode, response};
+use nosqlsh::internal::wire::{Opcode, response};
 use rustix::process::Signal;
 
 use crate::client::{Server, file_in, nosqlsh, put};

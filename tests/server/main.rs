@@ -1,4 +1,6 @@
 //! Runs `nosqlsh serve` and speaks the protocol to it. `tests/sdk` does so through Oracle's SDKs.
+
+#![cfg(unix)]
 #![cfg(test)]
 
 mod access;

@@ -1,8 +1,9 @@
 //! Paging, variables, arithmetic and timeouts.
 
-use nosqlsh::wire::request::{Prepare, Query, Variable, WriteMultiple};
-use nosqlsh::wire::{ErrorCode, Opcode, response};
-use nosqlsh::{Value, limits};
+use nosqlsh::Value;
+use nosqlsh::internal::limits;
+use nosqlsh::internal::wire::request::{Prepare, Query, Variable, WriteMultiple};
+use nosqlsh::internal::wire::{ErrorCode, Opcode, response};
 
 use crate::client::{Client, Server, endless_query, file_in, json, nosqlsh, put, query};
 

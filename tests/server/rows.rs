@@ -1,7 +1,9 @@
 //! Gets, puts and deletes.
 
-use nosqlsh::wire::request::{FieldRange, MultiDelete, Query, RangeEnd, Write, WriteMultiple};
-use nosqlsh::wire::{Bytes, ErrorCode, Failure, Opcode, response};
+use nosqlsh::internal::wire::request::{
+    FieldRange, MultiDelete, Query, RangeEnd, Write, WriteMultiple,
+};
+use nosqlsh::internal::wire::{Bytes, ErrorCode, Failure, Opcode, response};
 
 use crate::client::{Client, Server, json, put, query};
 

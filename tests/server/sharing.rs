@@ -3,7 +3,7 @@
 use std::thread;
 
 use nosqlsh::Connection;
-use nosqlsh::wire::ErrorCode;
+use nosqlsh::internal::wire::ErrorCode;
 use rustix::process::Signal;
 
 use crate::client::{Server, endless_query, file_in, nosqlsh, put, query};
@@ -16,8 +16,10 @@ fn long_queries_delay_nobody() {
     let endless = endless_query(&mut client);
     let running = [(); 3].map(|()| {
         let (mut client, endless) = (server.connect(), endless.clone());
-        let body = client.encode(nosqlsh::wire::Opcode::Query, &endless);
-        thread::spawn(move || client.post::<nosqlsh::wire::response::Query>(&body).is_err())
+        let body = client.encode(nosqlsh::internal::wire::Opcode::Query, &endless);
+        thread::spawn(move || {
+            client.post::<nosqlsh::internal::wire::response::Query>(&body).is_err()
+        })
     });
     for k in 0..20 {
         let row = format!(r#"{{"k":{k}}}"#);

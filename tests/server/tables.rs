@@ -1,7 +1,7 @@
 //! DDL, and questions about the schema.
 
-use nosqlsh::wire::request::{ListTables, SystemRequest, TableRequest};
-use nosqlsh::wire::{Bytes, Opcode, TableState, response};
+use nosqlsh::internal::wire::request::{ListTables, SystemRequest, TableRequest};
+use nosqlsh::internal::wire::{Bytes, Opcode, TableState, response};
 
 use crate::client::Server;
 

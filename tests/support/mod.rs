@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use nosqlsh::shell::{Console, Script, Setup, Shell};
+use nosqlsh::internal::shell::{Console, Script, Setup, Shell};
 use nosqlsh::{Clock, Connection, Location, Options};
 
 /// 2024-01-02T03:04:05.678Z

@@ -1,6 +1,6 @@
 //! CSV as spreadsheets and people save it.
 
-use nosqlsh::transfer::{CsvOptions, DateOrder, DecimalMark};
+use nosqlsh::internal::transfer::{CsvOptions, DateOrder, DecimalMark};
 
 use super::*;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nosqlsh::shell::{Console, Exit, Script, Setup, Shell};
+use nosqlsh::internal::shell::{Console, Exit, Script, Setup, Shell};
 use nosqlsh::{Clock, Location, Options};
 
 use super::*;
@@ -51,7 +51,7 @@ fn one_table_comes_with_its_relatives() {
 
 #[test]
 fn the_deepest_value_that_can_be_stored_comes_back() {
-    let depth = nosqlsh::limits::COLUMN_NESTING;
+    let depth = nosqlsh::internal::limits::COLUMN_NESTING;
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     let mut source = database("CREATE TABLE t (id INTEGER, j JSON, PRIMARY KEY(id))");
     let too_deep = format!(r#"{{"id":1,"j":{}}}"#, nested(depth + 1));

@@ -13,15 +13,15 @@ mod sources;
 mod summary;
 mod threads;
 
-use nosqlsh::error::Result;
-use nosqlsh::transfer::{
+use nosqlsh::OwnedValue;
+use nosqlsh::Result;
+use nosqlsh::internal::transfer::{
     Dump, Export, FileFormat, Import, ImportSource, Imported, NewTable, RowSelection,
 };
-use nosqlsh::value::OwnedValue;
 use nosqlsh::{Connection, Outcome};
 
 fn run(database: &mut Connection, script: &str) {
-    for statement in nosqlsh::syntax::statements(script) {
+    for statement in nosqlsh::internal::syntax::statements(script) {
         let sql = &script[statement.start..statement.end];
         database.execute(sql).unwrap_or_else(|error| panic!("{sql}: {error}"));
     }

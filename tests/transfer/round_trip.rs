@@ -1,6 +1,6 @@
 //! Random rows of random types come back from a file, or from a dump, byte for byte.
 
-use nosqlsh::value::{Encoder, Timestamp, Value};
+use nosqlsh::internal::value::{Encoder, Timestamp, Value};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::strategy::Union;

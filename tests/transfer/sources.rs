@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use nosqlsh::transfer::Compression;
+use nosqlsh::internal::transfer::Compression;
 
 use super::*;
 

@@ -1,6 +1,6 @@
 //! Summaries of many rows.
 
-use nosqlsh::summary::Summarize;
+use nosqlsh::internal::summary::Summarize;
 
 use super::*;
 
@@ -43,7 +43,7 @@ fn the_number_of_paths_is_bounded() {
         };
         (0..30).rev().fold("0".to_owned(), wrap)
     };
-    assert!(paths((0..1000).map(nest)).len() <= nosqlsh::limits::SUMMARY_PATHS + 1);
+    assert!(paths((0..1000).map(nest)).len() <= nosqlsh::internal::limits::SUMMARY_PATHS + 1);
 }
 
 #[test]

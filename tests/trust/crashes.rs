@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
-use nosqlsh::exec::{ResultRow, RowSink};
-use nosqlsh::storage::{IoOperation, Monitor};
+use nosqlsh::internal::storage::{IoOperation, Monitor};
 use nosqlsh::{Connection, Error, ErrorKind, Options, Parameters, Result};
+use nosqlsh::{ResultRow, RowSink};
 
 use crate::model::{Step, observe, steps};
 use crate::support::{

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use nosqlsh::codec::{Block, BlockBuilder, Checksum};
-use nosqlsh::spill::Record;
-use nosqlsh::value::{Value, encoding, ordered};
+use nosqlsh::internal::codec::{Block, BlockBuilder, Checksum};
+use nosqlsh::internal::spill::Record;
+use nosqlsh::internal::value::{Value, encoding, ordered};
 use nosqlsh::{ErrorKind, Options, OwnedValue};
 use redb::{MultimapTableDefinition, ReadableTable, TableDefinition, WriteTransaction};
 

@@ -5,11 +5,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Bound::Included;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
-use nosqlsh::transfer::Dump;
+use nosqlsh::internal::transfer::Dump;
 use nosqlsh::{Connection, ErrorKind, Options};
 use redb::backends::FileBackend;
 use redb::{ReadableDatabase, ReadableTable, StorageBackend, TableDefinition, TableHandle};
@@ -149,7 +148,10 @@ fn a_program_of_version_1_is_kept_out_or_waited_for() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_file_is_little_larger_than_its_rows_however_it_grew() {
+    use std::os::unix::fs::MetadataExt;
+
     let folder = Folder::new();
     folder.sql("CREATE TABLE t (k INTEGER, a STRING, PRIMARY KEY (k))");
     for part in 1..=6 {

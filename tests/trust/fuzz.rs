@@ -8,14 +8,14 @@ use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use nosqlsh::RowBatch;
-use nosqlsh::codec::Row;
-use nosqlsh::functions::CallContext;
-use nosqlsh::output::Palette;
-use nosqlsh::output::report::Report;
-use nosqlsh::syntax::scanner::Tokens;
-use nosqlsh::syntax::{Splitter, continuations};
-use nosqlsh::transfer::{Export, FileFormat, Import, ImportSource, RowSelection};
-use nosqlsh::value::{Arena, compare, encoding, ordered};
+use nosqlsh::internal::codec::Row;
+use nosqlsh::internal::functions::CallContext;
+use nosqlsh::internal::output::Palette;
+use nosqlsh::internal::output::report::Report;
+use nosqlsh::internal::syntax::scanner::Tokens;
+use nosqlsh::internal::syntax::{Splitter, continuations};
+use nosqlsh::internal::transfer::{Export, FileFormat, Import, ImportSource, RowSelection};
+use nosqlsh::internal::value::{Arena, compare, encoding, ordered};
 use nosqlsh::{Connection, Error, ErrorKind, Location, Result};
 
 use crate::support::{Random, answer, project_file, run, setting, statements, still};
@@ -274,7 +274,9 @@ fn row_decoder() {
             for index in &table.indexes {
                 let context =
                     CallContext { arena: &arena, now_millis: 0, arithmetic: Default::default() };
-                read.push(nosqlsh::eval::index_entries(table, index, row, &context).is_ok());
+                read.push(
+                    nosqlsh::internal::eval::index_entries(table, index, row, &context).is_ok(),
+                );
             }
         }
         format!("{read:?}")

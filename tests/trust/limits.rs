@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use nosqlsh::limits::{
+use nosqlsh::internal::limits::{
     COLUMN_NESTING, EXPRESSION_DEPTH, FIELDS, FROM_ITEMS, KEY_BYTES, NESTING, STATEMENT_BYTES,
 };
-use nosqlsh::transfer::Dump;
+use nosqlsh::internal::transfer::Dump;
 use nosqlsh::{Connection, ErrorKind};
 
 use crate::support::{Ended, Folder, PROGRAM, answer, assert_says, run};

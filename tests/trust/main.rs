@@ -9,6 +9,7 @@ mod fuzz;
 mod limits;
 mod model;
 mod pipelining;
+#[cfg(unix)]
 mod processes;
 mod rows;
 mod sharing;

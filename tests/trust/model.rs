@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use nosqlsh::transfer::{Import, ImportSource};
+use nosqlsh::internal::transfer::{Import, ImportSource};
 use nosqlsh::{Connection, ErrorKind, Location, Options, Result};
 
 use crate::support::{Random, StillClock, answer};

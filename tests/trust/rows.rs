@@ -1,7 +1,7 @@
 //! A row reads back as it was written.
 
-use nosqlsh::codec::{Row, RowHeader, write_row};
-use nosqlsh::value::{Encoder, OwnedValue, Timestamp, Value};
+use nosqlsh::internal::codec::{Row, RowHeader, write_row};
+use nosqlsh::internal::value::{Encoder, OwnedValue, Timestamp, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

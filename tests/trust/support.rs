@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::{fs, io::Write};
 
-use nosqlsh::engine::TestSwitches;
-use nosqlsh::storage::Monitor;
+use nosqlsh::internal::engine::TestSwitches;
+use nosqlsh::internal::storage::Monitor;
 use nosqlsh::{Clock, Connection, Database, Location, Options, Outcome, Result};
 
 /// Seeded numbers, by SplitMix64. Unlike a library's, they stay the same from release to release.
@@ -84,7 +84,7 @@ pub fn project_file(name: &str) -> PathBuf {
 }
 
 pub fn statements(script: &str) -> impl Iterator<Item = &str> {
-    nosqlsh::syntax::statements(script).map(|span| &script[span.start..span.end])
+    nosqlsh::internal::syntax::statements(script).map(|span| &script[span.start..span.end])
 }
 
 #[track_caller]

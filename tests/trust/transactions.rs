@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nosqlsh::RowBatch;
-use nosqlsh::codec::{Block, Checksum, Row};
-use nosqlsh::storage::{IoOperation, Monitor};
+use nosqlsh::internal::codec::{Block, Checksum, Row};
+use nosqlsh::internal::storage::{IoOperation, Monitor};
 use nosqlsh::{
     Connection, Load, Location, Options, OwnedValue, Parameters, Result, ResultRow, RowSink, Value,
 };

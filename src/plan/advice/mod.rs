@@ -9,7 +9,7 @@ mod reach;
 mod schema;
 mod statement;
 
-pub use index::{IndexAdvice, suggest_index};
+pub use index::suggest_index;
 pub use reach::Reach;
 pub use schema::schema_warnings;
 pub use statement::statement_warnings;

@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use crate::backend::{Acknowledgement, Durability, Policy, SyncPolicy};
 use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::remote::{Credentials, Endpoint, StoreLocation};
+use crate::place::{Credentials, Endpoint, StoreLocation};
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
 

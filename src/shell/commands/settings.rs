@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use super::cluster;
 use crate::error::{Error, Result, closest};
 use crate::output::Mode;
-use crate::remote::StoreLocation;
+use crate::place::StoreLocation;
 use crate::schema::DEFAULT_NAMESPACE;
 use crate::shell::pager::Pager;
 use crate::shell::question::has_typed_ahead;

@@ -27,7 +27,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::output::secrets::Secrets;
 use crate::output::{Mode, Palette, Tone};
-use crate::remote::StoreLocation;
+use crate::place::StoreLocation;
 use tabs::TabWatcher;
 
 const PROMPT: &str = "sql-> ";

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::{Path, PathBuf};
 
+use crate::error::{Error, Result};
+use crate::place::{Credentials, PASSWORD_VARIABLE, StoreLocation, first_line};
+use crate::server::{Server, ServerSettings, Tls, User};
+use crate::shell::{Console, Exit, Setup, Shell};
+use crate::{Canceller, Options};
 use clap::{Args, ValueHint};
-use nosqlsh::error::{Error, Result};
-use nosqlsh::remote::{Credentials, PASSWORD_VARIABLE, StoreLocation, first_line};
-use nosqlsh::server::{Server, ServerSettings, Tls, User};
-use nosqlsh::shell::{Console, Exit, Setup, Shell};
-use nosqlsh::{Canceller, Options};
 
-use crate::{CloudRules, Numbers, Resources, default_database, open_script};
+use super::{CloudRules, Numbers, Resources, default_database, open_script};
 
 #[derive(Args)]
 pub struct Serve {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use ureq::http::Uri;
+use http::Uri;
 
 use super::region;
 use crate::error::{Error, Result};
@@ -96,12 +96,12 @@ pub struct Credentials {
 
 impl Credentials {
     /// Whether requests to `endpoint` are signed.
-    pub(super) fn signs(&self, endpoint: &Endpoint) -> bool {
+    pub(crate) fn signs(&self, endpoint: &Endpoint) -> bool {
         endpoint.is_in_region || self.profile.is_some() || self.compartment.is_some()
     }
 
     /// The user and the password, if a user is named.
-    pub(super) fn credentials(&self, endpoint: &Endpoint) -> Result<Option<(String, String)>> {
+    pub(crate) fn credentials(&self, endpoint: &Endpoint) -> Result<Option<(String, String)>> {
         if self.signs(endpoint) && !endpoint.is_secure() {
             return Err(Error::invalid(format!(
                 "{endpoint} is not encrypted, so it gets no signature"
@@ -136,7 +136,7 @@ impl Credentials {
 }
 
 /// The contents of a small file.
-pub(super) fn read(path: &Path) -> Result<String> {
+pub(crate) fn read(path: &Path) -> Result<String> {
     std::fs::read_to_string(path)
         .map_err(|error| Error::from(error).within(format_args!("cannot read {}", path.display())))
 }

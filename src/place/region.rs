@@ -24,7 +24,7 @@ fn known() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 /// The URL of the service in the region `name`, if there is such a region.
-pub(super) fn url(name: &str) -> Result<Option<String>> {
+pub(crate) fn url(name: &str) -> Result<Option<String>> {
     let is_name = |it: char| it.is_ascii_alphanumeric() || it == '-';
     if !name.contains('-') || !name.chars().all(is_name) {
         return Ok(None);
@@ -48,7 +48,7 @@ fn own_domain(name: &str) -> Result<Option<String>> {
 
 /// The error for a `name` that is no region. It does not repeat the name, which may be a URL with a
 /// password.
-pub(super) fn unknown(name: &str) -> Error {
+pub(crate) fn unknown(name: &str) -> Error {
     Error::invalid("Oracle Cloud has no region of that name")
         .with_hint(format!(
             "a region is named like us-ashburn-1; list a new one in ~/{OWN_REGIONS}"

@@ -1,9 +1,13 @@
 //! A store by its name on a command line: a file or an endpoint.
 
+pub(crate) mod endpoint;
+mod region;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Cluster, Credentials, Endpoint, region};
+pub use endpoint::{Credentials, Endpoint, PASSWORD_VARIABLE, first_line};
+
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::cloud::Cloud;
@@ -42,8 +46,14 @@ impl StoreLocation {
         canceller: Canceller,
     ) -> Result<Box<dyn Backend>> {
         let path = match self {
+            #[cfg(feature = "cluster")]
             StoreLocation::Cluster(endpoint) => {
-                return Ok(Box::new(Cluster::connect(endpoint, access, options, canceller)?));
+                let cluster = crate::remote::Cluster::connect(endpoint, access, options, canceller);
+                return Ok(Box::new(cluster?));
+            }
+            #[cfg(not(feature = "cluster"))]
+            StoreLocation::Cluster(_) => {
+                return Err(Error::invalid("this program was built without the cluster feature"));
             }
             StoreLocation::File(_) if *access != Credentials::default() => {
                 return Err(Error::invalid(
