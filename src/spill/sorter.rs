@@ -51,7 +51,7 @@ impl Sorter {
         Sorter::top_n(usize::MAX, budget)
     }
 
-    /// A sorter that may drop all but the smallest `limit` records.
+    /// A sorter that may drop all but the smallest `wanted` records.
     pub fn top_n(wanted: usize, mut budget: Budget) -> Self {
         // Offsets have 32 bits.
         budget.memory = budget.memory.min(1 << 31);
