@@ -51,7 +51,8 @@ impl Listener {
         threads: usize,
     ) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(threads.max(1))
+            // One core is left to the writer. Queries have threads of their own.
+            .worker_threads(threads.saturating_sub(1).max(1))
             .max_blocking_threads(limits::RUNNING_QUERIES)
             .thread_stack_size(STACK_BYTES)
             .enable_all()

@@ -9,6 +9,7 @@ mod deferred;
 mod disk;
 mod format;
 mod handle;
+mod key_type;
 mod overlay;
 mod panics;
 mod read_ahead;

@@ -9,7 +9,8 @@ use std::rc::Rc;
 
 use redb::AccessGuard;
 
-use super::tree::{RedbBytes, TreeState};
+use super::key_type::RedbBytes;
+use super::tree::TreeState;
 use crate::codec::Block;
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};

@@ -9,6 +9,7 @@ use std::ops::Bound;
 use redb::{ReadableTable, ReadableTableMetadata};
 
 use super::deferred::{Deferred, DeferredValues};
+use super::key_type::RedbBytes;
 use super::panics::catch_panic;
 use super::scan::{PinnedEntry, Scan};
 use super::window::{Window, WindowState};
@@ -17,8 +18,6 @@ use crate::codec::{self, Block, Checksum};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spill::Record;
 use crate::value::ordered::AFTER_ALL;
-
-pub(super) type RedbBytes = &'static [u8];
 
 /// The start and the end of all keys.
 pub(super) const ALL_KEYS: (&[u8], &[u8]) = (&[], &[AFTER_ALL]);

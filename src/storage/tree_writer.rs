@@ -6,9 +6,10 @@ use std::ops::Bound;
 use redb::{CursorError, ReadableTable};
 
 use super::TreeId;
+use super::key_type::RedbBytes;
 use super::savepoint::Savepoint;
 use super::scan::{PinnedBlock, Scan};
-use super::tree::{ALL_KEYS, RedbBytes, TreeState};
+use super::tree::{ALL_KEYS, TreeState};
 use crate::codec::{Block, BlockBuilder};
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};
