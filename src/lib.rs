@@ -35,6 +35,7 @@
 //! | `server` | `nosqlsh serve` |
 //! | `cluster` | The client for clusters and Oracle's cloud |
 //! | `binary-formats` | Parquet and Excel files |
+//! | `mimalloc` | A faster allocator for the program |
 
 #![cfg_attr(
     not(all(feature = "server", feature = "cluster")),
