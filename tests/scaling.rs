@@ -188,6 +188,19 @@ fn large_geometries_are_searched() {
     let sql = r#"DECLARE $ring JSON; $points JSON;
         SELECT [geo_inside($points, $ring), geo_within_distance($points, $points, 1)] FROM t"#;
     assert_eq!(value_with(&mut database, sql, &parameters), "[true,true]");
+
+    // Every edge of one circle is about as near as can be to the other, so this takes long.
+    let inner = format!(r#"{{"type":"linestring","coordinates":[{}]}}"#, circle(0.001));
+    let outer = format!(r#"{{"type":"linestring","coordinates":[{}]}}"#, circle(2.0));
+    let parameters = Parameters::new().with("a", json(&inner)).with("b", json(&outer));
+    let canceller = database.canceller();
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        canceller.cancel();
+    });
+    let sql = "DECLARE $a JSON; $b JSON; SELECT geo_distance($a, $b) FROM t";
+    let error = database.execute_with(sql, &parameters).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Cancelled, "{error}");
 }
 
 #[test]

@@ -22,7 +22,35 @@ pub fn index_entries<'a>(
     context: &CallContext<'a>,
 ) -> Result<&'a [&'a [u8]]> {
     // What is stored must not depend on the settings of the connection that wrote it.
-    let context = &CallContext { arithmetic: Arithmetic::ORACLE, ..*context };
+    extract(table, index, row, &CallContext { arithmetic: Arithmetic::ORACLE, ..*context })
+}
+
+/// Refuses a new row if the connection's arithmetic does not give its `entries`, as where `abs`
+/// overflows. A query would otherwise find another value in the index than in the row.
+pub fn check_arithmetic<'a>(
+    table: &'a Table,
+    index: &'a Index,
+    row: Row<'a>,
+    entries: &[&[u8]],
+    context: &CallContext<'a>,
+) -> Result<()> {
+    let has_function = index.fields.iter().any(|field| field.function.is_some());
+    if has_function
+        && !context.arithmetic.is_oracle()
+        && extract(table, index, row, context)? != entries
+    {
+        let message = format!("index {} would hold a wrong result for this row", index.name);
+        return Err(Error::invalid(message).with_hint("the function overflows; store a NUMBER"));
+    }
+    Ok(())
+}
+
+fn extract<'a>(
+    table: &'a Table,
+    index: &'a Index,
+    row: Row<'a>,
+    context: &CallContext<'a>,
+) -> Result<&'a [&'a [u8]]> {
     let arena = context.arena;
     let values = arena.alloc_slice_fill_copy(index.fields.len(), Value::Empty);
     let mut extraction =

@@ -16,7 +16,7 @@ use bumpalo::collections::Vec as ArenaVec;
 
 pub use construct::normal_uuid;
 pub use edit::with_field;
-pub use index_keys::index_entries;
+pub use index_keys::{check_arithmetic, index_entries};
 pub use invariants::{Invariants, RowInvariants};
 pub use row::{facts, stored_values, whole_row};
 
@@ -228,6 +228,7 @@ impl<'a> Evaluator<'a> {
             arena: self.arena,
             now_millis: self.scope.now,
             arithmetic: self.scope.arithmetic,
+            canceller: Some(self.scope.canceller),
         }
     }
 

@@ -8,7 +8,7 @@ use super::flow::{drain, into_result};
 use crate::cancel::Canceller;
 use crate::codec::{Row, read_expiry, write_expiry};
 use crate::error::Result;
-use crate::eval::index_entries;
+use crate::eval::{check_arithmetic, index_entries};
 use crate::functions::CallContext;
 use crate::plan::Trees;
 use crate::schema::{Index, Table};
@@ -55,6 +55,9 @@ pub(super) fn replace_entries<'a>(
             row.map_or(Ok(&[][..]), |row| index_entries(table, index, row, context))
         };
         let (gained, lost) = (entries(new)?, entries(old)?);
+        if let Some(new) = new.filter(|_| gained != lost) {
+            check_arithmetic(table, index, new, gained, context)?;
+        }
         for key in lost.iter().filter(|key| gained.binary_search(key).is_err()) {
             push(tree, key, |_| {}, out)?;
         }

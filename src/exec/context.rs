@@ -40,8 +40,16 @@ impl<'r> ExecContext<'r> {
     }
 
     /// What functions are called with.
-    pub(super) fn context(self, arena: &Arena) -> CallContext<'_> {
-        CallContext { arena, now_millis: self.now, arithmetic: self.arithmetic }
+    pub(super) fn context<'a>(self, arena: &'a Arena) -> CallContext<'a>
+    where
+        'r: 'a,
+    {
+        CallContext {
+            arena,
+            now_millis: self.now,
+            arithmetic: self.arithmetic,
+            canceller: Some(self.canceller),
+        }
     }
 
     /// The hours since 1970.

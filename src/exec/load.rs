@@ -407,6 +407,7 @@ impl RowBuilder {
                 arena,
                 now_millis: self.header.modified_at,
                 arithmetic: Default::default(),
+                canceller: None,
             };
             for index in &table.indexes {
                 index_entries(table, index, row, &context)?;

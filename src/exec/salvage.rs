@@ -10,11 +10,12 @@ use super::schema::row_name;
 use super::verify::Verified;
 use crate::codec::{self, Row, meta};
 use crate::error::{ErrorKind, Result};
+use crate::functions::CallContext;
 use crate::plan::Trees;
 use crate::schema::Table;
 use crate::spill::{Batch, Record};
 use crate::storage::{StorageTransaction, Tree};
-use crate::value::Arena;
+use crate::value::{Arena, Arithmetic};
 
 /// A block has fewer entries than this, so this many consecutive errors mean that a scan is stuck.
 const MOST_ERRORS: usize = 1024;
@@ -71,7 +72,9 @@ fn salvage_rows(
         gaps = sound_entries(source.tree(rows), run, &mut |entry| {
             arena.reset();
             batch.clear();
-            let (row, context) = (Row::from(entry), run.context(&arena));
+            // A stored row is copied whatever arithmetic it was written with.
+            let context = CallContext { arithmetic: Arithmetic::ORACLE, ..run.context(&arena) };
+            let row = Row::from(entry);
             // Only a format 1 row, which has no checksum, can be damaged and get this far.
             let indexed = changes::replace(table, None, Some(row), &context, &mut batch);
             let Ok(header) = indexed.and_then(|()| row.header()) else { return Ok(()) };

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::parameter::{ConvertedArgument, Parameter, Presence};
 use super::{Aggregate, RowProperty};
+use crate::cancel::Canceller;
 use crate::error::{Error, Result, Span};
 use crate::value::{Arena, Arithmetic, Items, Quantity, SequenceType, Type, Value};
 
@@ -16,6 +17,8 @@ pub struct CallContext<'a> {
     pub now_millis: i64,
     /// How numbers are rounded, and whether they wrap.
     pub arithmetic: Arithmetic,
+    /// Stops a call that takes more than linear time.
+    pub canceller: Option<&'a Canceller>,
 }
 
 /// What the checker knows of an argument.

@@ -19,10 +19,10 @@ fn items<'a>(json: &str, arena: &'a Arena) -> Items<'a> {
 fn call(name: &str, arguments: &[&str]) -> String {
     let arena = &Arena::new();
     let arguments: Vec<_> = arguments.iter().map(|json| items(json, arena)).collect();
-    match find(name)
-        .unwrap()
-        .call(&arguments, &CallContext { arena, now_millis: 0, arithmetic: Default::default() })
-    {
+    match find(name).unwrap().call(
+        &arguments,
+        &CallContext { arena, now_millis: 0, arithmetic: Default::default(), canceller: None },
+    ) {
         Ok(Items::One(Value::Empty)) => "empty".to_owned(),
         Ok(result) => result.as_slice().iter().map(Value::to_string).collect(),
         Err(_) => "error".to_owned(),
@@ -104,7 +104,7 @@ proptest! {
         let types = vec![Type::Any.optional(); values.len()];
         for function in all() {
             if let Ok(promised) = check(function.name, &types)
-                && let Ok(result) = function.call(&values, &CallContext { arena, now_millis: 0, arithmetic: Default::default() })
+                && let Ok(result) = function.call(&values, &CallContext { arena, now_millis: 0, arithmetic: Default::default(), canceller: None })
             {
                 prop_assert!(promised.quantity.allows(result.as_slice().len()), "{function:?}");
                 for item in result.as_slice().iter().filter(|it| **it != Value::Null) {

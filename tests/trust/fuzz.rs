@@ -272,8 +272,12 @@ fn row_decoder() {
                 }
             }
             for index in &table.indexes {
-                let context =
-                    CallContext { arena: &arena, now_millis: 0, arithmetic: Default::default() };
+                let context = CallContext {
+                    arena: &arena,
+                    now_millis: 0,
+                    arithmetic: Default::default(),
+                    canceller: None,
+                };
                 read.push(
                     nosqlsh::internal::eval::index_entries(table, index, row, &context).is_ok(),
                 );

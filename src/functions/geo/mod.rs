@@ -12,6 +12,7 @@ use self::geometry::{Geometry, GeometryKind};
 use super::definition::{BOOLEAN, ScalarArguments};
 use super::parameter::{FALSE, Fallback, Parameter, ParameterKind, double};
 use super::{Argument, CallContext, Function};
+use crate::cancel::Canceller;
 use crate::error::{Error, Result};
 use crate::value::{Type, Value};
 
@@ -34,11 +35,11 @@ pub(super) static FUNCTIONS: [Function; 6] = [
             r#"geo_intersect({"type": "point", "coordinates": [1, 0]}, {"type": "linestring", "coordinates": [[0, 0], [2, 0]]})"#,
             "true",
         ),
-    Function::scalar("geo_inside(geometry, polygon)", &[GEOMETRY; 2], check_inside, |values, _| {
-        let is_inside = |inner: &Geometry, outer: &Geometry| {
-            outer.shape == GeometryKind::Polygon && relations::is_inside(inner, outer)
-        };
-        Ok(Value::Boolean(relate(values, is_inside).unwrap_or(false)))
+    Function::scalar("geo_inside(geometry, polygon)", &[GEOMETRY; 2], check_inside, |values, context| {
+        let is_inside = relate(values, context, |inner, outer, canceller| {
+            outer.shape == GeometryKind::Polygon && relations::is_inside(inner, outer, canceller)
+        });
+        Ok(Value::Boolean(is_inside?.unwrap_or(false)))
     })
     .help("Whether the geometry lies inside the polygon without touching its boundary.")
     .example(
@@ -61,7 +62,7 @@ pub(super) static FUNCTIONS: [Function; 6] = [
         "geo_distance(geometry, other)",
         &[MEASURED; 2],
         |arguments| predicate(arguments).map(|_| Type::Double),
-        |values, _| Ok(relate(values, relations::distance).map_or(NO_DISTANCE, Value::Double)),
+        |values, context| Ok(relate(values, context, relations::distance)?.map_or(NO_DISTANCE, Value::Double)),
     )
     .help("The least distance between the geometries in metres; -1 if either is not one.")
     .example(
@@ -101,14 +102,22 @@ fn check_inside(arguments: &[Argument<'_>]) -> Result<Type> {
 /// What `relation` says of the first two values, if both are geometries.
 fn relate<T>(
     [a, b, _]: &ScalarArguments<'_>,
-    relation: impl Fn(&Geometry, &Geometry) -> T,
-) -> Option<T> {
-    Some(relation(&*Geometry::read_cached(*a).ok()?, &*Geometry::read_cached(*b).ok()?))
+    context: &CallContext<'_>,
+    relation: impl Fn(&Geometry, &Geometry, &Canceller) -> T,
+) -> Result<Option<T>> {
+    let (Ok(a), Ok(b)) = (Geometry::read_cached(*a), Geometry::read_cached(*b)) else {
+        return Ok(None);
+    };
+    let canceller = context.canceller.cloned().unwrap_or_default();
+    let related = relation(&a, &b, &canceller);
+    canceller.check().map(|()| Some(related))
 }
 
-fn is_within<'a>(values: &ScalarArguments<'a>, _: &CallContext<'a>) -> Result<Value<'a>> {
+fn is_within<'a>(values: &ScalarArguments<'a>, context: &CallContext<'a>) -> Result<Value<'a>> {
     let most = double(values[2]).max(TOLERANCE);
-    Ok(Value::Boolean(relate(values, |a, b| relations::is_within(a, b, most)).unwrap_or(false)))
+    let is_within =
+        relate(values, context, |a, b, canceller| relations::is_within(a, b, most, canceller));
+    Ok(Value::Boolean(is_within?.unwrap_or(false)))
 }
 
 #[cfg(test)]

@@ -23,10 +23,15 @@ fn point(longitude: f64, latitude: f64) -> Geometry {
 
 #[track_caller]
 fn assert_apart(a: &Geometry, b: &Geometry, metres: f64, slack: f64) {
-    for found in [relations::distance(a, b), relations::distance(b, a)] {
+    for found in [
+        relations::distance(a, b, &Canceller::default()),
+        relations::distance(b, a, &Canceller::default()),
+    ] {
         assert!((found - metres).abs() <= slack, "{found} is not {metres}");
-        assert!(relations::is_within(a, b, found + TOLERANCE));
-        assert!(found < 1.0 || !relations::is_within(a, b, found - TOLERANCE));
+        assert!(relations::is_within(a, b, found + TOLERANCE, &Canceller::default()));
+        assert!(
+            found < 1.0 || !relations::is_within(a, b, found - TOLERANCE, &Canceller::default())
+        );
     }
 }
 
@@ -47,10 +52,10 @@ fn the_antimeridian_and_the_poles_are_ordinary_places() {
     assert_apart(&shape("linestring", "[[0, 80], [180, 80]]"), &point(90.0, 89.0), DEGREE[2], 0.1);
 
     let fiji = shape("polygon", "[[[176, -20], [-178, -20], [-178, -15], [176, -15], [176, -20]]]");
-    assert!(relations::is_inside(&point(-179.0, -17.0), &fiji));
-    assert!(!relations::is_inside(&point(0.0, -17.0), &fiji));
+    assert!(relations::is_inside(&point(-179.0, -17.0), &fiji, &Canceller::default()));
+    assert!(!relations::is_inside(&point(0.0, -17.0), &fiji, &Canceller::default()));
     let arctic = shape("polygon", "[[[0, 70], [120, 70], [-120, 70], [0, 70]]]");
-    assert!(relations::is_inside(&point(45.0, 90.0), &arctic));
+    assert!(relations::is_inside(&point(45.0, 90.0), &arctic, &Canceller::default()));
 }
 
 #[test]
@@ -68,8 +73,11 @@ fn a_boundary_or_a_hole_is_not_inside() {
         (shape("polygon", "[[[3, 3], [8, 3], [3, 8], [3, 3]]]"), false, true),
         (shape("polygon", "[[[-9, -9], [40, -9], [-9, 40], [-9, -9]]]"), false, true),
     ] {
-        assert_eq!(relations::is_inside(&other, &frame), is_inside);
-        assert_eq!(relations::distance(&other, &frame) <= TOLERANCE, touches);
+        assert_eq!(relations::is_inside(&other, &frame, &Canceller::default()), is_inside);
+        assert_eq!(
+            relations::distance(&other, &frame, &Canceller::default()) <= TOLERANCE,
+            touches
+        );
     }
 }
 
@@ -134,7 +142,7 @@ proptest! {
     #[test]
     fn a_search_finds_every_geometry_within_its_margin([stored, search] in neighbours()) {
         let [a, b] = [&stored, &search].map(|it| Geometry::read(it.get()).unwrap());
-        let ranges = cell_ranges(search.get(), relations::distance(&a, &b)).unwrap();
+        let ranges = cell_ranges(search.get(), relations::distance(&a, &b, &Canceller::default())).unwrap();
         let cell = index_cell(stored.get(), false).unwrap().unwrap();
         prop_assert!(ranges.iter().any(|range| range.contains(&cell)));
         prop_assert!(ranges.is_sorted_by(|a, b| a.end() < b.start()));

@@ -85,3 +85,18 @@ SELECT avg(l) AS mean, seq_avg([max(l), min(l)][]) AS of_items, round(1e300, 20)
 SELECT CAST(l AS INTEGER) AS low FROM m WHERE k = 1;
 --> {"low":-1}
 --> 1 row returned
+
+// An index never holds a result that has wrapped around.
+CREATE INDEX by_size ON m (abs(i));
+--> Error handling command CREATE INDEX by_size ON m (abs(i)): Error: the row with k = 2: index by_size: abs: INTEGER overflow: -(-2147483648) is out of range
+--> hint: compute in a wider type, with CAST(... AS LONG) on an operand
+DELETE FROM m WHERE k = 2;
+--> {"numRowsDeleted":1}
+--> 1 row returned
+CREATE INDEX by_size ON m (abs(i));
+--> Statement completed successfully
+INSERT INTO m (k, i) VALUES (9, -2147483648);
+--> Error handling command INSERT INTO m (k, i) VALUES (9, -2147483648): Error: index by_size: abs: INTEGER overflow: -(-2147483648) is out of range
+--> hint: compute in a wider type, with CAST(... AS LONG) on an operand
+SELECT k FROM m WHERE abs(i) < 0;
+--> 0 row returned
