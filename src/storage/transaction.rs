@@ -107,7 +107,8 @@ impl StorageTransaction {
             FormatVersion::Version1 => None,
             FormatVersion::Current => match transaction.meta(meta::SCHEMA) {
                 Err(error) if error.kind() == ErrorKind::Corrupt => None,
-                read => read?,
+                // Every commit writes it. Going on would show an empty database.
+                read => Some(read?.ok_or_else(|| damaged("its catalog is missing"))?),
             },
         };
         // If the record is damaged, no cached plan outlives the transaction.
