@@ -36,10 +36,11 @@ fn the_reference_lists_every_function_as_the_registry_does() {
     for function in functions::all() {
         let mark = if function.is_indexable { " †" } else { "" };
         let entry = format!("| `{}`{mark} | {} |", function.signature, function.help);
-        let line = reference.lines().find(|line| line.starts_with(&entry));
-        let example = line.unwrap_or_else(|| panic!("missing: {entry}"))[entry.len()..].trim();
         let result = function.example_result.map_or(String::new(), |it| format!(" is `{it}`"));
         let expected = format!("`{}`{result} |", function.example);
+        let example = reference.lines().find_map(|line| line.strip_prefix(&entry));
+        let example =
+            example.unwrap_or_else(|| panic!("docs/functions.md lacks\n{entry} {expected}")).trim();
         assert!(example.is_empty() || example == expected, "{example} should be {expected}");
     }
 }

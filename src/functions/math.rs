@@ -44,7 +44,7 @@ macro_rules! binary {
     };
 }
 
-pub(super) static FUNCTIONS: [Function; 25] = [
+pub(super) static FUNCTIONS: &[Function] = &[
     Function::scalar("abs(x)", &[NUMBER], SAME_TYPE, abs)
         .help("The absolute value, in the type of x.")
         .example("abs(-3)", "3")

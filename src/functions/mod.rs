@@ -20,16 +20,16 @@ pub use definition::{Argument, Body, CallContext, Function};
 pub use row::{RowFacts, RowProperty};
 
 /// The functions by family, under the headings that help and the reference use.
-pub static FAMILIES: [(&str, &[Function]); 9] = [
-    ("Strings", &string::FUNCTIONS),
-    ("Patterns", &pattern::FUNCTIONS),
-    ("Mathematics", &math::FUNCTIONS),
-    ("Timestamps", &time::FUNCTIONS),
-    ("Parts of a timestamp", &time::PARTS),
-    ("Sequences and JSON", &sequence::FUNCTIONS),
-    ("Aggregates", &aggregate::FUNCTIONS),
-    ("Row properties", &row::FUNCTIONS),
-    ("GeoJSON", &geo::FUNCTIONS),
+pub static FAMILIES: &[(&str, &[Function])] = &[
+    ("Strings", string::FUNCTIONS),
+    ("Patterns", pattern::FUNCTIONS),
+    ("Mathematics", math::FUNCTIONS),
+    ("Timestamps", time::FUNCTIONS),
+    ("Parts of a timestamp", time::PARTS),
+    ("Sequences and JSON", sequence::FUNCTIONS),
+    ("Aggregates", aggregate::FUNCTIONS),
+    ("Row properties", row::FUNCTIONS),
+    ("GeoJSON", geo::FUNCTIONS),
 ];
 
 /// Every function.
@@ -44,12 +44,12 @@ pub fn find(name: &str) -> Option<&'static Function> {
 
 /// The function behind `a || b || c`.
 pub fn concat() -> &'static Function {
-    &string::FUNCTIONS[0]
+    &string::CONCAT
 }
 
 /// `seq_concat`.
 pub fn seq_concat() -> &'static Function {
-    &sequence::FUNCTIONS[2]
+    &sequence::SEQ_CONCAT
 }
 
 /// The function behind `EXTRACT(unit FROM timestamp)`. The unit may be in any case.

@@ -14,7 +14,7 @@ use crate::value::{Type, Value, encoding, scratch};
 
 const SOURCE: Parameter = Parameter::exactly_one(ParameterKind::String);
 
-pub(super) static FUNCTIONS: [Function; 1] = [Function::scalar(
+pub(super) static FUNCTIONS: &[Function] = &[Function::scalar(
     "regex_like(text, pattern [, flags])",
     &[Parameter::new(ParameterKind::Text, FALSE, FALSE), SOURCE, SOURCE.optional()],
     check_constants,

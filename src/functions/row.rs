@@ -101,7 +101,7 @@ const fn property(signature: &'static str, result: ResultType, property: RowProp
     Function::new(signature, &[ROW], result, Body::RowProperty(property))
 }
 
-pub(super) static FUNCTIONS: [Function; 15] = [
+pub(super) static FUNCTIONS: &[Function] = &[
     property("expiration_time($row)", MILLISECONDS, RowProperty::ExpirationTime)
         .help("When the row expires; the start of 1970 if it never does.")
         .example("expiration_time($u)", r#""1970-01-01T00:00:00.000Z""#)

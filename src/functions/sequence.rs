@@ -27,7 +27,16 @@ const EXTREME: ResultType = |arguments| match extreme_type(arguments)? {
     ty => Ok(ty),
 };
 
-pub(super) static FUNCTIONS: [Function; 10] = [
+pub(super) const SEQ_CONCAT: Function = Function::sequence(
+    "seq_concat(items, ...)",
+    &[Parameter::SEQUENCE.repeated()],
+    SAME_ITEMS,
+    |arguments, context| Ok(gather(items(arguments), context.arena)),
+)
+.help("The items of all the arguments, in order.")
+.example("[seq_concat(1, [2, 3][])]", "[1,2,3]");
+
+pub(super) static FUNCTIONS: &[Function] = &[
     Function::scalar("size(container)", &[Parameter::single(ParameterKind::Any)], INTEGER, size)
         .help("The number of elements of an array, or of fields of a map or a record.")
         .example("size([4, 5, 6])", "3"),
@@ -43,14 +52,7 @@ pub(super) static FUNCTIONS: [Function; 10] = [
     )
     .help("The JSON value that the text spells.")
     .example("parse_json('[1, null]')", "[1,null]"),
-    Function::sequence(
-        "seq_concat(items, ...)",
-        &[Parameter::SEQUENCE.repeated()],
-        SAME_ITEMS,
-        |arguments, context| Ok(gather(items(arguments), context.arena)),
-    )
-    .help("The items of all the arguments, in order.")
-    .example("[seq_concat(1, [2, 3][])]", "[1,2,3]"),
+    SEQ_CONCAT,
     Function::sequence("seq_distinct(items)", ITEMS, SAME_ITEMS, distinct)
         .help("The items without repeats.")
         .example("[seq_distinct([2, 1, 2][])]", "[2,1]"),

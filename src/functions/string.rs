@@ -7,26 +7,31 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::value::{Arena, Items, Quantity, Type, Value, scratch, text};
 
+/// The text that a function works on. If it is empty, so is the result.
 const SUBJECT: Parameter = Parameter::new(ParameterKind::Text, EMPTY, NULL);
+/// A further text. If it is empty, the result is NULL.
 const TEXT: Parameter = Parameter::new(ParameterKind::Text, NULL, NULL);
 const POSITION: Parameter = Parameter::new(ParameterKind::Integer, NULL, NULL);
+/// An argument of a predicate, which is false unless this is exactly one item.
 const TESTED: Parameter = Parameter::new(ParameterKind::Text, FALSE, FALSE);
 
-pub(super) static FUNCTIONS: [Function; 15] = [
-    Function::sequence(
-        "concat(value, ...)",
-        &[Parameter::SEQUENCE.repeated()],
-        (
-            |arguments| match arguments {
-                [] => Err(Error::invalid("it needs at least one argument")),
-                _ => Ok(Type::String),
-            },
-            Quantity::Optional,
-        ),
-        concat,
-    )
-    .help("Joins the text of every item, skipping NULL. The operator || does the same.")
-    .example("concat('a', 1, true)", r#""a1true""#),
+pub(super) const CONCAT: Function = Function::sequence(
+    "concat(value, ...)",
+    &[Parameter::SEQUENCE.repeated()],
+    (
+        |arguments| match arguments {
+            [] => Err(Error::invalid("it needs at least one argument")),
+            _ => Ok(Type::String),
+        },
+        Quantity::Optional,
+    ),
+    concat,
+)
+.help("Joins the text of every item, skipping NULL. The operator || does the same.")
+.example("concat('a', 1, true)", r#""a1true""#);
+
+pub(super) static FUNCTIONS: &[Function] = &[
+    CONCAT,
     Function::scalar(
         "substring(text, start [, length])",
         &[SUBJECT, POSITION, POSITION.optional()],

@@ -80,7 +80,7 @@ impl Cutter {
         let piece = &text[start..];
         let command = Command::starting(piece);
         let (length, next) = match command {
-            Some(command) if command.ending == Terminator::Line => {
+            Some(command) if command.terminator == Terminator::Line => {
                 self.line(piece, command, at_end)
             }
             Some(_) => {

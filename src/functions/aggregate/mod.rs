@@ -62,7 +62,7 @@ impl Aggregate {
     }
 }
 
-pub(super) static FUNCTIONS: [Function; 8] = [
+pub(super) static FUNCTIONS: &[Function] = &[
     Aggregate::Count
         .function("count(* | [DISTINCT] items)")
         .help("The number of rows, of items that are not NULL, or of different such items.")

@@ -28,7 +28,7 @@ const MEASURED: Parameter = Parameter::new(
 );
 const WITHIN: &[Parameter] = &[GEOMETRY, GEOMETRY, Parameter::exactly_one(ParameterKind::Number)];
 
-pub(super) static FUNCTIONS: [Function; 6] = [
+pub(super) static FUNCTIONS: &[Function] = &[
     Function::scalar("geo_intersect(geometry, other)", &[GEOMETRY; 2], predicate, is_within)
         .help("Whether the geometries have a point in common.")
         .example(

@@ -50,7 +50,7 @@ macro_rules! rounding {
     };
 }
 
-pub(super) static FUNCTIONS: [Function; 13] = [
+pub(super) static FUNCTIONS: &[Function] = &[
     Function::scalar(
         "current_time()",
         &[],
@@ -176,7 +176,7 @@ macro_rules! part {
 }
 
 /// The functions whose names are also the units of EXTRACT.
-pub(super) static PARTS: [Function; 15] = [
+pub(super) static PARTS: &[Function] = &[
     part!("year", "The year.", "2023", |at| at.year()),
     part!("quarter", "The quarter, from 1 to 4.", "4", |at| quarter(at.date())),
     part!("month", "The month, from 1 to 12.", "10", |at| at.month()),

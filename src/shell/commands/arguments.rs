@@ -21,7 +21,7 @@ pub(in crate::shell) enum Terminator {
 pub(in crate::shell) struct Arguments<'a> {
     name: &'static str,
     usage: &'static str,
-    ending: Terminator,
+    terminator: Terminator,
     text: &'a str,
     /// Where the command's name ends.
     after_name: usize,
@@ -32,7 +32,7 @@ impl<'a> Arguments<'a> {
     pub(super) fn new(
         name: &'static str,
         usage: &'static str,
-        ending: Terminator,
+        terminator: Terminator,
         text: &'a str,
     ) -> Result<Self> {
         let (mut words, mut at) = (Vec::new(), 0);
@@ -42,7 +42,7 @@ impl<'a> Arguments<'a> {
                 end => break end,
             }
         };
-        if let (LineEnd::Open(start), Terminator::Line) = (end, ending) {
+        if let (LineEnd::Open(start), Terminator::Line) = (end, terminator) {
             let message = "this quote or bracket is never closed";
             return Err(Error::invalid(message).at(Span::new(start, start + 1)));
         }
@@ -50,12 +50,12 @@ impl<'a> Arguments<'a> {
         let after_name = words[..name_words].last().map_or(0, |word| word.span.end);
         words.drain(..name_words);
         words.retain(|word| !COMMON_FLAGS.iter().any(|flag| word.is(flag)));
-        Ok(Arguments { name, usage, ending, text, after_name, words })
+        Ok(Arguments { name, usage, terminator, text, after_name, words })
     }
 
     pub(super) fn ask_for_help(&self) -> bool {
         let is_value = |position: usize| position > 0 && self.words[position - 1].is_flag();
-        match (&self.words[..], self.ending) {
+        match (&self.words[..], self.terminator) {
             ([only], _) => asks_for_help(only),
             (words, Terminator::Line) => {
                 words.iter().enumerate().any(|(at, word)| asks_for_help(word) && !is_value(at))

@@ -10,25 +10,26 @@ pub(in crate::shell) struct Command {
     /// Its name in lower case; for a kind of `show`, both words.
     pub name: &'static str,
     /// The length of its shortest abbreviation.
-    pub shortest: usize,
+    pub shortest_prefix: usize,
     pub usage: &'static str,
     /// One sentence for the list of commands.
     pub summary: &'static str,
     /// What `help NAME` adds to the summary.
     pub details: &'static str,
-    /// Runs on the tables that `help` uses.
+    /// A test runs it, on the tables of `help examples`.
     pub example: &'static str,
-    pub ending: Terminator,
-    /// It needs one flag of each of these sets. In a script, it looks for them on following lines.
-    pub needs: &'static [&'static [&'static str]],
-    pub reach: CommandScope,
+    pub terminator: Terminator,
+    /// One flag of each set is required. In a script, the command continues on the next lines
+    /// until it has them.
+    pub required_flags: &'static [&'static [&'static str]],
+    pub scope: CommandScope,
     pub run: fn(&mut Shell, Arguments<'_>) -> Result<()>,
 }
 
 /// What a command may touch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::shell) enum CommandScope {
-    /// Rows, within the group of statements around it.
+    /// Only rows and variables, so it shares a commit with the statements around it.
     Group,
     /// The session and the database. What came before it is committed and printed first.
     Session,
@@ -42,6 +43,6 @@ impl Command {
         let has = |flag: &&str| words.iter().rev().skip(1).any(|word| word.is(flag));
         words.get(1).is_none_or(Word::is_flag)
             && !words.iter().any(asks_for_help)
-            && !self.needs.iter().all(|flags| flags.iter().any(has))
+            && !self.required_flags.iter().all(|flags| flags.iter().any(has))
     }
 }

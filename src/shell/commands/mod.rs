@@ -58,7 +58,7 @@ impl Command {
     pub fn named(word: &str) -> Option<&'static Command> {
         let word = if word == "?" { "help" } else { word };
         table::COMMANDS.iter().find(|command| {
-            word.len() >= command.shortest
+            word.len() >= command.shortest_prefix
                 && command.name.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word))
         })
     }
@@ -66,18 +66,18 @@ impl Command {
 
 impl Shell {
     pub(super) fn run_command(&mut self, command: &'static Command, text: &str) -> Result<()> {
-        match command.reach {
+        match command.scope {
             CommandScope::Outside if self.checking => return Ok(()),
             CommandScope::Group => {}
             CommandScope::Session | CommandScope::Outside => self.commit_and_flush()?,
         }
-        let arguments = Arguments::new(command.name, command.usage, command.ending, text)?;
+        let arguments = Arguments::new(command.name, command.usage, command.terminator, text)?;
         if arguments.ask_for_help() && command.name != "help" {
             let page = help::about(command.name, self.console.palette())?;
             self.console.styled_result(&page);
             return Ok(());
         }
-        if command.reach != CommandScope::Outside {
+        if command.scope != CommandScope::Outside {
             return (command.run)(self, arguments);
         }
         self.progress_bar("Working", None);

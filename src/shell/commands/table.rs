@@ -7,59 +7,59 @@ use super::{
     variables,
 };
 
-/// What most commands have in common.
-const PLAIN: Command = Command {
+/// The defaults of a command.
+const DEFAULTS: Command = Command {
     name: "",
-    shortest: 3,
+    shortest_prefix: 3,
     usage: "",
     summary: "",
     details: "",
     example: "",
-    ending: Terminator::Line,
-    needs: &[],
-    reach: CommandScope::Session,
+    terminator: Terminator::Line,
+    required_flags: &[],
+    scope: CommandScope::Session,
     run: |_, arguments| arguments.finish(),
 };
 
 const EXIT: Command = Command {
     name: "exit",
-    shortest: 2,
+    shortest_prefix: 2,
     usage: "exit | quit",
     summary: "Leaves the shell, or ends the script.",
     example: "exit",
     run: session::exit,
-    ..PLAIN
+    ..DEFAULTS
 };
 
 const EXPLAIN: Command = Command {
     name: "explain",
-    shortest: 7,
+    shortest_prefix: 7,
     usage: "explain [analyze] STATEMENT;",
     summary: "Prints the plan of a statement, and its reach on a cluster.",
     details: "With analyze it runs the statement and keeps no write. It shows the rows at each \
               step, the time, and any index that would avoid most of the reading.",
     example: "explain SELECT name FROM users WHERE id = 1;",
-    ending: Terminator::Semicolon,
+    terminator: Terminator::Semicolon,
     run: schema::explain,
-    ..PLAIN
+    ..DEFAULTS
 };
 
 const SUMMARIZE: Command = Command {
     name: "summarize",
-    shortest: 4,
+    shortest_prefix: 4,
     usage: "summarize [TABLE | -query 'SELECT ...'] [-sample ROWS | -all] | summarize SELECT ...;",
     summary: "Shows the types, gaps and ranges of each column and each path inside it.",
     details: "Without a table it lists all tables with their rows and sizes. Of a cluster it reads \
               10,000 rows unless told otherwise.",
     example: "summarize users",
-    reach: CommandScope::Outside,
+    scope: CommandScope::Outside,
     run: summarize::tables,
-    ..PLAIN
+    ..DEFAULTS
 };
 
 /// `summarize` before a query, which ends as a statement does.
 pub(super) static SUMMARIZE_QUERY: Command =
-    Command { ending: Terminator::Semicolon, run: summarize::query, ..SUMMARIZE };
+    Command { terminator: Terminator::Semicolon, run: summarize::query, ..SUMMARIZE };
 
 pub(in crate::shell) static COMMANDS: &[Command] = &[
     Command {
@@ -68,7 +68,7 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Shows or sets the format of rows.",
         example: "mode column",
         run: settings::mode,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "namespace",
@@ -77,31 +77,31 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         details: "Without a name it goes back to sysdefault.",
         example: "namespace shop",
         run: settings::namespace,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "tree",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "tree [-mermaid] [TABLE]",
         summary: "Draws the table hierarchies with their keys and indexes.",
         details: "-mermaid prints the source of a diagram for a README.",
         example: "tree users",
         run: schema::tree,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "show ddl",
-        shortest: 8,
+        shortest_prefix: 8,
         usage: "show ddl TABLE",
         summary: "Prints the statements that create a table and its indexes.",
         example: "show ddl users",
         run: schema::show_ddl,
-        ..PLAIN
+        ..DEFAULTS
     },
     EXPLAIN,
     Command {
         name: "show query",
-        shortest: 10,
+        shortest_prefix: 10,
         usage: "show query STATEMENT;",
         summary: "The same as explain.",
         example: "show query SELECT name FROM users WHERE id = 1;",
@@ -113,9 +113,9 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Sets, lists or unsets the values of bind variables.",
         details: "A value is JSON, or NULL for SQL NULL. The first ? of a statement is named 1.",
         example: "var id = 1\nDECLARE $id INTEGER; SELECT name FROM users WHERE id = $id;",
-        reach: CommandScope::Group,
+        scope: CommandScope::Group,
         run: variables::var,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "load",
@@ -123,9 +123,9 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Runs a script.",
         details: "A script looks for the files that it names beside itself first.",
         example: "load -file schema.sql",
-        needs: &[&["-file"]],
+        required_flags: &[&["-file"]],
         run: session::load,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "put",
@@ -133,10 +133,10 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Writes a whole row, replacing any that has its key.",
         details: "With -file it is the same as import.",
         example: r#"put -table users -json '{"id": 9, "name": "Noor"}'"#,
-        needs: &[&["-table"], &["-json", "-file"]],
-        reach: CommandScope::Group,
+        required_flags: &[&["-table"], &["-json", "-file"]],
+        scope: CommandScope::Group,
         run: import::put,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "export",
@@ -147,10 +147,10 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
                   In CSV, text that a spreadsheet would run as a formula gets an apostrophe in \
                   front, which import takes off. -raw does without.",
         example: "export -table users csv",
-        needs: &[&["-table", "-query"]],
-        reach: CommandScope::Outside,
+        required_flags: &[&["-table", "-query"]],
+        scope: CommandScope::Outside,
         run: transfer::export,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "import",
@@ -166,82 +166,82 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
                   -columns A,B, -separator C, -quotes, -no-quotes, -null TEXT, \
                   -decimal point|comma, -dates dmy|mdy or -raw.",
         example: "import -table users -file users.csv",
-        needs: &[&["-file"]],
-        reach: CommandScope::Outside,
+        required_flags: &[&["-file"]],
+        scope: CommandScope::Outside,
         run: import::import,
-        ..PLAIN
+        ..DEFAULTS
     },
     SUMMARIZE,
     Command {
         name: "dump",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "dump [-schema] [TABLE] [-file FILE] [-overwrite]",
         summary: "Prints a script that rebuilds the database or a hierarchy.",
         details: "With a TABLE it covers that and those below it. -schema leaves out the rows.",
         example: "dump -schema users",
-        reach: CommandScope::Outside,
+        scope: CommandScope::Outside,
         run: transfer::dump,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "begin",
-        shortest: 5,
+        shortest_prefix: 5,
         usage: "begin",
         summary: "Starts a transaction: what follows is kept only by commit.",
         details: "It covers DDL and imports too. Other writers wait until it ends. A cluster has none.",
         example: "begin\nDELETE FROM users;\nrollback",
         run: transactions::begin,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "commit",
-        shortest: 6,
+        shortest_prefix: 6,
         usage: "commit",
         summary: "Ends the transaction, and keeps its changes.",
         example: "begin\nDELETE FROM users;\ncommit",
         run: transactions::commit,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "rollback",
-        shortest: 8,
+        shortest_prefix: 8,
         usage: "rollback",
         summary: "Ends the transaction, and undoes its changes.",
         example: "begin\nDELETE FROM users;\nrollback",
         run: transactions::rollback,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "verify",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "verify",
         summary: "Checks the file's pages, rows and indexes for damage.",
         example: "verify",
-        reach: CommandScope::Outside,
+        scope: CommandScope::Outside,
         run: upkeep::verify,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "backup",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "backup [-salvage] [-file] FILE",
         summary: "Writes a consistent copy of the database to a new file.",
         details: "The copy is a database like any other. A damaged database is refused, unless -salvage\ncopies all that is sound and lists what is not.",
         example: "backup -file monday.redb",
-        needs: &[&["-file"]],
-        reach: CommandScope::Outside,
+        required_flags: &[&["-file"]],
+        scope: CommandScope::Outside,
         run: upkeep::backup,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "compact",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "compact",
         summary: "Shrinks the file by its free space and its expired rows.",
         example: "compact",
-        reach: CommandScope::Outside,
+        scope: CommandScope::Outside,
         run: upkeep::compact,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "output",
@@ -249,58 +249,58 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Shows or sets where the rows of queries go.",
         details: "Rows are added to the end of the file.",
         example: "output rows.json",
-        reach: CommandScope::Outside,
+        scope: CommandScope::Outside,
         run: settings::output,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "timer",
-        shortest: 5,
+        shortest_prefix: 5,
         usage: "timer [on | off]",
         summary: "Prints the time that each statement takes.",
         example: "timer on",
         run: settings::timer,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "page",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "page [on | off | LINES]",
         summary: "Shows or sets whether long results go to a pager.",
         details: "At the prompt, a result longer than the screen, or than LINES, goes to $PAGER or less.",
         example: "page off",
         run: settings::page,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "edit",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "edit",
         summary: "Opens the last statement in your editor.",
         details: "The editor is $VISUAL, $EDITOR or vi. What you save comes back to the prompt, \
                   where Enter runs it. In a script it does nothing.",
         example: "edit",
-        reach: CommandScope::Outside,
+        scope: CommandScope::Outside,
         run: session::edit,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "history",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "history [-last N] [-from N] [-to N]",
         summary: "Lists what was typed in this session.",
         example: "history -last 5",
         run: session::history,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "show faults",
-        shortest: 11,
+        shortest_prefix: 11,
         usage: "show faults [-last] [-command N]",
         summary: "Lists the errors of this session.",
         example: "show faults -last",
         run: session::show_faults,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "version",
@@ -308,58 +308,58 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: "Prints the version of nosqlsh.",
         example: "version",
         run: session::version,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "help",
-        shortest: 2,
+        shortest_prefix: 2,
         usage: "help [STATEMENT | COMMAND | FUNCTION]",
         summary: "Shows the syntax of something, and an example.",
         example: "help create table",
         run: session::help,
-        ..PLAIN
+        ..DEFAULTS
     },
     EXIT,
     Command { name: "quit", summary: "The same as exit.", example: "quit", ..EXIT },
     Command {
         name: "timeout",
-        shortest: 5,
+        shortest_prefix: 5,
         usage: "timeout [MILLISECONDS]",
         summary: "Shows or sets how long a cluster may take over one request.",
         details: "A query makes a request for each batch of rows. A file needs no timeout.",
         example: "timeout 12000",
         run: cluster::timeout,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "updatelimit",
-        shortest: 11,
+        shortest_prefix: 11,
         usage: "updatelimit [ROWS]",
         summary: "Shows or sets how many rows one UPDATE may change.",
         details: "It starts at Oracle's 1,000. An application sets it as the limit of its request.",
         example: "updatelimit 5000",
         run: cluster::update_limit,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "limits",
-        shortest: 6,
+        shortest_prefix: 6,
         usage: "limits [TABLE] [-read UNITS -write UNITS -storage GB | -on-demand -storage GB]",
         summary: "Shows or sets the throughput and storage of tables in Oracle's cloud.",
         details: "Without a table, it is about those that CREATE TABLE makes from now on. The cloud bills for limits.",
         example: "limits -read 50 -write 50 -storage 25",
         run: limits::limits,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "consistency",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "consistency [ABSOLUTE | NONE_REQUIRED | NONE_REQUIRED_NO_MASTER | -time -permissible-lag MS -timeout MS]",
         summary: "Shows or sets whether reads from a cluster may lag.",
         details: "Every read of a file sees the latest write.",
         example: "consistency NONE_REQUIRED",
         run: cluster::consistency,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "durability",
@@ -368,37 +368,37 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         details: "Every write to a file is on disk before it is reported.",
         example: "durability COMMIT_NO_SYNC",
         run: cluster::durability,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "connect",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "connect -endpoint URL [-username NAME] [-password-file FILE] [-ca-file FILE] [-cloud] | -region NAME [-profile NAME] [-compartment OCID] | -file DATABASE [-cloud]",
         summary: "Switches to a cluster's HTTP proxy, a region of Oracle's cloud, or a database file.",
         details: "Variables and settings stay. Oracle's form, with -host, -port and -name, is accepted and changes nothing.",
         example: "connect -file archive.redb",
-        needs: &[&["-name", "-endpoint", "-region", "-file"]],
-        reach: CommandScope::Outside,
+        required_flags: &[&["-name", "-endpoint", "-region", "-file"]],
+        scope: CommandScope::Outside,
         run: cluster::connect,
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "verbose",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "verbose [on | off]",
         summary: cluster::NO_EFFECT,
         example: "verbose on",
         run: |shell, arguments| cluster::toggle(shell, arguments, "Verbose"),
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "debug",
-        shortest: 4,
+        shortest_prefix: 4,
         usage: "debug [on | off]",
         summary: cluster::NO_EFFECT,
         example: "debug on",
         run: |shell, arguments| cluster::toggle(shell, arguments, "Debug"),
-        ..PLAIN
+        ..DEFAULTS
     },
     Command {
         name: "hidden",
@@ -406,6 +406,6 @@ pub(in crate::shell) static COMMANDS: &[Command] = &[
         summary: cluster::NO_EFFECT,
         example: "hidden on",
         run: |shell, arguments| cluster::toggle(shell, arguments, "Hidden"),
-        ..PLAIN
+        ..DEFAULTS
     },
 ];

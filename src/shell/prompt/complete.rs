@@ -40,7 +40,7 @@ fn piece(database: &mut dyn Backend, text: &str, cursor: usize) -> Completions {
         );
     }
     match Command::starting(before) {
-        Some(command) if command.ending == Terminator::Semicolon => {
+        Some(command) if command.terminator == Terminator::Semicolon => {
             let (terms, last) = (names::terms(before), command.name.matches(' ').count());
             let analyze = terms
                 .get(last + 1)
@@ -73,7 +73,7 @@ fn arguments(database: &mut dyn Backend, command: &Command, before: &str) -> Com
     let after_flag = usage.clone().skip_while(|it| *it != previous).nth(1).filter(|it| {
         previous.starts_with('-') && it.chars().all(|letter| letter.is_ascii_uppercase())
     });
-    let flags_need_names = !command.needs.is_empty() && command.name != "load";
+    let flags_need_names = !command.required_flags.is_empty() && command.name != "load";
     let takes = |what: &str| match after_flag {
         Some(value) => value == what,
         None => !typed.starts_with('-') && !flags_need_names && usage.clone().any(|it| it == what),

@@ -16,7 +16,7 @@ pub(super) fn highlight(mut text: &str, palette: Palette) -> String {
     };
     while let Some(piece) = Cutter::new(ScriptSource::Typed).cut(text, true) {
         paint(Some(Tone::Faint), &text[..piece.start]);
-        match piece.command.map(|command| command.ending) {
+        match piece.command.map(|command| command.terminator) {
             Some(Terminator::Line) => command(&text[piece.start..piece.next], &mut paint),
             is_command => sql(&text[piece.start..piece.next], is_command.is_some(), &mut paint),
         }

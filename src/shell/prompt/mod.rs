@@ -162,7 +162,7 @@ impl Shell {
         if piece.command.is_none() {
             self.confirm_destruction(text)?;
         }
-        if piece.command.is_none_or(|command| command.ending == Terminator::Semicolon) {
+        if piece.command.is_none_or(|command| command.terminator == Terminator::Semicolon) {
             self.journal.last_statement = format!("{text};");
         }
         self.journal.record_typed(text);
