@@ -23,6 +23,7 @@ mod sequence;
 pub mod text;
 pub mod timestamp;
 mod types;
+pub mod utc_offset;
 
 pub use arithmetic_mode::{Arithmetic, MathContext};
 pub use convert::{from_value, to_value};

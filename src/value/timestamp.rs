@@ -170,11 +170,8 @@ pub(crate) fn write_padded(number: u64, width: usize, out: &mut Vec<u8>) {
 fn split_offset(text: &str) -> (&str, i32) {
     let offset = || {
         let (local, offset) = text.split_at_checked(text.len().checked_sub(6)?)?;
-        let &[sign @ (b'+' | b'-'), _, _, b':', _, _] = offset.as_bytes() else { return None };
-        let (hours, minutes) = (number(offset.get(1..3)?)?, number(offset.get(4..)?)?);
-        let seconds = hours * 3600 + minutes * 60;
-        (minutes < 60 && seconds <= 18 * 3600)
-            .then_some((local, if sign == b'-' { -seconds } else { seconds }))
+        let [b'+' | b'-', _, _, b':', _, _] = offset.as_bytes() else { return None };
+        Some((local, super::utc_offset::parse(offset)?))
     };
     text.strip_suffix('Z').map(|local| (local, 0)).or_else(offset).unwrap_or((text, 0))
 }

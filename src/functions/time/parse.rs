@@ -7,11 +7,11 @@ use jiff::civil::{Date, DateTime};
 
 use super::format::{Local, write_offset_field};
 use super::pattern::{self, PatternToken};
-use super::zone::{Zone, take_offset};
+use super::zone::Zone;
 use crate::error::{Error, Result};
 use crate::value::text::excerpt;
 use crate::value::timestamp::nanos_per_digit;
-use crate::value::{Timestamp, scratch};
+use crate::value::{Timestamp, scratch, utc_offset};
 
 pub(super) fn parse(text: &str, pattern: Option<&str>) -> Result<Timestamp> {
     let Some(pattern) = pattern.filter(|pattern| *pattern != pattern::DEFAULT) else {
@@ -95,7 +95,7 @@ impl TimestampParser<'_> {
 
     /// Reads an offset that is spelt just as the pattern would print it.
     fn read_offset(&mut self, letter: u8, count: usize) -> Option<()> {
-        let offset = take_offset(&mut self.rest.trim_start_matches("GMT")).unwrap_or(0);
+        let offset = utc_offset::take(&mut self.rest.trim_start_matches("GMT")).unwrap_or(0);
         // X prints Z for no offset, but reads +00:00 too.
         let letter = if letter == b'X' && !self.rest.starts_with('Z') { b'x' } else { letter };
         self.rest = scratch::with_bytes(|spelling| {

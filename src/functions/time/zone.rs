@@ -9,8 +9,7 @@ use crate::error::{Error, Result};
 use crate::functions::memo::Memo;
 use crate::value::text::excerpt;
 use crate::value::timestamp::write_padded;
-
-const LARGEST_OFFSET: i32 = 18 * 3600;
+use crate::value::utc_offset;
 
 /// A region such as `Asia/Tokyo`, or a fixed offset such as `Z`, `+09:00` or `GMT+9`.
 pub(super) struct Zone {
@@ -135,30 +134,8 @@ fn split_fixed(text: &str) -> Option<(&str, i32, &str)> {
     if prefix.is_empty() && rest.starts_with('Z') {
         return Some((prefix, 0, &rest[1..]));
     }
-    let offset = take_offset(&mut rest).or((!prefix.is_empty()).then_some(0))?;
+    let offset = utc_offset::take(&mut rest).or((!prefix.is_empty()).then_some(0))?;
     Some((prefix, offset, rest))
-}
-
-/// Takes `±h`, `±hh`, `±hh:mm` or `±hh:mm:ss`, with or without colons, from the front of `text`.
-pub(super) fn take_offset(text: &mut &str) -> Option<i32> {
-    let mut rest = text.strip_prefix(['+', '-'])?;
-    let mut seconds = 0;
-    for unit in [3600, 60, 1] {
-        let part = if unit == 3600 { rest } else { rest.strip_prefix(':').unwrap_or(rest) };
-        let size = part.bytes().take(2).take_while(u8::is_ascii_digit).count();
-        if size < 2 && unit != 3600 {
-            break;
-        }
-        seconds += unit * part[..size].parse().ok().filter(|amount: &i32| *amount < 60)?;
-        rest = &part[size..];
-    }
-    let offset = (seconds <= LARGEST_OFFSET).then_some(if text.starts_with('-') {
-        -seconds
-    } else {
-        seconds
-    })?;
-    *text = rest;
-    Some(offset)
 }
 
 /// Appends an offset as the pattern letter `X`, repeated `letters` times, does, but with `zero` for

@@ -3,9 +3,9 @@
 use jiff::civil::{Date, Time};
 
 use crate::error::{Error, Result};
-use crate::value::Timestamp;
 use crate::value::text::excerpt;
 use crate::value::timestamp::{MONTHS, WEEKDAYS};
+use crate::value::{Timestamp, utc_offset};
 
 /// How to read a date such as `01/02/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,11 @@ pub(in crate::transfer) fn read(text: &str, order: Option<DateOrder>) -> Result<
     if text.starts_with('-') {
         return Timestamp::parse(text);
     }
-    let (spelling, day_first) = spelling(text).ok_or_else(|| refusal(text))?;
+    let Some((spelling, day_first)) = spelling(text) else {
+        // SQL has a few more spellings, such as `2025-01-31T09Z`.
+        let has_full_year = text.find('-') == Some(4);
+        return Timestamp::parse(text).ok().filter(|_| has_full_year).ok_or_else(|| refusal(text));
+    };
     let month_first = || {
         let (day, time_of_day) = split_time(text);
         date(day, DateOrder::MonthFirst).zip(time(time_of_day)).ok_or_else(|| refusal(text))
@@ -154,19 +158,13 @@ fn time(text: &str) -> Option<(Time, i32)> {
     Some((time, offset(zone.trim_start())?))
 }
 
+/// Fewer spellings count than in a zone's name, because `3:00-5:00` is a span of time.
 fn offset(zone: &str) -> Option<i32> {
-    if matches!(zone, "" | "Z" | "z" | "UTC" | "GMT") {
-        return Some(0);
+    match zone.as_bytes() {
+        b"" | b"Z" | b"z" | b"UTC" | b"GMT" => Some(0),
+        [_, _, b'0'..=b'9', minutes @ ..] if minutes.len() <= 3 => utc_offset::parse(zone),
+        _ => None,
     }
-    let (hours, minutes) = zone.strip_prefix(['+', '-'])?.split_at_checked(2)?;
-    let minutes = match minutes.strip_prefix(':').unwrap_or(minutes) {
-        "" if minutes.is_empty() => "00",
-        minutes if minutes.len() == 2 => minutes,
-        _ => return None,
-    };
-    let (hours, minutes) = (digits::<i32>(hours)?, digits::<i32>(minutes)?);
-    let sign = if zone.starts_with('-') { -1 } else { 1 };
-    (hours <= 18 && minutes < 60).then(|| sign * (hours * 3600 + minutes * 60))
 }
 
 fn digits<T: std::str::FromStr>(text: &str) -> Option<T> {
@@ -184,6 +182,7 @@ mod tests {
             ("2024年1月2日 3:04", "2024-01-02T03:04:00.0Z"),
             ("2024-01-02 03:04:05,5 +0530", "2024-01-01T21:34:05.5Z"),
             ("2024-01-02T03:04:05-05", "2024-01-02T08:04:05.0Z"),
+            ("2024-01-02T03Z", "2024-01-02T03:00:00.0Z"),
             ("31.01.2024", "2024-01-31T00:00:00.0Z"),
             ("1/31/2024 12:30 AM", "2024-01-31T00:30:00.0Z"),
             ("02/02/2024 1:05:09 pm", "2024-02-02T13:05:09.0Z"),
@@ -198,7 +197,8 @@ mod tests {
     #[test]
     fn other_spellings_are_refused() {
         let texts = "01/02/2024|24-01-02|45293|2024-02-30|2024-01-02 3:04 EST|2024-01-02 13:00 PM|\
-                     2024-01-02 3:04+053|2024-01-02 3:04+05:::30";
+                     2024-01-02 3:04+053|2024-01-02 3:04+05:::30|2024-01-02 3:04+18:30|\
+                     2024-01-02 3:00-5:00";
         for text in texts.split('|') {
             assert!(read(text, None).is_err(), "{text}");
         }
