@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
+use std::io::{self, IsTerminal, Write};
 
 use console::Term;
 
@@ -11,6 +11,7 @@ use super::pager::Pager;
 use super::progress::Progress;
 use crate::error::{Error, Result};
 use crate::output::{OutputTarget, Palette, Screen, Tone, escape_controls};
+use crate::spill::SpillBuffer;
 
 /// Output that is not held for a commit is flushed in pieces of about this size.
 pub(super) const FLUSH_BYTES: usize = 256 << 10;
@@ -62,7 +63,7 @@ impl Console {
     #[inline]
     pub(super) fn rows_returned(&mut self, count: u64) {
         if !self.quiet {
-            write_row_count(count, &mut self.out.buffer);
+            write_row_count(count, &mut self.out.buffer.tail);
         }
     }
 
@@ -73,9 +74,9 @@ impl Console {
 
     /// Adds text of our own, which may hold colours.
     pub(super) fn styled_result(&mut self, text: &str) {
-        self.out.buffer.extend_from_slice(text.as_bytes());
+        self.out.buffer.tail.extend_from_slice(text.as_bytes());
         if !text.ends_with('\n') {
-            self.out.buffer.push(b'\n');
+            self.out.buffer.tail.push(b'\n');
         }
     }
 
@@ -114,9 +115,9 @@ impl Console {
     }
 
     /// Spills each buffer that holds more than `bytes` to a temporary file.
-    pub(super) fn spill_beyond(&mut self, bytes: usize) -> io::Result<()> {
+    pub(super) fn spill_beyond(&mut self, bytes: usize) -> Result<()> {
         let channels = self.redirection.iter_mut().map(|(file, _)| file).chain([&mut self.out]);
-        channels.filter(|channel| channel.buffer.len() > bytes).try_for_each(Channel::spill)
+        channels.filter(|channel| channel.buffer.tail.len() > bytes).try_for_each(Channel::spill)
     }
 
     /// Flushes all buffers. Rows go first, so that no row count is printed for rows that a full
@@ -125,7 +126,7 @@ impl Console {
         if let Some((file, name)) = &mut self.redirection
             && let Err(error) = file.flush()
         {
-            self.out.discard();
+            self.out.buffer.clear();
             return Err(Error::from(error).within(format_args!("cannot write to {name}")));
         }
         self.out.flush().map_err(|error| Error::from(error).within("cannot write the output"))
@@ -133,8 +134,8 @@ impl Console {
 
     /// Discards all buffered output.
     pub(super) fn discard(&mut self) {
-        self.out.discard();
-        self.rows().discard();
+        self.out.buffer.clear();
+        self.rows().buffer.clear();
     }
 
     /// Writes a remark to standard error at once.
@@ -199,9 +200,7 @@ pub(super) fn write_row_count(count: u64, out: &mut Vec<u8>) {
 
 /// One destination and its buffer.
 pub(super) struct Channel {
-    pub buffer: Vec<u8>,
-    /// The spilled part of the buffer, and its length.
-    overflow: Option<(File, usize)>,
+    pub buffer: SpillBuffer,
     target: Box<dyn Write>,
     pager: Option<Pager>,
     progress: Progress,
@@ -210,39 +209,17 @@ pub(super) struct Channel {
 impl Channel {
     fn new(target: impl Write + 'static, progress: Progress) -> Self {
         let target = Box::new(target);
-        Channel { buffer: Vec::new(), overflow: None, target, pager: None, progress }
+        Channel { buffer: SpillBuffer::default(), target, pager: None, progress }
     }
 
     #[inline]
     pub fn waiting(&self) -> usize {
-        self.buffer.len() + self.overflow.as_ref().map_or(0, |(_, length)| *length)
+        self.buffer.len()
     }
 
     /// Moves the buffer to a temporary file.
-    pub fn spill(&mut self) -> io::Result<()> {
-        let (file, length) = match &mut self.overflow {
-            Some(overflow) => overflow,
-            none => none.insert((tempfile::tempfile()?, 0)),
-        };
-        file.seek(SeekFrom::Start(*length as u64))?;
-        file.write_all(&self.buffer)?;
-        *length += self.buffer.len();
-        self.buffer.clear();
-        Ok(())
-    }
-
-    /// Discards all but the first `kept` buffered bytes.
-    pub fn truncate(&mut self, kept: usize) {
-        let spilled = self.overflow.as_mut().map_or(0, |(_, length)| {
-            *length = kept.min(*length);
-            *length
-        });
-        self.buffer.truncate(kept - spilled);
-    }
-
-    fn discard(&mut self) {
-        self.buffer.clear();
-        self.overflow = None;
+    pub fn spill(&mut self) -> Result<()> {
+        self.buffer.spill(&std::env::temp_dir())
     }
 
     fn write_waiting(&mut self) -> io::Result<()> {
@@ -255,19 +232,15 @@ impl Channel {
             }
             None => &mut self.target,
         };
-        if let Some((file, length)) = &mut self.overflow {
-            file.rewind()?;
-            io::copy(&mut io::Read::take(file, *length as u64), target)?;
-        }
-        target.write_all(&self.buffer)?;
+        self.buffer.write_to(target)?;
         target.flush()
     }
 }
 
 impl Write for Channel {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() >= FLUSH_BYTES {
+        self.buffer.tail.extend_from_slice(bytes);
+        if self.buffer.tail.len() >= FLUSH_BYTES {
             self.flush()?;
         }
         Ok(bytes.len())
@@ -275,7 +248,7 @@ impl Write for Channel {
 
     fn flush(&mut self) -> io::Result<()> {
         let written = if self.waiting() > 0 { self.write_waiting() } else { Ok(()) };
-        self.discard();
+        self.buffer.clear();
         written
     }
 }

@@ -29,13 +29,13 @@ impl Shell {
         let writer = RowWriter::new(self.mode, self.console.rows_target());
         let channel = self.console.rows();
         let before = channel.waiting();
-        let full_at = channel.buffer.len() + FLUSH_BYTES;
+        let full_at = channel.buffer.tail.len() + FLUSH_BYTES;
         let mut printer = Printer { writer, channel, full_at, is_held: false, has_printed: false };
         let reply = self.database.stream(sql, &mut printer);
         if reply.is_ok() || printer.has_printed {
-            printer.writer.finish(&mut printer.channel.buffer);
+            printer.writer.finish(&mut printer.channel.buffer.tail);
         } else {
-            printer.channel.truncate(before);
+            printer.channel.buffer.truncate(before);
         }
         match reply.map_err(|error| with_command_hint(error, sql))? {
             Reply::Rows(count) => self.console.rows_returned(count),
@@ -76,8 +76,11 @@ impl Printer<'_> {
     #[cold]
     fn make_room(&mut self) -> Result<()> {
         (self.full_at, self.has_printed) = (FLUSH_BYTES, !self.is_held);
-        let made = if self.is_held { self.channel.spill() } else { self.channel.flush() };
-        made.map_err(|error| Error::from(error).within("cannot write the rows"))
+        let made = match self.is_held {
+            true => self.channel.spill(),
+            false => self.channel.flush().map_err(Error::from),
+        };
+        made.map_err(|error| error.within("cannot write the rows"))
     }
 }
 
@@ -92,7 +95,7 @@ impl RowSink for Printer<'_> {
     }
 
     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
-        self.writer.row(row.iter(), &mut self.channel.buffer);
-        if self.channel.buffer.len() >= self.full_at { self.make_room() } else { Ok(()) }
+        self.writer.row(row.iter(), &mut self.channel.buffer.tail);
+        if self.channel.buffer.tail.len() >= self.full_at { self.make_room() } else { Ok(()) }
     }
 }

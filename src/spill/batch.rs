@@ -14,6 +14,15 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// Appends the record to a batch's bytes.
+    #[inline]
+    pub(super) fn append_to(self, bytes: &mut Vec<u8>) {
+        bytes.reserve(size_of(self));
+        bytes.extend_from_slice(&header(self.key.len(), self.payload.len()));
+        bytes.extend_from_slice(self.key);
+        bytes.extend_from_slice(self.payload);
+    }
+
     /// Takes one record from the front of a batch's bytes.
     #[inline]
     pub(super) fn split_off(bytes: &mut &'a [u8]) -> Option<Self> {
@@ -38,10 +47,7 @@ impl Batch {
     /// Adds a copy of `record`.
     #[inline]
     pub fn push(&mut self, record: Record<'_>) {
-        self.bytes.reserve(HEADER + record.key.len() + record.payload.len());
-        self.bytes.extend_from_slice(&header(record.key.len(), record.payload.len()));
-        self.bytes.extend_from_slice(record.key);
-        self.bytes.extend_from_slice(record.payload);
+        record.append_to(&mut self.bytes);
     }
 
     /// Adds a record without a copy. `write` appends the key and then the payload. It returns the

@@ -5,17 +5,19 @@
 //! files have no name, so no crash can leave one behind.
 
 mod batch;
+mod buffer;
 mod bytes;
 mod sorter;
 mod spool;
 
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
 pub use batch::{Batch, Record};
+pub use buffer::SpillBuffer;
 pub use bytes::{PREFETCH_COUNT, compare_keys, leading_bytes, prefetch};
 pub use sorter::{Sorted, Sorter};
 pub use spool::{Spool, SpoolReader};
@@ -38,20 +40,22 @@ impl Budget {
         Budget { memory: self.memory / parts.max(1), ..self.clone() }
     }
 
-    /// An anonymous file in the spill folder, or in the system's temporary folder if that one is
-    /// read-only.
+    /// An anonymous file in the spill folder.
     pub fn temporary_file(&self) -> Result<File> {
-        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        let file = tempfile::tempfile_in(&*self.folder).or_else(|error| match error.kind() {
-            PermissionDenied | ReadOnlyFilesystem => tempfile::tempfile(),
-            _ => Err(error),
-        });
-        file.map_err(|error| self.cannot_write(error))
+        temporary_file(&self.folder).map_err(|error| cannot_write(&self.folder, error))
     }
+}
 
-    /// The error for a temporary file that could not be written.
-    pub fn cannot_write(&self, error: io::Error) -> Error {
-        let folder = self.folder.display();
-        Error::from(error).within(format_args!("cannot write a temporary file in {folder}"))
-    }
+/// An anonymous file in `folder`, or in the system's temporary folder if that one is read-only.
+fn temporary_file(folder: &Path) -> io::Result<File> {
+    use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+    tempfile::tempfile_in(folder).or_else(|error| match error.kind() {
+        PermissionDenied | ReadOnlyFilesystem => tempfile::tempfile(),
+        _ => Err(error),
+    })
+}
+
+fn cannot_write(folder: &Path, error: io::Error) -> Error {
+    let folder = folder.display();
+    Error::from(error).within(format_args!("cannot write a temporary file in {folder}"))
 }

@@ -1,10 +1,10 @@
 //! Records that are written once and read back in the same order.
 
-use std::fs::File;
-use std::io::{Read, Seek, Write};
+use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::batch::size_of;
-use super::{Batch, Budget, Record};
+use super::{Batch, Budget, Record, SpillBuffer};
 use crate::error::Result;
 
 /// Bytes in a block of the file, which is what a reader holds in memory.
@@ -14,15 +14,15 @@ const BLOCK: usize = 64 << 10;
 #[derive(Debug)]
 pub struct Spool {
     budget: Budget,
-    buffered: Batch,
-    file: Option<File>,
-    blocks: usize,
+    bytes: SpillBuffer,
+    /// The spilled blocks, each of whole records.
+    blocks: VecDeque<Range<usize>>,
 }
 
 impl Spool {
     /// An empty spool.
     pub fn new(budget: Budget) -> Self {
-        Spool { budget, buffered: Batch::default(), file: None, blocks: 0 }
+        Spool { budget, bytes: SpillBuffer::default(), blocks: VecDeque::new() }
     }
 
     /// An empty spool that holds no more than a block in memory.
@@ -33,31 +33,20 @@ impl Spool {
     /// Adds a record at the end.
     #[inline]
     pub fn push(&mut self, record: Record<'_>) -> Result<()> {
-        self.buffered.push(record);
-        if self.buffered.size() >= self.budget.memory {
+        record.append_to(&mut self.bytes.tail);
+        if self.bytes.tail.len() >= self.budget.memory {
             self.write_block()?;
         }
         Ok(())
     }
 
     fn write_block(&mut self) -> Result<()> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => none.insert(self.budget.temporary_file()?),
-        };
-        file.write_all(&(self.buffered.size() as u64).to_le_bytes())
-            .and_then(|()| file.write_all(&self.buffered.bytes))
-            .map_err(|error| self.budget.cannot_write(error))?;
-        self.buffered.clear();
-        self.blocks += 1;
-        Ok(())
+        let block = self.bytes.len() - self.bytes.tail.len()..self.bytes.len();
+        self.bytes.spill(&self.budget.folder).map(|()| self.blocks.push_back(block))
     }
 
     /// Ends writing and starts reading.
-    pub fn read(mut self) -> Result<SpoolReader> {
-        if let Some(file) = &mut self.file {
-            file.rewind()?;
-        }
+    pub fn read(self) -> Result<SpoolReader> {
         let mut reader = SpoolReader { spool: self, block: Batch::default(), offset: 0 };
         reader.refill()?;
         Ok(reader)
@@ -88,15 +77,9 @@ impl SpoolReader {
 
     fn refill(&mut self) -> Result<()> {
         self.offset = 0;
-        match &mut self.spool.file {
-            Some(file) if self.spool.blocks > 0 => {
-                self.spool.blocks -= 1;
-                let mut size = [0; 8];
-                file.read_exact(&mut size)?;
-                self.block.bytes.resize(u64::from_le_bytes(size) as usize, 0);
-                file.read_exact(&mut self.block.bytes)?;
-            }
-            _ => self.block = std::mem::take(&mut self.spool.buffered),
+        match self.spool.blocks.pop_front() {
+            Some(block) => self.spool.bytes.read_spilled(block, &mut self.block.bytes)?,
+            None => self.block.bytes = std::mem::take(&mut self.spool.bytes.tail),
         }
         Ok(())
     }

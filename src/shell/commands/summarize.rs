@@ -50,7 +50,7 @@ fn report(shell: &mut Shell, selection: RowSelection, sample: Option<u64>) -> Re
         Summarize { selection, sample, has_paths: true }.run(&mut *shell.database)?;
     print(shell, &[totals]);
     if matches!(shell.mode, Mode::Column | Mode::Csv | Mode::CsvHeader) {
-        shell.console.rows().buffer.push(b'\n');
+        shell.console.rows().buffer.tail.push(b'\n');
     }
     print(shell, &paths);
     if is_sample {
@@ -97,7 +97,7 @@ fn print(shell: &mut Shell, records: &[OwnedValue]) {
     let Some(first) = rows.next() else { return };
     let columns: Vec<_> = first.iter().map(|(name, _)| Field::new(name, Type::Any)).collect();
     let mut writer = RowWriter::new(shell.mode, shell.console.rows_target());
-    let out = &mut shell.console.rows().buffer;
+    let out = &mut shell.console.rows().buffer.tail;
     writer.begin(&columns);
     [first].into_iter().chain(rows).for_each(|row| writer.row(row.iter(), out));
     writer.finish(out);
