@@ -5,10 +5,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use encoding_rs::UTF_8;
 
 use super::cutter::{Cutter, Piece, ScriptSource};
 use super::streams;
+use crate::decoding::{TextDecoder, TextPosition};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::output::report::Origin;
@@ -31,8 +32,8 @@ pub struct Script {
     /// Where the search for the last piece began.
     gap_start: usize,
     cutter: Cutter,
-    /// An offset in `text`, with its line and column.
-    landmark: (usize, usize, usize),
+    /// The offset in `text` up to which lines have been counted, and its position in the script.
+    counted: (usize, TextPosition),
 }
 
 struct ScriptReader {
@@ -41,7 +42,7 @@ struct ScriptReader {
     length: Option<u64>,
     bytes_read: u64,
     bytes: Vec<u8>,
-    decoder: Decoder,
+    decoder: TextDecoder,
     /// Whether a carriage return was kept back, to see if a line feed follows.
     after_return: bool,
     is_malformed: bool,
@@ -88,7 +89,7 @@ impl Script {
             at: 0,
             gap_start: 0,
             cutter: Cutter::new(script_source),
-            landmark: (0, 1, 0),
+            counted: (0, TextPosition::default()),
         }
     }
 
@@ -163,9 +164,9 @@ impl Script {
 
     /// Reads more text, and forgets what has run.
     pub(super) fn read(&mut self) -> Result<()> {
-        let (line, column) = self.place(self.at);
+        let position = self.position_of(self.at);
         self.text.drain(..self.at);
-        (self.at, self.landmark) = (0, (0, line, column));
+        (self.at, self.counted) = (0, (0, position));
         let Some(source) = &mut self.source else { return Ok(()) };
         if source.is_malformed {
             self.at = self.text.len();
@@ -186,22 +187,18 @@ impl Script {
 
     /// Where `piece` starts or, with none, where reading has stopped.
     pub(super) fn locate(&mut self, piece: Option<Piece>) -> (Option<Origin<'_>>, &str) {
-        let (line, column) = self.place(piece.map_or(self.at, |piece| piece.start));
+        let position = self.position_of(piece.map_or(self.at, |piece| piece.start));
+        let (line, column) = (position.lines as usize + 1, position.characters as usize);
         let origin = self.name.as_deref().map(|script| Origin { script, line, column });
         (origin, piece.map_or("", |piece| self.text(piece)))
     }
 
     /// The line and column of `offset`, which is not before any that was asked for earlier.
-    fn place(&mut self, offset: usize) -> (usize, usize) {
-        let (known, line, column) = self.landmark;
-        let between = self.text.get(known..offset).unwrap_or_default();
-        let breaks = memchr::memchr_iter(b'\n', between.as_bytes()).count();
-        let column = match between.rsplit_once('\n') {
-            Some((_, last_line)) => last_line.chars().count(),
-            None => column + between.chars().count(),
-        };
-        self.landmark = (offset, line + breaks, column);
-        (line + breaks, column)
+    fn position_of(&mut self, offset: usize) -> TextPosition {
+        let (counted, position) = &mut self.counted;
+        position.advance(self.text.get(*counted..offset).unwrap_or_default());
+        *counted = offset;
+        *position
     }
 }
 
@@ -216,7 +213,7 @@ impl ScriptReader {
             length: metadata.is_file().then_some(metadata.len()),
             bytes_read: 0,
             bytes: vec![0; FIRST_READ_BYTES],
-            decoder: UTF_8.new_decoder(),
+            decoder: TextDecoder::new(UTF_8),
             after_return: false,
             is_malformed: false,
         })
@@ -233,13 +230,7 @@ impl ScriptReader {
         if std::mem::take(&mut self.after_return) {
             text.push('\r');
         }
-        text.reserve(self.decoder.max_utf8_buffer_length_without_replacement(count).unwrap_or(0));
-        let (result, _) = self.decoder.decode_to_string_without_replacement(
-            &self.bytes[..count],
-            text,
-            count == 0,
-        );
-        self.is_malformed = result != DecoderResult::InputEmpty;
+        self.is_malformed = self.decoder.decode(&self.bytes[..count], count == 0, text).is_err();
         if text[start..].contains('\r') {
             let fresh = text.split_off(start).replace("\r\n", "\n");
             self.after_return = count > 0 && fresh.ends_with('\r');

@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::{Read, Seek};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8};
 
 use super::format::decompressed;
 use super::reader::FilePlace;
 use super::source::SourceFile;
 use super::{Compression, Import};
+use crate::decoding::{Malformed, TextDecoder, TextPosition};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
@@ -22,12 +23,12 @@ pub(super) struct Input<'a> {
     handle: File,
     source: Box<dyn Read>,
     compression: Option<Compression>,
-    decoder: Decoder,
+    decoder: TextDecoder,
     block: Vec<u8>,
     text: String,
     /// Where the unused part of `text` starts.
     start: usize,
-    position: Position,
+    position: TextPosition,
     /// Why no more text will come. A failure is held here until the text before it is consumed, so
     /// the first mistake in a file is the one reported, whatever the read-ahead.
     end: Option<Result<()>>,
@@ -45,18 +46,14 @@ impl<'a> Input<'a> {
             handle,
             source,
             compression,
-            decoder: encoding.new_decoder(),
+            decoder: TextDecoder::new(encoding),
             block: Vec::new(),
             text: String::new(),
             start: 0,
-            position: Position::default(),
+            position: TextPosition::default(),
             end: None,
         };
         input.read_block();
-        if input.text.bytes().take(2).any(|byte| byte == 0) {
-            input.text.clear();
-            input.end = Some(Err(input.undecodable()));
-        }
         Ok(input)
     }
 
@@ -171,19 +168,14 @@ impl<'a> Input<'a> {
             return;
         }
         let is_last = self.block.len() < BLOCK_BYTES;
-        let mut rest = &self.block[..];
-        self.end = loop {
-            self.text.reserve(rest.len() + 16);
-            match self.decoder.decode_to_string_without_replacement(rest, &mut self.text, is_last) {
-                (DecoderResult::InputEmpty, _) => break is_last.then_some(Ok(())),
-                (DecoderResult::OutputFull, used) => rest = &rest[used..],
-                (DecoderResult::Malformed(..), _) => break Some(Err(self.undecodable())),
-            }
+        self.end = match self.decoder.decode(&self.block, is_last, &mut self.text) {
+            Ok(()) => is_last.then_some(Ok(())),
+            Err(Malformed) => Some(Err(self.undecodable())),
         };
     }
 
     fn undecodable(&self) -> Error {
-        Error::invalid(format!("the file is not {} text", self.decoder.encoding().name()))
+        Error::invalid(format!("the file is not {} text", self.decoder.encoding_name()))
             .with_hint("name its encoding, as in -encoding shift_jis, windows-1252 or utf-16le")
     }
 }
@@ -194,46 +186,4 @@ fn encoding(label: Option<&str>) -> Result<&'static Encoding> {
         Error::invalid(format!("there is no encoding called {label:?}"))
             .with_hint("some are utf-8, utf-16le, shift_jis, euc-jp, gbk and windows-1252")
     })
-}
-
-/// How much text lies before a place. A line ends with LF, CR or both.
-#[derive(Clone, Copy, Default)]
-struct Position {
-    lines: u64,
-    /// Characters since the last line ended.
-    characters: u64,
-    follows_cr: bool,
-}
-
-impl Position {
-    fn advance(&mut self, text: &str) {
-        let bytes = text.as_bytes();
-        let Some(&last) = bytes.last() else { return };
-        let lone_returns =
-            memchr::memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
-        let counted_already = self.follows_cr && text.starts_with('\n');
-        let ends = memchr::memchr_iter(b'\n', bytes).count() + lone_returns.count();
-        self.lines += (ends - usize::from(counted_already)) as u64;
-        self.follows_cr = last == b'\r';
-        self.characters = match memchr::memrchr2(b'\n', b'\r', bytes) {
-            Some(end) => text[end + 1..].chars().count() as u64,
-            None => self.characters + text.chars().count() as u64,
-        };
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn lines_are_counted_alike_wherever_the_text_is_cut() {
-        let text = "a\r\nb\rc\n\r\n\rxy";
-        for cut in 0..=text.len() {
-            let mut position = Position::default();
-            position.advance(&text[..cut]);
-            position.advance(&text[cut..]);
-            assert_eq!((position.lines, position.characters), (5, 2), "{cut}");
-        }
-    }
 }
