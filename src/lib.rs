@@ -52,6 +52,8 @@ mod cloud;
 mod codec;
 #[cfg(feature = "shell")]
 mod copy;
+#[cfg(feature = "shell")]
+mod decoding;
 mod describe;
 mod engine;
 mod error;
@@ -83,6 +85,7 @@ mod transfer;
 mod value;
 #[cfg(feature = "shell")]
 mod wire;
+mod worker_pool;
 
 pub use cancel::Canceller;
 pub use engine::{

@@ -3,7 +3,6 @@
 //! Consecutive queries see the same rows, so only the order of their output matters. An error, a
 //! note or a large result ends the parallel run, and that query runs again in the usual way.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::console::write_row_count;
@@ -16,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::exec::{ResultRow, RowSink};
 use crate::output::{Mode, OutputTarget, RowWriter};
 use crate::value::Field;
+use crate::worker_pool::WorkerPool;
 
 /// After this many consecutive queries, more are likely to follow.
 pub(super) const STREAK: usize = 256;
@@ -30,20 +30,18 @@ const ROUND_BYTES: usize = 2 << 20;
 
 /// The output of a block's first queries.
 struct Printed {
-    block: usize,
     queries: usize,
     text: Vec<u8>,
 }
 
 /// What the threads of a round share.
 struct Round<'r> {
-    queries: &'r [&'r str],
+    /// The blocks of queries, by their numbers.
+    pool: WorkerPool<usize, &'r [&'r str], Printed>,
     mode: Mode,
     target: OutputTarget,
     quiet: bool,
     started: Instant,
-    next_block: AtomicUsize,
-    is_over: AtomicBool,
 }
 
 #[inline]
@@ -70,7 +68,7 @@ impl Shell {
             pieces.push(piece);
         }
         let queries: Vec<_> = pieces.iter().map(|piece| script.text(*piece)).collect();
-        let done = if queries.len() > BLOCK { self.round(&queries) } else { 0 };
+        let done = if queries.len() > BLOCK { self.round(&queries).unwrap_or(0) } else { 0 };
         self.journal.count += done as u64;
         // If few ran, the queries are slow, and gain more from a parallel scan each.
         self.query_streak = if done > BLOCK { self.query_streak + done } else { 0 };
@@ -78,49 +76,50 @@ impl Shell {
         self.commit_and_flush()
     }
 
-    /// Returns how many of `queries` it has added the output of.
-    fn round(&mut self, queries: &[&str]) -> usize {
-        let round = Round {
-            queries,
+    /// Runs the first of `queries` and buffers their output. Returns how many that were.
+    fn round(&mut self, queries: &[&str]) -> Result<usize> {
+        let round = &Round {
+            pool: WorkerPool::new(usize::MAX),
             mode: self.mode,
             target: self.console.rows_target(),
             quiet: self.console.quiet,
             started: Instant::now(),
-            next_block: AtomicUsize::new(0),
-            is_over: AtomicBool::new(false),
         };
-        let shared = self.database.as_file().and_then(|it| it.share(|reader| round.work(reader)));
-        let mut blocks: Vec<_> = shared.into_iter().flatten().flatten().collect();
-        blocks.sort_unstable_by_key(|printed| printed.block);
-        let mut done = 0;
-        for printed in blocks {
-            if printed.block * BLOCK != done {
-                break;
+        let mut readers = self.database.as_file()?.snapshot_readers()?;
+        let Some(mut own) = readers.pop() else { return Ok(0) };
+        queries.chunks(BLOCK).enumerate().for_each(|(number, block)| round.pool.add(number, block));
+        round.pool.close();
+        let workers = readers.into_iter().map(|mut reader| move || round.work(&mut reader));
+        round.pool.run(workers, || {
+            // Blocks are short, so waking a thread for each result would cost more than it saves.
+            round.work(&mut own);
+            let mut done = 0;
+            while let Ok(Some(printed)) = round.pool.next_result() {
+                self.console.rows().buffer.tail.extend_from_slice(&printed.text);
+                done += printed.queries;
+                if printed.queries < BLOCK {
+                    break;
+                }
             }
-            self.console.rows().buffer.extend_from_slice(&printed.text);
-            done += printed.queries;
-        }
-        done
+            Ok(done)
+        })
     }
 }
 
 impl Round<'_> {
-    fn work(&self, reader: &mut Connection) -> Vec<Printed> {
-        let (mut all, mut room) = (Vec::new(), ROUND_BYTES);
-        while !self.is_over.load(Ordering::Relaxed) {
-            let block = self.next_block.fetch_add(1, Ordering::Relaxed);
-            let Some(queries) = self.queries.chunks(BLOCK).nth(block) else { break };
+    fn work(&self, reader: &mut Connection) {
+        let mut room = ROUND_BYTES;
+        self.pool.work(|queries| {
             let mut text = Vec::new();
             let in_time = queries.iter().take_while(|_| self.started.elapsed() < 2 * ROUND);
             let ran = in_time.map_while(|sql| self.print(sql, reader, room, &mut text));
-            let printed = Printed { block, queries: ran.count(), text };
+            let printed = Printed { queries: ran.count(), text };
             room = room.saturating_sub(printed.text.len());
             if printed.queries < queries.len() || self.started.elapsed() > ROUND {
-                self.is_over.store(true, Ordering::Relaxed);
+                self.pool.cancel();
             }
-            all.push(printed);
-        }
-        all
+            printed
+        });
     }
 
     /// Appends the output of `sql`, unless it fails, has a note or is large.

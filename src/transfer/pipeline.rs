@@ -7,15 +7,12 @@
 //! wider type) the chunks are read again in order. So no result depends on the number of threads,
 //! and no states need merging.
 
-use std::collections::VecDeque;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, Scope};
-
 use super::input::Input;
 use super::reader::{BadRow, Converter, RecordBuffer, RecordSink, RowReader, StopReason};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::worker_pool::WorkerPool;
 
 /// Chunks that each worker may have waiting, so that none idles while a batch is written.
 const CHUNKS_PER_WORKER: usize = 4;
@@ -80,8 +77,7 @@ impl<'p> ImportPipeline<'p> {
             input.read_more()?;
             blocks += 1;
             if self.threads > 1 && blocks >= pause && input.has_more() {
-                let chunks =
-                    thread::scope(|scope| self.run_ahead(scope, input, reader, converter, sink))?;
+                let chunks = self.run_ahead(input, reader, converter, sink)?;
                 let went_well = chunks > self.threads * CHUNKS_PER_WORKER;
                 pause = if went_well { 1 } else { (2 * blocks).min(LONGEST_PAUSE) };
                 blocks = 0;
@@ -90,46 +86,44 @@ impl<'p> ImportPipeline<'p> {
     }
 
     /// Feeds chunks through workers for as long as that goes well, and says how many.
-    fn run_ahead<'scope, S: RecordSink<Converter: 'scope>>(
+    fn run_ahead<S: RecordSink>(
         &mut self,
-        scope: &'scope Scope<'scope, '_>,
         input: &mut Input<'_>,
-        reader: &(impl RowReader + 'scope),
+        reader: &impl RowReader,
         converter: &S::Converter,
         sink: &mut S,
     ) -> Result<usize> {
-        let workers = (0..self.threads)
-            .map_while(|_| Some(ParseWorker::start(scope, reader.clone(), sink.fork(converter)?)))
-            .collect::<Result<Vec<_>>>()?;
-        let mut turns = workers.iter().cycle();
-        let mut waiting = VecDeque::new();
-        let mut spare = TextChunk::default();
-        let mut fed = 0;
-        loop {
-            while waiting.len() < workers.len() * CHUNKS_PER_WORKER
-                && input.has_more()
-                && let Some(cut @ 1..) = reader.likely_boundary(input.text())
-                && let Some(worker) = turns.next()
-            {
-                input.lend(cut, &mut spare.text);
-                worker.chunks.send(std::mem::take(&mut spare)).map_err(|_| worker_lost())?;
-                waiting.push_back(worker);
-            }
-            let Some(worker) = waiting.pop_front() else { return Ok(fed) };
-            let mut chunk = worker.take()?;
-            if !chunk.counts {
-                for worker in waiting {
-                    chunk.text.push_str(&worker.take()?.text);
+        let parsers: Vec<_> = (0..self.threads)
+            .map_while(|_| Some(chunk_parser(reader.clone(), sink.fork(converter)?)))
+            .collect();
+        let most_lent = parsers.len() * CHUNKS_PER_WORKER;
+        let pool = &WorkerPool::new(most_lent);
+        pool.run(parsers.into_iter().map(|parser| move || pool.work(parser)), || {
+            let (mut lent, mut fed, mut spare) = (0, 0, TextChunk::default());
+            loop {
+                while lent - fed < most_lent
+                    && input.has_more()
+                    && let Some(cut @ 1..) = reader.likely_boundary(input.text())
+                {
+                    input.lend(cut, &mut spare.text);
+                    pool.add(lent, std::mem::take(&mut spare));
+                    lent += 1;
                 }
-                input.put_back(&chunk.text);
-                return Ok(fed);
+                let Some(mut chunk) = pool.next_result()? else { return Ok(fed) };
+                if !chunk.is_usable {
+                    while let Some(later) = pool.next_result()? {
+                        chunk.text.push_str(&later.text);
+                    }
+                    input.put_back(&chunk.text);
+                    return Ok(fed);
+                }
+                sink.write(&chunk.records)?;
+                input.pass(&chunk.text);
+                self.report(input.progress())?;
+                spare = chunk;
+                fed += 1;
             }
-            sink.write(&chunk.records)?;
-            input.pass(&chunk.text);
-            self.report(input.progress())?;
-            spare = chunk;
-            fed += 1;
-        }
+        })
     }
 }
 
@@ -139,47 +133,26 @@ struct TextChunk<R> {
     text: String,
     records: R,
     /// Whether the text was nothing but good, whole rows that changed no state.
-    counts: bool,
+    is_usable: bool,
 }
 
-struct ParseWorker<R> {
-    chunks: Sender<TextChunk<R>>,
-    done: Receiver<TextChunk<R>>,
-}
-
-impl<R: RecordBuffer> ParseWorker<R> {
-    fn start<'scope>(
-        scope: &'scope Scope<'scope, '_>,
-        start: impl RowReader + 'scope,
-        mut converter: impl Converter<Output = R> + 'scope,
-    ) -> Result<Self> {
-        let (chunks, inbox) = mpsc::channel::<TextChunk<R>>();
-        let (outbox, done) = mpsc::channel();
-        thread::Builder::new().spawn_scoped(scope, move || {
-            let (mut reader, revision) = (start.clone(), converter.revision());
-            let mut is_good = true;
-            inbox.into_iter().try_for_each(|mut chunk| {
-                chunk.records.clear();
-                is_good = is_good
-                    && reader
-                        .read(&chunk.text, false, |row| converter.add(row, &mut chunk.records))
-                        .is_ok_and(|it| {
-                            it.used == chunk.text.len() && matches!(it.stop, StopReason::NeedsText)
-                        })
-                    && reader.is_in_step_with(&start)
-                    && converter.revision() == revision;
-                chunk.counts = is_good;
-                outbox.send(chunk).ok()
-            })
-        })?;
-        Ok(ParseWorker { chunks, done })
+/// What one worker does with each chunk. After one that is not usable, it parses no more.
+fn chunk_parser<C: Converter>(
+    start: impl RowReader,
+    mut converter: C,
+) -> impl FnMut(TextChunk<C::Output>) -> TextChunk<C::Output> + Send {
+    let (mut reader, revision) = (start.clone(), converter.revision());
+    let mut is_usable = true;
+    move |mut chunk| {
+        chunk.records.clear();
+        is_usable = is_usable
+            && reader
+                .read(&chunk.text, false, |row| converter.add(row, &mut chunk.records))
+                .is_ok_and(|it| {
+                    it.used == chunk.text.len() && matches!(it.stop, StopReason::NeedsText)
+                })
+            && reader.is_in_step_with(&start)
+            && converter.revision() == revision;
+        TextChunk { is_usable, ..chunk }
     }
-
-    fn take(&self) -> Result<TextChunk<R>> {
-        self.done.recv().map_err(|_| worker_lost())
-    }
-}
-
-fn worker_lost() -> Error {
-    std::io::Error::other("a thread of the import has stopped").into()
 }
