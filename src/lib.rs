@@ -55,6 +55,8 @@ mod copy;
 #[cfg(feature = "shell")]
 mod decoding;
 mod describe;
+#[cfg(feature = "shell")]
+mod endpoint;
 mod engine;
 mod error;
 mod eval;
@@ -118,7 +120,7 @@ pub mod internal {
         spill, storage, syntax, value
     );
     #[cfg(feature = "shell")]
-    expose!(output, place, shell, summary, transfer);
+    expose!(endpoint, output, shell, summary, transfer);
     #[cfg(feature = "cluster")]
     expose!(remote);
     #[cfg(feature = "shell")]

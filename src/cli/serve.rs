@@ -4,17 +4,20 @@ use std::io::{self, Write};
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::{Path, PathBuf};
 
+use clap::{Args, ValueHint};
+
+use super::flags::{ArithmeticArgs, CloudArgs, ResourceArgs};
+use super::paths::{default_database, open_script};
+use crate::endpoint::config_file::first_line;
+use crate::endpoint::{Credentials, PASSWORD_VARIABLE};
 use crate::error::{Error, Result};
-use crate::place::{Credentials, PASSWORD_VARIABLE, StoreLocation, first_line};
+use crate::place::StoreLocation;
 use crate::server::{Server, ServerSettings, Tls, User};
 use crate::shell::{Console, Exit, Setup, Shell};
 use crate::{Canceller, Options};
-use clap::{Args, ValueHint};
-
-use super::{CloudRules, Numbers, Resources, default_database, open_script};
 
 #[derive(Args)]
-pub struct Serve {
+pub struct ServeArgs {
     /// The database file, or :memory: [default: one in your data folder]
     #[arg(value_hint = ValueHint::FilePath)]
     database: Option<PathBuf>,
@@ -46,14 +49,14 @@ pub struct Serve {
     #[arg(long)]
     test_controls: bool,
     #[command(flatten)]
-    cloud: CloudRules,
+    cloud: CloudArgs,
     #[command(flatten)]
-    numbers: Numbers,
+    arithmetic: ArithmeticArgs,
     #[command(flatten)]
-    resources: Resources,
+    resources: ResourceArgs,
 }
 
-pub fn run(arguments: Serve) -> Result<Exit> {
+pub fn run(arguments: ServeArgs) -> Result<Exit> {
     let scripts: Vec<_> = arguments.init.iter().map(|it| open_script(it)).collect::<Result<_>>()?;
     let user = |name| {
         Ok::<_, Error>(User { name, password: password(arguments.password_file.as_deref())? })
@@ -70,7 +73,7 @@ pub fn run(arguments: Serve) -> Result<Exit> {
     })?;
     let path = arguments.database.map_or_else(default_database, Ok)?;
     let options = Options {
-        arithmetic: arguments.numbers.into(),
+        arithmetic: arguments.arithmetic.into(),
         cloud: arguments.cloud.rules(),
         ..arguments.resources.options()
     };

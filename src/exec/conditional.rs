@@ -150,10 +150,7 @@ pub fn write_all(
 }
 
 fn shard_key<'k>(table: &Table, key: &'k [u8]) -> Result<&'k [u8]> {
-    let mut rest = key;
-    (0..table.shard_key_len)
-        .try_for_each(|_| ordered::split(&mut rest).map(drop).ok_or_else(damaged))?;
-    Ok(&key[..key.len() - rest.len()])
+    ordered::prefix(key, table.shard_key_len).ok_or_else(damaged)
 }
 
 /// The changes to one table that are computed but not yet applied.

@@ -446,15 +446,5 @@ impl<'s> Joiner<'s> {
 #[inline]
 fn key_start(scope: Scope<'_>, source: usize, columns: usize) -> Flow<Option<&[u8]>> {
     let Some(Row { key, .. }) = scope.rows.get(source).copied().flatten() else { return Ok(None) };
-    Ok(Some(key_prefix(key, columns)?))
-}
-
-/// The first `columns` values of `key`.
-#[inline]
-pub(super) fn key_prefix(key: &[u8], columns: usize) -> Result<&[u8]> {
-    let mut rest = key;
-    for _ in 0..columns {
-        ordered::split(&mut rest).ok_or_else(damaged)?;
-    }
-    Ok(&key[..key.len() - rest.len()])
+    Ok(Some(ordered::prefix(key, columns).ok_or_else(damaged)?))
 }

@@ -4,11 +4,12 @@
 //! order, so it pays for keys that ours, which starts from the parents, never meets.
 
 use super::context::ExecContext;
-use super::join::key_prefix;
 use crate::check::JoinedRelative;
+use crate::codec::damaged;
 use crate::error::Result;
 use crate::plan::Pipeline;
 use crate::storage::{KeyRange, Tree};
+use crate::value::ordered;
 
 /// Counts the orphans that Oracle reads in one pipeline.
 #[derive(Clone, Copy)]
@@ -23,7 +24,8 @@ impl Orphans<'_> {
     pub fn below(self, key: &[u8], child: &JoinedRelative) -> Result<u64> {
         let columns = self.pipeline.sources[child.source].table.key.len();
         self.count(&child.descendants, &KeyRange::with_prefix(key), &|key| {
-            let parent = self.trees[child.source].get(key_prefix(key, columns)?)?;
+            let parent =
+                self.trees[child.source].get(ordered::prefix(key, columns).ok_or_else(damaged)?)?;
             Ok(!parent.is_some_and(|body| self.run.is_live(body.bytes())))
         })
     }

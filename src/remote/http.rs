@@ -15,10 +15,10 @@ use ureq::{Agent, Timeout};
 use super::profile::Profile;
 use super::refusal::{CHECK_PROFILE, RequestError};
 use super::signature::Signer;
+use crate::endpoint::{Credentials, Endpoint, config_file};
 use crate::engine::{Clock, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::place::endpoint::{self, Credentials, Endpoint};
 use crate::schema::quoting::printable;
 use crate::sync::lock;
 use crate::wire::http::{self as names, Login};
@@ -279,7 +279,7 @@ fn signer(endpoint: &Endpoint, access: &Credentials) -> Result<Signer> {
 }
 
 fn certificates(path: &Path) -> Result<RootCerts> {
-    let pem = endpoint::read(path)?;
+    let pem = config_file::read(path)?;
     let found = parse_pem(pem.as_bytes()).filter_map(|item| match item {
         Ok(PemItem::Certificate(certificate)) => Some(certificate),
         _ => None,

@@ -8,8 +8,8 @@ use ini::{Ini, ParseOption};
 use pkcs8::EncryptedPrivateKeyInfoRef;
 use ring::signature::RsaKeyPair;
 
+use crate::endpoint::config_file::read;
 use crate::error::{Error, Result};
-use crate::place::endpoint::read;
 
 /// The profile that is used if none is named. Others take from it the keys that they lack.
 const DEFAULT: &str = "DEFAULT";

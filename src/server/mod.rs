@@ -35,10 +35,7 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::engine::Database;
 use crate::error::{Error, ErrorKind, Result};
-use crate::wire::Failure;
-
-/// The outcome of a request.
-type Answer<T = Vec<u8>> = Result<T, Failure>;
+use operation::Answer;
 
 /// A server that is bound to its address and not yet serving.
 pub struct Server {

@@ -1,10 +1,12 @@
 //! What a request asks for.
 
-use super::Answer;
 use crate::engine::{Database, Prepared};
 use crate::value::OwnedValue;
 use crate::wire::cloud::UsageRequest;
 use crate::wire::{ErrorCode, Failure, Opcode, Received, request};
+
+/// The outcome of a request.
+pub(super) type Answer<T = Vec<u8>> = Result<T, Failure>;
 
 /// A decoded request.
 pub(super) struct Task {

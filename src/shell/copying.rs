@@ -7,9 +7,10 @@ use indicatif::ProgressBar;
 use super::{Console, Exit, Setup, Shell};
 use crate::backend::Policy;
 use crate::copy::{CopiedTable, CopyJob, CopyStage, Observer};
+use crate::endpoint::Credentials;
 use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::place::{Credentials, StoreLocation};
+use crate::place::StoreLocation;
 use crate::schema::TableName;
 
 /// Longer than the interactive timeout, as a copy puts the cluster under load.

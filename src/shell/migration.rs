@@ -7,9 +7,10 @@ use super::{Console, Exit, Script, check};
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::describe::{self, Diff, DiffScope};
+use crate::endpoint::Credentials;
 use crate::engine::Options;
 use crate::error::{Error, ErrorKind, Result};
-use crate::place::{Credentials, StoreLocation};
+use crate::place::StoreLocation;
 use crate::schema::MemoryCatalog;
 use crate::storage::is_database;
 

@@ -24,6 +24,7 @@ mod question;
 mod review;
 mod run;
 mod script;
+mod settings;
 mod side_by_side;
 mod signals;
 mod statement;
@@ -50,10 +51,10 @@ use crate::cloud::Units;
 use crate::engine::Connection;
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::Mode;
-use commands::settings::ShellSettings;
 use group::CommitGroup;
 use journal::Journal;
 use review::Review;
+use settings::ShellSettings;
 use signals::Signals;
 
 /// The busy timeout for reads that the user did not ask for, such as completion.

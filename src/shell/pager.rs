@@ -3,8 +3,10 @@
 use std::io::{self, Write};
 use std::process::Child;
 
-use super::console::FLUSH_BYTES;
 use super::external;
+
+/// Output that may still fit on the screen is buffered up to this size.
+const MOST_HELD_BYTES: usize = 256 << 10;
 
 /// Where the output of one statement goes. Dropping it waits until the user leaves the pager.
 pub(super) struct Pager {
@@ -69,7 +71,7 @@ impl Write for Paged<'_> {
         if !self.pager.is_running() && !self.pager.fits(bytes) {
             self.pager.program = external::pager();
         }
-        if self.pager.is_running() || self.pager.held.len() > FLUSH_BYTES {
+        if self.pager.is_running() || self.pager.held.len() > MOST_HELD_BYTES {
             self.flush()?;
         }
         Ok(bytes.len())

@@ -161,6 +161,16 @@ pub fn comparable_tags(value: Value<'_>) -> RangeInclusive<u8> {
     }
 }
 
+/// The encodings of the first `count` values of `key`.
+#[inline]
+pub fn prefix(key: &[u8], count: usize) -> Option<&[u8]> {
+    let mut rest = key;
+    for _ in 0..count {
+        split(&mut rest)?;
+    }
+    Some(&key[..key.len() - rest.len()])
+}
+
 /// Takes the encoding of one atomic value from the front of `bytes`.
 #[inline]
 pub fn split<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {

@@ -14,7 +14,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use nosqlsh::internal::place::Credentials;
+use nosqlsh::internal::endpoint::Credentials;
 use nosqlsh::internal::remote::Cluster;
 use nosqlsh::{Canceller, Options};
 

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::SortScope;
 use super::fetch::{BATCH_ROWS, Fetcher};
 use crate::error::Result;
 use crate::exec::EachRow;
@@ -14,6 +13,13 @@ use crate::wire::read::{self, malformed};
 
 /// The rows that all streams together ask for at a time.
 const ROWS_IN_MEMORY: usize = 50 * BATCH_ROWS;
+
+/// The unit within which a cluster sorts rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum SortScope {
+    Partition,
+    Shard,
+}
 
 /// The sorted rows of one partition or shard.
 struct Stream {

@@ -10,6 +10,7 @@ mod merge;
 use foldhash::HashSet;
 
 pub(super) use fetch::Fetcher;
+use merge::SortScope;
 
 use crate::backend::{RecordAdapter, first_field};
 use crate::check::{Checked, CheckedStatement, Op, TypedExpr};
@@ -40,12 +41,6 @@ struct Receive {
     order: Vec<(String, Direction)>,
     /// If an index may find a row twice, the columns that tell rows apart.
     key: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum SortScope {
-    Partition,
-    Shard,
 }
 
 #[derive(Debug)]

@@ -1,15 +1,15 @@
 //! Commands that are about a cluster. On a file they check and remember their arguments, so that
 //! scripts which have them run unchanged.
 
-use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
 use super::arguments::Arguments;
 use crate::backend::{Acknowledgement, Durability, Policy, SyncPolicy};
+use crate::endpoint::{Credentials, Endpoint};
 use crate::engine::Options;
 use crate::error::{Error, Result};
-use crate::place::{Credentials, Endpoint, StoreLocation};
+use crate::place::StoreLocation;
 use crate::shell::words::Word;
 use crate::shell::{Shell, expand_home};
 
@@ -38,14 +38,6 @@ const DURABILITIES: Choices<SyncPolicy> = [
     ("COMMIT_NO_SYNC", SyncPolicy::NoSync),
     ("COMMIT_WRITE_NO_SYNC", SyncPolicy::WriteNoSync),
 ];
-
-#[derive(Default)]
-pub(super) struct ClusterSettings {
-    policy: Policy,
-    /// The level that was asked for. The policy may be stricter.
-    consistency: Option<String>,
-    switched_on: BTreeSet<&'static str>,
-}
 
 /// Changes the policy, tells the back end, and returns it.
 fn change(shell: &mut Shell, change: impl FnOnce(&mut Policy)) -> Policy {

@@ -9,7 +9,7 @@ mod limits;
 mod rows;
 mod schema;
 mod session;
-pub(super) mod settings;
+mod settings;
 mod summarize;
 pub(super) mod table;
 mod transactions;
@@ -73,9 +73,7 @@ impl Shell {
         }
         let arguments = Arguments::new(command.name, command.usage, command.terminator, text)?;
         if arguments.ask_for_help() && command.name != "help" {
-            let page = help::about(command.name, self.console.palette())?;
-            self.console.styled_result(&page);
-            return Ok(());
+            return self.print_help(command.name);
         }
         if command.scope != CommandScope::Outside {
             return (command.run)(self, arguments);
@@ -84,5 +82,11 @@ impl Shell {
         let done = (command.run)(self, arguments);
         self.console.progress.hide();
         done
+    }
+
+    fn print_help(&mut self, subject: &str) -> Result<()> {
+        let page = help::about(subject, self.console.palette())?;
+        self.console.styled_result(&page);
+        Ok(())
     }
 }

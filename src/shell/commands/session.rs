@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::shell::{Script, Shell, Stop, external, help};
+use crate::shell::{Script, Shell, Stop, external};
 
 pub(super) fn load(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let file = arguments.value("-file")?.or_else(|| arguments.word());
@@ -47,9 +47,7 @@ pub(super) fn edit(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
 pub(super) fn help(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let words: Vec<_> = std::iter::from_fn(|| arguments.word()).map(|it| it.text).collect();
     arguments.finish()?;
-    let page = help::about(&words.join(" ").to_lowercase(), shell.console.palette())?;
-    shell.console.styled_result(&page);
-    Ok(())
+    shell.print_help(&words.join(" ").to_lowercase())
 }
 
 pub(super) fn version(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {

@@ -3,46 +3,15 @@
 use std::fs::File;
 use std::num::NonZeroUsize;
 
-use console::Term;
-
 use super::arguments::Arguments;
-use super::cluster;
 use crate::error::{Error, Result, closest};
 use crate::output::Mode;
 use crate::place::StoreLocation;
 use crate::schema::DEFAULT_NAMESPACE;
 use crate::shell::pager::Pager;
 use crate::shell::question::has_typed_ahead;
+use crate::shell::settings::Paging;
 use crate::shell::{Shell, expand_home};
-
-/// What commands have set.
-#[derive(Default)]
-pub(in crate::shell) struct ShellSettings {
-    pub timer: bool,
-    /// The host and port of the cluster, if the shell is on one.
-    pub host: Option<String>,
-    paging: Paging,
-    pub(super) cluster: cluster::ClusterSettings,
-}
-
-#[derive(Clone, Copy, Default)]
-enum Paging {
-    #[default]
-    ByScreen,
-    ByLines(NonZeroUsize),
-    Off,
-}
-
-impl Paging {
-    fn height(self) -> Option<usize> {
-        match self {
-            // One line of the screen is for the next prompt.
-            Paging::ByScreen => Some(usize::from(Term::stdout().size().0).saturating_sub(1)),
-            Paging::ByLines(lines) => Some(lines.get()),
-            Paging::Off => None,
-        }
-    }
-}
 
 impl Shell {
     /// A pager for the output of one statement, if that goes to a terminal and paging is on.

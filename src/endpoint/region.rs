@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::endpoint::read;
+use super::config_file::read;
 use crate::error::{Error, Result};
 
 /// Each line is the domain of a realm, and some of its regions.

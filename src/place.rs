@@ -1,16 +1,12 @@
 //! A store by its name on a command line: a file or an endpoint.
 
-pub(crate) mod endpoint;
-mod region;
-
 use std::fmt;
 use std::path::{Path, PathBuf};
-
-pub use endpoint::{Credentials, Endpoint, PASSWORD_VARIABLE, first_line};
 
 use crate::backend::Backend;
 use crate::cancel::Canceller;
 use crate::cloud::Cloud;
+use crate::endpoint::{Credentials, Endpoint, region};
 use crate::engine::{Connection, Options};
 use crate::error::{Error, Result};
 use crate::storage::Location;
