@@ -6,6 +6,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A flag that running statements watch. Its clones share it.
+///
+/// ```
+/// use nosqlsh::{Connection, ErrorKind};
+///
+/// let mut connection = Connection::in_memory();
+/// connection.execute("CREATE TABLE t (id INTEGER, PRIMARY KEY(id))")?;
+/// let canceller = connection.canceller();
+/// canceller.cancel(); // usually from another thread
+/// let error = connection.execute("INSERT INTO t VALUES (1)").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Cancelled);
+///
+/// canceller.reset();
+/// connection.execute("INSERT INTO t VALUES (1)")?;
+/// # Ok::<(), nosqlsh::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Canceller(Arc<AtomicBool>);
 

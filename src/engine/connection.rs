@@ -251,6 +251,24 @@ impl Connection {
 
     /// Writes many rows: all of them if `fill` succeeds and finishes each table that it starts, and
     /// otherwise none.
+    ///
+    /// ```
+    /// use nosqlsh::{Connection, RowBatch, Value};
+    ///
+    /// let mut connection = Connection::in_memory();
+    /// connection.execute("CREATE TABLE t (id INTEGER, PRIMARY KEY(id))")?;
+    /// let loaded = connection.load(|load| {
+    ///     let mut table = load.table("t")?;
+    ///     let (mut builder, mut rows) = (table.builder(), RowBatch::default());
+    ///     for id in 0..1000 {
+    ///         builder.add_columns(&[Value::Integer(id)], &mut rows)?;
+    ///     }
+    ///     table.write(&rows)?;
+    ///     table.finish()
+    /// })?;
+    /// assert_eq!(loaded.rows, 1000);
+    /// # Ok::<(), nosqlsh::Error>(())
+    /// ```
     pub fn load<T>(&mut self, fill: impl FnOnce(&mut Load<'_>) -> Result<T>) -> Result<T> {
         self.load_defining(None, fill)
     }

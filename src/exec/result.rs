@@ -6,7 +6,28 @@ use crate::eval::Evaluator;
 use crate::spill::Spool;
 use crate::value::{Encoder, Field, Fields, Type, Value, encoding, scratch};
 
-/// Takes the rows of a result as they are found.
+/// Takes the rows of a result as they are found, without copying them.
+///
+/// ```
+/// use nosqlsh::{Connection, Parameters, Result, ResultRow, RowSink};
+///
+/// struct Total(i64);
+///
+/// impl RowSink for Total {
+///     fn row(&mut self, row: ResultRow<'_>) -> Result<()> {
+///         self.0 += row.iter().filter_map(|(_, value)| value.as_i64()).sum::<i64>();
+///         Ok(())
+///     }
+/// }
+///
+/// let mut connection = Connection::in_memory();
+/// connection.execute("CREATE TABLE t (id INTEGER, PRIMARY KEY(id))")?;
+/// connection.execute_script("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)")?;
+/// let mut total = Total(0);
+/// connection.stream("SELECT id FROM t", &Parameters::new(), &mut total)?;
+/// assert_eq!(total.0, 5);
+/// # Ok::<(), nosqlsh::Error>(())
+/// ```
 pub trait RowSink {
     /// Called once, before any row. For `SELECT *` of a JSON collection, these are only the key's
     /// columns, and each row has further fields of its own.

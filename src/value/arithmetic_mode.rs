@@ -24,7 +24,7 @@ impl Arithmetic {
         Arithmetic { context: Some(MathContext::DECIMAL32), is_oracle: true };
 
     /// The same, but with every NUMBER result rounded as `context` says.
-    pub const fn rounded_to(self, context: MathContext) -> Self {
+    pub(crate) const fn rounded_to(self, context: MathContext) -> Self {
         Arithmetic { context: Some(context), ..self }
     }
 
@@ -40,7 +40,7 @@ impl Arithmetic {
     }
 
     /// What a quotient is rounded to.
-    pub const fn quotient_context(self) -> MathContext {
+    pub(crate) const fn quotient_context(self) -> MathContext {
         match self.context {
             Some(context) => context,
             None => MathContext::DECIMAL128,

@@ -141,17 +141,17 @@ pub struct SequenceType {
 
 impl Type {
     /// Exactly one item of this type.
-    pub fn one(self) -> SequenceType {
+    pub(crate) fn one(self) -> SequenceType {
         self.times(Quantity::One)
     }
 
     /// At most one item of this type.
-    pub fn optional(self) -> SequenceType {
+    pub(crate) fn optional(self) -> SequenceType {
         self.times(Quantity::Optional)
     }
 
     /// A sequence of this type.
-    pub fn times(self, quantity: Quantity) -> SequenceType {
+    pub(crate) fn times(self, quantity: Quantity) -> SequenceType {
         SequenceType { item: self, quantity }
     }
 }
