@@ -37,21 +37,22 @@ impl StoreLocation {
     /// A session with the store, which `canceller` can stop.
     pub fn open(
         &self,
-        access: &Credentials,
+        credentials: &Credentials,
         options: Options,
         canceller: Canceller,
     ) -> Result<Box<dyn Backend>> {
         let path = match self {
             #[cfg(feature = "cluster")]
             StoreLocation::Cluster(endpoint) => {
-                let cluster = crate::remote::Cluster::connect(endpoint, access, options, canceller);
+                let cluster =
+                    crate::remote::Cluster::connect(endpoint, credentials, options, canceller);
                 return Ok(Box::new(cluster?));
             }
             #[cfg(not(feature = "cluster"))]
             StoreLocation::Cluster(_) => {
                 return Err(Error::invalid("this program was built without the cluster feature"));
             }
-            StoreLocation::File(_) if *access != Credentials::default() => {
+            StoreLocation::File(_) if *credentials != Credentials::default() => {
                 return Err(Error::invalid(
                     "a file takes no user, password, certificate or profile",
                 ));
@@ -65,9 +66,10 @@ impl StoreLocation {
         Ok(Box::new(database))
     }
 
-    /// The options for each of two places. Those of the cloud are not for a database file, nor for
-    /// a URL beside a region. A script keeps them, as it may need the cloud's DDL, but no quotas.
-    pub fn share_options(options: &Options, places: [&StoreLocation; 2]) -> [Options; 2] {
+    /// The options for each side of a `copy` or a `diff`. The cloud's rules apply neither to a
+    /// database file, nor to a URL if the other side is a region. A script gets them without
+    /// quotas, as it may use the cloud's DDL.
+    pub fn options_for_each(options: &Options, places: [&StoreLocation; 2]) -> [Options; 2] {
         let has_region = places.iter().any(|place| place.is_in_region());
         places.map(|place| {
             let cloud = options.cloud.clone().filter(|_| match place {
@@ -83,14 +85,18 @@ impl StoreLocation {
         matches!(self, StoreLocation::Cluster(endpoint) if endpoint.is_in_region())
     }
 
-    /// What of `access` is for each of two places. It is for those that are encrypted, if any is.
-    /// Between a region and a URL, the profile is for the one and the login for the other.
-    pub fn share(access: &Credentials, places: [&StoreLocation; 2]) -> [Credentials; 2] {
+    /// The credentials for each side of a `copy` or a `diff`. If only one side uses HTTPS, only
+    /// that side gets them. Between a region and a URL, the region gets the profile and the URL
+    /// gets the login.
+    pub fn credentials_for_each(
+        credentials: &Credentials,
+        places: [&StoreLocation; 2],
+    ) -> [Credentials; 2] {
         let is_secure =
             places.map(|place| matches!(place, StoreLocation::Cluster(it) if it.is_secure()));
         let is_for = |secure: bool| secure || !is_secure.contains(&true);
         let is_region = places.map(StoreLocation::is_in_region);
-        let Credentials { profile, compartment, .. } = access.clone();
+        let Credentials { profile, compartment, .. } = credentials.clone();
         std::array::from_fn(|at| match (is_for(is_secure[at]), is_region[at], is_region[1 - at]) {
             (false, ..) => Credentials::default(),
             (_, true, false) if is_secure[1 - at] => Credentials {
@@ -98,8 +104,10 @@ impl StoreLocation {
                 compartment: compartment.clone(),
                 ..Credentials::default()
             },
-            (_, false, true) => Credentials { profile: None, compartment: None, ..access.clone() },
-            _ => access.clone(),
+            (_, false, true) => {
+                Credentials { profile: None, compartment: None, ..credentials.clone() }
+            }
+            _ => credentials.clone(),
         })
     }
 }

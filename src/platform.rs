@@ -1,4 +1,4 @@
-//! What the storage of files needs that differs between Unix and Windows.
+//! The file operations that differ between Unix and Windows.
 
 pub use imp::{file_id, owner_only, path_id, sync_folder};
 
@@ -29,7 +29,7 @@ mod imp {
         options
     }
 
-    /// Makes the names in a folder survive a power cut.
+    /// Syncs a folder, so that its directory entries survive a power cut.
     pub fn sync_folder(folder: &Path) -> io::Result<()> {
         File::open(folder)?.sync_all()
     }

@@ -18,7 +18,7 @@ use crate::error::{ErrorKind, Result};
 use crate::output::Palette;
 use crate::output::report::Report;
 use crate::place::StoreLocation;
-use crate::shell::{self, Check, Console, Exit, Migration};
+use crate::shell::{self, CheckArgs, Console, DiffArgs, Exit};
 use flags::{ArithmeticArgs, CloudArgs, CloudClientArgs, LoginArgs, ResourceArgs};
 use paths::open_script;
 use session::SessionArgs;
@@ -45,7 +45,7 @@ enum Tool {
         #[arg(required = true, value_name = "FILE")]
         scripts: Vec<PathBuf>,
         #[command(flatten)]
-        check: Check,
+        check: CheckArgs,
         #[command(flatten)]
         cloud: CloudArgs,
         #[command(flatten)]
@@ -58,7 +58,7 @@ enum Tool {
         /// The wanted schema, likewise
         new: PathBuf,
         #[command(flatten)]
-        migration: Migration,
+        migration: DiffArgs,
         #[command(flatten)]
         cloud: CloudClientArgs,
         #[command(flatten)]

@@ -13,7 +13,7 @@ use crate::endpoint::{Credentials, PASSWORD_VARIABLE};
 use crate::error::{Error, Result};
 use crate::place::StoreLocation;
 use crate::server::{Server, ServerSettings, Tls, User};
-use crate::shell::{Console, Exit, Setup, Shell};
+use crate::shell::{Console, Exit, Shell, ShellOptions};
 use crate::{Canceller, Options};
 
 #[derive(Args)]
@@ -81,7 +81,7 @@ pub fn run(arguments: ServeArgs) -> Result<Exit> {
     let mut shell = Shell::on(
         StoreLocation::File(path).open(&Credentials::default(), options, Canceller::default())?,
         Console::new(io::sink(), io::stderr()),
-        Setup { quiet: true, ..Setup::default() },
+        ShellOptions { quiet: true, ..ShellOptions::default() },
     );
     scripts.into_iter().for_each(|script| shell.run(script));
     let (exit, mut store) = shell.into_backend();

@@ -12,7 +12,7 @@ use crate::endpoint::Endpoint;
 use crate::error::Result;
 use crate::output::Mode;
 use crate::place::StoreLocation;
-use crate::shell::{self, Console, Exit, PromptSetup, Script, Setup, Shell};
+use crate::shell::{self, Console, Exit, PromptOptions, Script, Shell, ShellOptions};
 use crate::value::OwnedValue;
 use crate::{Canceller, Options};
 
@@ -87,14 +87,15 @@ pub(super) fn run(session: SessionArgs, matches: &ArgMatches) -> Result<Exit> {
     for (name, value) in session.variables {
         database.bind(&name, value);
     }
-    let setup = Setup { mode: session.mode, quiet: session.quiet, keep_going: session.keep_going };
+    let setup =
+        ShellOptions { mode: session.mode, quiet: session.quiet, keep_going: session.keep_going };
     let mut shell = Shell::on(database, Console::standard(), setup);
     if session.dry_run {
         shell.begin_dry_run()?;
     }
     if scripts.is_empty() && io::stdin().is_terminal() {
         let is_mode_given = matches.value_source("mode") == Some(ValueSource::CommandLine);
-        let setup = PromptSetup {
+        let setup = PromptOptions {
             history: data_folder().ok().map(|folder| folder.join("history")),
             startup: dirs::config_dir().map(|folder| folder.join("nosqlsh/startup.sql")),
             mode: is_mode_given.then_some(session.mode),

@@ -23,7 +23,7 @@ pub struct CopyJob {
 }
 
 /// Receives the progress of a copy.
-pub trait Observer {
+pub trait CopyObserver {
     /// The copy is at this `stage` of `table`, and has handled `rows` of it.
     fn progress(&mut self, table: &TableName, stage: CopyStage, rows: u64);
 
@@ -48,7 +48,7 @@ pub struct CopiedTable {
     /// The table.
     pub name: TableName,
     /// How its rows compared before the copy.
-    pub rows: Counts,
+    pub rows: RowCounts,
     /// Whether the rows that differed were replaced.
     pub overwritten: bool,
     /// The key of the first row that differed.
@@ -59,7 +59,7 @@ pub struct CopiedTable {
 
 /// How the rows of a table compare between the source and the target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
+pub struct RowCounts {
     /// Only the source has their keys.
     pub missing: u64,
     /// Both have them, with the same values and expiry.
@@ -77,7 +77,7 @@ impl CopyJob {
         self,
         source: &mut dyn Backend,
         target: &mut dyn Backend,
-        observer: &mut dyn Observer,
+        observer: &mut dyn CopyObserver,
     ) -> Result<()> {
         source.in_snapshot(|source| self.copy_all(source, target, observer))
     }
@@ -86,7 +86,7 @@ impl CopyJob {
         self,
         source: &mut dyn Backend,
         target: &mut dyn Backend,
-        observer: &mut dyn Observer,
+        observer: &mut dyn CopyObserver,
     ) -> Result<()> {
         let wanted = source.with_catalog(MemoryCatalog::copy_of)?;
         let mut target = TargetStore::prepare(target, &wanted)?;
@@ -113,7 +113,7 @@ impl CopyJob {
         table: &Table,
         source: &mut dyn Backend,
         target: &mut TargetStore<'_>,
-        observer: &mut dyn Observer,
+        observer: &mut dyn CopyObserver,
     ) -> Result<CopiedTable> {
         let name = &table.name;
         let mut reading = |rows| observer.progress(name, CopyStage::Reading, rows);
@@ -148,7 +148,7 @@ impl CopiedTable {
 /// Prints one line: `users: 3 rows in the source, 3 in the target (2 copied, 1 there already)`.
 impl fmt::Display for CopiedTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Counts { missing, same, differing, extra } = self.rows;
+        let RowCounts { missing, same, differing, extra } = self.rows;
         let (name, rows) = (&self.name, row_count(self.in_source()));
         write!(
             f,

@@ -1,6 +1,6 @@
 //! Finds the rows that the target lacks, by sorting those of both stores together.
 
-use super::Counts;
+use super::RowCounts;
 use crate::backend::{Backend, key_text, not_a_row, select_whole_rows, whole_row_of};
 use crate::error::Result;
 use crate::schema::Table;
@@ -11,11 +11,11 @@ use crate::value::timestamp::HOUR_MILLIS;
 use crate::value::{Encoder, Value, ordered};
 
 /// A suffix of the sort key, so that the target's row sorts just before the source's.
-const OF_TARGET: u8 = 0;
-const OF_SOURCE: u8 = 1;
+const TARGET_SUFFIX: u8 = 0;
+const SOURCE_SUFFIX: u8 = 1;
 
 pub(super) struct RowComparison {
-    pub counts: Counts,
+    pub counts: RowCounts,
     pub first_differing: Option<String>,
     /// The rows to write, in the order of their keys.
     pub pending: Spool,
@@ -44,17 +44,17 @@ pub(super) fn compare(
         progress(read);
         sorter.push(record)
     };
-    read_rows(table, source, OF_SOURCE, &mut push)?;
-    target.map_or(Ok(()), |target| read_rows(table, target, OF_TARGET, &mut push))?;
+    read_rows(table, source, SOURCE_SUFFIX, &mut push)?;
+    target.map_or(Ok(()), |target| read_rows(table, target, TARGET_SUFFIX, &mut push))?;
 
-    let (mut counts, mut first_differing) = (Counts::default(), None);
+    let (mut counts, mut first_differing) = (RowCounts::default(), None);
     let (mut pending, mut sorted, canceller) =
         (Spool::new(budget), sorter.finish(), source.canceller());
     let (mut target_key, mut target_row) = (Vec::new(), Vec::new());
     while let Some(record) = sorted.current() {
         canceller.check()?;
         match record.key.split_last() {
-            Some((&OF_TARGET, key)) => {
+            Some((&TARGET_SUFFIX, key)) => {
                 counts.extra += 1;
                 key.clone_into(&mut target_key);
                 record.payload.clone_into(&mut target_row);
@@ -132,7 +132,7 @@ impl<'r> CopiedRow<'r> {
         CopiedRow { expiry: expiry.filter(|hour| *hour > 0), fields: encoding::decode(payload) }
     }
 
-    /// A cluster can only be told how many hours a row has left, so a copy may outlive it by one.
+    /// A cluster accepts a TTL only in whole hours, so a copied row may expire an hour later.
     fn is_like(self, other: CopiedRow<'_>) -> bool {
         let expires_alike = match (self.expiry, other.expiry) {
             (Some(one), Some(other)) => one.abs_diff(other) <= 1,

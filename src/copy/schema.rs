@@ -10,7 +10,7 @@ use crate::schema::{Catalog, Change, Generated, Generator, Identity, MemoryCatal
 /// The store that is copied to.
 pub(super) struct TargetStore<'t> {
     pub store: &'t mut dyn Backend,
-    /// Those of the tables to copy that it had at the start.
+    /// The tables to copy that already existed in the target.
     had: MemoryCatalog,
     realm: Arc<Realm>,
 }
@@ -125,7 +125,7 @@ fn refuse_difference(present: &Table, wanted: &Table) -> Result<()> {
     wanted.indexes.retain(|index| finished.index(&index.name).is_some());
     // Each region lists the others, so they differ from one store to the next.
     wanted.regions = wanted.regions.and(finished.regions.clone().or(Some(Vec::new())));
-    // Alone in a catalog, a child would count as one whose parent is gone.
+    // Compare them as root tables: without its parent in the catalog, a child is not comparable.
     for table in [&mut finished, &mut wanted] {
         table.name.path = table.name.local_name().to_owned();
     }

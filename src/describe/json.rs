@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{Part, children, ddl, layout, table_comment, type_names};
+use super::{DescribedField, children, ddl, layout, table_comment, type_names};
 use crate::error::{Error, Result};
 use crate::schema::{
     Catalog, Column, Generated, Generator, Identity, Index, IndexField, PathText, Place, Realm,
@@ -56,7 +56,8 @@ impl TableJson {
     pub fn of(table: &Table, catalog: &dyn Catalog) -> Result<Self> {
         let key: Vec<String> = table.key_columns().map(|it| it.field.name.clone()).collect();
         let sizes = table.key.iter().map(|key| key.size.unwrap_or(0));
-        let fields = Part::columns(table).into_iter().map(|part| FieldJson::whole(table, &part));
+        let fields =
+            DescribedField::columns(table).into_iter().map(|part| FieldJson::whole(table, &part));
         let document = table.json_collection.then_some(Place::Stored(0));
         Ok(TableJson {
             json_version: 1,
@@ -101,7 +102,7 @@ fn counters(table: &Table, place: Place) -> IndexMap<String, String> {
 }
 
 /// The answer to DESCRIBE AS JSON with a list of fields.
-pub(super) fn parts(table: &Table, parts: &[Part<'_>]) -> Result<String> {
+pub(super) fn parts(table: &Table, parts: &[DescribedField<'_>]) -> Result<String> {
     let fields = parts.iter().map(|part| FieldJson::outline(table, part));
     let fields = fields.collect::<Result<Vec<_>>>()?;
     layout::pretty(&IndexMap::from([("fields", fields)]))
@@ -110,7 +111,7 @@ pub(super) fn parts(table: &Table, parts: &[Part<'_>]) -> Result<String> {
 /// The type of a record with these fields, such as a query's result.
 pub fn record_json(fields: &[Field]) -> Result<String> {
     let ty = Type::Record(fields.into());
-    let record = Part { path: String::new(), ty: &ty, field: None, column: None };
+    let record = DescribedField { path: String::new(), ty: &ty, field: None, column: None };
     layout::pretty(&FieldJson::whole(&Table::named(TableName::new(None, "")), &record)?)
 }
 
@@ -145,15 +146,16 @@ struct FieldJson {
 
 impl FieldJson {
     /// `part` with its nested parts.
-    fn whole(table: &Table, part: &Part<'_>) -> Result<Self> {
+    fn whole(table: &Table, part: &DescribedField<'_>) -> Result<Self> {
         let mut json = FieldJson::outline(table, part)?;
         match part.ty {
             Type::Record(fields) => {
-                let fields = fields.iter().map(|field| FieldJson::whole(table, &Part::of(field)));
+                let fields =
+                    fields.iter().map(|field| FieldJson::whole(table, &DescribedField::of(field)));
                 json.fields = fields.collect::<Result<_>>()?;
             }
             Type::Array(ty) | Type::Map(ty) => {
-                let item = Part { path: String::new(), ty, field: None, column: None };
+                let item = DescribedField { path: String::new(), ty, field: None, column: None };
                 json.collection = Some(Box::new(FieldJson::whole(table, &item)?));
             }
             _ => {}
@@ -162,7 +164,7 @@ impl FieldJson {
     }
 
     /// `part` without its nested parts.
-    fn outline(table: &Table, part: &Part<'_>) -> Result<Self> {
+    fn outline(table: &Table, part: &DescribedField<'_>) -> Result<Self> {
         let default = part.field.and_then(|field| field.default.as_ref());
         let mut json = FieldJson {
             name: part.field.map_or(&part.path, |field| &field.name).clone(),

@@ -42,7 +42,7 @@ pub fn describe(
 ) -> Result<String> {
     let table = find_table(&statement.table, namespace, catalog)?;
     let index = statement.index.as_ref().map(|name| find_index(name, &table)).transpose()?;
-    let parts = statement.fields.iter().map(|path| Part::at(&table, path));
+    let parts = statement.fields.iter().map(|path| DescribedField::at(&table, path));
     let parts = parts.collect::<Result<Vec<_>>>()?;
     match (index, statement.as_json) {
         (Some(index), true) => layout::pretty(&IndexJson::of(index)),
@@ -60,7 +60,7 @@ pub fn table_json(table: &Table, catalog: &dyn Catalog) -> Result<String> {
 }
 
 /// Something to describe inside a table: a column, a record field, or an array's or map's items.
-struct Part<'t> {
+struct DescribedField<'t> {
     path: String,
     ty: &'t Type,
     field: Option<&'t Field>,
@@ -68,7 +68,7 @@ struct Part<'t> {
     column: Option<usize>,
 }
 
-impl<'t> Part<'t> {
+impl<'t> DescribedField<'t> {
     fn at(table: &'t Table, path: &SchemaPath) -> Result<Self> {
         let steps: Vec<PathStep> = path.steps.iter().map(|step| step.value.clone()).collect();
         let column = match steps.as_slice() {
@@ -76,16 +76,21 @@ impl<'t> Part<'t> {
             _ => None,
         };
         let (ty, field) = (type_at(table, &path.steps)?, field_at(table, &path.steps)?);
-        Ok(Part { path: PathText(&steps).to_string(), ty, field, column })
+        Ok(DescribedField { path: PathText(&steps).to_string(), ty, field, column })
     }
 
     fn columns(table: &'t Table) -> Vec<Self> {
         let fields = table.columns.iter().map(|column| &column.field).enumerate();
-        fields.map(|(position, field)| Part { column: Some(position), ..Part::of(field) }).collect()
+        fields
+            .map(|(position, field)| DescribedField {
+                column: Some(position),
+                ..DescribedField::of(field)
+            })
+            .collect()
     }
 
     fn of(field: &'t Field) -> Self {
-        Part { path: field.name.clone(), ty: &field.ty, field: Some(field), column: None }
+        DescribedField { path: field.name.clone(), ty: &field.ty, field: Some(field), column: None }
     }
 }
 

@@ -7,7 +7,7 @@ use std::array::from_fn;
 use comfy_table::presets::UTF8_FULL_CONDENSED;
 
 use super::wrapping::{room_for_text, share, widest_line, wrapped};
-use super::{Part, children, ddl, json, table_comment, type_names};
+use super::{DescribedField, children, ddl, json, table_comment, type_names};
 use crate::error::Result;
 use crate::schema::{
     Catalog, Column, Generator, Index, IndexField, IndexedAs, Place, Table, quoting,
@@ -34,16 +34,16 @@ pub(super) fn table(table: &Table, catalog: &dyn Catalog, width: Option<u16>) ->
         ("description", table_comment(table).unwrap_or_default()),
     ];
     let drawn = property_list(namespace(table).into_iter().chain(properties), width);
-    let fields = parts(table, &Part::columns(table), width);
+    let fields = parts(table, &DescribedField::columns(table), width);
     Ok(format!("=== Information ===\n{drawn}\n\n=== Fields ===\n{fields}"))
 }
 
 /// A row for each of `parts`.
-pub(super) fn parts(table: &Table, parts: &[Part<'_>], width: Option<u16>) -> String {
-    let rows: Vec<_> = parts.iter().map(|part| PartRow::of(table, part)).collect();
+pub(super) fn parts(table: &Table, parts: &[DescribedField<'_>], width: Option<u16>) -> String {
+    let rows: Vec<_> = parts.iter().map(|part| DescribedFieldRow::of(table, part)).collect();
     if width.is_some() {
         let header = ["name", "type", "properties"].map(str::to_owned);
-        let rows = [header].into_iter().chain(rows.into_iter().map(PartRow::narrow));
+        let rows = [header].into_iter().chain(rows.into_iter().map(DescribedFieldRow::narrow));
         let mut rows = fitted(rows.collect(), width).into_iter();
         return frame().set_header(rows.next().unwrap_or_default()).add_rows(rows).to_string();
     }
@@ -70,8 +70,8 @@ pub(super) fn parts(table: &Table, parts: &[Part<'_>], width: Option<u16>) -> St
     drawn.to_string()
 }
 
-/// The row of the description for one [`Part`].
-struct PartRow {
+/// The row of the description for one [`DescribedField`].
+struct DescribedFieldRow {
     name: String,
     ty: String,
     is_nullable: bool,
@@ -82,12 +82,12 @@ struct PartRow {
     comment: Option<String>,
 }
 
-impl PartRow {
-    fn of(table: &Table, part: &Part<'_>) -> Self {
+impl DescribedFieldRow {
+    fn of(table: &Table, part: &DescribedField<'_>) -> Self {
         let column = part.column.and_then(|position| table.columns.get(position));
         let in_key_before =
             |end| matches!(column, Some(&Column { place: Place::Key(at), .. }) if at < end);
-        PartRow {
+        DescribedFieldRow {
             name: part.path.clone(),
             ty: type_names::full(part.ty) + &column.map(|it| role(table, it)).unwrap_or_default(),
             is_nullable: part.field.is_some_and(|field| field.nullable),

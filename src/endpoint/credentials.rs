@@ -32,7 +32,10 @@ impl Credentials {
     }
 
     /// The user and the password, if a user is named.
-    pub(crate) fn credentials(&self, endpoint: &Endpoint) -> Result<Option<(String, String)>> {
+    pub(crate) fn user_and_password(
+        &self,
+        endpoint: &Endpoint,
+    ) -> Result<Option<(String, String)>> {
         if self.signs(endpoint) && !endpoint.is_secure() {
             return Err(Error::invalid(format!(
                 "{endpoint} is not encrypted, so it gets no signature"

@@ -10,7 +10,8 @@ pub(super) struct Csv {
     columns: usize,
     target: OutputTarget,
     has_header: bool,
-    /// The header, until it is written. The first row tells whether it needs that last cell.
+    /// The header, until it is written. It waits for the first row, which shows whether the extra
+    /// cell is needed.
     headings: Option<Vec<String>>,
     has_last_heading: bool,
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::client::{Client, RequestEffect, RequestSpec};
-use super::definition::Definition;
+use super::definition::TableDescription;
 use super::pacer::Pacer;
 use super::system::system;
 use crate::engine::Reply;
@@ -38,7 +38,7 @@ impl SchemaCache {
         self.tables.get_mut().clear();
     }
 
-    /// Remarks on what was left out of the whole schema.
+    /// Notes on the parts of the schema that were left out.
     pub fn take_notes(&mut self) -> Vec<String> {
         let mut notes = self.notes.take();
         notes.sort();
@@ -57,7 +57,7 @@ impl<'c> RemoteCatalog<'c> {
         RemoteCatalog { client, known }
     }
 
-    /// What keeps requests within the units of the table `name`, if it has limits and they can be read.
+    /// The rate limiter of the table `name`, if it has limits and they can be read.
     pub fn pacer(&self, name: &TableName) -> Option<Arc<Pacer>> {
         let root = self.client.is_cloud().then(|| name.root())?;
         let limits = self.table(&root).ok()??.cloud.limits?;
@@ -94,7 +94,7 @@ impl<'c> RemoteCatalog<'c> {
         let unreadable = |error: crate::Error| {
             error.moved_to(None).within(format_args!("cannot read the definition of {name}"))
         };
-        let mut definition = Definition::of(&answer).map_err(unreadable)?;
+        let mut definition = TableDescription::of(&answer).map_err(unreadable)?;
         if self.client.is_cloud() {
             definition.move_to(name);
         }
@@ -142,10 +142,10 @@ impl Catalog for RemoteCatalog<'_> {
         if self.client.is_cloud() {
             return Ok(Arc::default());
         }
-        let Listing { namespaces, .. } = self.show("NAMESPACES")?;
+        let ShowOutput { namespaces, .. } = self.show("NAMESPACES")?;
         let mut realm = Realm { namespaces, ..Realm::default() };
         realm.namespaces.retain(|name| !name.eq_ignore_ascii_case(DEFAULT_NAMESPACE));
-        for Region { name, r#type, state } in self.show::<Listing>("REGIONS")?.regions {
+        for Region { name, r#type, state } in self.show::<ShowOutput>("REGIONS")?.regions {
             match r#type.as_str() {
                 "local" => realm.local_region = Some(name),
                 _ => realm.remote_regions.push(RemoteRegion { name, dropped: state != "active" }),
@@ -157,7 +157,7 @@ impl Catalog for RemoteCatalog<'_> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Listing {
+struct ShowOutput {
     namespaces: Vec<String>,
     regions: Vec<Region>,
 }

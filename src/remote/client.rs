@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::http::{Envelope, Http};
+use super::http::{HttpTransport, RequestMetadata};
 use super::pacer::Pacer;
 use super::refusal::{CHECK_PROFILE, LOG_IN, RequestError};
 use super::signature::redact;
@@ -27,12 +27,12 @@ const PROBED_TABLE: &str = "SYS$TableMetadata";
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const RETRIES: u32 = 7;
 
-/// A request that is throttled did nothing, and will pass in time. The cloud takes four DDL
-/// statements a minute, so it is sent again for longer than that.
-const THROTTLED_PATIENCE: Duration = Duration::from_secs(75);
+/// How long to retry a throttled request, which had no effect. The cloud allows four DDL statements
+/// a minute, so this is over a minute.
+const THROTTLED_RETRY_TIME: Duration = Duration::from_secs(75);
 const THROTTLED_PAUSE: Duration = Duration::from_secs(1);
 
-/// The proxy enforces the timeout. Its error gets this much longer to arrive.
+/// The proxy enforces the timeout. We wait this much longer for its error to arrive.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// How often a wait checks the cancel flag.
@@ -78,7 +78,7 @@ impl RequestSpec<'_> {
 }
 
 pub(super) struct Client {
-    http: Arc<Http>,
+    http: Arc<HttpTransport>,
     pub policy: Policy,
     pub canceller: Canceller,
     /// Until a proxy has answered, a refused connection means a wrong address, not a restart.
@@ -90,7 +90,7 @@ pub(super) struct Client {
 
 impl Client {
     /// Fails unless a proxy answers.
-    pub fn connect(http: Http, canceller: Canceller, options: &Options) -> Result<Self> {
+    pub fn connect(http: HttpTransport, canceller: Canceller, options: &Options) -> Result<Self> {
         let policy = Policy { timeout: CONNECT_TIMEOUT, ..Policy::default() };
         let client = Client {
             http: Arc::new(http),
@@ -162,7 +162,7 @@ impl Client {
         let body: Arc<[u8]> = wire::encode_request(&header, payload).into();
         if let Some(pacer) = call.pacer {
             let expected = Units { write_units: call.write_units, ..Units::default() };
-            let [reads, writes] = pacer.book(expected, Instant::now());
+            let [reads, writes] = pacer.reserve(expected, Instant::now());
             self.pause(if call.effect == RequestEffect::Reads {
                 reads
             } else {
@@ -185,7 +185,7 @@ impl Client {
                 && matches!(&fault, RequestError::Refused(it) if it.code.is_throttling())
             {
                 pause = pause.min(THROTTLED_PAUSE);
-                has_time = began.elapsed() < THROTTLED_PATIENCE.max(self.policy.timeout);
+                has_time = began.elapsed() < THROTTLED_RETRY_TIME.max(self.policy.timeout);
             }
             if !(self.may_retry(&fault, call.effect) && has_time && self.pause(pause).is_ok()) {
                 return Err(if may_be_done { RequestError::Unknown(fault.cause()) } else { fault });
@@ -210,7 +210,7 @@ impl Client {
 
     fn attempt<T: Wire>(&self, call: RequestSpec<'_>, body: &Arc<[u8]>) -> Result<T, RequestError> {
         let timeout = self.policy.timeout.saturating_add(GRACE);
-        let envelope = Envelope {
+        let envelope = RequestMetadata {
             namespace: call.namespace.map(str::to_owned),
             signs_content: call.opcode == Opcode::TableRequest,
         };
@@ -236,7 +236,7 @@ impl Client {
             let units = Units::from(consumed);
             meter.add(units);
             let write_units = units.write_units.saturating_sub(call.write_units);
-            call.pacer.map(|pacer| pacer.book(Units { write_units, ..units }, Instant::now()));
+            call.pacer.map(|pacer| pacer.reserve(Units { write_units, ..units }, Instant::now()));
         }
     }
 

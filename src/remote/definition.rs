@@ -1,4 +1,5 @@
-//! From what a cluster says of a table to its definition, by way of DDL and our own checker.
+//! Converts a cluster's description of a table to our definition, by running its DDL through our
+//! checker.
 //!
 //! The proxy sends a CREATE TABLE and a description in JSON. The statement lacks the indexes and
 //! the table's comment, and escapes nothing in its strings; the description makes up for both.
@@ -20,7 +21,7 @@ use crate::wire::response;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Definition {
+pub(super) struct TableDescription {
     #[serde(skip)]
     ddl: String,
     #[serde(skip)]
@@ -43,14 +44,15 @@ struct IndexDescription {
     with_unique_keys_per_row: bool,
 }
 
-impl Definition {
+impl TableDescription {
     pub fn of(answer: &response::Table) -> Result<Self> {
         let (Some(ddl), Some(schema)) = (&answer.ddl, &answer.schema) else {
             return Err(malformed("it lacks the table's DDL"));
         };
-        let described: Definition = serde_json::from_str(&as_json(schema)).map_err(malformed)?;
+        let described: TableDescription =
+            serde_json::from_str(&as_json(schema)).map_err(malformed)?;
         let limits = answer.limits.as_ref().map(Limits::meaning);
-        Ok(Definition { ddl: ddl.clone(), limits, ..described })
+        Ok(TableDescription { ddl: ddl.clone(), limits, ..described })
     }
 
     /// Makes it the definition of `name`. The cloud puts each table in an internal namespace.
@@ -75,7 +77,7 @@ impl Definition {
         self.indexes.iter().filter(|it| !it.is_secondary()).map(|index| index.name.as_str())
     }
 
-    /// The table that the DDL makes below these `ancestors`.
+    /// The table that the DDL defines, as a child of `ancestors`.
     pub fn check(
         &self,
         name: &TableName,
@@ -162,7 +164,7 @@ fn escape_strings(ddl: &str, defaults: &[(String, String)]) -> String {
     mended + rest
 }
 
-/// The length of the default that `text` starts with, and its right spelling.
+/// The length of the default value at the start of `text`, and its correctly escaped form.
 fn default_at(text: &str, defaults: &[(String, String)]) -> Option<(usize, String)> {
     let spellings = defaults.iter().flat_map(|(raw, quoted)| [(raw, quoted), (quoted, quoted)]);
     let is_here = |spelling: &str| {
@@ -208,7 +210,7 @@ mod tests {
             schema: Some(schema.into()),
             ..Default::default()
         };
-        let definition = Definition::of(&answer).unwrap();
+        let definition = TableDescription::of(&answer).unwrap();
         let table = definition.check(&TableName::new(None, "d"), Realm::default(), vec![]).unwrap();
         assert_eq!(
             show_ddl(&table, &Realm::default()),

@@ -29,27 +29,28 @@ const LOGOUT_TIMEOUT: Duration = Duration::from_secs(1);
 /// How many requests a bulk write has in flight, and so how many connections are kept open.
 pub(super) const PARALLEL_REQUESTS: usize = 32;
 
-/// Keeps a clock that disagrees with the cluster's from causing a renewal for every request.
+/// The least time between renewals of a login. Without it, clock skew could cause one for every
+/// request.
 const SHORTEST_RENEWAL: Duration = Duration::from_secs(1);
 
-/// Oracle's simulator wants a bearer, and takes any.
+/// Oracle's simulator requires a bearer token, and accepts any.
 const SIMULATOR_BEARER: &str = "Bearer nosqlsh";
 
-/// What a request's headers say of it.
+/// The parts of a request that go into its HTTP headers.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Envelope {
+pub(super) struct RequestMetadata {
     pub namespace: Option<String>,
     /// Whether a signature must cover the body.
     pub signs_content: bool,
 }
 
 /// The connections to one proxy. Any number of threads may share them.
-pub(super) struct Http {
+pub(super) struct HttpTransport {
     pub endpoint: Endpoint,
     agent: Agent,
     clock: Arc<dyn Clock>,
     /// The Authorization header for logging in.
-    credentials: Option<String>,
+    basic_auth: Option<String>,
     session: Mutex<Option<LoginSession>>,
     signer: Option<Signer>,
     is_cloud: bool,
@@ -65,10 +66,10 @@ struct LoginSession {
     renew_after: Duration,
 }
 
-impl Http {
-    pub fn new(endpoint: &Endpoint, access: &Credentials, options: &Options) -> Result<Self> {
-        let roots = access.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), certificates)?;
-        let credentials = access.credentials(endpoint)?.map(|(user, password)| {
+impl HttpTransport {
+    pub fn new(endpoint: &Endpoint, credentials: &Credentials, options: &Options) -> Result<Self> {
+        let roots = credentials.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), certificates)?;
+        let basic_auth = credentials.user_and_password(endpoint)?.map(|(user, password)| {
             format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
         });
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is small")]
@@ -84,12 +85,15 @@ impl Http {
             .user_agent(concat!("nosqlsh/", env!("CARGO_PKG_VERSION")))
             .max_idle_connections(PARALLEL_REQUESTS)
             .max_idle_connections_per_host(PARALLEL_REQUESTS);
-        Ok(Http {
+        Ok(HttpTransport {
             endpoint: endpoint.clone(),
             agent: config.build().new_agent(),
             clock: Arc::clone(&options.clock),
-            credentials,
-            signer: access.signs(endpoint).then(|| signer(endpoint, access)).transpose()?,
+            basic_auth,
+            signer: credentials
+                .signs(endpoint)
+                .then(|| signer(endpoint, credentials))
+                .transpose()?,
             is_cloud: options.cloud.is_some(),
             session: Mutex::default(),
             affinity: Mutex::default(),
@@ -101,7 +105,7 @@ impl Http {
     pub fn post(
         &self,
         body: &[u8],
-        envelope: &Envelope,
+        envelope: &RequestMetadata,
         timeout: Duration,
     ) -> Result<Vec<u8>, RequestError> {
         let mut request = self
@@ -126,7 +130,7 @@ impl Http {
         if let Some(cookie) = &*affinity() {
             request = request.header(COOKIE, cookie);
         }
-        // A limit on the whole call would have the library start a thread to look the host up.
+        // With a global timeout, ureq would start a thread for each DNS lookup.
         let timeout = Some(timeout);
         let request = request.config().timeout_connect(timeout);
         let request = request.timeout_per_write(timeout).timeout_per_read(timeout).build();
@@ -160,7 +164,7 @@ impl Http {
     }
 
     pub fn has_user(&self) -> bool {
-        self.credentials.is_some()
+        self.basic_auth.is_some()
     }
 
     fn session(&self) -> MutexGuard<'_, Option<LoginSession>> {
@@ -168,7 +172,7 @@ impl Http {
     }
 
     fn bearer(&self) -> Result<Option<String>> {
-        let Some(credentials) = &self.credentials else { return Ok(None) };
+        let Some(credentials) = &self.basic_auth else { return Ok(None) };
         let mut session = self.session();
         if let Some(old) = session.take_if(|it| it.began.elapsed() >= it.renew_after) {
             // A store may refuse to extend a session, but still allow a new one.
@@ -261,7 +265,7 @@ impl Http {
     }
 }
 
-impl Drop for Http {
+impl Drop for HttpTransport {
     fn drop(&mut self) {
         // If this fails, the session still ends by itself.
         if let Some(session) = self.session().take() {
@@ -270,12 +274,12 @@ impl Drop for Http {
     }
 }
 
-fn signer(endpoint: &Endpoint, access: &Credentials) -> Result<Signer> {
+fn signer(endpoint: &Endpoint, credentials: &Credentials) -> Result<Signer> {
     let home = dirs::home_dir().ok_or_else(|| Error::invalid("there is no home folder"))?;
     let url = format!("{endpoint}{}", names::DATA_PATH).parse();
     let url = url.map_err(|error| Error::invalid(format!("{endpoint} is no URL: {error}")))?;
-    let profile = Profile::read(&home, access.profile.as_deref())?;
-    Ok(Signer::new(profile, access.compartment.as_deref(), url))
+    let profile = Profile::read(&home, credentials.profile.as_deref())?;
+    Ok(Signer::new(profile, credentials.compartment.as_deref(), url))
 }
 
 fn certificates(path: &Path) -> Result<RootCerts> {
@@ -312,8 +316,11 @@ mod tests {
                 head.iter().filter_map(|line| line.strip_prefix("cookie: ")).collect::<String>()
             })
         });
-        let http = Http::new(&endpoint, &Credentials::default(), &Options::default()).unwrap();
-        (0..4).for_each(|_| drop(http.post(&[], &Envelope::default(), LOGIN_TIMEOUT).unwrap()));
+        let http =
+            HttpTransport::new(&endpoint, &Credentials::default(), &Options::default()).unwrap();
+        (0..4).for_each(|_| {
+            drop(http.post(&[], &RequestMetadata::default(), LOGIN_TIMEOUT).unwrap())
+        });
         assert_eq!(proxy.join().unwrap(), ["", "session=a", "session=a", "session=c"]);
     }
 
@@ -337,8 +344,9 @@ mod tests {
                 },
             )
         });
-        let mut http = Http::new(&endpoint, &Credentials::default(), &Options::default()).unwrap();
-        http.credentials = Some("Basic secret".into());
+        let mut http =
+            HttpTransport::new(&endpoint, &Credentials::default(), &Options::default()).unwrap();
+        http.basic_auth = Some("Basic secret".into());
         for expected in ["Bearer a", "Bearer b", "Bearer c"] {
             for _ in 0..2 {
                 assert_eq!(http.bearer().unwrap().as_deref(), Some(expected));

@@ -35,7 +35,7 @@ use crate::schema::{Catalog, Table, TableLimits, TableName};
 use crate::value::{OwnedValue, Value};
 use catalog::{RemoteCatalog, SchemaCache};
 use client::Client;
-use http::Http;
+use http::HttpTransport;
 use upload::{Expiry, Upload};
 
 /// A session with a cluster.
@@ -49,18 +49,18 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Logs in if `access` names a user, and makes sure that a proxy answers at `endpoint`. It is
-    /// taken for the cloud or its simulator if requests are signed, or if `options` say so.
+    /// Logs in if `credentials` name a user, and makes sure that a proxy answers at `endpoint`. The
+    /// cloud's protocol is used if requests are signed, or if `options` ask for it.
     pub fn connect(
         endpoint: &Endpoint,
-        access: &Credentials,
+        credentials: &Credentials,
         mut options: Options,
         canceller: Canceller,
     ) -> Result<Self> {
-        if access.signs(endpoint) {
+        if credentials.signs(endpoint) {
             options.cloud.get_or_insert_default();
         }
-        let http = Http::new(endpoint, access, &options)?;
+        let http = HttpTransport::new(endpoint, credentials, &options)?;
         Ok(Cluster {
             client: Client::connect(http, canceller, &options)?,
             options,

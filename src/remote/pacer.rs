@@ -11,7 +11,7 @@ use crate::sync::lock;
 #[derive(Debug)]
 pub(super) struct Pacer {
     pub limits: TableLimits,
-    /// When the read units, and the write units, booked so far will have been paid off.
+    /// The times until which the read units and the write units are reserved.
     paid_until: Mutex<[Instant; 2]>,
 }
 
@@ -20,9 +20,9 @@ impl Pacer {
         Pacer { limits, paid_until: Mutex::new([Instant::now(); 2]) }
     }
 
-    /// Books `units` at the time `now`. Returns how long to wait for the reads, and for the writes,
-    /// that were booked earlier.
-    pub fn book(&self, units: Units, now: Instant) -> [Duration; 2] {
+    /// Reserves `units` at the time `now`. Returns how long to wait for earlier reservations of
+    /// reads, and of writes.
+    pub fn reserve(&self, units: Units, now: Instant) -> [Duration; 2] {
         let (read_rate, write_rate) = throughput(self.limits);
         let amounts = [(units.read_units, read_rate), (units.write_units, write_rate)];
         let mut paid_until = lock(&self.paid_until);
@@ -42,7 +42,7 @@ mod tests {
     fn each_request_waits_for_the_units_of_those_before() {
         let pacer = Pacer::new("100,10,1".parse().unwrap());
         let (units, now) = (Units { read_kb: 5, read_units: 10, write_units: 5 }, Instant::now());
-        let waits = |after| pacer.book(units, now + Duration::from_millis(after));
+        let waits = |after| pacer.reserve(units, now + Duration::from_millis(after));
         let waits = [0, 0, 150, 5000, 5000].map(|after| waits(after).map(|it| it.as_millis()));
         assert_eq!(waits, [[0, 0], [100, 500], [50, 850], [0, 0], [100, 500]]);
     }

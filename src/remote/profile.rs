@@ -71,7 +71,8 @@ impl Profile {
         Ok(Profile { tenancy: required("tenancy")?.to_owned(), principal, key })
     }
 
-    /// What a signature calls its key. A token is read anew, as its session may have been renewed.
+    /// The `keyId` of a signature. A session's token is read again each time, as it may have been
+    /// renewed.
     pub fn key_id(&self) -> Result<String> {
         Ok(match &self.principal {
             Principal::ApiKey { user, fingerprint } => {

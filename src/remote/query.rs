@@ -36,12 +36,13 @@ impl Cluster {
         let columns = prepared.schema.as_deref().map(types::columns).unwrap_or_default();
         let decoded = prepared.driver_plan.as_ref().map(|plan| DriverPlan::decode(&plan.0, sql));
         let mut plan = decoded.transpose()?.unwrap_or_default();
-        plan.learn_types(&columns, plan.sorts().then(|| self.checked(sql)).flatten());
+        plan.infer_types(&columns, plan.sorts().then(|| self.checked(sql)).flatten());
         let is_read = prepared.kind == Some(QueryKind::Select);
         let variables = self.variables_of(sql, is_read);
         let pacer =
             prepared.table.and_then(|it| self.catalog().pacer(&TableName::parse(&it, None)));
-        // A batch takes about a second's units, also where they count double.
+        // Limit a batch to about one second of the table's read units, even at ABSOLUTE
+        // consistency, which doubles them.
         let batch_kb =
             |it: &Arc<Pacer>| u64::from(throughput(it.limits).0 / 2).clamp(1, REQUEST_KB);
         let request = request::Query {
@@ -85,7 +86,8 @@ impl Cluster {
         };
         let mut presenter = ResultAdapter::begin(&columns, sink)?;
         let ran = plan.run(&mut fetcher, run, &mut |row| presenter.show(row));
-        ran.map(|()| presenter.rows).map_err(|error| self.blame(fetcher.fault(error), &variables))
+        ran.map(|()| presenter.rows)
+            .map_err(|error| self.explain_unbound_variable(fetcher.fault(error), &variables))
     }
 
     /// The plan of `sql`, in the cluster's words.
@@ -148,7 +150,11 @@ impl Cluster {
     }
 
     /// Rewords the cluster's error if its cause is an unbound variable.
-    fn blame(&self, fault: RequestError, variables: &[(String, Span)]) -> RequestError {
+    fn explain_unbound_variable(
+        &self,
+        fault: RequestError,
+        variables: &[(String, Span)],
+    ) -> RequestError {
         let is_about_variables =
             matches!(&fault, RequestError::Refused(it) if it.message.contains("been bound"));
         let missing = variables.iter().find(|(name, _)| !self.variables.contains_key(name));

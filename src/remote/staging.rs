@@ -147,7 +147,7 @@ fn is_placeholder(value: Value<'_>) -> bool {
     whole_number(value).is_some_and(|number| (FIRST_PLACEHOLDER..LAST_STAND_IN).contains(&number))
 }
 
-/// Refuses what the throwaway table took, but the cluster would not.
+/// Refuses rows that the staging table accepted but the cluster would not.
 fn check(staged: &mut dyn Backend, table: &Table) -> Result<()> {
     if let Err(error) = refuse_counters(table) {
         staged.each_row(&select_from(&table.name, "1"), &mut |_| Err(error.clone()))?;

@@ -74,40 +74,40 @@ impl Upload<'_> {
         &self,
         supply: impl FnOnce(&mut dyn FnMut(Value<'_>, Expiry) -> Result<()>) -> Result<()>,
     ) -> Result<Uploaded> {
-        let tally = UploadTotals::default();
+        let totals = UploadTotals::default();
         let (queue, batches) = mpsc::sync_channel(PARALLEL_REQUESTS);
         let batches = Mutex::new(batches);
         let (supplied, last) = thread::scope(|scope| {
-            let hire =
-                || thread::Builder::new().spawn_scoped(scope, || self.work(&batches, &tally));
-            let mut batcher = Batcher::new(self, queue, &tally);
+            let spawn_writer =
+                || thread::Builder::new().spawn_scoped(scope, || self.work(&batches, &totals));
+            let mut batcher = Batcher::new(self, queue, &totals);
             let mut writers = 0;
             let supplied = supply(&mut |row, expiry| {
                 if writers < if self.is_sequential { 1 } else { PARALLEL_REQUESTS } {
-                    writers += hire().map(|_| 1)?;
+                    writers += spawn_writer().map(|_| 1)?;
                 }
                 batcher.add(row, expiry)
             });
             (supplied.and_then(|()| batcher.send()), batcher.last)
         });
         let uploaded =
-            Uploaded { rows: tally.rows.into_inner(), replaced: tally.replaced.into_inner() };
-        let failed = tally.failed.into_inner().unwrap_or_else(PoisonError::into_inner);
+            Uploaded { rows: totals.rows.into_inner(), replaced: totals.replaced.into_inner() };
+        let failed = totals.failed.into_inner().unwrap_or_else(PoisonError::into_inner);
         match supplied {
             Ok(()) if failed.is_empty() => Ok(uploaded),
             _ => Err(self.failure_report(supplied.err(), uploaded.rows, last, failed)),
         }
     }
 
-    fn work(&self, batches: &Mutex<Receiver<UploadBatch>>, tally: &UploadTotals) {
+    fn work(&self, batches: &Mutex<Receiver<UploadBatch>>, totals: &UploadTotals) {
         let next = || lock(batches).recv();
         while let Ok(rows) = next() {
             match self.write(&rows) {
                 Ok(replaced) => {
-                    tally.rows.fetch_add(rows.len() as u64, Ordering::Relaxed);
-                    tally.replaced.fetch_add(replaced, Ordering::Relaxed);
+                    totals.rows.fetch_add(rows.len() as u64, Ordering::Relaxed);
+                    totals.replaced.fetch_add(replaced, Ordering::Relaxed);
                 }
-                Err(fault) => lock(&tally.failed).push((rows, fault)),
+                Err(fault) => lock(&totals.failed).push((rows, fault)),
             }
         }
     }
@@ -123,7 +123,7 @@ impl Upload<'_> {
             ..Default::default()
         });
         // Resending a row without its generated value would insert it twice.
-        let is_whole = rows.iter().all(|(row, _)| lacks_nothing(self.table, row.get()));
+        let is_whole = rows.iter().all(|(row, _)| has_all_generated_values(self.table, row.get()));
         let effect = if is_whole { RequestEffect::Idempotent } else { RequestEffect::Writes };
         let (table, durability) = (self.table.name.to_string(), self.client.durability());
         let (pacer, write_units) = (self.pacer.as_deref(), self.write_units(rows));
@@ -152,8 +152,8 @@ impl Upload<'_> {
         rows.iter().map(|(row, _)| units(row) as u64).sum()
     }
 
-    /// Whether `rows` are as many as one request to the cloud should have. It takes a fraction of a
-    /// second's units, so that no second gets much more than its share.
+    /// Whether `rows` fill one request to the cloud. A request uses only a fraction of a second's
+    /// write units, which keeps the rate even.
     fn fills_cloud_batch(&self, rows: &UploadBatch) -> bool {
         let is_costly =
             |it: &Pacer| 10 * self.write_units(rows) >= cloud::throughput(it.limits).1.into();
@@ -215,7 +215,7 @@ impl Upload<'_> {
 struct Batcher<'b> {
     upload: &'b Upload<'b>,
     queue: SyncSender<UploadBatch>,
-    tally: &'b UploadTotals,
+    totals: &'b UploadTotals,
     rows: UploadBatch,
     bytes: usize,
     shard_key: Option<Vec<u8>>,
@@ -227,10 +227,10 @@ impl<'b> Batcher<'b> {
     fn new(
         upload: &'b Upload<'b>,
         queue: SyncSender<UploadBatch>,
-        tally: &'b UploadTotals,
+        totals: &'b UploadTotals,
     ) -> Self {
         let (rows, bytes, shard_key, encoder, last) = Default::default();
-        Batcher { upload, queue, tally, rows, bytes, shard_key, encoder, last }
+        Batcher { upload, queue, totals, rows, bytes, shard_key, encoder, last }
     }
 
     fn add(&mut self, row: Value<'_>, expiry: Expiry) -> Result<()> {
@@ -253,7 +253,7 @@ impl<'b> Batcher<'b> {
     fn send(&mut self) -> Result<()> {
         let stopped = || Error::new(ErrorKind::Cancelled, "an earlier write has failed");
         self.upload.client.canceller.check()?;
-        if !self.tally.failed.lock().is_ok_and(|failed| failed.is_empty()) {
+        if !self.totals.failed.lock().is_ok_and(|failed| failed.is_empty()) {
             return Err(stopped());
         }
         let Some((last, _)) = self.rows.last() else { return Ok(()) };
@@ -271,7 +271,7 @@ fn shard_key(table: &Table, row: Value<'_>) -> Option<Vec<u8>> {
     Some(key)
 }
 
-fn lacks_nothing(table: &Table, row: Value<'_>) -> bool {
+fn has_all_generated_values(table: &Table, row: Value<'_>) -> bool {
     table.key_columns().all(|column| row.field(&column.field.name).is_some())
 }
 

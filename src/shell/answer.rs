@@ -1,4 +1,4 @@
-//! The answers to DESCRIBE and SHOW, as a terminal needs them.
+//! Printing the output of DESCRIBE and SHOW, formatted for a terminal if there is one.
 
 use super::Shell;
 use crate::describe;

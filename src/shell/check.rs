@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Console, Exit, Script, Setup, Shell};
+use super::{Console, Exit, Script, Shell, ShellOptions};
 use crate::engine::{Connection, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::output::{Finding, Severity};
@@ -13,7 +13,7 @@ use crate::syntax::scanner::{TokenKind, Tokens};
 /// Validate scripts against a throwaway database, and report errors and poor design.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 #[group(skip)]
-pub struct Check {
+pub struct CheckArgs {
     /// Exit with 1 after a warning too
     #[arg(long)]
     strict: bool,
@@ -36,7 +36,7 @@ enum ReportFormat {
     Github,
 }
 
-impl Check {
+impl CheckArgs {
     /// Runs `scripts` in order on one database, and prints their errors and warnings to `console`.
     pub fn run(self, scripts: Vec<Script>, options: Options, mut console: Console) -> Result<Exit> {
         let mut shell = Shell { checking_for_sdk: self.sdk, ..Shell::checker(options) };
@@ -83,7 +83,7 @@ pub(super) fn schema_of(
 impl Shell {
     /// A shell on a throwaway database that prints only notes, and keeps its errors in its review.
     fn checker(options: Options) -> Self {
-        let setup = Setup { keep_going: true, ..Setup::default() };
+        let setup = ShellOptions { keep_going: true, ..ShellOptions::default() };
         let console = Console::new(io::sink(), io::stderr());
         let database = Connection::with_options(Location::Memory, options);
         Shell { checking: true, ..Shell::new(database, console, setup) }

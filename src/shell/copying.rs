@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 
-use super::{Console, Exit, Setup, Shell};
+use super::{Console, Exit, Shell, ShellOptions};
 use crate::backend::Policy;
-use crate::copy::{CopiedTable, CopyJob, CopyStage, Observer};
+use crate::copy::{CopiedTable, CopyJob, CopyObserver, CopyStage};
 use crate::endpoint::Credentials;
 use crate::engine::Options;
 use crate::error::{Error, Result};
@@ -20,19 +20,20 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 pub fn copy(
     copy: CopyJob,
     [from, to]: [&StoreLocation; 2],
-    access: &Credentials,
+    credentials: &Credentials,
     options: &Options,
     console: Console,
 ) -> Result<Exit> {
     refuse_mistake(from, to)?;
-    let [from_access, to_access] = StoreLocation::share(access, [from, to]);
-    let [from_options, to_options] = StoreLocation::share_options(options, [from, to]);
-    let mut source = from.open(&from_access, from_options, Default::default())?;
-    let mut target = to.open(&to_access, to_options, source.canceller())?;
+    let [from_credentials, to_credentials] =
+        StoreLocation::credentials_for_each(credentials, [from, to]);
+    let [from_options, to_options] = StoreLocation::options_for_each(options, [from, to]);
+    let mut source = from.open(&from_credentials, from_options, Default::default())?;
+    let mut target = to.open(&to_credentials, to_options, source.canceller())?;
     for store in [&mut source, &mut target] {
         store.set_policy(Policy { timeout: TIMEOUT, ..Policy::default() });
     }
-    let mut shell = Shell::on(source, console, Setup::default());
+    let mut shell = Shell::on(source, console, ShellOptions::default());
     shell.stop_on_signals()?;
     let mut reporter = Reporter { console: &mut shell.console, shown: None };
     let copied = copy.run(&mut *shell.database, &mut *target, &mut reporter);
@@ -60,7 +61,7 @@ struct Reporter<'r> {
     shown: Option<(CopyStage, ProgressBar)>,
 }
 
-impl Observer for Reporter<'_> {
+impl CopyObserver for Reporter<'_> {
     fn progress(&mut self, table: &TableName, stage: CopyStage, rows: u64) {
         if let Some((_, bar)) = self.shown.as_ref().filter(|(shown, _)| *shown == stage) {
             return bar.set_position(rows);

@@ -29,7 +29,7 @@ pub(super) enum ScriptSource {
 pub(super) struct Piece {
     pub start: usize,
     pub end: usize,
-    /// Where to look for the next.
+    /// The offset past its terminator.
     pub next: usize,
     /// The command that it is, if it is not SQL.
     pub command: Option<&'static Command>,
@@ -51,7 +51,7 @@ impl Piece {
 /// Finds the first piece of a text that may still be arriving.
 #[derive(Default)]
 pub(super) struct Cutter {
-    script_source: ScriptSource,
+    source: ScriptSource,
     splitter: Splitter,
     start: Option<usize>,
     /// How much of the piece the splitter has scanned.
@@ -61,14 +61,14 @@ pub(super) struct Cutter {
 }
 
 /// The length of a piece, without and with its terminator.
-type Lengths = (usize, usize);
+type PieceLengths = (usize, usize);
 
 impl Cutter {
-    pub fn new(script_source: ScriptSource) -> Self {
-        Cutter { script_source, ..Cutter::default() }
+    pub fn new(source: ScriptSource) -> Self {
+        Cutter { source, ..Cutter::default() }
     }
 
-    /// The first piece of `text`. If there is none yet, call again with more text after the same.
+    /// The first piece of `text`. If it is incomplete, append to `text` and call again.
     #[inline]
     pub fn cut(&mut self, text: &str, at_end: bool) -> Option<Piece> {
         let start = match self.start.or_else(|| self.splitter.find_start(text)) {
@@ -85,7 +85,8 @@ impl Cutter {
             }
             Some(_) => {
                 let inner = inner_statement(piece, at_end)?;
-                // Before its name was whole, the command may have been searched as a statement.
+                // While its name was incomplete, the command may have been scanned as SQL. Start
+                // over.
                 if std::mem::replace(&mut self.inner, inner) != inner {
                     (self.splitter, self.window) = Default::default();
                 }
@@ -107,7 +108,7 @@ impl Cutter {
     /// A cutter for the same kind of text.
     #[inline]
     pub fn fresh(&self) -> Cutter {
-        Cutter::new(self.script_source)
+        Cutter::new(self.source)
     }
 
     /// Whether a piece has begun and not ended.
@@ -116,16 +117,16 @@ impl Cutter {
     }
 
     #[inline]
-    fn statement(&mut self, text: &str, at_end: bool) -> Option<Lengths> {
+    fn statement(&mut self, text: &str, at_end: bool) -> Option<PieceLengths> {
         let end = loop {
-            self.window = match self.script_source {
+            self.window = match self.source {
                 ScriptSource::File => text.floor_char_boundary((4 * self.window).max(FIRST_WINDOW)),
                 _ => text.len(),
             };
             let window = &text[..self.window];
             let end = self.splitter.find_end(window);
             let is_whole = end.is_some() || (at_end && window.len() == text.len());
-            if self.script_source == ScriptSource::File
+            if self.source == ScriptSource::File
                 && let Some(end) = blank_line_end(&window[..end.unwrap_or(window.len())], is_whole)
             {
                 return Some((end, end));
@@ -140,12 +141,14 @@ impl Cutter {
         }
     }
 
-    fn line(&self, text: &str, command: &Command, at_end: bool) -> Option<Lengths> {
+    fn line(&self, text: &str, command: &Command, at_end: bool) -> Option<PieceLengths> {
         let (mut words, mut at) = (Vec::new(), 0);
         let next = loop {
             match words::read_line(text, at, &mut words) {
                 LineEnd::Semicolon(end) => break end + 1,
-                LineEnd::Break(end) if self.goes_on(command, &words, &text[end..], at_end)? => {
+                LineEnd::Break(end)
+                    if self.continues_on_next_line(command, &words, &text[end..], at_end)? =>
+                {
                     at = end + 1;
                 }
                 LineEnd::Break(end) => break end + 1,
@@ -159,8 +162,14 @@ impl Cutter {
 
     /// Whether a command that lacks an argument continues in `rest`; `None` if more text is needed
     /// to tell.
-    fn goes_on(&self, command: &Command, words: &[Word], rest: &str, at_end: bool) -> Option<bool> {
-        if self.script_source == ScriptSource::Typed || !command.lacks_arguments(words) {
+    fn continues_on_next_line(
+        &self,
+        command: &Command,
+        words: &[Word],
+        rest: &str,
+        at_end: bool,
+    ) -> Option<bool> {
+        if self.source == ScriptSource::Typed || !command.lacks_arguments(words) {
             return Some(false);
         }
         match rest.as_bytes() {
@@ -195,7 +204,7 @@ fn inner_statement(command: &str, at_end: bool) -> Option<usize> {
 
 /// SHOW needs no semicolon if it is complete on its first line.
 #[inline]
-fn show_line(text: &str) -> Option<Lengths> {
+fn show_line(text: &str) -> Option<PieceLengths> {
     if !text.get(..5)?.eq_ignore_ascii_case("show ") {
         return None;
     }
@@ -232,12 +241,12 @@ fn starts_piece(line: &str) -> bool {
     }
 }
 
-/// Whether these whole lines leave no statement or command unfinished.
+/// Whether every statement and command in `lines` is complete.
 pub fn is_complete(lines: &str) -> bool {
     unfinished(lines).is_none()
 }
 
-/// The piece that typed text ends inside.
+/// The incomplete statement or command at the end of `text`, if there is one.
 pub(super) fn unfinished(mut text: &str) -> Option<&str> {
     let mut cutter = Cutter::new(ScriptSource::Typed);
     while let Some(piece) = cutter.cut(text, false) {
@@ -254,9 +263,8 @@ mod tests {
     use super::*;
 
     /// The pieces of `text`, when it arrives `step` bytes at a time.
-    fn pieces(text: &str, script_source: ScriptSource, step: usize) -> Vec<&str> {
-        let (mut cutter, mut found, mut at, mut arrived) =
-            (Cutter::new(script_source), Vec::new(), 0, 0);
+    fn pieces(text: &str, source: ScriptSource, step: usize) -> Vec<&str> {
+        let (mut cutter, mut found, mut at, mut arrived) = (Cutter::new(source), Vec::new(), 0, 0);
         while arrived < text.len() {
             arrived = text.ceil_char_boundary(arrived + step);
             while let Some(piece) = cutter.cut(&text[at..arrived], arrived == text.len()) {
@@ -307,10 +315,10 @@ mod tests {
         #[test]
         fn pieces_do_not_depend_on_how_text_arrives(
             text in r#"(mode|put|-table|explain |analyze|declare \$a long|show|tables|ddl|query|DROP TABLE t|é|[ \n;'"{}#\\=]|/\*|\*/| |\n){0,30}"#,
-            script_source in prop::sample::select(vec![ScriptSource::Stream, ScriptSource::File]),
+            source in prop::sample::select(vec![ScriptSource::Stream, ScriptSource::File]),
             step in 1..5usize,
         ) {
-            prop_assert_eq!(pieces(&text, script_source, step), pieces(&text, script_source, 1000));
+            prop_assert_eq!(pieces(&text, source, step), pieces(&text, source, 1000));
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::output::Palette;
 use crate::output::report::Report;
 use crate::output::secrets::Secrets;
 
-/// Texts with the numbers of the statements that they are about, oldest first.
+/// Each entry is a statement's number and a text. The oldest is first.
 pub(super) type JournalEntries = VecDeque<(u64, String)>;
 
 #[derive(Default)]

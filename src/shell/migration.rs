@@ -16,7 +16,7 @@ use crate::storage::is_database;
 
 /// Print or apply the statements that lead from one schema to another.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Migration {
+pub struct DiffArgs {
     /// Compare only this table and those below it, or this namespace; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub only: Vec<String>,
@@ -34,26 +34,27 @@ pub struct Migration {
     pub yes: bool,
 }
 
-impl Migration {
+impl DiffArgs {
     /// Compares the schemas at `old` and `new`. Each is a database, a script or a cluster.
     pub fn run(
         &self,
         [old, new]: [&StoreLocation; 2],
-        access: &Credentials,
+        credentials: &Credentials,
         options: &Options,
         mut console: Console,
     ) -> Result<Exit> {
-        let [old_access, new_access] = StoreLocation::share(access, [old, new]);
-        let [old_options, new_options] = StoreLocation::share_options(options, [old, new]);
-        let Some(wanted) = schema_at(new, &new_access, new_options, &mut console)? else {
+        let [old_credentials, new_credentials] =
+            StoreLocation::credentials_for_each(credentials, [old, new]);
+        let [old_options, new_options] = StoreLocation::options_for_each(options, [old, new]);
+        let Some(wanted) = schema_at(new, &new_credentials, new_options, &mut console)? else {
             return Ok(Exit::Failure);
         };
         if self.apply {
             return self
-                .apply_to(old, &old_access, old_options, &wanted, &mut console)
+                .apply_to(old, &old_credentials, old_options, &wanted, &mut console)
                 .map(|()| Exit::Success);
         }
-        let Some(present) = schema_at(old, &old_access, old_options, &mut console)? else {
+        let Some(present) = schema_at(old, &old_credentials, old_options, &mut console)? else {
             return Ok(Exit::Failure);
         };
         let diff = self.show_plan(&present, &wanted, &mut console)?;
@@ -64,7 +65,7 @@ impl Migration {
     fn apply_to(
         &self,
         place: &StoreLocation,
-        access: &Credentials,
+        credentials: &Credentials,
         options: Options,
         wanted: &MemoryCatalog,
         console: &mut Console,
@@ -80,7 +81,7 @@ impl Migration {
             ))
             .with_hint("name the database or the cluster first, and the wanted schema second"));
         }
-        let mut store = open(place, access, options)?;
+        let mut store = open(place, credentials, options)?;
         let present = store.with_catalog(MemoryCatalog::copy_of)?;
         // A closed pipe is harmless for a plain diff, but here it must not count as success.
         let not_applied = |error: Error| match error.kind() {
@@ -180,17 +181,21 @@ fn run_steps(diff: &Diff, store: &mut dyn Backend, console: &mut Console) -> Res
     Ok(())
 }
 
-fn open(place: &StoreLocation, access: &Credentials, options: Options) -> Result<Box<dyn Backend>> {
+fn open(
+    place: &StoreLocation,
+    credentials: &Credentials,
+    options: Options,
+) -> Result<Box<dyn Backend>> {
     // A login is for the other side, if this one is a file.
-    let access =
-        if matches!(place, StoreLocation::File(_)) { &Credentials::default() } else { access };
-    place.open(access, options, Canceller::default())
+    let credentials =
+        if matches!(place, StoreLocation::File(_)) { &Credentials::default() } else { credentials };
+    place.open(credentials, options, Canceller::default())
 }
 
 /// The schema at `place`; `None` if that is a script with errors, which are then reported.
 fn schema_at(
     place: &StoreLocation,
-    access: &Credentials,
+    credentials: &Credentials,
     options: Options,
     console: &mut Console,
 ) -> Result<Option<MemoryCatalog>> {
@@ -198,6 +203,6 @@ fn schema_at(
         StoreLocation::File(path) if !is_database(path) => {
             check::schema_of(Script::open(path)?, options, console)
         }
-        _ => open(place, access, options)?.with_catalog(MemoryCatalog::copy_of).map(Some),
+        _ => open(place, credentials, options)?.with_catalog(MemoryCatalog::copy_of).map(Some),
     }
 }

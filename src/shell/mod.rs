@@ -35,14 +35,14 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use check::Check;
+pub use check::CheckArgs;
 pub use commands::variables::parse_binding;
 pub use console::Console;
 pub use copying::copy;
 pub use cutter::is_complete;
 pub use help::topics as help_topics;
-pub use migration::Migration;
-pub use prompt::PromptSetup;
+pub use migration::DiffArgs;
+pub use prompt::PromptOptions;
 pub use script::Script;
 
 use crate::backend::Backend;
@@ -60,9 +60,9 @@ use signals::Signals;
 /// The busy timeout for reads that the user did not ask for, such as completion.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(50);
 
-/// How a shell starts out.
+/// The initial settings of a shell.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Setup {
+pub struct ShellOptions {
     /// The format of rows.
     pub mode: Mode,
     /// Whether to print results only.
@@ -111,7 +111,7 @@ pub struct Shell {
     is_interactive: bool,
     settings: ShellSettings,
     journal: Journal,
-    /// In the cloud, the units of all that has run; `None` if it has never been there.
+    /// The cloud units of the whole session; `None` if it has never had the cloud's rules.
     total_cost: Option<Units>,
     group: Option<CommitGroup>,
     /// How many consecutive queries have just run.
@@ -130,12 +130,12 @@ pub struct Shell {
 
 impl Shell {
     /// A shell on `database` that prints to `console`.
-    pub fn new(database: Connection, console: Console, setup: Setup) -> Self {
+    pub fn new(database: Connection, console: Console, setup: ShellOptions) -> Self {
         Shell::on(Box::new(database), console, setup)
     }
 
     /// A shell on a file or a cluster.
-    pub fn on(database: Box<dyn Backend>, mut console: Console, setup: Setup) -> Self {
+    pub fn on(database: Box<dyn Backend>, mut console: Console, setup: ShellOptions) -> Self {
         console.quiet = setup.quiet;
         Shell {
             canceller: database.canceller(),
@@ -168,8 +168,8 @@ impl Shell {
         Ok(self.signals.listen(&self.canceller, false)?)
     }
 
-    /// Makes a shell that has stopped run scripts again, and tells whether any statement has failed
-    /// since the last time.
+    /// Lets a stopped shell run scripts again. Returns whether any statement has failed since the
+    /// last call.
     pub fn resume(&mut self) -> bool {
         self.stop = None;
         std::mem::take(&mut self.failed)
@@ -251,7 +251,8 @@ impl Shell {
         seen
     }
 
-    /// Where a file to be read lies: beside the running script if it is there, or else as named.
+    /// Resolves the name of an input file: beside the running script if it exists there, or else in
+    /// the working folder.
     fn input_path(&self, name: &str) -> PathBuf {
         let path = expand_home(name);
         let beside = self.folders.last().and_then(|folder| Some(folder.as_ref()?.join(&path)));

@@ -27,7 +27,7 @@ impl Pager {
     /// A writer to `terminal` or the pager. Once the user has left the pager, it fails as a closed
     /// pipe, which stops the query.
     pub fn over<'a>(&'a mut self, terminal: &'a mut dyn Write) -> impl Write + 'a {
-        Paged { pager: self, terminal }
+        PagerWriter { pager: self, terminal }
     }
 
     pub fn is_running(&self) -> bool {
@@ -60,12 +60,12 @@ impl Drop for Pager {
     }
 }
 
-struct Paged<'a> {
+struct PagerWriter<'a> {
     pager: &'a mut Pager,
     terminal: &'a mut dyn Write,
 }
 
-impl Write for Paged<'_> {
+impl Write for PagerWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.pager.held.extend_from_slice(bytes);
         if !self.pager.is_running() && !self.pager.fits(bytes) {

@@ -19,10 +19,10 @@ const BAR: &str = "{spinner} {msg} {wide_bar} {percent}% {elapsed}";
 
 /// The one progress display of a console. Clones share it.
 #[derive(Clone, Default)]
-pub(super) struct Progress(Rc<RefCell<Option<Drawer>>>);
+pub(super) struct Progress(Rc<RefCell<Option<DrawingThread>>>);
 
 /// The thread that draws, until its sender is dropped.
-struct Drawer {
+struct DrawingThread {
     stop: Sender<()>,
     thread: JoinHandle<()>,
 }
@@ -48,7 +48,7 @@ impl Progress {
             }
         };
         let thread = thread::Builder::new().spawn(draw).ok();
-        *self.0.borrow_mut() = thread.map(|thread| Drawer { stop, thread });
+        *self.0.borrow_mut() = thread.map(|thread| DrawingThread { stop, thread });
     }
 
     pub fn is_shown(&self) -> bool {
@@ -57,7 +57,7 @@ impl Progress {
 
     /// Clears the display off the screen.
     pub fn hide(&self) {
-        if let Some(Drawer { stop, thread }) = self.0.take() {
+        if let Some(DrawingThread { stop, thread }) = self.0.take() {
             drop(stop);
             let _ = thread.join();
         }

@@ -1,8 +1,8 @@
 //! The errors and warnings of the scripts that `nosqlsh check` runs, and the comments that allow a
 //! warning.
 //!
-//! A query is judged against the schema as it is when its turn comes. Tables and indexes are judged
-//! at the end, since a later statement may mend them.
+//! A query is checked against the schema at that point in the script. Tables and indexes are
+//! checked at the end, since a later statement may fix them.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
@@ -20,24 +20,24 @@ use crate::syntax::ast::{Statement, TableChange};
 use crate::syntax::scanner::{TokenKind, Tokens};
 use crate::syntax::{self, Splitter};
 
-/// What has been found so far.
+/// The errors and warnings so far.
 #[derive(Default)]
 pub(super) struct Review {
     /// Each with the number of its statement.
     errors: Vec<(u64, Finding)>,
     warnings: Vec<(StatementSite, Finding)>,
     /// The statement that made each table or index, or last set the table's TTL.
-    definitions: HashMap<Subject, StatementSite>,
-    /// The script, the line and the rule of each comment that allows one.
+    definitions: HashMap<SchemaObjectKey, StatementSite>,
+    /// The script, the line and the rule of each `allow` comment.
     allowed: HashSet<(String, usize, String)>,
     /// The script and the line where the last statement ended.
     last_end: (String, usize),
 }
 
 /// The key of a table's name, and the name of an index of it in lower case.
-type Subject = (String, Option<String>);
+type SchemaObjectKey = (String, Option<String>);
 
-fn subject(table: &TableName, index: Option<&str>) -> Subject {
+fn subject(table: &TableName, index: Option<&str>) -> SchemaObjectKey {
     (table.key(), index.map(str::to_ascii_lowercase))
 }
 
@@ -53,7 +53,7 @@ struct StatementSite {
 }
 
 impl StatementSite {
-    /// `warning` about the statement `sql`, which stands here.
+    /// Converts `warning` about the statement `sql` to a finding at this position.
     fn finding(&self, warning: &Warning, sql: &str) -> Finding {
         let error = Error::invalid(&warning.message).moved_to(warning.span);
         let error = warning.hint.iter().fold(error, Error::with_hint);
@@ -91,7 +91,7 @@ impl Review {
         Ok(self.errors.into_iter().map(|(_, finding)| finding).collect())
     }
 
-    /// Finds where `piece` stands, and reads the comments in and around it.
+    /// Returns the position of `piece`, and records the `allow` comments in and around it.
     fn visit(&mut self, number: u64, script: &mut Script, piece: Piece) -> Option<StatementSite> {
         let (name, line, column) =
             script.locate(Some(piece)).0.map(|it| (it.script.to_owned(), it.line, it.column))?;

@@ -20,7 +20,7 @@ const MOST_READ_BYTES: usize = 1 << 20;
 
 /// Statements and commands to run, from a file, standard input or a string.
 pub struct Script {
-    /// What errors call it. What was typed at the prompt has no name.
+    /// Its name in error messages; `None` for text typed at the prompt.
     name: Option<String>,
     folder: Option<PathBuf>,
     /// Where more text comes from, until it has ended.
@@ -79,7 +79,7 @@ impl Script {
         Script::new(None, text, ScriptSource::Typed)
     }
 
-    fn new(name: Option<String>, text: &str, script_source: ScriptSource) -> Self {
+    fn new(name: Option<String>, text: &str, source: ScriptSource) -> Self {
         Script {
             name,
             folder: None,
@@ -88,7 +88,7 @@ impl Script {
             text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
             at: 0,
             gap_start: 0,
-            cutter: Cutter::new(script_source),
+            cutter: Cutter::new(source),
             counted: (0, TextPosition::default()),
         }
     }
@@ -115,12 +115,13 @@ impl Script {
         (&self.text[self.at..], self.cutter.fresh())
     }
 
-    /// Where [`next`](Self::next) goes on from.
+    /// The offset at which [`next`](Self::next) continues.
     pub(super) fn position(&self) -> usize {
         self.at
     }
 
-    /// Goes on from the end of a piece. Nothing may have been read since that was cut.
+    /// Continues from the end of a piece. There must have been no [`read`](Self::read) since that
+    /// piece was cut.
     #[inline]
     pub(super) fn go_to(&mut self, position: usize) {
         self.at = position;
@@ -154,15 +155,15 @@ impl Script {
         self.text.len() >= FIRST_READ_BYTES / 2
     }
 
-    /// Waits up to `patience`, or without end, until [`read`](Self::read) would not block.
-    pub(super) fn is_ready(&self, patience: Option<Duration>) -> bool {
+    /// Waits until [`read`](Self::read) would not block, or until `timeout` has passed.
+    pub(super) fn is_ready(&self, timeout: Option<Duration>) -> bool {
         let Some(source) = self.source.as_ref().filter(|source| source.may_block()) else {
             return true;
         };
-        streams::wait_for_input(&source.file, patience)
+        streams::wait_for_input(&source.file, timeout)
     }
 
-    /// Reads more text, and forgets what has run.
+    /// Reads more text, and drops the text that has run.
     pub(super) fn read(&mut self) -> Result<()> {
         let position = self.position_of(self.at);
         self.text.drain(..self.at);
@@ -193,7 +194,7 @@ impl Script {
         (origin, piece.map_or("", |piece| self.text(piece)))
     }
 
-    /// The line and column of `offset`, which is not before any that was asked for earlier.
+    /// The line and column of `offset`. Successive calls must not go backwards.
     fn position_of(&mut self, offset: usize) -> TextPosition {
         let (counted, position) = &mut self.counted;
         position.advance(self.text.get(*counted..offset).unwrap_or_default());

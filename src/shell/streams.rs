@@ -1,4 +1,4 @@
-//! What the shell asks of its standard streams that differs between Unix and Windows.
+//! The operations on standard streams that differ between Unix and Windows.
 
 pub(super) use imp::{is_pipe, stdin_as_file, wait_for_input};
 
@@ -21,12 +21,12 @@ mod imp {
         Ok(kind.is_fifo() || kind.is_socket())
     }
 
-    /// Waits up to `timeout`, or without end, and tells whether it is time to read.
+    /// Waits for input, for at most `timeout`. Returns whether a read would not block.
     pub fn wait_for_input(stream: impl AsFd, timeout: Option<Duration>) -> bool {
         let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
         match poll(&mut [PollFd::new(&stream, PollFlags::IN)], timeout.as_ref()) {
             Ok(ready) => ready > 0,
-            // Reading will report any fault but an interruption.
+            // The read will report any error but an interruption.
             Err(error) => error != rustix::io::Errno::INTR,
         }
     }

@@ -101,8 +101,8 @@ fn bare_end(bytes: &[u8], start: usize) -> Option<usize> {
     }
 }
 
-/// A backslash protects the enclosing quote and itself, and joins lines. Any other stays, so that
-/// JSON keeps its own escapes.
+/// A backslash escapes the enclosing quote, another backslash or a line break. Any other backslash
+/// stays, so that JSON keeps its own escapes.
 fn unescaped(text: &str, quote: char) -> Cow<'_, str> {
     if !text.contains('\\') {
         return Cow::Borrowed(text);

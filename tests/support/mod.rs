@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use nosqlsh::internal::shell::{Console, Script, Setup, Shell};
+use nosqlsh::internal::shell::{Console, Script, Shell, ShellOptions};
 use nosqlsh::{Clock, Connection, Location, Options};
 
 /// 2024-01-02T03:04:05.678Z
@@ -31,7 +31,11 @@ impl Session {
         let database = Connection::with_options(Location::File("test.redb".into()), options);
         let printed = Printed::default();
         let console = Console::new(printed.clone(), printed.clone());
-        let shell = Shell::new(database, console, Setup { keep_going: true, ..Setup::default() });
+        let shell = Shell::new(
+            database,
+            console,
+            ShellOptions { keep_going: true, ..ShellOptions::default() },
+        );
         Ok(Session { shell, printed, clock, _folder: folder })
     }
 

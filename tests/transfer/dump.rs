@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nosqlsh::internal::shell::{Console, Exit, Script, Setup, Shell};
+use nosqlsh::internal::shell::{Console, Exit, Script, Shell, ShellOptions};
 use nosqlsh::{Clock, Location, Options};
 
 use super::*;
@@ -86,7 +86,7 @@ fn a_row_too_large_for_a_statement_comes_back() {
     }
     run(&mut source, "UPDATE t t SET t.j[0] = CAST(5 AS LONG) WHERE id = 1");
     let console = Console::new(std::io::sink(), std::io::stderr());
-    let mut shell = Shell::new(Connection::in_memory(), console, Setup::default());
+    let mut shell = Shell::new(Connection::in_memory(), console, ShellOptions::default());
     shell.run(Script::typed(&dump(&mut source, &Dump::default())));
     let (exit, mut copy) = shell.into_backend();
     assert_eq!(exit, Exit::Success);

@@ -92,7 +92,7 @@ impl fmt::Display for Diff {
 pub fn diff(old: &dyn Catalog, new: &dyn Catalog) -> Result<Diff> {
     let by_key =
         |tables: Vec<Arc<Table>>| tables.into_iter().map(|it| (it.name.key(), it)).collect();
-    let (old_tables, new_tables): (Tables, Tables) =
+    let (old_tables, new_tables): (TablesByKey, TablesByKey) =
         (by_key(old.tables("")?), by_key(new.tables("")?));
     let (old_realm, new_realm) = (old.realm()?, new.realm()?);
     let mut diff = Diff::default();
@@ -120,10 +120,10 @@ pub fn diff(old: &dyn Catalog, new: &dyn Catalog) -> Result<Diff> {
 }
 
 /// Tables by the keys of their names, so parents come first.
-type Tables = BTreeMap<String, Arc<Table>>;
+type TablesByKey = BTreeMap<String, Arc<Table>>;
 
 /// Drops the tables that are removed or must be recreated, and returns the keys of the others.
-fn drop_tables(old: &Tables, new: &Tables, diff: &mut Diff) -> HashSet<String> {
+fn drop_tables(old: &TablesByKey, new: &TablesByKey, diff: &mut Diff) -> HashSet<String> {
     let mut kept = HashSet::new();
     let mut drops = Vec::new();
     for (key, table) in old {

@@ -53,7 +53,7 @@ pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
     diff.remaining.extend(details.iter().map(|detail| format!("in {name}, {detail}")));
 
     diff.run(missing_from(new, old).map(|index| format!("DROP INDEX {} ON {name}", index.name)));
-    // A table has room for one generated column, so the old one goes before the new one comes.
+    // A table can have only one generated column, so drop the old one before adding the new one.
     diff.steps.extend(fields.dropped_columns.iter().map(drop));
     let (release, assign) = identity(old, new);
     diff.run(release.map(alter));

@@ -41,7 +41,7 @@ mod kind {
 impl DriverPlan {
     /// The plan in `bytes`, which is that of the statement `sql`.
     pub fn decode(bytes: &[u8], sql: &str) -> Result<DriverPlan> {
-        let mut decoder = Decoder { bytes, sql, depth: 0, plan: DriverPlan::default() };
+        let mut decoder = PlanDecoder { bytes, sql, depth: 0, plan: DriverPlan::default() };
         if bytes.first().is_some_and(|kind| *kind != kind::NONE) {
             decoder.step()?;
         }
@@ -49,14 +49,14 @@ impl DriverPlan {
     }
 }
 
-struct Decoder<'d> {
+struct PlanDecoder<'d> {
     bytes: &'d [u8],
     sql: &'d str,
     depth: usize,
     plan: DriverPlan,
 }
 
-impl Decoder<'_> {
+impl PlanDecoder<'_> {
     /// Reads one operator with `body`, which is given its kind and its position in the statement.
     fn operator<T>(
         &mut self,

@@ -26,7 +26,7 @@ pub(in crate::remote) struct Fetcher<'f> {
 /// The answer to one request.
 pub(super) struct FetchedPage {
     pub rows: Vec<OwnedValue>,
-    /// What to send for the next batch, if there is one.
+    /// The continuation key, if there is another batch.
     pub next: Option<Bytes>,
     /// In the first phase of a merge, which partitions the rows are from.
     pub partitions: Option<Bytes>,
@@ -102,7 +102,7 @@ impl<'f> Fetcher<'f> {
         })
     }
 
-    /// What is behind the `error` that ended the statement.
+    /// The request failure that caused `error`, which ended the statement.
     pub fn fault(self, error: Error) -> RequestError {
         let fault = self.fault.unwrap_or(RequestError::Own(error));
         if !self.has_written {

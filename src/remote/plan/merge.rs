@@ -22,8 +22,8 @@ pub(super) enum SortScope {
 }
 
 /// The sorted rows of one partition or shard.
-struct Stream {
-    /// For a partition, `next` tells which.
+struct SortedStream {
+    /// `None` for a partition, which its continuation key identifies.
     shard: Option<i32>,
     rows: std::vec::IntoIter<OwnedValue>,
     next: Option<Bytes>,
@@ -41,11 +41,13 @@ pub(super) fn merge(
         SortScope::Shard if fetcher.shards.is_empty() => {
             return Err(malformed("it names no shards"));
         }
-        SortScope::Shard => fetcher.shards.iter().map(|shard| Stream::of_shard(*shard)).collect(),
+        SortScope::Shard => {
+            fetcher.shards.iter().map(|shard| SortedStream::of_shard(*shard)).collect()
+        }
     };
     let batch_rows = (ROWS_IN_MEMORY / streams.len().max(1)).clamp(10, BATCH_ROWS);
     let (mut heads, mut encoder) = (BinaryHeap::new(), Encoder::default());
-    let mut line_up = |stream: &mut Stream, position: usize, heads: &mut BinaryHeap<_>| {
+    let mut line_up = |stream: &mut SortedStream, position: usize, heads: &mut BinaryHeap<_>| {
         stream.fill(fetcher, batch_rows)?;
         let first = stream.rows.as_slice().first();
         heads.extend(first.map(|row| Reverse((sort_key(row.get(), order), position))));
@@ -82,9 +84,14 @@ fn with_nulls<'v>(row: Value<'v>, out: &'v mut Encoder) -> Value<'v> {
     out.view()
 }
 
-impl Stream {
+impl SortedStream {
     fn of_shard(shard: i32) -> Self {
-        Stream { shard: Some(shard), rows: Vec::new().into_iter(), next: None, has_more: true }
+        SortedStream {
+            shard: Some(shard),
+            rows: Vec::new().into_iter(),
+            next: None,
+            has_more: true,
+        }
     }
 
     /// Fetches until it has a row or has ended. A batch may be empty.
@@ -102,7 +109,7 @@ impl Stream {
 ///
 /// With each batch it sends whether the phase continues, the partitions' ids, the row count of
 /// each, and each one's continuation key.
-fn partitions(fetcher: &mut Fetcher<'_>) -> Result<Vec<Stream>> {
+fn partitions(fetcher: &mut Fetcher<'_>) -> Result<Vec<SortedStream>> {
     let (mut streams, mut next) = (Vec::new(), None);
     loop {
         let page = fetcher.page(None, next, BATCH_ROWS)?;
@@ -113,7 +120,7 @@ fn partitions(fetcher: &mut Fetcher<'_>) -> Result<Vec<Stream>> {
         for count in if has_ids { numbers(bytes)? } else { Vec::new() } {
             let own: Vec<_> = rows.by_ref().take(count.try_into().unwrap_or(0)).collect();
             let next = read::sized(bytes)?.map(|key| Bytes(key.to_vec()));
-            streams.push(Stream {
+            streams.push(SortedStream {
                 shard: None,
                 rows: own.into_iter(),
                 has_more: next.is_some(),

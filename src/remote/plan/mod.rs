@@ -61,9 +61,9 @@ impl DriverPlan {
             || self.steps.iter().any(|step| !step.query.order.is_empty())
     }
 
-    /// Works out the types of the received columns from those of the result's, and from those of
-    /// the keys in `checked`. An ENUM arrives as a string, and would otherwise sort as one.
-    pub fn learn_types(&mut self, columns: &[Field], checked: Option<Checked>) {
+    /// Infers the types of the received columns from the result's `columns` and from the sort and
+    /// group keys in `checked`. An ENUM arrives as a string, and would otherwise sort as one.
+    pub fn infer_types(&mut self, columns: &[Field], checked: Option<Checked>) {
         let select = match checked.as_ref().map(|checked| &checked.statement) {
             Some(CheckedStatement::Select(select)) => Some(select),
             _ => None,

@@ -53,7 +53,7 @@ impl<'a> Arguments<'a> {
         Ok(Arguments { name, usage, terminator, text, after_name, words })
     }
 
-    pub(super) fn ask_for_help(&self) -> bool {
+    pub(super) fn is_help_request(&self) -> bool {
         let is_value = |position: usize| position > 0 && self.words[position - 1].is_flag();
         match (&self.words[..], self.terminator) {
             ([only], _) => asks_for_help(only),
@@ -72,7 +72,7 @@ impl<'a> Arguments<'a> {
         let span = self.words.remove(position).span;
         match self.words.get(position) {
             Some(word) if !word.is_flag() => Ok(Some(self.words.remove(position))),
-            _ => Err(self.misuse(format!("{flag} needs a value")).at(span)),
+            _ => Err(self.usage_error(format!("{flag} needs a value")).at(span)),
         }
     }
 
@@ -124,16 +124,16 @@ impl<'a> Arguments<'a> {
 
     /// The error for a word that the command does not take.
     pub fn invalid(&self, word: &Word<'_>) -> Error {
-        self.misuse(format!("Invalid argument: {}", word.text)).at(word.span)
+        self.usage_error(format!("Invalid argument: {}", word.text)).at(word.span)
     }
 
     /// The error for an argument that was left out.
     pub fn missing(&self, what: &str) -> Error {
-        self.misuse(format!("Missing required argument ({what}) for command: {}", self.name))
+        self.usage_error(format!("Missing required argument ({what}) for command: {}", self.name))
     }
 
     /// An error that shows how the command is used.
-    pub fn misuse(&self, message: String) -> Error {
+    pub fn usage_error(&self, message: String) -> Error {
         Error::invalid(message).with_hint(format!("usage: {}", self.usage))
     }
 }

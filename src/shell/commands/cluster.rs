@@ -20,7 +20,7 @@ pub(in crate::shell) const NO_EFFECT: &str =
 /// Keywords and their meanings.
 type Choices<T> = [(&'static str, T); 3];
 
-/// Whether each lets a read lag.
+/// The consistency levels, each with whether it allows a stale read.
 const CONSISTENCIES: Choices<bool> =
     [("ABSOLUTE", false), ("NONE_REQUIRED", true), ("NONE_REQUIRED_NO_MASTER", true)];
 const SYNC_POLICIES: Choices<SyncPolicy> = [
@@ -44,13 +44,14 @@ fn change(shell: &mut Shell, change: impl FnOnce(&mut Policy)) -> Policy {
     let policy = &mut shell.settings.cluster.policy;
     change(policy);
     let policy = *policy;
-    let is_eventual = policy.is_eventual || reads_as_an_sdk(shell);
+    let is_eventual = policy.is_eventual || has_sdk_default_consistency(shell);
     shell.database.set_policy(Policy { is_eventual, ..policy });
     policy
 }
 
-/// A file with the cloud's rules prices reads as an SDK makes them, until it is told otherwise.
-fn reads_as_an_sdk(shell: &mut Shell) -> bool {
+/// Under `--cloud`, a file prices reads as eventual, which is the SDKs' default, until the user
+/// sets a consistency.
+fn has_sdk_default_consistency(shell: &mut Shell) -> bool {
     shell.settings.cluster.consistency.is_none()
         && shell.database.options().cloud.is_some()
         && shell.database.as_file().is_ok()
@@ -92,7 +93,7 @@ pub(super) fn consistency(shell: &mut Shell, mut arguments: Arguments<'_>) -> Re
         shell.settings.cluster.consistency = Some(name);
         change(shell, |policy| policy.is_eventual = is_eventual);
     }
-    let default = CONSISTENCIES[usize::from(reads_as_an_sdk(shell))].0;
+    let default = CONSISTENCIES[usize::from(has_sdk_default_consistency(shell))].0;
     let name = shell.settings.cluster.consistency.as_deref().unwrap_or(default);
     shell.console.status(format_args!("Read consistency policy: {name}"));
     Ok(())
@@ -140,7 +141,7 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
         }
         (None, None, Some(file)) => StoreLocation::File(expand_home(&file.text)),
         (None, None, None) => return connect_directly(shell, arguments),
-        _ => return Err(arguments.misuse("give -endpoint or -file, not both".to_owned())),
+        _ => return Err(arguments.usage_error("give -endpoint or -file, not both".to_owned())),
     };
     let mut path =
         |flag| Ok::<_, Error>(arguments.value(flag)?.map(|it| shell.input_path(&it.text)));
@@ -151,12 +152,12 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
     let is_cloud = arguments.switch("-cloud") || place.is_in_region();
     arguments.finish()?;
     shell.release_file()?;
-    // It would be in the way of the password prompt.
+    // The progress display would overwrite the password prompt.
     shell.console.progress.hide();
-    let access = Credentials { user, password_file, ca_file, profile, compartment };
+    let credentials = Credentials { user, password_file, ca_file, profile, compartment };
     let options = shell.database.options().clone();
     let options = Options { cloud: is_cloud.then(|| options.cloud.unwrap_or_default()), ..options };
-    let mut store = place.open(&access, options, shell.canceller.clone())?;
+    let mut store = place.open(&credentials, options, shell.canceller.clone())?;
     if let Ok(database) = store.as_file() {
         database.with_catalog(|catalog| catalog.realm())?;
     }
@@ -167,12 +168,12 @@ pub(super) fn connect(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result
     }
     shell.database = store;
     change(shell, |_| {});
-    shell.set_place(&place);
+    shell.set_location(&place);
     shell.console.status(format_args!("Connected to {place}"));
     Ok(())
 }
 
-/// Oracle's own form, which names a storage node and not a proxy.
+/// The `connect` of Oracle's shell, which names a storage node and not a proxy.
 fn connect_directly(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let store = arguments.required("-name")?;
     for flag in

@@ -55,7 +55,7 @@ fn wanted(arguments: &mut Arguments<'_>) -> Result<Option<TableLimits>> {
         }
         _ => {
             let rule = "give -storage, and either -read and -write or -on-demand";
-            return Err(arguments.misuse(rule.to_owned()));
+            return Err(arguments.usage_error(rule.to_owned()));
         }
     };
     Ok(Some(TableLimits { capacity, storage_gb }))

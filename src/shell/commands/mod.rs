@@ -72,7 +72,7 @@ impl Shell {
             CommandScope::Session | CommandScope::Outside => self.commit_and_flush()?,
         }
         let arguments = Arguments::new(command.name, command.usage, command.terminator, text)?;
-        if arguments.ask_for_help() && command.name != "help" {
+        if arguments.is_help_request() && command.name != "help" {
             return self.print_help(command.name);
         }
         if command.scope != CommandScope::Outside {

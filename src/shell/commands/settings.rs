@@ -22,7 +22,7 @@ impl Shell {
     }
 
     /// Remembers where the store is, for the prompt.
-    pub(in crate::shell) fn set_place(&mut self, place: &StoreLocation) {
+    pub(in crate::shell) fn set_location(&mut self, place: &StoreLocation) {
         self.settings.host = match place {
             StoreLocation::File(_) => None,
             StoreLocation::Cluster(endpoint) => {

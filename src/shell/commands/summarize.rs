@@ -10,12 +10,14 @@ use crate::summary::{Summarize, Summary};
 use crate::transfer::RowSelection;
 use crate::value::{Field, OwnedValue, Type, Value};
 
-/// The rows that are read of a cluster's table, where each costs time and perhaps money.
+/// The default sample size on a cluster, where each row costs time and perhaps money.
 const CLUSTER_SAMPLE: u64 = 10_000;
 
 pub(super) fn tables(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<()> {
     let sample = match (arguments.number("-sample")?, arguments.switch("-all")) {
-        (Some(_), true) => return Err(arguments.misuse("give -sample or -all, not both".into())),
+        (Some(_), true) => {
+            return Err(arguments.usage_error("give -sample or -all, not both".into()));
+        }
         (None, false) => usual_sample(shell),
         (sample, _) => sample,
     };

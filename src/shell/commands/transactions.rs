@@ -6,7 +6,7 @@ use crate::shell::{Shell, Stop};
 
 pub(super) fn begin(shell: &mut Shell, arguments: Arguments<'_>) -> Result<()> {
     start(shell, arguments).inspect_err(|_| {
-        // With --keep-going, what was meant to be kept whole would be kept statement by statement.
+        // Stop even with --keep-going, which would commit the transaction's statements one by one.
         if !shell.checking {
             shell.stop = Some(Stop::Failed);
         }
@@ -61,7 +61,7 @@ fn is_open(shell: &mut Shell, arguments: Arguments<'_>) -> Result<bool> {
     Err(Error::invalid("no transaction is open").with_hint("begin starts one"))
 }
 
-/// Takes the word that other dialects put after these commands.
+/// Accepts the optional word, such as TRANSACTION, that other dialects put after these commands.
 fn finish(mut arguments: Arguments<'_>) -> Result<()> {
     let _ = arguments.switch("transaction") || arguments.switch("work");
     arguments.finish()

@@ -35,7 +35,7 @@ pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
         (Some(table), None) => (RowSelection::Table(table.text.to_string()), table),
         (None, Some(query)) => (RowSelection::Query(query.text.to_string()), query),
         (None, None) => return Err(arguments.missing("-table | -query")),
-        _ => return Err(arguments.misuse("give -table or -query, not both".to_owned())),
+        _ => return Err(arguments.usage_error("give -table or -query, not both".to_owned())),
     };
     let destination = ExportDestination::take(&mut arguments)?;
     let name = destination.name();
@@ -70,7 +70,7 @@ pub(super) fn export(shell: &mut Shell, mut arguments: Arguments<'_>) -> Result<
     Ok(())
 }
 
-/// Makes the span of `error` count from the start of the command, and not from that of `word`.
+/// Converts the span of `error` from an offset in `word` to an offset in the command.
 fn inside(error: Error, word: &Word<'_>) -> Error {
     let quote = usize::from(word.quoted);
     let has_escapes = word.span.end - word.span.start != word.text.len() + 2 * quote;

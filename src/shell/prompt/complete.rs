@@ -1,4 +1,5 @@
-//! What Tab offers. The grammar says what kind of word may come next, and the database which.
+//! Tab completion. The grammar gives the kind of word that may come next, and the database the
+//! names.
 
 use rustyline::completion::{FilenameCompleter, Pair};
 
@@ -64,7 +65,7 @@ fn arguments(database: &mut dyn Backend, command: &Command, before: &str) -> Com
             - before.trim_start_matches(|it: char| !it.is_whitespace()).trim_start().len();
         return offer(start, &before[start..], help::topics());
     }
-    // The usage tells what the word after a flag is, or else what the command takes.
+    // The usage line gives the kind of a flag's value, and the command's flags and keywords.
     let mut usage = command
         .usage
         .split([' ', '[', ']', '(', ')', '|', '.'])
@@ -94,7 +95,7 @@ fn arguments(database: &mut dyn Backend, command: &Command, before: &str) -> Com
     offer(start, typed, candidates)
 }
 
-/// Whether a word of a usage is to be typed as it stands.
+/// Whether a word of a usage line is a keyword, and not a placeholder.
 fn is_literal(word: &str) -> bool {
     word.contains('_') || word.contains(|letter: char| letter.is_ascii_lowercase())
 }

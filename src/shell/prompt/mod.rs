@@ -39,24 +39,24 @@ const HIGHLIGHTED_BYTES: usize = 64 << 10;
 /// Output this long may make the pager wait for the user, so the file is released before it.
 const LONG_OUTPUT_BYTES: usize = 256;
 
-/// How a session at the prompt starts out.
+/// The initial settings of a session at the prompt.
 #[derive(Clone, Debug, Default)]
-pub struct PromptSetup {
+pub struct PromptOptions {
     /// The file in which what is typed is kept.
     pub history: Option<PathBuf>,
     /// A script that runs first, if it exists.
     pub startup: Option<PathBuf>,
-    /// The mode that the command line asks for, which that script does not change.
+    /// The mode from the command line, which overrides that of the start-up script.
     pub mode: Option<Mode>,
 }
 
 impl Shell {
     /// Reads statements from the terminal and runs them, until `exit` or Ctrl-D. The store is at
     /// `place`.
-    pub fn interact(&mut self, place: &StoreLocation, setup: &PromptSetup) -> Result<()> {
+    pub fn interact(&mut self, place: &StoreLocation, setup: &PromptOptions) -> Result<()> {
         self.signals.listen(&self.canceller, true)?;
         (self.stdin_is_taken, self.is_interactive) = (true, true);
-        self.set_place(place);
+        self.set_location(place);
         self.greet(place)?;
         if let Some(path) = setup.startup.as_deref().filter(|path| path.exists()) {
             self.run_startup(path);
@@ -69,7 +69,7 @@ impl Shell {
         editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(tabs.clone())));
         editor.set_helper(Some(EditorHelper { shell: &shell, palette, tabs }));
         if let Some(history) = history {
-            // There is none on the first run, and a damaged one is no reason not to start.
+            // A missing or damaged history must not keep the shell from starting.
             let _ = editor.load_history(history);
         }
         loop {
@@ -218,14 +218,14 @@ impl Helper for EditorHelper<'_, '_> {}
 impl Validator for EditorHelper<'_, '_> {
     fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
         let text = format!("{}\n", context.input());
-        let waits = cutter::unfinished(&text).is_some_and(can_go_on);
+        let waits = cutter::unfinished(&text).is_some_and(can_continue);
         Ok(if waits { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
     }
 }
 
 /// Whether more text could make `piece` valid. If not, it is refused at once rather than at a
 /// semicolon.
-fn can_go_on(piece: &str) -> bool {
+fn can_continue(piece: &str) -> bool {
     is_sql_verb(first_word(piece)) && foreign::equivalent(piece).is_none()
         || Command::starting(piece).is_some()
         || piece.contains("/*")
@@ -271,9 +271,9 @@ impl Highlighter for EditorHelper<'_, '_> {
 }
 
 /// A hint that says why Enter did not run the statement, shown in place of a continuation prompt.
-struct Reminder;
+struct ContinuationHint;
 
-impl Hint for Reminder {
+impl Hint for ContinuationHint {
     fn display(&self) -> &str {
         "   -> go on, and end with ; (Ctrl-C clears)"
     }
@@ -284,10 +284,10 @@ impl Hint for Reminder {
 }
 
 impl Hinter for EditorHelper<'_, '_> {
-    type Hint = Reminder;
+    type Hint = ContinuationHint;
 
-    fn hint(&self, text: &str, cursor: usize, _: &Context<'_>) -> Option<Reminder> {
+    fn hint(&self, text: &str, cursor: usize, _: &Context<'_>) -> Option<ContinuationHint> {
         let is_on_new_line = cursor == text.len() && text.ends_with('\n');
-        (is_on_new_line && cutter::unfinished(text).is_some()).then_some(Reminder)
+        (is_on_new_line && cutter::unfinished(text).is_some()).then_some(ContinuationHint)
     }
 }

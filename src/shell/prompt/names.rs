@@ -71,7 +71,7 @@ impl CompletionScope {
             return found;
         }
         let sample = format!("{} LIMIT {SAMPLED_ROWS}", select_from(&table.name, "*"));
-        // Without a sample there are fewer candidates, which is no reason to complain.
+        // A failure to sample rows only means fewer candidates.
         let _ = database.each_row(&sample, &mut |row| {
             present_fields(row, &path, &mut found);
             Ok(())

@@ -39,8 +39,8 @@ struct Replacement {
 }
 
 impl TabWatcher {
-    /// What the editor is to do with the text `before` the cursor. That is what `complete` says,
-    /// unless the last completion is being undone.
+    /// The completions of the text `before` the cursor: those of `complete`, unless the last
+    /// completion is being undone.
     pub fn complete(&self, before: &str, complete: impl FnOnce() -> Completions) -> Completions {
         let only = |text: String| vec![Pair { display: String::new(), replacement: text }];
         let mut state = self.state();
