@@ -3,6 +3,7 @@
 //!
 //! | Part | Bytes |
 //! |---|---|
+//! | [`Fences`]: a checksum, the size of the low fence, the low fence | 4, varint, any |
 //! | count of entries, at least 1 | 2 |
 //! | where each entry but the first starts, from the start of the first | 2 each |
 //! | for each entry, in the order of the keys: the key's size, the key, the value, a checksum | varint, any, any, 4 |
@@ -16,10 +17,11 @@ use rapidhash::v3::{DEFAULT_RAPID_SECRETS, rapidhash_v3, rapidhash_v3_inline};
 
 use crate::spill::{Record, compare_keys};
 use crate::value::encoding::{read_sized, write_sized};
+use crate::value::ordered::AFTER_ALL;
 
-/// The most bytes for a block and its separator: a redb page less its header. Only a block of one
-/// entry is ever larger.
-const BLOCK_BYTES: usize = 4096 - 12;
+/// The most bytes for a block and its two fences: a redb page less its header, the checksum of the
+/// fences and the size of the low one.
+const BLOCK_BYTES: usize = 4096 - 12 - CHECKSUM_BYTES - 2;
 
 /// Free bytes that a new block keeps for each entry. A row grows a little with its first update,
 /// and that should seldom split its block.
@@ -41,8 +43,53 @@ impl Checksum {
 
     #[inline(always)]
     fn of(self, entry: &[u8]) -> [u8; CHECKSUM_BYTES] {
-        let hash = rapidhash_v3_inline::<true, false, false>(entry, &DEFAULT_RAPID_SECRETS);
-        ((self.0 ^ hash) as u32).to_le_bytes()
+        (self.including(entry).0 as u32).to_le_bytes()
+    }
+
+    #[inline(always)]
+    fn including(self, bytes: &[u8]) -> Self {
+        Checksum(self.0 ^ rapidhash_v3_inline::<true, false, false>(bytes, &DEFAULT_RAPID_SECRETS))
+    }
+}
+
+/// The keys that belong in a block: those above `low`, up to and including `high`.
+///
+/// One block's high fence is the next one's low fence, and together they cover all keys. So a block
+/// proves that a key is absent, even if a damaged page has led the search to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fences<'f> {
+    /// Stored before the block.
+    pub low: &'f [u8],
+    /// The block's key in redb.
+    pub high: &'f [u8],
+}
+
+impl<'f> Fences<'f> {
+    /// The fences of a tree's only block.
+    pub const ALL: Fences<'static> = Fences { low: &[], high: &[AFTER_ALL] };
+
+    /// Splits redb's value for the key `high` into the fences, if they are sound, and the block.
+    #[inline]
+    pub fn read(high: &'f [u8], stored: &'f [u8], checksum: Checksum) -> (Option<Self>, &'f [u8]) {
+        let Some((stored_checksum, mut block)) = stored.split_first_chunk() else {
+            return (None, &[]);
+        };
+        let low = read_sized(&mut block);
+        let low = low.filter(|low| checksum.including(low).of(high) == *stored_checksum);
+        (low.map(|low| Fences { low, high }), block)
+    }
+
+    /// Appends what is stored before the block.
+    pub fn write(self, checksum: Checksum, out: &mut Vec<u8>) {
+        out.extend_from_slice(&checksum.including(self.low).of(self.high));
+        write_sized(self.low, out);
+    }
+
+    /// Whether `key` belongs in the block.
+    #[inline]
+    pub fn contain(self, key: &[u8]) -> bool {
+        (compare_keys(self.low, key).is_lt() || self.low.is_empty())
+            && compare_keys(key, self.high).is_le()
     }
 }
 
@@ -83,11 +130,7 @@ impl<'b> Block<'b> {
     #[inline(always)]
     pub fn entry(self, position: usize, checksum: Checksum) -> Option<Record<'b>> {
         let stored = self.entries.get(self.start(position)..self.start(position + 1))?;
-        let (mut payload, stored_checksum) = stored.split_last_chunk()?;
-        if *stored_checksum != checksum.of(payload) {
-            return None;
-        }
-        Some(Record { key: read_sized(&mut payload)?, payload })
+        read_entry(stored, checksum)
     }
 
     /// The first position from `low` on whose key is not less than `key`. Nothing is verified.
@@ -102,6 +145,15 @@ impl<'b> Block<'b> {
         }
         low
     }
+}
+
+#[inline(always)]
+fn read_entry(stored: &[u8], checksum: Checksum) -> Option<Record<'_>> {
+    let (mut payload, stored_checksum) = stored.split_last_chunk()?;
+    if *stored_checksum != checksum.of(payload) {
+        return None;
+    }
+    Some(Record { key: read_sized(&mut payload)?, payload })
 }
 
 /// Gathers entries in the order of their keys, and cuts them into blocks.
@@ -150,18 +202,23 @@ impl BlockBuilder {
         positions.len() * OFFSET_BYTES + self.start(positions.end) - self.start(positions.start)
     }
 
-    /// The positions at which to end blocks. A block's separator is its last key, except that the
-    /// last block's takes `separator_bytes`. Blocks are of even size unless `full` is set.
-    pub fn cuts(&self, separator_bytes: usize, full: bool) -> Vec<usize> {
+    /// The entry at `position`, if its checksum matches.
+    pub fn entry(&self, position: usize, checksum: Checksum) -> Option<Record<'_>> {
+        read_entry(self.entries.get(self.start(position)..self.start(position + 1))?, checksum)
+    }
+
+    /// The positions at which to end blocks, which together lie within `fences`. The last key before
+    /// a cut becomes the fence there. Blocks are of even size unless `full` is set.
+    pub fn cuts(&self, fences: Fences<'_>, full: bool) -> Vec<usize> {
         let count = self.starts.len();
+        let fence_at = |cut: usize| match cut {
+            0 => fences.low,
+            _ if cut == count => fences.high,
+            _ => read_sized(&mut &self.entries[self.start(cut - 1)..]).unwrap_or_default(),
+        };
         let fits = |start: usize, end: usize, spare: usize| {
-            let mut last = &self.entries[self.start(end - 1)..];
-            let key_bytes = if end == count {
-                separator_bytes
-            } else {
-                read_sized(&mut last).map_or(0, <[u8]>::len)
-            };
-            self.size(start..end) + key_bytes + spare * (end - start) <= BLOCK_BYTES
+            let fence_bytes = fence_at(start).len() + fence_at(end).len();
+            self.size(start..end) + fence_bytes + spare * (end - start) <= BLOCK_BYTES
         };
         if count == 0 || fits(0, count, 0) {
             return Vec::from_iter((count > 0).then_some(count));
@@ -190,10 +247,9 @@ impl BlockBuilder {
         fits
     }
 
-    /// Writes the entries at `positions` to `out` as one block.
+    /// Appends the entries at `positions` to `out` as one block.
     pub fn write(&self, positions: Range<usize>, out: &mut Vec<u8>) {
         let bytes = self.start(positions.start)..self.start(positions.end);
-        out.clear();
         out.extend_from_slice(&(positions.len() as u16).to_le_bytes());
         let later = &self.starts[positions.start + 1..positions.end];
         out.extend(later.iter().flat_map(|start| ((start - bytes.start) as u16).to_le_bytes()));
@@ -220,10 +276,11 @@ mod tests {
             let entries = Vec::from_iter(sizes.iter().zip(0_u16..).map(|(size, at)| (at.to_be_bytes(), vec![7; *size])));
             entries.iter().for_each(|(key, payload)| builder.push(Record { key, payload }, checksum));
             let mut start = 0;
-            for end in builder.cuts(2, full) {
+            for end in builder.cuts(Fences::ALL, full) {
+                bytes.clear();
                 builder.write(start..end, &mut bytes);
                 let block = Block::new(&bytes);
-                prop_assert!(block.count() == end - start && (block.count() == 1 || bytes.len() + 2 <= BLOCK_BYTES));
+                prop_assert!(block.count() == end - start && (block.count() == 1 || bytes.len() < BLOCK_BYTES));
                 for (position, (key, payload)) in entries[start..end].iter().enumerate() {
                     prop_assert_eq!(block.search(key, 0), position);
                     prop_assert_eq!(block.entry(position, checksum), Some(Record { key, payload }));
@@ -232,6 +289,20 @@ mod tests {
                 start = end;
             }
             prop_assert_eq!(start, entries.len());
+        }
+
+        #[test]
+        fn any_flipped_bit_shows_in_the_fences(low in "[a-m]{0,9}", high in "[n-z]{1,9}", bit: prop::sample::Index) {
+            let (fences, checksum) = (Fences { low: low.as_bytes(), high: high.as_bytes() }, Checksum::of_tree("t"));
+            let mut bytes = fences.high.to_vec();
+            fences.write(checksum, &mut bytes);
+            let bit = bit.index(8 * bytes.len());
+            bytes.extend(b"block");
+            let (key, value) = bytes.split_at(high.len());
+            prop_assert_eq!(Fences::read(key, value, checksum), (Some(fences), &b"block"[..]));
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            let (key, value) = bytes.split_at(high.len());
+            prop_assert_eq!(Fences::read(key, value, checksum).0, None);
         }
 
         #[test]

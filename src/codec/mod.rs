@@ -17,7 +17,7 @@ pub mod field_order;
 pub mod meta;
 mod row;
 
-pub use block::{Block, BlockBuilder, Checksum};
+pub use block::{Block, BlockBuilder, Checksum, Fences};
 pub use row::{Row, RowHeader, damaged, read_expiry, write_expiry, write_row};
 
 use crate::schema::TableName;

@@ -12,7 +12,7 @@ pub(super) struct Savepoint {
     /// The entry count, at the savepoint, of each tree changed since. A tree that was empty needs
     /// no log.
     counts: HashMap<usize, Option<u64>>,
-    /// The undo log. A key is a tree's number and a separator; its payload is the old block, if
+    /// The undo log. A key is a tree's number and a high fence; its payload is the old block, if
     /// any.
     undo: Sorter,
     /// Why the log is incomplete, if it is.

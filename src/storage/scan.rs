@@ -1,8 +1,8 @@
 //! Stepping through the entries of a tree.
 //!
 //! Every entry that is read is verified against its checksum. That alone would miss an entry whose
-//! key, or whose parent page, is damaged. So a search that misses its key also verifies the entries
-//! on both sides of the gap, and a scan checks that its blocks are in order.
+//! key, or whose parent page, is damaged. So a search also verifies the block's [`Fences`] and, if it
+//! misses, the entries on both sides of the gap. A scan verifies that each block adjoins the last.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -11,17 +11,21 @@ use redb::AccessGuard;
 
 use super::key_type::RedbBytes;
 use super::tree::TreeState;
-use crate::codec::Block;
+use crate::codec::{Block, Fences};
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};
 
-type RedbCursor<'t> = redb::Cursor<'t, RedbBytes, RedbBytes>;
+pub(super) type RedbCursor<'t> = redb::Cursor<'t, RedbBytes, RedbBytes>;
 type Guards<'t> = (AccessGuard<'t, RedbBytes>, AccessGuard<'t, RedbBytes>);
 
 /// A block that keeps its page pinned in memory.
 pub(super) struct PinnedBlock<'t> {
-    place: BlockHolder<'t>,
+    holder: BlockHolder<'t>,
     tree: &'t TreeState,
+    /// The bytes before the block, of which the last `low_size` are its low fence.
+    header_size: usize,
+    /// `None` if the fences are damaged.
+    low_size: Option<usize>,
     count: usize,
 }
 
@@ -38,34 +42,69 @@ impl<'t> PinnedBlock<'t> {
         step: impl FnOnce() -> Result<Option<Guards<'t>>, redb::StorageError>,
     ) -> Result<Option<Rc<Self>>> {
         tree.call_redb(|| {
-            Ok(step()?.map(|(separator, bytes)| {
-                let (_, stored) = (separator.value(), bytes.value());
-                let count = if tree.is_plain { 1 } else { Block::new(stored).count() };
-                Rc::new(PinnedBlock { place: BlockHolder::Page((separator, bytes)), tree, count })
+            Ok(step()?.map(|guards| {
+                let (high, stored) = (guards.0.value(), guards.1.value());
+                let (header_size, low_size, count) = if tree.is_plain {
+                    (0, Some(0), 1)
+                } else {
+                    let (fences, block) = Fences::read(high, stored, tree.checksum);
+                    let low_size = fences.map(|fences| fences.low.len());
+                    (stored.len() - block.len(), low_size, Block::new(block).count())
+                };
+                let holder = BlockHolder::Page(guards);
+                Rc::new(PinnedBlock { holder, tree, header_size, low_size, count })
             }))
         })
     }
 
+    /// The block that `key` belongs in, where `cursor` is positioned. Only an empty tree has none.
     #[inline]
-    pub fn separator(&self) -> &[u8] {
-        match &self.place {
-            BlockHolder::Page((separator, _)) => separator.value(),
-            BlockHolder::Window(_) => &[],
+    pub fn find(
+        tree: &'t TreeState,
+        cursor: &mut RedbCursor<'t>,
+        key: &[u8],
+    ) -> Result<Option<Rc<Self>>> {
+        let block = PinnedBlock::read(tree, || cursor.peek_next())?;
+        match &block {
+            Some(block) if block.fences()?.contain(key) => {}
+            Some(_) => return Err(tree.misplaced_block()),
+            None => {
+                let last = PinnedBlock::read(tree, || cursor.peek_prev())?;
+                check_adjacent(tree, last.as_deref(), None)?;
+            }
         }
+        Ok(block)
+    }
+
+    /// Its key and value in redb.
+    #[inline(always)]
+    pub fn stored(&self) -> (&[u8], &[u8]) {
+        match &self.holder {
+            BlockHolder::Page((high, value)) => (high.value(), value.value()),
+            BlockHolder::Window(bytes) => (&[], bytes),
+        }
+    }
+
+    #[inline]
+    pub fn fences(&self) -> Result<Fences<'_>> {
+        let size = self.low_size.ok_or_else(|| self.tree.damage("a block fails its checksum"))?;
+        let (high, value) = self.stored();
+        Ok(Fences { low: &value[self.header_size - size..self.header_size], high })
     }
 
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
-        match &self.place {
-            BlockHolder::Page((_, bytes)) => bytes.value(),
+        let value = match &self.holder {
+            BlockHolder::Page((_, value)) => value.value(),
             BlockHolder::Window(bytes) => bytes,
-        }
+        };
+        value.get(self.header_size..).unwrap_or_default()
     }
 
     #[inline(always)]
     fn entry(&self, position: usize) -> Result<Record<'_>> {
         if self.tree.is_plain {
-            return Ok(Record { key: self.separator(), payload: self.bytes() });
+            return Ok(Record { key: self.stored().0, payload: self.bytes() });
         }
         let entry = Block::new(self.bytes()).entry(position, self.tree.checksum);
         entry.ok_or_else(|| self.tree.bad_entry())
@@ -74,14 +113,26 @@ impl<'t> PinnedBlock<'t> {
     #[inline]
     fn search(&self, key: &[u8], low: usize) -> usize {
         match self.tree.is_plain {
-            true => low.max(usize::from(self.separator() < key)),
+            true => low.max(usize::from(self.stored().0 < key)),
             false => Block::new(self.bytes()).search(key, low),
         }
     }
 
+    /// The position of the first entry from `key` on, and that entry if it has this key.
+    #[inline]
+    pub fn locate(&self, key: &[u8]) -> Result<(usize, Option<Record<'_>>)> {
+        let position = self.search(key, 0);
+        let next = (position < self.count).then(|| self.entry(position)).transpose()?;
+        let found = next.filter(|next| compare_keys(next.key, key).is_eq());
+        if found.is_none() && position > 0 {
+            self.entry(position - 1)?;
+        }
+        Ok((position, found))
+    }
+
     /// Turns `record`, one of its entries, into an entry that keeps the page pinned.
     #[inline]
-    fn pin(self: &Rc<Self>, Record { key, payload }: Record<'_>) -> PinnedEntry<'t> {
+    pub fn pin(self: &Rc<Self>, Record { key, payload }: Record<'_>) -> PinnedEntry<'t> {
         let start = payload.as_ptr().addr() - self.bytes().as_ptr().addr();
         PinnedEntry {
             block: Rc::clone(self),
@@ -103,7 +154,7 @@ impl PinnedEntry<'_> {
     #[inline]
     pub fn key(&self) -> &[u8] {
         match self.block.tree.is_plain {
-            true => self.block.separator(),
+            true => self.block.stored().0,
             false => &self.block.bytes()[self.value.start - self.key_size..self.value.start],
         }
     }
@@ -126,13 +177,26 @@ pub struct Scan<'t> {
     position: usize,
     backwards: bool,
     /// The key at which the scan stops.
-    pub(super) limit: Option<&'t [u8]>,
+    limit: Option<&'t [u8]>,
 }
 
 impl<'t> Scan<'t> {
-    /// A scan from just before `key`, where `cursor` must be positioned.
+    /// A scan from just before `key`, where `cursor` must be positioned, to `limit`.
     #[inline]
     pub(super) fn new(
+        mut cursor: RedbCursor<'t>,
+        tree: &'t TreeState,
+        key: &[u8],
+        backwards: bool,
+        limit: Option<&'t [u8]>,
+    ) -> Result<Self> {
+        let block = PinnedBlock::find(tree, &mut cursor, key)?;
+        let position = block.as_ref().map_or(Ok((0, None)), |block| block.locate(key))?.0;
+        Ok(Scan { cursor: Some((cursor, tree)), block, position, backwards, limit })
+    }
+
+    /// As [`new`](Self::new), without a limit, and without verifying the starting position.
+    pub(super) fn unverified(
         mut cursor: RedbCursor<'t>,
         tree: &'t TreeState,
         key: &[u8],
@@ -147,39 +211,10 @@ impl<'t> Scan<'t> {
     #[inline]
     pub(super) fn of_window(tree: &'t TreeState, backwards: bool) -> Self {
         let (bytes, count) = (tree.window.block.as_slice(), Block::new(&tree.window.block).count());
+        let holder = BlockHolder::Window(bytes);
         let block = (!bytes.is_empty())
-            .then(|| Rc::new(PinnedBlock { place: BlockHolder::Window(bytes), tree, count }));
+            .then(|| Rc::new(PinnedBlock { holder, tree, header_size: 0, low_size: None, count }));
         Scan { block, position: if backwards { count } else { 0 }, backwards, ..Scan::default() }
-    }
-
-    /// Verifies that the scan is positioned just before `key`. Returns the entry with that key, if
-    /// any.
-    #[inline]
-    pub(super) fn verify_place(&mut self, key: &[u8]) -> Result<Option<PinnedEntry<'t>>> {
-        if self.block.as_ref().is_some_and(|block| block.count == self.position) {
-            self.next_block()?;
-        }
-        let Some((cursor, tree)) = &mut self.cursor else { return Ok(None) };
-        let mut is_in_order = true;
-        if let Some(block) = &self.block {
-            let next = block.entry(self.position)?;
-            match compare_keys(next.key, key) {
-                order if order.is_eq() => return Ok(Some(block.pin(next))),
-                order => is_in_order = order.is_gt(),
-            }
-        }
-        let earlier;
-        let (block, position) = match &self.block {
-            Some(block) if self.position > 0 => (Some(block), self.position),
-            _ => {
-                earlier = PinnedBlock::read(tree, || cursor.peek_prev())?;
-                (earlier.as_ref(), earlier.as_ref().map_or(0, |block| block.count))
-            }
-        };
-        if let Some(block) = block {
-            is_in_order &= compare_keys(block.entry(position - 1)?.key, key).is_lt();
-        }
-        if is_in_order { Ok(None) } else { Err(tree.damage("entries are out of order")) }
     }
 
     /// Moves forwards to just before `key`, if that is within the current block. `key` must not be
@@ -205,16 +240,19 @@ impl<'t> Scan<'t> {
         };
         let next = PinnedBlock::read(tree, || cursor.next().and_then(|_| cursor.peek_next()))?;
         self.position = 0;
-        check_order(std::mem::replace(&mut self.block, next).as_deref(), self.block.as_deref())
+        let earlier = std::mem::replace(&mut self.block, next);
+        check_adjacent(tree, earlier.as_deref(), self.block.as_deref())
     }
 
     /// Moves to the end of the block before, if there is one.
     fn previous_block(&mut self) -> Result<()> {
         let Some((cursor, tree)) = &mut self.cursor else { return Ok(()) };
-        let Some(previous) = PinnedBlock::read(tree, || cursor.prev())? else { return Ok(()) };
+        let Some(previous) = PinnedBlock::read(tree, || cursor.prev())? else {
+            return check_adjacent(tree, None, self.block.as_deref());
+        };
         self.position = previous.count;
         let later = self.block.replace(previous);
-        check_order(self.block.as_deref(), later.as_deref())
+        check_adjacent(tree, self.block.as_deref(), later.as_deref())
     }
 
     /// Steps over the next entry of the range, and returns it with its block.
@@ -244,15 +282,20 @@ impl<'t> Scan<'t> {
     }
 }
 
-/// Fails if the valid entries on either side of a block boundary are out of order.
-fn check_order(earlier: Option<&PinnedBlock<'_>>, later: Option<&PinnedBlock<'_>>) -> Result<()> {
-    let Some((earlier, later)) = earlier.zip(later) else { return Ok(()) };
-    match (earlier.entry(earlier.count - 1), later.entry(0)) {
-        (Ok(last), Ok(first)) if last.key >= first.key => {
-            Err(later.tree.damage("entries are out of order"))
-        }
-        _ => Ok(()),
-    }
+/// Fails if a block is missing between these two. `None` is an end of the tree.
+pub(super) fn check_adjacent(
+    tree: &TreeState,
+    earlier: Option<&PinnedBlock<'_>>,
+    later: Option<&PinnedBlock<'_>>,
+) -> Result<()> {
+    let is_adjacent = match (earlier, later) {
+        _ if tree.is_plain => true,
+        (None, None) => tree.count.is_none_or(|count| count == 0),
+        (None, Some(first)) => first.fences()?.low == Fences::ALL.low,
+        (Some(last), None) => last.fences()?.high == Fences::ALL.high,
+        (Some(earlier), Some(later)) => earlier.fences()?.high == later.fences()?.low,
+    };
+    if is_adjacent { Ok(()) } else { Err(tree.misplaced_block()) }
 }
 
 impl<'t> Iterator for Scan<'t> {

@@ -1,7 +1,7 @@
 //! Reading one sorted tree of bytes.
 //!
-//! redb stores each of the tree's [blocks](crate::codec::Block) under a separator key, which is at
-//! least the block's last key and less than the next block's first.
+//! Each of the tree's [blocks](Block) is a value in redb, whose key is the block's high
+//! [fence](Fences).
 
 use std::borrow::Cow;
 use std::ops::Bound;
@@ -11,16 +11,16 @@ use redb::{ReadableTable, ReadableTableMetadata};
 use super::deferred::{Deferred, DeferredValues};
 use super::key_type::RedbBytes;
 use super::panics::catch_panic;
-use super::scan::{PinnedEntry, Scan};
+use super::scan::{PinnedBlock, PinnedEntry, RedbCursor, Scan};
 use super::window::{Window, WindowState};
 use super::{damaged, failed};
-use crate::codec::{self, Block, Checksum};
+use crate::codec::{self, Block, Checksum, Fences};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spill::Record;
 use crate::value::ordered::AFTER_ALL;
 
 /// The start and the end of all keys.
-pub(super) const ALL_KEYS: (&[u8], &[u8]) = (&[], &[AFTER_ALL]);
+pub(super) const ALL_KEYS: (&[u8], &[u8]) = (Fences::ALL.low, Fences::ALL.high);
 
 /// The keys from `start` up to but not including `end`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -90,6 +90,11 @@ impl TreeState {
         self.damage("an entry fails its checksum")
     }
 
+    #[cold]
+    pub fn misplaced_block(&self) -> Error {
+        self.damage("a block is missing or out of place")
+    }
+
     /// Runs `call`, and names the tree in any damage that redb meets.
     #[inline]
     pub fn call_redb<T>(&self, call: impl FnOnce() -> Result<T, redb::StorageError>) -> Result<T> {
@@ -154,8 +159,9 @@ impl<'t> Tree<'t> {
                 .get_from_window(key)?
                 .map(|value| PinnedValue(ValueHolder::Memory(value.into()))));
         }
-        let found = self.scan_unverified_from(key, false)?.verify_place(key)?;
-        Ok(found.map(|entry| PinnedValue(ValueHolder::Page(entry))))
+        let Some(mut cursor) = self.cursor_at(key)? else { return Ok(None) };
+        let Some(block) = PinnedBlock::find(self.state, &mut cursor, key)? else { return Ok(None) };
+        Ok(block.locate(key)?.1.map(|entry| PinnedValue(ValueHolder::Page(block.pin(entry)))))
     }
 
     #[inline]
@@ -206,21 +212,25 @@ impl<'t> Tree<'t> {
         backwards: bool,
         limit: Option<&'t [u8]>,
     ) -> Result<Scan<'t>> {
-        let mut scan = self.scan_unverified_from(key, backwards)?;
-        scan.limit = limit;
-        scan.verify_place(key).map(|_| scan)
+        let Some(cursor) = self.cursor_at(key)? else { return Ok(Scan::default()) };
+        Scan::new(cursor, self.state, key, backwards, limit)
     }
 
     /// The entries after or before `key`, without verifying the starting position. The scan
     /// continues after an error for one entry.
-    #[inline]
     pub fn scan_unverified_from(self, key: &[u8], backwards: bool) -> Result<Scan<'t>> {
-        let cursor = self.state.call_redb(|| match self.redb {
+        let Some(cursor) = self.cursor_at(key)? else { return Ok(Scan::default()) };
+        Scan::unverified(cursor, self.state, key, backwards)
+    }
+
+    /// A cursor just before the block that `key` belongs in, if the tree exists.
+    #[inline]
+    fn cursor_at(self, key: &[u8]) -> Result<Option<RedbCursor<'t>>> {
+        self.state.call_redb(|| match self.redb {
             None => Ok(None),
             Some(RedbTree::ReadOnly(tree)) => tree.lower_bound(Bound::Included(key)).map(Some),
             Some(RedbTree::Writable(tree)) => tree.lower_bound(Bound::Included(key)).map(Some),
-        });
-        cursor?.map_or(Ok(Scan::default()), |cursor| Scan::new(cursor, self.state, key, backwards))
+        })
     }
 
     /// Visits every entry, and fails if any is missing.

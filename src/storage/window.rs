@@ -131,8 +131,8 @@ impl StorageTransaction {
             return Ok(true);
         }
         let block = (!window.block.is_empty()).then(|| Block::new(&window.block));
-        ALL_KEYS.1.clone_into(&mut buffers.separator);
-        merge(block, &mut changes.iter().peekable(), state, buffers, &mut |_| Ok(()))?;
+        let (mut changes, entries) = (changes.iter().peekable(), &mut buffers.entries);
+        merge(block, ALL_KEYS.1, &mut changes, state, entries, &mut |_| Ok(()))?;
         Ok(buffers.entries.write_all(&mut window.block))
     }
 }

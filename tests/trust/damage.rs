@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use nosqlsh::internal::codec::{Block, BlockBuilder, Checksum};
+use nosqlsh::internal::codec::{Block, BlockBuilder, Checksum, Fences};
 use nosqlsh::internal::spill::Record;
 use nosqlsh::internal::value::{Value, encoding, ordered};
 use nosqlsh::{ErrorKind, Options, OwnedValue};
@@ -54,11 +54,14 @@ fn forge(transaction: &WriteTransaction, name: &str, change: impl FnOnce(&mut En
         .unwrap()
         .map(|(key, value)| (key.value().to_vec(), value.value().to_vec()))
         .unwrap();
-    let (block, mut builder) = (Block::new(&bytes), BlockBuilder::default());
+    let (block, mut builder) =
+        (Block::new(Fences::read(&separator, &bytes, checksum).1), BlockBuilder::default());
     let entries = (0..block.count()).map(|at| block.entry(at, checksum).unwrap());
     let mut entries = entries.map(|it| (it.key.to_vec(), it.payload.to_vec())).collect();
     change(&mut entries);
     entries.iter().for_each(|(key, payload)| builder.push(Record { key, payload }, checksum));
+    bytes.clear();
+    Fences::ALL.write(checksum, &mut bytes);
     builder.write(0..entries.len(), &mut bytes);
     tree.insert(separator.as_slice(), bytes.as_slice()).unwrap();
 }
@@ -357,7 +360,7 @@ fn a_write_that_damage_keeps_from_its_tree_is_not_reported_as_done() {
     tamper(&folder.path("db"), |it| {
         let mut rows = tree(it, "rows :t");
         let mut block = rows.get(&[0xff][..]).unwrap().unwrap().value().to_vec();
-        block[9] ^= 0x40;
+        block[14] ^= 0x40;
         rows.insert(&[0xff][..], block.as_slice()).unwrap();
     });
     let script = "INSERT INTO t VALUES (100, 'new', 1); SELECT count(*) FROM t";
@@ -388,7 +391,8 @@ fn an_import_does_not_follow_a_damaged_separator() {
                 .unwrap()
                 .map(|(key, value)| (key.value().to_vec(), value.value().to_vec()))
                 .unwrap();
-            let last = 2 * (Block::new(&block).count() - 1);
+            let entries = Fences::read(&separator, &block, Checksum::of_tree("")).1;
+            let last = 2 * (Block::new(entries).count() - 1);
             misled = if is_raised { last + 21 } else { last - 21 };
             separator.clear();
             ordered::write(
@@ -400,8 +404,47 @@ fn an_import_does_not_follow_a_damaged_separator() {
         fs::write(folder.path("odd"), format!("{{\"k\": {misled}}}")).unwrap();
         assert_says(
             &folder.shell("db", "import -table other -file odd").errors,
-            "entries are out of order",
+            "in table other, a block",
         );
+    }
+}
+
+/// This is what a search meets when a damaged pointer leads it to another page.
+#[test]
+fn a_block_in_the_place_of_another_hides_no_row() {
+    const ROWS: &str = "rows :t";
+    let folder = with_rows(600);
+    let (whole, mut blocks) = (fs::read(folder.path("db")).unwrap(), Vec::new());
+    tamper(&folder.path("db"), |it| {
+        let rows = tree(it, ROWS);
+        let stored = rows.iter().unwrap().map(Result::unwrap);
+        blocks.extend(stored.map(|(high, block)| (high.value().to_vec(), block.value().to_vec())));
+    });
+    assert!(blocks.len() > 4);
+    for (high, block) in &blocks {
+        let checksum = Checksum::of_tree(ROWS);
+        let entry = Block::new(Fences::read(high, block, checksum).1).entry(1, checksum).unwrap();
+        let is_its_key = |id: &i32| {
+            let mut key = Vec::new();
+            ordered::write(Value::Integer(*id), &mut key);
+            key == entry.key
+        };
+        let id = (0..600).find(is_its_key).unwrap();
+        fs::write(folder.path("db"), &whole).unwrap();
+        tamper(&folder.path("db"), |it| {
+            drop(tree(it, ROWS).remove(high.as_slice()));
+            let (all, fewer) = (format!(",{}]", blocks.len()), format!(",{}]", blocks.len() - 1));
+            forge_record(it, "count rows :t", &all, &fewer);
+        });
+        for sql in [
+            format!("SELECT * FROM t WHERE id = {id}"),
+            format!("SELECT j FROM t WHERE id <= {id}"),
+            format!("SELECT j FROM t WHERE id >= {id} ORDER BY id DESC"),
+            format!("INSERT INTO t VALUES ({id}, '', 1)"),
+        ] {
+            let error = answer(&mut folder.database(), &sql).unwrap_err().to_string();
+            assert_says(&error, "in table t, a block is missing or out of place");
+        }
     }
 }
 
@@ -459,8 +502,7 @@ fn a_flipped_bit_gives_an_error_or_the_right_answer() {
         );
     }
     eprintln!("{flips} flips: {noticed} noticed, {} with a wrong answer", wrong.len());
-    // A flipped pointer to a page can hide keys from a search; see docs/durability.md.
-    assert!(wrong.len() <= flips / 500, "at {wrong:?}");
+    assert!(wrong.is_empty(), "at {wrong:?}");
     assert!(noticed > flips / 4);
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nosqlsh::RowBatch;
-use nosqlsh::internal::codec::{Block, Checksum, Row};
+use nosqlsh::internal::codec::{Block, Checksum, Fences, Row};
 use nosqlsh::internal::storage::{IoOperation, Monitor};
 use nosqlsh::{
     Connection, Load, Location, Options, OwnedValue, Parameters, Result, ResultRow, RowSink, Value,
@@ -232,11 +232,10 @@ fn a_row_keeps_its_time_of_creation_through_every_kind_of_write() {
     let file = crate::support::once_free(|| redb::ReadOnlyDatabase::open(folder.path("db")));
     let rows = redb::TableDefinition::<&[u8], &[u8]>::new("rows :t");
     let rows = file.begin_read().unwrap().open_table(rows).unwrap();
-    let (_, block) = rows.first().unwrap().unwrap();
-    let block = Block::new(block.value());
+    let ((high, block), checksum) = (rows.first().unwrap().unwrap(), Checksum::of_tree("rows :t"));
+    let block = Block::new(Fences::read(high.value(), block.value(), checksum).1);
     let hours = (0..block.count()).map(|at| {
-        let header =
-            Row::from(block.entry(at, Checksum::of_tree("rows :t")).unwrap()).header().unwrap();
+        let header = Row::from(block.entry(at, checksum).unwrap()).header().unwrap();
         (header.modified_at - header.created_at.unwrap()) / 3_600_000
     });
     assert_eq!(Vec::from_iter(hours), [2, 2, 2, 2, 0]);
