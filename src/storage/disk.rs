@@ -201,7 +201,7 @@ impl StorageBackend for Disk {
     }
 
     fn set_len(&self, size: u64) -> IoResult {
-        let resized = self.state.writes.flush().and_then(|()| self.raw.resize(size));
+        let resized = self.state.writes.resize(size);
         self.state.reads.invalidate(size, u64::MAX);
         resized
     }
@@ -235,7 +235,8 @@ impl StorageBackend for Disk {
     }
 
     fn unlock_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult {
-        self.state.writes.flush().and_then(|()| self.raw.backend.unlock_range(start, end))
+        self.state.writes.prepare_unlock()?;
+        self.raw.backend.unlock_range(start, end)
     }
 
     fn query_lock_range(&self, start: Bound<u64>, end: Bound<u64>) -> IoResult<bool> {

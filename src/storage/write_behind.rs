@@ -9,6 +9,9 @@ use std::io;
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 use std::thread::{self, JoinHandle};
 
+use foldhash::HashMap;
+use rapidhash::v3::{RapidSecrets, rapidhash_v3_seeded};
+
 use super::disk::{HEADER, IoResult, PAGE, RawFile, copy_overlap};
 
 /// A background sync starts after this many batches.
@@ -21,6 +24,8 @@ const RUN_BYTES: usize = 256 << 10;
 pub(super) struct WriteBehind {
     file: Arc<RawFile>,
     batch_bytes: usize,
+    /// Random, so that no data can be made to give two pages one hash.
+    secrets: RapidSecrets,
     state: RwLock<WriteState>,
 }
 
@@ -31,44 +36,22 @@ struct WriteState {
     in_flight: Option<(Arc<PageBatch>, JoinHandle<IoResult>)>,
     early_sync: Option<JoinHandle<IoResult>>,
     unsynced_batches: usize,
-    written: WrittenPages,
-}
-
-/// A bit for each page, which is set if it was written since the last [`WriteBehind::sync`].
-#[derive(Debug, Default)]
-struct WrittenPages(Vec<u64>);
-
-impl WrittenPages {
-    /// Sets the bit of the page at `offset`, and returns what it was.
-    fn mark(&mut self, offset: u64) -> bool {
-        let page = offset / PAGE as u64;
-        let (word, bit) = ((page / 64) as usize, 1 << (page % 64));
-        self.0.resize(self.0.len().max(word + 1), 0);
-        let old = self.0[word];
-        self.0[word] |= bit;
-        old & bit != 0
-    }
+    /// The hash of each page that was written, by its offset.
+    /// On commit, redb writes the pages that it has evicted again, mostly unchanged.
+    written: HashMap<u64, u64>,
 }
 
 #[derive(Debug, Default)]
 struct PageBatch {
-    /// By their offsets in the file.
-    pages: BTreeMap<u64, BufferedPage>,
+    /// Where each page starts in `bytes`, by its offset in the file.
+    pages: BTreeMap<u64, usize>,
     bytes: Vec<u8>,
-}
-
-#[derive(Debug)]
-struct BufferedPage {
-    /// Where it starts in the bytes of its batch.
-    start: usize,
-    /// Whether the page was written before. On commit, redb writes evicted pages again, mostly
-    /// unchanged.
-    is_repeat: bool,
 }
 
 impl WriteBehind {
     pub fn new(file: Arc<RawFile>, batch_bytes: usize) -> Self {
-        WriteBehind { file, batch_bytes, state: RwLock::default() }
+        let secrets = RapidSecrets::seed(fastrand::u64(..));
+        WriteBehind { file, batch_bytes, secrets, state: RwLock::default() }
     }
 
     fn state(&self) -> RwLockWriteGuard<'_, WriteState> {
@@ -89,17 +72,35 @@ impl WriteBehind {
         let (mut state, (pages, rest)) = (self.state(), bytes.as_chunks::<PAGE>());
         // The header points to earlier pages, so it must never be written before them.
         if offset == HEADER || !offset.is_multiple_of(PAGE as u64) || !rest.is_empty() {
+            if offset + bytes.len() as u64 > PAGE as u64 {
+                state.written.clear();
+            }
             state.write_all(&self.file)?;
             return self.file.write(offset, bytes);
         }
         for (offset, page) in (offset..).step_by(PAGE).zip(pages) {
-            let is_repeat = state.written.mark(offset);
-            state.filling.push(offset, page, is_repeat);
+            let hash = rapidhash_v3_seeded(page, &self.secrets);
+            if state.written.insert(offset, hash) != Some(hash) {
+                state.filling.push(offset, page);
+            }
             if state.filling.bytes.len() >= self.batch_bytes {
                 state.hand_over(&self.file)?;
             }
         }
         Ok(())
+    }
+
+    /// Flushes before an unlock, after which another process may change the written pages.
+    pub fn prepare_unlock(&self) -> IoResult {
+        let mut state = self.state();
+        state.written = HashMap::default();
+        state.write_all(&self.file)
+    }
+
+    pub fn resize(&self, size: u64) -> IoResult {
+        let mut state = self.state();
+        state.written.retain(|offset, _| offset + PAGE as u64 <= size);
+        state.write_all(&self.file).and_then(|()| self.file.resize(size))
     }
 
     /// Hands all writes to the operating system.
@@ -113,7 +114,6 @@ impl WriteBehind {
         // The OS reports a write failure only once, so a failed background sync must fail this one.
         state.early_sync.take().map_or(Ok(()), join)?;
         state.unsynced_batches = 0;
-        state.written.0.clear();
         self.file.sync()
     }
 
@@ -164,8 +164,8 @@ fn join(thread: JoinHandle<IoResult>) -> IoResult {
 }
 
 impl PageBatch {
-    fn push(&mut self, offset: u64, page: &[u8; PAGE], is_repeat: bool) {
-        self.pages.insert(offset, BufferedPage { start: self.bytes.len(), is_repeat });
+    fn push(&mut self, offset: u64, page: &[u8; PAGE]) {
+        self.pages.insert(offset, self.bytes.len());
         self.bytes.extend_from_slice(page);
     }
 
@@ -178,33 +178,20 @@ impl PageBatch {
     fn copy_over(&self, offset: u64, out: &mut [u8]) {
         let first_page = offset - offset % PAGE as u64;
         for (start, page) in self.pages.range(first_page..offset + out.len() as u64) {
-            copy_overlap((*start, &self.bytes[page.start..][..PAGE]), (offset, out));
+            copy_overlap((*start, &self.bytes[*page..][..PAGE]), (offset, out));
         }
     }
 
     fn write_to(&self, file: &RawFile) -> IoResult {
-        let (mut run, mut stored, mut pages) =
-            (Vec::new(), Vec::new(), self.pages.iter().peekable());
+        let mut run = Vec::with_capacity(self.bytes.len().min(RUN_BYTES));
+        let mut pages = self.pages.iter().peekable();
         while let Some((offset, page)) = pages.next() {
-            run.extend_from_slice(&self.bytes[page.start..][..PAGE]);
+            run.extend_from_slice(&self.bytes[*page..][..PAGE]);
             let end = offset + PAGE as u64;
-            let follows = |(at, next): &(&u64, &BufferedPage)| {
-                **at == end && next.is_repeat == page.is_repeat
-            };
-            if run.len() < RUN_BYTES && pages.peek().is_some_and(follows) {
-                continue;
+            if run.len() == RUN_BYTES || pages.peek().is_none_or(|(next, _)| **next != end) {
+                file.write(end - run.len() as u64, &run)?;
+                run.clear();
             }
-            let start = end - run.len() as u64;
-            if page.is_repeat {
-                stored.resize(run.len(), 0);
-                file.read(start, &mut stored)?;
-                let pairs = (start..).step_by(PAGE).zip(run.chunks(PAGE).zip(stored.chunks(PAGE)));
-                let mut changed = pairs.filter(|(_, (new, old))| new != old);
-                changed.try_for_each(|(offset, (new, _))| file.write(offset, new))?;
-            } else {
-                file.write(start, &run)?;
-            }
-            run.clear();
         }
         Ok(())
     }
