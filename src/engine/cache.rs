@@ -2,19 +2,28 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use rapidhash::v3::rapidhash_v3;
 
 use super::Prepared;
 use super::shape::StatementShape;
 use crate::check::ParameterSource;
 use crate::error::{Error, Span};
 use crate::plan::Plan;
+use crate::syntax::ast::Statement;
 
 /// The cache is cleared when the texts of its statements total this many bytes.
 const TEXT_BYTES: usize = 256 << 10;
 
 /// Plans kept for one shape, which differ in constants that could not be lifted.
 const VARIANTS: usize = 8;
+
+/// With more shapes than this in the cache, a new one is admitted only when it comes again. A plan
+/// that is dropped at once leaves its memory in the CPU cache for the next.
+const FREELY_ADMITTED: usize = 64;
+
+/// How many shapes are remembered without their plans.
+const MOST_SEEN: usize = 4096;
 
 /// A plan, with what it assumes of a statement of its shape.
 pub(super) struct CachedPlan {
@@ -68,9 +77,13 @@ pub(super) struct PlanCache {
     pub shape: StatementShape,
     /// The address and length of the text with this shape, if a lookahead computed it.
     pub preloaded: Option<(usize, usize)>,
+    /// The syntax tree of that text, if the lookahead parsed it.
+    pub parsed: Option<Box<Statement>>,
     plans: HashMap<Box<[u8]>, Vec<Arc<CachedPlan>>>,
     prepared: HashMap<Box<str>, Prepared>,
     text_bytes: usize,
+    /// The hashes of recent shapes.
+    seen: HashSet<u64>,
     /// The version of the schema that the plans are of.
     schema_version: u64,
 }
@@ -100,7 +113,20 @@ impl PlanCache {
             .cloned()
     }
 
+    /// Notes the current shape, and returns whether it was not among the recent ones.
+    #[inline]
+    pub fn is_new_shape(&mut self) -> bool {
+        let hash = rapidhash_v3(&self.shape.key);
+        if self.seen.len() >= MOST_SEEN {
+            self.seen.clear();
+        }
+        self.seen.insert(hash)
+    }
+
     pub fn insert(&mut self, plan: &Arc<CachedPlan>) {
+        if self.plans.len() >= FREELY_ADMITTED && self.is_new_shape() {
+            return;
+        }
         let size =
             self.shape.key.len() + plan.kept.iter().map(|(_, text)| text.len()).sum::<usize>();
         self.make_room(size);

@@ -1,5 +1,5 @@
-//! Prefetching for a script: another thread computes the shapes of the next statements, and reads
-//! the rows that they name by key. The statements still run in order, so no result changes.
+//! Prefetching for a script: another thread computes the shapes of the next statements, parses
+//! those of new shapes, and reads the rows that the others name by key. The statements still run in order, so no result changes.
 
 use std::time::Duration;
 
@@ -9,6 +9,8 @@ use crate::error::Result;
 use crate::exec::{self, ExecContext};
 use crate::spill::Batch;
 use crate::storage::{AccessMode, Window};
+use crate::syntax::ast::Statement;
+use crate::syntax::parse;
 use crate::value::Arena;
 use crate::value::encoding::{read_sized, read_varint, write_sized, write_varint};
 
@@ -25,17 +27,24 @@ pub(crate) struct Lookahead {
 
 impl Lookahead {
     /// Appends the input of [`Connection::preload`] for `sql`: its shape and, if `reads_rows` is
-    /// set, its rows.
-    pub fn prepare(&mut self, sql: &str, reads_rows: bool, out: &mut Vec<u8>) {
-        self.connection.plans.shape.read(sql);
-        self.connection.plans.shape.write(out);
-        let start = out.len();
-        if reads_rows && self.can_read {
+    /// set, its rows. Returns its syntax tree if the shape is new, as no plan will be cached.
+    pub fn prepare(
+        &mut self,
+        sql: &str,
+        reads_rows: bool,
+        out: &mut Vec<u8>,
+    ) -> Option<Box<Statement>> {
+        let plans = &mut self.connection.plans;
+        plans.shape.read(sql);
+        plans.shape.write(out);
+        let (start, is_new) = (out.len(), plans.is_new_shape());
+        if reads_rows && self.can_read && !is_new {
             self.can_read = self.write_rows(sql, out).is_ok();
         }
         if out.len() == start {
             write_sized(&[], out);
         }
+        is_new.then(|| parse(sql).ok().map(Box::new)).flatten()
     }
 
     fn write_rows(&mut self, sql: &str, out: &mut Vec<u8>) -> Result<()> {
@@ -91,9 +100,15 @@ impl Connection {
 
     /// Takes from the front of `prepared` what a [`Lookahead`] made of `sql`, which is to run next.
     #[inline]
-    pub(crate) fn preload(&mut self, sql: &str, prepared: &mut &[u8]) -> Option<()> {
+    pub(crate) fn preload(
+        &mut self,
+        sql: &str,
+        parsed: Option<Box<Statement>>,
+        prepared: &mut &[u8],
+    ) -> Option<()> {
         self.plans.shape.take_from(prepared)?;
         self.plans.preloaded = Some((sql.as_ptr().addr(), sql.len()));
+        self.plans.parsed = parsed;
         let name = read_sized(prepared)?;
         if name.is_empty() {
             return Some(());
@@ -108,6 +123,6 @@ impl Connection {
     /// Call this after the preloaded text has run, before its memory can be reused for another.
     #[inline]
     pub(crate) fn forget_preloaded(&mut self) {
-        self.plans.preloaded = None;
+        (self.plans.preloaded, self.plans.parsed) = (None, None);
     }
 }

@@ -95,7 +95,7 @@ impl Connection {
     pub(super) fn run_text(&mut self, sql: &str, run: Runner<'_>) -> Result<Reply> {
         self.statement(|connection| {
             let is_shaped = connection.read_shape(sql)?;
-            let mut parsed = None;
+            let mut parsed = connection.plans.parsed.take().map(|it| *it);
             // The schema may change while a write waits for the lock, which makes the plan stale.
             loop {
                 let schema_version = connection.schema_version()?;
@@ -125,7 +125,7 @@ impl Connection {
         if self.plans.preloaded == Some((sql.as_ptr().addr(), sql.len())) {
             return Ok(true);
         }
-        self.plans.preloaded = None;
+        self.forget_preloaded();
         let is_shaped = !self.database.switches.no_plan_cache && check_size(sql).is_ok();
         self.plans.shape.read(if is_shaped { sql } else { "" });
         Ok(is_shaped)

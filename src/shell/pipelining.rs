@@ -7,6 +7,7 @@ use std::thread;
 use super::cutter::{Cutter, Piece};
 use super::{Script, Shell, side_by_side};
 use crate::engine::Lookahead;
+use crate::syntax::ast::Statement;
 
 /// After this many consecutive statements, more are likely to follow.
 pub(super) const STREAK: usize = 64;
@@ -24,7 +25,8 @@ const STATEMENT_BYTES: usize = 64 << 10;
 /// Statements, and what the lookahead made of them.
 #[derive(Default)]
 struct PreparedBatch {
-    pieces: Vec<Piece>,
+    /// Each with its syntax tree, if it has been parsed.
+    pieces: Vec<(Piece, Option<Box<Statement>>)>,
     bytes: Vec<u8>,
 }
 
@@ -32,25 +34,27 @@ impl Shell {
     /// Runs the statements that come next in what was read of `script`, up to its next command.
     pub(super) fn run_pipelined(&mut self, script: &mut Script) {
         self.statement_streak = 0;
-        let (start, (text, cutter)) = (script.position(), script.remainder());
+        let (start, (text, cutter)) = (script.position(), script.share());
+        let text = &text[start..];
         let file =
             self.database.as_file().ok().filter(|_| text.len() >= LEAST_BYTES && !self.checking);
         let Some(lookahead) = file.and_then(|file| file.lookahead()) else { return };
-        let (text, waiting) = (text.to_owned(), &AtomicUsize::new(0));
+        let waiting = &AtomicUsize::new(0);
         let (sender, batches) = mpsc::sync_channel(WAITING_BATCHES);
         thread::scope(|scope| {
-            let work = move || prepare(&text, cutter, lookahead, waiting, sender);
+            let work = move || prepare(text, cutter, lookahead, waiting, sender);
             // If it cannot start, there are no batches.
             let _ = thread::Builder::new().spawn_scoped(scope, work);
             for batch in batches {
                 waiting.fetch_sub(1, Ordering::Relaxed);
                 let mut prepared = batch.bytes.as_slice();
-                for piece in batch.pieces.iter().map(|piece| piece.shifted(start)) {
+                for (piece, parsed) in batch.pieces {
+                    let piece = piece.shifted(start);
                     script.go_to(piece.next);
                     self.database
                         .as_file()
                         .ok()
-                        .and_then(|it| it.preload(script.text(piece), &mut prepared));
+                        .and_then(|it| it.preload(script.text(piece), parsed, &mut prepared));
                     self.step(script, piece);
                     self.database.as_file().into_iter().for_each(|file| file.forget_preloaded());
                     self.count_streaks(script, piece);
@@ -84,8 +88,9 @@ fn prepare(
             && piece.command.is_none()
             && piece.end - piece.start <= STATEMENT_BYTES
         {
-            lookahead.prepare(&text[piece.start..piece.end], reads_rows, &mut batch.bytes);
-            batch.pieces.push(piece);
+            let parsed =
+                lookahead.prepare(&text[piece.start..piece.end], reads_rows, &mut batch.bytes);
+            batch.pieces.push((piece, parsed));
             at = piece.next;
         }
         let is_last = batch.pieces.len() < BATCH_STATEMENTS;

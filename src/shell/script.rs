@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use encoding_rs::UTF_8;
@@ -14,9 +15,15 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::output::report::Origin;
 
-/// The first read is small, since so are most scripts. Each full one doubles the next.
-const FIRST_READ_BYTES: usize = 8 << 10;
+/// What one system call reads, which is what a pipe holds, and how much is gathered at once.
+const READ_BYTES: usize = 64 << 10;
 const MOST_READ_BYTES: usize = 1 << 20;
+
+/// How long a pipe that was full may take to fill again.
+const REFILL: Duration = Duration::from_micros(200);
+
+/// With this much text at hand, more is likely to come.
+const FLOWING_BYTES: usize = 4 << 10;
 
 /// Statements and commands to run, from a file, standard input or a string.
 pub struct Script {
@@ -27,7 +34,7 @@ pub struct Script {
     source: Option<ScriptReader>,
     is_stdin: bool,
     /// The text that has been read. What is before `at` has run.
-    text: String,
+    text: Arc<String>,
     at: usize,
     /// Where the search for the last piece began.
     gap_start: usize,
@@ -85,7 +92,7 @@ impl Script {
             folder: None,
             source: None,
             is_stdin: false,
-            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into(),
             at: 0,
             gap_start: 0,
             cutter: Cutter::new(source),
@@ -110,9 +117,9 @@ impl Script {
         Some(piece)
     }
 
-    /// The text that has been read and has not run, and a cutter for it.
-    pub(super) fn remainder(&self) -> (&str, Cutter) {
-        (&self.text[self.at..], self.cutter.fresh())
+    /// The text that has been read, and a cutter for it, for another thread.
+    pub(super) fn share(&self) -> (Arc<String>, Cutter) {
+        (Arc::clone(&self.text), self.cutter.fresh())
     }
 
     /// The offset at which [`next`](Self::next) continues.
@@ -152,7 +159,7 @@ impl Script {
 
     /// Whether the last read suggests that the writer has much more to send.
     pub(super) fn is_flowing(&self) -> bool {
-        self.text.len() >= FIRST_READ_BYTES / 2
+        self.text.len() >= FLOWING_BYTES
     }
 
     /// Waits until [`read`](Self::read) would not block, or until `timeout` has passed.
@@ -166,7 +173,7 @@ impl Script {
     /// Reads more text, and drops the text that has run.
     pub(super) fn read(&mut self) -> Result<()> {
         let position = self.position_of(self.at);
-        self.text.drain(..self.at);
+        Arc::make_mut(&mut self.text).drain(..self.at);
         (self.at, self.counted) = (0, (0, position));
         let Some(source) = &mut self.source else { return Ok(()) };
         if source.is_malformed {
@@ -174,13 +181,13 @@ impl Script {
             return Err(Error::invalid("the script is not valid UTF-8 text")
                 .with_hint("save it as UTF-8, or as UTF-16 with a byte order mark"));
         }
-        if self.text.len() > limits::STATEMENT_BYTES + MOST_READ_BYTES {
+        if self.text.len() > limits::STATEMENT_BYTES + 2 * MOST_READ_BYTES {
             let most = limits::STATEMENT_BYTES;
             let message = format!("a statement may be at most {most} bytes long");
             return Err(Error::new(ErrorKind::Limit, message)
                 .with_hint("look for a quote or a comment that is never closed"));
         }
-        if !source.read_into(&mut self.text)? {
+        if !source.read_all_ready(Arc::make_mut(&mut self.text))? {
             self.source = None;
         }
         Ok(())
@@ -213,7 +220,7 @@ impl ScriptReader {
             file,
             length: metadata.is_file().then_some(metadata.len()),
             bytes_read: 0,
-            bytes: vec![0; FIRST_READ_BYTES],
+            bytes: vec![0; READ_BYTES],
             decoder: TextDecoder::new(UTF_8),
             after_return: false,
             is_malformed: false,
@@ -224,8 +231,25 @@ impl ScriptReader {
         self.length.is_none() && !self.is_malformed
     }
 
-    /// Appends what one read gives, with LF for CRLF. Returns whether more may follow.
-    fn read_into(&mut self, text: &mut String) -> io::Result<bool> {
+    /// Appends the text that can be read with next to no wait, up to about [`MOST_READ_BYTES`].
+    /// Returns whether more may follow.
+    fn read_all_ready(&mut self, text: &mut String) -> io::Result<bool> {
+        let left = self.length.map_or(0, |length| length.saturating_sub(self.bytes_read));
+        text.reserve(left.min(MOST_READ_BYTES as u64) as usize);
+        for _ in 0..MOST_READ_BYTES / READ_BYTES {
+            let count = self.read_once(text)?;
+            if count < READ_BYTES
+                || self.is_malformed
+                || self.may_block() && !streams::wait_for_input(&self.file, Some(REFILL))
+            {
+                return Ok(count > 0 || self.is_malformed);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Appends what one read gives, with LF for CRLF. Returns the number of bytes read.
+    fn read_once(&mut self, text: &mut String) -> io::Result<usize> {
         let count = self.file.read(&mut self.bytes)?;
         let start = text.len();
         if std::mem::take(&mut self.after_return) {
@@ -238,9 +262,6 @@ impl ScriptReader {
             text.push_str(&fresh[..fresh.len() - usize::from(self.after_return)]);
         }
         self.bytes_read += count as u64;
-        if count == self.bytes.len() && count < MOST_READ_BYTES {
-            self.bytes.resize(2 * count, 0);
-        }
-        Ok(count > 0 || self.is_malformed)
+        Ok(count)
     }
 }

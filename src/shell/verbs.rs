@@ -21,7 +21,7 @@ pub(super) fn is_sql_verb(word: &str) -> bool {
 /// Whether `sql` starts with SELECT, and so certainly only reads.
 #[inline]
 pub(super) fn is_select(sql: &str) -> bool {
-    first_word(sql).eq_ignore_ascii_case("select")
+    sql.starts_with(['s', 'S']) && first_word(sql).eq_ignore_ascii_case("select")
 }
 
 /// Whether `sql` starts as a query can: with SELECT or DECLARE.
