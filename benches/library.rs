@@ -1,6 +1,7 @@
 //! Runs the SQL on standard input through the library, and prints each row as JSON.
 //!
-//! `compare.py --library` times this in place of the shell.
+//! `compare.py --library` times this in place of the shell. The statements share a commit, unless
+//! `--commit-each` follows the database's path, as in `commits.py`.
 
 use std::io::{self, BufWriter, Read, Write};
 
@@ -17,7 +18,9 @@ fn main() -> Result<()> {
     io::stdin().read_to_string(&mut script)?;
     let (mut database, mut out, mut line) =
         (Connection::open(path), BufWriter::new(io::stdout().lock()), Vec::new());
-    database.begin_group();
+    if !std::env::args().any(|it| it == "--commit-each") {
+        database.begin_group();
+    }
     for statement in syntax::statements(&script) {
         for row in database.execute(&script[statement.start..statement.end])?.into_rows() {
             line.clear();
