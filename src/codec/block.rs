@@ -202,6 +202,17 @@ impl BlockBuilder {
         positions.len() * OFFSET_BYTES + self.start(positions.end) - self.start(positions.start)
     }
 
+    /// The bytes that all its entries take in blocks.
+    pub fn bytes(&self) -> usize {
+        self.size(0..self.starts.len())
+    }
+
+    /// Whether the entries fit one block with these `fences`, and fill at least a quarter of it.
+    pub fn suit_one_block(&self, fences: Fences<'_>) -> bool {
+        (BLOCK_BYTES / 4..=BLOCK_BYTES)
+            .contains(&(self.bytes() + fences.low.len() + fences.high.len()))
+    }
+
     /// The entry at `position`, if its checksum matches.
     pub fn entry(&self, position: usize, checksum: Checksum) -> Option<Record<'_>> {
         read_entry(self.entries.get(self.start(position)..self.start(position + 1))?, checksum)

@@ -104,7 +104,13 @@ pub(super) struct Changes<'b> {
 
 impl<'b> Changes<'b> {
     pub fn new(budget: &'b Budget) -> Self {
-        Changes { budget, few: Batch::default(), many: None, rows: 0, earliest_expiry: None }
+        Changes {
+            budget,
+            few: Batch::with_capacity(512),
+            many: None,
+            rows: 0,
+            earliest_expiry: None,
+        }
     }
 
     /// Adds a change. The last change to a key wins.

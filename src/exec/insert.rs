@@ -164,7 +164,7 @@ impl<'a> RowWrite<'a> {
         let kept = live_body.filter(|_| !self.replaces).map(|body| Row { key, body });
         let mut evaluator =
             Evaluator::new(run.scope().with_row(0, kept.unwrap_or(new), arena), arena);
-        let (mut changes, mut returned) = (Batch::default(), None);
+        let (mut changes, mut returned) = (Batch::with_capacity(512), None);
         if let Some(cloud) = run.cloud {
             if !self.replaces {
                 cloud.charge_lookup(table, kept.filter(|_| self.returning.is_some()), true)?;

@@ -13,7 +13,7 @@ use crate::value::{Field, Type, Value};
 pub const DEFAULT_NAMESPACE: &str = "sysdefault";
 
 /// The full name of a table, as written. Compare names by their [`key`](Self::key).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TableName {
     /// The namespace; `None` is [`DEFAULT_NAMESPACE`].
     #[serde(default, skip_serializing_if = "is_default")]

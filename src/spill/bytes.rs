@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 /// The first 8 bytes of `key` as a number. If two such numbers differ, they order their keys.
-#[inline]
+#[inline(always)]
 pub fn leading_bytes(key: &[u8]) -> u64 {
     // Two loads that may overlap cover any length without a loop.
     let last_bit = 64 - 8 * key.len().min(8);
@@ -23,7 +23,7 @@ pub fn leading_bytes(key: &[u8]) -> u64 {
 }
 
 /// The same as `a.cmp(b)`, but avoids `memcmp` for keys that are short or differ early.
-#[inline]
+#[inline(always)]
 pub fn compare_keys(a: &[u8], b: &[u8]) -> Ordering {
     let by_rest = || if a.len().min(b.len()) <= 8 { a.len().cmp(&b.len()) } else { a.cmp(b) };
     leading_bytes(a).cmp(&leading_bytes(b)).then_with(by_rest)

@@ -14,7 +14,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 pub use batch::{Batch, Record};
 pub use buffer::SpillBuffer;
@@ -38,11 +38,6 @@ impl Budget {
     #[must_use]
     pub fn shared_by(&self, parts: usize) -> Budget {
         Budget { memory: self.memory / parts.max(1), ..self.clone() }
-    }
-
-    /// An anonymous file in the spill folder.
-    pub fn temporary_file(&self) -> Result<File> {
-        temporary_file(&self.folder).map_err(|error| cannot_write(&self.folder, error))
     }
 }
 

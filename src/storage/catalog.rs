@@ -135,10 +135,14 @@ impl StorageTransaction {
 
     /// Lowers the table's earliest expiry to `hour`, if that is earlier.
     pub fn lower_earliest_expiry(&mut self, table: &TableName, hour: u32) -> Result<()> {
-        match self.earliest_expiry(table)? {
-            Some(earliest) if earliest <= hour => Ok(()),
-            _ => self.set_earliest_expiry(table, Some(hour)),
+        if self.expiries.get(table).is_some_and(|known| *known <= hour) {
+            return Ok(());
         }
+        if self.earliest_expiry(table)?.is_none_or(|earliest| earliest > hour) {
+            self.set_earliest_expiry(table, Some(hour))?;
+        }
+        self.expiries.insert(table.clone(), hour);
+        Ok(())
     }
 
     /// Records when the first of the table's rows expires, if any does.

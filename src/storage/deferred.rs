@@ -6,14 +6,12 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::ops::Range;
 
-use positioned_io::{ReadAt, WriteAt};
-
+use super::tree::ALL_KEYS;
 use super::tree_writer::TreeWriter;
 use crate::error::Result;
-use crate::spill::{Batch, Budget, PREFETCH_COUNT, Record, leading_bytes, prefetch};
+use crate::spill::{Batch, Budget, PREFETCH_COUNT, Record, SpillBuffer, leading_bytes, prefetch};
 
 /// Memory for one change, not counting the tail of its key, if the B-tree's nodes are two thirds
 /// full.
@@ -39,7 +37,7 @@ impl ValueRange {
 }
 
 /// A key that sorts as its bytes do, usually with one integer comparison.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct DeferredKey {
     /// The first bytes, padded with zeros, and then their count.
     head: u64,
@@ -59,7 +57,9 @@ impl DeferredKey {
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.head.to_be_bytes()[..usize::from(self.head as u8)]);
+        let end = out.len() + usize::from(self.head as u8);
+        out.extend_from_slice(&self.head.to_be_bytes());
+        out.truncate(end);
         out.extend_from_slice(&self.tail);
     }
 
@@ -71,9 +71,7 @@ impl DeferredKey {
 /// The values of the deferred changes of all trees. Older ones spill to a temporary file.
 #[derive(Default)]
 pub(super) struct DeferredValues {
-    file: Option<File>,
-    in_file: usize,
-    recent: Vec<u8>,
+    bytes: SpillBuffer,
     /// Bytes of values whose changes were overwritten or applied.
     stale: usize,
 }
@@ -81,13 +79,13 @@ pub(super) struct DeferredValues {
 impl DeferredValues {
     #[inline]
     fn push(&mut self, value: &[u8], budget: &Budget) -> ValueRange {
-        if self.recent.len() > CHUNK_BYTES {
+        let (start, tail) = (self.bytes.len() as u32, &mut self.bytes.tail);
+        if tail.len() > CHUNK_BYTES {
             // Reserve once, as doubling would copy the buffer. Untouched pages cost nothing.
             let most = (budget.memory / 2).min(MOST_BYTES) + CHUNK_BYTES;
-            let _ = self.recent.try_reserve_exact(most.saturating_sub(self.recent.len()));
+            let _ = tail.try_reserve_exact(most.saturating_sub(tail.len()));
         }
-        let start = (self.in_file + self.recent.len()) as u32;
-        self.recent.extend_from_slice(value);
+        tail.extend_from_slice(value);
         ValueRange { start, size: value.len() as u32 }
     }
 
@@ -95,39 +93,16 @@ impl DeferredValues {
     /// the file is stale, or if the disk is too full for it; applying the changes may still fit.
     #[inline]
     fn make_room(&mut self, budget: &Budget) -> bool {
-        let size = self.in_file + self.recent.len();
+        let size = self.bytes.len();
         size < MOST_BYTES
-            && (self.recent.len() <= budget.memory / 2
-                || self.stale < size / 2 && self.spill(budget).is_ok())
-    }
-
-    #[cold]
-    fn spill(&mut self, budget: &Budget) -> Result<()> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => none.insert(budget.temporary_file()?),
-        };
-        file.write_all_at(self.in_file as u64, &self.recent)?;
-        self.in_file += self.recent.len();
-        self.recent.clear();
-        Ok(())
-    }
-
-    #[inline]
-    fn get(&self, range: ValueRange) -> Result<Cow<'_, [u8]>> {
-        let Range { start, end } = range.range();
-        if start >= self.in_file {
-            return Ok(self.recent[start - self.in_file..end - self.in_file].into());
-        }
-        let mut value = vec![0; end - start];
-        self.file.iter().try_for_each(|file| file.read_exact_at(start as u64, &mut value))?;
-        Ok(value.into())
+            && (self.bytes.tail.len() <= budget.memory / 2
+                || self.stale < size / 2 && self.bytes.spill(&budget.folder).is_ok())
     }
 
     /// Drops all values. There must be no deferred changes.
     pub fn clear(&mut self) {
-        (self.file, self.in_file, self.stale) = (None, 0, 0);
-        self.recent.clear();
+        self.bytes.clear();
+        self.stale = 0;
     }
 }
 
@@ -150,7 +125,10 @@ impl Deferred {
 
     #[inline]
     pub fn get<'v>(&self, key: &[u8], values: &'v DeferredValues) -> Result<Option<Cow<'v, [u8]>>> {
-        self.changes.get(&DeferredKey::new(key)).map(|value| values.get(*value)).transpose()
+        self.changes
+            .get(&DeferredKey::new(key))
+            .map(|value| values.bytes.get(value.range()))
+            .transpose()
     }
 
     /// The memory that its keys use; 0 if there are none.
@@ -196,16 +174,18 @@ impl Deferred {
         values: &mut DeferredValues,
         tree: &mut TreeWriter<'_, '_>,
     ) -> Result<()> {
-        let range = DeferredKey::range(start, end);
-        let mut chunk = Batch::default();
-        let (mut changes, mut next) = (self.changes.extract_if(range, |_, _| true), Vec::new());
+        // Taking all is much faster than extracting, which rebalances after each.
+        let all = ((start, end) == ALL_KEYS).then(|| std::mem::take(&mut self.changes));
+        let some = self.changes.extract_if(DeferredKey::range(start, end), |_, _| true);
+        let (mut changes, mut next) = (all.into_iter().flatten().chain(some), Vec::new());
+        let (mut chunk, spilled) = (Batch::default(), values.bytes.len() - values.bytes.tail.len());
         loop {
             next.extend(changes.by_ref().take(PREFETCH_COUNT));
             if next.is_empty() {
                 return tree.apply(chunk.iter(), |_| Ok(()));
             }
-            let starts = next.iter().map(|(_, it)| it.range().start.wrapping_sub(values.in_file));
-            prefetch(&values.recent, starts);
+            let starts = next.iter().map(|(_, it)| it.range().start.wrapping_sub(spilled));
+            prefetch(&values.bytes.tail, starts);
             for (key, value) in next.drain(..) {
                 self.memory -= key.memory();
                 values.stale += value.size as usize;
@@ -228,7 +208,7 @@ fn write_change(
     out.write(|out| {
         key.write(out);
         let key_end = out.len();
-        out.extend_from_slice(&values.get(value)?);
+        out.extend_from_slice(&values.bytes.get(value.range())?);
         Ok(Some(key_end))
     })
 }

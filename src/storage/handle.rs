@@ -150,14 +150,10 @@ impl OpenOptions {
     /// Sizes the page cache to hold only the trees' inner pages. Leaves come from the OS cache
     /// about as fast, and a scan is faster when it reuses a little memory.
     fn builder(&self, file_size: u64, access: AccessMode) -> redb::Builder {
-        let (usual, most) = (self.memory as u64 / 64, self.memory as u64 / 4);
-        // For reading a small file, filling the usual cache would be a noticeable cost.
-        let least = match access {
-            AccessMode::Read => (file_size / 16).clamp(usual / 4, usual),
-            AccessMode::Write => usual,
-        };
+        // A writer's file may grow, and half of its cache holds the pages that it has changed.
+        let least = self.memory as u64 / if access == AccessMode::Write { 128 } else { 1024 };
         let mut builder = redb::Builder::new();
-        builder.set_cache_size((file_size / 64).clamp(least, most) as usize);
+        builder.set_cache_size((file_size / 64).clamp(least, self.memory as u64 / 4) as usize);
         builder
     }
 

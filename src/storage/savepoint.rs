@@ -87,6 +87,9 @@ impl StorageTransaction {
     /// Call before each change to a tree.
     #[inline]
     pub(super) fn note_change(&mut self, id: TreeId) {
+        if id == META {
+            self.expiries.clear();
+        }
         self.trees[id.0].is_changed = true;
         self.trees[id.0].window.state = WindowState::Unused;
         for savepoint in &mut self.savepoints {

@@ -283,7 +283,7 @@ impl<'t> Scan<'t> {
 }
 
 /// Fails if a block is missing between these two. `None` is an end of the tree.
-pub(super) fn check_adjacent(
+fn check_adjacent(
     tree: &TreeState,
     earlier: Option<&PinnedBlock<'_>>,
     later: Option<&PinnedBlock<'_>>,

@@ -22,7 +22,7 @@ use super::{AccessMode, FormatVersion, Wait, damaged, failed};
 use crate::cancel::Canceller;
 use crate::codec::meta;
 use crate::error::{Error, ErrorKind, Result};
-use crate::schema::Table;
+use crate::schema::{Table, TableName};
 use crate::spill::{Budget, Record};
 
 type WritableTrees<'t> = Vec<Option<redb::Table<'t, RedbBytes, RedbBytes>>>;
@@ -74,6 +74,8 @@ pub struct StorageTransaction {
     pub(super) schema_version: u64,
     /// The table definitions that were decoded, by key.
     pub(super) tables: RefCell<HashMap<String, Arc<Table>>>,
+    /// Hours that tables' earliest expiries are known not to be after, until the catalog changes.
+    pub(super) expiries: HashMap<TableName, u32>,
     lease: Lease,
 }
 
@@ -99,6 +101,7 @@ impl StorageTransaction {
             base_version: None,
             schema_version: 0,
             tables,
+            expiries: HashMap::default(),
             lease,
         };
         transaction.open_for_keys(meta::TREE)?;
@@ -418,11 +421,12 @@ impl StorageTransaction {
         self.writes += 1;
         if !self.savepoints.is_empty() {
             self.open_unchecked(name)?;
-            self.change(id, |tree| tree.remember_all())?;
+            // This adds each block to the undo log.
+            self.change(id, |tree| tree.remove_between(&[], &[u8::MAX; 2]))?;
         }
+        self.note_change(id);
         let state = &mut self.trees[id.0];
-        (state.is_changed, state.is_checked, state.count) =
-            (true, false, (id != META).then_some(0));
+        (state.is_checked, state.count) = (false, (id != META).then_some(0));
         let RedbTransaction::Write(writing) = &mut self.inner else { return Err(not_writable()) };
         catch_panic(|| {
             writing.with_dependent_mut(|inner, trees| {

@@ -1,24 +1,31 @@
 //! Changing one tree. Each block that has changes is merged with them and written once.
+//!
+//! A block that overflows, or is left nearly empty, is packed anew together with the changed blocks
+//! that follow it. Splitting each alone would double the pages that a bulk change writes.
 
 use std::iter::Peekable;
 use std::ops::Bound;
+use std::rc::Rc;
 
 use redb::{CursorError, ReadableTable};
 
 use super::TreeId;
 use super::key_type::RedbBytes;
 use super::savepoint::Savepoint;
-use super::scan::{PinnedBlock, check_adjacent};
-use super::tree::{ALL_KEYS, TreeState};
+use super::scan::PinnedBlock;
+use super::tree::TreeState;
 use crate::codec::{Block, BlockBuilder, Fences};
 use crate::error::Result;
 use crate::spill::{Record, compare_keys};
+
+/// The most bytes of entries that wait to be packed together.
+const RUN_BYTES: usize = 256 << 10;
 
 /// Buffers that are reused from one block to the next.
 #[derive(Default)]
 pub(super) struct WriteBuffers {
     pub entries: BlockBuilder,
-    /// The fences of the block that is being changed.
+    /// The fences of the run of blocks that is being changed.
     low: Vec<u8>,
     high: Vec<u8>,
     block: Vec<u8>,
@@ -56,33 +63,59 @@ impl TreeWriter<'_, '_> {
         mut replaced: impl FnMut(Record<'_>) -> Result<()>,
     ) -> Result<()> {
         let (mut changes, mut buffers) = (changes.peekable(), std::mem::take(self.buffers));
+        // The number of adjacent blocks whose merged entries are not written yet.
+        let mut run = 0;
         while let Some(first) = changes.peek().map(|change| change.key) {
-            let mut cursor =
-                self.state.call_redb(|| self.redb.lower_bound(Bound::Included(first)))?;
-            let pinned = PinnedBlock::find(self.state, &mut cursor, first)?;
+            let pinned = self.find(first)?;
             let fences = pinned.as_ref().map_or(Ok(Fences::ALL), |it| it.fences())?;
-            fences.low.clone_into(&mut buffers.low);
+            if run == 0 {
+                fences.low.clone_into(&mut buffers.low);
+                buffers.entries.clear();
+            } else if fences.low != buffers.high {
+                drop(pinned);
+                self.write_run(std::mem::take(&mut run), &mut buffers, false)?;
+                continue;
+            }
             fences.high.clone_into(&mut buffers.high);
             let (block, entries) =
                 (pinned.as_ref().map(|it| Block::new(it.bytes())), &mut buffers.entries);
             let merged =
                 merge(block, fences.high, &mut changes, self.state, entries, &mut replaced)?;
-            drop((pinned, cursor));
+            drop(pinned);
             self.state.count =
                 self.state.count.map(|count| count.saturating_add_signed(merged.added));
-            if merged.is_changed {
-                let is_at_end = merged.is_appended && buffers.high == Fences::ALL.high;
-                self.write_blocks(&mut buffers, is_at_end)?;
+            run += usize::from(run > 0 || merged.is_changed);
+            let is_last = buffers.high == Fences::ALL.high;
+            let is_complete = is_last
+                || changes.peek().is_none()
+                || entries.bytes() > RUN_BYTES
+                || run == 1
+                    && entries.suit_one_block(Fences { low: &buffers.low, high: &buffers.high });
+            if run > 0 && is_complete {
+                self.write_run(
+                    std::mem::take(&mut run),
+                    &mut buffers,
+                    is_last && merged.is_appended,
+                )?;
             }
         }
         *self.buffers = buffers;
         Ok(())
     }
 
-    /// Replaces the block with the merged entries. With `at_end`, more appends are likely, so the
-    /// new blocks are filled; otherwise each keeps free space.
-    fn write_blocks(&mut self, buffers: &mut WriteBuffers, at_end: bool) -> Result<()> {
+    /// The block that `key` belongs in. Only an empty tree has none.
+    fn find(&self, key: &[u8]) -> Result<Option<Rc<PinnedBlock<'_>>>> {
+        let mut cursor = self.state.call_redb(|| self.redb.lower_bound(Bound::Included(key)))?;
+        PinnedBlock::find(self.state, &mut cursor, key)
+    }
+
+    /// Replaces so many `blocks` with the merged entries. With `at_end`, more appends are likely, so
+    /// the new blocks are filled; otherwise each keeps free space.
+    fn write_run(&mut self, blocks: usize, buffers: &mut WriteBuffers, at_end: bool) -> Result<()> {
         let WriteBuffers { entries, low, high, block } = buffers;
+        if blocks > 1 {
+            self.remove_between(low, high)?;
+        }
         let (whole, checksum) = (Fences { low, high }, self.state.checksum);
         let cuts = entries.cuts(whole, at_end);
         let Some((end, earlier)) = cuts.split_last() else {
@@ -102,8 +135,14 @@ impl TreeWriter<'_, '_> {
         let start = earlier.last().copied().unwrap_or(0);
         write(Fences { low: fence_at(start, self.state)?, ..whole }, start..*end, block);
         self.set_block(high, block)?;
-        if earlier.is_empty() {
-            return Ok(());
+        match *earlier {
+            [] => return Ok(()),
+            [cut] => {
+                let high = fence_at(cut, self.state)?;
+                write(Fences { high, ..whole }, 0..cut, block);
+                return self.set_block(high, block);
+            }
+            _ => {}
         }
         // A cursor changes the inner pages once for all the new blocks.
         let TreeWriter { redb, id, state, savepoints, .. } = self;
@@ -127,23 +166,36 @@ impl TreeWriter<'_, '_> {
         if gap == Fences::ALL {
             return self.set_block(gap.high, &[]);
         }
-        let (tree, is_last) = (&*self.state, gap.high == Fences::ALL.high);
-        let middle = if is_last { gap.low } else { gap.high };
-        let mut cursor = tree.call_redb(|| self.redb.lower_bound(Bound::Excluded(middle)))?;
-        let earlier = PinnedBlock::read(tree, || cursor.peek_prev())?;
-        let later = PinnedBlock::read(tree, || cursor.peek_next())?;
-        check_adjacent(tree, earlier.as_deref(), later.as_deref())?;
-        let (earlier, later) = earlier.zip(later).ok_or_else(|| tree.misplaced_block())?;
-        if earlier.fences()?.high != middle {
-            return Err(tree.misplaced_block());
+        let (is_last, above) = (gap.high == Fences::ALL.high, [gap.high, &[0]].concat());
+        let found = self.find(if is_last { gap.low } else { &above })?;
+        let neighbour = found.ok_or_else(|| self.state.misplaced_block())?;
+        let (earlier, later) =
+            if is_last { (neighbour.fences()?, gap) } else { (gap, neighbour.fences()?) };
+        if earlier.high != later.low {
+            return Err(self.state.misplaced_block());
         }
-        let high = later.fences()?.high.to_vec();
+        let (middle, high) = (earlier.high.to_vec(), later.high.to_vec());
         widened.clear();
-        Fences { low: earlier.fences()?.low, high: &high }.write(tree.checksum, widened);
-        widened.extend_from_slice(if is_last { earlier.bytes() } else { later.bytes() });
-        drop((earlier, later, cursor));
-        self.set_block(middle, &[])?;
+        Fences { low: earlier.low, high: &high }.write(self.state.checksum, widened);
+        widened.extend_from_slice(neighbour.bytes());
+        drop(neighbour);
+        self.set_block(&middle, &[])?;
         self.set_block(&high, widened)
+    }
+
+    /// Removes the blocks whose high fences lie between these two.
+    pub(super) fn remove_between(&mut self, low: &[u8], high: &[u8]) -> Result<()> {
+        let TreeWriter { redb, id, state, savepoints, .. } = self;
+        let mut logged = Ok(());
+        state.call_redb(|| {
+            redb.retain_in((Bound::Excluded(low), Bound::Excluded(high)), |high, old| {
+                if logged.is_ok() {
+                    logged = savepoints.iter_mut().try_for_each(|it| it.remember(*id, high, old));
+                }
+                false
+            })
+        })?;
+        logged
     }
 
     /// Stores a block, or removes it if it has no `bytes`.
@@ -155,20 +207,9 @@ impl TreeWriter<'_, '_> {
             Ok(savepoints.iter_mut().try_for_each(|it| it.remember(*id, high, old)))
         })?
     }
-
-    /// Adds every block to the undo log, as the tree is about to be deleted.
-    pub(super) fn remember_all(&mut self) -> Result<()> {
-        let mut cursor =
-            self.state.call_redb(|| self.redb.lower_bound(Bound::Included(ALL_KEYS.0)))?;
-        while let Some(block) = PinnedBlock::read(self.state, || cursor.next())? {
-            let (high, bytes) = block.stored();
-            self.savepoints.iter_mut().try_for_each(|it| it.remember(self.id, high, bytes))?;
-        }
-        Ok(())
-    }
 }
 
-/// Merges `block` with the next `changes`, for as long as they ascend up to its `high` fence. The
+/// Adds `block` to `entries`, merged with the next `changes` for as long as they ascend up to its `high` fence. The
 /// entries beside each change are verified, and the others are copied with their checksums.
 #[inline]
 pub(super) fn merge<'r>(
@@ -181,7 +222,6 @@ pub(super) fn merge<'r>(
 ) -> Result<Merged> {
     let (mut merged, mut copied, mut last) =
         (Merged { is_appended: true, ..Merged::default() }, 0, None);
-    entries.clear();
     while let Some(change) = changes.next_if(|next| {
         last.is_none_or(|last| {
             compare_keys(last, next.key).is_lt() && compare_keys(next.key, high).is_le()

@@ -132,6 +132,7 @@ impl StorageTransaction {
         }
         let block = (!window.block.is_empty()).then(|| Block::new(&window.block));
         let (mut changes, entries) = (changes.iter().peekable(), &mut buffers.entries);
+        entries.clear();
         merge(block, ALL_KEYS.1, &mut changes, state, entries, &mut |_| Ok(()))?;
         Ok(buffers.entries.write_all(&mut window.block))
     }
