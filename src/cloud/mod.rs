@@ -18,6 +18,15 @@ pub use usage::{PERIOD_SECONDS, Period, Resource, Usage};
 
 use crate::schema::CloudSettings;
 
+/// The partitions of a table, as in Oracle's simulator.
+pub const PARTITIONS: u64 = 10;
+
+/// The partition that holds the rows with this encoded shard key. Oracle's hash also takes in an id
+/// that the store gives to the table, so no two tables there are split alike.
+pub fn partition(shard_key: &[u8]) -> u64 {
+    rapidhash::v3::rapidhash_v3(shard_key) % PARTITIONS
+}
+
 /// The settings with which a connection simulates the cloud service, and the cost of its work.
 #[derive(Clone, Debug)]
 pub struct Cloud {
@@ -31,8 +40,17 @@ pub struct Cloud {
     pub max_read_kb: u64,
     /// An UPDATE fails once it has written more than this.
     pub max_write_kb: u64,
+    /// Set while scans only find out what a LIMIT costs.
+    pub trial: Option<Trial>,
     /// The units so far.
     pub meter: Meter,
+}
+
+/// A scan whose results are dropped.
+#[derive(Clone, Copy, Debug)]
+pub struct Trial {
+    /// The only partition that it reads.
+    pub partition: Option<u64>,
 }
 
 impl Default for Cloud {
@@ -43,6 +61,7 @@ impl Default for Cloud {
             is_absolute: false,
             max_read_kb: limits::REQUEST_KB,
             max_write_kb: limits::REQUEST_KB,
+            trial: None,
             meter: Meter::default(),
         }
     }

@@ -252,6 +252,9 @@ impl Connection {
     }
 
     fn plan(&mut self, statement: &Statement, lifts: bool) -> Result<Option<Plan>> {
+        // The cloud's plan depends on the constants of WHERE.
+        let lifts =
+            lifts && (self.options.cloud.is_none() || matches!(statement, Statement::Insert(_)));
         let liftable = if lifts { self.plans.shape.liftable() } else { Vec::new() };
         let catalog = self.transactions.current(AccessMode::Read)?;
         let environment =

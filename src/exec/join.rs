@@ -1,6 +1,6 @@
 //! The stages of a pipeline: what happens to each row of its first table.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use super::billing::Biller;
 use super::context::ExecContext;
@@ -82,8 +82,7 @@ pub(super) struct Joiner<'s> {
     trail: Option<Trail<'s>>,
     /// Holds a record while its key is replaced.
     scratch: Cell<Batch>,
-    /// By source, the key of the last joined row that the cloud has charged for.
-    billed: RefCell<Vec<Vec<u8>>>,
+    biller: Option<&'s Biller<'s>>,
 }
 
 /// Which rows of a joined table are read.
@@ -107,6 +106,7 @@ impl<'s> Joiner<'s> {
         run: ExecContext<'s>,
         trees: &'s [Tree<'s>],
         trail: Option<Trail<'s>>,
+        biller: Option<&'s Biller<'s>>,
     ) -> Self {
         let joined = if pipeline.sources.len() > 1 { pipeline.sources.len() } else { 0 };
         let levels = std::iter::repeat_with(Cell::default).take(joined).collect();
@@ -114,8 +114,8 @@ impl<'s> Joiner<'s> {
             [Stage::Filter(conditions), rest @ ..] => (&conditions[proved..], rest),
             stages => (&[][..], stages),
         };
-        let (spare, scratch, billed) = Default::default();
-        Joiner { pipeline, first, producer, run, trees, levels, spare, trail, scratch, billed }
+        let (spare, scratch) = Default::default();
+        Joiner { pipeline, first, producer, run, trees, levels, spare, trail, scratch, biller }
     }
 
     /// Runs one iteration of a loop, which `step` identifies in the trail.
@@ -245,16 +245,28 @@ impl<'s> Joiner<'s> {
             }
             Stage::Join(source, access) => self.join(*source, access, &mut evaluator, output, next),
             Stage::Merge { source, other, columns } => match key_start(scope, *other, *columns)? {
-                Some(key) => self
-                    .each_relative(*source, &[], Keys::Prefixed(key), scope, output, next)
-                    .map(drop),
+                Some(key) => {
+                    self.each_relative(*source, Keys::Prefixed(key), scope, |_, scope, arena| {
+                        next(scope, arena, output)
+                    })
+                }
                 None => Ok(()),
             },
             Stage::Ancestor(target, ancestor) => {
                 let columns = self.pipeline.sources[ancestor.source].table.key.len();
                 let key = Keys::One(key_start(scope, *target, columns)?.ok_or_else(damaged)?);
-                let is_found =
-                    self.each_relative(ancestor.source, &ancestor.on, key, scope, output, next)?;
+                let (mut is_stored, mut is_found) = (false, false);
+                self.each_relative(ancestor.source, key, scope, |row, scope, arena| {
+                    (is_stored, is_found) =
+                        (true, Evaluator::new(scope, arena).all_hold(&ancestor.on)?);
+                    if let Some(biller) = self.biller {
+                        biller.ancestor(ancestor.source, Some(row), is_found)?;
+                    }
+                    if is_found { next(scope, arena, output) } else { Ok(()) }
+                })?;
+                if let Some(biller) = self.biller.filter(|_| !is_stored) {
+                    biller.ancestor(ancestor.source, None, false)?;
+                }
                 if is_found { Ok(()) } else { next(scope, arena, output) }
             }
             Stage::Descendants(target, children) => {
@@ -293,11 +305,12 @@ impl<'s> Joiner<'s> {
     fn with_level<T>(
         &self,
         source: usize,
+        tree: impl FnOnce() -> usize,
         work: impl FnOnce(&mut JoinState<'s>) -> Flow<T>,
     ) -> Flow<T> {
         let mut level = self.levels[source].take().unwrap_or_else(|| {
             Box::new(JoinState {
-                reader: SeekCursor::new(self.trees[source]),
+                reader: SeekCursor::new(self.trees[tree()]),
                 ranges: Batch::default(),
                 arena: Arena::new(),
             })
@@ -339,16 +352,6 @@ impl<'s> Joiner<'s> {
         Ok(())
     }
 
-    /// Charges for a joined row. Oracle keeps a parent's while it reads the children.
-    #[cold]
-    fn bill(&self, source: usize, row: Row<'_>) -> Result<()> {
-        let mut billed = self.billed.borrow_mut();
-        billed.resize(self.pipeline.sources.len(), Vec::new());
-        let is_new = std::mem::replace(&mut billed[source], row.key.to_vec()) != row.key;
-        let biller = Biller::of(self.pipeline, self.run).filter(|_| is_new);
-        biller.map_or(Ok(()), |biller| biller.joined(source, row))
-    }
-
     fn join<'a, 'o>(
         &self,
         source: usize,
@@ -358,49 +361,49 @@ impl<'s> Joiner<'s> {
         next: NextStage<'_, 'o>,
     ) -> Flow {
         let scope = evaluator.scope;
-        self.with_level(source, |JoinState { reader, ranges, arena }| {
+        let tree = || self.pipeline.tree_of(source, access);
+        self.with_level(source, tree, |JoinState { reader, ranges, arena }| {
             ranges::find(access, evaluator, ranges)?;
             ranges.iter().try_for_each(|range| {
-                self.each_row(
-                    (reader, arena),
-                    Keys::Between(range.key, range.payload),
-                    |row, arena| {
-                        if self.run.cloud.is_some() {
-                            self.bill(source, row)?;
-                        }
-                        next(scope.with_row(source, row, arena), arena, output)
-                    },
-                )
+                let keys = Keys::Between(range.key, range.payload);
+                self.each_row((reader, arena), keys, |entry, arena| {
+                    let body;
+                    let mut row = entry;
+                    if let Some(index) = access.index {
+                        let index = &self.pipeline.sources[source].table.indexes[index];
+                        let fields = ordered::prefix(entry.key, index.fields.len());
+                        let key = &entry.key[fields.ok_or_else(damaged)?.len()..];
+                        body = self.trees[source].get(key)?.ok_or_else(damaged)?;
+                        row = Row { key, body: body.bytes() };
+                    }
+                    let scope = scope.with_row(source, row, arena);
+                    match self.biller {
+                        Some(biller) if !biller.entry(source, row, scope)? => Ok(()),
+                        _ => next(scope, arena, output),
+                    }
+                })
             })
         })
     }
 
-    /// Calls `next` with each row of `source` that has one of `keys` and meets `on`. Returns
-    /// whether there was any.
-    fn each_relative<'o>(
+    /// Calls `next` with each row of `source` that has one of `keys`, and a scope that has gained it.
+    #[inline]
+    fn each_relative(
         &self,
         source: usize,
-        on: &[TypedExpr],
         keys: Keys<'_>,
         scope: Scope<'_>,
-        output: &mut RecordOutput<'o>,
-        next: NextStage<'_, 'o>,
-    ) -> Flow<bool> {
-        let mut is_found = false;
-        self.with_level(source, |JoinState { reader, arena, .. }| {
-            self.each_row((reader, arena), keys, |row, arena| {
-                if self.run.cloud.is_some() {
-                    self.bill(source, row)?;
-                }
-                let scope = scope.with_row(source, row, arena);
-                if !Evaluator::new(scope, arena).all_hold(on)? {
-                    return Ok(());
-                }
-                is_found = true;
-                next(scope, arena, output)
-            })
-        })?;
-        Ok(is_found)
+        mut next: impl FnMut(Row<'_>, Scope<'_>, &Arena) -> Flow,
+    ) -> Flow {
+        self.with_level(
+            source,
+            || source,
+            |JoinState { reader, arena, .. }| {
+                self.each_row((reader, arena), keys, |row, arena| {
+                    next(row, scope.with_row(source, row, arena), arena)
+                })
+            },
+        )
     }
 
     /// Each branch below a row gives results of its own; they are not multiplied with each other.
@@ -418,27 +421,31 @@ impl<'s> Joiner<'s> {
         let resumed = self.resume_at_number();
         let mut is_found = resumed.is_some_and(|branch| branch < children.len());
         for (branch, child) in children.iter().enumerate().skip(resumed.unwrap_or(0)) {
-            let below: NextStage<'_, 'o> = &mut |scope, arena, output| {
-                self.descendants(child.source, &child.descendants, scope, arena, output, next)
-            };
-            is_found |= self.iteration(&branch.to_be_bytes(), || {
-                self.each_relative(
-                    child.source,
-                    &child.on,
-                    Keys::Prefixed(key),
-                    scope,
-                    output,
-                    below,
-                )
-            })?;
-            if let Some(biller) = Biller::of(self.pipeline, self.run) {
-                biller.orphans_below(key, child, self.run, self.trees)?;
+            if let Some(biller) = self.biller.filter(|_| resumed != Some(branch)) {
+                biller.descendant(key, child, None, true)?;
             }
+            self.iteration(&branch.to_be_bytes(), || {
+                self.each_relative(child.source, Keys::Prefixed(key), scope, |row, scope, arena| {
+                    let meets_on = Evaluator::new(scope, arena).all_hold(&child.on)?;
+                    if let Some(biller) = self.biller {
+                        biller.descendant(key, child, Some(row), meets_on)?;
+                    }
+                    if !meets_on {
+                        return Ok(());
+                    }
+                    is_found = true;
+                    self.descendants(child.source, &child.descendants, scope, arena, output, next)
+                })
+            })?;
         }
         if is_found {
             return Ok(());
         }
-        self.iteration(&children.len().to_be_bytes(), || next(scope, arena, output))
+        let outcome = self.iteration(&children.len().to_be_bytes(), || next(scope, arena, output));
+        match self.biller.filter(|_| !children.is_empty()) {
+            Some(biller) => biller.childless(outcome),
+            None => outcome,
+        }
     }
 }
 

@@ -25,6 +25,7 @@ mod new_row;
 mod orphans;
 mod page;
 mod parallel;
+mod past_limit;
 mod query;
 mod ranges;
 mod result;

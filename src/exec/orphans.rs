@@ -1,82 +1,84 @@
-//! Charging for orphans: rows of joined descendants whose parents are missing.
+//! Counting orphans: rows of joined descendants whose parents are missing.
 //!
-//! Oracle keeps a hierarchy in one tree, each row before its descendants. A join reads that tree in
-//! order, so it pays for keys that ours, which starts from the parents, never meets.
+//! Oracle keeps a hierarchy in one tree for each partition, each row before its descendants. A join
+//! reads that tree in order, so it pays for keys that ours, which starts from the parents, never
+//! meets.
 
 use super::context::ExecContext;
 use crate::check::JoinedRelative;
 use crate::codec::damaged;
 use crate::error::Result;
-use crate::plan::Pipeline;
 use crate::storage::{KeyRange, Tree};
 use crate::value::ordered;
 
-/// Counts the orphans that Oracle reads in one pipeline.
+/// Looks for live rows in the tables of one pipeline.
 #[derive(Clone, Copy)]
 pub(super) struct Orphans<'o> {
-    pub pipeline: &'o Pipeline,
     pub run: ExecContext<'o>,
     pub trees: &'o [Tree<'o>],
+    /// Whether a key is in the partition that is being read.
+    pub is_met: &'o dyn Fn(&[u8]) -> Result<bool>,
 }
 
 impl Orphans<'_> {
-    /// Those below the row with `key` that lack their row of `child`. Oracle reads them all.
-    pub fn below(self, key: &[u8], child: &JoinedRelative) -> Result<u64> {
-        let columns = self.pipeline.sources[child.source].table.key.len();
-        self.count(&child.descendants, &KeyRange::with_prefix(key), &|key| {
-            let parent =
-                self.trees[child.source].get(ordered::prefix(key, columns).ok_or_else(damaged)?)?;
-            Ok(!parent.is_some_and(|body| self.run.is_live(body.bytes())))
-        })
-    }
-
-    /// Those between the first table's row with `key` and its next, in a range that stops at `end`.
-    /// At the first of one of `children`, Oracle skips to that next row.
-    pub fn after(self, key: &[u8], end: &[u8], children: &[JoinedRelative]) -> Result<u64> {
-        let mut gap = KeyRange { start: KeyRange::with_prefix(key).end, end: end.to_vec() };
-        self.end_at_first_row(self.pipeline.source, &mut gap)?;
+    /// Those that are read in a `gap` between two rows of the first table, whose key has `columns`.
+    /// At the first orphan of one of its `children`, Oracle skips to the end of the gap. Deeper ones
+    /// before it count unless it `is_skipping` them.
+    pub fn up_to_a_child(
+        self,
+        children: &[JoinedRelative],
+        gap: KeyRange,
+        columns: usize,
+        is_skipping: bool,
+    ) -> Result<u64> {
+        let mut gaps = vec![gap; children.len()];
         let mut has_child = false;
-        for child in children {
-            has_child |= self.end_at_first_row(child.source, &mut gap)?;
+        for (branch, child) in children.iter().enumerate() {
+            if self.end_at_first_row(child.source, &mut gaps[branch])? {
+                // Under one parent, Oracle reads the branches one after another.
+                let parent = ordered::prefix(&gaps[branch].end, columns).ok_or_else(damaged)?;
+                let parent = KeyRange::with_prefix(parent);
+                gaps[..branch]
+                    .iter_mut()
+                    .for_each(|it| it.end = parent.end.clone().min(it.end.clone()));
+                gaps[branch + 1..].iter_mut().for_each(|it| it.end = parent.start.clone());
+                has_child = true;
+            }
         }
-        let deeper = children.iter().map(|it| self.count(&it.descendants, &gap, &|_| Ok(true)));
+        let branches = children.iter().zip(&gaps).filter(|_| !is_skipping);
+        let deeper = branches.map(|(child, gap)| self.count(&child.descendants, gap));
         Ok(u64::from(has_child) + deeper.sum::<Result<u64>>()?)
     }
 
     /// Shortens `range` to end at the first row of `source` in it. Returns whether there is one.
-    fn end_at_first_row(self, source: usize, range: &mut KeyRange) -> Result<bool> {
+    pub fn end_at_first_row(self, source: usize, range: &mut KeyRange) -> Result<bool> {
         let mut first = None;
         self.each_key(source, range, |key| {
             first = Some(key.to_vec());
-            Ok(false)
+            false
         })?;
         Ok(first.map(|key| range.end = key).is_some())
     }
 
-    /// The orphans in `range` among the rows of `tables` and of their joined descendants.
-    fn count(
-        self,
-        tables: &[JoinedRelative],
-        range: &KeyRange,
-        is_orphan: &dyn Fn(&[u8]) -> Result<bool>,
-    ) -> Result<u64> {
+    /// The rows in `range` of `tables` and of their joined descendants.
+    pub fn count(self, tables: &[JoinedRelative], range: &KeyRange) -> Result<u64> {
         let mut count = 0;
         for table in tables {
-            self.each_key(table.source, range, |key| {
-                count += u64::from(is_orphan(key)?);
-                Ok(true)
+            self.each_key(table.source, range, |_| {
+                count += 1;
+                true
             })?;
-            count += self.count(&table.descendants, range, is_orphan)?;
+            count += self.count(&table.descendants, range)?;
         }
         Ok(count)
     }
 
-    /// Visits the keys of the live rows of `source` in `range`, until `visit` returns false.
+    /// Visits the keys of the rows of `source` in `range`, until `visit` returns false.
     fn each_key(
         self,
         source: usize,
         range: &KeyRange,
-        mut visit: impl FnMut(&[u8]) -> Result<bool>,
+        mut visit: impl FnMut(&[u8]) -> bool,
     ) -> Result<()> {
         if range.start >= range.end {
             return Ok(());
@@ -84,7 +86,8 @@ impl Orphans<'_> {
         for entry in self.trees[source].scan(range)? {
             self.run.canceller.check()?;
             let entry = entry?;
-            if self.run.is_live(entry.value()) && !visit(entry.key())? {
+            if self.run.is_live(entry.value()) && (self.is_met)(entry.key())? && !visit(entry.key())
+            {
                 break;
             }
         }

@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::context::ExecContext;
 use super::flow::{Halt, into_result};
+use super::past_limit;
 use super::query::{OffsetLimit, Projector};
 use super::result::RowSink;
 use super::scan::scan_after;
@@ -61,7 +62,7 @@ pub fn run_page(
     sink.begin(columns)?;
     let mut next = None;
     if window.returned < window.limit {
-        let projector = Projector::new(query);
+        let (projector, kb_before) = (Projector::new(query), past_limit::kb_read(run));
         into_result(scan_after(
             &query.pipeline,
             Some(trail),
@@ -81,6 +82,9 @@ pub fn run_page(
                 Ok(())
             },
         ))?;
+        if page.after.is_none() {
+            past_limit::charge(query, window.returned, kb_before, run, transaction)?;
+        }
     }
     Ok(next)
 }

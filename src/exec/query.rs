@@ -6,6 +6,7 @@ use super::context::ExecContext;
 use super::distinct::Distinct;
 use super::flow::{Consumer, Flow, Halt, Producer, drain, into_result};
 use super::group::{GroupInput, Grouper};
+use super::past_limit;
 use super::result::{ResultRow, RowSink, write_values};
 use super::scan::{scan, stored_count};
 use crate::check::{Op, TypedExpr};
@@ -39,9 +40,12 @@ pub(super) fn run(
             batch.iter().try_for_each(consume)
         });
     }
+    let kb_before = past_limit::kb_read(run);
     let source: RowSource<'_> =
         &mut |producer, consume| scan(&query.pipeline, producer, run, transaction, consume);
-    run_on(query, source, query.pipeline.access.is_ordered, run, sink)
+    let rows = run_on(query, source, query.pipeline.access.is_ordered, run, sink)?;
+    past_limit::charge(query, rows as usize, kb_before, run, transaction)?;
+    Ok(rows)
 }
 
 /// `is_ordered` tells whether `source` gives the rows of each group together.

@@ -78,9 +78,10 @@ pub(super) fn scan_after(
         }
     }
     let trees = arena.alloc_slice_fill_iter(ids.iter().map(|id| transaction.tree(*id)));
-    let index = trees.get(pipeline.sources.len()).copied().filter(|_| has_entries);
+    let index = access.index.and(trees.last().copied()).filter(|_| has_entries);
     let ranges = ArenaVec::from_iter_in(ranges.iter(), &arena).into_bump_slice();
-    let biller = Biller::of(pipeline, run);
+    let biller = Biller::of(pipeline, run, trees)?;
+    let biller = biller.as_ref();
     let scanner =
         TableScanner { pipeline, proved, producer, run, trees, index, ranges, trail, biller };
     let flow = match index {
@@ -157,13 +158,21 @@ struct TableScanner<'s> {
     ranges: &'s [Record<'s>],
     /// What a resumable scan starts after.
     trail: Option<&'s [u8]>,
-    biller: Option<Biller<'s>>,
+    biller: Option<&'s Biller<'s>>,
 }
 
 impl<'s> TableScanner<'s> {
     fn joiner(&self) -> Joiner<'s> {
         let trail = self.trail.map(Trail::after);
-        Joiner::new(self.pipeline, self.proved, self.producer, self.run, self.trees, trail)
+        Joiner::new(
+            self.pipeline,
+            self.proved,
+            self.producer,
+            self.run,
+            self.trees,
+            trail,
+            self.biller,
+        )
     }
 
     fn rows(&self) -> Tree<'s> {
@@ -171,8 +180,9 @@ impl<'s> TableScanner<'s> {
     }
 
     /// Charges for the key or the index entry that is about to be read, unless the page ends first.
+    /// Returns whether to read it.
     #[cold]
-    fn bill(&self, biller: Biller<'_>, entry: &[u8], output: &mut RecordOutput<'_>) -> Flow {
+    fn bill(&self, biller: &Biller<'_>, entry: &[u8], output: &mut RecordOutput<'_>) -> Flow<bool> {
         if let Some(trail) = self.trail {
             let before = Trail::before(entry);
             if biller.is_page_full() {
@@ -180,13 +190,13 @@ impl<'s> TableScanner<'s> {
             }
             // The page before ended within this entry, and has paid for it.
             if Trail::after(trail).resume_at() == Some(entry) && trail != before {
-                return Ok(());
+                return Ok(true);
             }
         }
         let key =
             if self.index.is_some() { self.split_entry(entry, |_, _| Some(()))? } else { entry };
-        let Some(body) = self.rows().get(key)? else { return Ok(()) };
-        Ok(biller.first(Row { key, body: body.bytes() }, self.run)?)
+        let Some(body) = self.rows().get(key)? else { return Ok(false) };
+        biller.first(Row { key, body: body.bytes() })
     }
 
     /// Reads ranges that are each one whole key, from `first` on.
@@ -196,8 +206,10 @@ impl<'s> TableScanner<'s> {
         self.ranges.iter().filter(|range| range.key >= first).try_for_each(
             |Record { key, .. }| {
                 arena.reset();
-                if let Some(biller) = self.biller {
-                    self.bill(biller, key, &mut output)?;
+                if let Some(biller) = self.biller
+                    && !self.bill(biller, key, &mut output)?
+                {
+                    return Ok(());
                 }
                 joiner.iteration(key, || self.fetch(key, &joiner, &arena, &mut output))
             },
@@ -356,8 +368,10 @@ impl<'s> TableScanner<'s> {
                 rows += 1;
                 self.run.canceller.check()?;
                 arena.reset();
-                if let Some(biller) = self.biller {
-                    self.bill(biller, key, output)?;
+                if let Some(biller) = self.biller
+                    && !self.bill(biller, key, output)?
+                {
+                    return Ok(());
                 }
                 joiner.iteration(key, || match (self.index, &mut first_entries) {
                     (None, _) => joiner.start(Row { key, body: payload }, &[], &arena, output),
@@ -365,12 +379,7 @@ impl<'s> TableScanner<'s> {
                     (_, Some(firsts)) => self.fetch_once(key, firsts, &joiner, &arena, output),
                 })?;
                 if let (Some(biller), None) = (self.biller, self.index) {
-                    biller.orphans_after(
-                        Row { key, body: payload },
-                        &range.end,
-                        self.run,
-                        self.trees,
-                    )?;
+                    biller.orphans_after(Row { key, body: payload }, &range.end)?;
                 }
                 Ok(())
             });
@@ -390,15 +399,21 @@ impl<'s> TableScanner<'s> {
         output: &mut RecordOutput<'_>,
     ) -> Flow {
         let key = self.split_entry(entry, |_, _| Some(()))?;
-        if firsts.has_passed(key) {
+        // Oracle joins the row again at each entry, and leaves the duplicates to the SDK.
+        let is_joined_again = self.biller.is_some() && self.pipeline.sources.len() > 1;
+        let has_passed = firsts.has_passed(key);
+        if has_passed && !is_joined_again {
             return Ok(());
         }
         let Some(body) = self.rows().get(key)? else { return Ok(()) };
         let row = Row { key, body: body.bytes() };
-        if !firsts.is_first(entry, row, &self.run.context(arena))? {
-            return Ok(());
+        match !has_passed && firsts.is_first(entry, row, &self.run.context(arena))? {
+            true => joiner.start(row, &[], arena, output),
+            false if is_joined_again => {
+                joiner.start(row, &[], arena, &mut RecordOutput::direct(&mut |_| Ok(())))
+            }
+            false => Ok(()),
         }
-        joiner.start(row, &[], arena, output)
     }
 
     fn index_entry(

@@ -42,6 +42,17 @@ impl AccessPath {
         let has_range = self.low.is_some() || self.high.is_some() || !self.near.is_empty();
         self.equal.len() + usize::from(has_range)
     }
+
+    /// Whether its search has a value from `predicate`.
+    pub(super) fn searches_by(&self, predicate: &Predicate) -> bool {
+        let bounds = self.low.iter().chain(&self.high).map(|bound| &bound.value);
+        let mut values = self.equal.iter().flatten().chain(bounds).chain(&self.near);
+        predicate
+            .test
+            .operands()
+            .first()
+            .is_some_and(|it| values.any(|value| value.span == it.span))
+    }
 }
 
 /// One end of a range.
@@ -142,7 +153,7 @@ impl AccessChooser<'_> {
         self.access(None, self.key_parts().collect(), None)
     }
 
-    fn key_parts(&self) -> impl Iterator<Item = IndexField> {
+    pub fn key_parts(&self) -> impl Iterator<Item = IndexField> {
         self.table.key_columns().map(|column| IndexField {
             path: vec![PathStep::Field(column.field.name.clone())],
             declared: None,
@@ -269,7 +280,7 @@ impl AccessChooser<'_> {
 
     /// Whether the scan must go backwards to give the requested order; `None` if neither direction
     /// does.
-    fn direction(&self, access: &AccessPath) -> Option<bool> {
+    pub fn direction(&self, access: &AccessPath) -> Option<bool> {
         let is_constant = |at: usize| matches!(access.equal.get(at).map(Vec::as_slice), Some([only]) if !only.as_written().ty.quantity.may_be_many());
         let mut varying = (0..access.parts.len()).filter(|at| !is_constant(*at));
         let mut backwards = None;

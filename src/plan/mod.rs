@@ -24,7 +24,7 @@ mod unnest_hint;
 use std::sync::Arc;
 
 pub use access::{AccessPath, Fetch, RangeBound};
-pub use billing::Billing;
+pub use billing::{Billing, PastLimit};
 pub use counters::{Counter, ResultCounters};
 pub use explain::{ExplainStep, explain, steps};
 pub use pipeline::{Pipeline, Stage};
@@ -143,7 +143,7 @@ pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
     let Checked { statement, parameters, prechecks, notes, .. } = checked;
     let prechecks = convert_constants(prechecks)?;
     let mut hoister = Hoister::after(parameters.len());
-    let mut work = match statement {
+    let work = match statement {
         CheckedStatement::Select(select) => {
             let mut query = query::plan(*select, strategy, &mut hoister)?;
             query.pipeline.prechecks = prechecks;
@@ -179,17 +179,6 @@ pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
             Work::Modify(delete)
         }
     };
-    let set_minimum = |pipeline: &mut Pipeline| {
-        pipeline.billing.iter_mut().for_each(|it| it.has_minimum = reach != Reach::AllShards);
-    };
-    match &mut work {
-        Work::Query(query) => set_minimum(&mut query.pipeline),
-        Work::Union(outer) => {
-            outer.pipeline.branches.iter_mut().for_each(|it| set_minimum(&mut it.0.pipeline))
-        }
-        Work::Modify(modification) => set_minimum(&mut modification.pipeline),
-        Work::Insert(..) => {}
-    }
     Ok(Plan { work, parameters, hoisted: hoister.finish(), reach, notes })
 }
 

@@ -1,9 +1,10 @@
 //! The order in which tables are joined, variables bound and conditions tested.
 
+use std::mem;
 use std::sync::Arc;
 
 use super::access::{AccessChooser, AccessPath, AccessRequirements};
-use super::billing::{Billing, RowRequirements};
+use super::billing::{BilledPlanner, Billing};
 use super::predicates::{Predicate, predicates};
 use super::{Counter, disjunction, join_order, proof};
 use crate::check::{JoinTree, JoinedRelative, Op, Selection, TableRef, TypedExpr, joined_sources};
@@ -17,7 +18,8 @@ use crate::value::search::SHORT_LIST;
 pub struct Pipeline {
     /// The tables.
     pub sources: Vec<TableRef>,
-    /// The tree of each source's rows, then that of the index that is read, if one is.
+    /// The tree of each source's rows, then those of the indexes that are read, the first source's
+    /// last.
     pub trees: Vec<String>,
     /// The source that is read first.
     pub source: usize,
@@ -45,7 +47,7 @@ pub struct Pipeline {
 pub enum Stage {
     /// Passes on those for which all the conditions hold.
     Filter(Vec<TypedExpr>),
-    /// Adds each row of a source in a range of its primary key.
+    /// Adds each row of a source in a range of its primary key or, as Oracle may, of an index.
     Join(usize, Box<AccessPath>),
     /// A merge join: adds each row of a source that shares a key prefix with another source.
     Merge {
@@ -118,27 +120,37 @@ impl Pipeline {
         mut selection: Selection,
         requirements: &AccessRequirements<'_>,
     ) -> Result<Self> {
-        let needs =
-            requirements.billed_as.as_ref().map(|purpose| RowRequirements::of(&selection, purpose));
-        if needs.is_none() {
+        let mut billed =
+            requirements.billed_as.as_ref().map(|purpose| BilledPlanner::new(&selection, purpose));
+        if billed.is_none() {
             selection.conditions.iter_mut().for_each(disjunction::gather_equalities);
         }
-        let mut billing = None;
         let mut predicates = predicates(&selection);
-        needs.iter().for_each(|needs| needs.keep_searchable(&mut predicates));
+        billed.iter().for_each(|billed| billed.keep_searchable(&selection, &mut predicates));
         let Selection { sources, targets, variables, conditions, hints } = selection;
         let is_alone = sources.len() == 1 && variables.is_empty();
         let (stages, known) = Default::default();
         let mut builder =
             PipelineBuilder { conditions, stages, known, child_leads: requirements.child_leads };
-        let (mut first, no_wishes) = (None, AccessRequirements::default());
+        let billed_as = requirements.billed_as.clone();
+        let (mut first, no_wishes) = (None, AccessRequirements { billed_as, ..Default::default() });
         for JoinTree { source, ancestors, descendants } in targets {
             let (table, predicates) =
                 (&sources[source].table, builder.known.usable(&predicates, source));
             let chooser =
                 AccessChooser { table, source, predicates, requirements: &no_wishes, is_alone };
-            let mut postponed = Vec::new();
-            if first.is_some() {
+            if let Some(billed) = &mut billed {
+                let outer = &builder.known.sources;
+                if first.is_some() {
+                    let access = billed.access(&chooser, outer, &[])?;
+                    builder.stages.push(Stage::Join(source, Box::new(access)));
+                } else {
+                    let chooser = AccessChooser { requirements, ..chooser };
+                    first = Some((source, billed.access(&chooser, outer, &hints)?));
+                }
+                builder.billed_relatives(source, ancestors, descendants, billed);
+                continue;
+            } else if first.is_some() {
                 // A long list would be looked up again for each outer row.
                 let is_short = |it: &&Predicate| {
                     let values = it.test.operands();
@@ -147,19 +159,6 @@ impl Pipeline {
                 };
                 let predicates = chooser.predicates.iter().copied().filter(is_short).collect();
                 builder.join(source, AccessChooser { predicates, ..chooser }.primary());
-            } else if let Some(needs) = &needs {
-                let chooser = AccessChooser { requirements, ..chooser };
-                let access = needs.choose(&chooser, &hints)?;
-                let billed = needs.billing(&chooser, &access, sources.len());
-                // Oracle reads a row's relatives before it tests more than the row's entry.
-                if !(ancestors.is_empty() && descendants.is_empty()) {
-                    let needs_row = |it: &mut TypedExpr| {
-                        !billed.entry_conditions.iter().any(|entry| entry.span == it.span)
-                    };
-                    postponed.extend(builder.conditions.extract_if(.., needs_row));
-                }
-                billing = Some(Box::new(billed));
-                first = Some((source, access));
             } else if requirements.use_keys {
                 first = Some((source, AccessChooser { requirements, ..chooser }.best(&hints)?));
             } else {
@@ -167,10 +166,6 @@ impl Pipeline {
                     Some((source, AccessChooser { predicates: Vec::new(), ..chooser }.primary()));
             }
             builder.relatives(source, ancestors, descendants);
-            if !postponed.is_empty() {
-                builder.conditions.append(&mut postponed);
-                builder.filter();
-            }
         }
         for (name, domain) in variables {
             builder.known.slots += 1;
@@ -193,9 +188,12 @@ impl Pipeline {
             );
         }
         let mut trees: Vec<_> = sources.iter().map(|it| codec::row_tree(&it.table.name)).collect();
-        trees.extend(
-            access.index.map(|index| codec::index_tree(&table.name, &table.indexes[index].name)),
-        );
+        let joined = stages.iter().filter_map(|stage| match stage {
+            Stage::Join(source, access) => Some((*source, &**access)),
+            _ => None,
+        });
+        let accesses = joined.chain([(source, &access)]);
+        trees.extend(accesses.filter_map(|(source, access)| index_tree(&sources[source], access)));
         Ok(Pipeline {
             sources,
             trees,
@@ -207,7 +205,7 @@ impl Pipeline {
             prechecks: Vec::new(),
             only_counts: false,
             rows_read: None,
-            billing,
+            billing: billed.and_then(BilledPlanner::finish),
         })
     }
 
@@ -243,6 +241,12 @@ impl Pipeline {
         &self.sources[self.source].table
     }
 
+    /// The position among its trees of the one that `access` reads for `source`.
+    pub fn tree_of(&self, source: usize, access: &AccessPath) -> usize {
+        let name = index_tree(&self.sources[source], access);
+        name.and_then(|name| self.trees.iter().position(|it| *it == name)).unwrap_or(source)
+    }
+
     /// The conditions of its filters.
     pub(super) fn conditions_mut(&mut self) -> impl Iterator<Item = &mut TypedExpr> {
         self.stages.iter_mut().flat_map(|stage| match stage {
@@ -250,6 +254,10 @@ impl Pipeline {
             _ => &mut [],
         })
     }
+}
+
+fn index_tree(TableRef { table, .. }: &TableRef, access: &AccessPath) -> Option<String> {
+    access.index.map(|index| codec::index_tree(&table.name, &table.indexes[index].name))
 }
 
 /// The source whose first key columns are all that `access` asks for.
@@ -307,6 +315,26 @@ impl PipelineBuilder {
             self.known.add(&descendants);
             self.push(Stage::Descendants(source, descendants));
         }
+    }
+
+    /// Oracle reads a row's ancestors before it tests any condition, and its descendants before it
+    /// tests more than the row's key or index entry.
+    fn billed_relatives(
+        &mut self,
+        source: usize,
+        ancestors: Vec<JoinedRelative>,
+        descendants: Vec<JoinedRelative>,
+        billed: &BilledPlanner,
+    ) {
+        let (early, late) = (mem::take(&mut self.conditions).into_iter())
+            .partition(|condition| billed.is_tested_on_entry(source, condition));
+        self.relatives(source, ancestors, Vec::new());
+        self.conditions = early;
+        if !descendants.is_empty() {
+            self.relatives(source, Vec::new(), descendants);
+        }
+        self.conditions.extend::<Vec<_>>(late);
+        self.filter();
     }
 
     fn push(&mut self, stage: Stage) {

@@ -20,6 +20,8 @@ pub(super) struct Predicate {
     pub allows_many: bool,
     /// Where the condition that it follows from was written.
     pub origin: Span,
+    /// Whether that condition is on another table, whose key this one is joined to.
+    pub is_carried: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +86,8 @@ impl PredicateFinder {
         test: impl FnOnce() -> PredicateTest,
     ) {
         if let Some(path) = self.path(subject) {
-            self.found.push(Predicate { path, test: test(), allows_many, origin: self.origin });
+            let (test, origin) = (test(), self.origin);
+            self.found.push(Predicate { path, test, allows_many, origin, is_carried: false });
         }
     }
 
@@ -196,7 +199,11 @@ impl PredicateFinder {
                     && it.test.operands().iter().all(TypedExpr::is_fixed)
             };
             let fixed = self.found.iter().filter(is_fixed).take(TRIED);
-            carried.extend(fixed.map(|it| Predicate { path: join.path.clone(), ..it.clone() }));
+            carried.extend(fixed.map(|it| Predicate {
+                path: join.path.clone(),
+                is_carried: true,
+                ..it.clone()
+            }));
         }
         self.found.append(&mut carried);
     }

@@ -1,7 +1,7 @@
 //! The plan of a SELECT: what the order and the contents of an index let it skip.
 
 use super::access::{AccessRequirements, covering_field};
-use super::billing::Purpose;
+use super::billing::{PastLimit, Purpose};
 use super::hoist::Hoister;
 use super::{Fetch, Pipeline, ResultCounters, Strategy, join_order, unnest_hint};
 use crate::check::{CheckedSelect, Grouping, Op, Projection, TypedExpr};
@@ -72,10 +72,15 @@ pub(super) fn plan(
     let is_alone = selection.sources.len() == 1 && selection.variables.is_empty();
     let is_billed = strategy == Strategy::AsOracle;
     let extreme = grouping.as_ref().and_then(lone_extreme).filter(|_| is_alone && !is_billed);
-    let wished: Vec<_> = match &grouping {
+    let mut wished: Vec<_> = match &grouping {
         Some(it) => it.keys.iter().map(|key| (key, Direction::default())).chain(extreme).collect(),
         None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
     };
+    // Oracle cannot read a row's descendants backwards.
+    let has_descendants = selection.targets.iter().any(|target| !target.descendants.is_empty());
+    if is_billed && has_descendants && wished.iter().any(|(_, direction)| direction.descending) {
+        wished.clear();
+    }
     // Keep the join order if the first table could give the sort order: that is a surer gain.
     let is_key = |expr: &TypedExpr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
     let may_be_given = wished.first().is_some_and(|(expr, _)| is_key(expr) || limit.is_some());
@@ -114,7 +119,7 @@ pub(super) fn plan(
         pipeline.conditions_mut().chain(results).for_each(|expr| read_from_index(expr, fields));
     }
     hoister.pipeline(&mut pipeline, per_row);
-    Ok(QueryPlan {
+    let mut query = QueryPlan {
         pipeline,
         grouping,
         needs_one_value,
@@ -124,7 +129,12 @@ pub(super) fn plan(
         limit,
         offset,
         counters: None,
-    })
+    };
+    if let Some(mut billing) = query.pipeline.billing.take() {
+        billing.past_limit = PastLimit::of(&query, &billing);
+        query.pipeline.billing = Some(billing);
+    }
+    Ok(query)
 }
 
 /// The order that puts the answer first, if the only aggregate is one `min` or `max`.

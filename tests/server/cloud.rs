@@ -98,6 +98,25 @@ fn a_batch_ends_with_the_row_that_passes_its_kb() {
 }
 
 #[test]
+fn a_limit_holds_in_each_partition() {
+    let (_server, mut client) = start(limits(9000, 9000));
+    for g in 0..200 {
+        client.write(&put(&format!(r#"{{"g":{g},"k":1,"s":""}}"#))).unwrap();
+    }
+    let mut kb = |sql, max_read_kb| -> i32 {
+        batches(&mut client, sql, max_read_kb).iter().map(|(_, kb)| kb).sum()
+    };
+    assert_eq!(kb("SELECT * FROM t LIMIT 2", 0), 20);
+    assert_eq!(kb("SELECT * FROM t ORDER BY g, k LIMIT 2 OFFSET 1", 0), 30);
+    assert_eq!(kb("SELECT g, count(*) FROM t GROUP BY g LIMIT 2", 0), 30);
+    assert_eq!(kb("SELECT * FROM t WHERE g = 1 LIMIT 2", 0), 1);
+    assert_eq!(kb("SELECT * FROM t LIMIT 0", 0), 0);
+    // The SDK asks for no more after the batch that completes the result.
+    assert_eq!(kb("SELECT * FROM t LIMIT 2", 10), 11);
+    assert_eq!(kb("SELECT DISTINCT s FROM t LIMIT 1", 50), 51);
+}
+
+#[test]
 fn refusals_have_oracles_codes() {
     let (server, mut client) = start(limits(9000, 9000));
     assert_eq!(code(&mut client, Opcode::Put, &row(1, 600_000)), 5);

@@ -11,6 +11,7 @@ mod statement;
 
 pub use index::suggest_index;
 pub use reach::Reach;
+pub(super) use reach::{is_key_value, is_pinned};
 pub use schema::schema_warnings;
 pub use statement::statement_warnings;
 
@@ -89,7 +90,7 @@ fn selection_of(checked: &Checked) -> Option<&Selection> {
 }
 
 /// The value of `expr`, if that needs no row, no variable and no clock.
-fn known_value(expr: &TypedExpr) -> Option<OwnedValue> {
+pub(super) fn known_value(expr: &TypedExpr) -> Option<OwnedValue> {
     if !expr.is_fixed() || expr.contains(&|op| matches!(op, Op::Parameter(_))) {
         return None;
     }

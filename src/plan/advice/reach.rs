@@ -58,7 +58,8 @@ enum ValueCount {
     One,
 }
 
-fn is_pinned(selection: &Selection, source: usize) -> bool {
+/// Whether the conditions leave `source` to one partition.
+pub(in crate::plan) fn is_pinned(selection: &Selection, source: usize) -> bool {
     let (table, conditions) = (&selection.sources[source].table, &selection.conditions);
     let values = (0..table.key.len()).map(|position| {
         let is_column = |op: &Op| {
@@ -74,7 +75,7 @@ fn is_pinned(selection: &Selection, source: usize) -> bool {
     is_one_search || values_of(&is_partition, conditions) == ValueCount::One
 }
 
-/// A column has one value by `=`, by an IN of one, or by two bounds that meet.
+/// A column has one value by `=`, by an IN that repeats one, or by two bounds that meet.
 fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[TypedExpr]) -> ValueCount {
     let is_column = |expr: &TypedExpr| match (&expr.op, &expr.args[..]) {
         (Op::Cast(_), [inner]) => inner.ty.item == expr.ty.item && is_column(&inner.op),
@@ -97,9 +98,10 @@ fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[TypedExpr]) -> Value
                 let (subjects, parts) = args.split_at(*width);
                 let Some(at) = subjects.iter().position(is_column) else { continue };
                 let values = listed(&subjects[at], parts[at..].iter().step_by(*width));
-                // Tuples are searched one by one, even where they agree on this column.
-                fewest =
-                    fewest.max(if *width > 1 { values.min(ValueCount::Listed) } else { values });
+                // Tuples are searched one by one, even where they agree on this column. `IN (1)` is
+                // a sequence to Oracle, of a length that it does not know.
+                let is_list = *width > 1 || parts.len() == 1;
+                fewest = fewest.max(if is_list { values.min(ValueCount::Listed) } else { values });
             }
             (Op::InSequence, [subjects @ .., list])
                 if list.is_fixed() && subjects.iter().any(is_column) =>
@@ -130,7 +132,7 @@ fn listed<'e>(
 }
 
 /// Whether Oracle looks `value` up in `column`, rather than comparing it with every row.
-fn is_key_value(column: &TypedExpr, value: &TypedExpr) -> bool {
+pub(in crate::plan) fn is_key_value(column: &TypedExpr, value: &TypedExpr) -> bool {
     let value = value.as_written();
     let varies = value.contains(&|op| match op {
         Op::Call(function) => {

@@ -62,3 +62,15 @@ SELECT count(*) AS n FROM NESTED TABLES(o DESCENDANTS(o.c c, o.c.g d)) WHERE o.g
 --> {"n":2}
 --> 1 row returned
 --> Cost: 11 read units, 0 write units
+
+-- Below a row that fails its ON, keys are skipped, unless the join has another branch.
+CREATE TABLE o.f (m INTEGER, PRIMARY KEY(m));
+--> Statement completed successfully
+SELECT count(*) AS n FROM NESTED TABLES(o DESCENDANTS(o.c c ON c.n = 9, o.c.g d)) WHERE o.g = 1;
+--> {"n":2}
+--> 1 row returned
+--> Cost: 7 read units, 0 write units
+SELECT count(*) AS n FROM NESTED TABLES(o DESCENDANTS(o.c c ON c.n = 9, o.c.g d, o.f f)) WHERE o.g = 1;
+--> {"n":2}
+--> 1 row returned
+--> Cost: 11 read units, 0 write units

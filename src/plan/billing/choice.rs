@@ -1,0 +1,176 @@
+//! Oracle's choice between a table's primary key and its indexes.
+
+use std::cmp::Reverse;
+
+use super::BilledPlanner;
+use super::constraint::{Constraint, Kind, is_whole_key};
+use super::entry::KeyEntry;
+use crate::check::IndexHint;
+use crate::error::{Result, Span};
+use crate::plan::access::{AccessChooser, AccessPath};
+use crate::schema::Index;
+
+/// What each use of a condition adds to the score of an index.
+const EQUALITY: usize = 50;
+const LIST: usize = 35;
+const BOUND: usize = 16;
+const ARRAY_BOUND: usize = 8;
+const FILTERING_EQUALITY: usize = 26;
+const OTHER_FILTER: usize = 7;
+
+/// The primary key or an index, as Oracle would use it.
+#[derive(Default)]
+pub(super) struct Candidate {
+    /// It reads at least the entries that Oracle does.
+    pub access: AccessPath,
+    /// Where the conditions that Oracle searches by were written.
+    pub searched: Vec<Span>,
+    /// Whether its entries hold all that the statement needs.
+    pub covers: bool,
+    score: usize,
+    /// How many fields it has, and how many of the first are searched for one value.
+    width: usize,
+    equalities: usize,
+    /// How many ends the range of the field after them has.
+    bounds: usize,
+    /// Whether it has the rows in the requested order.
+    is_ordered: bool,
+    is_hinted: bool,
+    is_multi_key: bool,
+}
+
+/// The best access to the table of `chooser`, which is read after the sources in `outer`.
+pub(super) fn choose(
+    planner: &BilledPlanner,
+    chooser: &AccessChooser<'_>,
+    outer: &[usize],
+    constraints: &[Constraint],
+    hints: &[IndexHint],
+) -> Result<Candidate> {
+    let (table, conditions) = (chooser.table, &planner.conditions);
+    let candidate = |access: AccessPath| {
+        let index = access.index.map(|at| &table.indexes[at]);
+        let mut it = Candidate {
+            width: index.map_or(table.key.len(), |index| index.fields.len()),
+            is_ordered: chooser.direction(&access).is_some(),
+            is_hinted: hints.iter().any(|hint| hint.index == access.index),
+            is_multi_key: index.is_some_and(Index::is_multi_key),
+            ..Candidate::default()
+        };
+        it.search(&access, constraints);
+        let entry = KeyEntry::of(chooser, &access, outer);
+        let unconstrained = conditions.iter().filter(|condition| {
+            let origin = condition.span;
+            entry.decides(condition)
+                && !chooser.predicates.iter().any(|it| it.origin == origin)
+                && !Constraint::is_presence(condition)
+        });
+        it.score += OTHER_FILTER * unconstrained.count();
+        it.covers = planner.is_covered(&entry);
+        Candidate { access, ..it }
+    };
+    let forced = hints.iter().any(|hint| hint.force).then(|| chooser.best(hints)).transpose()?;
+    let primary = candidate(chooser.primary());
+    if planner.is_update || is_whole_key(chooser, constraints) {
+        return Ok(primary);
+    }
+    if let Some(forced) = forced {
+        return Ok(candidate(forced));
+    }
+    // Our inner joins need an index that has exactly one entry for each row.
+    let is_usable = |index: &Index| outer.is_empty() || index.with_nulls && !index.is_multi_key();
+    let mut indexes: Vec<_> =
+        table.indexes.iter().enumerate().filter(|it| is_usable(it.1)).collect();
+    indexes.sort_by_key(|(_, index)| index.name.to_lowercase());
+    let indexes = indexes.into_iter().filter_map(|(at, _)| chooser.secondary(at)).map(candidate);
+    Ok(indexes.fold(primary, |best, next| if next.beats(&best) { next } else { best }))
+}
+
+impl Candidate {
+    /// Scores the constraints on each part: as a search while the parts before it have their values,
+    /// and otherwise as a filter.
+    fn search(&mut self, access: &AccessPath, constraints: &[Constraint]) {
+        let mut is_searched = true;
+        for (at, part) in access.parts.iter().enumerate() {
+            is_searched &= at < self.width;
+            if part.is_multi_key() || part.is_spatial() {
+                is_searched = is_searched && self.search_as(access, at);
+                continue;
+            }
+            let is_repeated = access.parts[..at].contains(part);
+            let mut has_values = false;
+            for constraint in constraints.iter().filter(|it| it.path.is(part) && !is_repeated) {
+                let searches = is_searched && !has_values;
+                self.score += match (searches, constraint.kind) {
+                    (true, Kind::Equal) => EQUALITY,
+                    (true, Kind::Listed(_)) => LIST,
+                    (true, _) => BOUND,
+                    (false, Kind::Equal) => FILTERING_EQUALITY,
+                    (false, _) => OTHER_FILTER,
+                };
+                if searches {
+                    has_values = matches!(constraint.kind, Kind::Equal | Kind::Listed(_));
+                    self.equalities += usize::from(constraint.kind == Kind::Equal);
+                    self.bounds += usize::from(!has_values);
+                    self.searched.push(constraint.origin);
+                }
+            }
+            is_searched &= has_values;
+        }
+    }
+
+    /// Scores the search that `access` makes in the multi-key or spatial part `at`. Returns whether
+    /// that gives it its values.
+    fn search_as(&mut self, access: &AccessPath, at: usize) -> bool {
+        match access.equal.get(at).map(Vec::len) {
+            Some(1) => (self.score, self.equalities) = (self.score + EQUALITY, self.equalities + 1),
+            Some(_) => self.score += LIST,
+            None if at > access.equal.len() => {}
+            None => {
+                self.bounds = access.low.iter().chain(&access.high).count();
+                self.score += ARRAY_BOUND * self.bounds;
+                self.score += 2 * BOUND * usize::from(!access.near.is_empty());
+            }
+        }
+        at < access.equal.len()
+    }
+
+    fn is_whole_key(&self) -> bool {
+        self.equalities == self.width
+    }
+
+    /// Whether Oracle prefers it to one that it has considered `earlier`.
+    fn beats(&self, earlier: &Candidate) -> bool {
+        match (self.covers, earlier.covers) {
+            (true, false) => self.keeps_covering_lead(earlier),
+            (false, true) => !earlier.keeps_covering_lead(self),
+            _ if self.is_whole_key() => self.keeps_whole_key_lead(earlier),
+            _ if earlier.is_whole_key() => !earlier.keeps_whole_key_lead(self),
+            _ if self.score == earlier.score => self.tie_breakers() > earlier.tie_breakers(),
+            _ => (self.is_hinted, self.score) > (earlier.is_hinted, earlier.score),
+        }
+    }
+
+    /// An index that covers the statement loses only to a hint, if it is not well narrowed, or to a
+    /// whole key with a higher score.
+    fn keeps_covering_lead(&self, other: &Candidate) -> bool {
+        if other.is_hinted && !self.is_hinted {
+            return self.equalities > 0 || self.bounds == 2;
+        }
+        !other.is_whole_key() || self.is_whole_key() || self.score >= other.score
+    }
+
+    /// A whole key loses to a higher score with an equality, or to the same score without a sort.
+    fn keeps_whole_key_lead(&self, other: &Candidate) -> bool {
+        let saves_a_sort = other.is_ordered && !self.is_ordered;
+        !(other.score > self.score && other.equalities > 0
+            || other.score == self.score && saves_a_sort)
+    }
+
+    fn tie_breakers(&self) -> impl Ord {
+        let is_primary = self.access.index.is_none();
+        let is_plain_scan = is_primary && self.score == 0;
+        let is_simple = !self.is_multi_key;
+        (self.is_ordered, is_plain_scan, self.is_hinted, is_simple, is_primary, Reverse(self.width))
+    }
+}

@@ -1,0 +1,237 @@
+//! Plans as Oracle would make them, and what its cloud charges for their rows.
+//!
+//! The price of a query is that of Oracle's plan, which may read far more than our best. Oracle
+//! pays 1 KB for each key or index entry, tests on it the conditions that it covers, and pays for the
+//! rest of the row only if those hold and the statement needs more than the entry has.
+
+mod choice;
+mod constraint;
+mod entry;
+
+use foldhash::HashSet;
+
+use super::QueryPlan;
+use super::access::{AccessChooser, AccessPath};
+use super::advice::{is_key_value, is_pinned};
+use super::predicates::Predicate;
+use crate::check::{IndexHint, JoinedRelative, Op, Selection, TypedExpr};
+use crate::error::Result;
+use crate::schema::Index;
+use entry::KeyEntry;
+
+/// What the rows of a pipeline cost.
+#[derive(Debug, Default)]
+pub struct Billing {
+    /// By source.
+    pub sources: Vec<SourceBilling>,
+    /// Whether the rows are read for a write.
+    pub is_for_write: bool,
+    /// Whether finding nothing is charged. It is in one partition and where the keys give the
+    /// order, unless primary keys are read backwards.
+    pub has_minimum: bool,
+    /// The search for the shard key, if the conditions fix it and so leave one partition.
+    pub shard_key: Option<AccessPath>,
+    /// What is read although a LIMIT does not need it.
+    pub past_limit: PastLimit,
+}
+
+/// What the rows of one table of a pipeline cost.
+#[derive(Debug, Default)]
+pub struct SourceBilling {
+    /// The conditions that Oracle searches by. It never meets an entry that fails one.
+    pub range_conditions: Vec<TypedExpr>,
+    /// The conditions that the key or the index entry can decide.
+    pub entry_conditions: Vec<TypedExpr>,
+    /// Whether the statement needs more of a row than its entry.
+    pub needs_row: bool,
+    /// Whether it is a descendant in a join without branches, where Oracle skips all that lies
+    /// below a row that fails its ON.
+    pub is_in_chain: bool,
+}
+
+/// How far Oracle reads for a query with a LIMIT, within the batch that completes the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PastLimit {
+    /// No further than we do.
+    #[default]
+    Nothing,
+    /// Up to the limit, which it knows only from the next key if the last row has no descendants.
+    NextKey,
+    /// Up to the limit in each partition.
+    EachPartition,
+    /// To the end, as the SDK has yet to remove duplicates.
+    Everything,
+}
+
+impl PastLimit {
+    pub(super) fn of(query: &QueryPlan, billing: &Billing) -> Self {
+        let access = &query.pipeline.access;
+        let streams_groups = query.grouping.as_ref().is_none_or(|_| access.is_ordered);
+        let mut parts = access.parts.iter().enumerate();
+        let repeats_rows = parts.any(|(at, part)| {
+            part.is_multi_key() && access.equal.get(at).is_none_or(|values| values.len() > 1)
+        });
+        if query.limit.is_none() || !query.order.is_empty() || !streams_groups {
+            PastLimit::Nothing
+        } else if query.distinct || repeats_rows {
+            PastLimit::Everything
+        } else if access.index.is_none() && billing.shard_key.is_none() {
+            PastLimit::EachPartition
+        } else if query.pipeline.sources.len() > 1 {
+            PastLimit::NextKey
+        } else {
+            PastLimit::Nothing
+        }
+    }
+}
+
+/// What a statement computes from the rows that it selects.
+#[derive(Clone, Debug)]
+pub(super) enum Purpose {
+    Query(Vec<TypedExpr>),
+    Update,
+    /// With what it returns.
+    Delete(Vec<TypedExpr>),
+}
+
+/// Chooses Oracle's access to each table of a statement, and gathers their [`Billing`].
+pub(super) struct BilledPlanner {
+    conditions: Vec<TypedExpr>,
+    /// What is computed apart from the conditions.
+    others: Vec<TypedExpr>,
+    is_update: bool,
+    /// Whether Oracle sees that no row can match, and reads nothing.
+    is_contradictory: bool,
+    /// The first source whose shard key the conditions fix.
+    pinned: Option<usize>,
+    billing: Billing,
+}
+
+impl BilledPlanner {
+    pub fn new(selection: &Selection, purpose: &Purpose) -> Self {
+        let mut others = match purpose {
+            Purpose::Query(results) | Purpose::Delete(results) => results.clone(),
+            Purpose::Update => Vec::new(),
+        };
+        others.extend(selection.variables.iter().map(|(_, domain)| domain.clone()));
+        let mut sources: Vec<_> =
+            selection.sources.iter().map(|_| SourceBilling::default()).collect();
+        for target in &selection.targets {
+            let descendants = flattened(&target.descendants);
+            let is_chain = descendants.iter().filter(|it| it.descendants.is_empty()).count() == 1;
+            descendants.iter().for_each(|it| sources[it.source].is_in_chain = is_chain);
+            others.extend(target.ancestors.iter().chain(descendants).flat_map(|it| it.on.clone()));
+        }
+        let mut targets = selection.targets.iter().map(|target| target.source);
+        let pinned = targets.find(|source| is_pinned(selection, *source));
+        let mut planner = BilledPlanner {
+            conditions: selection.conditions.clone(),
+            others,
+            is_update: matches!(purpose, Purpose::Update),
+            is_contradictory: selection.conditions.iter().any(constraint::is_false),
+            pinned,
+            billing: Billing {
+                is_for_write: !matches!(purpose, Purpose::Query(_)),
+                ..Billing::default()
+            },
+        };
+        for (source, billed) in sources.iter_mut().enumerate() {
+            billed.needs_row = !planner.is_covered(&KeyEntry::primary_key(source));
+        }
+        planner.billing.sources = sources;
+        planner
+    }
+
+    /// Leaves the predicates that Oracle searches by, those that it prefers first.
+    pub fn keep_searchable(&self, selection: &Selection, predicates: &mut Vec<Predicate>) {
+        let is_unsearchable = |condition: &&TypedExpr| match (&condition.op, &condition.args[..]) {
+            (Op::Compare(_), [column, value] | [value, column])
+                if matches!(column.op, Op::Column(..)) && value.as_constant().is_some() =>
+            {
+                !is_key_value(column, value)
+            }
+            _ => condition.contains(&|op| *op == Op::Or),
+        };
+        let unsearchable: HashSet<_> =
+            self.conditions.iter().filter(is_unsearchable).map(|it| it.span).collect();
+        predicates.retain(|it| {
+            let is_unnested = it.path.element.is_some_and(|it| it.id < selection.variables.len());
+            let fits = |index: &Index| {
+                let mut fields =
+                    index.fields.iter().filter(|it| it.is_multi_key() || it.is_spatial());
+                fields.any(|field| it.path.is_covered_by(field))
+                    && (index.unique_keys_per_row || !is_unnested)
+            };
+            let has_index = || selection.sources[it.path.source].table.indexes.iter().any(fits);
+            !unsearchable.contains(&it.origin)
+                && !it.is_carried
+                && (!it.allows_many && !is_unnested || has_index())
+        });
+        predicates.sort_by_key(|it| !it.test.operands().iter().all(TypedExpr::is_fixed));
+    }
+
+    /// The access to one of the comma-joined tables, after those in `outer`.
+    pub fn access(
+        &mut self,
+        chooser: &AccessChooser<'_>,
+        outer: &[usize],
+        hints: &[IndexHint],
+    ) -> Result<AccessPath> {
+        // Oracle looks at no index if it has a whole primary key, and at no other if one is forced.
+        let constraints_with =
+            |indexes| constraint::constraints(chooser, indexes, &self.conditions);
+        let indexes = &chooser.table.indexes;
+        let constraints =
+            constraints_with(&[]).and_then(|on_key| match hints.iter().find(|hint| hint.force) {
+                _ if constraint::is_whole_key(chooser, &on_key) => Some(on_key),
+                Some(hint) => constraints_with(hint.index.map_or(&[], |at| &indexes[at..=at])),
+                None => constraints_with(indexes),
+            });
+        self.is_contradictory |= constraints.is_none();
+        let chosen = choice::choose(self, chooser, outer, &constraints.unwrap_or_default(), hints)?;
+        let entry = KeyEntry::of(chooser, &chosen.access, outer);
+        let conditions = |keep: &dyn Fn(&TypedExpr) -> bool| {
+            self.conditions.iter().filter(|it| keep(it)).cloned().collect()
+        };
+        self.billing.sources[chooser.source] = SourceBilling {
+            range_conditions: conditions(&|it| chosen.searched.contains(&it.span)),
+            entry_conditions: conditions(&|it| entry.decides(it)),
+            needs_row: !chosen.covers,
+            is_in_chain: false,
+        };
+        if outer.is_empty() {
+            let AccessPath { index, is_ordered, backwards, .. } = chosen.access;
+            self.billing.has_minimum =
+                (self.pinned.is_some() || is_ordered) && !(backwards && index.is_none());
+        }
+        if self.pinned == Some(chooser.source) {
+            let AccessPath { mut equal, parts, .. } = chooser.primary();
+            equal.truncate(chooser.table.shard_key_len);
+            if equal.iter().flatten().all(TypedExpr::is_fixed) {
+                self.billing.shard_key = Some(AccessPath { equal, parts, ..Default::default() });
+            }
+        }
+        Ok(chosen.access)
+    }
+
+    /// Whether Oracle tests `condition` on the key or the index entry of `source`.
+    pub fn is_tested_on_entry(&self, source: usize, condition: &TypedExpr) -> bool {
+        self.billing.sources[source].entry_conditions.iter().any(|it| it.span == condition.span)
+    }
+
+    fn is_covered(&self, entry: &KeyEntry<'_>) -> bool {
+        !self.is_update
+            && self.others.iter().all(|expr| entry.covers(expr))
+            && self.conditions.iter().all(|it| entry.covers(it) || entry.decides(it))
+    }
+
+    /// The billing, unless the statement reads nothing.
+    pub fn finish(self) -> Option<Box<Billing>> {
+        (!self.is_contradictory).then(|| Box::new(self.billing))
+    }
+}
+
+/// `relatives` and all their descendants.
+fn flattened(relatives: &[JoinedRelative]) -> Vec<&JoinedRelative> {
+    relatives.iter().flat_map(|it| [vec![it], flattened(&it.descendants)].concat()).collect()
+}
