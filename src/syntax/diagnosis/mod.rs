@@ -74,8 +74,8 @@ impl<'a> ParseFailure<'a> {
             before.push_back(token);
         }
         let attempts = GrammarWalk::attempts(rules, text, offset);
-        let (expected, rule_stack) =
-            (expected::expectations(&attempts, offset), stack::rule_stack(&attempts, offset));
+        let expected = expected::expectations(&attempts, offset);
+        let rule_stack = stack::rule_stack(rules, text, &attempts, offset);
         Some(ParseFailure {
             rules,
             text,

@@ -5,8 +5,9 @@
 
 use pest_meta::ast::RuleType;
 
-use super::rules::GrammarRule;
-use super::walk::Attempt;
+use super::rules::{GrammarRule, GrammarRules};
+use super::walk::{Attempt, GrammarWalk};
+use crate::syntax::scanner::{TokenKind, Tokens};
 
 /// Oracle's names for our rules, where `_definition` does not simply become `_def`.
 const NAMES: [(&str, &str); 13] = [
@@ -28,8 +29,53 @@ const NAMES: [(&str, &str); 13] = [
 /// Our rules that have no counterpart in Oracle's grammar.
 const UNNAMED: [&str; 2] = ["if_exists", "if_not_exists"];
 
-/// The rules, outermost first, in which all of `attempts` at `offset` were made.
-pub fn rule_stack(attempts: &[Attempt<'_>], offset: usize) -> Vec<String> {
+/// Oracle's parser looks ahead before it goes on with one of these lists.
+const NAME_LISTS: [&str; 2] = ["id_list", "id_list_with_size"];
+
+/// The rules, outermost first, for an error at `offset` of `text`, where `attempts` were made.
+pub fn rule_stack(
+    rules: &GrammarRules,
+    text: &str,
+    attempts: &[Attempt<'_>],
+    offset: usize,
+) -> Vec<String> {
+    let open = open_rules(attempts, offset);
+    let next = Tokens::starting_at(text, offset).next();
+    let is_malformed_name = next.is_some_and(|it| it.kind == TokenKind::Word)
+        && text[offset..].starts_with(|it: char| !it.is_alphabetic());
+    let list = open.iter().position(|(rule, _)| NAME_LISTS.contains(&&*rule.name));
+    let mut shown = open;
+    if let Some(list) = list.filter(|_| !is_malformed_name) {
+        // It ends the list before a comma that no valid item follows, and then fails on the comma.
+        let in_list = Tokens::starting_at(text, open[list].1);
+        let commas =
+            in_list.take_while(|it| it.span.start < offset).filter(|it| it.text(text) == ",");
+        if let Some(comma) = commas.last().map(|it| it.span.start) {
+            let cut = format!("{}@", &text[..comma]);
+            return names(open_rules(&GrammarWalk::attempts(rules, &cut, comma), comma));
+        }
+        if open[..list].last().is_some_and(|(rule, _)| rule.name == "enum_definition") {
+            shown = &open[..list];
+        }
+    }
+    let mut stack = names(shown);
+    // It takes a second bracket after KEY for a shard key that lacks its keyword.
+    if let Some((rule, start)) = shown.last()
+        && rule.name == "key_definition"
+        && Tokens::starting_at(text, *start).significant().nth(3).map(|it| it.span.start)
+            == Some(offset)
+        && text[offset..].starts_with('(')
+    {
+        stack.push("shard_key_def".to_owned());
+    }
+    stack
+}
+
+/// The rules in which all of `attempts` at `offset` were made.
+fn open_rules<'a, 'g>(
+    attempts: &'a [Attempt<'g>],
+    offset: usize,
+) -> &'a [(&'g GrammarRule, usize)] {
     let stacks = attempts.iter().map(|attempt| &attempt.open[..attempt.committed]);
     let common = stacks.reduce(|common, next| {
         let is_same = |(a, b): &(&(&GrammarRule, usize), &(&GrammarRule, usize))| {
@@ -42,7 +88,11 @@ pub fn rule_stack(attempts: &[Attempt<'_>], offset: usize) -> Vec<String> {
             _ => &common[..shared],
         }
     });
-    common.unwrap_or_default().iter().filter_map(|(rule, _)| name(rule)).collect()
+    common.unwrap_or_default()
+}
+
+fn names(open: &[(&GrammarRule, usize)]) -> Vec<String> {
+    open.iter().filter_map(|(rule, _)| name(rule)).collect()
 }
 
 fn name(rule: &GrammarRule) -> Option<String> {

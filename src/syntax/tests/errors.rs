@@ -15,6 +15,24 @@ fn an_error_has_its_position_expectation_and_rule_stack() {
 }
 
 #[test]
+fn a_list_of_names_ends_before_a_comma_that_no_name_follows() {
+    for (elements, innermost) in [
+        ("primary key (a,, b))", "key_def"),
+        ("primary key (a, shard(b)))", "key_def"),
+        ("primary key (shard(a, 1)))", "shard_key_def"),
+        ("primary key (shard((a)))", "key_def"),
+        ("primary key ((a), b))", "shard_key_def"),
+        ("e enum('a'))", "enum_def"),
+        ("e enum(a,))", "enum_def"),
+        ("e enum(a, 1b))", "id"),
+        ("primary key (a)) in regions a, 1", "parse"),
+    ] {
+        let error = refusal(&format!("create table t ({elements}"));
+        assert_eq!(error.rule_stack().last().unwrap(), innermost, "{elements}");
+    }
+}
+
+#[test]
 fn an_error_stands_at_the_first_token_that_cannot_fit() {
     // `^` marks the place.
     for (marked, message) in [
