@@ -134,18 +134,19 @@ impl Session {
         cursor.unreported != Units::default()
     }
 
-    /// Gives the connection the options of `request`. Returns the seed that shuffles its rows.
+    /// Gives the connection the options of `request`. Returns the seed that decides its batches.
     fn configure(&mut self, request: &request::Query, prepared: &Prepared) -> Answer<Option<u64>> {
         let arithmetic = self.shared.options.arithmetic.rounded_to(math_context(request)?);
         let metadata = checked_metadata(request.metadata.as_deref())?;
-        let controls = self.shared.controls.as_ref().filter(|_| prepared.is_unordered_query());
+        let is_query = prepared.kind() == StatementKind::Select;
+        let controls = self.shared.controls.as_ref().filter(|_| is_query);
         let shuffle_seed = controls.and_then(|controls| controls.shuffle_seed());
         self.connection.configure(|options| {
             options.arithmetic = arithmetic;
             options.update_limit =
                 bound(request.limit).map_or(limits::UPDATED_ROWS, |it| it as u64);
             options.write_metadata = metadata.map(Into::into);
-            options.shuffle_seed = shuffle_seed;
+            options.shuffle_seed = shuffle_seed.filter(|_| prepared.is_unordered_query());
         });
         Ok(shuffle_seed)
     }
@@ -181,7 +182,7 @@ fn rows_to_send(
 ) -> usize {
     let number = cursor.batches_before();
     match shuffle {
-        Some(_) if number.is_multiple_of(2) && cursor.rows_left > 1 => 0,
+        Some(_) if number.is_multiple_of(2) && (number == 0 || cursor.rows_left > 1) => 0,
         Some(seed) => {
             let mut hasher = DefaultHasher::new();
             (seed, number).hash(&mut hasher);

@@ -141,6 +141,12 @@ fn a_seed_shuffles_the_rows_of_queries_without_order_by() {
     assert_eq!(rows, Vec::from_iter(1..=30));
 
     assert_ne!(run("7", limited).replace('|', " ").split_whitespace().max(), Some("3"));
-    assert_eq!(run("7", "SELECT k FROM t ORDER BY s, k LIMIT 3"), "1 2 3");
+    for (statement, rows) in
+        [("SELECT k FROM t ORDER BY s, k LIMIT 3", "1 2 3"), ("SELECT max(k) AS k FROM t", "30")]
+    {
+        let batches = run("7", statement);
+        assert!(batches.starts_with('|'), "{batches}");
+        assert_eq!(Vec::from_iter(batches.replace('|', " ").split_whitespace()).join(" "), rows);
+    }
     assert_eq!(run("null", limited), "1 2 3");
 }
