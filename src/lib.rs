@@ -98,7 +98,8 @@ pub use error::{CloudLimit, Error, ErrorKind, Result, Span};
 pub use exec::{Load, Loaded, ResultRow, RowBatch, RowBuilder, RowSink, TableLoad, Verified};
 pub use storage::{Compacted, Location};
 pub use value::{
-    Arithmetic, Array, Field, Fields, OwnedValue, Timestamp, Type, Value, from_value, to_value,
+    Arithmetic, Array, Field, Fields, OwnedValue, Symbols, Timestamp, Type, Value, from_value,
+    to_value,
 };
 
 /// For this project's own program, tests and fuzz targets. Any release may change any of it.

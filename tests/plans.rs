@@ -383,7 +383,8 @@ fn a_long_update_does_what_its_clauses_do_one_by_one() {
     let start = r#"[1, 2, 3], {"p": 1, "q": 2}, {"x": 1, "inner": {"list": [1]}}, {"p": 1, "o": {"q": [1, 2]}}"#;
     let name = || one_of(&["p", "q", "o"]);
     let value = || {
-        prop_oneof![5 => small(), 1 => one_of(&["n", "t.m.p", "t.r.x + 1", "size(t.a)", "t.a[0]"])]
+        let read = &["n", "t.m.p", "t.r.x + 1", "size(t.a)", "t.a[0]", "t.j.o.q[0]", "t.r.inner.y"];
+        prop_oneof![3 => small(), 1 => small().prop_map(|it| format!("{it}.5")), 3 => one_of(read)]
             .boxed()
     };
     let number = one_of(&[
@@ -408,20 +409,23 @@ fn a_long_update_does_what_its_clauses_do_one_by_one() {
         1 => one_of(&["SET t.r.inner = {'list': []}", "SET t.j.o = t.r", "JSON MERGE t.j.o WITH PATCH {'q': [3, 4]}"]),
     ];
     database.execute(create).unwrap();
-    for clauses in samples(prop::collection::vec(clause, 17..40).boxed(), 60, &mut runner) {
-        let mut run = |sql: String| {
-            answer(&mut database, &sql, true).map_err(|it| format!("{sql}: {it}")).unwrap()
-        };
+    let mut compared = 0;
+    for clauses in samples(prop::collection::vec(clause, 17..40).boxed(), 100, &mut runner) {
+        let mut run = |sql: String| answer(&mut database, &sql, true);
         for k in [1, 2] {
-            run(format!("UPSERT INTO t VALUES ({k}, 0, {start})"));
+            run(format!("UPSERT INTO t VALUES ({k}, 0, {start})")).unwrap();
         }
-        run(format!("UPDATE t t {} WHERE k = 1", clauses.join(", ")));
-        for clause in &clauses {
-            run(format!("UPDATE t t {clause} WHERE k = 2"));
+        let at_once = run(format!("UPDATE t t {} WHERE k = 1", clauses.join(", ")));
+        let each = clauses.iter().all(|it| run(format!("UPDATE t t {it} WHERE k = 2")).is_ok());
+        assert_eq!(at_once.is_ok(), each, "{clauses:?}: {at_once:?}");
+        if !each {
+            continue;
         }
-        let rows = run("SELECT n, a, m, r, j FROM t".to_owned());
+        compared += 1;
+        let rows = run("SELECT n, a, m, r, j FROM t".to_owned()).unwrap();
         assert_eq!(rows[0], rows[1], "{clauses:?}");
     }
+    assert!(compared > 50, "only {compared} succeeded");
 }
 
 #[test]

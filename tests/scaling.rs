@@ -204,6 +204,31 @@ fn large_geometries_are_searched() {
 }
 
 #[test]
+fn a_chain_of_clauses_reads_what_the_last_one_wrote() {
+    let mut database = with_one_long_row();
+    let clauses = list(1300, ", ", |at| {
+        let next = at + 1;
+        format!(
+            "SET t.a[{at}] = t.m.k{at} + 1.5, SET t.j[{at}].n = t.a[{at}], SET t.m.k{next} = t.j[{at}].n * 1 + 1"
+        )
+    });
+    let update = format!("UPDATE t t {clauses} WHERE id = 1 RETURNING t.m.k1300");
+    assert_eq!(value(&mut database, &update), "2600");
+}
+
+#[test]
+fn a_symbol_is_searched() {
+    let mut database = Connection::in_memory();
+    let symbols = list(SIZE, ",", |at| format!("s{at}"));
+    database
+        .execute(&format!("CREATE TABLE t (id INTEGER, e ARRAY(ENUM({symbols})), PRIMARY KEY(id))"))
+        .unwrap();
+    let names = list(4 * SIZE, ",", |at| format!(r#""s{}""#, at % SIZE));
+    database.put("t", json(&format!(r#"{{"id":1,"e":[{names}]}}"#)).get()).unwrap();
+    assert_eq!(value(&mut database, "SELECT seq_count(t.e[$element > 's9']) FROM t t"), "199960");
+}
+
+#[test]
 fn a_wide_row_is_written_once() {
     let mut database = Connection::in_memory();
     let columns = list(1000, ",", |at| format!("c{at} INTEGER"));
@@ -216,6 +241,9 @@ fn a_wide_row_is_written_once() {
     let clauses = list(999, ",", |at| format!("c{at} = {at}"));
     let update = format!("UPDATE w SET {clauses}, c999 = c998 + c1 WHERE id = 1 RETURNING c999");
     assert_eq!(value(&mut database, &update), "999");
+    let chain = list(999, ",", |at| format!("c{} = c{at} + 2", at + 1));
+    let update = format!("UPDATE w SET {chain} WHERE id = 1 RETURNING c999");
+    assert_eq!(value(&mut database, &update), "1998");
 
     database.execute("CREATE TABLE docs (id INTEGER, PRIMARY KEY(id)) AS JSON COLLECTION").unwrap();
     let names = list(SIZE / 5, ",", |at| format!("f{at}"));

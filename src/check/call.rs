@@ -37,6 +37,13 @@ impl Checker<'_> {
             }
         });
         let called = typed_call(function, args.collect::<Result<_>>()?, span)?;
+        if let ("size", [TypedExpr { op: Op::Row(_, table), .. }]) = (name, &called.args[..])
+            && !table.json_collection
+        {
+            return Err(Error::invalid("size cannot take a table's whole row")
+                .with_hint("count its columns with seq_count($alias.keys())")
+                .at(span));
+        }
         match (function.body, call.distinct) {
             (Body::Aggregate(Aggregate::Count), true) => {
                 self.aggregate(Aggregate::CountDistinct, called.args, span)

@@ -242,7 +242,7 @@ fn why_never_true(comparison: Comparison, left: &TypedExpr, right: &TypedExpr) -
 /// Whether `text` is a constant string that the ENUM type of `symbols` lacks.
 fn is_no_symbol(text: &TypedExpr, symbols: &TypedExpr) -> bool {
     match (text.as_constant(), &symbols.ty.item) {
-        (Some(Value::String(text)), Type::Enum(symbols)) => symbols.iter().all(|it| it != text),
+        (Some(Value::String(text)), Type::Enum(symbols)) => symbols.position(text).is_none(),
         _ => false,
     }
 }

@@ -18,6 +18,7 @@ mod statement;
 mod typed;
 mod union;
 mod update;
+mod update_key;
 
 pub use comparison::in_mismatch;
 pub use from::joined_sources;

@@ -8,12 +8,18 @@ use super::scope::Checker;
 use super::{Op, ParameterSource, TypedExpr};
 
 impl Checker<'_> {
+    /// Whether `expr` reads a bound variable, rather than only constants.
+    pub fn reads_variable(&self, expr: &TypedExpr) -> bool {
+        let is_variable = |at: &usize| !matches!(self.parameters[*at], ParameterSource::Lifted(_));
+        expr.contains(&|op| matches!(op, Op::Parameter(at) if is_variable(at)))
+    }
+
     /// Registers the conversion of a literal as a precheck.
     pub fn precheck_literal(&mut self, conversion: &TypedExpr) {
-        let is_literal = !conversion.contains(&|op| match op {
-            Op::Parameter(at) => !matches!(self.parameters[*at], ParameterSource::Lifted(_)),
-            _ => !matches!(op, Op::Constant(_) | Op::Cast(_) | Op::Comparand(_) | Op::Guard(_)),
-        });
+        use Op::{Cast, Comparand, Constant, Guard, Parameter};
+        let computes =
+            |op: &Op| !matches!(op, Parameter(_) | Constant(_) | Cast(_) | Comparand(_) | Guard(_));
+        let is_literal = !conversion.contains(&computes) && !self.reads_variable(conversion);
         // The values of an INSERT are computed in any case.
         if is_literal && !self.sources.is_empty() {
             self.prechecks.push(conversion.clone());

@@ -1,9 +1,11 @@
 //! Notes on statements that work here, but that fail or go wrong on Oracle NoSQL 25.3.
 
 use super::scope::Checker;
+use super::update_key::{fixed_key_columns, key_position};
 use super::{Action, Clause, Grouping, Op, Selection, TypedExpr};
 use crate::functions::{Aggregate, Function};
 use crate::syntax::ast;
+use crate::value::ordered::Direction;
 
 impl Checker<'_> {
     /// Adds a note, unless the statement has it already.
@@ -37,8 +39,10 @@ impl Checker<'_> {
     }
 
     pub fn note_conditions(&mut self, conditions: &[TypedExpr]) {
-        let is_key =
-            |expr: &TypedExpr| matches!(&expr.op, Op::Column(_, column) if column.is_key());
+        // It fails only where it would search the key for the test.
+        let is_key = |expr: &TypedExpr| {
+            key_position(expr).is_some_and(|position| position <= fixed_key_columns(conditions))
+        };
         let tests_key = |expr: &TypedExpr| expr.op == Op::IsNull && expr.args.iter().all(is_key);
         let is_target = |expr: &TypedExpr| {
             self.outer_joined.iter().all(|it| !expr.contains(&|op| op.source() == Some(*it)))
@@ -58,12 +62,13 @@ impl Checker<'_> {
         &mut self,
         query: &ast::Query,
         selection: &Selection,
-        first_sort_key: Option<&TypedExpr>,
+        order: &[(TypedExpr, Direction)],
     ) {
         if query.select.distinct && query.select.items.is_empty() {
             self.note_failure("SELECT DISTINCT *", "leave DISTINCT out, or list the columns");
         }
-        if selection.targets.len() > 1 && first_sort_key.is_some_and(TypedExpr::is_fixed) {
+        let mut keys = order.iter().take(if query.select.distinct { order.len() } else { 1 });
+        if selection.targets.len() > 1 && keys.any(|(key, _)| key.is_fixed()) {
             self.note_failure("a join that is sorted by a constant", "leave the constant out");
         }
     }

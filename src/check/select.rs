@@ -55,7 +55,7 @@ impl Checker<'_> {
             let read = results.iter_mut().try_for_each(|expr| read_from_group(expr, grouping));
             read.map_err(|it| if misread.is_some() { it.with_hint(RESULT_NAME_HINT) } else { it })?;
         }
-        self.note_query(query, &selection, order.first().map(|(key, _)| key));
+        self.note_query(query, &selection, &order);
         grouping.iter().for_each(|grouping| self.note_grouping(grouping, &selection));
         let distinct = query.select.distinct;
         Ok(CheckedSelect { selection, grouping, projection, distinct, order, limit, offset })

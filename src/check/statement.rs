@@ -239,7 +239,6 @@ impl Clause {
     pub fn contains(&self, test: &impl Fn(&Op) -> bool) -> bool {
         let conditions = self.steps.iter().flat_map(|step| step.args.iter().skip(1));
         conditions.chain(self.action.operands()).any(|expr| expr.contains(test))
-            || matches!(&self.action, Action::Batch(all) if all.iter().any(|it| it.contains(test)))
     }
 
     /// The type of its targets.
@@ -261,7 +260,7 @@ pub enum Action {
     Remove,
     /// It is patched as RFC 7396 says.
     Merge(TypedExpr),
-    /// It goes through these clauses, which the planner has joined.
+    /// In its place, the row goes through these clauses, which the planner has joined.
     Batch(Vec<Clause>),
 }
 
@@ -271,6 +270,16 @@ impl Action {
         let operands = match self {
             Action::Set(value) | Action::Put(value) | Action::Merge(value) => [None, Some(value)],
             Action::Add(position, elements) => [position.as_ref(), Some(elements)],
+            Action::Remove | Action::Batch(_) => [None, None],
+        };
+        operands.into_iter().flatten()
+    }
+
+    /// As [`operands`](Self::operands), to change them.
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut TypedExpr> {
+        let operands = match self {
+            Action::Set(value) | Action::Put(value) | Action::Merge(value) => [None, Some(value)],
+            Action::Add(position, elements) => [position.as_mut(), Some(elements)],
             Action::Remove | Action::Batch(_) => [None, None],
         };
         operands.into_iter().flatten()

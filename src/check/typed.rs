@@ -122,6 +122,9 @@ pub enum Op {
     /// container it yields [`Value::Empty`], the container, and then its elements or its names and
     /// values. Otherwise it yields the operand's items.
     Directory,
+    /// Its operand, a path of direct steps from a column, read from the row as the earlier clauses
+    /// of a batch have left it.
+    Drafted,
     /// Its operand, cached until one of the first `variables` is rebound.
     Memo {
         /// Unique among the statement's memos.
@@ -167,6 +170,8 @@ pub enum RefusedItems {
     JsonNull,
     /// A NUMBER, or a container that holds one.
     Number,
+    /// The BOOLEAN true.
+    True,
 }
 
 /// How a value is converted when it is compared with something of a narrower type.
@@ -242,6 +247,16 @@ impl TypedExpr {
         let ty = if is_json { Type::Json } else { Type::Any };
         let span = self.span;
         TypedExpr::new(Op::Gather, vec![self], ty.optional(), span)
+    }
+
+    /// Whether it is a step to a name or a position that is the same for all rows.
+    pub fn is_direct_step(&self) -> bool {
+        match (&self.op, &self.args[..]) {
+            (Op::Filter { per_element: false }, [_, position]) => {
+                matches!(position.op, Op::Constant(_) | Op::Parameter(_))
+            }
+            (op, _) => matches!(op, Op::Field(_)),
+        }
     }
 
     /// Makes this the operand of `op`, which yields the same type.

@@ -1,16 +1,14 @@
 //! UPDATE and DELETE.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::scope::{Checker, StatementPart};
 use super::{Action, CheckedDelete, CheckedUpdate, Clause, Op, RefusedItems, TypedExpr};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::schema::{Column, Generated, Generator, Place, Table};
+use crate::schema::{Column, Generated, Generator, Table};
 use crate::syntax::ast::{self, UpdateClause};
 use crate::value::arithmetic::Operator;
-use crate::value::compare::Comparison;
 use crate::value::{Type, Value};
 
 impl Checker<'_> {
@@ -64,39 +62,8 @@ impl Checker<'_> {
                 value.make_json(&[]);
             }
         }
-        let is_never_true = |it: &&TypedExpr| match (&it.op, &it.args[..]) {
-            (Op::IsNull, [operand]) => !self.may_be_null(operand),
-            _ => it.as_constant() == Some(Value::Boolean(false)),
-        };
-        if let Some(never) = selection.conditions.iter().find(is_never_true) {
-            return Err(Error::invalid("UPDATE needs a WHERE that can be true").at(never.span));
-        }
-
-        let is_fixed = |position| selection.conditions.iter().any(|it| fixes_key(it, position));
-        let (needed, rule) = match returning {
-            Some(_) => {
-                (table.key.len(), "with RETURNING, UPDATE needs the whole primary key in WHERE")
-            }
-            None => (table.shard_key_len, "UPDATE needs the whole shard key in WHERE"),
-        };
-        if let Some((_, free)) =
-            table.key_columns().enumerate().take(needed).find(|it| !is_fixed(it.0))
-        {
-            return Err(Error::invalid(rule)
-                .with_hint(format!("add {} = ..., joined to the rest by AND", free.field.name))
-                .at(update.filter.span));
-        }
-        let first_free = (0..table.key.len()).find(|position| !is_fixed(*position));
-        let searched = 0..=first_free.unwrap_or(table.key.len());
-        if let Some(list) = selection.conditions.iter().find(|it| lists_keys(it, &searched)) {
-            return Err(Error::invalid("UPDATE cannot use IN on the primary key")
-                .with_hint("run it once for each key, or give a range of keys")
-                .at(list.span));
-        }
-        if selection.conditions.iter().any(|it| filters_keys(it, &searched)) {
-            let form = "an UPDATE that tests its key other than by = or a range, as with OR";
-            self.note_failure(form, "run it once for each key");
-        }
+        let (conditions, span) = (&selection.conditions, update.filter.span);
+        self.check_update_key(&table, conditions, returning.is_some(), span)?;
         Ok(CheckedUpdate { selection, clauses, ttl, returning })
     }
 
@@ -109,7 +76,9 @@ impl Checker<'_> {
         self.in_assignment =
             !matches!(written, UpdateClause::Remove(_) | UpdateClause::Merge { .. });
         let target = self.expr(target)?;
-        let action = self.with_context([("$", target.ty.item.clone())], |it| it.action(written))?;
+        let action = self.with_context([("$", target.ty.item.clone())], |it| {
+            it.action(written, &target.ty.item)
+        })?;
         self.in_assignment = false;
         let (column, steps) = split_target(table, &target)?;
         let counts = is_counter(table, &column, &steps);
@@ -120,7 +89,7 @@ impl Checker<'_> {
         Ok(clause)
     }
 
-    fn action(&mut self, clause: &UpdateClause) -> Result<Action> {
+    fn action(&mut self, clause: &UpdateClause, target: &Type) -> Result<Action> {
         Ok(match clause {
             UpdateClause::Set { value, .. } => Action::Set(self.expr(value)?.gathered()),
             UpdateClause::Add { position, elements, .. } => {
@@ -136,9 +105,19 @@ impl Checker<'_> {
             }
             UpdateClause::Put { fields, .. } => Action::Put(self.expr(fields)?),
             UpdateClause::Merge { patch, .. } => {
-                let mut patch = self.expr(patch)?;
+                let mut patch = match target {
+                    Type::Map(_) => self.keeping_constants(|it| it.expr(patch))?,
+                    _ => self.expr(patch)?,
+                };
+                let misfit = mistyped(&patch, target).map(|(value, held)| {
+                    let given = &value.ty.item;
+                    Error::invalid(format!("JSON MERGE cannot put {given} into a map of {held}"))
+                        .with_hint("use PUT, which converts its values")
+                        .at(value.span)
+                });
                 patch.guard(RefusedItems::Number, merge_of_number("a patch"));
                 self.prechecks.extend(patch.is_fixed().then(|| patch.clone()));
+                misfit.into_iter().for_each(|error| patch.guard(RefusedItems::AnyValue, error));
                 Action::Merge(patch)
             }
             UpdateClause::Remove(_) | UpdateClause::Ttl(_) => Action::Remove,
@@ -235,21 +214,6 @@ fn guard_values(clause: &mut Clause) {
     }
 }
 
-/// Whether the condition is an IN on one of the key columns at `positions`.
-fn lists_keys(condition: &TypedExpr, positions: &RangeInclusive<usize>) -> bool {
-    let width = match condition.op {
-        Op::In(width) => width,
-        Op::InSequence => condition.args.len() - 1,
-        _ => return false,
-    };
-    let (operands, candidates) = condition.args.split_at(width);
-    let is_key = |expr: &TypedExpr| match &expr.op {
-        Op::Column(_, column) => matches!(column.place, Place::Key(at) if positions.contains(&at)),
-        _ => false,
-    };
-    operands.iter().any(is_key) && candidates.iter().all(TypedExpr::is_fixed)
-}
-
 /// Whether `value` is `target + x` or `target - x`.
 fn adds_to(target: &TypedExpr, value: &TypedExpr) -> bool {
     match (&value.op, &value.args[..]) {
@@ -261,32 +225,15 @@ fn adds_to(target: &TypedExpr, value: &TypedExpr) -> bool {
     }
 }
 
-/// Whether the condition reads only key columns, but is not a bound on a `searched` one.
-fn filters_keys(condition: &TypedExpr, searched: &RangeInclusive<usize>) -> bool {
-    let is_searched = |expr: &TypedExpr| match &expr.op {
-        Op::Column(_, it) => matches!(it.place, Place::Key(at) if searched.contains(&at)),
-        _ => false,
-    };
-    let is_bound = match (&condition.op, &condition.args[..]) {
-        (Op::Compare(comparison), [a, b]) if *comparison != Comparison::NotEqual => {
-            [(a, b), (b, a)].into_iter().any(|(key, value)| is_searched(key) && value.is_fixed())
-        }
-        _ => false,
-    };
-    let reads_more = |op: &Op| match op {
-        Op::Column(_, column) => !column.is_key(),
-        _ => op.source().is_some(),
-    };
-    !is_bound && condition.contains(&|op| op.source().is_some()) && !condition.contains(&reads_more)
-}
-
-/// Whether the condition gives the key column at `position` one value.
-fn fixes_key(condition: &TypedExpr, position: usize) -> bool {
-    let is_key = |expr: &TypedExpr| matches!(&expr.op, Op::Column(_, it) if it.place == Place::Key(position));
-    match (&condition.op, &condition.args[..]) {
-        (Op::Compare(Comparison::Equal), [a, b]) => {
-            [(a, b), (b, a)].into_iter().any(|(key, value)| is_key(key) && value.is_fixed())
-        }
-        _ => false,
-    }
+/// A value in a constructed `patch` that is not of the type that a typed map `target` holds, and
+/// that type. Oracle converts none.
+fn mistyped<'e>(patch: &'e TypedExpr, target: &'e Type) -> Option<(&'e TypedExpr, &'e Type)> {
+    let (Op::Map, Type::Map(held)) = (&patch.op, target) else { return None };
+    patch.args.iter().skip(1).step_by(2).find_map(|value| match (&value.op, &**held) {
+        (_, Type::Json) => None,
+        (Op::Map, Type::Map(_)) => mistyped(value, held),
+        (Op::Array, _) => Some((value, &**held)),
+        _ => (!value.ty.item.is_wildcard() && !value.ty.item.is_subtype_of(held))
+            .then_some((value, &**held)),
+    })
 }

@@ -92,6 +92,7 @@ impl<'a> Evaluator<'a> {
             RefusedItems::AnyValue => *item != Value::Null,
             RefusedItems::JsonNull => *item == Value::JsonNull,
             RefusedItems::Number => holds_number(*item),
+            RefusedItems::True => *item == Value::Boolean(true),
         };
         if items.as_slice().iter().any(is_refused) { Err(guard.error.clone()) } else { Ok(items) }
     }

@@ -1,5 +1,5 @@
-//! A mutable tree for a value that many clauses of an UPDATE change. It is encoded once, at the
-//! end.
+//! A mutable tree for a row that many clauses of an UPDATE read and change. Each column is encoded
+//! once, at the end, so a clause costs only as much as the values that it touches.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -7,14 +7,23 @@ use super::Evaluator;
 use super::edit::fields_of;
 use crate::check::{Action, Clause, Op, TypedExpr};
 use crate::error::Result;
-use crate::value::{Arena, Encoder, Value, scratch};
+use crate::schema::{Place, Table};
+use crate::value::cast::{Conversion, cast};
+use crate::value::{Arena, Encoder, Items, Type, Value, scratch};
 
 /// Only the containers on the path to a target are decoded.
-enum Draft<'a> {
+pub(super) enum Draft<'a> {
     Encoded(Value<'a>),
     Map(BTreeMap<&'a str, Draft<'a>>),
     Record(Vec<(&'a str, Draft<'a>)>),
     Array(VecDeque<Draft<'a>>),
+}
+
+/// What a [direct step](TypedExpr::is_direct_step) selects.
+#[derive(Clone, Copy)]
+enum Key<'a> {
+    Name(&'a str),
+    Position(usize),
 }
 
 impl<'a> Draft<'a> {
@@ -31,14 +40,36 @@ impl<'a> Draft<'a> {
         self
     }
 
-    fn encode(&self, arena: &'a Arena) -> Result<Value<'a>> {
+    /// Follows `keys` for as long as each meets its kind of container. Returns where that ends and
+    /// how many it took, or `None` if one selects nothing.
+    fn find(&mut self, keys: &[Key<'_>]) -> Option<(&mut Self, usize)> {
+        let Some((key, rest)) = keys.split_first() else { return Some((self, 0)) };
+        match (&*self.open(), key) {
+            (Draft::Map(_) | Draft::Record(_), Key::Name(_))
+            | (Draft::Array(_), Key::Position(_)) => {}
+            _ => return Some((self, 0)),
+        }
+        let child = match (self, *key) {
+            (Draft::Map(fields), Key::Name(name)) => fields.get_mut(name),
+            (Draft::Record(fields), Key::Name(name)) => {
+                fields.iter_mut().find(|it| it.0.eq_ignore_ascii_case(name)).map(|it| &mut it.1)
+            }
+            (Draft::Array(elements), Key::Position(position)) => elements.get_mut(position),
+            _ => None,
+        };
+        child?.find(rest).map(|(found, depth)| (found, depth + 1))
+    }
+
+    fn encode(&mut self, arena: &'a Arena) -> Result<Value<'a>> {
         if let Draft::Encoded(value) = self {
             return Ok(*value);
         }
-        scratch::build_value(arena, |out| {
+        let value = scratch::build_value(arena, |out| {
             self.write(out);
             Ok(())
-        })
+        })?;
+        *self = Draft::Encoded(value);
+        Ok(value)
     }
 
     fn write(&self, out: &mut Encoder) {
@@ -56,106 +87,192 @@ impl<'a> Draft<'a> {
         }
         out.end(open);
     }
+}
 
-    fn is_removed(&self) -> bool {
-        matches!(self, Draft::Encoded(Value::Empty))
+/// A place inside a column, with what may be stored there.
+#[derive(Clone, Copy)]
+struct PartType<'a> {
+    ty: &'a Type,
+    nullable: bool,
+}
+
+impl<'a> PartType<'a> {
+    fn child(self, key: &Key<'_>) -> Self {
+        match (self.ty, key) {
+            (Type::Array(ty) | Type::Map(ty), _) => PartType { ty, nullable: false },
+            (Type::Record(fields), Key::Name(name))
+                if let Some(field) = fields.iter().find(|it| it.is_named(name)) =>
+            {
+                PartType { ty: &field.ty, nullable: field.nullable }
+            }
+            (ty, _) => PartType { ty, nullable: false },
+        }
+    }
+
+    /// `value` as it would be stored here, if it can be.
+    fn convert(self, value: Value<'a>, arena: &'a Arena) -> Option<Draft<'a>> {
+        let value = cast(value, self.ty, Conversion::Assignment, arena).ok()?;
+        (self.nullable || !matches!(value, Value::Null)).then_some(Draft::Encoded(value))
     }
 }
 
+/// The outcome of an attempt to edit inside a column.
+enum InPlace {
+    Changed,
+    NoTarget,
+    /// Nothing was done. The clause must be applied to the whole column, which may refuse it.
+    Unsuitable,
+}
+
 impl<'a> Evaluator<'a> {
-    /// `value` after all of `clauses`, if any of them has a target in it.
-    pub(super) fn edit_batch(
+    /// Applies `clauses` to a row's `slots`, and returns whether any had a target. `conform` gives
+    /// what is stored for a column that a clause has changed from one value to another.
+    pub fn edit_batch(
         &mut self,
+        table: &Table,
         clauses: &'a [Clause],
-        value: Value<'a>,
-    ) -> Result<Option<Value<'a>>> {
-        let (mut draft, mut is_changed) = (Draft::Encoded(value), false);
-        for Clause { steps, action, span, .. } in clauses {
-            is_changed |= self.edit_draft(steps, action, &mut draft).map_err(|it| it.at(*span))?;
-        }
-        is_changed.then(|| draft.encode(self.arena)).transpose()
-    }
-
-    /// Returns whether there was a target.
-    fn edit_draft(
-        &mut self,
-        steps: &'a [TypedExpr],
-        action: &'a Action,
-        draft: &mut Draft<'a>,
+        slots: &mut [Value<'a>],
+        conform: impl Fn(&'a Clause, Value<'a>, Value<'a>) -> Result<Value<'a>>,
     ) -> Result<bool> {
-        if let Some(is_changed) = self.edit_in_place(steps, action, draft)? {
-            return Ok(is_changed);
+        self.drafts = Some(slots.iter().copied().map(Draft::Encoded).collect());
+        let (arena, mut last_changed_by) = (self.arena, vec![None; slots.len()]);
+        for clause in clauses {
+            let Place::Stored(slot) = clause.column.place else { continue };
+            let mut apply = || -> Result<bool> {
+                let has_counters = table.counters_in(clause.column.place).next().is_some();
+                match if has_counters { InPlace::Unsuitable } else { self.in_place(clause, slot)? }
+                {
+                    InPlace::Changed => return Ok(true),
+                    InPlace::NoTarget => return Ok(false),
+                    InPlace::Unsuitable => {}
+                }
+                let old = self.draft(slot).encode(arena)?;
+                let Some(new) = self.edit(clause, old)? else { return Ok(false) };
+                *self.draft(slot) = Draft::Encoded(conform(clause, old, new)?);
+                Ok(true)
+            };
+            if apply().map_err(|error| error.at(clause.span))? {
+                last_changed_by[slot] = Some(clause);
+            }
         }
-        let value = draft.encode(self.arena)?;
-        let edited = self.edit_at(steps, action, value)?;
-        *draft = Draft::Encoded(edited.unwrap_or(value));
-        Ok(edited.is_some())
+        for (slot, clause) in last_changed_by.iter().enumerate() {
+            if let Some(clause) = clause {
+                let new = self.draft(slot).encode(arena)?;
+                slots[slot] = conform(clause, new, new).map_err(|error| error.at(clause.span))?;
+            }
+        }
+        self.drafts = None;
+        Ok(last_changed_by.iter().any(Option::is_some))
     }
 
-    /// As `edit_draft`, for the steps and actions that do not need the encoded container.
-    fn edit_in_place(
-        &mut self,
-        steps: &'a [TypedExpr],
-        action: &'a Action,
-        draft: &mut Draft<'a>,
-    ) -> Result<Option<bool>> {
-        let sees_container = |expr: &TypedExpr| expr.contains(&|op| *op == Op::Variable(0));
-        let Some((step, rest)) = steps.split_first() else {
-            let is_growth = matches!(action, Action::Add(..) | Action::Put(_));
-            if !is_growth || action.operands().any(sees_container) {
-                return Ok(None);
-            }
-            return self.with_variables([Value::Null], |this| this.grow(action, draft.open()));
+    /// See [`Op::Drafted`].
+    pub(super) fn drafted(&mut self, path: &'a TypedExpr) -> Result<Items<'a>> {
+        let mut steps: Vec<_> = std::iter::successors(Some(path), |it| it.args.first()).collect();
+        let Some(Op::Column(_, column)) = steps.pop().map(|start| &start.op) else {
+            return self.items(path);
         };
-        Ok(Some(match (&step.op, &step.args[..], draft.open()) {
-            (Op::Field(name), _, Draft::Map(fields)) => {
-                let Some(child) = fields.get_mut(&**name) else { return Ok(Some(false)) };
-                let is_changed = self.edit_draft(rest, action, child)?;
-                if child.is_removed() {
-                    fields.remove(&**name);
+        let Place::Stored(slot) = column.place else { return self.items(path) };
+        steps.reverse();
+        let (keys, arena) = (self.keys(steps.iter().copied())?, self.arena);
+        let Some((found, depth)) = self.draft(slot).find(&keys) else { return Ok(Items::EMPTY) };
+        let found = found.encode(arena)?.into();
+        steps[depth..].iter().try_fold(found, |input, step| self.step_from(input, step))
+    }
+
+    fn draft(&mut self, slot: usize) -> &mut Draft<'a> {
+        &mut self.drafts.get_or_insert_default()[slot]
+    }
+
+    /// What the leading direct `steps` select.
+    fn keys(&mut self, steps: impl IntoIterator<Item = &'a TypedExpr>) -> Result<Vec<Key<'a>>> {
+        let mut keys = Vec::new();
+        for step in steps.into_iter().take_while(|step| step.is_direct_step()) {
+            match (&step.op, &step.args[..]) {
+                (Op::Field(name), _) => keys.push(Key::Name(name)),
+                (_, [_, position])
+                    if let Some(Ok(at)) = self.item(position)?.as_i64().map(usize::try_from) =>
+                {
+                    keys.push(Key::Position(at));
                 }
-                is_changed
+                _ => break,
             }
-            (Op::Field(name), _, Draft::Record(fields))
-                if !(rest.is_empty() && matches!(action, Action::Remove)) =>
-            {
-                let found = fields.iter_mut().find(|it| it.0.eq_ignore_ascii_case(name));
-                let Some((_, child)) = found else { return Ok(None) };
-                self.edit_draft(rest, action, child)?
+        }
+        Ok(keys)
+    }
+
+    fn in_place(&mut self, clause: &'a Clause, slot: usize) -> Result<InPlace> {
+        let (keys, arena) = (self.keys(&clause.steps)?, self.arena);
+        let Some((_, depth)) = self.draft(slot).find(&keys) else { return Ok(InPlace::NoTarget) };
+        let (keys, rest) = (&keys[..depth], &clause.steps[depth..]);
+        let column = PartType { ty: &clause.column.field.ty, nullable: false };
+        let part = keys.iter().fold(column, PartType::child);
+        if rest.is_empty()
+            && let Some(outcome) = self.grow(&clause.action, slot, keys, part)?
+        {
+            return Ok(outcome);
+        }
+        let (Some((key, above)), Some((target, _))) =
+            (keys.split_last(), self.draft(slot).find(keys))
+        else {
+            return Ok(InPlace::Unsuitable);
+        };
+        let old = target.encode(arena)?;
+        let Some(new) = self.edit_at(rest, &clause.action, old)? else {
+            return Ok(InPlace::NoTarget);
+        };
+        let is_removed = matches!(new, Value::Empty);
+        let place = self.draft(slot).find(if is_removed { above } else { keys });
+        match (place, key, part.convert(new, arena)) {
+            (Some((Draft::Map(all), _)), Key::Name(name), _) if is_removed => {
+                drop(all.remove(name))
             }
-            (Op::Filter { per_element: false }, [_, position], Draft::Array(elements))
-                if matches!(position.op, Op::Constant(_) | Op::Parameter(_)) =>
-            {
-                let position = self.item(position)?.as_i64().and_then(|it| it.try_into().ok());
-                let Some(position) = position else { return Ok(None) };
-                let Some(child) = elements.get_mut(position) else { return Ok(Some(false)) };
-                let is_changed = self.edit_draft(rest, action, child)?;
-                if child.is_removed() {
-                    elements.remove(position);
-                }
-                is_changed
+            (Some((Draft::Array(all), _)), Key::Position(at), _) if is_removed => {
+                drop(all.remove(*at));
+            }
+            (Some((target, _)), _, Some(new)) if !is_removed => *target = new,
+            _ => return Ok(InPlace::Unsuitable),
+        }
+        Ok(InPlace::Changed)
+    }
+
+    /// Does an ADD or a PUT without encoding its target, unless it reads that as `$`.
+    fn grow(
+        &mut self,
+        action: &'a Action,
+        slot: usize,
+        keys: &[Key<'_>],
+        container: PartType<'a>,
+    ) -> Result<Option<InPlace>> {
+        let sees_target = |expr: &TypedExpr| expr.contains(&|op| *op == Op::Variable(0));
+        let target = self.draft(slot).find(keys).map(|(target, _)| &*target.open());
+        let (position, added) = match (action, target) {
+            _ if action.operands().any(sees_target) => return Ok(None),
+            (Action::Add(position, added), Some(Draft::Array(_))) => (position.as_ref(), added),
+            (Action::Put(added), Some(Draft::Map(_))) => (None, added),
+            _ => return Ok(None),
+        };
+        let (position, added) = self
+            .with_variables([Value::Null], |it| Ok((it.position(position)?, it.items(added)?)))?;
+        let mut new = Vec::new();
+        for item in added.as_slice() {
+            match action {
+                Action::Put(_) => new.extend(fields_of(*item).iter()),
+                _ => new.push(("", *item)),
+            }
+        }
+        let (part, arena) = (container.child(&Key::Position(0)), self.arena);
+        let converted = new.iter().map(|(name, it)| Some((*name, part.convert(*it, arena)?)));
+        let Some(converted) = converted.collect::<Option<Vec<_>>>() else {
+            return Ok(Some(InPlace::Unsuitable));
+        };
+        match self.draft(slot).find(keys).map(|(target, _)| target.open()) {
+            Some(Draft::Map(fields)) => fields.extend(converted),
+            Some(Draft::Array(elements)) => {
+                let positions = position.min(elements.len())..;
+                positions.zip(converted).for_each(|(at, (_, item))| elements.insert(at, item));
             }
             _ => return Ok(None),
-        }))
-    }
-
-    fn grow(&mut self, action: &'a Action, target: &mut Draft<'a>) -> Result<Option<bool>> {
-        Ok(match (action, target) {
-            (Action::Add(position, added), Draft::Array(elements)) => {
-                let position = self.position(position.as_ref())?.min(elements.len());
-                let added = self.items(added)?;
-                for (position, item) in (position..).zip(added.as_slice()) {
-                    elements.insert(position, Draft::Encoded(*item));
-                }
-                Some(!added.as_slice().is_empty())
-            }
-            (Action::Put(maps), Draft::Map(fields)) => {
-                let maps = self.items(maps)?;
-                let added = maps.as_slice().iter().flat_map(|map| fields_of(*map).iter());
-                fields.extend(added.clone().map(|(name, value)| (name, Draft::Encoded(value))));
-                Some(added.count() > 0)
-            }
-            _ => None,
-        })
+        }
+        Ok(Some(if new.is_empty() { InPlace::NoTarget } else { InPlace::Changed }))
     }
 }

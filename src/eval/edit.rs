@@ -34,9 +34,6 @@ impl<'a> Evaluator<'a> {
         action: &'a Action,
         value: Value<'a>,
     ) -> Edited<'a> {
-        if let Action::Batch(clauses) = action {
-            return self.edit_batch(clauses, value);
-        }
         let Some((step, rest)) = steps.split_first() else {
             return self.with_variables([value], |this| this.act(action, value));
         };

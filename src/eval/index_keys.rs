@@ -8,7 +8,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use super::row::facts;
 use crate::codec::Row;
 use crate::error::{Error, ErrorKind, Result};
-use crate::functions::{self, Body, CallContext, geo};
+use crate::functions::{self, Body, CallContext, RowProperty, geo};
 use crate::limits;
 use crate::schema::{Index, IndexField, IndexedAs, PathStep, PathText, Table};
 use crate::value::text::describe;
@@ -34,9 +34,9 @@ pub fn check_arithmetic<'a>(
     entries: &[&[u8]],
     context: &CallContext<'a>,
 ) -> Result<()> {
-    let has_function = index.fields.iter().any(|field| field.function.is_some());
-    if has_function
-        && !context.arithmetic.is_oracle()
+    let calls = index.fields.iter().filter_map(|field| field.function.as_ref());
+    if !context.arithmetic.is_oracle()
+        && calls.filter_map(|call| functions::find(&call.name)).any(|it| it.follows_arithmetic)
         && extract(table, index, row, context)? != entries
     {
         let message = format!("index {} would hold a wrong result for this row", index.name);
@@ -95,6 +95,9 @@ impl<'a> Extraction<'a, '_> {
                 _ => None,
             };
             let (start, depth) = match column.or(table.document()) {
+                _ if field.path.first() == Some(&PathStep::Metadata) => {
+                    (RowProperty::Metadata.value(&facts(self.row)?, self.context)?, 1)
+                }
                 Some(holder) => {
                     (self.row.column(holder, self.context.arena)?, usize::from(column.is_some()))
                 }

@@ -92,6 +92,8 @@ pub struct Evaluator<'a> {
     bindings: u64,
     /// The values of [`Op::Memo`], each with the binding for which it holds.
     memos: ArenaVec<'a, Option<(u64, Items<'a>)>>,
+    /// The slots of the row that an [`Action::Batch`](crate::check::Action::Batch) is editing.
+    drafts: Option<Box<[draft::Draft<'a>]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -106,7 +108,7 @@ impl<'a> Evaluator<'a> {
     #[inline]
     pub fn new(scope: Scope<'a>, arena: &'a Arena) -> Self {
         let (variables, memos) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
-        Evaluator { scope, arena, variables, bindings: 0, memos }
+        Evaluator { scope, arena, variables, bindings: 0, memos, drafts: None }
     }
 
     /// The items that `expr` yields.
@@ -170,6 +172,7 @@ impl<'a> Evaluator<'a> {
             (Op::Map, _) => self.map(args)?,
             (Op::Sorted(width), _) => return self.sorted(args, *width),
             (Op::Directory, [input]) => return self.directory(input),
+            (Op::Drafted, [path]) => return self.drafted(path),
             (Op::Memo { id, variables }, [operand]) => return self.memo(*id, *variables, operand),
             (Op::Invariant { depth, position }, _) => {
                 return self.scope.invariant(*depth, *position);

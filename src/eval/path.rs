@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline]
-    fn step_from(&mut self, input: Items<'a>, step: &'a TypedExpr) -> Result<Items<'a>> {
+    pub(super) fn step_from(&mut self, input: Items<'a>, step: &'a TypedExpr) -> Result<Items<'a>> {
         let mut found = ItemsBuilder::new(self.arena);
         let mut select_from = |this: &mut Self, container| {
             if matches!(container, Value::Null) {

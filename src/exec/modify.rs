@@ -171,7 +171,15 @@ impl Modifier<'_> {
         // The row is rewritten only for a clause that reads a slot changed before the `next` rewrite.
         let (changed_before, mut next) = (arena.alloc_slice_fill_copy(slots.len(), 0), 1);
         let mut is_changed = false;
+        let conform = |clause: &'a Clause, old, new| {
+            conformed(table, clause, old, self.or_generated(&clause.column, new, arena)?, arena)
+        };
         for clause in clauses {
+            if let Action::Batch(batch) = &clause.action {
+                is_changed |= evaluator.edit_batch(table, batch, slots, conform)?;
+                changed_before.fill(next);
+                continue;
+            }
             let Place::Stored(slot) = clause.column.place else { continue };
             let is_stale = |op: &Op| match op {
                 Op::Column(_, it) => {
@@ -184,17 +192,7 @@ impl Modifier<'_> {
                 rewrite(header, slots, evaluator)?;
             }
             let edited = evaluator.edit(clause, slots[slot]).and_then(|edited| {
-                edited
-                    .map(|edited| {
-                        conformed(
-                            table,
-                            clause,
-                            slots[slot],
-                            self.or_generated(&clause.column, edited, arena)?,
-                            arena,
-                        )
-                    })
-                    .transpose()
+                edited.map(|edited| conform(clause, slots[slot], edited)).transpose()
             });
             if let Some(value) = edited.map_err(|error| error.at(clause.span))? {
                 slots[slot] = value;

@@ -77,6 +77,8 @@ pub struct Function {
     pub is_deterministic: bool,
     /// Whether Oracle lets an index hold its result.
     pub is_indexable: bool,
+    /// Whether it is indexable, and the [`Arithmetic`] can change its result.
+    pub follows_arithmetic: bool,
     parameters: &'static [Parameter],
     result_type: ResultType,
     /// How many items the result has, if that does not follow from the parameters.
@@ -103,6 +105,7 @@ impl Function {
             body,
             is_deterministic: true,
             is_indexable: false,
+            follows_arithmetic: false,
             parameters,
             result_type,
             quantity: None,
@@ -142,6 +145,10 @@ impl Function {
 
     pub(super) const fn indexable(self) -> Self {
         Function { is_indexable: true, ..self }
+    }
+
+    pub(super) const fn following_arithmetic(self) -> Self {
+        Function { follows_arithmetic: true, ..self }
     }
 
     pub(super) const fn nondeterministic(self) -> Self {

@@ -48,7 +48,8 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function::scalar("abs(x)", &[NUMBER], SAME_TYPE, abs)
         .help("The absolute value, in the type of x.")
         .example("abs(-3)", "3")
-        .indexable(),
+        .indexable()
+        .following_arithmetic(),
     Function::scalar("ceil(x)", &[NUMBER], SAME_TYPE, |[x, ..], context| {
         to_whole(*x, f64::ceil, RoundingMode::Ceiling, context.arena)
     })
@@ -65,12 +66,14 @@ pub(super) static FUNCTIONS: &[Function] = &[
         Ok(to_places(it, 0.5, context))
     })
     .indexable()
+    .following_arithmetic()
     .help("Rounds to so many decimal places, halves away from zero.")
     .example("round(2.345, 1)", "2.3"),
     Function::scalar("trunc(x [, places])", PLACES, DOUBLE, |it, context| {
         Ok(to_places(it, 0.0, context))
     })
     .indexable()
+    .following_arithmetic()
     .help("Cuts off after so many decimal places.")
     .example("trunc(-1299, -2)", "-1200.0"),
     unary!("sign(x)", |x: f64| if x == 0.0 { x } else { x.signum() })

@@ -9,7 +9,7 @@ use std::mem;
 
 use super::disjunction::gather_in_filters;
 use super::{Pipeline, Stage};
-use crate::check::{Action, Clause, JoinedRelative, Op, SearchOp, TypedExpr};
+use crate::check::{Clause, JoinedRelative, Op, SearchOp, TypedExpr};
 use crate::value::search::SHORT_LIST;
 use crate::value::{Quantity, Type};
 
@@ -128,16 +128,10 @@ impl Hoister {
     pub fn clause(&mut self, clause: &mut Clause) {
         let site = EvalSite { root: LoopLevel::Statement, level: LoopLevel::Statement };
         clause.steps.iter_mut().for_each(|step| self.loop_body(step, site));
-        let operands = match &mut clause.action {
-            Action::Set(value) | Action::Put(value) | Action::Merge(value) => [None, Some(value)],
-            Action::Add(position, elements) => [position.as_mut(), Some(elements)],
-            Action::Remove => [None, None],
-            Action::Batch(clauses) => return clauses.iter_mut().for_each(|it| self.clause(it)),
-        };
         let has_one_target = clause.steps.is_empty();
         self.variables.push(LoopLevel::Step(1));
         let level = if has_one_target { LoopLevel::Statement } else { LoopLevel::Step(1) };
-        operands.into_iter().flatten().for_each(|it| self.hoist(it, EvalSite { level, ..site }));
+        clause.action.operands_mut().for_each(|it| self.hoist(it, EvalSite { level, ..site }));
         self.variables.clear();
     }
 

@@ -1,7 +1,7 @@
 //! Expressions seen as paths from a row, to be matched with the fields of an index.
 
 use crate::check::{Op, Selection, TypedExpr};
-use crate::functions::{self, Body};
+use crate::functions::{self, Body, RowProperty};
 use crate::schema::{IndexField, IndexFunction, PathStep};
 
 /// A variable that stands for one element of an array or one field of a map.
@@ -54,6 +54,9 @@ impl KeyPath {
             }
             Op::Slot(slot) => return variables.slots.get(*slot)?.clone(),
             Op::Variable(position) => return variables.context.get(*position)?.clone(),
+            Op::RowProperty(source, RowProperty::Metadata) => {
+                return at_row(*source).then(PathStep::Metadata);
+            }
             Op::RowProperty(source, property) => {
                 let is_it = |body: Body| matches!(body, Body::RowProperty(it) if it == *property);
                 let name = functions::all().find(|it| is_it(it.body))?.name.to_owned();

@@ -165,10 +165,9 @@ pub fn plan(checked: Checked, strategy: Strategy) -> Result<Plan> {
         CheckedStatement::Update(it) => {
             let mut update =
                 modification(it.selection, it.returning, true, strategy, &mut hoister)?;
-            let has_counters = |place| update.trees.table.counters_in(place).next().is_some();
-            let mut clauses = batch::batched(it.clauses, has_counters);
+            let mut clauses = it.clauses;
             clauses.iter_mut().for_each(|clause| hoister.clause(clause));
-            update.update = Some((clauses, it.ttl));
+            update.update = Some((batch::batched(clauses), it.ttl));
             update.pipeline.prechecks = prechecks;
             Work::Modify(update)
         }

@@ -37,7 +37,7 @@ impl TypeDescription {
             "STRING" => Type::String,
             "BINARY" | "FIXED_BINARY" => Type::Binary,
             "TIMESTAMP" => self.precision.map_or(Type::Any, Type::Timestamp),
-            "ENUM" => Type::Enum(self.symbols.as_slice().into()),
+            "ENUM" => Type::Enum(self.symbols.clone().into()),
             "ARRAY" => Type::array(part()),
             "MAP" => Type::map(part()),
             "RECORD" => Type::Record(self.fields().into()),
@@ -89,8 +89,8 @@ fn retype(value: Value<'_>, ty: &Type, out: &mut Encoder) {
         (Value::Double(number), Type::Float) => out.value(Value::Float(number as f32)),
         (Value::Long(_), Type::Integer) => out.value(value.as_i64().map_or(value, Value::integral)),
         (Value::String(name), Type::Enum(symbols)) => {
-            let position = symbols.iter().position(|symbol| symbol == name);
-            out.value(position.map_or(value, |position| Value::Enum(position as u32, name)));
+            let position = symbols.position(name);
+            out.value(position.map_or(value, |position| Value::Enum(position, name)));
         }
         (Value::Array(elements), Type::Array(_)) => {
             let mut array = out.begin_array();

@@ -86,6 +86,7 @@ impl fmt::Display for PathText<'_> {
                 PathStep::Elements => f.write_str("[]")?,
                 PathStep::Keys => f.write_str(".keys()")?,
                 PathStep::Values => f.write_str(".values()")?,
+                PathStep::Metadata => f.write_str("row_metadata()")?,
             }
         }
         Ok(())

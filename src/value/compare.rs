@@ -54,6 +54,17 @@ impl Comparison {
         }
     }
 
+    /// If `x self a` is a lower bound and `x upper b` an upper one, the comparison of `a` with `b`
+    /// that leaves no `x` between them.
+    pub fn excludes_if(self, upper: Comparison) -> Option<Self> {
+        use Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
+        match (self, upper) {
+            (Equal | GreaterOrEqual, Equal | LessOrEqual) => Some(Greater),
+            (Equal | GreaterOrEqual | Greater, Equal | LessOrEqual | Less) => Some(GreaterOrEqual),
+            _ => None,
+        }
+    }
+
     /// The operator that is true of two comparable values when this one is false.
     #[must_use]
     pub fn opposite(self) -> Self {

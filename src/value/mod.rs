@@ -20,6 +20,7 @@ mod owned;
 pub mod scratch;
 pub mod search;
 mod sequence;
+mod symbols;
 pub mod text;
 pub mod timestamp;
 mod types;
@@ -32,6 +33,7 @@ pub use encoding::{Array, Fields};
 pub use owned::OwnedValue;
 pub(crate) use owned::{stored_list, stored_option};
 pub use sequence::{Items, ItemsBuilder, Quantity, SequenceType};
+pub use symbols::Symbols;
 pub use timestamp::Timestamp;
 pub use types::{Field, Type};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{OwnedValue, Value};
+use super::{OwnedValue, Symbols, Value};
 
 /// The type of one item. The last five are for queries only; no column has them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ pub enum Type {
     /// TIMESTAMP(p), with p digits of a second. A bare TIMESTAMP in a query has nine.
     Timestamp(u8),
     /// ENUM, with its symbols in order.
-    Enum(Arc<[String]>),
+    Enum(Symbols),
     /// ARRAY of the element type.
     Array(Arc<Type>),
     /// MAP from strings to the value type.

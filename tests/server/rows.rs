@@ -235,3 +235,31 @@ fn a_row_keeps_its_creation_time_and_the_metadata_of_its_last_write() {
     let refusal = client.write(&Write { metadata: Some("{".into()), ..put(key) }).unwrap_err();
     assert!(refusal.message.contains("last-write metadata"), "{refusal:?}");
 }
+
+#[test]
+fn an_index_follows_the_metadata_of_the_last_write() {
+    let index =
+        "CREATE INDEX by_writer ON t (row_metadata().by AS STRING, row_metadata().to[] AS LONG)";
+    let (_server, mut client) = Server::with_schema(&[TABLE, index]);
+    let write = |k: u32, metadata: &str| Write {
+        metadata: Some(metadata.into()),
+        ..put(&format!(r#"{{"s":1,"k":{k}}}"#))
+    };
+    client.write(&write(1, r#"{"by": "ann", "to": [1, 2]}"#)).unwrap();
+    client.write(&write(2, r#"{"by": "ann"}"#)).unwrap();
+    client.write(&write(2, r#"{"by": "bob"}"#)).unwrap();
+    client.write(&put(r#"{"s":1,"k":3}"#)).unwrap();
+    let update = query("UPDATE t SET v = 'a' WHERE s = 1 AND k = 3");
+    client.batches(Query { metadata: Some(r#"{"by": "ann", "to": 2}"#.into()), ..update });
+
+    let select = "SELECT /*+ FORCE_INDEX(t by_writer) */ k FROM t $t WHERE";
+    let mut keys = |condition: &str| {
+        client
+            .sql(&format!("{select} {condition} ORDER BY k"))
+            .replace(['{', '}', '"', 'k', ':'], "")
+    };
+    assert_eq!(keys("last_write_metadata($t).by = 'bob'"), "2");
+    assert_eq!(keys("row_metadata($t).by = 'ann' AND row_metadata($t).to[] =any 2"), "1 3");
+    let refusal = client.write(&write(4, r#"{"by": 7}"#)).unwrap_err();
+    assert!(refusal.message.contains("row_metadata().by is indexed as STRING"), "{refusal:?}");
+}

@@ -25,6 +25,10 @@ pub(super) fn resolve(
             let message = format!("in an index, write {}() with nothing inside", function.name);
             return Err(Error::invalid(message));
         }
+        (_, Some(Type::Enum(_))) => {
+            return Err(Error::invalid("an index cannot apply a function to an ENUM")
+                .with_hint("index the ENUM itself"));
+        }
         (_, Some(ty)) => ty,
         (_, None) => return Err(Error::invalid(format!("{} needs a path", function.name))),
     };

@@ -1,6 +1,6 @@
 //! One field of an index: its path, its declared type and its function.
 
-use super::fields::{Steps, first_column, invalid_step, text};
+use super::fields::{Steps, first_column, invalid_step, plain, text};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::schema::{Generator, IndexField, IndexedAs, PathStep, Place, Table};
@@ -16,10 +16,6 @@ struct PathEnd {
 
 /// The field of an index on `table` that `definition` spells.
 pub(super) fn resolve(definition: &IndexFieldDef, table: &Table) -> Result<IndexField> {
-    if definition.in_row_metadata {
-        let message = "only a cluster can index the metadata of rows";
-        return Err(Error::new(ErrorKind::NeedsCluster, message));
-    }
     let declared = definition.declared.as_ref();
     let (path, input) = match (&definition.path, declared) {
         (Some(written), _) => {
@@ -45,6 +41,9 @@ fn follow(steps: &Steps, table: &Table) -> Result<PathEnd> {
             let is_counter = column.generator == Some(Generator::Counter);
             (PathEnd { path, ty: column.field.ty.clone() }, 1, column.place, is_counter)
         }
+        Err(_) if steps.first().is_some_and(|step| step.value == PathStep::Metadata) => {
+            return Ok(PathEnd { path: plain(steps), ty: metadata_type(steps)? });
+        }
         Err(_) if table.json_collection => {
             (PathEnd { path: Vec::new(), ty: Type::Json }, 0, Place::Stored(0), false)
         }
@@ -66,6 +65,14 @@ fn follow(steps: &Steps, table: &Table) -> Result<PathEnd> {
         )));
     }
     Ok(target)
+}
+
+/// The type that a path into a row's metadata leads to.
+fn metadata_type(steps: &Steps) -> Result<Type> {
+    steps.iter().enumerate().try_fold(Type::Json, |ty, (position, step)| {
+        let taken = take_step(&ty, &step.value).map(|(_, ty)| ty);
+        taken.ok_or_else(|| invalid_step(&ty, &steps[..position], step))
+    })
 }
 
 /// The step as declared, and the type that it leads to from `ty`.

@@ -46,7 +46,7 @@ fn enumeration(symbols: &[Name]) -> Result<Type> {
         let message = format!("the ENUM already has the symbol {}", repeat.text);
         return Err(Error::invalid(message).at(repeat.span));
     }
-    Ok(Type::Enum(symbols.iter().map(|symbol| symbol.text.clone()).collect()))
+    Ok(Type::Enum(symbols.iter().map(|symbol| symbol.text.clone()).collect::<Vec<_>>().into()))
 }
 
 fn record(fields: &[FieldDef], wildcards_allowed: bool) -> Result<Type> {

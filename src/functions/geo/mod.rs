@@ -8,6 +8,8 @@ mod sphere;
 
 pub use cells::{cell_ranges, index_cell};
 
+use std::sync::LazyLock;
+
 use self::geometry::{Geometry, GeometryKind};
 use super::definition::{BOOLEAN, ScalarArguments};
 use super::parameter::{FALSE, Fallback, Parameter, ParameterKind, double};
@@ -108,8 +110,9 @@ fn relate<T>(
     let (Ok(a), Ok(b)) = (Geometry::read_cached(*a), Geometry::read_cached(*b)) else {
         return Ok(None);
     };
-    let canceller = context.canceller.cloned().unwrap_or_default();
-    let related = relation(&a, &b, &canceller);
+    static NEVER_SET: LazyLock<Canceller> = LazyLock::new(Canceller::default);
+    let canceller = context.canceller.unwrap_or(&NEVER_SET);
+    let related = relation(&a, &b, canceller);
     canceller.check().map(|()| Some(related))
 }
 

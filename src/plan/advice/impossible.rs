@@ -165,12 +165,7 @@ impl<'e> ConstantBound<'e> {
 
     /// Whether the range from this lower bound to `upper` is empty.
     fn excludes(&self, upper: &ConstantBound<'_>) -> bool {
-        use Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
-        let gap = match (self.comparison, upper.comparison) {
-            (Equal | GreaterOrEqual, Equal | LessOrEqual) => Greater,
-            (Equal | GreaterOrEqual | Greater, Equal | LessOrEqual | Less) => GreaterOrEqual,
-            _ => return false,
-        };
+        let Some(gap) = self.comparison.excludes_if(upper.comparison) else { return false };
         self.subject == upper.subject
             && gap.test(self.value.get(), upper.value.get()) == Ok(Some(true))
     }

@@ -252,8 +252,6 @@ pub struct CreateIndex {
 pub struct IndexFieldDef {
     /// The function around the path.
     pub function: Option<Name>,
-    /// Whether the path starts with `row_metadata().`
-    pub in_row_metadata: bool,
     /// The path; only a function can lack one. `KEYS(m)` and `KEYOF(m)` are given as `m.keys()`,
     /// and `ELEMENTOF(m)` as `m.values()`.
     pub path: Option<SchemaPath>,

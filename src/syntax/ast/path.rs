@@ -17,12 +17,14 @@ pub enum PathStep {
     Keys,
     /// `.values()`
     Values,
+    /// `row_metadata()`, which can only start a path.
+    Metadata,
 }
 
 impl PathStep {
     /// Whether the step can yield several items.
     pub fn is_multi_key(&self) -> bool {
-        !matches!(self, PathStep::Field(_))
+        matches!(self, PathStep::Elements | PathStep::Keys | PathStep::Values)
     }
 }
 

@@ -29,7 +29,6 @@ fn index_field(field: Node<'_>) -> Result<IndexFieldDef> {
         .collect();
     Ok(IndexFieldDef {
         function: optional(node.find(Rule::id), name)?,
-        in_row_metadata: path.is_some_and(|path| path.has(Rule::ROW_METADATA)),
         path: optional(path, schema_path)?,
         declared: optional(node.find(Rule::path_type), path_type)?,
         spellings: arguments.iter().map(|it| it.text().to_owned()).collect(),
@@ -61,6 +60,7 @@ pub fn schema_path(path: Node<'_>) -> Result<SchemaPath> {
             Rule::id | Rule::DSTRING => PathStep::Field(content(node)?.into_owned()),
             Rule::all_elements => PathStep::Elements,
             Rule::all_values => PathStep::Values,
+            Rule::ROW_METADATA => PathStep::Metadata,
             Rule::all_keys => PathStep::Keys,
             Rule::end_of_old_path if path.has(Rule::ELEMENTOF) => PathStep::Values,
             Rule::end_of_old_path => PathStep::Keys,

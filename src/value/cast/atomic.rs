@@ -77,8 +77,8 @@ impl<'a> Caster<'a> {
                 let time = time.flatten().map_or_else(|| Timestamp::parse(text), Ok)?;
                 Ok(Value::Timestamp(time.with_precision(*precision)))
             }
-            Type::Enum(symbols) => match symbols.iter().position(|symbol| symbol == text) {
-                Some(position) => Ok(Value::Enum(position as u32, text)),
+            Type::Enum(symbols) => match symbols.position(text) {
+                Some(position) => Ok(Value::Enum(position, text)),
                 None => Err(refuse().suggesting(text, symbols.iter())),
             },
             Type::Binary | Type::FixedBinary(_) => {

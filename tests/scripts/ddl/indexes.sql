@@ -107,3 +107,24 @@ DESCRIBE INDEX calls ON t;
 --> │       ┆       ┆           ┆          ┆ length(name)                        ┆ INTEGER   ┆             │
 --> │       ┆       ┆           ┆          ┆ expiration_time()                   ┆ TIMESTAMP ┆             │
 --> └───────┴───────┴───────────┴──────────┴─────────────────────────────────────┴───────────┴─────────────┘
+-- The metadata of a row's last write is JSON.
+CREATE TABLE audited (k INTEGER, e ENUM(a, b), PRIMARY KEY(k));
+--> Statement completed successfully
+CREATE INDEX by_writer ON audited (last_write_metadata().by AS STRING);
+--> Statement completed successfully
+explain SELECT k FROM audited $a WHERE row_metadata($a).by = "ann";
+--> read audited from index by_writer alone: row_metadata().by = "ann"
+--> keep if row_metadata($a).by = "ann"
+--> on a cluster: all shards
+CREATE INDEX untyped ON audited (row_metadata().at);
+--> Error handling command CREATE INDEX untyped ON audited (row_metadata().at): Error: at (1, 33) row_metadata().at is JSON, so the index must declare its type
+-->   |
+--> 1 | CREATE INDEX untyped ON audited (row_metadata().at)
+-->   |                                  ^^^^^^^^^^^^^^^^^
+--> hint: write row_metadata().at AS STRING, AS NUMBER or AS ANYATOMIC, say
+CREATE INDEX by_symbol ON audited (upper(e));
+--> Error handling command CREATE INDEX by_symbol ON audited (upper(e)): Error: at (1, 35) an index cannot apply a function to an ENUM
+-->   |
+--> 1 | CREATE INDEX by_symbol ON audited (upper(e))
+-->   |                                    ^^^^^^^^
+--> hint: index the ENUM itself

@@ -13,9 +13,18 @@ SELECT [seq_sort(t.a[])] AS sorted FROM t;
 SELECT k FROM t WHERE k IS NOT NULL;
 --> {"k":1}
 --> 1 row returned
+SELECT k FROM t WHERE s = 1 AND k IS NOT NULL;
+--> {"k":1}
+--> 1 row returned
 --> Note: Oracle NoSQL 25.3 fails on IS NOT NULL of a key column; leave it out, as a key is never NULL
 SELECT t.k FROM NESTED TABLES(t DESCENDANTS(t.c c)) WHERE c.n IS NOT NULL;
 --> 0 row returned
+SELECT size($t) FROM t $t;
+--> Error handling command SELECT size($t) FROM t $t: Error: at (1, 7) size cannot take a table's whole row
+-->   |
+--> 1 | SELECT size($t) FROM t $t
+-->   |        ^^^^^^^^
+--> hint: count its columns with seq_count($alias.keys())
 SELECT DISTINCT * FROM t.c;
 --> 0 row returned
 --> Note: Oracle NoSQL 25.3 fails on SELECT DISTINCT *; leave DISTINCT out, or list the columns
@@ -44,6 +53,10 @@ UPDATE t SET j = 1 WHERE s = 1 AND (k = 1 OR k = 2);
 --> {"NumRowsUpdated":1}
 --> 1 row returned
 --> Note: Oracle NoSQL 25.3 fails on an UPDATE that tests its key other than by = or a range, as with OR; run it once for each key
+UPDATE t SET j = 1 WHERE 1 = 1 AND s = 1;
+--> {"NumRowsUpdated":1}
+--> 1 row returned
+--> Note: Oracle NoSQL 25.3 fails on an UPDATE with a condition that reads no column, such as 1 = 1; leave it out
 UPDATE t SET j = 1 WHERE s = 1 AND k != 2;
 --> {"NumRowsUpdated":1}
 --> 1 row returned

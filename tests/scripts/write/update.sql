@@ -70,3 +70,43 @@ DELETE FROM t WHERE n = 0 RETURNING k;
 DELETE FROM t;
 --> {"numRowsDeleted":1}
 --> 1 row returned
+-- Bounds on the key must be whole numbers and leave room for a row, also in a plan that is reused.
+UPDATE t SET n = 1 WHERE s = 5 AND s = 5;
+--> {"NumRowsUpdated":0}
+--> 1 row returned
+UPDATE t SET n = 1 WHERE s = 5 AND s = 3;
+--> Error handling command UPDATE t SET n = 1 WHERE s = 5 AND s = 3: Error: at (1, 39) UPDATE needs a WHERE that can be true
+-->   |
+--> 1 | UPDATE t SET n = 1 WHERE s = 5 AND s = 3
+-->   |                                        ^
+UPDATE t SET n = 1 WHERE s = 5 AND k > 2 AND k <= 1 + 1;
+--> Error handling command UPDATE t SET n = 1 WHERE s = 5 AND k > 2 AND k <= 1 + 1: Error: at (1, 50) UPDATE needs a WHERE that can be true
+-->   |
+--> 1 | UPDATE t SET n = 1 WHERE s = 5 AND k > 2 AND k <= 1 + 1
+-->   |                                                   ^^^^^
+UPDATE t SET n = 1 WHERE s = 5 AND k = null;
+--> Error handling command UPDATE t SET n = 1 WHERE s = 5 AND k = null: Error: at (1, 35) UPDATE needs a WHERE that can be true
+-->   |
+--> 1 | UPDATE t SET n = 1 WHERE s = 5 AND k = null
+-->   |                                    ^^^^^^^^
+UPDATE t SET n = 1 WHERE s = 1.0;
+--> Error handling command UPDATE t SET n = 1 WHERE s = 1.0: Error: at (1, 25) UPDATE needs the whole shard key in WHERE
+-->   |
+--> 1 | UPDATE t SET n = 1 WHERE s = 1.0
+-->   |                          ^^^^^^^
+--> hint: compare s with a value of type INTEGER, not DOUBLE
+-- JSON MERGE converts nothing to the type of a map.
+CREATE TABLE prices (k INTEGER, m MAP(DOUBLE), PRIMARY KEY(k));
+--> Statement completed successfully
+INSERT INTO prices VALUES (1, {"a": 1});
+--> {"NumRowsInserted":1}
+--> 1 row returned
+UPDATE prices p JSON MERGE p.m WITH PATCH {"a": null, "b": 2.5} WHERE k = 1 RETURNING m;
+--> {"m":{"b":2.5}}
+--> 1 row returned
+UPDATE prices p JSON MERGE p.m WITH PATCH {"b": 2} WHERE k = 1;
+--> Error handling command UPDATE prices p JSON MERGE p.m WITH PATCH {"b": 2} WHERE k = 1: Error: at (1, 48) JSON MERGE cannot put INTEGER into a map of DOUBLE
+-->   |
+--> 1 | UPDATE prices p JSON MERGE p.m WITH PATCH {"b": 2} WHERE k = 1
+-->   |                                                 ^
+--> hint: use PUT, which converts its values
