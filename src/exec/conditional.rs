@@ -252,7 +252,7 @@ impl<'b> PendingChanges<'b> {
             }
         };
         let mut given = RowInput::nothing(table, arena);
-        given.add_fields(table, row, false, arena)?;
+        given.add_fields(table, row, arena)?;
         let mut generated = None;
         for (column, value) in table.columns.iter().zip(given.columns.iter_mut()) {
             if column.generator == Some(Generator::Counter) {

@@ -43,7 +43,7 @@ pub(super) fn run<'p>(
                 fields.push((name.as_str(), value));
                 Ok(())
             }
-            InsertDestination::Document => given.add_fields(table, value, false, &arena),
+            InsertDestination::Document => given.add_fields(table, value, &arena),
         };
         placed.map_err(|error| error.at(expr.span))?;
     }
@@ -106,7 +106,7 @@ pub fn put(
 ) -> Result<bool> {
     let arena = Arena::new();
     let mut given = RowInput::nothing(&trees.table, &arena);
-    given.add_fields(&trees.table, document, false, &arena)?;
+    given.add_fields(&trees.table, document, &arena)?;
     let write =
         RowWrite { trees, rule: Conversion::Load, replaces: true, expiry: None, returning: None };
     write.run(given, &arena, run, transaction).map(|(existed, _)| existed)

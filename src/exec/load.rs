@@ -4,22 +4,22 @@ use std::sync::{Arc, Mutex};
 
 use super::changes::{self, CHUNK, Changes};
 use super::context::ExecContext;
-use super::flow::{drain, into_result};
-use super::new_row::{RowInput, RowMaker, check_replaceable, default_expiry};
+use super::new_row::{check_replaceable, default_expiry};
+use super::row_builder::{RowBatch, RowBuilder, SharedSequence, generate_keys, identity_key};
 use crate::check::ddl::existing_table;
-use crate::cloud;
-use crate::codec::{Row, RowHeader, read_expiry, write_row};
+use crate::codec::{Row, RowHeader, read_expiry};
 use crate::error::{Error, Result};
-use crate::eval::index_entries;
-use crate::functions::CallContext;
 use crate::limits;
 use crate::plan::Trees;
 use crate::schema::{Catalog, Generated, Table, TableName};
-use crate::spill::{Batch, Budget, Record, Sorter};
+use crate::spill::{Batch, Budget, Record, Sorted, Sorter, compare_keys};
 use crate::storage::StorageTransaction;
 use crate::sync::lock;
-use crate::value::cast::Conversion;
-use crate::value::{Arena, Value};
+use crate::value::Arena;
+use crate::worker_pool::WorkerPool;
+
+/// Chunks of sorted rows that may wait to be written.
+const CHUNKS_AHEAD: usize = 4;
 
 /// Gives the definition of a table that a [`Load`] is to create.
 pub(crate) type TableDefiner<'d> = &'d dyn Fn(&TableName) -> Result<Table>;
@@ -30,8 +30,8 @@ pub struct Load<'l> {
     transaction: &'l mut StorageTransaction,
     namespace: Option<&'l str>,
     definer: Option<TableDefiner<'l>>,
-    /// Half of the statement's, as rows and index entries are sorted at the same time.
-    budget: Budget,
+    /// For sorting index entries, while the rows are still held.
+    entry_budget: Budget,
     /// The version of all its rows, which distinguishes them from the rows that the table had.
     version: Option<u64>,
     /// Whether a table was started and not finished, so that its indexes lack entries.
@@ -45,8 +45,16 @@ impl<'l> Load<'l> {
         namespace: Option<&'l str>,
         definer: Option<TableDefiner<'l>>,
     ) -> Self {
-        let budget = run.budget.shared_by(2);
-        Load { run, transaction, namespace, definer, budget, version: None, is_unfinished: false }
+        let entry_budget = run.budget.shared_by(2);
+        Load {
+            run,
+            transaction,
+            namespace,
+            definer,
+            entry_budget,
+            version: None,
+            is_unfinished: false,
+        }
     }
 
     pub(crate) fn check_finished(&self) -> Result<()> {
@@ -78,7 +86,7 @@ impl<'l> Load<'l> {
                 trees: Trees::of(&table),
                 run: self.run,
                 transaction: self.transaction,
-                entries: Changes::new(&self.budget),
+                entries: Changes::new(&self.entry_budget),
                 loaded: Loaded::default(),
                 version,
                 sequence: Sequence { before, last: Arc::new(Mutex::new(before)) },
@@ -86,7 +94,6 @@ impl<'l> Load<'l> {
             header,
             last_key: Vec::new(),
             unordered: None,
-            budget: &self.budget,
             is_unfinished: &mut self.is_unfinished,
             has_failed: false,
         })
@@ -122,7 +129,6 @@ pub struct TableLoad<'l> {
     /// sorted first.
     last_key: Vec<u8>,
     unordered: Option<Sorter>,
-    budget: &'l Budget,
     is_unfinished: &'l mut bool,
     /// Whether a write failed or panicked, and may have been made in part.
     has_failed: bool,
@@ -142,9 +148,17 @@ impl TableLoad<'_> {
             table,
             header: self.header,
             sequence,
+            defers_keys: false,
             is_cloud: self.writer.run.cloud.is_some(),
             arena: Arena::new(),
         }
+    }
+
+    /// A builder whose rows may be built out of order, if the table allows that. It leaves an
+    /// IDENTITY key to [`write`](Self::write), and refuses a row that gives one.
+    pub(crate) fn unordered_builder(&self) -> Option<RowBuilder> {
+        let defers_keys = identity_key(self.definition()).is_some();
+        (defers_keys || !self.is_sequential()).then(|| RowBuilder { defers_keys, ..self.builder() })
     }
 
     /// Whether rows must be built in order on one thread, because they use an IDENTITY sequence.
@@ -154,21 +168,26 @@ impl TableLoad<'_> {
 
     /// Takes rows that a [`RowBuilder`] made. Of two with one key, the later stays.
     pub fn write(&mut self, rows: &RowBatch) -> Result<()> {
-        let rows = rows.of_load(&self.writer.sequence.last)?;
+        let (sequence, lacks_keys) = (&self.writer.sequence.last, rows.lacks_keys);
+        let rows = rows.of_load(sequence)?;
+        let keyed =
+            lacks_keys.then(|| generate_keys(self.definition(), sequence, rows)).transpose()?;
         let had_failed = std::mem::replace(&mut self.has_failed, true);
-        self.write_or_sort(rows).map(|()| self.has_failed = had_failed)
+        self.write_or_sort(keyed.as_ref().unwrap_or(rows)).map(|()| self.has_failed = had_failed)
     }
 
     fn write_or_sort(&mut self, rows: &Batch) -> Result<()> {
         self.writer.run.canceller.check()?;
-        let last = rows
-            .iter()
-            .try_fold(self.last_key.as_slice(), |last, row| (last < row.key).then_some(row.key));
-        if let (Some(last), None) = (last, &self.unordered) {
+        if self.unordered.is_none()
+            && let Some(last) = last_if_ascending(&self.last_key, rows)
+        {
             self.last_key = last.to_vec();
             return self.writer.write(rows.iter());
         }
-        let sorter = self.unordered.get_or_insert_with(|| Sorter::new(self.budget.clone()));
+        // A load has no other operators, so its sort takes the memory of two.
+        let budget = self.writer.run.budget;
+        let new_sorter = || Sorter::new(Budget { memory: 2 * budget.memory, ..budget.clone() });
+        let sorter = self.unordered.get_or_insert_with(new_sorter);
         rows.iter().try_for_each(|row| sorter.push(row))
     }
 
@@ -179,15 +198,7 @@ impl TableLoad<'_> {
             return Err(Error::invalid("the load of a table cannot be finished after a failure"));
         }
         if let Some(sorter) = unordered {
-            let mut chunk = Batch::default();
-            into_result(drain(sorter.finish(), writer.run.canceller, |row| {
-                chunk.push(row);
-                if chunk.size() > CHUNK {
-                    writer.write_sorted(&mut chunk)?;
-                }
-                Ok(())
-            }))?;
-            writer.write_sorted(&mut chunk)?;
+            writer.write_sorted(sorter.finish())?;
         }
         let LoadWriter { trees, run, transaction, entries, loaded, sequence, .. } = writer;
         entries.apply(&trees, run, transaction)?;
@@ -197,6 +208,11 @@ impl TableLoad<'_> {
         *is_unfinished = false;
         Ok(loaded)
     }
+}
+
+/// The last key of `rows`, or else `before`, if each key is greater than the one before it.
+fn last_if_ascending<'k>(before: &'k [u8], rows: &'k Batch) -> Option<&'k [u8]> {
+    rows.iter().try_fold(before, |last, row| compare_keys(last, row.key).is_lt().then_some(row.key))
 }
 
 struct LoadWriter<'l> {
@@ -230,8 +246,46 @@ impl Sequence {
 }
 
 impl LoadWriter<'_> {
-    /// Writes and empties a chunk of sorted rows, among which keys may repeat.
-    fn write_sorted(&mut self, chunk: &mut Batch) -> Result<()> {
+    /// Writes all of `sorted`. If there are threads, another gathers the rows into chunks.
+    fn write_sorted(&mut self, mut sorted: Sorted) -> Result<()> {
+        let mut gather = move |mut chunk: Batch| -> Result<_> {
+            chunk.clear();
+            while let Some(row) = sorted.current().filter(|_| chunk.size() <= CHUNK) {
+                chunk.push(row);
+                sorted.advance()?;
+            }
+            let has_repeats = last_if_ascending(&[], &chunk).is_none();
+            Ok((chunk, has_repeats))
+        };
+        let is_alone = self.run.budget.threads < 2;
+        let mut write = |gathered: Result<(Batch, bool)>| -> Result<_> {
+            let (chunk, has_repeats) = gathered?;
+            self.run.canceller.check()?;
+            if has_repeats { self.write_last_of_each(&chunk) } else { self.write(chunk.iter()) }?;
+            Ok(Some(chunk).filter(|chunk| !chunk.is_empty()))
+        };
+        let pool = &WorkerPool::new(CHUNKS_AHEAD);
+        if is_alone {
+            let mut chunk = Batch::default();
+            while let Some(written) = write(gather(chunk))? {
+                chunk = written;
+            }
+            return Ok(());
+        }
+        (0..CHUNKS_AHEAD).for_each(|position| pool.add(position, Batch::default()));
+        pool.run([move || pool.work(gather)], || {
+            for position in CHUNKS_AHEAD.. {
+                match pool.next_result()?.map(&mut write).transpose()?.flatten() {
+                    Some(written) => pool.add(position, written),
+                    None => break,
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Writes sorted rows among which keys repeat.
+    fn write_last_of_each(&mut self, chunk: &Batch) -> Result<()> {
         let all: Vec<_> = chunk.iter().collect();
         let last_of_each: Vec<_> =
             all.chunk_by(|a, b| a.key == b.key).filter_map(<[_]>::last).copied().collect();
@@ -242,9 +296,7 @@ impl LoadWriter<'_> {
         let repeated = (all.len() - last_of_each.len()) as u64;
         self.loaded.rows += repeated;
         self.loaded.replaced += repeated;
-        self.write(last_of_each.into_iter())?;
-        chunk.clear();
-        Ok(())
+        self.write(last_of_each.into_iter())
     }
 
     /// Writes rows whose keys ascend.
@@ -310,112 +362,6 @@ impl LoadWriter<'_> {
         let mut renewed = renewed.iter().peekable();
         rows.into_iter().try_for_each(|row| {
             change_entries(renewed.next_if(|it| it.key == row.key).unwrap_or(row), true)
-        })
-    }
-}
-
-/// Rows that the [`RowBuilder`]s of one [`TableLoad`] have made, which no other load takes.
-#[derive(Clone, Debug, Default)]
-pub struct RowBatch {
-    rows: Batch,
-    /// Identifies the load, as each has its own sequence.
-    load: Option<SharedSequence>,
-}
-
-type SharedSequence = Arc<Mutex<Option<i128>>>;
-
-impl RowBatch {
-    /// The encoded rows.
-    #[doc(hidden)]
-    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
-        self.rows.iter()
-    }
-
-    /// The bytes taken.
-    pub fn size(&self) -> usize {
-        self.rows.size()
-    }
-
-    /// Removes all rows.
-    pub fn clear(&mut self) {
-        self.rows.clear();
-    }
-
-    #[inline]
-    fn of_load(&self, load: &SharedSequence) -> Result<&Batch> {
-        match self.rows.is_empty() || self.load.as_ref().is_some_and(|it| Arc::ptr_eq(it, load)) {
-            true => Ok(&self.rows),
-            false => Err(Error::invalid("the rows were built for another load")),
-        }
-    }
-
-    #[inline]
-    fn for_load(&mut self, load: &SharedSequence) -> Result<&mut Batch> {
-        if self.of_load(load)?.is_empty() {
-            self.load = Some(Arc::clone(load));
-        }
-        Ok(&mut self.rows)
-    }
-}
-
-/// Checks and encodes rows for a [`TableLoad`]. Values are converted as for JSON text.
-pub struct RowBuilder {
-    table: Arc<Table>,
-    header: RowHeader<'static>,
-    sequence: SharedSequence,
-    /// Whether rows must be within the limits of Oracle's cloud.
-    is_cloud: bool,
-    arena: Arena,
-}
-
-impl RowBuilder {
-    /// Makes the next rows expire at `hour` since 1970, or never, whatever the table's TTL.
-    pub fn set_expiry(&mut self, hour: Option<u32>) {
-        self.header.expiry = hour;
-    }
-
-    /// Adds the row whose columns are the fields of `document`.
-    pub fn add_document(&mut self, document: Value<'_>, rows: &mut RowBatch) -> Result<()> {
-        self.arena.reset();
-        let mut given = RowInput::nothing(&self.table, &self.arena);
-        given.add_fields(&self.table, document, false, &self.arena)?;
-        self.add(given, rows)
-    }
-
-    /// Adds the row with these values in the table's columns; [`Value::Empty`] gives none.
-    pub fn add_columns(&mut self, values: &[Value<'_>], rows: &mut RowBatch) -> Result<()> {
-        self.arena.reset();
-        let given = RowInput::nothing(&self.table, &self.arena);
-        given.columns.iter_mut().zip(values).for_each(|(column, value)| *column = *value);
-        self.add(given, rows)
-    }
-
-    fn add<'a>(&'a self, given: RowInput<'a>, rows: &mut RowBatch) -> Result<()> {
-        let (table, arena) = (&*self.table, &self.arena);
-        let mut shared = table.identity().map(|_| lock(&self.sequence));
-        let mut unused = None;
-        let sequence = shared.as_deref_mut().unwrap_or(&mut unused);
-        let mut maker = RowMaker { table, rule: Conversion::Load, sequence, restores: true };
-        rows.for_load(&self.sequence)?.write(|out| {
-            let start = out.len();
-            let slots = maker.make(given, arena, out)?;
-            let key_end = out.len();
-            write_row(self.header, slots, out)?;
-            // Checked here, where the caller knows which line of its file this is.
-            let row = Row { key: &out[start..key_end], body: &out[key_end..] };
-            let context = CallContext {
-                arena,
-                now_millis: self.header.modified_at,
-                arithmetic: Default::default(),
-                canceller: None,
-            };
-            for index in &table.indexes {
-                index_entries(table, index, row, &context)?;
-            }
-            if self.is_cloud {
-                cloud::limits::check_row(table, row, &context)?;
-            }
-            Ok(Some(key_end))
         })
     }
 }

@@ -28,13 +28,7 @@ impl<'a> RowInput<'a> {
     }
 
     /// Takes the fields of a map or a record: each to its column, or else to the document.
-    pub fn add_fields(
-        &mut self,
-        table: &Table,
-        map: Value<'a>,
-        skip_unknown: bool,
-        arena: &'a Arena,
-    ) -> Result<()> {
+    pub fn add_fields(&mut self, table: &Table, map: Value<'a>, arena: &'a Arena) -> Result<()> {
         let (Value::Map(fields) | Value::Record(fields)) = map else {
             return Err(Error::invalid(format!("a row must be an object, not {}", describe(map))));
         };
@@ -49,7 +43,7 @@ impl<'a> RowInput<'a> {
         for (name, value) in fields.iter_bytes() {
             match column_from(next, name).inspect(|position| next = position + 1) {
                 Some(position) => self.set(&table.columns[position], position, value)?,
-                None if table.json_collection || skip_unknown => {}
+                None if table.json_collection => {}
                 None => {
                     let name = String::from_utf8_lossy(name);
                     return Err(Error::invalid(format!(

@@ -216,8 +216,9 @@ impl SortedRun {
 #[derive(Debug)]
 pub struct Sorted {
     runs: Vec<SortedRun>,
-    /// The runs that have records left, ordered so that the last one has the next record.
-    waiting: Vec<usize>,
+    /// The runs that have records left, ordered so that the last one has the next record. Each
+    /// comes with the [`leading_bytes`] of its key, which mostly spare a look at the record.
+    waiting: Vec<(u64, usize)>,
 }
 
 impl Sorted {
@@ -230,22 +231,25 @@ impl Sorted {
     fn enqueue(&mut self, run: usize) {
         let key = |run: usize| self.runs[run].current().map(|record| record.key);
         let Some(own) = key(run) else { return };
-        let is_later = |other: &usize| {
-            compare_keys(key(*other).unwrap_or_default(), own).then(other.cmp(&run)).is_gt()
+        let own_prefix = leading_bytes(own);
+        let is_later = |&(prefix, other): &(u64, usize)| {
+            let by_rest =
+                || compare_keys(key(other).unwrap_or_default(), own).then(other.cmp(&run));
+            prefix.cmp(&own_prefix).then_with(by_rest).is_gt()
         };
-        self.waiting.insert(self.waiting.partition_point(is_later), run);
+        self.waiting.insert(self.waiting.partition_point(is_later), (own_prefix, run));
     }
 
     /// The current record, or `None` at the end.
     #[inline]
     pub fn current(&self) -> Option<Record<'_>> {
-        self.runs[*self.waiting.last()?].current()
+        self.runs[self.waiting.last()?.1].current()
     }
 
     /// Moves to the next record.
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
-        let Some(&run) = self.waiting.last() else { return Ok(()) };
+        let Some(&(_, run)) = self.waiting.last() else { return Ok(()) };
         match &mut self.runs[run] {
             SortedRun::Memory { batch, entries, next } => {
                 *next += 1;

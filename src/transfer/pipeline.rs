@@ -15,13 +15,16 @@ use crate::error::Result;
 use crate::worker_pool::WorkerPool;
 
 /// Chunks that each worker may have waiting, so that none idles while a batch is written.
-const CHUNKS_PER_WORKER: usize = 4;
+pub(super) const CHUNKS_PER_WORKER: usize = 4;
 
 /// The most blocks that are read in order before workers are tried again.
 const LONGEST_PAUSE: u64 = 64;
 
 pub(super) struct ImportPipeline<'p> {
     threads: usize,
+    /// The bytes that the import is to stay within.
+    #[cfg_attr(not(feature = "binary-formats"), expect(dead_code))]
+    pub memory: usize,
     canceller: Canceller,
     progress: &'p mut dyn FnMut(u64),
 }
@@ -31,6 +34,7 @@ impl<'p> ImportPipeline<'p> {
     pub fn new(database: &dyn Backend, progress: &'p mut dyn FnMut(u64)) -> Self {
         ImportPipeline {
             threads: database.options().threads,
+            memory: database.options().memory,
             canceller: database.canceller(),
             progress,
         }
@@ -40,6 +44,11 @@ impl<'p> ImportPipeline<'p> {
     pub fn report(&mut self, bytes: u64) -> Result<()> {
         (self.progress)(bytes);
         self.canceller.check()
+    }
+
+    /// A converter for each worker. There are none if the pass is to run on one thread.
+    pub fn forks<S: RecordSink>(&self, converter: &S::Converter, sink: &S) -> Vec<S::Converter> {
+        (0..self.threads).filter(|_| self.threads > 1).map_while(|_| sink.fork(converter)).collect()
     }
 
     /// Feeds `sink` until the file ends or names another table, which is returned.
@@ -71,7 +80,9 @@ impl<'p> ImportPipeline<'p> {
                     input.consume(reading.used);
                     return Ok(Some(name));
                 }
-                StopReason::NeedsText if input.is_complete() => return Ok(None),
+                StopReason::NeedsText if input.is_complete() || sink.has_enough() => {
+                    return Ok(None);
+                }
                 StopReason::NeedsText => input.consume(reading.used),
             }
             input.read_more()?;
@@ -93,9 +104,8 @@ impl<'p> ImportPipeline<'p> {
         converter: &S::Converter,
         sink: &mut S,
     ) -> Result<usize> {
-        let parsers: Vec<_> = (0..self.threads)
-            .map_while(|_| Some(chunk_parser(reader.clone(), sink.fork(converter)?)))
-            .collect();
+        let forks = self.forks(converter, sink).into_iter();
+        let parsers: Vec<_> = forks.map(|fork| chunk_parser(reader.clone(), fork)).collect();
         let most_lent = parsers.len() * CHUNKS_PER_WORKER;
         let pool = &WorkerPool::new(most_lent);
         pool.run(parsers.into_iter().map(|parser| move || pool.work(parser)), || {

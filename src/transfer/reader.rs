@@ -94,6 +94,11 @@ pub(super) trait RecordSink {
 
     /// Sets a bad row aside, or fails the pass.
     fn reject(&mut self, row: BadRow<'_>) -> Result<()>;
+
+    /// Whether the pass is to end here.
+    fn has_enough(&self) -> bool {
+        false
+    }
 }
 
 /// The converter and the sink of a pass that is only for what its reader learns.

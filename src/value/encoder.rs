@@ -29,6 +29,8 @@ pub struct Encoder {
 struct MapEntry {
     name: Range<usize>,
     whole: Range<usize>,
+    /// The start of the name as a number, which mostly decides the order.
+    prefix: u32,
 }
 
 /// A container that an [`Encoder`] has begun and not yet ended.
@@ -90,7 +92,9 @@ impl Encoder {
         write_sized(name.as_bytes(), &mut self.bytes);
         if container.tag == MAP {
             let end = self.bytes.len();
-            self.entries.push(MapEntry { name: end - name.len()..end, whole: start..end });
+            let byte = |at: usize| name.as_bytes().get(at).copied().unwrap_or(0);
+            let prefix = u32::from_be_bytes(std::array::from_fn(byte));
+            self.entries.push(MapEntry { name: end - name.len()..end, whole: start..end, prefix });
         }
         container.count += 1;
         self
@@ -120,8 +124,8 @@ impl Encoder {
         let Encoder { bytes, entries, scratch } = self;
         let entries = &mut entries[map.first_entry..];
         let name = |entry: &MapEntry| &bytes[entry.name.clone()];
-        // Names mostly differ in their first byte, where a loop beats a call to memcmp.
-        let by_name = |a: &MapEntry, b: &MapEntry| name(a).iter().cmp(name(b));
+        let by_name =
+            |a: &MapEntry, b: &MapEntry| a.prefix.cmp(&b.prefix).then_with(|| name(a).cmp(name(b)));
         if entries.is_sorted_by(|a, b| by_name(a, b).is_lt()) {
             return entries.len();
         }
@@ -133,7 +137,7 @@ impl Encoder {
         entries.sort_by(by_name);
         scratch.clear();
         let mut count = 0;
-        for last in entries.chunk_by(|a, b| name(a) == name(b)).filter_map(<[_]>::last) {
+        for last in entries.chunk_by(|a, b| by_name(a, b).is_eq()).filter_map(<[_]>::last) {
             scratch.extend_from_slice(&bytes[last.whole.clone()]);
             count += 1;
         }

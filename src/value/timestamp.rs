@@ -7,7 +7,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use jiff::SignedDuration;
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime, Time};
 
 use super::text::excerpt;
 use crate::error::{Error, Result};
@@ -65,6 +65,7 @@ impl Timestamp {
     }
 
     /// The TIMESTAMP(9) at which a clock that is `offset` seconds ahead of UTC shows `time`.
+    #[inline]
     pub(crate) fn from_civil(time: DateTime, offset: i32) -> Result<Self> {
         let nanos = time.subsec_nanosecond() as u32;
         let midnight = time.date().duration_since(EPOCH.date()).as_secs();
@@ -80,6 +81,7 @@ impl Timestamp {
     }
 
     /// This timestamp, if a column could hold it.
+    #[inline]
     pub fn in_range(self) -> Result<Self> {
         if SECONDS.contains(&self.seconds) { Ok(self) } else { Err(out_of_range()) }
     }
@@ -87,6 +89,9 @@ impl Timestamp {
     /// Rounds half up to `precision` digits of a second, but never past the end of the year 9999.
     #[must_use]
     pub fn with_precision(self, precision: u8) -> Self {
+        if self.nanos == 0 {
+            return Timestamp { precision, ..self };
+        }
         let step = nanos_per_digit(precision);
         let (seconds, nanos) = match self.nanos.saturating_add(step / 2) / step * step {
             nanos @ ..1_000_000_000 => (self.seconds, nanos),
@@ -99,6 +104,42 @@ impl Timestamp {
     /// Reads ISO 8601 text as a TIMESTAMP(9). The time, or its later parts, may be left out, and
     /// `Z` or an offset such as `+09:00` may follow.
     pub fn parse(text: &str) -> Result<Self> {
+        Timestamp::parse_usual(text, b"T").map_or_else(|| Timestamp::parse_any(text), Ok)
+    }
+
+    /// A fast path for `2025-01-31` and `2025-01-31T09:30:00.5Z`, with or without the fraction and
+    /// the `Z`. One of `separators` stands for the `T`.
+    #[inline]
+    pub(crate) fn parse_usual(text: &str, separators: &[u8]) -> Option<Self> {
+        let pair = |tens: u8, ones: u8| {
+            (tens.is_ascii_digit() && ones.is_ascii_digit())
+                .then(|| (tens - b'0') as i8 * 10 + (ones - b'0') as i8)
+        };
+        let (&[c1, c2, y1, y2, b'-', m1, m2, b'-', d1, d2], rest) =
+            text.as_bytes().split_first_chunk()?
+        else {
+            return None;
+        };
+        let year = i16::from(pair(c1, c2)?) * 100 + i16::from(pair(y1, y2)?);
+        let date = Date::new(year, pair(m1, m2)?, pair(d1, d2)?).ok()?;
+        let time = match *rest {
+            [] => Time::midnight(),
+            [separator, h1, h2, b':', m1, m2, b':', s1, s2, ..]
+                if separators.contains(&separator) =>
+            {
+                let fraction = text.get(19..)?;
+                let nanos = match fraction.strip_suffix('Z').unwrap_or(fraction) {
+                    "" => 0,
+                    fraction => nanos_of(fraction.strip_prefix('.').filter(|it| it.len() <= 9)?)?,
+                };
+                Time::new(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?, nanos).ok()?
+            }
+            _ => return None,
+        };
+        Timestamp::from_civil(date.to_datetime(time), 0).ok()
+    }
+
+    fn parse_any(text: &str) -> Result<Self> {
         let (local, offset) = split_offset(text);
         let refuse = |why: &str| {
             Error::invalid(format!("{:?} is not a timestamp{why}", excerpt(text))).with_hint(
@@ -180,6 +221,17 @@ fn number(digits: &str) -> Option<i32> {
     digits.starts_with(|first: char| first.is_ascii_digit()).then(|| digits.parse().ok())?
 }
 
+/// The nanoseconds that these digits after the point stand for.
+fn nanos_of(digits: &str) -> Option<i32> {
+    match number(digits)? {
+        0 => Some(0),
+        fraction if digits.len() <= 9 => {
+            Some(fraction * nanos_per_digit(digits.len() as u8) as i32)
+        }
+        _ => None,
+    }
+}
+
 /// The year, month, day, hour, minute, second and nanosecond.
 fn read_parts(text: &str) -> Option<[i32; 7]> {
     let mut parts = [0; 7];
@@ -193,11 +245,7 @@ fn read_parts(text: &str) -> Option<[i32; 7]> {
         }
         rest = after.strip_prefix(separator)?;
     }
-    parts[6] = match number(rest)? {
-        0 => 0,
-        fraction if rest.len() <= 9 => fraction * nanos_per_digit(rest.len() as u8) as i32,
-        _ => return None,
-    };
+    parts[6] = nanos_of(rest)?;
     if text.starts_with('-') {
         parts[0] = -parts[0];
     }
@@ -243,6 +291,13 @@ mod tests {
         fn text_reads_back(seconds in SECONDS, nanos in 0..1_000_000_000_u32) {
             let time = Timestamp { seconds, nanos, precision: MAX_PRECISION };
             prop_assert_eq!(Timestamp::parse(&time.to_string()), Ok(time));
+        }
+
+        #[test]
+        fn the_fast_path_changes_no_result(
+            text in "[029][09]0[04]-[01][02]-[023][019](T[02][04]:[056]0:[056][09](\\.[0+1]{0,10})?)?Z?",
+        ) {
+            prop_assert_eq!(Timestamp::parse(&text), Timestamp::parse_any(&text));
         }
     }
 }

@@ -66,10 +66,14 @@ fn import_from(
     how: &Import,
     source: &ImportSource,
 ) -> Result<(Imported, String, String)> {
-    let proposal = how.create.as_ref().map(|_| how.propose(database, source, &mut |_| {}));
-    let (proposal, mut rejects) = (proposal.transpose()?, Vec::new());
-    let imported = how.run(database, source, proposal.as_ref(), &mut rejects, &mut |_| {})?;
-    let statement = proposal.map(|it| it.statement).unwrap_or_default();
+    let (mut statement, mut rejects) = (String::new(), Vec::new());
+    let imported = match how.create {
+        Some(_) => {
+            let show = &mut |it: &str| statement.push_str(it);
+            how.run_creating(database, source, show, &mut rejects, &mut |_| {})?
+        }
+        None => how.run(database, source, None, &mut rejects, &mut |_| {})?,
+    };
     let definition = statement.replace("CREATE TABLE t (\n  ", "").replace("\n  ", " ");
     Ok((imported, definition.replace("\n)", ""), String::from_utf8(rejects).unwrap()))
 }

@@ -66,21 +66,17 @@ fn load_file(
         })?;
     }
     let source = open(shell, &file.text, &import).map_err(|error| error.at(file.span))?;
-    let mut proposal = None;
-    if import.create.is_some() {
-        let bar = shell.progress_bar("Reading", Some(source.size()));
-        let proposed =
-            import.propose(&mut *shell.database, &source, &mut |it| bar.set_position(it))?;
-        shell.console.result(&format!("{};", proposed.statement));
-        if shell.is_dry_run && shell.database.as_file().is_err() {
-            return Ok(None);
-        }
-        proposal = Some(proposed);
-    }
     let bar = shell.progress_bar("Importing", Some(source.size()));
-    let mut load = |rejects: &mut dyn Write| {
-        let progress = &mut |bytes| bar.set_position(bytes);
-        import.run(&mut *shell.database, &source, proposal.as_ref(), rejects, progress)
+    let progress = &mut |bytes| bar.set_position(bytes);
+    let (database, console) = (&mut *shell.database, &mut shell.console);
+    let show = &mut |statement: &str| console.result(&format!("{statement};"));
+    if import.create.is_some() && shell.is_dry_run && database.as_file().is_err() {
+        show(&import.propose(database, &source, progress)?.statement);
+        return Ok(None);
+    }
+    let mut load = |rejects: &mut dyn Write| match import.create {
+        Some(_) => import.run_creating(database, &source, show, rejects, progress),
+        None => import.run(database, &source, None, rejects, progress),
     };
     let imported = match &rejects {
         Some(file) => write_file(&output_path(file)?, overwrite, load)?,

@@ -28,16 +28,19 @@ pub(super) enum DateSpelling {
 }
 
 /// The spelling of `text`, and its time in one of the orders that it allows.
+#[inline]
 pub(super) fn spelling(text: &str) -> Option<(DateSpelling, Timestamp)> {
+    let usual = Timestamp::parse_usual(text, b"T ").map(|time| (DateSpelling::Neutral, time));
+    usual.or_else(|| other_spelling(text))
+}
+
+fn other_spelling(text: &str) -> Option<(DateSpelling, Timestamp)> {
     let (day, time_of_day) = split_time(text);
-    let (spelling, day) = match iso_date(day) {
-        Some(day) => (DateSpelling::Neutral, day),
-        None => match (date(day, DateOrder::DayFirst), date(day, DateOrder::MonthFirst)) {
-            (Some(one), Some(other)) if one == other => (DateSpelling::Neutral, one),
-            (Some(day), Some(_)) => (DateSpelling::Ambiguous, day),
-            (Some(day), None) => (DateSpelling::Evident(DateOrder::DayFirst), day),
-            (None, day) => (DateSpelling::Evident(DateOrder::MonthFirst), day?),
-        },
+    let (spelling, day) = match dates(day)? {
+        [Some(one), Some(other)] if one == other => (DateSpelling::Neutral, one),
+        [Some(day), Some(_)] => (DateSpelling::Ambiguous, day),
+        [Some(day), None] => (DateSpelling::Evident(DateOrder::DayFirst), day),
+        [None, day] => (DateSpelling::Evident(DateOrder::MonthFirst), day?),
     };
     let (time, offset) = time(time_of_day)?;
     Some((spelling, Timestamp::from_civil(day.to_datetime(time), offset).ok()?))
@@ -92,13 +95,6 @@ fn refusal(text: &str) -> Error {
     Error::invalid(format!("{:?} is not a date", excerpt(text))).with_hint(hint)
 }
 
-/// A fast path for the commonest spelling.
-#[inline]
-fn iso_date(text: &str) -> Option<Date> {
-    let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes() else { return None };
-    Date::new(digits(&text[..4])?, digits(&text[5..7])?, digits(&text[8..])?).ok()
-}
-
 /// Splits the date from the time, which starts with the digits before the first colon.
 fn split_time(text: &str) -> (&str, &str) {
     let Some(colon) = text.bytes().position(|byte| byte == b':') else { return (text, "") };
@@ -107,22 +103,27 @@ fn split_time(text: &str) -> (&str, &str) {
 }
 
 fn date(text: &str, order: DateOrder) -> Option<Date> {
-    let marks = ['-', '/', '.', ',', ' ', '年', '月', '日'];
-    let mut parts = text.split(marks).filter(|part| !part.is_empty()).peekable();
+    dates(text)?[order as usize]
+}
+
+/// The date with the day first, and with the month first, where the spelling leaves that open.
+fn dates(text: &str) -> Option<[Option<Date>; 2]> {
+    let is_mark = |it| matches!(it, '-' | '/' | '.' | ',' | ' ' | '年' | '月' | '日');
+    let mut parts = text.split(is_mark).filter(|part| !part.is_empty()).peekable();
     parts.next_if(|first| WEEKDAYS.iter().any(|day| abbreviates(first, day)));
-    let (year, month, day) = match [parts.next()?, parts.next()?, parts.next()?] {
-        [year, month, day] if year.len() == 4 && digits::<i16>(year).is_some() => {
-            (year, month, day)
-        }
-        [day, month, year] if month_by_name(month).is_some() => (year, month, day),
-        [month, day, year] if month_by_name(month).is_some() => (year, month, day),
-        [day, month, year] if order == DateOrder::DayFirst => (year, month, day),
-        [month, day, year] => (year, month, day),
+    let date = |year: &str, month: &str, day: &str| {
+        let month = digits(month).or_else(|| month_by_name(month))?;
+        Date::new(digits(year).filter(|_| year.len() == 4)?, month, digits(day)?).ok()
     };
-    if year.len() != 4 || parts.next().is_some() {
-        return None;
-    }
-    Date::new(digits(year)?, digits(month).or_else(|| month_by_name(month))?, digits(day)?).ok()
+    let dates = match [parts.next()?, parts.next()?, parts.next()?] {
+        [year, month, day] if year.len() == 4 && digits::<i16>(year).is_some() => {
+            [date(year, month, day); 2]
+        }
+        [day, month, year] if month_by_name(month).is_some() => [date(year, month, day); 2],
+        [month, day, year] if month_by_name(month).is_some() => [date(year, month, day); 2],
+        [first, second, year] => [date(year, second, first), date(year, first, second)],
+    };
+    parts.next().is_none().then_some(dates)
 }
 
 fn month_by_name(name: &str) -> Option<i8> {

@@ -32,7 +32,7 @@ use super::names::listed;
 use super::pipeline::ImportPipeline;
 use super::reader::{FileRow, ReadOutcome, RowReader};
 use super::source::SourceFile;
-use super::{Import, OTHER_FIELDS};
+use super::{Import, OTHER_FIELDS, Proposal};
 use crate::error::{Error, Result};
 use crate::schema::{Column, Generated, Table};
 use crate::value::text::excerpt;
@@ -41,6 +41,7 @@ use cell::ColumnStyle;
 use header::CellTarget;
 use layout::CsvLayout;
 use scan::CsvCell;
+use survey::ProfileCheck;
 
 /// How to read a CSV file. What is `None` is taken from the file, if the file leaves no doubt.
 #[derive(Clone, Debug, Default)]
@@ -73,20 +74,25 @@ pub(super) struct CsvReader<'t> {
     skip_unknown: bool,
     has_repeated_header: bool,
     has_totals: bool,
+    /// What each record must pass, if the table is a guess.
+    check: Option<ProfileCheck>,
 }
 
 impl<'t> CsvReader<'t> {
-    /// Opens `file` at its first row of data. `is_new` says that `table` was made for it, and
+    /// Opens `file` at its first row of data. With a `proposal`, `table` was made for it.
     /// `profiles` are those of all the files, if they were surveyed.
     pub fn open<'f>(
         file: &'f SourceFile,
         import: &Import,
         table: &'t Table,
-        is_new: bool,
+        proposal: Option<&Proposal>,
         profiles: Option<&Profiles>,
         pipeline: &mut ImportPipeline<'_>,
     ) -> Result<(Input<'f>, Self)> {
+        let is_new = proposal.is_some();
         let (mut input, mut layout) = CsvLayout::open(file, import, (!is_new).then_some(table))?;
+        let guess = proposal.filter(|it| it.unconfirmed.is_some());
+        let check = guess.map(|it| it.profiles.check_for(&layout)).transpose()?;
         let targets = header::targets(&layout, table, is_new, profiles, import.skip_unknown)
             .map_err(|error| input.locate(error))?;
         input.consume(layout.data_start);
@@ -117,6 +123,7 @@ impl<'t> CsvReader<'t> {
             skip_unknown: import.skip_unknown,
             has_repeated_header: false,
             has_totals: false,
+            check,
         };
         Ok((input, reader))
     }
@@ -164,11 +171,15 @@ impl RowReader for CsvReader<'_> {
             skip_unknown,
             has_repeated_header,
             has_totals,
+            check,
         } = self;
         let (arena, dialect) = (&Arena::new(), &layout.dialect);
         let mut values = vec![Value::Empty; table.columns.len()];
         let (mut fields, mut document) = (Vec::new(), Encoder::default());
-        layout.read_records(text, is_last, arena, has_repeated_header, |cells| {
+        let outcome = layout.read_records(text, is_last, arena, has_repeated_header, |cells| {
+            if let Some(check) = check {
+                check.add(cells, arena)?;
+            }
             fields.clear();
             for ((&cell, target), style) in cells.iter().zip(targets.iter()).zip(styles.iter_mut())
             {
@@ -211,7 +222,8 @@ impl RowReader for CsvReader<'_> {
             fields.extend(keys.zip(values.iter().copied()));
             write_document(&mut fields, &mut document)?;
             accept(FileRow::Document(document.view(), ""))
-        })
+        });
+        check.as_ref().map_or(Ok(()), ProfileCheck::confirm).and(outcome)
     }
 
     fn likely_boundary(&self, text: &str) -> Option<usize> {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::cell::ColumnStyle;
+use super::cell::{ColumnStyle, Dialect};
 use super::layout::CsvLayout;
 use super::profile::{ColumnKind, ColumnProfile};
+use super::scan::CsvCell;
 use super::{DateOrder, DecimalMark};
 use crate::error::{Error, Result};
 use crate::schema::Table;
-use crate::transfer::infer::is_key_name;
+use crate::transfer::infer::{is_key_name, misfit};
 use crate::transfer::input::Input;
 use crate::transfer::names::LISTED_NAMES;
 use crate::transfer::pipeline::ImportPipeline;
@@ -21,7 +22,7 @@ use crate::value::text::excerpt;
 use crate::value::{Arena, Encoder, Type, Value};
 
 /// The profile of each column, by the name of its field.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(in crate::transfer) struct Profiles {
     columns: IndexMap<String, ColumnProfile>,
     /// For a column that looked like numbers or dates, the cell that is neither.
@@ -92,6 +93,14 @@ impl Profiles {
         pipeline.feed(input, &mut profiler, &mut NullSink, &mut NullSink)?;
         self.update(profiler);
         Ok(())
+    }
+
+    /// The check that the rest of the input, from a file with this `layout` on, has these profiles.
+    pub(super) fn check_for(&self, layout: &CsvLayout) -> Result<ProfileCheck> {
+        let (profiler, mut with_file) = (self.profiler(layout), self.clone());
+        with_file.update(profiler.clone());
+        let check = ProfileCheck { expected: profiler.columns.clone(), profiler };
+        if with_file == *self { Ok(check) } else { Err(misfit()) }
     }
 
     fn profiler(&self, layout: &CsvLayout) -> Profiler {
@@ -186,6 +195,47 @@ impl Profiles {
     }
 }
 
+/// Goes on with a survey beside a load, to find a cell that would have changed its result.
+#[derive(Clone)]
+pub(super) struct ProfileCheck {
+    profiler: Profiler,
+    expected: Vec<ColumnProfile>,
+}
+
+impl ProfileCheck {
+    #[inline]
+    pub fn add(&mut self, cells: &[CsvCell<'_>], arena: &Arena) -> Result<()> {
+        let Profiler { layout, columns, strays, .. } = &mut self.profiler;
+        add_record(cells, columns, strays, &layout.dialect, arena)
+    }
+
+    /// Fails if the records so far have changed a profile.
+    pub fn confirm(&self) -> Result<()> {
+        if self.profiler.columns == self.expected { Ok(()) } else { Err(misfit()) }
+    }
+}
+
+#[inline]
+fn add_record(
+    cells: &[CsvCell<'_>],
+    columns: &mut [ColumnProfile],
+    strays: &mut [Option<String>],
+    dialect: &Dialect,
+    arena: &Arena,
+) -> Result<()> {
+    if let (Some(first), Some(ColumnKind::Number | ColumnKind::Time)) =
+        (cells.first(), columns.first().map(|column| column.kind))
+        && first.is_label_of_totals()
+    {
+        return Err(Error::invalid("this looks like a row of totals")
+            .with_hint("remove it, or set it aside with -rejects FILE"));
+    }
+    for ((column, stray), cell) in columns.iter_mut().zip(strays).zip(cells) {
+        column.add(*cell, stray, dialect, arena);
+    }
+    Ok(())
+}
+
 /// Reads a file into the profiles of its columns.
 #[derive(Clone)]
 struct Profiler {
@@ -206,23 +256,13 @@ impl RowReader for Profiler {
         let Profiler { layout, columns, strays, keys } = self;
         let (arena, dialect, mut document) = (&Arena::new(), &layout.dialect, Encoder::default());
         layout.read_records(text, is_last, arena, &mut false, |cells| {
-            if let (Some(first), Some(ColumnKind::Number | ColumnKind::Time)) =
-                (cells.first(), columns.first().map(|column| column.kind))
-                && first.is_label_of_totals()
-            {
-                return Err(Error::invalid("this looks like a row of totals")
-                    .with_hint("remove it, or set it aside with -rejects FILE"));
-            }
-            for ((column, stray), cell) in columns.iter_mut().zip(strays.iter_mut()).zip(cells) {
-                column.add(*cell, stray, dialect, arena);
-            }
+            add_record(cells, columns, strays, dialect, arena)?;
             let key = |at: &usize| {
                 let cell = cells.get(*at).filter(|it| !it.is_blank() && !dialect.is_null(**it))?;
                 let text = dialect.text(*cell).trim();
-                Some((
-                    layout.fields[*at].as_str(),
-                    text.parse().map_or(Value::String(text), Value::Long),
-                ))
+                // `01` makes text of its column, where it differs from `1`.
+                let number = text.parse().ok().filter(|_| text == "0" || !text.starts_with('0'));
+                Some((layout.fields[*at].as_str(), number.map_or(Value::String(text), Value::Long)))
             };
             document.clear();
             let record = document.begin_record();

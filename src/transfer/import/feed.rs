@@ -82,9 +82,9 @@ impl<'j> Feed<'j> {
             let Some(file) = self.unread.next() else { return Ok(None) };
             match file.format {
                 FileFormat::Csv => {
-                    let (table, is_new) = (table_for("a CSV file")?, proposal.is_some());
+                    let table = table_for("a CSV file")?;
                     let (mut input, mut reader) =
-                        CsvReader::open(file, import, table, is_new, profiles, pipeline)?;
+                        CsvReader::open(file, import, table, proposal, profiles, pipeline)?;
                     pipeline.feed(&mut input, &mut reader, converter, sink)?;
                     self.notes.extend(reader.notes());
                 }

@@ -8,6 +8,7 @@ use super::rejects::Rejects;
 use crate::error::{Error, Result};
 use crate::exec::{RowBatch, RowBuilder, TableLoad};
 use crate::schema::Table;
+use crate::transfer::infer::Surveyor;
 use crate::transfer::json::{format_hint, wrapper_hint};
 use crate::transfer::names::{ColumnNames, LISTED_NAMES, listed, unknown_columns};
 use crate::transfer::reader::{BadRow, Converter, FileRow, RecordSink};
@@ -46,6 +47,8 @@ struct LoaderState {
     format_hint: Option<&'static str>,
     skipped: BTreeSet<String>,
     has_expired_rows: bool,
+    /// The survey that must confirm each row, if the table is a guess.
+    survey: Option<Surveyor>,
 }
 
 impl Loader {
@@ -60,11 +63,8 @@ impl Loader {
             format_hint: None,
             skipped: BTreeSet::new(),
             has_expired_rows: false,
+            survey: job.proposal.and_then(|it| it.unconfirmed.clone()).filter(Surveyor::has_shapes),
         };
-        Loader::with(state, table)
-    }
-
-    fn with(state: LoaderState, table: &TableLoad<'_>) -> Self {
         Loader { builder: table.builder(), expiring: table.builder(), arena: Arena::new(), state }
     }
 
@@ -87,8 +87,12 @@ impl Loader {
         let (mut columns, mut has_metadata) = (None, true);
         if !state.table.json_collection {
             let values = arena.alloc_slice_fill_copy(state.table.columns.len(), Value::Empty);
-            has_metadata = state.place(fields, values)?;
+            has_metadata = state.place(fields, values, arena)?;
             columns = Some(values);
+        } else if let Some(survey) = &mut state.survey {
+            for (at, (name, value)) in fields.iter_bytes().enumerate() {
+                survey.confirm(at, name, value, arena)?;
+            }
         }
         let metadata = has_metadata.then(|| document.field(METADATA)).flatten();
         let expiry = metadata.and_then(migrator_expiry);
@@ -116,9 +120,17 @@ impl Loader {
 impl LoaderState {
     /// Puts each field at the position of its column, and says whether there is [`METADATA`] too.
     #[inline]
-    fn place<'v>(&mut self, fields: Fields<'v>, values: &mut [Value<'v>]) -> Result<bool> {
+    fn place<'v>(
+        &mut self,
+        fields: Fields<'v>,
+        values: &mut [Value<'v>],
+        arena: &Arena,
+    ) -> Result<bool> {
         let mut has_others = false;
         for (at, (name, value)) in fields.iter_bytes().enumerate() {
+            if let Some(survey) = &mut self.survey {
+                survey.confirm(at, name, value, arena)?;
+            }
             if self.recent.get(at).is_none_or(|(recent, _)| recent != name) {
                 self.look_up(at, name);
             }
@@ -233,7 +245,9 @@ impl RecordSink for TableSink<'_, '_, '_> {
     type Converter = Loader;
 
     fn fork(&self, loader: &Loader) -> Option<Loader> {
-        (!self.table.is_sequential()).then(|| Loader::with(loader.state.clone(), &self.table))
+        let (builder, expiring) =
+            (self.table.unordered_builder()?, self.table.unordered_builder()?);
+        Some(Loader { builder, expiring, arena: Arena::new(), state: loader.state.clone() })
     }
 
     fn write(&mut self, rows: &RowBatch) -> Result<()> {

@@ -8,6 +8,7 @@ mod rejects;
 use std::io::Write;
 
 use super::csv::{CsvOptions, Profiles};
+use super::infer::names_own_table;
 use super::pipeline::ImportPipeline;
 use super::{FileFormat, ImportSource, NewTable, Proposal};
 use crate::backend::Backend;
@@ -83,7 +84,9 @@ impl Import {
         progress: &mut dyn FnMut(u64),
     ) -> Result<Imported> {
         let mut pipeline = ImportPipeline::new(database, progress);
-        let mut rejects = Rejects::new(self.tolerates_bad_rows.then_some(rejects));
+        // A row that does not fit a guessed table may well be good.
+        let is_guess = proposal.is_some_and(|it| it.unconfirmed.is_some());
+        let mut rejects = Rejects::new((self.tolerates_bad_rows && !is_guess).then_some(rejects));
         let now = database.options().clock.now_millis();
         let table = self.table.as_ref().filter(|_| proposal.is_none());
         let surveyed = match table.map(|name| database.table(name)).transpose()? {
@@ -130,6 +133,9 @@ impl ImportContext<'_> {
             let (definition, mut loader) = (table.definition().clone(), Loader::new(self, &table));
             let mut sink = TableSink { table, rejects };
             let next_table = feed.fill(Some(&definition), pipeline, &mut loader, &mut sink)?;
+            if next_table.is_some() && self.proposal.is_some() {
+                return Err(names_own_table());
+            }
             let Loaded { rows, replaced, conflicts: keys } = sink.table.finish()?;
             if !self.import.keep_last {
                 conflicts.add(&definition.name, keys);
@@ -138,6 +144,9 @@ impl ImportContext<'_> {
             imported.notes.extend(loader.notes());
             Ok(next_table)
         })?;
+        if let Some(proposal) = self.proposal {
+            proposal.check(&imported)?;
+        }
         imported.notes.append(&mut feed.notes);
         imported.notes.extend(self.profiles.into_iter().flat_map(Profiles::notes));
         for (name, rejected) in conflicts.resolve(self, load, pipeline, rejects)? {
@@ -145,9 +154,6 @@ impl ImportContext<'_> {
                 table.rows = table.rows.saturating_sub(rejected);
                 table.replaced = table.replaced.saturating_sub(rejected);
             }
-        }
-        if let Some(proposal) = self.proposal {
-            proposal.check(&imported)?;
         }
         imported.rejected = rejects.finish()?;
         imported.notes = indexmap::IndexSet::<_>::from_iter(imported.notes).into_iter().collect();

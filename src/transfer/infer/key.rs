@@ -1,5 +1,6 @@
 //! Finds fields that can be the primary key: they have a usual name, and are unique and never null.
 
+use super::Extent;
 use super::survey::Surveyor;
 use crate::backend::Backend;
 use crate::cancel::Canceller;
@@ -7,8 +8,11 @@ use crate::error::Result;
 use crate::limits;
 use crate::spill::{Batch, Sorter};
 use crate::transfer::reader::{BadRow, RecordSink};
-use crate::transfer::{FileFormat, scratch_budget};
+use crate::transfer::{FileFormat, Import, scratch_budget};
 use crate::value::{Fields, Value, ordered};
+
+/// How many blocks of rows make [`Extent::Start`]. That is about a megabyte.
+const SAMPLE_BLOCKS: usize = 8;
 
 /// Whether a CSV or Parquet column with this name is worth showing to [`KeyCandidates`].
 pub(in crate::transfer) fn is_key_name(name: &str) -> bool {
@@ -26,7 +30,7 @@ fn usual_keys(format: Option<FileFormat>) -> &'static [&'static [&'static str]] 
 }
 
 /// The field names of each possible key, or `None` once a row has lacked one.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct KeyCandidates(Vec<Option<Vec<String>>>);
 
 impl KeyCandidates {
@@ -74,13 +78,19 @@ impl KeyCandidates {
 pub(super) struct KeySink {
     sorter: Sorter,
     canceller: Canceller,
-    pub tolerates_bad_rows: bool,
+    tolerates_bad_rows: bool,
+    /// How many more blocks of rows to take, if not all.
+    blocks_left: Option<usize>,
 }
 
 impl KeySink {
-    pub fn new(database: &dyn Backend) -> Self {
-        let sorter = Sorter::new(scratch_budget(database));
-        KeySink { sorter, canceller: database.canceller(), tolerates_bad_rows: false }
+    pub fn new(database: &dyn Backend, import: &Import, extent: Extent) -> Self {
+        KeySink {
+            sorter: Sorter::new(scratch_budget(database)),
+            canceller: database.canceller(),
+            tolerates_bad_rows: import.tolerates_bad_rows,
+            blocks_left: (extent == Extent::Start).then_some(SAMPLE_BLOCKS),
+        }
     }
 
     /// The candidates that no two rows share a value of, the best first.
@@ -102,14 +112,19 @@ impl RecordSink for KeySink {
     type Converter = Surveyor;
 
     fn fork(&self, surveyor: &Surveyor) -> Option<Surveyor> {
-        Some(surveyor.clone())
+        self.blocks_left.is_none().then(|| surveyor.clone())
     }
 
     fn write(&mut self, keys: &Batch) -> Result<()> {
+        self.blocks_left = self.blocks_left.map(|left| left.saturating_sub(1));
         keys.iter().try_for_each(|key| self.sorter.push(key))
     }
 
     fn reject(&mut self, row: BadRow<'_>) -> Result<()> {
         if self.tolerates_bad_rows { Ok(()) } else { Err(row.into_error()) }
+    }
+
+    fn has_enough(&self) -> bool {
+        self.blocks_left == Some(0)
     }
 }

@@ -1,9 +1,15 @@
-//! Works out a table for files that came without one, in a pass over all their rows.
+//! Works out a table for files that came without one, in a survey of their rows.
+//!
+//! The table is always the one that a survey of all the rows gives. To save that pass, a database
+//! file is first loaded into a table that is guessed from the start of the input. The survey goes
+//! on beside that load, which is rolled back if a row tells it anything new, or repeats a key.
 
 mod key;
 mod numbers;
 mod shape;
 mod survey;
+
+use std::io::Write;
 
 use indexmap::IndexMap;
 
@@ -23,6 +29,7 @@ pub(super) use key::is_key_name;
 pub(super) use numbers::{NumberProfile, needed_precision};
 #[cfg(feature = "binary-formats")]
 pub(super) use shape::record_or_json;
+pub(super) use survey::Surveyor;
 
 /// What the user asks of a table that an import creates.
 #[derive(Clone, Debug, Default)]
@@ -43,17 +50,73 @@ pub struct Proposal {
     /// Whether the key is fields of the file that the user did not name.
     is_key_chosen: bool,
     pub(super) profiles: Profiles,
+    /// If the table is a guess, the survey that must [confirm](Surveyor::confirm) each row.
+    pub(super) unconfirmed: Option<Surveyor>,
+}
+
+/// How much of the input a survey reads.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Start,
+    Whole,
+}
+
+/// The error that ends the load of a guessed table.
+pub(super) fn misfit() -> Error {
+    Error::invalid("the row does not fit the table that was guessed")
+}
+
+pub(super) fn names_own_table() -> Error {
+    Error::invalid("-create makes one table, but the file names its own")
 }
 
 /// The fields of the files in their order, with types that fit all their values.
 type FieldTypes = IndexMap<String, Type>;
 
 impl Import {
+    /// Creates the table that [`propose`](Self::propose) gives, and loads it as [`run`](Self::run)
+    /// does. `show` gets its CREATE TABLE, even if the load then fails.
+    pub fn run_creating(
+        &self,
+        database: &mut dyn Backend,
+        source: &ImportSource,
+        show: &mut dyn FnMut(&str),
+        rejects: &mut dyn Write,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<Imported> {
+        // A cluster cannot roll a wrong guess back.
+        if database.as_file().is_ok() {
+            let guessed = self.infer(database, source, Extent::Start, progress).and_then(|guess| {
+                let imported = self.run(database, source, Some(&guess), rejects, progress)?;
+                show(&guess.statement);
+                Ok(imported)
+            });
+            // If it was the rows' fault and not the guess's, the error comes again.
+            match guessed {
+                Err(error) if is_about_rows(&error) => {}
+                outcome => return outcome,
+            }
+        }
+        let proposal = self.propose(database, source, progress)?;
+        show(&proposal.statement);
+        self.run(database, source, Some(&proposal), rejects, progress)
+    }
+
     /// Reads all of `source`, and proposes the table that [`create`](Import::create) asks for.
     pub fn propose(
         &self,
         database: &mut dyn Backend,
         source: &ImportSource,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<Proposal> {
+        self.infer(database, source, Extent::Whole, progress)
+    }
+
+    fn infer(
+        &self,
+        database: &mut dyn Backend,
+        source: &ImportSource,
+        extent: Extent,
         progress: &mut dyn FnMut(u64),
     ) -> Result<Proposal> {
         let (Some(name), Some(wanted)) = (&self.table, &self.create) else {
@@ -66,7 +129,7 @@ impl Import {
         }
         let is_foreign = matches!(self.format, Some(FileFormat::MongoDb | FileFormat::DynamoDb));
         let is_collection = wanted.is_collection || is_foreign;
-        let keys = key::KeySink::new(database);
+        let keys = key::KeySink::new(database, self, extent);
         let mut pipeline = ImportPipeline::new(database, progress);
         let found = survey::run(self, source, is_collection, &mut pipeline, keys)?;
         // An export of a JSON collection has the documents in one column.
@@ -81,8 +144,13 @@ impl Import {
             table,
             is_key_chosen: wanted.key.is_empty() && !key.is_empty(),
             profiles: found.profiles,
+            unconfirmed: (extent == Extent::Start).then_some(found.surveyor),
         })
     }
+}
+
+fn is_about_rows(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Limit | ErrorKind::CloudLimit(_))
 }
 
 /// The positions among `fields` of those that the user named, as headings name columns.
@@ -163,8 +231,7 @@ impl Proposal {
         })
     }
 
-    /// Refuses a load in which the key that was chosen turned out not to be unique, as when a file
-    /// changes between the passes.
+    /// Refuses a load in which the key that was chosen turned out not to be unique.
     pub(super) fn check(&self, imported: &Imported) -> Result<()> {
         if self.is_key_chosen && imported.tables.iter().any(|table| table.replaced > 0) {
             return Err(

@@ -44,5 +44,8 @@ impl NumberProfile {
 
 /// The fewest digits of a second that hold `time`.
 pub(in crate::transfer) fn needed_precision(time: Timestamp) -> u8 {
-    (0..9).find(|digits| time.nanos.is_multiple_of(10_u32.pow(9 - u32::from(*digits)))).unwrap_or(9)
+    if time.nanos == 0 {
+        return 0;
+    }
+    (1..9).find(|digits| time.nanos.is_multiple_of(10_u32.pow(9 - u32::from(*digits)))).unwrap_or(9)
 }

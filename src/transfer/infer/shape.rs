@@ -6,7 +6,7 @@ use super::{NumberProfile, needed_precision};
 use crate::transfer::names::is_legal;
 use crate::value::cast::{Conversion, cast};
 use crate::value::timestamp::MAX_PRECISION;
-use crate::value::{Arena, Field, Type, Value};
+use crate::value::{Arena, Field, Timestamp, Type, Value};
 
 /// An object with more fields than this is more likely a map with data as its keys.
 const RECORD_FIELDS: usize = 100;
@@ -34,21 +34,28 @@ pub(super) enum InferredType {
 impl InferredType {
     /// Widens the shape to include `value`, and returns whether it changed. Containers may be
     /// nested `levels` deep.
+    #[inline]
     pub fn add(&mut self, value: Value<'_>, levels: usize, arena: &Arena) -> bool {
-        *self = match (&mut *self, value) {
+        match (&mut *self, value) {
             (InferredType::Json, _)
             | (_, Value::JsonNull | Value::Null)
             | (InferredType::Boolean, Value::Boolean(_))
-            | (InferredType::String, Value::String(_)) => return false,
+            | (InferredType::String, Value::String(_)) => false,
+            (InferredType::Number(numbers), _) if value.is_numeric() => {
+                let before = *numbers;
+                numbers.add(value);
+                *numbers != before
+            }
+            _ => self.add_other(value, levels, arena),
+        }
+    }
+
+    fn add_other(&mut self, value: Value<'_>, levels: usize, arena: &Arena) -> bool {
+        *self = match (&mut *self, value) {
             (InferredType::Unknown, _) => {
                 *self = InferredType::narrowest(value, levels);
                 self.add(value, levels, arena);
                 return true;
-            }
-            (InferredType::Number(numbers), _) if value.is_numeric() => {
-                let before = *numbers;
-                numbers.add(value);
-                return *numbers != before;
             }
             (InferredType::Time(digits), Value::String(text)) => {
                 match time_precision(text, arena) {
@@ -129,6 +136,9 @@ fn time_precision(text: &str, arena: &Arena) -> Option<u8> {
     let [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, rest @ ..] = text.as_bytes() else {
         return None;
     };
+    if let Some(time) = Timestamp::parse_usual(text, b"T ") {
+        return Some(needed_precision(time));
+    }
     // `2031-01-31 7` would be seven o'clock.
     if !rest.is_empty() && !rest.contains(&b':') {
         return None;

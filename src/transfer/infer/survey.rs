@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::FieldTypes;
 use super::key::{KeyCandidates, KeySink};
 use super::shape::{InferredType, LEVELS};
+use super::{FieldTypes, misfit, names_own_table};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::spill::Batch;
@@ -14,9 +14,12 @@ use crate::transfer::csv::Profiles;
 use crate::transfer::import::{METADATA, migrator_expiry};
 use crate::transfer::input::Input;
 use crate::transfer::json::{JsonReader, format_hint, wrapper_hint};
+#[cfg(feature = "binary-formats")]
+use crate::transfer::parquet::ParquetReader;
 use crate::transfer::pipeline::ImportPipeline;
-use crate::transfer::reader::{Converter, FileRow};
+use crate::transfer::reader::{Converter, FileRow, RecordSink};
 use crate::transfer::{FileFormat, Import, ImportSource};
+use crate::value::cast::{Conversion, cast};
 use crate::value::{Arena, Fields, Type, Value};
 
 /// The most rows that are kept for the order of their fields, and the most text of each.
@@ -28,6 +31,7 @@ pub(super) struct Findings {
     /// The positions of fields that can be the key. It is empty if none can.
     pub key: Vec<usize>,
     pub profiles: Profiles,
+    pub surveyor: Surveyor,
 }
 
 pub(super) fn run(
@@ -38,36 +42,37 @@ pub(super) fn run(
     mut keys: KeySink,
 ) -> Result<Findings> {
     let format = common_format(source)?;
-    keys.tolerates_bad_rows = import.tolerates_bad_rows;
     let mut surveyor = Surveyor::new(import, format, is_collection);
     let mut profiles = Profiles::default();
-    #[cfg_attr(not(feature = "binary-formats"), expect(unused_mut))]
-    let mut declared = FieldTypes::default();
+    #[cfg(feature = "binary-formats")]
+    if format == FileFormat::Parquet {
+        surveyor.declared = declared_types(source)?;
+    }
     for file in &source.files {
         match format {
-            FileFormat::Csv => {
-                profiles.add_file(file, import, None, pipeline, &mut surveyor, &mut keys)?
-            }
+            _ if keys.has_enough() => break,
             #[cfg(feature = "binary-formats")]
             FileFormat::Parquet => {
-                let reader = crate::transfer::parquet::ParquetReader::open(file)?;
-                reader.survey(&mut declared, pipeline, &mut surveyor, &mut keys)?;
+                let is_wanted = |name: &str| super::is_key_name(name) || surveyor.is_in_doubt(name);
+                let reader = ParquetReader::open(file)?.only(is_wanted);
+                reader.feed(pipeline, &mut surveyor, &mut keys)?;
+            }
+            FileFormat::Csv => {
+                profiles.add_file(file, import, None, pipeline, &mut surveyor, &mut keys)?
             }
             _ => {
                 let (mut input, mut reader) =
                     (Input::open(file, import)?, JsonReader::new(format, import));
                 if pipeline.feed(&mut input, &mut reader, &mut surveyor, &mut keys)?.is_some() {
-                    let error =
-                        Error::invalid("-create makes one table, but the file names its own");
-                    return Err(input.locate(error));
+                    return Err(input.locate(names_own_table()));
                 }
             }
         }
     }
-    surveyor.check_first_row()?;
+    surveyor.check_format()?;
     let fields = match format {
         FileFormat::Csv => profiles.types().collect(),
-        FileFormat::Parquet => declared,
+        FileFormat::Parquet => std::mem::take(&mut surveyor.declared),
         _ => surveyor.types(),
     };
     if fields.is_empty() {
@@ -78,9 +83,22 @@ pub(super) fn run(
         let is_exact = matches!(ty, Type::Integer | Type::Long | Type::Number | Type::String);
         (is_exact && !profiles.has_null_markers(name)).then_some(position)
     };
-    let unique = keys.unique(surveyor.candidates)?;
+    let unique = keys.unique(std::mem::take(&mut surveyor.candidates))?;
     let key = unique.iter().find_map(|names| names.iter().map(position).collect());
-    Ok(Findings { key: key.unwrap_or_default(), fields, profiles })
+    Ok(Findings { key: key.unwrap_or_default(), fields, profiles, surveyor })
+}
+
+/// The types that hold the columns of all the Parquet files, going by their schemas.
+#[cfg(feature = "binary-formats")]
+fn declared_types(source: &ImportSource) -> Result<FieldTypes> {
+    let mut types = FieldTypes::default();
+    for file in &source.files {
+        for (name, own) in ParquetReader::open(file)?.types() {
+            let ty = types.entry(name.clone()).or_insert_with(|| own.clone());
+            *ty = Some(ty.union(&own)).filter(|it| !it.is_wildcard()).unwrap_or(Type::Json);
+        }
+    }
+    Ok(types)
 }
 
 fn common_format(source: &ImportSource) -> Result<FileFormat> {
@@ -95,14 +113,16 @@ fn common_format(source: &ImportSource) -> Result<FileFormat> {
 }
 
 /// Looks for a key in rows of any format, and finds the shapes of those in JSON.
-#[derive(Clone)]
-pub(super) struct Surveyor {
+#[derive(Clone, Debug)]
+pub(in crate::transfer) struct Surveyor {
     format: FileFormat,
-    /// Whether the user has named the format or the path, so that the first row needs no check.
+    /// Whether the user has named the format or the path, so that the rows need no check.
     takes_rows_as_they_are: bool,
     /// How many levels of containers get a type of their own.
     levels: usize,
     shapes: IndexMap<String, InferredType, foldhash::fast::RandomState>,
+    /// The types in Parquet's schema. A nested one becomes JSON if a list or a map has a null.
+    declared: FieldTypes,
     /// For each field of the last row, its position in `shapes`.
     recent: Vec<usize>,
     /// Rows that brought new fields, with those in the order of the file.
@@ -122,6 +142,7 @@ impl Surveyor {
             takes_rows_as_they_are: import.format == Some(FileFormat::Json),
             levels: if is_collection { 0 } else { LEVELS },
             shapes: IndexMap::default(),
+            declared: FieldTypes::default(),
             recent: Vec::new(),
             examples: Vec::new(),
             candidates: KeyCandidates::default(),
@@ -132,7 +153,7 @@ impl Surveyor {
         }
     }
 
-    fn check_first_row(&self) -> Result<()> {
+    fn check_format(&self) -> Result<()> {
         let (problem, hint) = match (self.format_hint, &self.wrapper_hint) {
             _ if self.takes_rows_as_they_are => return Ok(()),
             (Some(hint), _) => ("the rows have types wrapped around their values", hint),
@@ -142,26 +163,75 @@ impl Surveyor {
         Err(Error::invalid(problem).with_hint(format!("{hint}; the word json takes it as it is")))
     }
 
-    fn add_shapes(&mut self, fields: Fields<'_>, text: &str) {
-        let (known, arena) = (self.shapes.len(), Arena::new());
-        self.recent.resize(fields.len(), 0);
-        for ((name, value), at) in fields.iter_bytes().zip(&mut self.recent) {
-            if self.shapes.get_index(*at).is_none_or(|(recent, _)| recent.as_bytes() != name) {
-                let name = String::from_utf8_lossy(name);
-                *at = match self.shapes.get_index_of(&*name) {
-                    Some(position) => position,
-                    None if self.shapes.len() > limits::FIELDS => continue,
-                    None if name == METADATA && migrator_expiry(value).is_some() => continue,
-                    None => self.shapes.insert_full(name.into_owned(), InferredType::Unknown).0,
-                };
+    /// Whether the values of a Parquet column may yet change its type.
+    fn is_in_doubt(&self, name: &str) -> bool {
+        self.levels > 0 && self.declared.get(name).is_some_and(Type::is_container)
+    }
+
+    fn check_declared(&mut self, fields: Fields<'_>) {
+        for (name, value) in fields.iter().filter(|(_, value)| value.is_container()) {
+            if self.is_in_doubt(name)
+                && cast(value, &self.declared[name], Conversion::Load, &Arena::new()).is_err()
+            {
+                self.declared[name] = Type::Json;
+                self.revision += 1;
             }
-            self.revision += usize::from(self.shapes[*at].add(value, self.levels, &arena));
         }
-        if self.shapes.len() > known {
-            self.revision += 1;
-            if self.examples.len() < EXAMPLES && text.len() <= EXAMPLE_BYTES {
-                self.examples.extend(serde_json::from_str(text).map(Arc::new));
-            }
+    }
+
+    /// Whether it finds the types. A CSV reader has its own profiles, and Parquet has a schema.
+    pub fn has_shapes(&self) -> bool {
+        !matches!(self.format, FileFormat::Csv | FileFormat::Parquet)
+    }
+
+    /// Fails if the field at position `at` of a row shows anything that the survey has not seen.
+    #[inline]
+    pub fn confirm(
+        &mut self,
+        at: usize,
+        name: &[u8],
+        value: Value<'_>,
+        arena: &Arena,
+    ) -> Result<()> {
+        if self.add_field(at, name, value, arena) { Err(misfit()) } else { Ok(()) }
+    }
+
+    /// Returns whether the field is new or widens its shape.
+    #[inline]
+    fn add_field(&mut self, at: usize, name: &[u8], value: Value<'_>, arena: &Arena) -> bool {
+        let recent = self.recent.get(at).and_then(|it| self.shapes.get_index_mut(*it));
+        match recent.filter(|(recent, _)| recent.as_bytes() == name) {
+            Some((_, shape)) => shape.add(value, self.levels, arena),
+            None => self.add_moved_field(at, &String::from_utf8_lossy(name), value, arena),
+        }
+    }
+
+    fn add_moved_field(&mut self, at: usize, name: &str, value: Value<'_>, arena: &Arena) -> bool {
+        let known = self.shapes.len();
+        let position = match self.shapes.get_index_of(name) {
+            Some(position) => position,
+            None if known > limits::FIELDS => return false,
+            None if name == METADATA && migrator_expiry(value).is_some() => return false,
+            None => self.shapes.insert_full(name.to_owned(), InferredType::Unknown).0,
+        };
+        self.recent.resize(self.recent.len().max(at + 1), 0);
+        self.recent[at] = position;
+        self.shapes[position].add(value, self.levels, arena) || position == known
+    }
+
+    fn add_shapes(&mut self, fields: Fields<'_>, text: &str) {
+        let (known, revision, arena) = (self.shapes.len(), self.revision, Arena::new());
+        for (at, (name, value)) in fields.iter_bytes().enumerate() {
+            self.revision += usize::from(self.add_field(at, name, value, &arena));
+        }
+        if self.revision != revision && self.format == FileFormat::Json {
+            self.format_hint = self.format_hint.or_else(|| format_hint(Value::Map(fields)));
+        }
+        if self.shapes.len() > known
+            && self.examples.len() < EXAMPLES
+            && text.len() <= EXAMPLE_BYTES
+        {
+            self.examples.extend(serde_json::from_str(text).map(Arc::new));
         }
     }
 
@@ -189,7 +259,6 @@ impl Converter for Surveyor {
         if self.rows == 0 {
             self.candidates = KeyCandidates::of(fields, Some(self.format));
             if self.format == FileFormat::Json {
-                self.format_hint = format_hint(document);
                 // One row with an id and a list of its parts is no wrapper.
                 let has_id = fields.iter().any(|(name, _)| super::is_key_name(name));
                 self.wrapper_hint = wrapper_hint(document).filter(|_| !has_id);
@@ -198,8 +267,10 @@ impl Converter for Surveyor {
         if self.rows < 2 {
             (self.rows, self.revision) = (self.rows + 1, self.revision + 1);
         }
-        if !matches!(self.format, FileFormat::Csv | FileFormat::Parquet) {
+        if self.has_shapes() {
             self.add_shapes(fields, text);
+        } else if self.format == FileFormat::Parquet {
+            self.check_declared(fields);
         }
         self.revision += usize::from(self.candidates.add(fields, out)?);
         Ok(())

@@ -70,8 +70,14 @@ impl<'a> Caster<'a> {
                 }
                 Err(refuse().with_hint("write true or false"))
             }
+            // Other databases export a space for the T.
+            Type::Timestamp(precision)
+                if self.rule == Conversion::Load
+                    && let Some(time) = Timestamp::parse_usual(text, b"T ") =>
+            {
+                Ok(Value::Timestamp(time.with_precision(*precision)))
+            }
             Type::Timestamp(precision) => {
-                // Other databases export a space for the T.
                 let is_spaced = self.rule == Conversion::Load && text.contains(' ');
                 let time = is_spaced.then(|| Timestamp::parse(&text.replacen(' ', "T", 1)).ok());
                 let time = time.flatten().map_or_else(|| Timestamp::parse(text), Ok)?;

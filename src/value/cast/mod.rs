@@ -39,13 +39,15 @@ pub fn cast<'a>(
 /// A fast check that `value` needs no conversion to `target`. It may miss some that need none.
 #[inline]
 pub fn is_trivially_of(value: &Value<'_>, target: &Type) -> bool {
-    matches!(
-        (value, target),
+    match (value, target) {
         (Value::Integer(_), Type::Integer)
-            | (Value::Long(_), Type::Long)
-            | (Value::Double(_), Type::Double)
-            | (Value::String(_), Type::String)
-    )
+        | (Value::Long(_), Type::Long)
+        | (Value::Double(_), Type::Double)
+        | (Value::String(_), Type::String)
+        | (Value::Boolean(_), Type::Boolean) => true,
+        (Value::Timestamp(time), Type::Timestamp(precision)) => time.precision == *precision,
+        _ => false,
+    }
 }
 
 #[derive(Clone, Copy)]
