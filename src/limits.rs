@@ -24,6 +24,9 @@ pub const ROW_BYTES: usize = 64 << 20;
 /// Bytes of text for one row in an imported file.
 pub const RECORD_BYTES: usize = 2 * ROW_BYTES;
 
+/// Unpacked bytes of the parts of a zipped workbook that are read into memory.
+pub const WORKBOOK_BYTES: usize = 256 << 20;
+
 /// Cells in a row of an imported CSV file. Spreadsheets may pad a row to 16,384.
 pub const CSV_CELLS: usize = 1 << 16;
 

@@ -27,9 +27,14 @@ fn offset_of(entry: SortEntry) -> usize {
     entry as u32 as usize
 }
 
+/// Prefetches the first of `entries`, which are read to about `record_bytes` from their starts.
 #[inline]
-fn prefetch_first(entries: &[SortEntry], batch: &Batch) {
-    prefetch(&batch.bytes, entries.iter().take(PREFETCH_COUNT).map(|entry| offset_of(*entry)));
+fn prefetch_first(entries: &[SortEntry], batch: &Batch, record_bytes: usize) {
+    let offsets = || entries.iter().take(PREFETCH_COUNT).map(|entry| offset_of(*entry));
+    // Each call covers 48 bytes. Beyond a few cache lines, the processor prefetches by itself.
+    for skipped in (0..record_bytes.clamp(1, 256)).step_by(48) {
+        prefetch(&batch.bytes, offsets().map(|offset| offset + skipped));
+    }
 }
 
 /// Sorts records by key. Those with equal keys stay in the order in which they came.
@@ -113,7 +118,7 @@ impl Sorter {
         self.sort();
         let mut run = Spool::on_disk(&self.budget);
         for entries in self.entries.chunks(PREFETCH_COUNT) {
-            prefetch_first(entries, &self.batch);
+            prefetch_first(entries, &self.batch, self.batch.size() / self.entries.len());
             let mut records = entries.iter().filter_map(|entry| self.batch.at(offset_of(*entry)));
             records.try_for_each(|record| run.push(record))?;
         }
@@ -173,7 +178,7 @@ fn order_ties(entries: &mut [SortEntry], batch: &Batch, depth: usize, threads: u
     let key = |entry: SortEntry| batch.at(offset_of(entry)).map_or(&[][..], |record| record.key);
     let depth = depth + PREFIX;
     for ties in entries.chunk_by_mut(same_prefix).filter(|ties| ties.len() > 1) {
-        prefetch_first(ties, batch);
+        prefetch_first(ties, batch, 0);
         if ties.len() < 32 || depth > 8 * PREFIX || ties.iter().all(|it| key(*it).len() <= depth) {
             ties.sort_unstable_by(|a, b| key(*a).cmp(key(*b)).then(a.cmp(b)));
             continue;
@@ -254,7 +259,8 @@ impl Sorted {
             SortedRun::Memory { batch, entries, next } => {
                 *next += 1;
                 if next.is_multiple_of(PREFETCH_COUNT) {
-                    prefetch_first(entries.get(*next..).unwrap_or_default(), batch);
+                    let record_bytes = batch.size() / entries.len().max(1);
+                    prefetch_first(entries.get(*next..).unwrap_or_default(), batch, record_bytes);
                 }
             }
             SortedRun::Disk(reader) => reader.advance()?,

@@ -37,7 +37,7 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     /// Reads the first block. A byte order mark overrides the encoding of `import`.
     pub fn open(file: &'a SourceFile, import: &Import) -> Result<Self> {
-        let encoding = encoding(import.encoding.as_deref().filter(|_| !file.is_sheet))?;
+        let encoding = encoding(import.encoding.as_deref().filter(|_| !file.is_sheet()))?;
         let handle = file.open()?;
         let (source, compression) =
             decompressed(handle.try_clone()?).map_err(|error| error.within(&file.name))?;
@@ -144,7 +144,7 @@ impl<'a> Input<'a> {
         let mut position = self.position;
         position.advance(&self.text()[..self.text().floor_char_boundary(offset)]);
         let (number, character) = (position.lines + 1, position.characters + 1);
-        match self.file.is_sheet {
+        match self.file.is_sheet() {
             true => FilePlace { file: &self.file.name, unit: "row", number, character: 1 },
             false => FilePlace { file: &self.file.name, unit: "line", number, character },
         }

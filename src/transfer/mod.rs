@@ -1,8 +1,8 @@
 //! Files in and out: [`Import`], [`Export`] and [`Dump`].
 //!
-//! An import reads a [`ImportSource`] in passes. In each, a `reader` for the format turns the file into
+//! An import reads an [`ImportSource`] in passes. In each, a `reader` for the format turns the file into
 //! rows, a converter turns those into records, and the `pipeline` hands the records to a sink. One
-//! pass loads the table. Another, in `infer`, comes first if the table is to be created.
+//! pass loads the table. If that is to be created, `infer` surveys the rows before or beside it.
 
 mod csv;
 mod dump;

@@ -26,8 +26,8 @@ pub(super) struct SourceFile {
     pub name: String,
     /// A workbook has been converted to [`FileFormat::Csv`].
     pub format: FileFormat,
-    /// Whether it is a converted workbook.
-    pub is_sheet: bool,
+    /// If it is a converted workbook, the most cells in a row.
+    pub sheet_width: Option<usize>,
     /// The size of the files before it.
     pub offset: u64,
     pub size: u64,
@@ -132,7 +132,7 @@ impl ImportSource {
         canceller: &Canceller,
     ) -> Result<()> {
         let (format, offset) = (FileFormat::Json, self.size());
-        let mut file = SourceFile { name, format, is_sheet: false, offset, size: 0, content };
+        let mut file = SourceFile { name, format, sheet_width: None, offset, size: 0, content };
         file.format = match import.format {
             Some(format) => format,
             None => file.evident_format(import)?,
@@ -144,12 +144,11 @@ impl ImportSource {
         }
         #[cfg(feature = "binary-formats")]
         if file.format == FileFormat::Excel {
-            let (csv, note) =
-                super::excel::to_csv(&file.open()?, import.sheet.as_deref(), canceller)
-                    .map_err(|error| error.within(&file.name))?;
-            self.notes.extend(note);
-            (file.content, file.format) = (Content::Temporary(csv), FileFormat::Csv);
-            file.is_sheet = true;
+            let sheet = super::excel::to_csv(&file.open()?, import.sheet.as_deref(), canceller)
+                .map_err(|error| error.within(&file.name))?;
+            self.notes.extend(sheet.note);
+            (file.content, file.format) = (Content::Temporary(sheet.csv), FileFormat::Csv);
+            file.sheet_width = Some(sheet.width);
         }
         file.size = file.open()?.metadata()?.len();
         self.files.push(file);
@@ -166,6 +165,10 @@ fn matching(pattern: &str) -> Result<Vec<PathBuf>> {
 }
 
 impl SourceFile {
+    pub fn is_sheet(&self) -> bool {
+        self.sheet_width.is_some()
+    }
+
     /// The file at its start. Handles may share their position, so use one at a time.
     pub fn open(&self) -> Result<File> {
         let opened = match &self.content {

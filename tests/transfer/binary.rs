@@ -11,6 +11,14 @@ const PYARROW: &[u8] = include_bytes!("files/pyarrow.parquet");
 /// By openpyxl: the sheet Sales, with a title in B1 and a table from B3 on, and the sheet Other.
 const WORKBOOK: &[u8] = include_bytes!("files/sales.xlsx");
 
+/// An empty sheet, and one whose table has a further cell beside its last row. By xlwt, by odfpy,
+/// and put together from the specification.
+const OTHER_WORKBOOKS: [&[u8]; 3] = [
+    include_bytes!("files/shifts.xls"),
+    include_bytes!("files/shifts.ods"),
+    include_bytes!("files/shifts.xlsb"),
+];
+
 #[test]
 fn duckdbs_types_keep_their_values() {
     let (table, rows) = created(&creating_t(), DUCKDB);
@@ -49,7 +57,7 @@ fn a_bad_row_of_parquet_is_named() {
 
 #[test]
 fn a_damaged_file_is_an_error() {
-    for file in [PYARROW, WORKBOOK] {
+    for file in [PYARROW, WORKBOOK].into_iter().chain(OTHER_WORKBOOKS) {
         assert_says(
             &refusal(&mut Connection::in_memory(), &creating_t(), &file[..file.len() / 2]),
             &["f: "],
@@ -71,4 +79,24 @@ fn a_sheet_is_read_like_csv() {
         &refusal(&mut Connection::in_memory(), &sheet("x"), WORKBOOK),
         &["\"Sales\", \"Other\""],
     );
+}
+
+#[test]
+fn every_kind_of_workbook_gives_the_same_table() {
+    for file in OTHER_WORKBOOKS {
+        assert_eq!(
+            created(&creating_t(), file).1,
+            r#"{"id":1,"day":"2031-01-02T00:00:00Z","at":"09:30:00","pay":1.25,"ok":true,"column6":null} {"id":2,"day":"2031-01-03T00:00:00Z","at":"18:00:00","pay":850.0,"ok":false,"column6":"late"}"#
+        );
+    }
+}
+
+#[test]
+fn a_workbook_that_unpacks_to_too_much_is_refused() {
+    use std::io::Read;
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    archive.start_file("xl/sharedStrings.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::copy(&mut std::io::repeat(b' ').take(257 << 20), &mut archive).unwrap();
+    let file = archive.finish().unwrap().into_inner();
+    assert_says(&refusal(&mut Connection::in_memory(), &creating_t(), file), &["256 MiB"]);
 }

@@ -21,6 +21,7 @@ fn a_csv_column_gets_the_narrowest_type_that_loses_nothing() {
         (&["1", "0.12345678901234567890123"], "NUMBER: 1 0.12345678901234567890123"),
         (&["\"1,250\"", "\"1,250,000\""], "INTEGER: 1250 1250000"),
         (&["\"1,250\"", "850"], "INTEGER: 1250 850"),
+        (&["1", "１２．５"], "DOUBLE: 1.0 12.5"),
         (&["12", "01234"], r#"STRING: "12" "01234""#),
         (&["+4930123"], r#"STRING: "+4930123""#),
         (&["12", "12E3"], r#"STRING: "12" "12E3""#),
@@ -52,6 +53,7 @@ fn what_has_two_readings_is_refused_and_leaves_no_table() {
         ("id,v\n1,\"1,250\"\n", "-decimal"),
         ("id,v\n1,2\n3\n", "-rejects"),
         ("id,v\n1,2\nTotal,2\n", "totals"),
+        (r#"{"_id":"a"} {"_id":{"$oid":"507d95d5719dbef170f15bf9"}}"#, "mongodb"),
         (r#"{"count":1,"items":[{"a":1}]}"#, "-path items"),
     ] {
         assert_says(&refusal(&mut Connection::in_memory(), &creating_t(), file), &[option]);
@@ -60,9 +62,10 @@ fn what_has_two_readings_is_refused_and_leaves_no_table() {
 
 #[test]
 fn the_cell_that_makes_text_of_a_column_is_named() {
-    let file = "id,a,b,town\n1,5,-,Cork\n2,#DIV/0!,7,Ely\n";
+    let file = "id,a,b,c,town\n1,5,-,$1.50,Cork\n2,#DIV/0!,7,$2,Ely\n";
     let notes = import(&mut Connection::in_memory(), &creating_t(), file).unwrap().notes;
-    assert_eq!(notes.len(), 2);
+    assert_eq!(notes.len(), 3);
+    assert_eq!(notes[2], r#""c" is text because of "$1.50"."#);
     assert_says(&notes.join(" "), &[r##""a" is text because of "#DIV/0!""##, r#"because of "-""#]);
 }
 
@@ -75,6 +78,7 @@ fn the_header_is_found_without_a_table() {
         "# made by a, b, c, d and e\nUpdated|2031-01-02\nid|town|kg\n1|Cork|2.5\n2|Leeds|\n3|Ely|\n4|Ayr|\n",
         "id\ttown\tkg\t\n1\tCork\t2.5\t\nid\ttown\tkg\t\n2\tLeeds\t\t\n3\tEly\t\t\n4\tAyr\t\t\n",
         "id, town, kg\n, , (kg)\n1, Cork, 2.5\n2, Leeds,\n3, Ely,\n4, Ayr,\n",
+        "id,town,kg\n-,,[kg]\n1,Cork,2.5\n2,Leeds,\n3,Ely,\n4,Ayr,\n",
         "id,town,kg\n1,Cork,2.5\n2,Leeds\n3,Ely\n4,Ayr\n",
     ] {
         assert_eq!(created(&creating_t(), file), expected, "{file}");
@@ -125,6 +129,12 @@ fn regular_json_gets_types_and_the_rest_stays_json() {
 }
 
 #[test]
+fn fields_keep_their_order_beside_any_number() {
+    let (table, _) = created(&creating_t(), r#"{"id":1,"z":NaN,"r":[{"y":1e400,"x":2}],"a":3}"#);
+    assert_says(&table, &["id INTEGER, z DOUBLE, r ARRAY(RECORD(y NUMBER, x INTEGER)), a INTEGER"]);
+}
+
+#[test]
 fn no_row_is_lost_to_the_key() {
     for (file, key) in [
         ("id,v\n2,a\n1,a\n", "id"),
@@ -133,6 +143,10 @@ fn no_row_is_lost_to_the_key() {
         ("id,v\n1,a\n,b\n", "row_id"),
         ("id,v\n1,a\nNA,b\n", "row_id"),
         ("id,v\n1,a\n 1,b\n", "row_id"),
+        ("id,v\n1.0,a\n2.0,b\n", "id"),
+        ("id,v\n1.0,a\n1.00,b\n", "row_id"),
+        ("id;v\n1,5;a\n1,50;b\n", "row_id"),
+        ("id,v\n01,a\n1,b\n", "id"),
         ("v\n1\n1\n", "id"),
         (r#"{"id":1} {"id":1.0}"#, "row_id"),
         (r#"{"id":1} {"id":"1"}"#, "row_id"),

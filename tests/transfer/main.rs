@@ -7,7 +7,10 @@ mod binary;
 mod create;
 mod csv;
 mod dump;
+mod guess;
 mod json;
+#[cfg(feature = "binary-formats")]
+mod parquet_limits;
 mod round_trip;
 mod sources;
 mod summary;

@@ -76,6 +76,22 @@ fn an_identity_counts_in_file_order() {
 }
 
 #[test]
+fn an_identity_goes_on_after_a_value_that_a_row_gives() {
+    let mut database =
+        Connection::with_options(Location::Memory, Options { threads: 3, ..Options::default() });
+    run(
+        &mut database,
+        "CREATE TABLE t (id INTEGER GENERATED ALWAYS AS IDENTITY, n INTEGER, pad STRING, PRIMARY KEY(id))",
+    );
+    let row =
+        |n: usize| format!("{},{n},{}\n", if n == 9000 { "9000" } else { "" }, "x".repeat(200));
+    let file: String = (1..ROWS).chain(9000..9000 + ROWS).map(row).collect();
+    import(&mut database, &into_t(FileFormat::Csv), file).unwrap();
+    let query = "SELECT count(*) AS n FROM t WHERE id = n";
+    assert_eq!(printed(&mut database, query), format!("{{\"n\":{}}}", 2 * ROWS - 1));
+}
+
+#[test]
 fn a_created_table_is_the_same_on_any_number_of_threads() {
     let pad = "x".repeat(200);
     let number = |n: usize| if n == ROWS - 100 { "0.5".to_owned() } else { n.to_string() };

@@ -58,11 +58,16 @@ impl CsvLayout {
         }
         input.check()?;
         let mut options = import.csv.clone();
-        if file.is_sheet {
+        if file.is_sheet() {
             (options.separator, options.quotes, options.raw) = (Some(b','), Some(true), true);
         }
         let found = find(&input, table, &options, import.tolerates_bad_rows);
-        let layout = found.map_err(|error| input.locate(error))?;
+        let mut layout = found.map_err(|error| input.locate(error))?;
+        // A sheet has every cell in every row, whatever was written for it.
+        if let Some(width) = file.sheet_width {
+            layout.headings.resize(width.max(layout.headings.len()), String::new());
+            layout.fields = distinct(&layout.headings);
+        }
         Ok((input, layout))
     }
 
@@ -151,15 +156,18 @@ fn is_spaced(records: &[CsvRecord<'_>]) -> bool {
     plain.clone().count() > 2 && plain.all(|cell| cell.text.starts_with(' '))
 }
 
-/// Whether `record` has nothing but the likes of `(kg)` and `$`, each above a number.
+/// Whether `record` has nothing but the likes of `(kg)` and `$`, each above a number. A dash
+/// stands for no unit.
 fn is_row_of_units(record: &CsvRecord<'_>, below: &CsvRecord<'_>, arena: &Arena) -> bool {
     let is_unit = |text: &str| {
         let bracketed = text.strip_prefix(['(', '[']).and_then(|it| it.strip_suffix([')', ']']));
         bracketed.is_some_and(|it| it.contains(char::is_alphabetic))
             || bracketed.unwrap_or(text).chars().all(|it| "$€£¥%°".contains(it))
     };
-    let mut pairs = record.cells.iter().zip(&below.cells).filter(|(cell, _)| !cell.is_blank());
+    let is_filled = |cell: &CsvCell<'_>| !matches!(cell.text.trim(), "" | "-" | "(-)" | "[-]");
+    let mut pairs = record.cells.iter().zip(&below.cells).filter(|(cell, _)| is_filled(cell));
     record.cells.len() == below.cells.len()
+        && record.cells.iter().any(is_filled)
         && pairs.all(|(cell, below)| {
             is_unit(cell.text.trim()) && number::spelling(below.text.trim(), arena).is_some()
         })

@@ -56,6 +56,7 @@ pub(super) fn spelling<'a>(text: &'a str, arena: &'a Arena) -> Option<(NumberSpe
         }
         _ => {}
     }
+    let text = half_width(text, arena);
     match (plain(text, Point, arena), plain(text, Comma, arena)) {
         (Some(one), Some(other)) if one == other => Some((NumberSpelling::Neutral, one)),
         (Some(number), Some(_)) if text.contains('.') => {
@@ -199,6 +200,7 @@ pub(super) fn read<'a>(
 /// `text` as a program would write it, if it is a number with this decimal mark.
 pub(super) fn plain<'a>(text: &'a str, mark: DecimalMark, arena: &'a Arena) -> Option<&'a str> {
     let (point, grouping) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
+    let text = half_width(text, arena);
     let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     let unsigned = text.strip_prefix(['-', '+', '−']).unwrap_or(text);
     let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
@@ -224,6 +226,18 @@ pub(super) fn plain<'a>(text: &'a str, mark: DecimalMark, arena: &'a Arena) -> O
         });
         bumpalo::collections::String::from_iter_in(kept, arena).into_bump_str()
     })
+}
+
+/// `text` with ASCII for the full-width digits and signs that East Asian keyboards type.
+fn half_width<'a>(text: &'a str, arena: &'a Arena) -> &'a str {
+    if text.is_ascii() {
+        return text;
+    }
+    let narrow = |wide: char| match wide {
+        '＋'..='９' => char::from((u32::from(wide) - u32::from('＋')) as u8 + b'+'),
+        other => other,
+    };
+    bumpalo::collections::String::from_iter_in(text.chars().map(narrow), arena).into_bump_str()
 }
 
 pub(super) fn non_finite(text: &str) -> Option<&'static str> {
@@ -282,6 +296,8 @@ mod tests {
             ("1,234.5", Type::Number, "1234.5 1234.5"),
             ("−1.234,5", Type::Float, "-1234.5 -1234.5"),
             ("1\u{a0}234,5", Type::Double, "1234.5 1234.5"),
+            ("－１２．５", Type::Double, "-12.5 -12.5"),
+            ("１．２３４", Type::Double, "1.234 !"),
             ("12,34,5", Type::Double, "! !"),
             ("5d", Type::Double, "! !"),
             ("-inf", Type::Double, "-Infinity -Infinity"),

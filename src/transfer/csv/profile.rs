@@ -83,6 +83,7 @@ impl ColumnProfile {
         match before {
             ColumnKind::Unknown if is_typed => return,
             ColumnKind::Word if is_typed && is_measure(self.kind) => {}
+            ColumnKind::Word if has_unit(text, arena) => {}
             ColumnKind::Unknown | ColumnKind::Number | ColumnKind::Time => {
                 *stray = Some(excerpt(text))
             }
@@ -191,4 +192,10 @@ impl ColumnProfile {
         }
         numbers.ty()
     }
+}
+
+/// Whether `text` is a number with the sign of a currency or a percentage.
+fn has_unit(text: &str, arena: &Arena) -> bool {
+    let number = text.trim_matches(['$', '€', '£', '¥', '%']);
+    number.len() < text.len() && number::spelling(number.trim(), arena).is_some()
 }

@@ -8,7 +8,7 @@ use super::cell::{ColumnStyle, Dialect};
 use super::layout::CsvLayout;
 use super::profile::{ColumnKind, ColumnProfile};
 use super::scan::CsvCell;
-use super::{DateOrder, DecimalMark};
+use super::{DateOrder, DecimalMark, number};
 use crate::error::{Error, Result};
 use crate::schema::Table;
 use crate::transfer::infer::{is_key_name, misfit};
@@ -19,7 +19,7 @@ use crate::transfer::reader::{FileRow, NullSink, ReadOutcome, RecordSink, RowRea
 use crate::transfer::source::SourceFile;
 use crate::transfer::{FileFormat, Import, ImportSource};
 use crate::value::text::excerpt;
-use crate::value::{Arena, Encoder, Type, Value};
+use crate::value::{Arena, Encoder, Type, Value, decimal};
 
 /// The profile of each column, by the name of its field.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -182,10 +182,9 @@ impl Profiles {
             |field: &String| self.columns.get(field).is_some_and(|it| it.kind == ColumnKind::Text);
         let strays = self.strays.iter().filter(move |(field, _)| is_text(field));
         strays.take(LISTED_NAMES).map(|(field, stray)| {
-            let field = excerpt(field);
-            format!(
-                "{field:?} is text because of {stray:?}. If that stands for no value, add -null."
-            )
+            let (field, is_word) = (excerpt(field), !stray.contains(char::is_numeric));
+            let advice = if is_word { " If that stands for no value, add -null." } else { "" };
+            format!("{field:?} is text because of {stray:?}.{advice}")
         })
     }
 
@@ -193,6 +192,15 @@ impl Profiles {
     pub fn has_null_markers(&self, field: &str) -> bool {
         self.columns.get(field).is_some_and(|column| column.has_null_markers)
     }
+}
+
+/// A value that is equal for two cells if they may be equal in their column.
+fn key_value<'a>(text: &'a str, arena: &'a Arena) -> Value<'a> {
+    // `01` makes text of its column, where it differs from `1`.
+    let is_code = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let number = number::spelling(text, arena).filter(|_| !is_code);
+    let value = number.and_then(|(_, it)| decimal::literal(it, |it| it.copy_to(arena)).ok());
+    value.unwrap_or(Value::String(text))
 }
 
 /// Goes on with a survey beside a load, to find a cell that would have changed its result.
@@ -260,9 +268,7 @@ impl RowReader for Profiler {
             let key = |at: &usize| {
                 let cell = cells.get(*at).filter(|it| !it.is_blank() && !dialect.is_null(**it))?;
                 let text = dialect.text(*cell).trim();
-                // `01` makes text of its column, where it differs from `1`.
-                let number = text.parse().ok().filter(|_| text == "0" || !text.starts_with('0'));
-                Some((layout.fields[*at].as_str(), number.map_or(Value::String(text), Value::Long)))
+                Some((layout.fields[*at].as_str(), key_value(text, arena)))
             };
             document.clear();
             let record = document.begin_record();

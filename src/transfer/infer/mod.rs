@@ -4,6 +4,7 @@
 //! file is first loaded into a table that is guessed from the start of the input. The survey goes
 //! on beside that load, which is rolled back if a row tells it anything new, or repeats a key.
 
+mod field_order;
 mod key;
 mod numbers;
 mod shape;
@@ -40,7 +41,7 @@ pub struct NewTable {
     pub is_collection: bool,
 }
 
-/// A table that holds all the rows of a [`ImportSource`].
+/// A table that holds all the rows of an [`ImportSource`].
 #[derive(Debug)]
 pub struct Proposal {
     /// Its CREATE TABLE, without the semicolon.

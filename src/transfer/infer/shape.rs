@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::field_order::FieldOrder;
 use super::{NumberProfile, needed_precision};
 use crate::transfer::names::is_legal;
 use crate::value::cast::{Conversion, cast};
@@ -100,24 +101,25 @@ impl InferredType {
     }
 
     /// The type. The fields of a record are in the order that `example` has them in.
-    pub fn ty(&self, example: &serde_json::Value) -> Type {
+    pub fn ty(&self, example: &FieldOrder) -> Type {
         match self {
             InferredType::Unknown | InferredType::Json => Type::Json,
             InferredType::Boolean => Type::Boolean,
             InferredType::Number(numbers) => numbers.ty().unwrap_or(Type::Json),
             InferredType::Time(digits) => Type::Timestamp(*digits),
             InferredType::String => Type::String,
-            InferredType::Array(element) => match element.ty(&example[0]) {
+            InferredType::Array(element) => match element.ty(example) {
                 Type::Json => Type::Json,
                 element => Type::array(element),
             },
             InferredType::Record(shapes) => {
                 let field = |(name, shape): &(String, InferredType)| {
-                    Field::new(name, shape.ty(&example[name]))
+                    Field::new(name, shape.ty(example.inside(name)))
                 };
                 let mut fields: Vec<_> = shapes.iter().map(field).collect();
-                let names = || example.as_object().into_iter().flat_map(|it| it.keys());
-                fields.sort_by_cached_key(|field| names().position(|name| *name == field.name));
+                fields.sort_by_cached_key(|field| {
+                    example.fields().position(|it| *it.0 == field.name)
+                });
                 record_or_json(fields)
             }
         }

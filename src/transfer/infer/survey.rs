@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::field_order::FieldOrder;
 use super::key::{KeyCandidates, KeySink};
 use super::shape::{InferredType, LEVELS};
 use super::{FieldTypes, misfit, names_own_table};
@@ -80,8 +81,8 @@ pub(super) fn run(
     }
     let position = |name: &String| {
         let (position, _, ty) = fields.get_full(name)?;
-        let is_exact = matches!(ty, Type::Integer | Type::Long | Type::Number | Type::String);
-        (is_exact && !profiles.has_null_markers(name)).then_some(position)
+        let can_be_key = ty.is_numeric() || *ty == Type::String;
+        (can_be_key && !profiles.has_null_markers(name)).then_some(position)
     };
     let unique = keys.unique(std::mem::take(&mut surveyor.candidates))?;
     let key = unique.iter().find_map(|names| names.iter().map(position).collect());
@@ -126,7 +127,7 @@ pub(in crate::transfer) struct Surveyor {
     /// For each field of the last row, its position in `shapes`.
     recent: Vec<usize>,
     /// Rows that brought new fields, with those in the order of the file.
-    examples: Vec<Arc<serde_json::Value>>,
+    examples: Vec<Arc<FieldOrder>>,
     candidates: KeyCandidates,
     /// Counts up to two.
     rows: usize,
@@ -231,13 +232,13 @@ impl Surveyor {
             && self.examples.len() < EXAMPLES
             && text.len() <= EXAMPLE_BYTES
         {
-            self.examples.extend(serde_json::from_str(text).map(Arc::new));
+            self.examples.push(Arc::new(FieldOrder::of(text)));
         }
     }
 
     fn types(&self) -> FieldTypes {
-        let examples = self.examples.iter().filter_map(|example| example.as_object()).flatten();
-        let others = self.shapes.keys().map(|name| (name, &serde_json::Value::Null));
+        let examples = self.examples.iter().flat_map(|example| example.fields());
+        let others = self.shapes.keys().map(|name| (name, FieldOrder::UNKNOWN));
         let mut types = FieldTypes::default();
         for (name, example) in examples.chain(others) {
             if let Some(shape) = self.shapes.get(name) {

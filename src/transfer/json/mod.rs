@@ -71,7 +71,9 @@ impl RowReader for JsonReader {
             };
             if first.is_ascii_whitespace() {
                 used += 1;
-            } else if let (JsonPosition::Outside, Some(wrapper)) = (self.place, &mut self.wrapper) {
+            } else if let (JsonPosition::Outside, Some(wrapper)) = (self.place, &mut self.wrapper)
+                && !matches!(first, b'#' | b'/')
+            {
                 match wrapper.step(rest, is_last, &mut document).map_err(here)? {
                     WrapperStep::NeedsText => break,
                     WrapperStep::Skipped(size) => used += size,

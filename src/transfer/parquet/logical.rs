@@ -69,7 +69,9 @@ impl LogicalKind {
             (LogicalKind::Integer, Whole(number)) => *slot = Value::Integer(number as i32),
             (LogicalKind::Long, Whole(number)) => *slot = Value::Long(number),
             (LogicalKind::Timestamp(digits), Whole(count)) => {
-                *slot = Value::Timestamp(timestamp(count, digits).in_range()?);
+                let time = timestamp(count, digits);
+                *slot = Value::Timestamp(time);
+                time.in_range()?;
             }
             (LogicalKind::String, Bytes(bytes)) => {
                 let text = str::from_utf8(bytes);
