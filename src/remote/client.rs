@@ -210,16 +210,16 @@ impl Client {
 
     fn attempt<T: Wire>(&self, call: RequestSpec<'_>, body: &Arc<[u8]>) -> Result<T, RequestError> {
         let timeout = self.policy.timeout.saturating_add(GRACE);
-        let envelope = RequestMetadata {
+        let metadata = RequestMetadata {
             namespace: call.namespace.map(str::to_owned),
             signs_content: call.opcode == Opcode::TableRequest,
         };
         let answer = if call.effect == RequestEffect::Reads {
             let (http, body) = (Arc::clone(&self.http), Arc::clone(body));
-            self.unless_cancelled(move || http.post(&body, &envelope, timeout))??
+            self.unless_cancelled(move || http.post(&body, &metadata, timeout))??
         } else {
             // A write is waited for, so that its outcome is known.
-            self.http.post(body, &envelope, timeout)?
+            self.http.post(body, &metadata, timeout)?
         };
         let response = wire::decode_response(&answer).map_err(RequestError::Lost)?;
         self.record_units(call, &answer);

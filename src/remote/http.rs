@@ -105,7 +105,7 @@ impl HttpTransport {
     pub fn post(
         &self,
         body: &[u8],
-        envelope: &RequestMetadata,
+        metadata: &RequestMetadata,
         timeout: Duration,
     ) -> Result<Vec<u8>, RequestError> {
         let mut request = self
@@ -113,11 +113,11 @@ impl HttpTransport {
             .post(self.url(names::DATA_PATH))
             .content_type(names::CONTENT_TYPE)
             .header(names::REQUEST_ID, self.requests.fetch_add(1, Ordering::Relaxed));
-        if let Some(namespace) = &envelope.namespace {
+        if let Some(namespace) = &metadata.namespace {
             request = request.header(names::DEFAULT_NAMESPACE, namespace);
         }
         if let Some(signer) = &self.signer {
-            let content = envelope.signs_content.then_some(body);
+            let content = metadata.signs_content.then_some(body);
             for (name, value) in signer.headers(content, self.clock.now_millis())? {
                 request = request.header(name, value);
             }
