@@ -31,7 +31,7 @@ pub trait Backend {
     /// Calls `read` once with the schema.
     fn read_catalog(&mut self, read: &mut dyn FnMut(&dyn Catalog) -> Result<()>) -> Result<()>;
 
-    /// The last value of the table's IDENTITY column, as far as the store tells.
+    /// The last value of the table's IDENTITY column. For a cluster it is an estimate.
     fn last_identity(&mut self, table: &Table) -> Result<Option<i128>>;
 
     /// Writes the row whose columns are the fields of `document`. Returns whether it replaced one.

@@ -30,7 +30,7 @@ impl Checker<'_> {
         }
         self.note_call(function);
         let args = call.arguments.iter().enumerate().map(|(position, argument)| {
-            if function.looks_at_constant(position) {
+            if function.inspects_constant(position) {
                 self.keeping_constants(|this| this.expr(argument))
             } else {
                 self.expr(argument)

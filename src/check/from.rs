@@ -11,7 +11,7 @@ use crate::syntax::ast::{self, FromBinding, Joined};
 use crate::value::compare::Comparison;
 
 /// A table in one item of FROM, before it is given a source number.
-struct Member<'q> {
+struct FromMember<'q> {
     source: TableRef,
     written: &'q ast::FromTable,
 }
@@ -80,7 +80,7 @@ impl Checker<'_> {
         });
         let first = self.sources.len();
         self.sources.extend(members.iter().map(|member| member.source.clone()));
-        let is_target = |member: &Member<'_>| std::ptr::eq(member.written, &item.target);
+        let is_target = |member: &FromMember<'_>| std::ptr::eq(member.written, &item.target);
         let source = first + members.iter().position(is_target).unwrap_or(0);
         let mut target = JoinTree { source, ancestors: Vec::new(), descendants: Vec::new() };
         for (source, member) in (first..).zip(&members).filter(|(_, member)| !is_target(member)) {
@@ -98,13 +98,13 @@ impl Checker<'_> {
     }
 
     /// The tables of one item of FROM, each of which must be related to the first.
-    fn members<'q>(&self, item: &'q ast::TableSource) -> Result<Vec<Member<'q>>> {
+    fn members<'q>(&self, item: &'q ast::TableSource) -> Result<Vec<FromMember<'q>>> {
         let (above, below, either): (&[_], &[_], &[_]) = match &item.joined {
             Joined::Nothing => (&[], &[], &[]),
             Joined::Nested { ancestors, descendants } => (ancestors, descendants, &[]),
             Joined::LeftOuter(tables) => (&[], &[], tables),
         };
-        let mut members: Vec<Member<'q>> = Vec::new();
+        let mut members: Vec<FromMember<'q>> = Vec::new();
         for written in [&item.target].into_iter().chain(above).chain(below).chain(either) {
             let source = self.source(&written.table)?;
             let span = written.table.name.span;
@@ -138,7 +138,7 @@ impl Checker<'_> {
                     return Err(Error::invalid(format!("table {name} {problem}")).at(span));
                 }
             }
-            members.push(Member { source, written });
+            members.push(FromMember { source, written });
         }
         Ok(members)
     }

@@ -161,7 +161,8 @@ impl<'c> Checker<'c> {
         let Liftable { span: whole, ty } = &liftable[position];
         let is_lifted = match self.part {
             StatementPart::Input if self.depth == 1 => true,
-            // A constructor's type depends on its contents, and only a whole input ignores that.
+            // A constructor's type depends on its contents, so it is lifted only as a whole input
+            // value, whose type does not matter.
             StatementPart::Input | StatementPart::Condition => ty.is_atomic(),
             StatementPart::Result => self.lifts_results && ty.is_atomic(),
             StatementPart::Other => false,

@@ -163,7 +163,8 @@ impl Checker<'_> {
         }
     }
 
-    /// `*`: the columns of a lone table or a union, or else each table and variable whole.
+    /// Expands `*`: to the columns of a single table or a union, or else to one column for each
+    /// table and variable.
     fn everything(&self, span: Span) -> Result<Projection> {
         let mut projection = Projection::default();
         if !self.union_columns.is_empty() {

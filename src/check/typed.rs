@@ -237,7 +237,7 @@ impl TypedExpr {
         !self.contains(&|op| matches!(op, Op::Call(function) if !function.is_deterministic))
     }
 
-    /// This expression where only one item fits: several become an array.
+    /// Wraps this expression for a place that takes one item: several items become an array.
     #[must_use]
     pub fn gathered(self) -> TypedExpr {
         if !self.ty.quantity.may_be_many() {

@@ -33,7 +33,7 @@ pub struct Period {
 /// The usage of a root table and its descendants.
 #[derive(Debug, Default)]
 pub struct Usage {
-    /// The second since 1970 that `in_second` is of.
+    /// The second since 1970 whose units `in_second` counts.
     second: i64,
     in_second: Units,
     /// The periods that had a request, oldest first.

@@ -17,11 +17,11 @@ use std::collections::BTreeMap;
 use crate::value::encoding::{read_sized, read_varint, write_sized, write_varint};
 use crate::value::{Encoder, Fields, Value};
 
-type Notes<T> = BTreeMap<[u8; 4], T>;
+type OrderNotes<T> = BTreeMap<[u8; 4], T>;
 
 /// Appends the notes for the records in `values`, which are to be stored as maps.
 pub fn write<'v>(values: impl Iterator<Item = Value<'v>>, out: &mut Vec<u8>) {
-    let mut notes = Notes::new();
+    let mut notes = OrderNotes::new();
     values.for_each(|value| collect(value, &mut notes));
     for (fingerprint, positions) in notes {
         out.extend_from_slice(&fingerprint);
@@ -29,7 +29,7 @@ pub fn write<'v>(values: impl Iterator<Item = Value<'v>>, out: &mut Vec<u8>) {
     }
 }
 
-fn collect(value: Value<'_>, notes: &mut Notes<Vec<u8>>) {
+fn collect(value: Value<'_>, notes: &mut OrderNotes<Vec<u8>>) {
     if let Value::Record(fields) = value {
         let mut sorted: Vec<_> = fields.iter().map(|(name, _)| name).collect();
         sorted.sort_unstable();
@@ -59,7 +59,7 @@ pub fn restore(value: Value<'_>, mut notes: &[u8], out: &mut Encoder) {
     reorder(value, &std::iter::from_fn(next).collect(), out);
 }
 
-fn reorder(value: Value<'_>, notes: &Notes<&[u8]>, out: &mut Encoder) {
+fn reorder(value: Value<'_>, notes: &OrderNotes<&[u8]>, out: &mut Encoder) {
     let (mut open, fields) = match value {
         Value::Array(elements) => {
             let mut array = out.begin_array();
@@ -79,7 +79,10 @@ fn reorder(value: Value<'_>, notes: &Notes<&[u8]>, out: &mut Encoder) {
     out.end(open);
 }
 
-fn in_given_order<'v>(map: Fields<'v>, notes: &Notes<&[u8]>) -> Option<Vec<(&'v str, Value<'v>)>> {
+fn in_given_order<'v>(
+    map: Fields<'v>,
+    notes: &OrderNotes<&[u8]>,
+) -> Option<Vec<(&'v str, Value<'v>)>> {
     let mut positions = *notes.get(&fingerprint(map.iter().map(|(name, _)| name)))?;
     let mut unused: Vec<_> = map.iter().map(Some).collect();
     (0..unused.len())

@@ -5,7 +5,7 @@ use bumpalo::collections::Vec as ArenaVec;
 
 use super::Evaluator;
 use super::construct::holds_number;
-use super::path::{Child, is_array_step, not_a};
+use super::path::{SelectedChild, is_array_step, not_a};
 use crate::check::{Action, Clause, TypedExpr, merge_of_number};
 use crate::error::{Error, Result};
 use crate::value::cast::{Conversion, cast};
@@ -42,7 +42,7 @@ impl<'a> Evaluator<'a> {
             (Value::Null, _) => return Ok(None),
             // A field step goes through arrays.
             (Value::Array(array), false) => {
-                let child = |(position, value)| Child { position, name: "", value };
+                let child = |(position, value)| SelectedChild { position, name: "", value };
                 children.extend(array.iter().enumerate().map(child));
                 steps
             }

@@ -21,12 +21,13 @@ pub fn index_entries<'a>(
     row: Row<'a>,
     context: &CallContext<'a>,
 ) -> Result<&'a [&'a [u8]]> {
-    // What is stored must not depend on the settings of the connection that wrote it.
+    // Uses fixed arithmetic, so that index entries do not depend on the settings of the connection
+    // that wrote them.
     extract(table, index, row, &CallContext { arithmetic: Arithmetic::ORACLE, ..*context })
 }
 
-/// Refuses a new row if the connection's arithmetic does not give its `entries`, as where `abs`
-/// overflows. A query would otherwise find another value in the index than in the row.
+/// Refuses a new row if the connection's arithmetic would give other index keys than `entries`, as
+/// when `abs` overflows. The index and the row would otherwise disagree.
 pub fn check_arithmetic<'a>(
     table: &'a Table,
     index: &'a Index,

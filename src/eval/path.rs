@@ -11,7 +11,7 @@ use crate::value::{Items, ItemsBuilder, Value, scratch};
 
 /// What a step selects from a container.
 #[derive(Clone, Copy)]
-pub(super) struct Child<'a> {
+pub(super) struct SelectedChild<'a> {
     /// Its position among the elements or the fields.
     pub position: usize,
     /// The name of a field; empty for an element.
@@ -129,7 +129,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         step: &'a TypedExpr,
         container: Value<'a>,
-        mut visit: impl FnMut(Child<'a>),
+        mut visit: impl FnMut(SelectedChild<'a>),
     ) -> Result<()> {
         let operands = step.args.get(1..).unwrap_or_default();
         let (Value::Map(fields) | Value::Record(fields), false) =
@@ -137,11 +137,10 @@ impl<'a> Evaluator<'a> {
         else {
             return self.select_elements(&step.op, operands, container, visit);
         };
-        let mut children = fields.iter().enumerate().map(|(position, (name, value))| Child {
-            position,
-            name,
-            value,
-        });
+        let mut children = fields
+            .iter()
+            .enumerate()
+            .map(|(position, (name, value))| SelectedChild { position, name, value });
         let wanted = match (&step.op, operands) {
             (Op::Field(name), _) => &**name,
             (Op::ComputedField, [name]) => match self.field_name(name, container)? {
@@ -190,12 +189,12 @@ impl<'a> Evaluator<'a> {
         op: &Op,
         operands: &'a [TypedExpr],
         item: Value<'a>,
-        mut visit: impl FnMut(Child<'a>),
+        mut visit: impl FnMut(SelectedChild<'a>),
     ) -> Result<()> {
         let whole = match item {
             Value::Array(_) => item,
             _ if operands.is_empty() => {
-                visit(Child { position: 0, name: "", value: item });
+                visit(SelectedChild { position: 0, name: "", value: item });
                 return Ok(());
             }
             _ => scratch::build_value(self.arena, |out| {
@@ -211,7 +210,7 @@ impl<'a> Evaluator<'a> {
                     let (first, last) =
                         this.with_variables(variables, |it| it.positions(condition))?;
                     if (first..=last).contains(&(position as i64)) {
-                        visit(Child { position, name: "", value });
+                        visit(SelectedChild { position, name: "", value });
                     }
                 }
                 Ok(())
@@ -223,7 +222,7 @@ impl<'a> Evaluator<'a> {
             if position as i64 > last {
                 break;
             }
-            visit(Child { position, name: "", value });
+            visit(SelectedChild { position, name: "", value });
         }
         Ok(())
     }

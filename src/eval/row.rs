@@ -26,7 +26,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// What the functions of a row can tell of it.
+/// The row's metadata, for functions such as `expiration_time`.
 pub fn facts(row: Row<'_>) -> Result<RowFacts<'_>> {
     let header = row.header()?;
     Ok(RowFacts {

@@ -162,7 +162,9 @@ impl Function {
         let mut may_be_empty = false;
         let parameters = self.parameters.iter().cycle();
         for (position, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
-            parameter.check(argument).map_err(|it| self.blame(it, position).at(argument.span))?;
+            parameter
+                .check(argument)
+                .map_err(|it| self.argument_error(it, position).at(argument.span))?;
             may_be_empty |= argument.ty.quantity.may_be_empty() && parameter.passes_on_emptiness();
         }
         let item = (self.result_type)(arguments).map_err(|error| error.within(self.name))?;
@@ -172,7 +174,7 @@ impl Function {
     /// Whether a constant at `position` is inspected at check time, and so cannot become a
     /// parameter. It may be validated, name an index, or have to match an index or another
     /// aggregate.
-    pub fn looks_at_constant(&self, position: usize) -> bool {
+    pub fn inspects_constant(&self, position: usize) -> bool {
         let parameter = self.parameters.get(position).or(self.parameters.last());
         let is_matched = self.is_indexable || matches!(self.body, Body::RowProperty(_));
         is_matched && position > 0
@@ -207,7 +209,7 @@ impl Function {
         context: &CallContext<'a>,
     ) -> Result<Items<'a>> {
         let result = match self.body {
-            Body::Scalar(body) => match self.pass(arguments, context.arena)? {
+            Body::Scalar(body) => match self.convert_argument(arguments, context.arena)? {
                 Ok(values) => body(&values, context).map(Items::One),
                 Err(result) => Ok(Items::One(result)),
             },
@@ -222,7 +224,7 @@ impl Function {
     /// Converts the arguments for the body, or returns the result if an argument already decides
     /// it.
     #[inline]
-    fn pass<'a>(
+    fn convert_argument<'a>(
         &self,
         arguments: &[Items<'a>],
         arena: &'a Arena,
@@ -231,7 +233,10 @@ impl Function {
         let mut has_null = false;
         let pairs = arguments.iter().zip(self.parameters);
         for (position, (value, (items, parameter))) in values.iter_mut().zip(pairs).enumerate() {
-            match parameter.pass(items, arena).map_err(|error| self.blame(error, position))? {
+            match parameter
+                .convert_argument(items, arena)
+                .map_err(|error| self.argument_error(error, position))?
+            {
                 ConvertedArgument::Value(passed) => *value = passed,
                 ConvertedArgument::Result(result) => return Ok(Err(result)),
                 ConvertedArgument::DeferredNull => has_null = true,
@@ -240,7 +245,7 @@ impl Function {
         Ok(if has_null { Err(Value::Null) } else { Ok(values) })
     }
 
-    fn blame(&self, error: Error, position: usize) -> Error {
+    fn argument_error(&self, error: Error, position: usize) -> Error {
         error.within(format_args!("argument {} of {}", position + 1, self.name))
     }
 }

@@ -16,7 +16,7 @@ const NUMBER: Parameter = Parameter::single(ParameterKind::LooseNumber);
 
 const PLACES: &[Parameter] = &[NUMBER, NUMBER.optional()];
 
-/// How far from the point `round` and `trunc` will go.
+/// `round` and `trunc` clamp their number of places to this, on either side of the point.
 const MOST_PLACES: f64 = 30.0;
 
 const SAME_TYPE: ResultType = |arguments| {

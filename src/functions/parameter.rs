@@ -32,7 +32,7 @@ pub(super) enum ParameterKind {
     LooseTimestamp,
     /// A number of any type. Anything else makes the result NULL.
     LooseNumber,
-    /// What may be a geometry.
+    /// A value of a type that can hold GeoJSON.
     Geometry,
     /// A STRING, and nothing else.
     String,
@@ -119,7 +119,7 @@ impl Parameter {
     /// Refuses an argument that can never be passed.
     pub(super) fn check(&self, argument: &Argument<'_>) -> Result<()> {
         if let Some(constant) = argument.constant {
-            return self.pass(&constant.into(), &Arena::new()).map(drop);
+            return self.convert_argument(&constant.into(), &Arena::new()).map(drop);
         }
         let (wanted, ty) = match self.kind {
             ParameterKind::String => ("a STRING", Type::String),
@@ -135,7 +135,7 @@ impl Parameter {
     }
 
     #[inline]
-    pub(super) fn pass<'a>(
+    pub(super) fn convert_argument<'a>(
         &self,
         items: &Items<'a>,
         arena: &'a Arena,

@@ -79,7 +79,7 @@ pub(super) fn retype_row(row: Value<'_>, fields: &[Field], out: &mut Encoder) {
     out.end(record);
 }
 
-/// Writes `value` as the `ty` that it was before it was sent. One that cannot be stays as it is.
+/// Writes `value` converted back to `ty`, or unchanged if it cannot be converted.
 fn retype(value: Value<'_>, ty: &Type, out: &mut Encoder) {
     let part = match ty {
         Type::Array(part) | Type::Map(part) => part,

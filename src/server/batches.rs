@@ -24,7 +24,7 @@ pub(super) struct ResultBatch {
     encoder: Encoder,
 }
 
-/// A bound that a request sets, where 0 sets none.
+/// Reads a limit from a request, where 0 means none.
 pub(super) fn bound(given: Option<i32>) -> Option<usize> {
     given.and_then(|it| usize::try_from(it).ok()).filter(|it| *it > 0)
 }

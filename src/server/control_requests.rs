@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::controls::Controls;
 use super::dispatch::Dispatcher;
-use super::faults::{self, FaultEffect, Order};
+use super::faults::{self, FaultEffect, FaultRequest};
 use super::operation::{Operation, Task, illegal};
 use super::session::{ServerState, Session};
 use super::statements::StatementSource;
@@ -26,13 +26,13 @@ const RESET_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Advance {
+struct ClockRequest {
     advance_seconds: u64,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Shuffle {
+struct ShuffleRequest {
     seed: Option<u64>,
 }
 
@@ -55,9 +55,11 @@ impl Controls {
         dispatcher: &Arc<Dispatcher>,
     ) -> Answer<String> {
         match name {
-            "clock" => self.advance(parse::<Advance>(body)?.advance_seconds)?,
-            "fault" => lock(&self.faults).push(parse::<Order>(body)?.try_into().map_err(illegal)?),
-            "shuffle" => *lock(&self.shuffle_seed) = parse::<Shuffle>(body)?.seed,
+            "clock" => self.advance(parse::<ClockRequest>(body)?.advance_seconds)?,
+            "fault" => {
+                lock(&self.faults).push(parse::<FaultRequest>(body)?.try_into().map_err(illegal)?)
+            }
+            "shuffle" => *lock(&self.shuffle_seed) = parse::<ShuffleRequest>(body)?.seed,
             "reset" => {
                 self.clear();
                 shared.cursors.close_all();

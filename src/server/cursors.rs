@@ -78,7 +78,7 @@ impl CursorPosition {
 /// Takes the rows of a statement as it runs.
 pub(super) struct CursorBuilder {
     place: CursorPosition,
-    /// Where an earlier run had got to.
+    /// The position that an earlier run had reached.
     resumed: Option<CursorPosition>,
     rows: Spool,
     count: usize,

@@ -150,7 +150,7 @@ impl Dispatcher {
     }
 
     async fn answer_gets(self: Arc<Self>) {
-        // The other connections that are ready add their gets meanwhile.
+        // Yield, so that other ready connections can add their gets to this batch.
         tokio::task::yield_now().await;
         let gets = std::mem::take(&mut *lock(&self.waiting_gets));
         self.with_reader(|session| {

@@ -11,7 +11,7 @@ use crate::wire::{ErrorCode, Opcode};
 /// The body of `/test/fault`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Order {
+pub(super) struct FaultRequest {
     effect: EffectName,
     code: Option<NonZeroU32>,
     count: Option<NonZeroU32>,
@@ -80,10 +80,10 @@ pub(super) struct InjectedFault {
     table: Option<String>,
 }
 
-impl TryFrom<Order> for InjectedFault {
+impl TryFrom<FaultRequest> for InjectedFault {
     type Error = &'static str;
 
-    fn try_from(order: Order) -> Result<Self, Self::Error> {
+    fn try_from(order: FaultRequest) -> Result<Self, Self::Error> {
         let code = order.code.and_then(|code| i32::try_from(code.get()).ok());
         let effect = match (order.effect, code) {
             (EffectName::Error, Some(code)) => FaultEffect::Error(code.into()),

@@ -236,7 +236,8 @@ impl ClientConnection {
         let lacks = |name: &str| {
             Failure::new(ErrorCode::BadMessage, format!("a request needs the header {name}"))
         };
-        // No form can send this header, and a script may only after a preflight, which fails.
+        // Guards against cross-site requests: an HTML form cannot send this header, and a script
+        // needs a CORS preflight, which fails.
         headers.get(http::REQUEST_ID).ok_or_else(|| lacks(http::REQUEST_ID))?;
         if let Some(refusal) = &self.refusal {
             return Err(Failure::new(ErrorCode::InsufficientPermission, refusal));

@@ -49,7 +49,7 @@ impl Logins {
         Err(Failure::new(ErrorCode::InvalidAuthorization, "the user or the password is wrong"))
     }
 
-    /// The old token lives on, since requests that carry it may be under way.
+    /// The old token stays valid, since requests that carry it may be in flight.
     pub fn renew(&self, authorization: &str) -> Answer<Login> {
         self.check(authorization).map(|_| self.issue())
     }

@@ -122,8 +122,8 @@ impl Session {
         Ok(Some(response::Query { rows: Some(batch.rows), ..response }))
     }
 
-    /// The cloud runs a query or a DELETE a bounded number of KB at a time. So one that has run at
-    /// once reports its units over as many batches. Returns whether more are to come.
+    /// The cloud limits the KB of each batch, so a statement that ran at once spreads its units
+    /// over as many batches as the cloud would need. Returns whether more are to come.
     fn report_units(&mut self, cursor: &mut ResultCursor, kind: StatementKind) -> bool {
         let is_in_parts = matches!(kind, StatementKind::Select | StatementKind::Delete);
         let Some(cloud) = self.connection.options().cloud.as_ref().filter(|_| is_in_parts) else {

@@ -70,18 +70,18 @@ pub(super) fn change(
     let sql = required(statement.as_deref(), "a statement")?;
     let DdlTarget { name, state, may_exist, .. } = target(sql, connection.namespace())?;
     let outcome = match connection.execute(sql) {
-        // Unlike a system request, this does not mind that the table has been altered since.
+        // Unlike a system request, a table request succeeds even if the existing table differs.
         Err(error) if may_exist && error.kind() == ErrorKind::TableExists => Outcome::Unchanged,
         outcome => outcome.map_err(|error| with_position(error, sql))?,
     };
     Ok(match outcome {
-        Outcome::Changed => under_way(connection, &name, state)?,
+        Outcome::Changed => in_progress(connection, &name, state)?,
         _ => table_response(connection, &name)?,
     })
 }
 
 /// The response to a change of the table `name`, which is to be polled.
-pub(super) fn under_way(
+pub(super) fn in_progress(
     connection: &mut Connection,
     name: &TableName,
     state: TableState,
@@ -104,7 +104,7 @@ pub(super) fn get(
     }
     let mut response = table_response(connection, &name)?;
     if is_dropped {
-        // Even if another table has taken its name since.
+        // Report the old table as dropped, even if a new one has taken its name.
         response.state = Some(TableState::Dropped);
     }
     Ok(response::Table { operation: request.operation.clone(), ..response })

@@ -152,7 +152,7 @@ impl<'a> Adapter<'a> {
             (Value::Timestamp(_) | Value::Binary(_), Type::Json) => {
                 Some(Value::String(text::of(value, self.arena)))
             }
-            // The largest LONG reaches JavaScript as a double that is one more, and comes back so.
+            // JavaScript rounds the largest LONG up to 2^63, and sends that back.
             (Value::Double(number), Type::Long) => {
                 Some(number as i64).filter(|whole| *whole as f64 == number).map(Value::Long)
             }

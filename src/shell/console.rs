@@ -52,7 +52,7 @@ impl Console {
         }
     }
 
-    /// Adds a line that tells what was done. `--quiet` leaves it out.
+    /// Buffers a status line. `--quiet` leaves it out.
     pub(super) fn status(&mut self, line: impl Display) {
         if !self.quiet {
             self.result(&line.to_string());
@@ -67,12 +67,12 @@ impl Console {
         }
     }
 
-    /// Adds text that was asked for, and ends its line.
+    /// Buffers a line of output, with its control characters escaped.
     pub(super) fn result(&mut self, text: &str) {
         self.styled_result(&escape_controls(text));
     }
 
-    /// Adds text of our own, which may hold colours.
+    /// Buffers a line of trusted output, which may hold colour codes.
     pub(super) fn styled_result(&mut self, text: &str) {
         self.out.buffer.tail.extend_from_slice(text.as_bytes());
         if !text.ends_with('\n') {
@@ -148,7 +148,7 @@ impl Console {
     pub(super) fn print_error(&mut self, text: &str) {
         self.progress.hide();
         self.out.pager.iter_mut().for_each(Pager::close);
-        // There is nowhere left to tell of a failure here.
+        // A failure to write to standard error cannot be reported.
         let _ = self.errors.write_all(text.as_bytes());
     }
 
@@ -157,7 +157,7 @@ impl Console {
         std::mem::replace(&mut self.out.pager, pager)
     }
 
-    /// The terminal that standard output is.
+    /// The width and colours of standard output, if it is a terminal.
     pub(super) fn screen(&self) -> Option<Screen> {
         let is_terminal = || self.is_standard && io::stdout().is_terminal();
         self.out_is_terminal.get_or_init(is_terminal).then(|| Screen {
@@ -167,7 +167,7 @@ impl Console {
     }
 
     /// Whether standard output is a terminal or a pipe, whose reader may be waiting.
-    pub(super) fn is_awaited(&self) -> bool {
+    pub(super) fn has_waiting_reader(&self) -> bool {
         self.screen().is_some()
             || self.is_standard && super::streams::is_pipe(io::stdout()).unwrap_or(true)
     }
@@ -177,7 +177,7 @@ impl Console {
         self.screen().map(|screen| screen.palette).unwrap_or_default()
     }
 
-    pub(super) fn errors_are_watched(&self) -> bool {
+    pub(super) fn stderr_is_terminal(&self) -> bool {
         self.is_standard && io::stderr().is_terminal()
     }
 
@@ -186,7 +186,7 @@ impl Console {
     }
 
     pub(super) fn error_width(&self) -> usize {
-        if self.errors_are_watched() { Term::stderr().size().1.into() } else { DEFAULT_WIDTH }
+        if self.stderr_is_terminal() { Term::stderr().size().1.into() } else { DEFAULT_WIDTH }
     }
 }
 

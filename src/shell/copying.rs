@@ -75,7 +75,7 @@ impl CopyObserver for Reporter<'_> {
             }
             CopyStage::Finishing => format!("Indexing and counting {table}"),
         });
-        if self.console.errors_are_watched() {
+        if self.console.stderr_is_terminal() {
             self.console.progress.show(bar.clone());
         }
         self.shown = Some((stage, bar));

@@ -8,9 +8,9 @@ use crate::error::{ErrorKind, Result};
 
 /// How long a group lasts: when other writers have been seen, when someone may be waiting for its
 /// output, and otherwise. Longer groups write each page fewer times.
-const CONTENDED_TURN: Duration = Duration::from_millis(100);
-const WATCHED_TURN: Duration = Duration::from_secs(1);
-const LONGEST_TURN: Duration = Duration::from_secs(4);
+const CONTENDED_GROUP_TIME: Duration = Duration::from_millis(100);
+const WATCHED_GROUP_TIME: Duration = Duration::from_secs(1);
+const LONGEST_GROUP_TIME: Duration = Duration::from_secs(4);
 
 /// It also ends once it holds back this much output.
 const HELD_BYTES: usize = 128 << 20;
@@ -31,7 +31,7 @@ impl CommitGroup {
     #[inline]
     fn age_if_due(&mut self) -> Option<Duration> {
         let lasted = Some(self.started.elapsed()).filter(|it| *it >= self.next_check)?;
-        self.next_check = lasted + CONTENDED_TURN;
+        self.next_check = lasted + CONTENDED_GROUP_TIME;
         Some(lasted)
     }
 }
@@ -42,7 +42,7 @@ impl Shell {
     pub(super) fn join_group(&mut self) {
         let group = self.group.get_or_insert_with(|| {
             self.database.begin_group();
-            CommitGroup { started: Instant::now(), next_check: CONTENDED_TURN, statements: 0 }
+            CommitGroup { started: Instant::now(), next_check: CONTENDED_GROUP_TIME, statements: 0 }
         });
         group.statements += 1;
     }
@@ -73,8 +73,12 @@ impl Shell {
     pub(super) fn flush_if_due(&mut self) -> Result<()> {
         if let Some(lasted) = self.group.as_mut().and_then(CommitGroup::age_if_due) {
             let is_contended = self.database.as_file().is_ok_and(|file| file.is_contended());
-            let is_watched = || !self.database.has_uncommitted() || self.console.is_awaited();
-            if is_contended || lasted >= LONGEST_TURN || lasted >= WATCHED_TURN && is_watched() {
+            let is_watched =
+                || !self.database.has_uncommitted() || self.console.has_waiting_reader();
+            if is_contended
+                || lasted >= LONGEST_GROUP_TIME
+                || lasted >= WATCHED_GROUP_TIME && is_watched()
+            {
                 return self.commit_and_flush();
             }
         }

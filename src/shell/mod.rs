@@ -125,7 +125,7 @@ pub struct Shell {
     stop: Option<Stop>,
     failed: bool,
     /// Whether statements were left out because the shell had stopped.
-    left_work: bool,
+    skipped_statements: bool,
 }
 
 impl Shell {
@@ -159,7 +159,7 @@ impl Shell {
             stdin_is_taken: false,
             stop: None,
             failed: false,
-            left_work: false,
+            skipped_statements: false,
         }
     }
 
@@ -206,7 +206,7 @@ impl Shell {
             )
             .with_hint("end it with commit to keep its changes"));
         }
-        self.left_work |= was_open;
+        self.skipped_statements |= was_open;
         if was_dry_run && !self.console.quiet {
             self.note("this was a dry run: the database is unchanged")?;
         } else if was_open {
@@ -220,7 +220,7 @@ impl Shell {
             Some(signal) => Exit::Signal(signal),
             None if self.failed => Exit::Failure,
             // A script that was cut short must not look like one that ran.
-            None if self.stop == Some(Stop::OutputClosed) && self.left_work => {
+            None if self.stop == Some(Stop::OutputClosed) && self.skipped_statements => {
                 cfg_select! {
                     unix => Exit::Signal(signal_hook::consts::SIGPIPE),
                     _ => Exit::Failure,

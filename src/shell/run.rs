@@ -10,10 +10,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::output::report::{Origin, Report};
 
 /// How long a fast writer may take to refill the pipe before we commit without it.
-const REFILL: Duration = Duration::from_millis(2);
+const PIPE_REFILL_TIMEOUT: Duration = Duration::from_millis(2);
 
 /// How long the database stays open for input that has not come yet.
-const LINGER: Duration = Duration::from_millis(50);
+const IDLE_TIMEOUT: Duration = Duration::from_millis(50);
 
 impl Shell {
     /// Runs `script`, unless an earlier one has stopped the shell. What it did is committed, and its
@@ -38,7 +38,7 @@ impl Shell {
         }
         self.folders.pop();
         if self.stop == Some(Stop::OutputClosed) {
-            self.left_work |= has_more(&mut script);
+            self.skipped_statements |= has_more(&mut script);
         }
         if let Err(error) = self.commit_and_flush() {
             self.fail(&error, "", None);
@@ -60,7 +60,7 @@ impl Shell {
         let text = script.text(piece);
         let started = self.settings.timer.then(Instant::now);
         if self.total_cost.is_some() {
-            // What a failure or a completion has cost is no part of this statement.
+            // Discard the units of an earlier failed statement or Tab completion.
             self.database.take_units();
         }
         let done = self.canceller.check().and_then(|()| match piece.command {
@@ -69,7 +69,7 @@ impl Shell {
         });
         let done = if self.checking { self.review_piece(script, piece, done) } else { done };
         if let Err(error) = done {
-            // They would otherwise follow the next statement, and seem to be about that.
+            // Print the notes now, or they would seem to be about the next statement.
             if let Err(error) = self.print_notes() {
                 self.fail(&error, "", None);
             }
@@ -122,7 +122,7 @@ impl Shell {
         self.flush_if_due()
     }
 
-    /// Prints the remarks that the back end has left.
+    /// Prints the back end's pending notes.
     pub(super) fn print_notes(&mut self) -> Result<()> {
         self.database.take_notes().iter().try_for_each(|note| self.note(note))
     }
@@ -149,11 +149,15 @@ impl Shell {
     /// Waits until `script` can be read. If that takes more than a moment, commits, flushes and
     /// closes the file first.
     fn wait_for(&mut self, script: &Script) -> Result<()> {
-        if script.is_ready(Some(if script.is_flowing() { REFILL } else { Duration::ZERO })) {
+        if script.is_ready(Some(if script.is_flowing() {
+            PIPE_REFILL_TIMEOUT
+        } else {
+            Duration::ZERO
+        })) {
             return Ok(());
         }
         self.commit_and_flush()?;
-        if script.is_ready(Some(LINGER)) {
+        if script.is_ready(Some(IDLE_TIMEOUT)) {
             return Ok(());
         }
         self.release_file()?;
@@ -183,7 +187,7 @@ impl Shell {
         if let Some(length) = length {
             bar.set_length(length);
         }
-        if self.console.errors_are_watched() {
+        if self.console.stderr_is_terminal() {
             self.console.progress.show(bar.clone());
         }
         bar
@@ -226,7 +230,7 @@ fn has_more(script: &mut Script) -> bool {
         if script.has_ended() {
             return false;
         }
-        if !script.is_ready(Some(LINGER)) || script.read().is_err() {
+        if !script.is_ready(Some(IDLE_TIMEOUT)) || script.read().is_err() {
             break;
         }
     }

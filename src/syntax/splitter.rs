@@ -11,13 +11,13 @@ use crate::error::Span;
 pub struct Splitter {
     /// The first byte that has not been looked at.
     at: usize,
-    inside: Inside,
+    inside: SplitterState,
     /// Just past the last semicolon of a DECLARE prolog, or 0.
     prolog_end: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-enum Inside {
+enum SplitterState {
     #[default]
     Code,
     String(u8),
@@ -38,10 +38,10 @@ impl Splitter {
                 [] | [b'/' | b'-'] | [b'/', b'*'] => return None,
                 [byte, ..] if byte == b';' || scanner::is_blank(byte) => self.at += 1,
                 [b'#', ..] | [b'/', b'/', ..] | [b'-', b'-', ..] => {
-                    self.enter(Inside::LineComment, 1)
+                    self.enter(SplitterState::LineComment, 1)
                 }
                 [b'/', b'*', next, ..] if next != b'+' => {
-                    self.enter(Inside::BlockComment { start: self.at }, 2);
+                    self.enter(SplitterState::BlockComment { start: self.at }, 2);
                 }
                 _ => return Some(std::mem::take(self).at),
             }
@@ -52,8 +52,8 @@ impl Splitter {
     /// offset of anything unfinished, such as an open comment; parsing that gives the right error.
     pub fn leftover(&self, text: &(impl AsRef<[u8]> + ?Sized)) -> Option<usize> {
         match self.inside {
-            Inside::BlockComment { start } => Some(start),
-            Inside::Code if self.at < text.as_ref().len() => Some(self.at),
+            SplitterState::BlockComment { start } => Some(start),
+            SplitterState::Code if self.at < text.as_ref().len() => Some(self.at),
             _ => None,
         }
     }
@@ -68,9 +68,9 @@ impl Splitter {
             self.leave_string_or_comment(bytes)?;
             match *bytes.get(self.at..)? {
                 [] | [b'/'] => return None,
-                [quote @ (b'"' | b'\''), ..] => self.enter(Inside::String(quote), 1),
-                [b'#', ..] | [b'/', b'/', ..] => self.enter(Inside::LineComment, 1),
-                [b'/', b'*', ..] => self.enter(Inside::BlockComment { start: self.at }, 2),
+                [quote @ (b'"' | b'\''), ..] => self.enter(SplitterState::String(quote), 1),
+                [b'#', ..] | [b'/', b'/', ..] => self.enter(SplitterState::LineComment, 1),
+                [b'/', b'*', ..] => self.enter(SplitterState::BlockComment { start: self.at }, 2),
                 [b';', ..] if self.ends_declaration(bytes) => {
                     self.at += 1;
                     self.prolog_end = self.at;
@@ -92,7 +92,7 @@ impl Splitter {
         }
     }
 
-    fn enter(&mut self, inside: Inside, opener_length: usize) {
+    fn enter(&mut self, inside: SplitterState, opener_length: usize) {
         self.inside = inside;
         self.at += opener_length;
     }
@@ -101,16 +101,16 @@ impl Splitter {
     #[inline]
     fn leave_string_or_comment(&mut self, bytes: &[u8]) -> Option<()> {
         let end = match self.inside {
-            Inside::Code => return Some(()),
-            Inside::String(quote) => scanner::string_end(bytes, self.at, quote),
-            Inside::LineComment => scanner::line_end(bytes, self.at).ok_or(bytes.len()),
+            SplitterState::Code => return Some(()),
+            SplitterState::String(quote) => scanner::string_end(bytes, self.at, quote),
+            SplitterState::LineComment => scanner::line_end(bytes, self.at).ok_or(bytes.len()),
             // The last byte may be the first half of `*/`.
-            Inside::BlockComment { .. } => scanner::block_comment_end(bytes, self.at)
+            SplitterState::BlockComment { .. } => scanner::block_comment_end(bytes, self.at)
                 .ok_or(self.at.max(bytes.len().saturating_sub(1))),
         };
         let (Ok(at) | Err(at)) = end;
         self.at = at;
-        end.ok().map(|_| self.inside = Inside::Code)
+        end.ok().map(|_| self.inside = SplitterState::Code)
     }
 
     /// Whether the semicolon at hand follows a declaration rather than a statement.

@@ -35,8 +35,8 @@ pub(crate) fn write(number: impl Float, out: &mut Vec<u8>) {
 pub(crate) fn with_digits<T>(number: impl Float, then: impl FnOnce(&[u8], i32) -> T) -> T {
     let mut buffer = zmij::Buffer::new();
     let mut text = buffer.format_finite(number);
-    // Java always has room for two digits and picks the nearest pair. That differs from the
-    // shortest text only among the tiniest numbers, such as 4.9E-324.
+    // Java prints at least two digits, and picks the nearest pair. That differs from the shortest
+    // text only for the tiniest numbers, such as 4.9E-324.
     let two_digits;
     let wide: f64 = number.into();
     if wide.abs() < 1e-42 && !text.contains('.') {

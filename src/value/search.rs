@@ -18,7 +18,7 @@ pub const SHORT_LIST: usize = 8;
 
 /// A set of values that are totally ordered, and that all compare alike with any value outside it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Class {
+enum ComparisonClass {
     Integer,
     Long,
     Float,
@@ -37,25 +37,25 @@ enum Class {
     Null,
 }
 
-impl Class {
+impl ComparisonClass {
     #[inline]
-    fn of(value: Value<'_>) -> Class {
+    fn of(value: Value<'_>) -> ComparisonClass {
         match value {
-            Value::Integer(_) => Class::Integer,
-            Value::Long(_) => Class::Long,
-            Value::Float(_) => Class::Float,
-            Value::Double(_) => Class::Double,
-            Value::Number(_) => Class::Number,
-            Value::String(_) => Class::String,
-            Value::Boolean(_) => Class::Boolean,
-            Value::Binary(_) => Class::Binary,
-            Value::Timestamp(time) => Class::Timestamp(time.precision),
-            Value::Enum(..) => Class::Enum,
-            Value::JsonNull => Class::JsonNull,
-            Value::Empty => Class::Empty,
-            Value::Null => Class::Null,
-            _ if is_plain(value) => Class::PlainContainer,
-            _ => Class::OtherContainer,
+            Value::Integer(_) => ComparisonClass::Integer,
+            Value::Long(_) => ComparisonClass::Long,
+            Value::Float(_) => ComparisonClass::Float,
+            Value::Double(_) => ComparisonClass::Double,
+            Value::Number(_) => ComparisonClass::Number,
+            Value::String(_) => ComparisonClass::String,
+            Value::Boolean(_) => ComparisonClass::Boolean,
+            Value::Binary(_) => ComparisonClass::Binary,
+            Value::Timestamp(time) => ComparisonClass::Timestamp(time.precision),
+            Value::Enum(..) => ComparisonClass::Enum,
+            Value::JsonNull => ComparisonClass::JsonNull,
+            Value::Empty => ComparisonClass::Empty,
+            Value::Null => ComparisonClass::Null,
+            _ if is_plain(value) => ComparisonClass::PlainContainer,
+            _ => ComparisonClass::OtherContainer,
         }
     }
 }
@@ -78,7 +78,7 @@ pub fn sort<'a>(values: &[Value<'a>], width: usize, arena: &'a Arena) -> &'a [Va
     let mut tuples: Vec<_> = values.chunks_exact(width.max(1)).collect();
     if tuples.len() > SHORT_LIST {
         let by_part = |(a, b): (&Value<'_>, &Value<'_>)| {
-            Class::of(*a).cmp(&Class::of(*b)).then_with(|| order(*a, *b))
+            ComparisonClass::of(*a).cmp(&ComparisonClass::of(*b)).then_with(|| order(*a, *b))
         };
         tuples.sort_unstable_by(|a, b| {
             a.iter().zip(*b).map(by_part).find(|it| it.is_ne()).unwrap_or(Ordering::Equal)
@@ -152,7 +152,7 @@ impl<'a> Search<'_, 'a> {
         part: usize,
         test: &mut impl FnMut(&[Value<'a>]) -> Result<bool>,
     ) -> Result<bool> {
-        let class = |tuple| Class::of(self.value(tuple, part));
+        let class = |tuple| ComparisonClass::of(self.value(tuple, part));
         while !tuples.is_empty() {
             let first = class(tuples.start);
             let end = if class(tuples.end - 1) == first {
@@ -171,7 +171,7 @@ impl<'a> Search<'_, 'a> {
     fn in_class(
         &self,
         tuples: Range<usize>,
-        class: Class,
+        class: ComparisonClass,
         part: usize,
         test: &mut impl FnMut(&[Value<'a>]) -> Result<bool>,
     ) -> Result<bool> {
@@ -179,16 +179,21 @@ impl<'a> Search<'_, 'a> {
         let is_equality = self.comparison == Comparison::Equal;
         let time_type;
         let key = match (probe, class) {
-            (Value::String(_), Class::Timestamp(precision)) => {
+            (Value::String(_), ComparisonClass::Timestamp(precision)) => {
                 time_type = Type::Timestamp(precision);
                 cast(probe, &time_type, Conversion::Explicit, &arena).ok()
             }
-            (Value::Enum(_, symbol), Class::String) if is_equality => Some(Value::String(symbol)),
-            (Value::Enum(..) | Value::Timestamp(_), Class::String)
-            | (Value::Enum(..) | Value::String(_), Class::Enum)
-            | (_, Class::Null) => None,
-            (_, Class::PlainContainer | Class::OtherContainer) if probe.is_container() => {
-                (is_equality && class == Class::PlainContainer && is_plain(probe)).then_some(probe)
+            (Value::Enum(_, symbol), ComparisonClass::String) if is_equality => {
+                Some(Value::String(symbol))
+            }
+            (Value::Enum(..) | Value::Timestamp(_), ComparisonClass::String)
+            | (Value::Enum(..) | Value::String(_), ComparisonClass::Enum)
+            | (_, ComparisonClass::Null) => None,
+            (_, ComparisonClass::PlainContainer | ComparisonClass::OtherContainer)
+                if probe.is_container() =>
+            {
+                (is_equality && class == ComparisonClass::PlainContainer && is_plain(probe))
+                    .then_some(probe)
             }
             _ => Some(probe),
         };

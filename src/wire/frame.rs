@@ -1,7 +1,7 @@
 //! Whole requests and responses.
 
 use super::message::messages;
-use super::read::{self, Contents, Nson, malformed};
+use super::read::{self, ContainerBody, Nson, malformed};
 use super::write::{self, NsonContainer};
 use super::{ErrorCode, Opcode, Wire, tag};
 use crate::error::{Error, ErrorKind, Result};
@@ -138,7 +138,7 @@ pub fn decode_request(mut body: &[u8]) -> Result<Received<'_>, Failure> {
 }
 
 fn split_request(mut body: &[u8]) -> Result<Received<'_>> {
-    let (mut header, mut payload) = (None, Nson::Map(Contents::NONE));
+    let (mut header, mut payload) = (None, Nson::Map(ContainerBody::NONE));
     for entry in Nson::take(&mut body)?.entries()? {
         match entry? {
             ("h", value) => header = Some(Header::read(value)?),

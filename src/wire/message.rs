@@ -1,6 +1,6 @@
 //! How the fields of a message become NSON and back.
 
-use super::read::{self, Maps, Nson};
+use super::read::{self, MapReading, Nson};
 use super::write::{self, NsonContainer};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
@@ -60,7 +60,7 @@ pub(super) use messages;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bytes(pub Vec<u8>);
 
-/// A row of a result: a record, whose fields keep their order. See [`Maps::Result`].
+/// A row of a result: a record, whose fields keep their order. See [`MapReading::Result`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct WireRow(pub OwnedValue);
 
@@ -99,7 +99,7 @@ impl Bytes {
     }
 }
 
-fn owned(nson: Nson<'_>, maps: Maps) -> Result<OwnedValue> {
+fn owned(nson: Nson<'_>, maps: MapReading) -> Result<OwnedValue> {
     let mut encoder = Encoder::default();
     nson.encode(maps, &mut encoder)?;
     Ok(encoder.view().into())
@@ -111,7 +111,7 @@ impl Wire for OwnedValue {
     }
 
     fn read(nson: Nson<'_>) -> Result<Self> {
-        owned(nson, Maps::Input)
+        owned(nson, MapReading::Input)
     }
 }
 
@@ -121,7 +121,7 @@ impl Wire for WireRow {
     }
 
     fn read(nson: Nson<'_>) -> Result<Self> {
-        owned(nson, Maps::Result).map(WireRow)
+        owned(nson, MapReading::Result).map(WireRow)
     }
 }
 

@@ -60,15 +60,15 @@ pub enum Nson<'a> {
     /// Anything but a container. The text of a NUMBER is as it was sent.
     Atom(Value<'a>),
     /// An array.
-    Array(Contents<'a>),
+    Array(ContainerBody<'a>),
     /// A map.
-    Map(Contents<'a>),
+    Map(ContainerBody<'a>),
 }
 
 /// What a value is read as. NSON's maps stand for both maps and records: one whose names are in
 /// order becomes a MAP, and any other a RECORD, which keeps its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Maps {
+pub enum MapReading {
     /// Input for a database, where an empty value is NULL.
     Input,
     /// A row of a result, which is a RECORD whatever its names.
@@ -80,8 +80,8 @@ impl<'a> Nson<'a> {
     pub fn take(bytes: &mut &'a [u8]) -> Result<Self> {
         let [tag] = fixed(bytes)?;
         Ok(Nson::Atom(match tag {
-            tag::ARRAY => return Contents::take(bytes).map(Nson::Array),
-            tag::MAP => return Contents::take(bytes).map(Nson::Map),
+            tag::ARRAY => return ContainerBody::take(bytes).map(Nson::Array),
+            tag::MAP => return ContainerBody::take(bytes).map(Nson::Map),
             tag::BINARY => sized(bytes)?.map_or(Value::Null, Value::Binary),
             tag::BOOLEAN => Value::Boolean(fixed(bytes)? != [0]),
             tag::DOUBLE => Value::Double(f64::from_be_bytes(fixed(bytes)?)),
@@ -109,7 +109,7 @@ impl<'a> Nson<'a> {
 
     /// The elements of an array.
     pub fn elements(self) -> Result<impl Iterator<Item = Result<Nson<'a>>>> {
-        let Nson::Array(Contents { count, mut bytes }) = self else {
+        let Nson::Array(ContainerBody { count, mut bytes }) = self else {
             return Err(self.mismatch("ARRAY"));
         };
         Ok((0..count).map(move |_| Nson::take(&mut bytes)))
@@ -117,7 +117,7 @@ impl<'a> Nson<'a> {
 
     /// The names and values of a map, as they were sent. A name may repeat.
     pub fn entries(self) -> Result<impl Iterator<Item = Result<(&'a str, Nson<'a>)>>> {
-        let Nson::Map(Contents { count, mut bytes }) = self else {
+        let Nson::Map(ContainerBody { count, mut bytes }) = self else {
             return Err(self.mismatch("MAP"));
         };
         Ok((0..count).map(move |_| {
@@ -127,13 +127,13 @@ impl<'a> Nson<'a> {
     }
 
     /// Writes the whole value to `out`.
-    pub fn encode(self, maps: Maps, out: &mut Encoder) -> Result<()> {
+    pub fn encode(self, maps: MapReading, out: &mut Encoder) -> Result<()> {
         self.encode_at(0, maps, out)
     }
 
-    fn encode_at(self, depth: usize, maps: Maps, out: &mut Encoder) -> Result<()> {
+    fn encode_at(self, depth: usize, maps: MapReading, out: &mut Encoder) -> Result<()> {
         match self {
-            Nson::Atom(Value::Empty) if maps == Maps::Input => out.value(Value::Null),
+            Nson::Atom(Value::Empty) if maps == MapReading::Input => out.value(Value::Null),
             Nson::Atom(Value::Number(text)) => out.value(decimal::parse(text, &Arena::new())?),
             Nson::Atom(value) => out.value(value),
             _ if depth >= limits::NESTING => {
@@ -148,7 +148,8 @@ impl<'a> Nson<'a> {
                 out.end(array);
             }
             Nson::Map(_) => {
-                let is_record = (maps == Maps::Result && depth == 0) || !self.has_sorted_names()?;
+                let is_record =
+                    (maps == MapReading::Result && depth == 0) || !self.has_sorted_names()?;
                 let mut map = if is_record { out.begin_record() } else { out.begin_map() };
                 for entry in self.entries()? {
                     let (name, value) = entry?;
@@ -167,13 +168,13 @@ impl<'a> Nson<'a> {
 
 /// The insides of an array or a map.
 #[derive(Clone, Copy, Debug)]
-pub struct Contents<'a> {
+pub struct ContainerBody<'a> {
     count: usize,
     bytes: &'a [u8],
 }
 
-impl<'a> Contents<'a> {
-    pub(super) const NONE: Contents<'static> = Contents { count: 0, bytes: &[] };
+impl<'a> ContainerBody<'a> {
+    pub(super) const NONE: ContainerBody<'static> = ContainerBody { count: 0, bytes: &[] };
 
     fn take(bytes: &mut &'a [u8]) -> Result<Self> {
         let size = u32::from_be_bytes(fixed(bytes)?);
@@ -182,7 +183,7 @@ impl<'a> Contents<'a> {
         if count > bytes.len() {
             return Err(malformed("a container counts more values than it has bytes"));
         }
-        Ok(Contents { count, bytes })
+        Ok(ContainerBody { count, bytes })
     }
 }
 

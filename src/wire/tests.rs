@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::read::{Maps, Nson};
+use super::read::{MapReading, Nson};
 use super::*;
 use crate::error::ErrorKind;
 use crate::limits;
@@ -77,7 +77,7 @@ fn deep_nesting_is_refused() {
         let header =
             |level| [&[tag::ARRAY][..], &u32::to_be_bytes(level * 9 + 5), &[0, 0, 0, 1]].concat();
         let bytes: Vec<u8> = (0..levels).rev().flat_map(header).chain([tag::NULL]).collect();
-        Nson::take(&mut &bytes[..]).unwrap().encode(Maps::Input, &mut Encoder::default())
+        Nson::take(&mut &bytes[..]).unwrap().encode(MapReading::Input, &mut Encoder::default())
     };
     assert_eq!(nested(limits::NESTING as u32), Ok(()));
     assert_eq!(nested(100_000).unwrap_err().kind(), ErrorKind::Limit);

@@ -15,12 +15,12 @@ const HUGE: f64 = 1e270;
 pub(super) struct Sum {
     count: u64,
     whole: i64,
-    rest: Option<Box<Rest>>,
+    rest: Option<Box<SumRemainder>>,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Rest {
-    widest: Widest,
+struct SumRemainder {
+    widest: SumType,
     /// Doubles whose bits do not overlap, smallest first (Shewchuk's expansion).
     partials: Vec<f64>,
     /// The sum of the terms that are infinite or not a number.
@@ -31,7 +31,7 @@ struct Rest {
 
 /// The type of the result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Widest {
+enum SumType {
     #[default]
     Long,
     Double,
@@ -45,9 +45,9 @@ impl Sum {
         match value {
             Value::Integer(term) => self.add_whole(term.into()),
             Value::Long(term) => self.add_whole(term),
-            Value::Float(term) => self.rest(Widest::Double).add_double(term.into())?,
-            Value::Double(term) => self.rest(Widest::Double).add_double(term)?,
-            Value::Number(_) => self.rest(Widest::Number).add_decimal(decimal::exact(value)?),
+            Value::Float(term) => self.rest(SumType::Double).add_double(term.into())?,
+            Value::Double(term) => self.rest(SumType::Double).add_double(term)?,
+            Value::Number(_) => self.rest(SumType::Number).add_decimal(decimal::exact(value)?),
             _ => return Ok(()),
         }
         self.count += 1;
@@ -68,13 +68,13 @@ impl Sum {
             Some(sum) => self.whole = sum,
             None => {
                 let full = std::mem::replace(&mut self.whole, term);
-                self.rest(Widest::Long).add_decimal(full.into());
+                self.rest(SumType::Long).add_decimal(full.into());
             }
         }
     }
 
     #[inline]
-    fn rest(&mut self, at_least: Widest) -> &mut Rest {
+    fn rest(&mut self, at_least: SumType) -> &mut SumRemainder {
         let rest = self.rest.get_or_insert_default();
         rest.widest = rest.widest.max(at_least);
         rest
@@ -82,7 +82,7 @@ impl Sum {
 
     /// The sum in the widest type added, and at least a LONG; NULL if there were no numbers.
     pub(super) fn total<'a>(&self, arithmetic: Arithmetic, arena: &'a Arena) -> Result<Value<'a>> {
-        self.total_as(Widest::Long, arithmetic, arena)
+        self.total_as(SumType::Long, arithmetic, arena)
     }
 
     /// A DOUBLE, or a NUMBER if one was added; NULL if there were no numbers.
@@ -92,7 +92,7 @@ impl Sum {
         arena: &'a Arena,
     ) -> Result<Value<'a>> {
         // The average of LONGs is in range even where their sum is not.
-        let at_least = if arithmetic.is_oracle() { Widest::Long } else { Widest::Double };
+        let at_least = if arithmetic.is_oracle() { SumType::Long } else { SumType::Double };
         let total = self.total_as(at_least, arithmetic, arena)?;
         let count = Value::Long(self.count as i64);
         arithmetic::apply(Operator::RealDivide, total, count, arithmetic, arena)
@@ -101,14 +101,14 @@ impl Sum {
     /// The sum. If it overflowed a LONG along the way, its type is `at_least` or wider.
     fn total_as<'a>(
         &self,
-        at_least: Widest,
+        at_least: SumType,
         arithmetic: Arithmetic,
         arena: &'a Arena,
     ) -> Result<Value<'a>> {
         let Some(rest) = &self.rest else {
             return Ok(if self.count == 0 { Value::Null } else { Value::Long(self.whole) });
         };
-        if rest.widest == Widest::Double && rest.non_finite != 0.0 {
+        if rest.widest == SumType::Double && rest.non_finite != 0.0 {
             return Ok(Value::Double(rest.non_finite));
         }
         let Some(decimal) = &rest.decimal else {
@@ -123,7 +123,7 @@ impl Sum {
         };
         let mut exact = &**decimal + self.whole;
         let widest = rest.widest.max(at_least);
-        if widest == Widest::Number && !arithmetic.is_oracle() {
+        if widest == SumType::Number && !arithmetic.is_oracle() {
             let doubles = nearest(&rest.partials) + rest.non_finite;
             exact += decimal::operand(Value::Double(doubles), arithmetic)?;
         } else {
@@ -132,10 +132,10 @@ impl Sum {
             }
         }
         let target = match widest {
-            Widest::Number => return decimal::to_value(&arithmetic.round(exact), arena),
-            Widest::Double => &Type::Double,
-            Widest::Long if exact.to_i64().is_some() || arithmetic.is_oracle() => &Type::Long,
-            Widest::Long => {
+            SumType::Number => return decimal::to_value(&arithmetic.round(exact), arena),
+            SumType::Double => &Type::Double,
+            SumType::Long if exact.to_i64().is_some() || arithmetic.is_oracle() => &Type::Long,
+            SumType::Long => {
                 return Err(arithmetic::overflow(format_args!("the sum {exact}"), &Type::Long));
             }
         };
@@ -145,12 +145,12 @@ impl Sum {
     pub(super) fn heap_size(&self) -> usize {
         self.rest.as_ref().map_or(0, |rest| {
             let decimal = if rest.decimal.is_some() { 2 * size_of::<BigDecimal>() } else { 0 };
-            size_of::<Rest>() + rest.partials.capacity() * size_of::<f64>() + decimal
+            size_of::<SumRemainder>() + rest.partials.capacity() * size_of::<f64>() + decimal
         })
     }
 }
 
-impl Rest {
+impl SumRemainder {
     #[inline]
     fn add_double(&mut self, term: f64) -> Result<()> {
         if term.abs() < HUGE {

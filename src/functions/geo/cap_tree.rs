@@ -8,10 +8,10 @@ const LEAF: usize = 4;
 /// Items in nested caps.
 pub(super) struct CapTree<T> {
     cap: Cap,
-    below: Below<T>,
+    below: CapChildren<T>,
 }
 
-enum Below<T> {
+enum CapChildren<T> {
     Items(Vec<T>),
     Halves(Box<[CapTree<T>; 2]>),
 }
@@ -23,7 +23,7 @@ impl<T> CapTree<T> {
         if items.len() <= LEAF {
             return CapTree {
                 cap,
-                below: Below::Items(items.into_iter().map(|it| it.1).collect()),
+                below: CapChildren::Items(items.into_iter().map(|it| it.1).collect()),
             };
         }
         let offsets = items.iter().map(|(it, _)| it.centre - cap.centre);
@@ -33,15 +33,15 @@ impl<T> CapTree<T> {
             a.centre.dot(longest).total_cmp(&b.centre.dot(longest))
         });
         let halves = [items.split_off(middle), items].map(CapTree::new);
-        CapTree { cap, below: Below::Halves(Box::new(halves)) }
+        CapTree { cap, below: CapChildren::Halves(Box::new(halves)) }
     }
 
     /// Whether `test` accepts any item whose cap contains `place`.
     pub(super) fn any_at(&self, place: Vector, test: &impl Fn(&T) -> bool) -> bool {
         self.cap.centre.angle(place) <= self.cap.radius
             && match &self.below {
-                Below::Items(items) => items.iter().any(test),
-                Below::Halves(halves) => halves.iter().any(|half| half.any_at(place, test)),
+                CapChildren::Items(items) => items.iter().any(test),
+                CapChildren::Halves(halves) => halves.iter().any(|half| half.any_at(place, test)),
             }
     }
 
@@ -54,12 +54,14 @@ impl<T> CapTree<T> {
         visit: &mut impl FnMut(&T, &T, &mut f64),
     ) {
         let (halves, whole) = match (&self.below, &other.below) {
-            (Below::Items(own), Below::Items(others)) => {
+            (CapChildren::Items(own), CapChildren::Items(others)) => {
                 return own.iter().for_each(|a| others.iter().for_each(|b| visit(a, b, reach)));
             }
-            (Below::Halves(halves), Below::Items(_)) => (halves, other),
-            (Below::Halves(halves), _) if self.cap.radius >= other.cap.radius => (halves, other),
-            (_, Below::Halves(halves)) => (halves, self),
+            (CapChildren::Halves(halves), CapChildren::Items(_)) => (halves, other),
+            (CapChildren::Halves(halves), _) if self.cap.radius >= other.cap.radius => {
+                (halves, other)
+            }
+            (_, CapChildren::Halves(halves)) => (halves, self),
         };
         let mut halves = halves.each_ref().map(|half| (half.cap.least_angle(&whole.cap), half));
         halves.sort_by(|a, b| a.0.total_cmp(&b.0));

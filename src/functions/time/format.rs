@@ -13,20 +13,20 @@ use crate::value::{Arena, Timestamp, scratch};
 const CYCLE_SECONDS: i64 = 146_097 * 86_400;
 
 /// The local date and time at some instant.
-pub(super) struct Local {
-    /// Correct except for the year, as a zone's offset can move a timestamp out of this type's
-    /// range.
+pub(super) struct LocalTime {
+    /// The local time, with its year shifted: a zone's offset can move a timestamp out of this
+    /// type's range.
     clock: DateTime,
     year: i64,
     days_since_1970: i64,
 }
 
-impl Local {
+impl LocalTime {
     pub(super) fn new(time: Timestamp, offset: i32) -> Self {
         let seconds = time.seconds.saturating_add(offset.into());
         let clock = Timestamp { seconds: seconds % CYCLE_SECONDS, ..time }.civil();
         let year = i64::from(clock.year()) + seconds / CYCLE_SECONDS * 400;
-        Local { clock, year, days_since_1970: seconds.div_euclid(86_400) }
+        LocalTime { clock, year, days_since_1970: seconds.div_euclid(86_400) }
     }
 
     /// The number that a pattern letter stands for.
@@ -81,7 +81,7 @@ pub(super) fn format<'a>(
             pattern::compiled(&[pattern::DEFAULT, fraction.unwrap_or(""), "XXX"].concat())?
         }
     };
-    let local = Local::new(time, offset);
+    let local = LocalTime::new(time, offset);
     Ok(scratch::build_text(arena, |out| {
         for token in tokens.iter() {
             match *token {

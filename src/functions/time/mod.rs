@@ -162,7 +162,7 @@ pub(super) static FUNCTIONS: &[Function] = &[
     .example("parse_to_timestamp('20/05/24', 'dd/MM/yy')", r#""2024-05-20T00:00:00.000000000Z""#),
 ];
 
-/// A function that gives one part of a timestamp, with what it gives for a sample.
+/// Defines a function that extracts one part of a timestamp, with the result of its example.
 macro_rules! part {
     ($name:literal, $help:literal, $sample:literal, |$time:ident| $part:expr) => {
         Function::scalar(concat!($name, "(time)"), &[TIME], INTEGER, |[at, ..], _| {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 
-use super::format::{Local, write_offset_field};
+use super::format::{LocalTime, write_offset_field};
 use super::pattern::{self, PatternToken};
 use super::zone::Zone;
 use crate::error::{Error, Result};
@@ -138,7 +138,7 @@ impl TimestampParser<'_> {
         let out_of_range = "the year is out of range";
         let local = DateTime::from(date).checked_add(time).map_err(|_| out_of_range)?;
         let shown = Timestamp::from_civil(date.to_datetime(local.time()), 0);
-        let shown = Local::new(shown.map_err(|_| out_of_range)?, 0);
+        let shown = LocalTime::new(shown.map_err(|_| out_of_range)?, 0);
         let differs = |letter: &u8| self.get(*letter).is_some_and(|it| it != shown.field(*letter));
         if b"ahKkAN".iter().any(differs) {
             return Err("as in Oracle, only H or HH can give the hour");

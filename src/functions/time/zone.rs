@@ -15,14 +15,14 @@ use crate::value::utc_offset;
 pub(super) struct Zone {
     pub(super) id: String,
     rules: TimeZone,
-    names: Option<Names>,
+    names: Option<ZoneNames>,
     /// What it is called if it has no names.
     fallback_name: String,
 }
 
 /// The English names of a zone.
 #[derive(Clone, Copy)]
-struct Names {
+struct ZoneNames {
     standard: &'static str,
     daylight: &'static str,
     generic: &'static str,
@@ -30,12 +30,17 @@ struct Names {
     zones: &'static str,
 }
 
-fn all_names() -> impl Iterator<Item = Names> {
+fn all_names() -> impl Iterator<Item = ZoneNames> {
     include_str!("zone_names.txt").lines().filter(|line| !line.starts_with('#')).filter_map(
         |line| {
             let mut parts = line.split('|');
             let mut next = || parts.next();
-            Some(Names { standard: next()?, daylight: next()?, generic: next()?, zones: next()? })
+            Some(ZoneNames {
+                standard: next()?,
+                daylight: next()?,
+                generic: next()?,
+                zones: next()?,
+            })
         },
     )
 }

@@ -24,10 +24,10 @@ const KB_PER_GB: u64 = 1 << 20;
 
 /// By the keys of root tables.
 #[derive(Default)]
-pub(in crate::server) struct Throttle(Mutex<HashMap<String, Account>>);
+pub(in crate::server) struct Throttle(Mutex<HashMap<String, TableAccount>>);
 
 #[derive(Default)]
-struct Account {
+struct TableAccount {
     /// Distinguishes the table from an earlier one of the same name.
     table_id: u64,
     usage: Usage,
@@ -50,7 +50,7 @@ impl Throttle {
         let now = connection.options().clock.now_millis();
         let is_full =
             resources.contains(&Resource::Storage) && self.is_full(root, limits, connection)?;
-        let lacking = self.with_account(root, connection, |Account { usage, .. }| {
+        let lacking = self.with_account(root, connection, |TableAccount { usage, .. }| {
             let lacks = |resource: &Resource| match resource {
                 Resource::Storage => is_full,
                 _ => usage.is_exhausted(*resource, limits, now),
@@ -117,7 +117,7 @@ impl Throttle {
         &self,
         root: &Table,
         connection: &mut Connection,
-        work: impl FnOnce(&mut Account) -> T,
+        work: impl FnOnce(&mut TableAccount) -> T,
     ) -> Result<T> {
         let table_id = connection.table_id(root)?;
         let fresh = || {
@@ -125,7 +125,7 @@ impl Throttle {
                 Location::File(path) => path.metadata().map_or(0, |it| it.len()),
                 Location::Memory => 0,
             };
-            Account { table_id, at_most_kb: file_bytes / 1024, ..Account::default() }
+            TableAccount { table_id, at_most_kb: file_bytes / 1024, ..TableAccount::default() }
         };
         let mut accounts = lock(&self.0);
         let account = accounts.entry(root.name.key()).or_insert_with(fresh);

@@ -42,14 +42,15 @@ pub enum Pattern {
     NotAhead(Box<Pattern>),
 }
 
-type Indexes<'a> = HashMap<&'a str, usize>;
+type RuleIndexes<'a> = HashMap<&'a str, usize>;
 
 impl GrammarRules {
     fn load() -> Option<GrammarRules> {
         let source = SOURCES.concat();
         let pairs = parser::parse(parser::Rule::grammar_rules, &source).ok()?;
         let parsed = parser::consume_rules(pairs).ok()?;
-        let indexes: Indexes<'_> = parsed.iter().map(|rule| rule.name.as_str()).zip(0..).collect();
+        let indexes: RuleIndexes<'_> =
+            parsed.iter().map(|rule| rule.name.as_str()).zip(0..).collect();
         let all = parsed.iter().map(|rule| {
             Some(GrammarRule {
                 name: rule.name.clone(),
@@ -65,7 +66,7 @@ impl GrammarRules {
     }
 }
 
-fn pattern(expr: &Expr, indexes: &Indexes<'_>) -> Option<Pattern> {
+fn pattern(expr: &Expr, indexes: &RuleIndexes<'_>) -> Option<Pattern> {
     let boxed = |inner| pattern(inner, indexes).map(Box::new);
     Some(match expr {
         Expr::Str(text) => Pattern::Text(text.clone()),

@@ -83,7 +83,7 @@ fn open_rules<'a, 'g>(
         };
         let shared = common.iter().zip(next).take_while(is_same).count();
         match (common.get(shared), next.get(shared)) {
-            // Tokens that fit both the end of one rule and the start of the next go to the next.
+            // A token that could end one rule or start the next is counted for the next.
             (Some(&(_, first)), Some(&(_, second))) if first < second && second < offset => next,
             _ => &common[..shared],
         }

@@ -101,7 +101,7 @@ fn in_field(error: Error, name: &str) -> Error {
     error.within(format_args!("field {:?}", excerpt(name)))
 }
 
-/// The error for a given field that the record has no place for.
+/// The error for a field that the record type lacks.
 fn left_over(given: Fields<'_>, fields: &[Field]) -> Error {
     let mut seen = vec![false; fields.len()];
     let culprit = given.iter().find_map(|(name, _)| {

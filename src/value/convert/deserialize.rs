@@ -4,7 +4,7 @@ use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, SeqDeseri
 use serde::de::{self, Deserialize, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::serialize::Exact;
+use super::serialize::ExactNumber;
 use super::{to_value, widen};
 use crate::error::{Error, Result};
 use crate::value::cast::{Conversion, cast};
@@ -44,11 +44,11 @@ impl<'a> de::Deserializer<'a> for Deserializer<'a> {
             Value::Long(number) => visitor.visit_i64(number),
             Value::Float(number) => visitor.visit_f64(widen(number)),
             Value::Double(number) => visitor.visit_f64(number),
-            Value::Number(digits) => match Exact::of(digits) {
-                Exact::Signed(number) => visitor.visit_i64(number),
-                Exact::Unsigned(number) => visitor.visit_u64(number),
-                Exact::Double(number) => visitor.visit_f64(number),
-                Exact::Text => visitor.visit_borrowed_str(digits),
+            Value::Number(digits) => match ExactNumber::of(digits) {
+                ExactNumber::Signed(number) => visitor.visit_i64(number),
+                ExactNumber::Unsigned(number) => visitor.visit_u64(number),
+                ExactNumber::Double(number) => visitor.visit_f64(number),
+                ExactNumber::Text => visitor.visit_borrowed_str(digits),
             },
             Value::String(text) | Value::Enum(_, text) => visitor.visit_borrowed_str(text),
             Value::Binary(_) | Value::Timestamp(_) => {

@@ -17,11 +17,11 @@ impl Serialize for Value<'_> {
             Value::Long(number) => out.serialize_i64(number),
             Value::Float(number) => out.serialize_f64(widen(number)),
             Value::Double(number) => out.serialize_f64(number),
-            Value::Number(digits) => match Exact::of(digits) {
-                Exact::Signed(number) => out.serialize_i64(number),
-                Exact::Unsigned(number) => out.serialize_u64(number),
-                Exact::Double(number) => out.serialize_f64(number),
-                Exact::Text => out.serialize_str(digits),
+            Value::Number(digits) => match ExactNumber::of(digits) {
+                ExactNumber::Signed(number) => out.serialize_i64(number),
+                ExactNumber::Unsigned(number) => out.serialize_u64(number),
+                ExactNumber::Double(number) => out.serialize_f64(number),
+                ExactNumber::Text => out.serialize_str(digits),
             },
             Value::String(text) | Value::Enum(_, text) => out.serialize_str(text),
             Value::Binary(_) | Value::Timestamp(_) => {
@@ -42,27 +42,27 @@ impl Serialize for OwnedValue {
 }
 
 /// The first of serde's types that holds a NUMBER without loss.
-pub(super) enum Exact {
+pub(super) enum ExactNumber {
     Signed(i64),
     Unsigned(u64),
     Double(f64),
     Text,
 }
 
-impl Exact {
+impl ExactNumber {
     pub fn of(digits: &str) -> Self {
         let whole = decimal::whole_number(Value::Number(digits));
         if let Some(number) = whole.and_then(|it| it.try_into().ok()) {
-            return Exact::Signed(number);
+            return ExactNumber::Signed(number);
         }
         if let Some(number) = whole.and_then(|it| it.try_into().ok()) {
-            return Exact::Unsigned(number);
+            return ExactNumber::Unsigned(number);
         }
         let double = decimal::literal(digits, |value| match value {
-            Value::Double(number) => Exact::Double(number),
-            _ => Exact::Text,
+            Value::Double(number) => ExactNumber::Double(number),
+            _ => ExactNumber::Text,
         });
-        double.unwrap_or(Exact::Text)
+        double.unwrap_or(ExactNumber::Text)
     }
 }
 
