@@ -8,7 +8,7 @@ use std::path::Path;
 
 use positioned_io::{Cursor, ReadAt, WriteAt};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Bytes that are appended in memory, and spilled when the owner says so.
 #[derive(Debug, Default)]
@@ -35,7 +35,10 @@ impl SpillBuffer {
     /// Moves the tail to a temporary file in `folder`. After a failure, the tail is still there.
     #[cold]
     pub fn spill(&mut self, folder: &Path) -> Result<()> {
-        self.append_tail_to_file(folder).map_err(|error| super::cannot_write(folder, error))?;
+        self.append_tail_to_file(folder).map_err(|error| {
+            let folder = folder.display();
+            Error::from(error).within(format_args!("cannot write a temporary file in {folder}"))
+        })?;
         self.spilled += self.tail.len();
         self.tail.clear();
         Ok(())
@@ -44,7 +47,7 @@ impl SpillBuffer {
     fn append_tail_to_file(&mut self, folder: &Path) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(super::temporary_file(folder)?),
+            none => none.insert(temporary_file(folder)?),
         };
         file.write_all_at(self.spilled as u64, &self.tail)
     }
@@ -85,6 +88,15 @@ impl SpillBuffer {
         (self.file, self.spilled) = (None, 0);
         self.tail.clear();
     }
+}
+
+/// An anonymous file in `folder`, or in the system's temporary folder if that one is read-only.
+fn temporary_file(folder: &Path) -> io::Result<File> {
+    use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+    tempfile::tempfile_in(folder).or_else(|error| match error.kind() {
+        PermissionDenied | ReadOnlyFilesystem => tempfile::tempfile(),
+        _ => Err(error),
+    })
 }
 
 #[cfg(test)]

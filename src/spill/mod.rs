@@ -10,11 +10,7 @@ mod bytes;
 mod sorter;
 mod spool;
 
-use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
-
-use crate::error::Error;
+use std::path::PathBuf;
 
 pub use batch::{Batch, Record};
 pub use buffer::SpillBuffer;
@@ -39,18 +35,4 @@ impl Budget {
     pub fn shared_by(&self, parts: usize) -> Budget {
         Budget { memory: self.memory / parts.max(1), ..self.clone() }
     }
-}
-
-/// An anonymous file in `folder`, or in the system's temporary folder if that one is read-only.
-fn temporary_file(folder: &Path) -> io::Result<File> {
-    use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-    tempfile::tempfile_in(folder).or_else(|error| match error.kind() {
-        PermissionDenied | ReadOnlyFilesystem => tempfile::tempfile(),
-        _ => Err(error),
-    })
-}
-
-fn cannot_write(folder: &Path, error: io::Error) -> Error {
-    let folder = folder.display();
-    Error::from(error).within(format_args!("cannot write a temporary file in {folder}"))
 }
