@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use nosqlsh::{ErrorKind, Options};
-use rustix::process::{Pid, Resource, Rlimit, Signal, geteuid, kill_process, prlimit};
+use rustix::process::{Pid, Signal, geteuid, kill_process};
 
 use crate::support::{Ended, Folder, PROGRAM, Random, assert_says, feed, open, run, setting};
 
@@ -139,7 +139,10 @@ fn a_signal_during_an_import_leaves_no_row_and_no_file() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn work_goes_on_once_there_is_room() {
+    use rustix::process::{Resource, Rlimit, prlimit};
+
     let folder = with_table();
     let mut child = folder.start(&["db", "-q", "--mode", "csv", "--keep-going"]);
     let limit = |child: &_, current| {
