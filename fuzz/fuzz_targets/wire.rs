@@ -14,15 +14,15 @@ macro_rules! read_as {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     drop(wire::decode_request(bytes));
-    drop(wire::decode_response::<response::Query>(bytes));
+    drop(wire::decode_response::<response::QueryResponse>(bytes));
     read_as!(
         bytes,
-        request::Get,
-        request::Write,
-        request::WriteMultiple,
-        request::MultiDelete,
-        request::Prepare,
-        request::Query,
+        request::GetRequest,
+        request::WriteRequest,
+        request::WriteMultipleRequest,
+        request::MultiDeleteRequest,
+        request::PrepareRequest,
+        request::QueryRequest,
         request::TableRequest,
         request::SystemRequest
     );

@@ -70,7 +70,8 @@ impl<'c> RemoteCatalog<'c> {
     /// The names of the users' tables whose keys start with `prefix`, parents first.
     fn names(&self, prefix: &str) -> Result<Vec<TableName>> {
         let call = RequestSpec::new(Opcode::ListTables, RequestEffect::Reads);
-        let listed: response::Tables = self.client.call(call, &request::ListTables::default())?;
+        let listed: response::TablesResponse =
+            self.client.call(call, &request::ListTablesRequest::default())?;
         let names = listed.names.iter().filter(|name| !name.starts_with(SYSTEM_PREFIX));
         let names = names.map(|name| TableName::parse(name, None));
         let mut names: Vec<_> = names.filter(|name| name.key().starts_with(prefix)).collect();
@@ -84,10 +85,11 @@ impl<'c> RemoteCatalog<'c> {
             table: Some(&text),
             ..RequestSpec::new(Opcode::GetTable, RequestEffect::Reads)
         };
-        let answer: response::Table = match self.client.call(call, &request::GetTable::default()) {
-            Err(fault) if fault.is(ErrorCode::TableNotFound) => return Ok(None),
-            answer => answer?,
-        };
+        let answer: response::TableResponse =
+            match self.client.call(call, &request::GetTableRequest::default()) {
+                Err(fault) if fault.is(ErrorCode::TableNotFound) => return Ok(None),
+                answer => answer?,
+            };
         if matches!(answer.state, Some(TableState::Dropping | TableState::Dropped)) {
             return Ok(None);
         }

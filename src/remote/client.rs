@@ -119,15 +119,15 @@ impl Client {
 
     fn probe(&self) -> Result<(), RequestError> {
         if self.is_cloud() {
-            let first = request::ListTables { limit: 1, ..Default::default() };
+            let first = request::ListTablesRequest { limit: 1, ..Default::default() };
             let call = RequestSpec::new(Opcode::ListTables, RequestEffect::Reads);
-            return self.call::<response::Tables>(call, &first).map(drop);
+            return self.call::<response::TablesResponse>(call, &first).map(drop);
         }
         let call = RequestSpec {
             table: Some(PROBED_TABLE),
             ..RequestSpec::new(Opcode::GetTable, RequestEffect::Reads)
         };
-        self.call::<response::Table>(call, &request::GetTable::default()).map(drop)
+        self.call::<response::TableResponse>(call, &request::GetTableRequest::default()).map(drop)
     }
 
     pub fn is_cloud(&self) -> bool {

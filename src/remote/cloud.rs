@@ -54,7 +54,7 @@ impl Cluster {
     ) -> Result<Reply, RequestError> {
         let call =
             RequestSpec { table, ..RequestSpec::new(Opcode::TableRequest, RequestEffect::Writes) };
-        let begun: response::Table = self.client.call(call, request)?;
+        let begun: response::TableResponse = self.client.call(call, request)?;
         if begun.operation.is_none() {
             return Ok(Reply::Unchanged);
         }
@@ -62,8 +62,8 @@ impl Cluster {
             table: begun.name.as_deref(),
             ..RequestSpec::new(Opcode::GetTable, RequestEffect::Reads)
         };
-        let question = request::GetTable { operation: begun.operation.clone() };
-        poll(&self.client, || match self.client.call::<response::Table>(call, &question) {
+        let question = request::GetTableRequest { operation: begun.operation.clone() };
+        poll(&self.client, || match self.client.call::<response::TableResponse>(call, &question) {
             Err(fault)
                 if fault.is(ErrorCode::TableNotFound)
                     && begun.state == Some(TableState::Dropping) =>

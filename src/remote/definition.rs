@@ -45,7 +45,7 @@ struct IndexDescription {
 }
 
 impl TableDescription {
-    pub fn of(answer: &response::Table) -> Result<Self> {
+    pub fn of(answer: &response::TableResponse) -> Result<Self> {
         let (Some(ddl), Some(schema)) = (&answer.ddl, &answer.schema) else {
             return Err(malformed("it lacks the table's DDL"));
         };
@@ -205,7 +205,7 @@ mod tests {
             "indexes" : [{"name" : "i", "type" : "secondary", "withNoNulls" : true, "fields" :
               [{"function" : "substring", "arguments" : "s,1,2", "type" : "String"},
                {"path" : "r.x"}]}, {"name" : "words", "type" : "text"}]}"#;
-        let answer = response::Table {
+        let answer = response::TableResponse {
             ddl: Some(ddl.into()),
             schema: Some(schema.into()),
             ..Default::default()

@@ -45,7 +45,7 @@ impl Cluster {
         // consistency, which doubles them.
         let batch_kb =
             |it: &Arc<Pacer>| u64::from(throughput(it.limits).0 / 2).clamp(1, REQUEST_KB);
-        let request = request::Query {
+        let request = request::QueryRequest {
             max_read_kb: pacer.as_ref().filter(|_| is_read).map(|it| batch_kb(it) as i32),
             query_version,
             consistency: self.client.consistency(),
@@ -97,11 +97,15 @@ impl Cluster {
     }
 
     /// Returns the response, and the version of driver plans that both sides know.
-    fn prepare(&self, sql: &str, wants_plan: bool) -> Result<(response::Query, i32), RequestError> {
+    fn prepare(
+        &self,
+        sql: &str,
+        wants_plan: bool,
+    ) -> Result<(response::QueryResponse, i32), RequestError> {
         let namespace = self.namespace.as_deref();
         let call =
             RequestSpec { namespace, ..RequestSpec::new(Opcode::Prepare, RequestEffect::Reads) };
-        let mut request = request::Prepare {
+        let mut request = request::PrepareRequest {
             query_version: NEWEST_PLANS,
             statement: sql.to_owned(),
             wants_plan: Some(wants_plan),
@@ -144,9 +148,9 @@ impl Cluster {
         variables
     }
 
-    fn binding(&self, name: &str) -> Option<request::Variable> {
+    fn binding(&self, name: &str) -> Option<request::BoundVariable> {
         let value = Some(self.variables.get(name)?.clone());
-        Some(request::Variable { name: request::Variable::spelling(name), value })
+        Some(request::BoundVariable { name: request::BoundVariable::spelling(name), value })
     }
 
     /// Rewords the cluster's error if its cause is an unbound variable.

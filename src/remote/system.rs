@@ -20,14 +20,14 @@ pub(super) fn system(
     effect: RequestEffect,
 ) -> Result<Reply, RequestError> {
     let call = RequestSpec { namespace, ..RequestSpec::new(Opcode::SystemRequest, effect) };
-    let mut status: response::System =
+    let mut status: response::SystemResponse =
         client.call(call, &request::SystemRequest { statement: Bytes(sql.into()) })?;
     let Some(operation) = status.operation.take() else {
         return Ok(status.result.map_or(Reply::Unchanged, text));
     };
     let call = RequestSpec { opcode: Opcode::SystemStatus, effect: RequestEffect::Reads, ..call };
-    let question = request::SystemStatus { operation, statement: None };
-    let is_done = |status: &response::System| status.state != Some(SystemState::Working);
+    let question = request::SystemStatusRequest { operation, statement: None };
+    let is_done = |status: &response::SystemResponse| status.state != Some(SystemState::Working);
     if !is_done(&status) {
         status = poll(client, || Ok(Some(client.call(call, &question)?).filter(is_done)))?;
     }

@@ -115,7 +115,7 @@ impl Upload<'_> {
     /// Writes rows of one shard key, all or none. Returns how many replaced a row.
     fn write(&self, rows: &UploadBatch) -> Result<u64, RequestError> {
         let opcode = if self.replace { Opcode::Put } else { Opcode::PutIfAbsent };
-        let puts = rows.iter().map(|(row, expiry)| request::Write {
+        let puts = rows.iter().map(|(row, expiry)| request::WriteRequest {
             row: Some(row.clone()),
             ttl: self.ttl(*expiry),
             update_ttl: Some(true),
@@ -136,12 +136,17 @@ impl Upload<'_> {
         let mut puts: Vec<_> = puts.collect();
         let results = if let [put] = puts.as_mut_slice() {
             put.durability = durability;
-            vec![self.client.call::<response::Write>(call(opcode), put)?]
+            vec![self.client.call::<response::WriteResponse>(call(opcode), put)?]
         } else {
             puts.iter_mut().for_each(|put| put.opcode = Some(opcode));
-            let all =
-                request::WriteMultiple { durability, count: puts.len() as i32, operations: puts };
-            self.client.call::<response::WriteMultiple>(call(Opcode::WriteMultiple), &all)?.results
+            let all = request::WriteMultipleRequest {
+                durability,
+                count: puts.len() as i32,
+                operations: puts,
+            };
+            self.client
+                .call::<response::WriteMultipleResponse>(call(Opcode::WriteMultiple), &all)?
+                .results
         };
         Ok(results.iter().filter(|result| result.existing.is_some()).count() as u64)
     }

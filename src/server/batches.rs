@@ -31,7 +31,7 @@ pub(super) fn bound(given: Option<i32>) -> Option<usize> {
 
 impl ResultBatch {
     /// In the cloud it is the scan that counts KB, and there is no default number of rows.
-    pub fn new(request: &request::Query, prepared: &Prepared, is_cloud: bool) -> Self {
+    pub fn new(request: &request::QueryRequest, prepared: &Prepared, is_cloud: bool) -> Self {
         let most_kib = if is_cloud { Some(usize::MAX) } else { bound(request.max_read_kb) };
         // An SDK that sorts or groups returns batches of the default size, whatever the read limit.
         let lifts_default = is_cloud || most_kib.is_some() && !prepared.sorts_or_groups();

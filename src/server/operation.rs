@@ -26,19 +26,19 @@ impl Task {
 }
 
 pub(super) enum Operation {
-    Get(request::Get),
-    Write(request::Write),
-    WriteMultiple(request::WriteMultiple),
-    MultiDelete(request::MultiDelete),
-    Prepare(request::Prepare),
-    Query(request::Query),
-    GetTable(request::GetTable),
-    GetIndexes(request::GetIndexes),
-    ListTables(request::ListTables),
+    Get(request::GetRequest),
+    Write(request::WriteRequest),
+    WriteMultiple(request::WriteMultipleRequest),
+    MultiDelete(request::MultiDeleteRequest),
+    Prepare(request::PrepareRequest),
+    Query(request::QueryRequest),
+    GetTable(request::GetTableRequest),
+    GetIndexes(request::GetIndexesRequest),
+    ListTables(request::ListTablesRequest),
     TableRequest(request::TableRequest),
     TableUsage(UsageRequest),
     SystemRequest(request::SystemRequest),
-    SystemStatus(request::SystemStatus),
+    SystemStatus(request::SystemStatusRequest),
     /// Puts the contents of this database in place of the server's. Only a test control asks it.
     Restore(Database),
 }
@@ -53,9 +53,10 @@ impl Operation {
             | Opcode::PutIfPresent
             | Opcode::PutIfVersion
             | Opcode::Delete
-            | Opcode::DeleteIfVersion) => {
-                Operation::Write(request::Write { opcode: Some(opcode), ..request.payload()? })
-            }
+            | Opcode::DeleteIfVersion) => Operation::Write(request::WriteRequest {
+                opcode: Some(opcode),
+                ..request.payload()?
+            }),
             Opcode::WriteMultiple => Operation::WriteMultiple(request.payload()?),
             Opcode::MultiDelete => Operation::MultiDelete(request.payload()?),
             Opcode::Prepare => Operation::Prepare(request.payload()?),

@@ -24,11 +24,14 @@ use crate::exec::Page;
 use crate::limits;
 use crate::value::text::excerpt;
 use crate::value::{Arena, MathContext, OwnedValue, Type, Value};
-use crate::wire::request::Variable;
+use crate::wire::request::BoundVariable;
 use crate::wire::{Bytes, QueryKind, request, response};
 
 impl Session {
-    pub fn prepare(&mut self, request: &request::Prepare) -> Answer<response::Query> {
+    pub fn prepare(
+        &mut self,
+        request: &request::PrepareRequest,
+    ) -> Answer<response::QueryResponse> {
         let namespace = self.connection.namespace().map(str::to_owned);
         let source = StatementSource::text(&request.statement, namespace.as_deref());
         let prepared = source.prepare(&mut self.connection)?;
@@ -47,9 +50,9 @@ impl Session {
         &mut self,
         source: StatementSource<'_>,
         prepared: &Prepared,
-    ) -> Answer<response::Query> {
+    ) -> Answer<response::QueryResponse> {
         let table = prepared.table().name.clone();
-        Ok(response::Query {
+        Ok(response::QueryResponse {
             table: Some(table.path),
             namespace: table.namespace,
             kind: Some(match prepared.kind() {
@@ -69,9 +72,9 @@ impl Session {
     /// `prepared` for the writer.
     pub fn query(
         &mut self,
-        request: &request::Query,
+        request: &request::QueryRequest,
         prepared: &mut Option<Prepared>,
-    ) -> Answer<Option<response::Query>> {
+    ) -> Answer<Option<response::QueryResponse>> {
         let namespace = self.connection.namespace().map(str::to_owned);
         let source = StatementSource::of(request, namespace.as_deref())?;
         let prepared = match prepared {
@@ -90,7 +93,7 @@ impl Session {
         }
         source.check_current(prepared, &mut self.connection)?;
         let mut response = match request.prepared {
-            Some(_) => response::Query::default(),
+            Some(_) => response::QueryResponse::default(),
             None => self.preparation(source, prepared)?,
         };
         let shuffle_seed = self.configure(request, prepared)?;
@@ -119,7 +122,7 @@ impl Session {
             (cursor.rows_left > 0 || is_at_limit || is_reading)
                 .then(|| self.shared.cursors.keep(cursor))
         };
-        Ok(Some(response::Query { rows: Some(batch.rows), ..response }))
+        Ok(Some(response::QueryResponse { rows: Some(batch.rows), ..response }))
     }
 
     /// The cloud limits the KB of each batch, so a statement that ran at once spreads its units
@@ -135,7 +138,11 @@ impl Session {
     }
 
     /// Gives the connection the options of `request`. Returns the seed that decides its batches.
-    fn configure(&mut self, request: &request::Query, prepared: &Prepared) -> Answer<Option<u64>> {
+    fn configure(
+        &mut self,
+        request: &request::QueryRequest,
+        prepared: &Prepared,
+    ) -> Answer<Option<u64>> {
         let arithmetic = self.shared.options.arithmetic.rounded_to(math_context(request)?);
         let metadata = checked_metadata(request.metadata.as_deref())?;
         let is_query = prepared.kind() == StatementKind::Select;
@@ -197,7 +204,7 @@ fn rows_to_send(
 }
 
 /// A hash that identifies a query with the values of its variables.
-fn identify(source: StatementSource<'_>, variables: &[Variable]) -> u64 {
+fn identify(source: StatementSource<'_>, variables: &[BoundVariable]) -> u64 {
     // SDKs keep variables in maps, whose order may differ from one request to the next.
     let mut variables: Vec<_> = variables.iter().map(|it| (&it.name, &it.value)).collect();
     variables.sort_by_key(|(name, _)| *name);
@@ -207,7 +214,7 @@ fn identify(source: StatementSource<'_>, variables: &[Variable]) -> u64 {
 }
 
 /// As in Oracle, a variable that is declared needs a value even if it is not used.
-fn bind(variables: &[Variable], prepared: &Prepared) -> Answer<Parameters> {
+fn bind(variables: &[BoundVariable], prepared: &Prepared) -> Answer<Parameters> {
     let (arena, mut parameters) = (Arena::new(), Parameters::new());
     let unused = prepared.declared_variables().map(|name| (name, &Type::Any));
     let types: HashMap<_, _> = unused.chain(prepared.variables()).collect();
@@ -216,20 +223,21 @@ fn bind(variables: &[Variable], prepared: &Prepared) -> Answer<Parameters> {
         let value = variable.value.as_ref().map_or(Value::Null, OwnedValue::get);
         let Some(ty) = types.get(name) else {
             let message = format!("the statement has no variable {}", excerpt(&variable.name));
-            let known = prepared.variables().map(|(name, _)| Variable::spelling(name));
+            let known = prepared.variables().map(|(name, _)| BoundVariable::spelling(name));
             return Err(Error::invalid(message).suggesting(&variable.name, known).into());
         };
         parameters.set(name, Adapter::new(&arena).value(value, ty)?.into());
     }
     match types.keys().filter(|name| !parameters.by_name().contains_key(**name)).min() {
-        Some(name) => {
-            Err(illegal(format!("the variable {} has not been bound", Variable::spelling(name))))
-        }
+        Some(name) => Err(illegal(format!(
+            "the variable {} has not been bound",
+            BoundVariable::spelling(name)
+        ))),
         None => Ok(parameters),
     }
 }
 
-fn math_context(request: &request::Query) -> Answer<MathContext> {
+fn math_context(request: &request::QueryRequest) -> Answer<MathContext> {
     use RoundingMode::{Ceiling, Down, Floor, HalfDown, HalfEven, HalfUp, Up};
     /// In the order of Java's numbers for them.
     const MODES: [RoundingMode; 7] = [Up, Down, Ceiling, Floor, HalfUp, HalfDown, HalfEven];

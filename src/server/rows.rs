@@ -18,11 +18,11 @@ use crate::wire::{Bytes, Opcode, WireRow, request, response};
 pub(super) fn get(
     connection: &mut Connection,
     table: Option<&str>,
-    request: &request::Get,
-) -> Answer<response::Get> {
+    request: &request::GetRequest,
+) -> Answer<response::GetResponse> {
     let (table, arena) = (named_table(connection, table)?, Arena::new());
     let key = Adapter::new(&arena).key(given(&request.key, "a key")?, &table)?;
-    let found = connection.get(&table.name, key)?.map(|row| response::Found {
+    let found = connection.get(&table.name, key)?.map(|row| response::FoundRow {
         modified: row.modified_at_millis,
         created: row.created_at_millis.unwrap_or(0),
         metadata: row.metadata,
@@ -30,14 +30,14 @@ pub(super) fn get(
         version: version_bytes(row.version),
         row: Some(WireRow(row.value)),
     });
-    Ok(response::Get { found })
+    Ok(response::GetResponse { found })
 }
 
 pub(super) fn write(
     connection: &mut Connection,
     table: Option<&str>,
-    request: &request::Write,
-) -> Answer<response::Write> {
+    request: &request::WriteRequest,
+) -> Answer<response::WriteResponse> {
     let arena = Arena::new();
     let write = keyed_write(connection, table, request, &arena)?;
     let outcome = match connection.write_all(std::slice::from_ref(&write))? {
@@ -50,13 +50,13 @@ pub(super) fn write(
 pub(super) fn write_all(
     connection: &mut Connection,
     table: Option<&str>,
-    request: &request::WriteMultiple,
-) -> Answer<response::WriteMultiple> {
+    request: &request::WriteMultipleRequest,
+) -> Answer<response::WriteMultipleResponse> {
     required(request.operations.first(), "an operation")?;
     let arena = Arena::new();
     let writes = request.operations.iter().map(|it| keyed_write(connection, table, it, &arena));
     let writes = writes.collect::<Answer<Vec<_>>>()?;
-    let mut response = response::WriteMultiple::default();
+    let mut response = response::WriteMultipleResponse::default();
     match connection.write_all(&writes)? {
         KeyedOutcomes::Applied(outcomes) => {
             let results = writes.iter().zip(outcomes).map(|(write, it)| write_response(write, it));
@@ -64,7 +64,8 @@ pub(super) fn write_all(
         }
         KeyedOutcomes::Aborted(position, outcome) => {
             let result = write_response(&writes[position], outcome);
-            response.aborted = Some(response::Aborted { position: position as i32, result });
+            response.aborted =
+                Some(response::AbortedOperation { position: position as i32, result });
         }
     }
     Ok(response)
@@ -73,8 +74,8 @@ pub(super) fn write_all(
 pub(super) fn delete_range(
     connection: &mut Connection,
     table: Option<&str>,
-    request: &request::MultiDelete,
-) -> Answer<response::MultiDelete> {
+    request: &request::MultiDeleteRequest,
+) -> Answer<response::MultiDeleteResponse> {
     let (table, arena) = (named_table(connection, table)?, Arena::new());
     checked_metadata(request.metadata.as_deref())?;
     let adapter = Adapter::new(&arena);
@@ -86,7 +87,7 @@ pub(super) fn delete_range(
     // Each row counts at least 1 KiB, so this also keeps the returned count within an i32.
     let most_kib = if request.max_write_kb > 0 { request.max_write_kb } else { i32::MAX };
     let deleted = connection.delete_range(&table.name, range, most_kib as usize)?;
-    Ok(response::MultiDelete {
+    Ok(response::MultiDeleteResponse {
         deleted: deleted.rows as i32,
         continuation: deleted.stopped_at.map(Bytes),
     })
@@ -124,7 +125,7 @@ fn given<'a>(value: &'a Option<OwnedValue>, what: &str) -> Answer<Value<'a>> {
 fn keyed_write<'a>(
     connection: &mut Connection,
     table: Option<&str>,
-    request: &'a request::Write,
+    request: &'a request::WriteRequest,
     arena: &'a Arena,
 ) -> Answer<KeyedWrite<'a>> {
     let metadata = checked_metadata(request.metadata.as_deref())?;
@@ -162,17 +163,17 @@ fn keyed_write<'a>(
     })
 }
 
-fn write_response(write: &KeyedWrite<'_>, outcome: KeyedOutcome) -> response::Write {
+fn write_response(write: &KeyedWrite<'_>, outcome: KeyedOutcome) -> response::WriteResponse {
     // A client that gave the matching version already has the row.
     let is_known = outcome.is_done && matches!(write.condition, Condition::Version(_));
-    let existing = outcome.existing.filter(|_| !is_known).map(|row| response::Existing {
+    let existing = outcome.existing.filter(|_| !is_known).map(|row| response::ExistingRow {
         row: Some(WireRow(row.value)),
         modified: row.modified_at_millis,
         created: row.created_at_millis.unwrap_or(0),
         metadata: row.metadata,
         version: version_bytes(row.version),
     });
-    response::Write {
+    response::WriteResponse {
         success: Some(outcome.is_done),
         version: outcome.version.map(version_bytes),
         generated: outcome.generated,

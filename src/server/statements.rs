@@ -52,7 +52,7 @@ impl<'a> StatementSource<'a> {
     }
 
     /// The statement of `query`, with `namespace` unless it was prepared in its own.
-    pub fn of(query: &'a request::Query, namespace: Option<&'a str>) -> Answer<Self> {
+    pub fn of(query: &'a request::QueryRequest, namespace: Option<&'a str>) -> Answer<Self> {
         match (&query.prepared, &query.statement) {
             (Some(handle), _) => StatementSource::from_handle(handle, query.query_version)
                 .ok_or_else(|| illegal("the prepared statement did not come from this server")),

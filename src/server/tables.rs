@@ -62,7 +62,7 @@ pub(super) fn target(sql: &str, namespace: Option<&str>) -> Answer<DdlTarget> {
 pub(super) fn change(
     connection: &mut Connection,
     request: &request::TableRequest,
-) -> Answer<response::Table> {
+) -> Answer<response::TableResponse> {
     let request::TableRequest { statement, limits, free_tags, defined_tags } = request;
     if statement.is_none() && (limits.is_some() || free_tags.is_some() || defined_tags.is_some()) {
         return Err(cloud_only("limits and tags for tables"));
@@ -85,17 +85,17 @@ pub(super) fn in_progress(
     connection: &mut Connection,
     name: &TableName,
     state: TableState,
-) -> Result<response::Table> {
+) -> Result<response::TableResponse> {
     let operation = if state == TableState::Dropping { DROPPED } else { CHANGED };
     let (state, operation) = (Some(state), Some(operation.to_owned()));
-    Ok(response::Table { state, operation, ..table_response(connection, name)? })
+    Ok(response::TableResponse { state, operation, ..table_response(connection, name)? })
 }
 
 pub(super) fn get(
     connection: &mut Connection,
     table: Option<&str>,
-    request: &request::GetTable,
-) -> Answer<response::Table> {
+    request: &request::GetTableRequest,
+) -> Answer<response::TableResponse> {
     let name = TableName::parse(required(table, "a table's name")?, connection.namespace());
     request.operation.as_deref().map_or(Ok(()), check_operation)?;
     let is_dropped = request.operation.as_deref() == Some(DROPPED);
@@ -107,7 +107,7 @@ pub(super) fn get(
         // Report the old table as dropped, even if a new one has taken its name.
         response.state = Some(TableState::Dropped);
     }
-    Ok(response::Table { operation: request.operation.clone(), ..response })
+    Ok(response::TableResponse { operation: request.operation.clone(), ..response })
 }
 
 fn check_operation(id: &str) -> Answer<()> {
@@ -117,7 +117,10 @@ fn check_operation(id: &str) -> Answer<()> {
     }
 }
 
-fn table_response(connection: &mut Connection, name: &TableName) -> Result<response::Table> {
+fn table_response(
+    connection: &mut Connection,
+    name: &TableName,
+) -> Result<response::TableResponse> {
     let is_cloud = connection.options().cloud.is_some();
     connection.with_catalog(|catalog| describe_table(name, is_cloud, catalog))
 }
@@ -126,10 +129,10 @@ fn describe_table(
     name: &TableName,
     is_cloud: bool,
     catalog: &dyn Catalog,
-) -> Result<response::Table> {
+) -> Result<response::TableResponse> {
     let table = catalog.table(name)?;
     let name = table.as_ref().map_or(name, |table| &table.name);
-    let mut response = response::Table {
+    let mut response = response::TableResponse {
         name: Some(name.to_string()),
         namespace: name.namespace.clone(),
         state: Some(TableState::Dropped),
@@ -147,8 +150,8 @@ fn describe_table(
 }
 
 /// `response` with the fields that only the cloud reports for `table`.
-fn with_cloud_fields(response: response::Table, table: &Table) -> response::Table {
-    response::Table {
+fn with_cloud_fields(response: response::TableResponse, table: &Table) -> response::TableResponse {
+    response::TableResponse {
         compartment: Some(COMPARTMENT.to_owned()),
         id: Some(format!("{COMPARTMENT}:{}", table.name)),
         entity_tag: Some(ENTITY_TAG.to_owned()),
@@ -162,18 +165,18 @@ fn with_cloud_fields(response: response::Table, table: &Table) -> response::Tabl
 pub(super) fn indexes(
     connection: &mut Connection,
     table: Option<&str>,
-    request: &request::GetIndexes,
-) -> Answer<response::Indexes> {
+    request: &request::GetIndexesRequest,
+) -> Answer<response::IndexesResponse> {
     let table = named_table(connection, table)?;
     let indexes = match request.index.clone() {
         Some(text) => vec![index(find_index(&Name { text, span: Span::default() }, &table)?)],
         None => table.indexes.iter().map(index).collect(),
     };
-    Ok(response::Indexes { indexes: Some(indexes) })
+    Ok(response::IndexesResponse { indexes: Some(indexes) })
 }
 
-fn index(index: &Index) -> response::Index {
-    let fields = index.fields.iter().map(|field| response::IndexField {
+fn index(index: &Index) -> response::IndexInfo {
+    let fields = index.fields.iter().map(|field| response::IndexFieldInfo {
         path: field.to_string(),
         declared_type: field.declared.as_ref().map(|declared| match declared {
             IndexedAs::Atomic(ty) => ty.to_string(),
@@ -181,13 +184,13 @@ fn index(index: &Index) -> response::Index {
             IndexedAs::Geometry(_) => "GEOMETRY".to_owned(),
         }),
     });
-    response::Index { name: index.name.clone(), fields: fields.collect() }
+    response::IndexInfo { name: index.name.clone(), fields: fields.collect() }
 }
 
 pub(super) fn list(
     connection: &mut Connection,
-    request: &request::ListTables,
-) -> Answer<response::Tables> {
+    request: &request::ListTablesRequest,
+) -> Answer<response::TablesResponse> {
     let (Ok(start), Ok(limit)) = (usize::try_from(request.start), usize::try_from(request.limit))
     else {
         return Err(illegal("the start and the limit of a list cannot be negative"));
@@ -201,7 +204,7 @@ pub(super) fn list(
     let most = if limit == 0 { usize::MAX } else { limit };
     let names: Vec<_> = names.into_iter().skip(start).take(most).collect();
     let next = (!names.is_empty()).then(|| (start + names.len()) as i32);
-    Ok(response::Tables { names, next })
+    Ok(response::TablesResponse { names, next })
 }
 
 impl Session {
@@ -209,7 +212,7 @@ impl Session {
     pub fn administer(
         &mut self,
         request: &request::SystemRequest,
-    ) -> Answer<Option<response::System>> {
+    ) -> Answer<Option<response::SystemResponse>> {
         let sql = request.statement.as_str()?;
         let answer = match parse(sql).map_err(|error| with_position(error, sql))? {
             Statement::Query(_)
@@ -231,7 +234,7 @@ impl Session {
             .map_or_else(|| self.connection.execute(sql), Ok)
             .map_err(|it| with_position(it, sql))?;
         let is_changed = matches!(outcome, Outcome::Changed);
-        Ok(Some(response::System {
+        Ok(Some(response::SystemResponse {
             state: Some(if is_changed { SystemState::Working } else { SystemState::Complete }),
             operation: is_changed.then(|| CHANGED.to_owned()),
             statement: Some(sql.to_owned()),
@@ -266,9 +269,9 @@ fn principals(sql: &str, user: Option<&str>) -> Option<String> {
     })
 }
 
-pub(super) fn status(request: &request::SystemStatus) -> Answer<response::System> {
+pub(super) fn status(request: &request::SystemStatusRequest) -> Answer<response::SystemResponse> {
     check_operation(&request.operation)?;
-    Ok(response::System {
+    Ok(response::SystemResponse {
         state: Some(SystemState::Complete),
         operation: Some(request.operation.clone()),
         statement: request.statement.clone(),

@@ -8,11 +8,11 @@
 //! use nosqlsh::internal::wire::{self, Header, Opcode, request};
 //!
 //! let header = Header::new(Opcode::GetIndexes, Some("users"), 5000);
-//! let body = wire::encode_request(&header, &request::GetIndexes { index: Some("by_age".into()) });
+//! let body = wire::encode_request(&header, &request::GetIndexesRequest { index: Some("by_age".into()) });
 //!
 //! let received = wire::decode_request(&body)?;
 //! assert_eq!(received.header.table.as_deref(), Some("users"));
-//! assert_eq!(received.payload::<request::GetIndexes>()?.index.as_deref(), Some("by_age"));
+//! assert_eq!(received.payload::<request::GetIndexesRequest>()?.index.as_deref(), Some("by_age"));
 //! # Ok::<(), wire::Failure>(())
 //! ```
 

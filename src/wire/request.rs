@@ -7,7 +7,7 @@ use crate::value::OwnedValue;
 
 messages! {
     /// Reads a row.
-    Get {
+    GetRequest {
         /// How fresh it must be.
         "co" consistency: Option<Consistency>,
         /// The columns of its primary key.
@@ -20,11 +20,11 @@ messages! {
         "y" kind: i32,
     }
 
-    /// A put or a delete, alone or in a [`WriteMultiple`].
-    Write {
+    /// A put or a delete, alone or in a [`WriteMultipleRequest`].
+    WriteRequest {
         /// The table, if the header names none.
         "n" table: Option<String>,
-        /// Which put or delete, in a [`WriteMultiple`].
+        /// Which put or delete, in a [`WriteMultipleRequest`].
         "o" opcode: Option<Opcode>,
         /// Two bits each, from the lowest: the master's sync, the replicas' sync, acknowledgements.
         "du" durability: Option<i32>,
@@ -44,29 +44,29 @@ messages! {
         "l" row: Option<OwnedValue>,
         /// The key to delete.
         "k" key: Option<OwnedValue>,
-        /// Whether an unmet condition undoes the whole [`WriteMultiple`].
+        /// Whether an unmet condition undoes the whole [`WriteMultipleRequest`].
         "a" abort_if_unmet: Option<bool>,
     }
 
     /// Puts and deletes rows of one shard key, all or none.
-    WriteMultiple {
-        /// As in [`Write`].
+    WriteMultipleRequest {
+        /// As in [`WriteRequest`].
         "du" durability: Option<i32>,
         /// How many operations follow.
         "no" count: i32,
         /// The operations.
-        "os" operations: Vec<Write>,
+        "os" operations: Vec<WriteRequest>,
     }
 
     /// Deletes rows of one shard key.
-    MultiDelete {
-        /// As in [`Write`].
+    MultiDeleteRequest {
+        /// As in [`WriteRequest`].
         "du" durability: Option<i32>,
         /// The kilobytes after which to stop; 0 for no bound.
         "mw" max_write_kb: i32,
         /// Where an earlier request stopped.
         "ck" continuation: Option<Bytes>,
-        /// As in [`Write`].
+        /// As in [`WriteRequest`].
         "mt" metadata: Option<String>,
         /// A condition on the column of the key that follows those in `key`.
         "rg" range: Option<FieldRange>,
@@ -93,7 +93,7 @@ messages! {
     }
 
     /// Checks a query or a write.
-    Prepare {
+    PrepareRequest {
         /// The version of driver plans that the client can run.
         "qv" query_version: i32,
         /// The statement.
@@ -105,12 +105,12 @@ messages! {
     }
 
     /// Runs a statement, or fetches more of its result.
-    Query {
-        /// As in [`Prepare`].
+    QueryRequest {
+        /// As in [`PrepareRequest`].
         "qv" query_version: i32,
         /// How fresh the rows must be.
         "co" consistency: Option<Consistency>,
-        /// As in [`Write`].
+        /// As in [`WriteRequest`].
         "du" durability: Option<i32>,
         /// The kilobytes to read for one batch.
         "mr" max_read_kb: Option<i32>,
@@ -125,7 +125,7 @@ messages! {
         /// What the server made of the statement earlier.
         "pq" prepared: Option<Bytes>,
         /// The values of its variables.
-        "bv" variables: Vec<Variable>,
+        "bv" variables: Vec<BoundVariable>,
         /// The statement.
         "st" statement: Option<String>,
         /// Where the last batch ended.
@@ -138,12 +138,12 @@ messages! {
         "rm" rounding: Option<i32>,
         /// The one shard to read, for a driver plan.
         "si" shard: Option<i32>,
-        /// As in [`Write`].
+        /// As in [`WriteRequest`].
         "mt" metadata: Option<String>,
     }
 
     /// The value of a variable.
-    Variable {
+    BoundVariable {
         /// `$name`, or `#1` for the first `?`.
         "m" name: String,
         /// The value.
@@ -151,19 +151,19 @@ messages! {
     }
 
     /// Asks for a table's state and schema.
-    GetTable {
+    GetTableRequest {
         /// The DDL operation to report on.
         "od" operation: Option<String>,
     }
 
     /// Asks for a table's indexes.
-    GetIndexes {
+    GetIndexesRequest {
         /// The only one that is wanted.
         "i" index: Option<String>,
     }
 
     /// Asks for the names of tables.
-    ListTables {
+    ListTablesRequest {
         /// How many to skip.
         "ls" start: i32,
         /// The most to send; 0 for all.
@@ -191,7 +191,7 @@ messages! {
     }
 
     /// Asks whether a [`SystemRequest`] is done.
-    SystemStatus {
+    SystemStatusRequest {
         /// What its response called it.
         "od" operation: String,
         /// Its statement, to be sent back.
@@ -199,7 +199,7 @@ messages! {
     }
 }
 
-impl Variable {
+impl BoundVariable {
     /// What SDKs call the variable that the engine calls `name`.
     pub fn spelling(name: &str) -> String {
         let is_position = name.starts_with(|first: char| first.is_ascii_digit());

@@ -7,13 +7,13 @@ use crate::value::OwnedValue;
 
 messages! {
     /// Answers a get.
-    Get {
+    GetResponse {
         /// The row, if there is one.
-        "r" found: Option<Found>,
+        "r" found: Option<FoundRow>,
     }
 
     /// A row, and what is known about it.
-    Found {
+    FoundRow {
         /// When it was last written, in milliseconds since 1970.
         "md" modified: i64,
         /// When it was first inserted, or 0 if that is not known.
@@ -29,7 +29,7 @@ messages! {
     }
 
     /// Answers a put or a delete, alone or in a write-multiple.
-    Write {
+    WriteResponse {
         /// Whether it was done. A put that is alone says so by `version` only.
         "ss" success: Option<bool>,
         /// The version of the row that was put.
@@ -37,41 +37,41 @@ messages! {
         /// The value that an IDENTITY or UUID column was given.
         "gn" generated: Option<OwnedValue>,
         /// The row that was there, if it was asked for.
-        "ri" existing: Option<Existing>,
+        "ri" existing: Option<ExistingRow>,
     }
 
     /// The existing row that a write found.
-    Existing {
+    ExistingRow {
         /// Its columns.
         "el" row: Option<WireRow>,
         /// When it was last written.
         "em" modified: i64,
-        /// As in [`Found`].
+        /// As in [`FoundRow`].
         "ct" created: i64,
-        /// As in [`Found`].
+        /// As in [`FoundRow`].
         "ed" metadata: Option<String>,
         /// Its version.
         "ev" version: Bytes,
     }
 
     /// Answers a write-multiple.
-    WriteMultiple {
+    WriteMultipleResponse {
         /// The result of each operation, unless one aborted them all.
-        "ws" results: Vec<Write>,
+        "ws" results: Vec<WriteResponse>,
         /// The one that did.
-        "wf" aborted: Option<Aborted>,
+        "wf" aborted: Option<AbortedOperation>,
     }
 
     /// The operation whose unmet condition undid a write-multiple.
-    Aborted {
+    AbortedOperation {
         /// Its position, from 0.
         "wi" position: i32,
         /// Its result.
-        "wr" result: Write,
+        "wr" result: WriteResponse,
     }
 
     /// Answers a multi-delete.
-    MultiDelete {
+    MultiDeleteResponse {
         /// How many rows were deleted.
         "nd" deleted: i32,
         /// What to send to go on, if more may be left.
@@ -79,7 +79,7 @@ messages! {
     }
 
     /// Answers a prepare or a query. A query that was sent as text gets the fields of both.
-    Query {
+    QueryResponse {
         /// The store's shards, if the request's header knew an older topology.
         "tp" topology: Option<Topology>,
         /// One batch of the result.
@@ -119,7 +119,7 @@ messages! {
     }
 
     /// Answers a table request or a get-table.
-    Table {
+    TableResponse {
         /// Its name, after `namespace:` unless it is in the default one.
         "n" name: Option<String>,
         /// Its namespace, unless that is the default one.
@@ -147,21 +147,21 @@ messages! {
     }
 
     /// Answers a get-indexes.
-    Indexes {
+    IndexesResponse {
         /// The indexes.
-        "ix" indexes: Option<Vec<Index>>,
+        "ix" indexes: Option<Vec<IndexInfo>>,
     }
 
     /// An index.
-    Index {
+    IndexInfo {
         /// Its name.
         "m" name: String,
         /// What it indexes.
-        "f" fields: Vec<IndexField>,
+        "f" fields: Vec<IndexFieldInfo>,
     }
 
     /// A field of an index.
-    IndexField {
+    IndexFieldInfo {
         /// Its path.
         "pt" path: String,
         /// The type that a path into JSON was declared with.
@@ -169,7 +169,7 @@ messages! {
     }
 
     /// Answers a list-tables.
-    Tables {
+    TablesResponse {
         /// Their names, each after `namespace:` unless it is in the default one.
         "tb" names: Vec<String>,
         /// Where the next page starts.
@@ -177,7 +177,7 @@ messages! {
     }
 
     /// Answers a system request or a system status.
-    System {
+    SystemResponse {
         /// Whether it is done.
         "ta" state: Option<SystemState>,
         /// What to send with a system status.

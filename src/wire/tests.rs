@@ -13,8 +13,10 @@ fn json(text: &str) -> OwnedValue {
 
 fn put() -> Vec<u8> {
     let row = json(r#"{"id":-376,"tags":["a",2.5,null,true,{"n":1e400}],"big":9007199254740993}"#);
-    let write = request::Write { row: Some(row), ttl: Some("2 DAYS".into()), ..Default::default() };
-    let batch = request::WriteMultiple { count: 1, operations: vec![write], durability: None };
+    let write =
+        request::WriteRequest { row: Some(row), ttl: Some("2 DAYS".into()), ..Default::default() };
+    let batch =
+        request::WriteMultipleRequest { count: 1, operations: vec![write], durability: None };
     encode_request(&Header::new(Opcode::WriteMultiple, Some("t"), 100), &batch)
 }
 
@@ -60,7 +62,10 @@ fn a_result_keeps_the_order_of_its_columns_and_the_digits_of_its_timestamps() {
 fn failures_read_back_in_both_formats() {
     for code in [ErrorCode::TableNotFound, ErrorCode::UnsupportedProtocol, ErrorCode::Other(99)] {
         let failure = Failure::new(code, "no");
-        assert_eq!(decode_response::<response::Get>(&failure.clone().encode()), Ok(Err(failure)));
+        assert_eq!(
+            decode_response::<response::GetResponse>(&failure.clone().encode()),
+            Ok(Err(failure))
+        );
     }
 }
 
@@ -107,7 +112,7 @@ proptest! {
         for (position, byte) in damage {
             *position.get_mut(&mut body) = byte;
         }
-        if let Ok(batch) = decode_request(&body).and_then(|it| it.payload::<request::WriteMultiple>()) {
+        if let Ok(batch) = decode_request(&body).and_then(|it| it.payload::<request::WriteMultipleRequest>()) {
             for row in batch.operations.iter().filter_map(|write| write.row.as_ref()) {
                 prop_assert!(encoding::is_well_formed(row.get()));
                 let again = encode_response(row);

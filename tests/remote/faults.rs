@@ -105,11 +105,11 @@ fn settings_and_statements_that_we_cannot_parse_reach_the_proxy() {
     let url = proxy::start(move |body| {
         let received = wire::decode_request(body).unwrap();
         if proxy::opcode(body) == Opcode::Prepare {
-            let mut prepare: request::Prepare = received.payload().unwrap();
+            let mut prepare: request::PrepareRequest = received.payload().unwrap();
             prepare.statement = prepare.statement.replace("OF THE FUTURE", "");
             return Some(proxy::forward(&url, &wire::encode_request(&received.header, &prepare)));
         }
-        let query: request::Query = received.payload().unwrap();
+        let query: request::QueryRequest = received.payload().unwrap();
         let terms =
             (received.header.timeout_millis, query.consistency.map(|it| it.kind), query.durability);
         *noted.lock().unwrap() = Some(terms);
@@ -151,7 +151,7 @@ fn a_silent_proxy_is_left_at_the_timeout_or_when_cancelled() {
 fn refusing(server: &Server, is_refused: fn(&str) -> bool) -> String {
     let url = server.url.clone();
     proxy::start(move |body| {
-        let put: request::Write = wire::decode_request(body).unwrap().payload().unwrap();
+        let put: request::WriteRequest = wire::decode_request(body).unwrap().payload().unwrap();
         if put.row.is_some_and(|row| is_refused(&row.to_string())) {
             return Some(Failure::new(ErrorCode::RowTooLarge, "too large").encode());
         }

@@ -133,7 +133,8 @@ fn replay(
         if proxy::opcode(&body) != Opcode::Prepare {
             return Some(answer);
         }
-        let mut prepared: response::Query = wire::decode_response(&answer).unwrap().unwrap();
+        let mut prepared: response::QueryResponse =
+            wire::decode_response(&answer).unwrap().unwrap();
         prepared.driver_plan.iter_mut().for_each(|plan| change_plan(&mut plan.0));
         Some(wire::encode_response(&prepared))
     })
@@ -144,11 +145,11 @@ fn name_and_body(body: &[u8], statement: &mut String) -> (String, Vec<u8>) {
     let received = wire::decode_request(body).unwrap();
     match proxy::opcode(body) {
         Opcode::Prepare => {
-            *statement = received.payload::<request::Prepare>().unwrap().statement;
+            *statement = received.payload::<request::PrepareRequest>().unwrap().statement;
             (statement.trim().to_owned(), body.to_vec())
         }
         Opcode::Query => {
-            let mut query: request::Query = received.payload().unwrap();
+            let mut query: request::QueryRequest = received.payload().unwrap();
             query.limit = query.limit.and(Some(2));
             let from = query.continuation.as_ref().map(|key| BASE64_STANDARD.encode(&key.0));
             let name = format!("{} | shard {:?} from {from:?}", statement.trim(), query.shard);

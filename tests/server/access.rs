@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::process::Command;
 
 use nosqlsh::internal::limits;
-use nosqlsh::internal::wire::request::{SystemRequest, WriteMultiple};
+use nosqlsh::internal::wire::request::{SystemRequest, WriteMultipleRequest};
 use nosqlsh::internal::wire::{self, Bytes, ErrorCode, Opcode, response};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -30,7 +30,8 @@ fn a_web_page_cannot_reach_the_database() {
     ] {
         assert_eq!(send(&format!("{headers}\nx-nosql-request-id: 1")).0, 403, "{headers}");
     }
-    let form = wire::decode_response::<response::System>(&send("Host: [::1]:8080").1).unwrap();
+    let form =
+        wire::decode_response::<response::SystemResponse>(&send("Host: [::1]:8080").1).unwrap();
     assert_eq!(form.unwrap_err().code, ErrorCode::BadMessage);
     assert_eq!(client.sql("SELECT count(*) AS c FROM t"), r#"{"c":0}"#);
 }
@@ -100,7 +101,8 @@ fn unsafe_settings_are_refused_before_it_listens() {
 #[test]
 fn a_body_past_the_limit_is_refused_and_the_connection_lives() {
     let (_server, mut client) = Server::with_schema(&[TABLE]);
-    let refusal = client.post::<response::Get>(&vec![0; limits::REQUEST_BYTES + 1]).unwrap();
+    let refusal =
+        client.post::<response::GetResponse>(&vec![0; limits::REQUEST_BYTES + 1]).unwrap();
     assert_eq!(refusal.unwrap_err().code, ErrorCode::RequestTooLarge);
     assert_eq!(client.get(r#"{"k":1}"#), None);
 }
@@ -109,7 +111,7 @@ fn a_body_past_the_limit_is_refused_and_the_connection_lives() {
 fn every_damaged_request_gets_an_answer() {
     let (_server, client) = Server::with_schema(&[TABLE]);
     let row = put(r#"{"k":1,"r":{"a":[300,-300]},"j":{"n":1e400,"s":["x",null]}}"#);
-    let batch = WriteMultiple { operations: vec![row.clone()], ..Default::default() };
+    let batch = WriteMultipleRequest { operations: vec![row.clone()], ..Default::default() };
     let bodies = [
         client.encode(Opcode::Put, &row),
         client.encode(Opcode::WriteMultiple, &batch),
@@ -125,7 +127,8 @@ fn every_damaged_request_gets_an_answer() {
     let damage = (prop::sample::select(bodies.to_vec()), any::<prop::sample::Index>(), any::<u8>());
     let outcome = TestRunner::new(config).run(&damage, |(mut body, position, byte)| {
         *position.get_mut(&mut body) = byte;
-        let code = client.borrow_mut().post::<response::Get>(&body)?.err().map(|it| it.code);
+        let code =
+            client.borrow_mut().post::<response::GetResponse>(&body)?.err().map(|it| it.code);
         prop_assert!(!matches!(code, Some(ErrorCode::Unknown | ErrorCode::Unavailable)));
         Ok(())
     });

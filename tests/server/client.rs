@@ -105,28 +105,31 @@ impl Client {
 
     pub fn ddl(&mut self, statement: &str) {
         let request = request::SystemRequest { statement: Bytes(statement.into()) };
-        self.call::<response::System>(Opcode::SystemRequest, &request).unwrap();
+        self.call::<response::SystemResponse>(Opcode::SystemRequest, &request).unwrap();
     }
 
-    pub fn write(&mut self, write: &request::Write) -> Result<response::Write, Failure> {
+    pub fn write(
+        &mut self,
+        write: &request::WriteRequest,
+    ) -> Result<response::WriteResponse, Failure> {
         self.call(write.opcode.unwrap(), write)
     }
 
-    pub fn get(&mut self, key: &str) -> Option<response::Found> {
-        let request = request::Get { key: json(key), consistency: None };
-        self.call::<response::Get>(Opcode::Get, &request).unwrap().found
+    pub fn get(&mut self, key: &str) -> Option<response::FoundRow> {
+        let request = request::GetRequest { key: json(key), consistency: None };
+        self.call::<response::GetResponse>(Opcode::Get, &request).unwrap().found
     }
 
     /// The rows of one batch as JSON, with spaces between them. `query` moves on to the next.
-    pub fn batch(&mut self, query: &mut request::Query) -> Result<String, Failure> {
-        let response: response::Query = self.call(Opcode::Query, query)?;
+    pub fn batch(&mut self, query: &mut request::QueryRequest) -> Result<String, Failure> {
+        let response: response::QueryResponse = self.call(Opcode::Query, query)?;
         query.continuation = response.continuation;
         let rows: Vec<_> = response.rows.unwrap().iter().map(|row| row.0.to_string()).collect();
         Ok(rows.join(" "))
     }
 
     /// The rows of all batches of `query`, with a bar after each batch but the last.
-    pub fn batches(&mut self, mut query: request::Query) -> String {
+    pub fn batches(&mut self, mut query: request::QueryRequest) -> String {
         let mut batches = vec![self.batch(&mut query).unwrap()];
         while query.continuation.is_some() {
             batches.push(self.batch(&mut query).unwrap());
@@ -135,10 +138,11 @@ impl Client {
     }
 
     /// A query that runs `statement` as it is prepared now.
-    pub fn prepare(&mut self, statement: &str) -> request::Query {
-        let request = request::Prepare { statement: statement.into(), ..Default::default() };
-        let prepared = self.call::<response::Query>(Opcode::Prepare, &request).unwrap().prepared;
-        request::Query { prepared, ..Default::default() }
+    pub fn prepare(&mut self, statement: &str) -> request::QueryRequest {
+        let request = request::PrepareRequest { statement: statement.into(), ..Default::default() };
+        let prepared =
+            self.call::<response::QueryResponse>(Opcode::Prepare, &request).unwrap().prepared;
+        request::QueryRequest { prepared, ..Default::default() }
     }
 
     pub fn sql(&mut self, statement: &str) -> String {
@@ -146,12 +150,12 @@ impl Client {
     }
 }
 
-pub fn query(statement: &str) -> request::Query {
-    request::Query { statement: Some(statement.into()), ..Default::default() }
+pub fn query(statement: &str) -> request::QueryRequest {
+    request::QueryRequest { statement: Some(statement.into()), ..Default::default() }
 }
 
-pub fn put(row: &str) -> request::Write {
-    request::Write { opcode: Some(Opcode::Put), row: json(row), ..Default::default() }
+pub fn put(row: &str) -> request::WriteRequest {
+    request::WriteRequest { opcode: Some(Opcode::Put), row: json(row), ..Default::default() }
 }
 
 pub fn file_in(folder: &tempfile::TempDir, name: &str) -> String {
@@ -159,7 +163,7 @@ pub fn file_in(folder: &tempfile::TempDir, name: &str) -> String {
 }
 
 /// Makes a table, and returns a query of it that takes longer than any test.
-pub fn endless_query(client: &mut Client) -> request::Query {
+pub fn endless_query(client: &mut Client) -> request::QueryRequest {
     client.ddl("CREATE TABLE big (k INTEGER, a ARRAY(INTEGER), PRIMARY KEY (k))");
     client.sql(&format!("INSERT INTO big VALUES (1, {:?})", [0; 1000]));
     query("SELECT k FROM big b, b.a[] $w, b.a[] $x, b.a[] $y, b.a[] $z WHERE $w + $x + $y + $z = 1")

@@ -12,7 +12,11 @@ fn limits(read_units: i32, write_units: i32) -> Option<Limits> {
     Some(Limits { read_units, write_units, storage_gb: 1, mode: Some(1) })
 }
 
-fn ddl(client: &mut Client, sql: &str, limits: Option<Limits>) -> Result<response::Table, Failure> {
+fn ddl(
+    client: &mut Client,
+    sql: &str,
+    limits: Option<Limits>,
+) -> Result<response::TableResponse, Failure> {
     let request = TableRequest { statement: Some(sql.into()), limits, ..Default::default() };
     client.call(Opcode::TableRequest, &request)
 }
@@ -24,7 +28,7 @@ fn start(table_limits: Option<Limits>) -> (Server, Client) {
     (server, client)
 }
 
-fn row(k: usize, characters: usize) -> request::Write {
+fn row(k: usize, characters: usize) -> request::WriteRequest {
     put(&format!(r#"{{"g":1,"k":{k},"s":"{}"}}"#, "x".repeat(characters)))
 }
 
@@ -43,13 +47,15 @@ fn each_reply_has_the_simulators_units() {
     let (_server, mut client) = start(limits(9000, 9000));
     assert_eq!(cost(&mut client, Opcode::Put, &row(1, 930)), [0, 0, 1]);
     assert_eq!(cost(&mut client, Opcode::Put, &row(1, 931)), [0, 0, 3]);
-    let returning = request::Write { return_row: true, ..row(1, 931) };
+    let returning = request::WriteRequest { return_row: true, ..row(1, 931) };
     assert_eq!(cost(&mut client, Opcode::Put, &returning), [2, 4, 4]);
     assert_eq!(cost(&mut client, Opcode::PutIfAbsent, &row(1, 0)), [1, 2, 0]);
     let key = json(r#"{"g":1,"k":1}"#);
     for (kind, units) in [(0, 4), (1, 2)] {
-        let get =
-            request::Get { key: key.clone(), consistency: Some(request::Consistency { kind }) };
+        let get = request::GetRequest {
+            key: key.clone(),
+            consistency: Some(request::Consistency { kind }),
+        };
         assert_eq!(cost(&mut client, Opcode::Get, &get), [2, units, 0]);
     }
     assert_eq!(cost(&mut client, Opcode::Query, &query("SELECT * FROM t")), [4, 4, 0]);
@@ -57,27 +63,27 @@ fn each_reply_has_the_simulators_units() {
     assert_eq!(cost(&mut client, Opcode::Query, &prepared), [1, 1, 0]);
 
     // The put of the lower key is paid for, although it is undone.
-    let aborting = request::Write {
+    let aborting = request::WriteRequest {
         opcode: Some(Opcode::PutIfAbsent),
         abort_if_unmet: Some(true),
         ..row(1, 0)
     };
     let operations = vec![aborting, row(0, 0), row(2, 0)];
-    let batch = request::WriteMultiple { operations, ..Default::default() };
+    let batch = request::WriteMultipleRequest { operations, ..Default::default() };
     assert_eq!(cost(&mut client, Opcode::WriteMultiple, &batch), [1, 2, 1]);
-    let delete = request::Write { key, ..Default::default() };
+    let delete = request::WriteRequest { key, ..Default::default() };
     assert_eq!(cost(&mut client, Opcode::Delete, &delete), [1, 2, 2]);
-    let range = request::MultiDelete { key: json(r#"{"g":1}"#), ..Default::default() };
+    let range = request::MultiDeleteRequest { key: json(r#"{"g":1}"#), ..Default::default() };
     assert_eq!(cost(&mut client, Opcode::MultiDelete, &range), [1, 2, 0]);
 }
 
 /// The rows and the KB read of each batch.
 fn batches(client: &mut Client, sql: &str, max_read_kb: i32) -> Vec<(usize, i32)> {
-    let mut query = request::Query { max_read_kb: Some(max_read_kb), ..client.prepare(sql) };
+    let mut query = request::QueryRequest { max_read_kb: Some(max_read_kb), ..client.prepare(sql) };
     let mut batches = Vec::new();
     while batches.is_empty() || query.continuation.is_some() {
         let body = client.send(&client.encode(Opcode::Query, &query)).unwrap();
-        let batch: response::Query = wire::decode_response(&body).unwrap().unwrap();
+        let batch: response::QueryResponse = wire::decode_response(&body).unwrap().unwrap();
         let Metered { consumed } = wire::decode_response(&body).unwrap().unwrap();
         batches.push((batch.rows.unwrap().len(), consumed.map_or(0, |it: Consumed| it.read_kb)));
         query.continuation = batch.continuation;
@@ -122,11 +128,11 @@ fn refusals_have_oracles_codes() {
     assert_eq!(code(&mut client, Opcode::Put, &row(1, 600_000)), 5);
     assert_eq!(code(&mut client, Opcode::Put, &row(1, 2 << 20)), 8);
     let operations = (0..51).map(|k| row(k, 0)).collect();
-    let batch = request::WriteMultiple { operations, ..Default::default() };
+    let batch = request::WriteMultipleRequest { operations, ..Default::default() };
     assert_eq!(code(&mut client, Opcode::WriteMultiple, &batch), 7);
     let long = query(&format!("SELECT * FROM t WHERE s = '{}'", "x".repeat(10_240)));
     assert_eq!(code(&mut client, Opcode::Query, &long), 4);
-    let greedy = request::Query { max_read_kb: Some(2049), ..query("SELECT * FROM t") };
+    let greedy = request::QueryRequest { max_read_kb: Some(2049), ..query("SELECT * FROM t") };
     assert_eq!(code(&mut client, Opcode::Query, &greedy), 4);
     assert_eq!(code(&mut client, Opcode::SystemRequest, &request::SystemRequest::default()), 17);
 
@@ -144,7 +150,7 @@ fn refusals_have_oracles_codes() {
     assert_eq!(code(&mut client, Opcode::Put, &row(1, 65)), 6);
 
     let head = "POST /V2/nosql/data HTTP/1.1\nHost: localhost\nx-nosql-request-id: 1";
-    let request = client.encode(Opcode::ListTables, &request::ListTables::default());
+    let request = client.encode(Opcode::ListTables, &request::ListTablesRequest::default());
     let (_, body) = server.connect().exchange(head, &request).unwrap();
     let refusal = wire::decode_response::<Metered>(&body).unwrap().unwrap_err();
     assert_eq!(refusal.code, ErrorCode::InvalidAuthorization);
@@ -156,7 +162,7 @@ fn limits_and_tags_outlive_ddl() {
     let on_demand = Limits { storage_gb: 3, mode: Some(2), ..Default::default() };
     let (limits, free_tags) = (Some(on_demand), Some(r#"{"team":"shop"}"#.to_owned()));
     let change = TableRequest { limits, free_tags: free_tags.clone(), ..Default::default() };
-    client.call::<response::Table>(Opcode::TableRequest, &change).unwrap();
+    client.call::<response::TableResponse>(Opcode::TableRequest, &change).unwrap();
     let table = ddl(&mut client, "ALTER TABLE t (ADD a INTEGER)", None).unwrap();
     let (read_units, write_units) = (i32::MAX - 1, i32::MAX - 1);
     let reported = Limits { read_units, write_units, storage_gb: 3, mode: Some(2) };

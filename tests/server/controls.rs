@@ -1,6 +1,6 @@
 //! `--test-controls`.
 
-use nosqlsh::internal::wire::request::{Get, Query, Write};
+use nosqlsh::internal::wire::request::{GetRequest, QueryRequest, WriteRequest};
 use nosqlsh::internal::wire::{ErrorCode, Opcode, response};
 
 use crate::client::{Client, Server, file_in, json, put, query};
@@ -62,7 +62,7 @@ fn the_controls_need_their_flag_and_pass_the_usual_guards() {
 #[test]
 fn rows_expire_when_the_clock_is_moved() {
     let (_server, mut client) = start(":memory:", FIXTURE);
-    client.write(&Write { ttl: Some("1 HOURS".into()), ..put(r#"{"k":7}"#) }).unwrap();
+    client.write(&WriteRequest { ttl: Some("1 HOURS".into()), ..put(r#"{"k":7}"#) }).unwrap();
     client.control("clock", r#"{"advance_seconds": 1800}"#);
     assert!(client.get(r#"{"k":7}"#).is_some());
     client.control("clock", r#"{"advance_seconds": 5400}"#);
@@ -110,9 +110,11 @@ fn faults_strike_the_requests_that_they_were_ordered_for() {
 
     let mut client = server.connect();
     client.control("fault", r#"{"effect": "lost_reply", "operation": "put", "table": "t"}"#);
-    let get = Get { key: json(r#"{"k":2}"#), consistency: None };
-    assert!(client.call::<response::Get>(Opcode::Get, &get).is_ok());
-    assert!(client.post::<response::Write>(&client.encode(Opcode::Put, &put("{}"))).is_err());
+    let get = GetRequest { key: json(r#"{"k":2}"#), consistency: None };
+    assert!(client.call::<response::GetResponse>(Opcode::Get, &get).is_ok());
+    assert!(
+        client.post::<response::WriteResponse>(&client.encode(Opcode::Put, &put("{}"))).is_err()
+    );
     let mut client = server.connect();
     assert_eq!(
         client.sql("SELECT k FROM t") + &client.sql("SELECT k FROM other"),
@@ -127,7 +129,7 @@ fn a_seed_shuffles_the_rows_of_queries_without_order_by() {
     let mut run = |seed: &str, statement: &str| {
         client.control("shuffle", &format!(r#"{{"seed": {seed}}}"#));
         client
-            .batches(Query { limit: Some(40), ..query(statement) })
+            .batches(QueryRequest { limit: Some(40), ..query(statement) })
             .replace(['{', '}', '"', 'k', ':'], "")
     };
     let (all, limited) = ("SELECT k FROM t", "SELECT k FROM t LIMIT 3");

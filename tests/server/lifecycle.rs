@@ -22,7 +22,7 @@ fn every_acknowledged_write_survives_a_kill() {
         thread::spawn(move || {
             for row in (writer..).step_by(8).map(|k| format!(r#"{{"k":{k}}}"#)) {
                 let Ok(done) =
-                    client.post::<response::Write>(&client.encode(Opcode::Put, &put(&row)))
+                    client.post::<response::WriteResponse>(&client.encode(Opcode::Put, &put(&row)))
                 else {
                     return;
                 };

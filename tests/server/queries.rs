@@ -2,7 +2,9 @@
 
 use nosqlsh::Value;
 use nosqlsh::internal::limits;
-use nosqlsh::internal::wire::request::{Prepare, Query, Variable, WriteMultiple};
+use nosqlsh::internal::wire::request::{
+    BoundVariable, PrepareRequest, QueryRequest, WriteMultipleRequest,
+};
 use nosqlsh::internal::wire::{ErrorCode, Opcode, response};
 
 use crate::client::{Client, Server, endless_query, file_in, json, nosqlsh, put, query};
@@ -12,8 +14,8 @@ const TABLE: &str = "CREATE TABLE t (s INTEGER, k INTEGER, n NUMBER, PRIMARY KEY
 pub fn add_rows(client: &mut Client, count: u32) {
     client.ddl(TABLE);
     let operations = (1..=count).map(|k| put(&format!(r#"{{"s":0,"k":{k},"n":2}}"#))).collect();
-    let request = WriteMultiple { operations, ..Default::default() };
-    client.call::<response::WriteMultiple>(Opcode::WriteMultiple, &request).unwrap();
+    let request = WriteMultipleRequest { operations, ..Default::default() };
+    client.call::<response::WriteMultipleResponse>(Opcode::WriteMultiple, &request).unwrap();
 }
 
 fn with_rows(count: u32) -> (Server, Client) {
@@ -22,8 +24,8 @@ fn with_rows(count: u32) -> (Server, Client) {
     (server, client)
 }
 
-fn by_twos(statement: &str) -> Query {
-    Query { limit: Some(2), ..query(statement) }
+fn by_twos(statement: &str) -> QueryRequest {
+    QueryRequest { limit: Some(2), ..query(statement) }
 }
 
 #[test]
@@ -33,7 +35,7 @@ fn a_key_holds_its_position_through_writes_and_a_restart() {
     let server = Server::start(&[&file]);
     let mut client = server.connect();
     add_rows(&mut client, 6);
-    let mut pages = Query { limit: Some(2), ..client.prepare("SELECT k FROM t") };
+    let mut pages = QueryRequest { limit: Some(2), ..client.prepare("SELECT k FROM t") };
     assert_eq!(client.batch(&mut pages).unwrap(), r#"{"k":1} {"k":2}"#);
     assert_eq!(client.batch(&mut pages.clone()).unwrap(), r#"{"k":3} {"k":4}"#);
     client.sql("DELETE FROM t WHERE k IN (1, 2, 3)");
@@ -44,7 +46,7 @@ fn a_key_holds_its_position_through_writes_and_a_restart() {
     let mut client = server.connect();
     assert_eq!(client.batches(pages.clone()), r#"{"k":4} {"k":5}|{"k":6}"#);
     for other in ["SELECT n FROM t", "SELECT k FROM t ORDER BY n", "DELETE FROM t"] {
-        let mut other = Query { continuation: pages.continuation.clone(), ..query(other) };
+        let mut other = QueryRequest { continuation: pages.continuation.clone(), ..query(other) };
         assert!(client.batch(&mut other).unwrap_err().message.contains("not of this query"));
     }
 }
@@ -76,7 +78,8 @@ fn a_key_outlives_its_cursor_while_the_rows_before_it_stay() {
 fn a_batch_ends_by_its_rows_or_by_its_kilobytes() {
     let (_server, mut client) = with_rows(250);
     let mut sizes = |limit, max_read_kb| {
-        let batches = client.batches(Query { limit, max_read_kb, ..query("SELECT k FROM t") });
+        let batches =
+            client.batches(QueryRequest { limit, max_read_kb, ..query("SELECT k FROM t") });
         Vec::from_iter(batches.split('|').map(|batch| batch.matches('k').count()))
     };
     assert_eq!(sizes(None, None), [100, 100, 50]);
@@ -87,8 +90,9 @@ fn a_batch_ends_by_its_rows_or_by_its_kilobytes() {
 #[test]
 fn the_limit_of_an_update_bounds_its_rows() {
     let (_server, mut client) = with_rows(1001);
-    let mut update =
-        |limit| client.batch(&mut Query { limit, ..query("UPDATE t SET n = 3 WHERE s = 0") });
+    let mut update = |limit| {
+        client.batch(&mut QueryRequest { limit, ..query("UPDATE t SET n = 3 WHERE s = 0") })
+    };
     assert!(update(Some(5)).unwrap_err().message.contains("at most 5 rows"));
     assert_eq!(update(Some(1001)).unwrap(), r#"{"NumRowsUpdated":1001}"#);
     assert!(update(None).unwrap_err().message.contains("at most 1000 rows"));
@@ -110,8 +114,9 @@ fn every_declared_variable_needs_a_value_each_time() {
     let (_server, mut client) = with_rows(2);
     let prepared = client.prepare("DECLARE $k INTEGER; $spare LONG; SELECT k FROM t WHERE k = $k");
     let mut with = |names: &[&str]| {
-        let variables = names.iter().map(|it| Variable { name: (*it).into(), value: json("2.0") });
-        let mut query = Query { variables: variables.collect(), ..prepared.clone() };
+        let variables =
+            names.iter().map(|it| BoundVariable { name: (*it).into(), value: json("2.0") });
+        let mut query = QueryRequest { variables: variables.collect(), ..prepared.clone() };
         client.batch(&mut query).unwrap_or_else(|failure| failure.message)
     };
     assert_eq!(with(&["$k", "$spare"]), r#"{"k":2}"#);
@@ -125,8 +130,8 @@ fn sql_null_in_a_json_variable_is_not_json_null() {
     let (_server, mut client) = with_rows(1);
     let statement = "DECLARE $j JSON; SELECT $j IS NULL AS unknown FROM t";
     for (value, expected) in [(Some(Value::Null.into()), true), (json("null"), false)] {
-        let variables = vec![Variable { name: "$j".into(), value }];
-        let row = client.batches(Query { variables, ..query(statement) });
+        let variables = vec![BoundVariable { name: "$j".into(), value }];
+        let row = client.batches(QueryRequest { variables, ..query(statement) });
         assert_eq!(row, format!(r#"{{"unknown":{expected}}}"#));
     }
 }
@@ -146,7 +151,8 @@ fn a_statement_must_be_prepared_again_once_what_it_relied_on_has_changed() {
         ddl.iter().for_each(|statement| client.ddl(statement));
         for (query_version, code) in [(4, ErrorCode::IllegalArgument), (5, ErrorCode::PrepareAgain)]
         {
-            let refusal = client.batch(&mut Query { query_version, ..prepared.clone() }).err();
+            let refusal =
+                client.batch(&mut QueryRequest { query_version, ..prepared.clone() }).err();
             assert_eq!(refusal.map(|it| it.code), is_stale.then_some(code), "{ddl:?}");
         }
     }
@@ -159,8 +165,12 @@ fn a_statement_must_be_prepared_again_once_what_it_relied_on_has_changed() {
 fn numbers_round_as_the_request_says_on_every_thread() {
     let (_server, mut client) = with_rows(10_000);
     let statement = "SELECT DISTINCT n / 3 AS third FROM t";
-    let mut ten_down =
-        Query { math_context: Some(5), precision: Some(10), rounding: Some(1), ..query(statement) };
+    let mut ten_down = QueryRequest {
+        math_context: Some(5),
+        precision: Some(10),
+        rounding: Some(1),
+        ..query(statement)
+    };
     assert_eq!(client.batch(&mut ten_down).unwrap(), r#"{"third":0.6666666666}"#);
     assert_eq!(client.sql(statement), r#"{"third":0.6666667}"#);
 }
@@ -180,8 +190,8 @@ fn what_an_sdk_could_not_finish_is_refused() {
     let (_server, mut client) = with_rows(1);
     client.ddl("CREATE TABLE docs (k LONG, PRIMARY KEY (k)) AS JSON COLLECTION");
     let mut prepare = |statement: &str| {
-        let request = Prepare { statement: statement.into(), ..Default::default() };
-        client.call::<response::Query>(Opcode::Prepare, &request).map(drop)
+        let request = PrepareRequest { statement: statement.into(), ..Default::default() };
+        client.call::<response::QueryResponse>(Opcode::Prepare, &request).map(drop)
     };
     for statement in [
         "SELECT round(avg(k), 2) FROM t",

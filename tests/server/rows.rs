@@ -1,7 +1,7 @@
 //! Gets, puts and deletes.
 
 use nosqlsh::internal::wire::request::{
-    FieldRange, MultiDelete, Query, RangeEnd, Write, WriteMultiple,
+    FieldRange, MultiDeleteRequest, QueryRequest, RangeEnd, WriteMultipleRequest, WriteRequest,
 };
 use nosqlsh::internal::wire::{Bytes, ErrorCode, Failure, Opcode, response};
 
@@ -11,14 +11,14 @@ const TABLE: &str = "CREATE TABLE t (s INTEGER, k INTEGER, v STRING, PRIMARY KEY
 
 fn write_all(
     client: &mut Client,
-    operations: &[Write],
-) -> Result<response::WriteMultiple, Failure> {
-    let request = WriteMultiple { operations: operations.to_vec(), ..Default::default() };
+    operations: &[WriteRequest],
+) -> Result<response::WriteMultipleResponse, Failure> {
+    let request = WriteMultipleRequest { operations: operations.to_vec(), ..Default::default() };
     client.call(Opcode::WriteMultiple, &request)
 }
 
-fn delete(key: &str) -> Write {
-    Write { opcode: Some(Opcode::Delete), key: json(key), ..Default::default() }
+fn delete(key: &str) -> WriteRequest {
+    WriteRequest { opcode: Some(Opcode::Delete), key: json(key), ..Default::default() }
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_version_matches_only_until_the_next_write() {
     assert_eq!(client.write(&delete(key)).unwrap().success, Some(false));
     let second = client.write(&row).unwrap().version;
 
-    let if_version = |version: &Option<Bytes>| Write {
+    let if_version = |version: &Option<Bytes>| WriteRequest {
         opcode: Some(Opcode::PutIfVersion),
         version: version.clone(),
         return_row: true,
@@ -48,8 +48,8 @@ fn a_batch_is_done_whole_or_not_at_all() {
     let child = "CREATE TABLE t.c (n LONG GENERATED ALWAYS AS IDENTITY, PRIMARY KEY (n))";
     let (_server, mut client) = Server::with_schema(&[TABLE, child]);
     let parent = put(r#"{"s":1,"k":1}"#);
-    let child = Write { table: Some("t.c".into()), ..parent.clone() };
-    let absent = Write { abort_if_unmet: Some(true), ..delete(r#"{"s":1,"k":2}"#) };
+    let child = WriteRequest { table: Some("t.c".into()), ..parent.clone() };
+    let absent = WriteRequest { abort_if_unmet: Some(true), ..delete(r#"{"s":1,"k":2}"#) };
 
     let aborted = write_all(&mut client, &[parent.clone(), child.clone(), absent]).unwrap();
     assert_eq!(aborted.aborted.unwrap().position, 2);
@@ -73,14 +73,15 @@ fn a_range_is_deleted_in_parts_with_its_index_entries() {
     }
     let end = |value, is_inclusive| Some(RangeEnd { value: json(value), is_inclusive });
     let range = FieldRange { column: "K".into(), start: end("1", false), end: end("4", true) };
-    let mut request = MultiDelete {
+    let mut request = MultiDeleteRequest {
         key: json(r#"{"s":1}"#),
         range: Some(range),
         max_write_kb: 2,
         ..Default::default()
     };
     for (deleted, continues) in [(2, true), (1, false)] {
-        let done: response::MultiDelete = client.call(Opcode::MultiDelete, &request).unwrap();
+        let done: response::MultiDeleteResponse =
+            client.call(Opcode::MultiDelete, &request).unwrap();
         assert_eq!((done.deleted, done.continuation.is_some()), (deleted, continues));
         request.continuation = done.continuation;
     }
@@ -89,12 +90,12 @@ fn a_range_is_deleted_in_parts_with_its_index_entries() {
 
     for (start, end) in [(end("5", true), end("1", true)), (end("5", true), end("5", false))] {
         request.range = Some(FieldRange { column: "k".into(), start, end });
-        let refusal = client.call::<response::MultiDelete>(Opcode::MultiDelete, &request);
+        let refusal = client.call::<response::MultiDeleteResponse>(Opcode::MultiDelete, &request);
         assert!(refusal.unwrap_err().message.contains("must come before its end"));
     }
     for key in ["{}", r#"{"k":1}"#, r#"{"s":1,"k":null}"#, r#"{"s":1,"S":2}"#] {
-        let request = MultiDelete { key: json(key), ..Default::default() };
-        let refusal = client.call::<response::MultiDelete>(Opcode::MultiDelete, &request);
+        let request = MultiDeleteRequest { key: json(key), ..Default::default() };
+        let refusal = client.call::<response::MultiDeleteResponse>(Opcode::MultiDelete, &request);
         assert_eq!(refusal.unwrap_err().code, ErrorCode::IllegalArgument, "{key}");
     }
 }
@@ -110,7 +111,7 @@ fn a_value_may_stand_for_one_of_another_type_if_nothing_is_lost() {
         client.get(r#"{"k":"1"}"#).unwrap().row.unwrap().0.to_string(),
         r#"{"k":1,"l":9223372036854775807,"b":true,"at":"1970-01-01T00:00:01Z","r":{"x":2,"y":"y"}}"#
     );
-    let exact = |row| Write { exact_match: Some(true), ..put(row) };
+    let exact = |row| WriteRequest { exact_match: Some(true), ..put(row) };
     let lossy =
         [r#"{"k":1.5}"#, r#"{"k":1,"l":1e19}"#, r#"{"k":1,"b":"yes"}"#, r#"{"k":1,"r":[2]}"#];
     for write in lossy.map(put).into_iter().chain([exact(row)]) {
@@ -124,7 +125,9 @@ fn a_row_keeps_its_expiry_unless_the_put_says_otherwise() {
     let table = "CREATE TABLE t (k INTEGER, PRIMARY KEY (k)) USING TTL 5 HOURS";
     let (_server, mut client) = Server::with_schema(&[table]);
     let mut hours_after = |ttl: Option<&str>, update_ttl| {
-        client.write(&Write { ttl: ttl.map(Into::into), update_ttl, ..put(r#"{"k":1}"#) }).unwrap();
+        client
+            .write(&WriteRequest { ttl: ttl.map(Into::into), update_ttl, ..put(r#"{"k":1}"#) })
+            .unwrap();
         let found = client.get(r#"{"k":1}"#).unwrap();
         (found.expires > 0).then(|| (found.expires - found.modified + 1_000_000) / 36_000_000 * 10)
     };
@@ -168,8 +171,8 @@ fn a_whole_row_serves_as_its_key() {
     assert!(client.get(&row(1)).is_some());
     client.write(&delete(&row(1))).unwrap();
     write_all(&mut client, &[delete(&row(2))]).unwrap();
-    let request = MultiDelete { key: json(&row(3)), ..Default::default() };
-    client.call::<response::MultiDelete>(Opcode::MultiDelete, &request).unwrap();
+    let request = MultiDeleteRequest { key: json(&row(3)), ..Default::default() };
+    client.call::<response::MultiDeleteResponse>(Opcode::MultiDelete, &request).unwrap();
     assert_eq!(client.sql("SELECT k FROM t"), r#"{"k":4}"#);
 }
 
@@ -193,7 +196,7 @@ fn values_that_the_proxy_refuses_are_refused() {
     ] {
         let row = put(&format!(r#"{{"k":1,{field}}}"#));
         let refusal =
-            client.write(&Write { opcode: Some(Opcode::PutIfPresent), ..row }).unwrap_err();
+            client.write(&WriteRequest { opcode: Some(Opcode::PutIfPresent), ..row }).unwrap_err();
         assert!(refusal.message.contains(reason), "{field}: {refusal:?}");
     }
 }
@@ -207,9 +210,9 @@ fn a_json_collection_takes_no_timestamp_and_no_bytes() {
     client.sql("INSERT INTO typed VALUES (1, ['2020-01-01'], 'YWI=')");
     for column in ["at", "b"] {
         let select = query(&format!("SELECT k, {column} FROM typed"));
-        let rows = client.call::<response::Query>(Opcode::Query, &select).unwrap().rows;
+        let rows = client.call::<response::QueryResponse>(Opcode::Query, &select).unwrap().rows;
         let row = rows.unwrap().pop().map(|row| row.0);
-        let refusal = client.write(&Write { row, ..put("{}") }).unwrap_err();
+        let refusal = client.write(&WriteRequest { row, ..put("{}") }).unwrap_err();
         assert!(refusal.message.contains("a JSON collection cannot hold"), "{refusal:?}");
     }
 }
@@ -219,20 +222,22 @@ fn a_row_keeps_its_creation_time_and_the_metadata_of_its_last_write() {
     let (_server, mut client) = Server::with_schema(&[TABLE]);
     let key = r#"{"s":1,"k":1}"#;
     let by = |name: &str| Some(format!(r#"{{"by": "{name}"}}"#));
-    client.write(&Write { metadata: by("put"), ..put(key) }).unwrap();
+    client.write(&WriteRequest { metadata: by("put"), ..put(key) }).unwrap();
     let first = client.get(key).unwrap();
     assert_eq!((first.created, first.metadata), (first.modified, by("put")));
 
     for statement in ["UPDATE t SET v = 'a' WHERE s = 1", "UPSERT INTO t VALUES (1, 1, 'b')"] {
-        client.batches(Query { metadata: by(statement), ..query(statement) });
+        client.batches(QueryRequest { metadata: by(statement), ..query(statement) });
         assert_eq!(client.get(key).unwrap().metadata, by(statement));
     }
-    let replaced = client.write(&Write { return_row: true, ..put(key) }).unwrap().existing.unwrap();
+    let replaced =
+        client.write(&WriteRequest { return_row: true, ..put(key) }).unwrap().existing.unwrap();
     assert!(replaced.created == first.created && replaced.metadata.is_some());
     let last = client.get(key).unwrap();
     assert_eq!((last.created, last.metadata), (first.created, None));
 
-    let refusal = client.write(&Write { metadata: Some("{".into()), ..put(key) }).unwrap_err();
+    let refusal =
+        client.write(&WriteRequest { metadata: Some("{".into()), ..put(key) }).unwrap_err();
     assert!(refusal.message.contains("last-write metadata"), "{refusal:?}");
 }
 
@@ -241,7 +246,7 @@ fn an_index_follows_the_metadata_of_the_last_write() {
     let index =
         "CREATE INDEX by_writer ON t (row_metadata().by AS STRING, row_metadata().to[] AS LONG)";
     let (_server, mut client) = Server::with_schema(&[TABLE, index]);
-    let write = |k: u32, metadata: &str| Write {
+    let write = |k: u32, metadata: &str| WriteRequest {
         metadata: Some(metadata.into()),
         ..put(&format!(r#"{{"s":1,"k":{k}}}"#))
     };
@@ -250,7 +255,7 @@ fn an_index_follows_the_metadata_of_the_last_write() {
     client.write(&write(2, r#"{"by": "bob"}"#)).unwrap();
     client.write(&put(r#"{"s":1,"k":3}"#)).unwrap();
     let update = query("UPDATE t SET v = 'a' WHERE s = 1 AND k = 3");
-    client.batches(Query { metadata: Some(r#"{"by": "ann", "to": 2}"#.into()), ..update });
+    client.batches(QueryRequest { metadata: Some(r#"{"by": "ann", "to": 2}"#.into()), ..update });
 
     let select = "SELECT /*+ FORCE_INDEX(t by_writer) */ k FROM t $t WHERE";
     let mut keys = |condition: &str| {

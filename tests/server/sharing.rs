@@ -18,7 +18,7 @@ fn long_queries_delay_nobody() {
         let (mut client, endless) = (server.connect(), endless.clone());
         let body = client.encode(nosqlsh::internal::wire::Opcode::Query, &endless);
         thread::spawn(move || {
-            client.post::<nosqlsh::internal::wire::response::Query>(&body).is_err()
+            client.post::<nosqlsh::internal::wire::response::QueryResponse>(&body).is_err()
         })
     });
     for k in 0..20 {

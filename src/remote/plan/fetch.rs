@@ -14,7 +14,7 @@ pub(super) const BATCH_ROWS: usize = 1000;
 pub(in crate::remote) struct Fetcher<'f> {
     client: &'f Client,
     call: RequestSpec<'f>,
-    request: request::Query,
+    request: request::QueryRequest,
     pub(super) shards: Vec<i32>,
     /// The types to give to columns.
     pub(super) types: Vec<Field>,
@@ -36,7 +36,7 @@ impl<'f> Fetcher<'f> {
     pub fn new(
         client: &'f Client,
         call: RequestSpec<'f>,
-        request: request::Query,
+        request: request::QueryRequest,
         shards: Vec<i32>,
     ) -> Self {
         Fetcher {
@@ -76,7 +76,7 @@ impl<'f> Fetcher<'f> {
         if is_read {
             self.request.limit = Some(rows as i32);
         }
-        let answer: response::Query =
+        let answer: response::QueryResponse =
             self.client.call(self.call, &self.request).map_err(|fault| {
                 self.fault = Some(fault);
                 Error::invalid("the request failed")

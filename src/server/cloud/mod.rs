@@ -65,8 +65,8 @@ impl Session {
             return Ok(TaskOutcome::NeedsWriter);
         };
         let mut units = self.connection.take_units();
-        if let Operation::Prepare(_) | Operation::Query(request::Query { prepared: None, .. }) =
-            task.operation
+        if let Operation::Prepare(_)
+        | Operation::Query(request::QueryRequest { prepared: None, .. }) = task.operation
         {
             units += Units::PREPARE;
         }
@@ -80,13 +80,13 @@ impl Session {
         const READ: &[Resource] = &[Resource::Reads];
         const PUT: &[Resource] = &[Resource::Writes, Resource::Storage];
         const DELETE: &[Resource] = &[Resource::Writes];
-        let is_delete = |it: &request::Write| {
+        let is_delete = |it: &request::WriteRequest| {
             matches!(it.opcode, Some(Opcode::Delete | Opcode::DeleteIfVersion))
         };
         let (table, resources) = match &task.operation {
             Operation::Get(_) => (None, READ),
             Operation::Write(write) => (None, if is_delete(write) { DELETE } else { PUT }),
-            Operation::WriteMultiple(request::WriteMultiple { operations, .. }) => (
+            Operation::WriteMultiple(request::WriteMultipleRequest { operations, .. }) => (
                 operations.first().and_then(|first| first.table.as_deref()),
                 if operations.iter().all(is_delete) { DELETE } else { PUT },
             ),

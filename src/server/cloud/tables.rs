@@ -16,7 +16,7 @@ pub(in crate::server) fn change_table(
     connection: &mut Connection,
     table: Option<&str>,
     request: &request::TableRequest,
-) -> Answer<response::Table> {
+) -> Answer<response::TableResponse> {
     let settings = CloudSettings {
         limits: request.limits.as_ref().map(Limits::requested).transpose()?,
         free_form_tags: checked_tags(&request.free_tags)?,
@@ -26,7 +26,7 @@ pub(in crate::server) fn change_table(
         required(settings.limits, "a statement or limits")?;
         let name = named_table(connection, table)?.name.clone();
         connection.set_cloud_settings(&name, settings)?;
-        return Ok(tables::under_way(connection, &name, TableState::Updating)?);
+        return Ok(tables::in_progress(connection, &name, TableState::Updating)?);
     };
     parse(sql).and_then(|it| refuse_unsupported(&it, None)).map_err(|it| with_position(it, sql))?;
     let target = tables::target(sql, None)?;
