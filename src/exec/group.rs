@@ -148,7 +148,7 @@ impl<'g> Grouper<'g> {
                 continue;
             }
             for _ in 0..read_varint(&mut arguments).unwrap_or(0) {
-                let item = encoding::read(&mut arguments).unwrap_or(Value::Null);
+                let Some(item) = encoding::read(&mut arguments) else { break };
                 self.memory += accumulator.add_item(item).map_err(|error| error.at(*span))?;
             }
         }
