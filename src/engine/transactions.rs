@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{self, ExecContext};
-use crate::storage::{AccessMode, FormatVersion, StorageTransaction, Store, Wait};
+use crate::storage::{AccessMode, AccessPattern, FormatVersion, StorageTransaction, Store, Wait};
 
 pub(super) struct TransactionManager {
     /// It is taken out while a statement runs, so that a panic rolls it back.
@@ -338,7 +338,7 @@ impl TransactionManager {
         if is_alone && !open.locks_file() {
             return Ok(self.open.take());
         }
-        Ok(open.clone_snapshot()?.map(Box::new))
+        Ok(open.clone_snapshot(AccessPattern::Random)?.map(Box::new))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::plan::{Fetch, Pipeline};
 use crate::spill::{Batch, Record, Sorter};
-use crate::storage::{KeyRange, SeekCursor, StorageTransaction, Tree, TreeId};
+use crate::storage::{AccessPattern, KeyRange, SeekCursor, StorageTransaction, Tree, TreeId};
 use crate::value::{Arena, Items, Value, ordered};
 
 /// If more than one row in this many is wanted, stepping is faster than seeking.
@@ -299,8 +299,10 @@ impl<'s> TableScanner<'s> {
         let progress = self.chunk(tree, &range, alone, &mut RecordOutput::direct(consume))?;
         let (is_whole_tree, entries) = (range.is_all(), AtomicUsize::new(progress.rows));
         if progress.next.is_some() {
-            let threads =
-                (0..threads).map(|_| self.worker_thread(transaction.clone_snapshot()?, &entries));
+            let fetches = self.index.is_some() && self.pipeline.access.fetch != Fetch::Never;
+            let pattern = if fetches { AccessPattern::Random } else { AccessPattern::Sequential };
+            let threads = (0..threads)
+                .map(|_| self.worker_thread(transaction.clone_snapshot(pattern)?, &entries));
             let threads = threads.collect::<Result<_>>()?;
             self.as_worker(&entries, |own| {
                 parallel::finish(range, progress, own, threads, consume)

@@ -148,7 +148,7 @@ pub(super) struct Opener<'o> {
 
 impl OpenOptions {
     /// Sizes the page cache to hold only the trees' inner pages. Leaves come from the OS cache
-    /// about as fast, and a scan is faster when it reuses a little memory.
+    /// about as fast as from memory that the process must first fault in.
     fn builder(&self, file_size: u64, access: AccessMode) -> redb::Builder {
         // A writer's file may grow, and half of its cache holds the pages that it has changed.
         let least = self.memory as u64 / if access == AccessMode::Write { 128 } else { 1024 };

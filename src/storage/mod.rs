@@ -30,7 +30,7 @@ pub(crate) use handle::OpenOptions;
 pub use handle::is_database;
 pub use panics::silence_storage_panics;
 pub(crate) use reader::SeekCursor;
-pub(crate) use store::{AccessMode, Store};
+pub(crate) use store::{AccessMode, AccessPattern, Store};
 pub use store::{Compacted, Location};
 pub(crate) use transaction::{StorageTransaction, TreeId};
 pub(crate) use tree::{KeyRange, Tree};

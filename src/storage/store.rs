@@ -22,6 +22,10 @@ use crate::sync::lock;
 /// Each reader after the first has a page cache sized as for `memory / N`.
 const FURTHER_READER_SHARE: usize = 4;
 
+/// A sequential reader's page cache is sized as for this much memory. It needs no page twice, and
+/// is faster when it reuses a few that are still in the CPU's cache.
+const SEQUENTIAL_READER_MEMORY: usize = 1 << 20;
+
 /// How long `compact` waits for other processes to close the file.
 const COMPACT_WAIT: Duration = Duration::from_secs(2);
 
@@ -50,6 +54,15 @@ pub enum AccessMode {
     Write,
 }
 
+/// The order in which a snapshot will be read, which only affects its speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessPattern {
+    /// Any order.
+    Random,
+    /// Ascending keys.
+    Sequential,
+}
+
 /// The size of a file in bytes, before and after it was compacted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Compacted {
@@ -74,7 +87,8 @@ pub struct Store {
 /// The handles that no transaction is using.
 #[derive(Default)]
 struct Pool {
-    readers: Vec<Handle>,
+    /// Indexed by [`AccessPattern`].
+    readers: [Vec<Handle>; 2],
     writer: Option<Handle>,
     /// The file that they are on.
     file: Option<FileId>,
@@ -88,6 +102,7 @@ pub(super) struct Lease {
     pub handle: Handle,
     pub store: Arc<Store>,
     access: AccessMode,
+    pattern: AccessPattern,
 }
 
 impl Lease {
@@ -99,11 +114,7 @@ impl Lease {
     /// A lease without a handle, for a second transaction that this lease's handle began and
     /// outlives.
     pub fn without_handle(&self) -> Lease {
-        Lease {
-            handle: Handle::default(),
-            store: Arc::clone(&self.store),
-            access: AccessMode::Read,
-        }
+        self.store.lease(AccessMode::Read)
     }
 
     /// Runs `begin` with the timeout and canceller of `wait`. Later lock waits cannot be cancelled,
@@ -139,7 +150,7 @@ impl Drop for Lease {
                 drop(pool);
                 drop(handle);
             }
-            AccessMode::Read => pool.readers.push(handle),
+            AccessMode::Read => pool.readers[self.pattern as usize].push(handle),
             AccessMode::Write => pool.writer = Some(handle),
         }
         if self.access == AccessMode::Write {
@@ -161,6 +172,11 @@ impl Store {
         Arc::new(Store { location, path, options, pool, writers, is_in_doubt })
     }
 
+    fn lease(self: &Arc<Self>, access: AccessMode) -> Lease {
+        let (handle, store) = (Handle::default(), Arc::clone(self));
+        Lease { handle, store, access, pattern: AccessPattern::Random }
+    }
+
     fn opener<'o>(&'o self, wait: &'o Wait, checks_pages: bool) -> Option<Opener<'o>> {
         let (path, options) = (self.path.as_deref()?, self.options.clone());
         Some(Opener { path, options, wait, checks_pages })
@@ -171,27 +187,34 @@ impl Store {
         let begun = match access {
             AccessMode::Read => {
                 self.resolve_doubt();
-                self.begin_read(wait)
+                self.begin_read(AccessPattern::Random, wait)
             }
             AccessMode::Write => self.begin_write(wait),
         };
         begun.map_err(|error| self.name_file(error))
     }
 
-    fn begin_read(self: &Arc<Self>, wait: &Wait) -> Result<StorageTransaction> {
+    pub(super) fn begin_read(
+        self: &Arc<Self>,
+        pattern: AccessPattern,
+        wait: &Wait,
+    ) -> Result<StorageTransaction> {
         if lock(&self.pool).path_checked_at.is_some_and(|at| at.elapsed() > PATH_CHECK_INTERVAL) {
             self.follow_path();
         }
-        let idle = lock(&self.pool).readers.pop();
-        let handle = idle.map_or_else(|| self.open_reader(wait), Ok)?;
-        let mut lease = Lease { handle, store: Arc::clone(self), access: AccessMode::Read };
+        let (idle, mut lease) =
+            (lock(&self.pool).readers[pattern as usize].pop(), self.lease(AccessMode::Read));
+        (lease.handle, lease.pattern) =
+            (idle.map_or_else(|| self.open_reader(pattern, wait), Ok)?, pattern);
         let snapshot = lease.begin(wait, Handle::begin_read)?;
         StorageTransaction::read(snapshot, lease)
     }
 
-    fn open_reader(&self, wait: &Wait) -> Result<Handle> {
+    fn open_reader(&self, pattern: AccessPattern, wait: &Wait) -> Result<Handle> {
         let Some(mut opener) = self.opener(wait, false) else { return self.open_in_memory() };
-        if std::mem::replace(&mut lock(&self.pool).has_opened_reader, true) {
+        if pattern == AccessPattern::Sequential {
+            opener.options.memory = SEQUENTIAL_READER_MEMORY;
+        } else if std::mem::replace(&mut lock(&self.pool).has_opened_reader, true) {
             opener.options.memory /= FURTHER_READER_SHARE;
         }
         opener
@@ -214,8 +237,7 @@ impl Store {
 
     /// Waits for this thread's turn to write.
     fn take_turn(self: &Arc<Self>, wait: &Wait) -> Result<Lease> {
-        self.writers.enter(wait)?;
-        Ok(Lease { handle: Handle::default(), store: Arc::clone(self), access: AccessMode::Write })
+        self.writers.enter(wait).map(|()| self.lease(AccessMode::Write))
     }
 
     fn begin_write(self: &Arc<Self>, wait: &Wait) -> Result<StorageTransaction> {
@@ -239,7 +261,7 @@ impl Store {
     fn open_writer(self: &Arc<Self>, wait: &Wait) -> Result<Handle> {
         let Some(mut opener) = self.opener(wait, false) else { return self.open_in_memory() };
         let (handle, format) = wait.until(|| {
-            let format = self.begin_read(wait)?.format();
+            let format = self.begin_read(AccessPattern::Random, wait)?.format();
             // The upgrade computes new checksums, which would hide existing damage.
             opener.checks_pages = format == FormatVersion::Version1;
             let mode = if format == FormatVersion::Current {
@@ -278,7 +300,7 @@ impl Store {
     pub fn close_idle_handles(&self) {
         let mut pool = lock(&self.pool);
         let handles = (std::mem::take(&mut pool.readers), pool.writer.take());
-        pool.has_opened_reader &= handles.0.is_empty();
+        pool.has_opened_reader &= handles.0[AccessPattern::Random as usize].is_empty();
         drop(pool);
         drop(handles);
     }

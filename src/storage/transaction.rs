@@ -18,7 +18,7 @@ use super::store::Lease;
 use super::tree::{ALL_KEYS, RedbTree, Tree, TreeState};
 use super::tree_writer::{TreeWriter, WriteBuffers};
 use super::window::WindowState;
-use super::{AccessMode, FormatVersion, Wait, damaged, failed};
+use super::{AccessMode, AccessPattern, FormatVersion, Wait, damaged, failed};
 use crate::cancel::Canceller;
 use crate::codec::meta;
 use crate::error::{Error, ErrorKind, Result};
@@ -190,12 +190,12 @@ impl StorageTransaction {
 
     /// A second snapshot of the same commit, with its own page cache. `None` if this transaction
     /// has written, if it locks the file, or if there is a newer commit.
-    pub fn clone_snapshot(&self) -> Result<Option<StorageTransaction>> {
+    pub fn clone_snapshot(&self, pattern: AccessPattern) -> Result<Option<StorageTransaction>> {
         if self.writes > 0 || self.locks_file() {
             return Ok(None);
         }
         let wait = Wait { timeout: Duration::ZERO, canceller: Canceller::default() };
-        let Ok(twin) = self.lease.store.begin(AccessMode::Read, &wait) else { return Ok(None) };
+        let Ok(twin) = self.lease.store.begin_read(pattern, &wait) else { return Ok(None) };
         let is_same = twin.meta::<u64>(meta::VERSION)? == self.meta(meta::VERSION)?
             && twin.schema_version == self.schema_version;
         Ok(is_same.then_some(twin))
