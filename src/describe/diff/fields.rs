@@ -1,9 +1,14 @@
 //! How the columns and record fields of two versions of a table differ.
 
+use std::collections::{BTreeMap, HashMap};
+
 use crate::describe::ddl;
 use crate::error::closest;
 use crate::schema::{Table, type_signature};
 use crate::value::{Field, Type};
+
+/// How many new fields on each side of a dropped one are tried for a similar name.
+const NEAR_FIELDS: usize = 32;
 
 /// The differences, each named by its path.
 #[derive(Default)]
@@ -19,35 +24,40 @@ pub(super) struct FieldChanges {
     /// Changes that no ALTER can make, and that no row depends on.
     pub details: Vec<String>,
     /// Dropped paths, each with the added one that looks like its new name.
-    pub renamed: Vec<(String, String)>,
+    pub renamed: HashMap<String, String>,
+    /// The type of each path that the old table has dropped before, by that path in lower case.
+    once_dropped: HashMap<String, String>,
 }
 
 impl FieldChanges {
     pub fn between(old: &Table, new: &Table) -> Self {
-        let mut changes = FieldChanges::default();
+        let once_dropped =
+            old.dropped.iter().map(|it| (it.path.to_ascii_lowercase(), it.signature.clone()));
+        let mut changes =
+            FieldChanges { once_dropped: once_dropped.collect(), ..FieldChanges::default() };
+        let fields =
+            |table: &Table| Vec::from_iter(table.columns.iter().map(|it| it.field.clone()));
+        let (was, is) = (fields(old), fields(new));
+        let positions = FieldPositions::of(&was);
         for column in new.columns.iter().skip(new.inherited) {
             let (name, signature) = (&column.field.name, new.signature(column));
-            match old.column(name) {
-                None => changes.add(old, name, &ddl::column_type(new, column), &signature),
+            match positions.find(&column.field).map(|at| &old.columns[at]) {
+                None => changes.add(name, &ddl::column_type(new, column), &signature),
                 // Types that contain records are compared field by field.
                 Some(was) if !was.field.ty.is_container() && old.signature(was) != signature => {
                     changes.retype(name, &old.signature(was), &signature);
                 }
-                Some(was) => changes.compare(old, name, &was.field, &column.field),
+                Some(was) => changes.compare(name, &was.field, &column.field),
             }
         }
-        let fields =
-            |table: &Table| Vec::from_iter(table.columns.iter().map(|it| it.field.clone()));
-        let (was, is) = (fields(old), fields(new));
         changes.dropped_columns = changes.compare_lists("the columns", &was, &is);
         changes.find_renamed("", &was, &is);
         changes
     }
 
-    fn add(&mut self, old: &Table, path: &str, definition: &str, signature: &str) {
-        match old.dropped.iter().find(|dropped| dropped.path.eq_ignore_ascii_case(path)) {
-            Some(dropped) if dropped.signature != signature => {
-                let was = &dropped.signature;
+    fn add(&mut self, path: &str, definition: &str, signature: &str) {
+        match self.once_dropped.get(&path.to_ascii_lowercase()) {
+            Some(was) if was != signature => {
                 self.obstacles
                     .push(format!("{path} was dropped as {was}, and returns as {signature}"));
             }
@@ -59,7 +69,7 @@ impl FieldChanges {
         self.obstacles.push(format!("{path} changes from {was} to {is}"));
     }
 
-    fn compare(&mut self, old: &Table, path: &str, was: &Field, is: &Field) {
+    fn compare(&mut self, path: &str, was: &Field, is: &Field) {
         for (what, differs) in [
             ("spelling", was.name != is.name),
             ("DEFAULT", was.default != is.default),
@@ -68,10 +78,10 @@ impl FieldChanges {
         ] {
             self.details.extend(differs.then(|| format!("the {what} of {path} changes")));
         }
-        self.compare_types(old, path, &was.ty, &is.ty);
+        self.compare_types(path, &was.ty, &is.ty);
     }
 
-    fn compare_types(&mut self, old: &Table, path: &str, was: &Type, is: &Type) {
+    fn compare_types(&mut self, path: &str, was: &Type, is: &Type) {
         match (was, is) {
             // The paths of ALTER TABLE have no `[]` after `values()`.
             (Type::Array(_), Type::Array(_))
@@ -80,22 +90,20 @@ impl FieldChanges {
                 self.retype(path, &type_signature(was), &type_signature(is));
             }
             (Type::Array(was), Type::Array(is)) => {
-                self.compare_types(old, &format!("{path}[]"), was, is)
+                self.compare_types(&format!("{path}[]"), was, is)
             }
             (Type::Map(was), Type::Map(is)) => {
-                self.compare_types(old, &format!("{path}.values()"), was, is);
+                self.compare_types(&format!("{path}.values()"), was, is);
             }
             (Type::Record(was), Type::Record(is)) => {
+                let positions = FieldPositions::of(was);
                 for field in is.iter() {
                     let path = format!("{path}.{}", field.name);
-                    match was.iter().find(|earlier| earlier.is_named(&field.name)) {
-                        Some(earlier) => self.compare(old, &path, earlier, field),
-                        None => self.add(
-                            old,
-                            &path,
-                            &ddl::field_type(field),
-                            &type_signature(&field.ty),
-                        ),
+                    match positions.find(field) {
+                        Some(at) => self.compare(&path, &was[at], field),
+                        None => {
+                            self.add(&path, &ddl::field_type(field), &type_signature(&field.ty))
+                        }
                     }
                 }
                 let gone = self.compare_lists(&format!("the fields of {path}"), was, is);
@@ -111,24 +119,29 @@ impl FieldChanges {
     /// the one in its position, or else the only one.
     fn find_renamed(&mut self, prefix: &str, was: &[Field], is: &[Field]) {
         let (gone, mut fresh) = (absent_from(is, was), absent_from(was, is));
-        for &(position, field) in &gone {
-            let signature = type_signature(&field.ty);
-            let is_alike = |it: &&(usize, &Field)| type_signature(&it.1.ty) == signature;
-            let alike: Vec<_> = fresh.iter().filter(is_alike).copied().collect();
-            let is_alone = alike.len() == 1 && gone.iter().filter(is_alike).count() == 1;
-            let by_place = alike.iter().find(|it| it.0 == position || is_alone);
-            let by_name = closest(&field.name, alike.iter().map(|it| &it.1.name));
-            if let Some(name) = by_name.or(by_place.map(|it| &it.1.name)) {
-                self.renamed.push((format!("{prefix}{}", field.name), format!("{prefix}{name}")));
-                fresh.retain(|it| it.1.name != *name);
+        for (signature, gone) in &gone {
+            let Some(alike) = fresh.get_mut(signature) else { continue };
+            let is_alone = alike.len() == 1 && gone.len() == 1;
+            for (position, name) in gone {
+                let mut near: Vec<_> = alike.range(..position).rev().take(NEAR_FIELDS).collect();
+                near.reverse();
+                near.extend(alike.range(position..).take(NEAR_FIELDS));
+                let by_name = closest(name, near.iter().map(|it| *it.1));
+                let by_name = near.iter().find(|it| Some(*it.1) == by_name);
+                let by_place = near.iter().find(|it| it.0 == position || is_alone);
+                if let Some((&at, new_name)) = by_name.or(by_place).copied() {
+                    self.renamed.insert(format!("{prefix}{name}"), format!("{prefix}{new_name}"));
+                    alike.remove(&at);
+                }
             }
         }
     }
 
     /// Reports a field order that appending cannot produce, and returns the dropped names.
     fn compare_lists(&mut self, list: &str, was: &[Field], is: &[Field]) -> Vec<String> {
+        let positions = FieldPositions::of(is);
         let (kept, gone): (Vec<&Field>, Vec<&Field>) =
-            was.iter().partition(|earlier| is.iter().any(|field| field.is_named(&earlier.name)));
+            was.iter().partition(|earlier| positions.find(earlier).is_some());
         if !kept.iter().zip(is).all(|(earlier, field)| field.is_named(&earlier.name)) {
             self.details.push(format!("the order of {list} changes"));
         }
@@ -136,8 +149,27 @@ impl FieldChanges {
     }
 }
 
-/// Those of `fields` whose names are not in `list`, with their positions.
-fn absent_from<'f>(list: &[Field], fields: &'f [Field]) -> Vec<(usize, &'f Field)> {
-    let is_listed = |field: &Field| list.iter().any(|it| it.is_named(&field.name));
-    fields.iter().enumerate().filter(|(_, field)| !is_listed(field)).collect()
+/// The positions of some fields, by their names in lower case.
+struct FieldPositions(HashMap<String, usize>);
+
+impl FieldPositions {
+    fn of(fields: &[Field]) -> Self {
+        FieldPositions(fields.iter().map(|it| it.name.to_ascii_lowercase()).zip(0..).collect())
+    }
+
+    fn find(&self, field: &Field) -> Option<usize> {
+        self.0.get(&field.name.to_ascii_lowercase()).copied()
+    }
+}
+
+/// The names of those `fields` that are not in `list`, by their type and then their position.
+fn absent_from<'f>(
+    list: &[Field],
+    fields: &'f [Field],
+) -> HashMap<String, BTreeMap<usize, &'f str>> {
+    let (listed, mut absent) = (FieldPositions::of(list), HashMap::<_, BTreeMap<_, _>>::new());
+    for (position, field) in fields.iter().enumerate().filter(|it| listed.find(it.1).is_none()) {
+        absent.entry(type_signature(&field.ty)).or_default().insert(position, &*field.name);
+    }
+    absent
 }

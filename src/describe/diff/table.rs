@@ -35,13 +35,13 @@ pub(super) fn alter(old: &Table, new: &Table, realm: &Realm, diff: &mut Diff) {
     let name = ddl::table_name(&new.name);
     let alter = |change: String| format!("ALTER TABLE {name} {change}");
     let drop = |path: &String| {
-        let renamed = fields.renamed.iter().filter(|(was, _)| was == path).map(|(_, is)| {
+        let renamed = fields.renamed.get(path).map(|is| {
             format!("{path} looks renamed to {is}. No ALTER renames: add {is} and copy the values first.")
         });
         let (statement, data) =
             (format!("(DROP {path})"), format!("{path} in every row of {name}"));
         MigrationStep {
-            remarks: renamed.collect(),
+            remarks: renamed.into_iter().collect(),
             ..MigrationStep::losing(alter(statement), data)
         }
     };
