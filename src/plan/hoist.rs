@@ -9,7 +9,7 @@ use std::mem;
 
 use super::disjunction::gather_in_filters;
 use super::{Pipeline, Stage};
-use crate::check::{Clause, JoinedRelative, Op, SearchOp, TypedExpr};
+use crate::check::{CheckedSelect, Clause, Grouping, JoinedRelative, Op, SearchOp, TypedExpr};
 use crate::value::search::SHORT_LIST;
 use crate::value::{Quantity, Type};
 
@@ -100,6 +100,17 @@ impl Hoister {
         self.sources[relative.source] = depth;
         self.all_in_loop(&mut relative.on, depth);
         relative.descendants.iter_mut().for_each(|child| self.relative(child, depth));
+    }
+
+    /// Hoists from what `query` computes for each group, and returns what it computes for each row.
+    pub fn groups<'q>(&mut self, query: &'q mut CheckedSelect) -> Vec<&'q mut TypedExpr> {
+        let order = query.order.iter_mut().map(|(expr, _)| expr);
+        let results = query.projection.values.iter_mut().chain(order);
+        let Some(Grouping { keys, aggregates }) = &mut query.grouping else {
+            return results.collect();
+        };
+        self.for_each_row(results);
+        keys.iter_mut().chain(aggregates.iter_mut().flat_map(|it| &mut it.1)).collect()
     }
 
     /// Hoists from expressions that are computed for each row or group, outside any pipeline.

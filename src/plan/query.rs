@@ -1,5 +1,7 @@
 //! The plan of a SELECT: what the order and the contents of an index let it skip.
 
+use std::mem;
+
 use super::access::{AccessRequirements, covering_field};
 use super::billing::{PastLimit, Purpose};
 use super::hoist::Hoister;
@@ -35,6 +37,22 @@ pub struct QueryPlan<Rows = Pipeline> {
 }
 
 impl<Rows> QueryPlan<Rows> {
+    /// The plan that makes the results of `select` from the rows of `pipeline`.
+    pub(super) fn new(pipeline: Rows, select: CheckedSelect) -> Self {
+        let CheckedSelect { grouping, projection, distinct, order, limit, offset, .. } = select;
+        QueryPlan {
+            pipeline,
+            grouping,
+            needs_one_value: false,
+            projection,
+            order,
+            distinct,
+            limit,
+            offset,
+            counters: None,
+        }
+    }
+
     /// Whether it groups its rows, or sorts them other than by reading an index.
     pub fn sorts_or_groups(&self) -> bool {
         self.grouping.is_some() || !self.order.is_empty()
@@ -42,19 +60,12 @@ impl<Rows> QueryPlan<Rows> {
 }
 
 pub(super) fn plan(
-    select: CheckedSelect,
+    mut select: CheckedSelect,
     strategy: Strategy,
     hoister: &mut Hoister,
 ) -> Result<QueryPlan> {
-    let CheckedSelect {
-        mut selection,
-        mut grouping,
-        mut projection,
-        distinct,
-        mut order,
-        limit,
-        offset,
-    } = select;
+    let mut selection = mem::take(&mut select.selection);
+    let CheckedSelect { grouping, projection, order, limit, .. } = &select;
     let follows_keys = |keys: &[TypedExpr]| {
         let is_key = |(slot, (expr, direction)): (usize, &(TypedExpr, Direction))| {
             slot < keys.len() && expr.op == Op::Slot(slot) && *direction == Direction::default()
@@ -64,7 +75,7 @@ pub(super) fn plan(
     let keeps_row_order = grouping.as_ref().is_none_or(|grouping| follows_keys(&grouping.keys));
 
     let conditions = selection.conditions.clone();
-    let per_row: Vec<&TypedExpr> = match &grouping {
+    let per_row: Vec<&TypedExpr> = match grouping {
         Some(it) => it.keys.iter().chain(it.aggregates.iter().flat_map(|it| &it.1)).collect(),
         None => projection.values.iter().chain(order.iter().map(|(expr, _)| expr)).collect(),
     };
@@ -72,7 +83,7 @@ pub(super) fn plan(
     let is_alone = selection.sources.len() == 1 && selection.variables.is_empty();
     let is_billed = strategy == Strategy::AsOracle;
     let extreme = grouping.as_ref().and_then(lone_extreme).filter(|_| is_alone && !is_billed);
-    let mut wished: Vec<_> = match &grouping {
+    let mut wished: Vec<_> = match grouping {
         Some(it) => it.keys.iter().map(|key| (key, Direction::default())).chain(extreme).collect(),
         None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
     };
@@ -98,17 +109,10 @@ pub(super) fn plan(
     let mut pipeline = Pipeline::new(selection, &requirements)?;
     let needs_one_value = extreme.is_some() && pipeline.access.is_ordered;
     if pipeline.access.is_ordered && keeps_row_order {
-        order.clear();
+        select.order.clear();
     }
 
-    let results = projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr));
-    let mut per_row: Vec<&mut TypedExpr> = match &mut grouping {
-        Some(it) => {
-            hoister.for_each_row(results);
-            it.keys.iter_mut().chain(it.aggregates.iter_mut().flat_map(|it| &mut it.1)).collect()
-        }
-        None => results.collect(),
-    };
+    let mut per_row = hoister.groups(&mut select);
     let covering = (pipeline.access.fetch == Fetch::Never).then(|| {
         let key_size = pipeline.sources[pipeline.source].table.key.len();
         pipeline.access.parts[..pipeline.access.parts.len() - key_size].to_vec()
@@ -119,17 +123,7 @@ pub(super) fn plan(
         pipeline.conditions_mut().chain(results).for_each(|expr| read_from_index(expr, fields));
     }
     hoister.pipeline(&mut pipeline, per_row);
-    let mut query = QueryPlan {
-        pipeline,
-        grouping,
-        needs_one_value,
-        projection,
-        order,
-        distinct,
-        limit,
-        offset,
-        counters: None,
-    };
+    let mut query = QueryPlan { needs_one_value, ..QueryPlan::new(pipeline, select) };
     if let Some(mut billing) = query.pipeline.billing.take() {
         billing.past_limit = PastLimit::of(&query, &billing);
         query.pipeline.billing = Some(billing);

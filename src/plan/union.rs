@@ -1,8 +1,10 @@
 //! The plan of a UNION ALL.
 
+use std::mem;
+
 use super::hoist::Hoister;
 use super::{QueryPlan, Strategy, disjunction, query};
-use crate::check::{self, CheckedSelect, Op, TypedExpr};
+use crate::check::{self, Op, TypedExpr};
 use crate::error::Result;
 use crate::value::Field;
 
@@ -25,45 +27,16 @@ pub(super) fn plan(
     strategy: Strategy,
     hoister: &mut Hoister,
 ) -> Result<QueryPlan<UnionPlan>> {
-    let check::CheckedUnion { branches, columns, outer } = union;
-    let CheckedSelect {
-        selection,
-        mut grouping,
-        mut projection,
-        distinct,
-        mut order,
-        limit,
-        offset,
-    } = outer;
+    let check::CheckedUnion { branches, columns, mut outer } = union;
     let branches = branches
         .into_iter()
         .map(|branch| Ok((query::plan(branch.select, strategy, hoister)?, branch.places)))
         .collect::<Result<_>>()?;
-    let mut conditions = selection.conditions;
+    let mut conditions = mem::take(&mut outer.selection.conditions);
     conditions.iter_mut().for_each(disjunction::gather_equalities);
 
-    let results = projection.values.iter_mut().chain(order.iter_mut().map(|(expr, _)| expr));
-    let mut per_row: Vec<_> = conditions.iter_mut().collect();
-    match &mut grouping {
-        Some(it) => {
-            hoister.for_each_row(results);
-            per_row.extend(
-                it.keys.iter_mut().chain(it.aggregates.iter_mut().flat_map(|it| &mut it.1)),
-            );
-        }
-        None => per_row.extend(results),
-    }
+    let per_row: Vec<_> = conditions.iter_mut().chain(hoister.groups(&mut outer)).collect();
     let needs_whole_row = per_row.iter().any(|expr| expr.contains(&|op| *op == Op::Slot(0)));
     hoister.for_each_row(per_row);
-    Ok(QueryPlan {
-        pipeline: UnionPlan { branches, columns, conditions, needs_whole_row },
-        grouping,
-        needs_one_value: false,
-        projection,
-        order,
-        distinct,
-        limit,
-        offset,
-        counters: None,
-    })
+    Ok(QueryPlan::new(UnionPlan { branches, columns, conditions, needs_whole_row }, outer))
 }
