@@ -40,6 +40,21 @@ fn assert_warns_as_marked(script: &str) {
 }
 
 #[test]
+fn each_query_of_a_union_is_judged() {
+    assert_warns_as_marked(
+        "CREATE TABLE t (k LONG, v LONG, s STRING, PRIMARY KEY(k));
+         DECLARE $k LONG; SELECT k FROM t WHERE k = $k
+           UNION ALL SELECT k FROM t WHERE v = $k #! full-scan
+           UNION ALL SELECT k FROM t WHERE k = 1 AND k = 2 #! never-matches
+           UNION ALL SELECT k FROM t WHERE s = 1 #! never-matches
+           UNION ALL SELECT /*+ PREFER_INDEXES(t by_v) */ k FROM t #! unknown-index
+           UNION ALL SELECT k FROM t;
+         SELECT * FROM (SELECT k FROM t UNION ALL SELECT k FROM t) $u
+           WHERE $u.k > 2 AND $u.k < 1; #! never-matches",
+    );
+}
+
+#[test]
 fn poor_tables_and_indexes_are_found() {
     assert_warns_as_marked(
         "CREATE TABLE a (on_ BOOLEAN, k LONG, PRIMARY KEY(SHARD(on_), k)); #! few-shard-keys

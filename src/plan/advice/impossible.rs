@@ -1,7 +1,9 @@
 //! Paths that yield nothing, and conditions that are never true, whatever the rows are.
 
 use super::{Warning, WarningRule, known_value};
-use crate::check::{Checked, CheckedStatement, JoinedRelative, Op, Selection, TypedExpr};
+use crate::check::{
+    Checked, CheckedSelect, CheckedStatement, JoinedRelative, Op, Selection, TypedExpr,
+};
 use crate::error::Span;
 use crate::plan::key_path::{KeyPath, VariablePaths};
 use crate::schema::IndexedAs;
@@ -20,24 +22,13 @@ pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning>
         finder.relatives(&target.descendants);
     }
     match &checked.statement {
-        CheckedStatement::Select(select) => {
-            let groups = select.grouping.iter().flat_map(|grouping| {
-                grouping.keys.iter().chain(grouping.aggregates.iter().flat_map(|it| &it.1))
-            });
-            let order = select.order.iter().map(|(expr, _)| expr);
-            select
-                .projection
-                .values
-                .iter()
-                .chain(groups)
-                .chain(order)
-                .for_each(|it| finder.visit(it));
-        }
+        CheckedStatement::Select(select) => finder.results(select),
+        CheckedStatement::Union(union) => finder.results(&union.outer),
         CheckedStatement::Update(update) => {
             let operands = update.clauses.iter().flat_map(|clause| clause.action.operands());
             operands.for_each(|operand| finder.visit(operand));
         }
-        CheckedStatement::Union(_) | CheckedStatement::Insert(_) | CheckedStatement::Delete(_) => {}
+        CheckedStatement::Insert(_) | CheckedStatement::Delete(_) => {}
     }
     // A path that yields nothing is the cause of any mismatch around it.
     let is_explained = |span: Span| {
@@ -59,6 +50,14 @@ struct NeverMatchFinder<'f> {
 }
 
 impl NeverMatchFinder<'_> {
+    fn results(&mut self, select: &CheckedSelect) {
+        let groups = select.grouping.iter().flat_map(|grouping| {
+            grouping.keys.iter().chain(grouping.aggregates.iter().flat_map(|it| &it.1))
+        });
+        let order = select.order.iter().map(|(expr, _)| expr);
+        select.projection.values.iter().chain(groups).chain(order).for_each(|it| self.visit(it));
+    }
+
     fn relatives(&mut self, relatives: &[JoinedRelative]) {
         for relative in relatives {
             self.conjunction(&relative.on);

@@ -1,7 +1,7 @@
 //! Warnings about one SELECT, UPDATE or DELETE.
 
 use super::{Warning, WarningRule, impossible, selection_of, suggest_index};
-use crate::check::{self, Checked, Environment, Op, Selection, TypedExpr};
+use crate::check::{self, Checked, CheckedStatement, Environment, Op, Selection, TypedExpr};
 use crate::error::{Result, closest};
 use crate::plan::{Strategy, plan};
 use crate::syntax::ast;
@@ -13,6 +13,11 @@ pub fn statement_warnings(
     checked: &Checked,
     environment: Environment<'_>,
 ) -> Result<Vec<Warning>> {
+    if let (ast::Statement::Query(query), CheckedStatement::Union(union)) =
+        (statement, &checked.statement)
+    {
+        return union_warnings(query, checked, &union.outer.selection, environment);
+    }
     let Some(selection) = selection_of(checked) else { return Ok(Vec::new()) };
     let mut warnings = impossible::warnings(checked, selection);
     // If a condition is never true, suggesting an index would mislead.
@@ -23,6 +28,26 @@ pub fn statement_warnings(
         warnings.extend(unknown_indexes(query, selection));
     }
     Ok(warnings)
+}
+
+/// The warnings about each query of a UNION ALL, then those about the `outer` query on their rows.
+fn union_warnings(
+    query: &ast::Query,
+    checked: &Checked,
+    outer: &Selection,
+    environment: Environment<'_>,
+) -> Result<Vec<Warning>> {
+    let (mut warnings, mut outer_warnings) = (Vec::new(), impossible::warnings(checked, outer));
+    for branch in query.union.iter().flat_map(|union| &union.branches) {
+        let declarations = query.declarations.clone();
+        let statement = ast::Statement::Query(ast::Query { declarations, ..branch.clone() }.into());
+        let Some(branch) = check::check(&statement, environment)? else { continue };
+        // The mismatches of the whole statement include those of its branches.
+        outer_warnings
+            .retain(|it| branch.never_true.iter().all(|(span, _)| it.span != Some(*span)));
+        warnings.extend(statement_warnings(&statement, &branch, environment)?);
+    }
+    Ok([warnings, outer_warnings].concat())
 }
 
 fn unknown_indexes(query: &ast::Query, selection: &Selection) -> Vec<Warning> {
