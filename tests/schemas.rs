@@ -367,6 +367,18 @@ ALTER TABLE c (ADD z JSON);
 }
 
 #[test]
+fn only_the_additions_that_need_a_drop_wait_for_it() {
+    let table = |columns| schema(&format!("CREATE TABLE t (k LONG, {columns}, PRIMARY KEY(k))"));
+    let old = table("was LONG GENERATED ALWAYS AS IDENTITY");
+    let new = table("a JSON, b LONG GENERATED ALWAYS AS IDENTITY, c JSON");
+    let mut way = diff(&old, &new).unwrap();
+    way.withhold_losses(&old).unwrap();
+    let printed = way.to_string();
+    let live: Vec<_> = printed.lines().filter(|line| !line.starts_with('#')).collect();
+    assert_eq!(live, ["ALTER TABLE t (ADD a JSON);", "ALTER TABLE t (ADD c JSON);"]);
+}
+
+#[test]
 fn a_field_that_looks_renamed_is_pointed_out() {
     let table = |columns| schema(&format!("CREATE TABLE t (k LONG, {columns}, PRIMARY KEY(k))"));
     for (old, new, renamed) in [
