@@ -136,25 +136,29 @@ impl Cloud {
     }
 
     /// Charges for turning `old` into `new`: both rows, and each index entry that is added, removed
-    /// or given another expiry. Fails if `new` exceeds the limits.
+    /// or given an expiry. Fails if `new` exceeds the limits.
     pub fn charge_write<'a>(
         &self,
         table: &'a Table,
         old: Option<Row<'a>>,
         new: Option<Row<'a>>,
+        sets_ttl: bool,
         context: &CallContext<'a>,
     ) -> Result<()> {
         new.map_or(Ok(()), |new| limits::check_row(table, new, context))?;
         let mut write_units =
             old.into_iter().chain(new).map(|row| row_kb(table, row)).sum::<Result<u64>>()?;
         let [old_expiry, expiry] = [old, new].map(|row| row.and_then(|row| read_expiry(row.body)));
+        // Oracle notices that a TTL changes nothing only if it is in hours.
+        let is_renewed =
+            old_expiry != expiry || sets_ttl && expiry.is_none_or(|hour| hour % 24 == 0);
         for index in &table.indexes {
             let entries = |row: Option<Row<'a>>| {
                 row.map_or(Ok(&[][..]), |row| index_entries(table, index, row, context))
             };
             let (before, after) = (entries(old)?, entries(new)?);
             let kept = before.iter().filter(|key| after.binary_search(key).is_ok()).count();
-            let renewed = if old_expiry == expiry { 0 } else { kept };
+            let renewed = if is_renewed { kept } else { 0 };
             write_units += (before.len() + after.len() - 2 * kept + renewed) as u64;
         }
         self.meter.add(Units { write_units, ..Units::default() });

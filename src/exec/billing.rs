@@ -55,22 +55,14 @@ impl<'b> Biller<'b> {
         };
         let kb_before = cloud.meter.reading().read_kb;
         let mut partition = cloud.trial.and_then(|trial| trial.partition);
-        if let Some(access) = billing.shard_key.as_ref() {
+        if let Some(access) = &billing.shard_key {
             let (arena, mut found) = (Arena::new(), Batch::default());
             ranges::find(access, &mut Evaluator::new(run.scope(), &arena), &mut found)?;
             let only = found.iter().next().filter(|_| found.iter().count() == 1);
             partition = only.and_then(|range| partition_of(pipeline, range.key).ok());
         }
-        Ok(Some(Biller {
-            cloud,
-            billing,
-            pipeline,
-            run,
-            trees,
-            partition,
-            kb_before,
-            memory: Mutex::default(),
-        }))
+        let memory = Mutex::default();
+        Ok(Some(Biller { cloud, billing, pipeline, run, trees, partition, kb_before, memory }))
     }
 
     /// Charges for a key or an index entry of the first table, which leads to `row`. Returns whether
@@ -88,9 +80,8 @@ impl<'b> Biller<'b> {
         }
         // An index has the entries of all partitions.
         let conditions = &self.billing.sources[source].range_conditions;
-        self.charge_kb(
-            (self.pipeline.access.index.is_some() && all_hold(conditions, scope)).into(),
-        )?;
+        let is_met = self.pipeline.access.index.is_some() && all_hold(conditions, scope);
+        self.charge_kb(u64::from(is_met))?;
         Ok(false)
     }
 
@@ -177,13 +168,8 @@ impl<'b> Biller<'b> {
         let orphans = Orphans { run: self.run, trees: self.trees, is_met };
         let mut gap = KeyRange { start: KeyRange::with_prefix(row.key).end, end: end.to_vec() };
         orphans.end_at_first_row(pipeline.source, &mut gap)?;
-        let is_skipping = lock(&self.memory).is_skipping;
-        self.charge_kb(orphans.up_to_a_child(
-            children,
-            gap,
-            pipeline.table().key.len(),
-            is_skipping,
-        )?)
+        let (columns, is_skipping) = (pipeline.table().key.len(), lock(&self.memory).is_skipping);
+        self.charge_kb(orphans.up_to_a_child(children, gap, columns, is_skipping)?)
     }
 
     fn charge(&self, source: usize, row: Option<Row<'_>>) -> Flow {

@@ -224,7 +224,10 @@ impl<'b> PendingChanges<'b> {
             let row = body.as_ref().map(|body| Row { key: &key, body });
             let (context, mut batch) = (run.context(arena), Batch::default());
             changes::replace(table, old, row, &context, &mut batch)?;
-            run.cloud.map_or(Ok(()), |cloud| cloud.charge_write(table, live, row, &context))?;
+            if let Some(cloud) = run.cloud {
+                let sets_ttl = new.as_ref().is_some_and(|new| !new.keeps_expiry);
+                cloud.charge_write(table, live, row, sets_ttl, &context)?;
+            }
             self.changes.extend(&batch)?;
             if let Some((new, row)) = new.zip(row) {
                 let generated = new.generated.map(|column| row.column(column, arena));

@@ -171,7 +171,13 @@ impl<'a> RowWrite<'a> {
             }
             if kept.is_none() {
                 let live = live_body.map(|body| Row { key, body });
-                cloud.charge_write(table, live, Some(new), &evaluator.context())?;
+                cloud.charge_write(
+                    table,
+                    live,
+                    Some(new),
+                    self.expiry.is_some(),
+                    &evaluator.context(),
+                )?;
             }
         }
         if kept.is_none() {

@@ -369,6 +369,7 @@ impl<'s> Joiner<'s> {
                 self.each_row((reader, arena), keys, |entry, arena| {
                     let body;
                     let mut row = entry;
+                    // Only a plan for the cloud joins through an index.
                     if let Some(index) = access.index {
                         let index = &self.pipeline.sources[source].table.indexes[index];
                         let fields = ordered::prefix(entry.key, index.fields.len());

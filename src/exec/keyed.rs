@@ -196,7 +196,7 @@ pub fn delete_range(
         kib += (row.key.len() + row.body.len()).div_ceil(1024);
         let mut is_enough = kib >= most_kib;
         if let Some((cloud, before)) = units_before {
-            cloud.charge_write(table, Some(row), None, &context)?;
+            cloud.charge_write(table, Some(row), None, false, &context)?;
             is_enough = cloud.meter.reading().write_units - before >= cloud.max_write_kb;
         }
         if is_enough {

@@ -325,7 +325,7 @@ impl LoadWriter<'_> {
                 let (stored, arena) = (transaction.tree(id).get(new.key)?, Arena::new());
                 let old = stored.as_ref().map(|body| Row { key: new.key, body: body.bytes() });
                 let old = old.filter(|old| run.is_live(old.body));
-                cloud.charge_write(table, old, Some(new.into()), &run.context(&arena))?;
+                cloud.charge_write(table, old, Some(new.into()), false, &run.context(&arena))?;
             }
         }
         // A row that replaces another is written again, with the other's time of creation.

@@ -110,14 +110,20 @@ impl Producer for Modifier<'_> {
                 changes::replace(table, Some(old), None, &evaluator.context(), out)?;
                 if let Some((cloud, _)) = self.cloud {
                     cloud.charge_read(1, true);
-                    cloud.charge_write(table, Some(old), None, &evaluator.context())?;
+                    cloud.charge_write(table, Some(old), None, false, &evaluator.context())?;
                 }
             }
             Some((clauses, ttl)) => {
                 if let Some(new) = self.update(old, clauses, ttl.as_ref(), evaluator)? {
                     changes::replace(table, Some(old), Some(new), &evaluator.context(), out)?;
                     if let Some((cloud, before)) = self.cloud {
-                        cloud.charge_write(table, Some(old), Some(new), &evaluator.context())?;
+                        cloud.charge_write(
+                            table,
+                            Some(old),
+                            Some(new),
+                            ttl.is_some(),
+                            &evaluator.context(),
+                        )?;
                         cloud.check_update(cloud.meter.reading().write_units - before)?;
                     }
                 }

@@ -293,9 +293,11 @@ impl AccessChooser<'_> {
                 continue;
             }
             let Some(next) = varying.next() else {
-                // The whole key is in order, so no two rows tie.
-                let is_safe =
-                    self.is_alone && expr.ty.item.is_atomic() && matches!(expr.op, Op::Column(..));
+                // The whole key is in order, so no two rows tie. Oracle sorts all the same.
+                let is_safe = self.requirements.billed_as.is_none()
+                    && self.is_alone
+                    && expr.ty.item.is_atomic()
+                    && matches!(expr.op, Op::Column(..));
                 if is_safe { continue } else { return None }
             };
             let is_key_column = next + self.table.key.len() >= access.parts.len();

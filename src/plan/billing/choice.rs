@@ -8,7 +8,7 @@ use super::entry::KeyEntry;
 use crate::check::IndexHint;
 use crate::error::{Result, Span};
 use crate::plan::access::{AccessChooser, AccessPath};
-use crate::schema::Index;
+use crate::schema::{Index, IndexField};
 
 /// What each use of a condition adds to the score of an index.
 const EQUALITY: usize = 50;
@@ -69,16 +69,20 @@ pub(super) fn choose(
         it.covers = planner.is_covered(&entry);
         Candidate { access, ..it }
     };
-    let forced = hints.iter().any(|hint| hint.force).then(|| chooser.best(hints)).transpose()?;
     let primary = candidate(chooser.primary());
+    if hints.iter().any(|hint| hint.force) {
+        // Oracle gives it the highest score, which does not always suffice.
+        let forced = Candidate { score: usize::MAX, ..candidate(chooser.best(hints)?) };
+        return Ok(if forced.beats(&primary) { forced } else { primary });
+    }
     if planner.is_update || is_whole_key(chooser, constraints) {
         return Ok(primary);
     }
-    if let Some(forced) = forced {
-        return Ok(candidate(forced));
-    }
     // Our inner joins need an index that has exactly one entry for each row.
-    let is_usable = |index: &Index| outer.is_empty() || index.with_nulls && !index.is_multi_key();
+    let is_usable = |index: &Index| {
+        let is_simple = |field: &IndexField| !field.is_multi_key() && !field.is_spatial();
+        outer.is_empty() || index.with_nulls && index.fields.iter().all(is_simple)
+    };
     let mut indexes: Vec<_> =
         table.indexes.iter().enumerate().filter(|it| is_usable(it.1)).collect();
     indexes.sort_by_key(|(_, index)| index.name.to_lowercase());
@@ -97,9 +101,19 @@ impl Candidate {
                 is_searched = is_searched && self.search_as(access, at);
                 continue;
             }
-            let is_repeated = access.parts[..at].contains(part);
+            // A key column that the index also has as a field counts once.
+            if access.parts[..at]
+                .iter()
+                .any(|it| (&it.path, &it.function) == (&part.path, &part.function))
+            {
+                continue;
+            }
             let mut has_values = false;
-            for constraint in constraints.iter().filter(|it| it.path.is(part) && !is_repeated) {
+            // On the primary key that follows an index's fields, even needless conditions count.
+            let is_field = at < self.width;
+            for constraint in
+                constraints.iter().filter(|it| it.path.is(part) && !(it.is_implied && is_field))
+            {
                 let searches = is_searched && !has_values;
                 self.score += match (searches, constraint.kind) {
                     (true, Kind::Equal) => EQUALITY,

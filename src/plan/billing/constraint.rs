@@ -1,4 +1,4 @@
-//! The conditions that Oracle could search by, without those that follow from the others.
+//! The conditions that Oracle could search by, and what it notices among them.
 
 use std::mem;
 
@@ -23,6 +23,8 @@ pub(super) struct Constraint {
     values: Option<Vec<OwnedValue>>,
     /// Where the condition was written.
     pub origin: Span,
+    /// Whether it follows from another.
+    pub is_implied: bool,
 }
 
 /// In the order in which Oracle prefers to search by them.
@@ -54,16 +56,17 @@ pub(super) fn constraints(
         .filter(|it| it.path.source == chooser.source && fields.iter().any(|at| it.path.is(at)));
     let mut kept: Vec<Constraint> = Vec::new();
     for mut next in found.take(MOST) {
-        if kept.iter().any(|it| it.excludes(&next) || next.excludes(it)) {
+        // The fields of a document are never NULL.
+        let is_impossible = chooser.table.json_collection && next.is_null_test();
+        if is_impossible || kept.iter().any(|it| it.excludes(&next) || next.excludes(it)) {
             return None;
         }
         if kept.iter().any(|it| it.meets(&next) || next.meets(it)) {
             next.kind = Kind::Equal;
         }
-        if !kept.iter().any(|it| it.implies(&next)) {
-            kept.retain(|it| !next.implies(it));
-            kept.push(next);
-        }
+        next.is_implied = kept.iter().any(|it| it.implies(&next));
+        kept.iter_mut().for_each(|it| it.is_implied |= !next.is_implied && next.implies(it));
+        kept.push(next);
     }
     kept.sort_by_key(|it| it.kind);
     Some(kept)
@@ -103,7 +106,13 @@ impl Constraint {
         };
         let values = predicate.test.operands().iter().map(known_value).collect::<Option<_>>();
         let values = values.filter(|_| kind != Kind::Listed(usize::MAX));
-        Some(Constraint { path: predicate.path.clone(), kind, values, origin: predicate.origin })
+        Some(Constraint {
+            path: predicate.path.clone(),
+            kind,
+            values,
+            origin: predicate.origin,
+            is_implied: false,
+        })
     }
 
     /// Whether `condition` is IS NOT NULL, EXISTS or NOT EXISTS of a path.
@@ -122,7 +131,7 @@ impl Constraint {
             _ => return None,
         };
         let path = KeyPath::of(test.args.first()?, &VariablePaths::default())?;
-        Some(Constraint { path, kind, values, origin: condition.span })
+        Some(Constraint { path, kind, values, origin: condition.span, is_implied: false })
     }
 
     /// Whether `other` admits each operand of this one, if both compare one path with constants.
@@ -137,6 +146,11 @@ impl Constraint {
             })
         };
         Some(self.values.as_ref()?.iter().map(admits).collect())
+    }
+
+    fn is_null_test(&self) -> bool {
+        self.kind == Kind::Equal
+            && self.values.iter().flatten().any(|it| matches!(it.get(), Value::Null))
     }
 
     /// Oracle does not compare two lists.

@@ -167,7 +167,11 @@ impl BilledPlanner {
                 && !it.is_carried
                 && (!it.allows_many && !is_unnested || has_index())
         });
-        predicates.sort_by_key(|it| !it.test.operands().iter().all(TypedExpr::is_fixed));
+        let lists = self.conditions.iter().filter(|it| matches!(it.op, Op::In(_) | Op::InSequence));
+        let lists: HashSet<_> = lists.map(|it| it.span).collect();
+        predicates.sort_by_cached_key(|it| {
+            (lists.contains(&it.origin), !it.test.operands().iter().all(TypedExpr::is_fixed))
+        });
     }
 
     /// The access to one of the comma-joined tables, after those in `outer`.
@@ -177,14 +181,14 @@ impl BilledPlanner {
         outer: &[usize],
         hints: &[IndexHint],
     ) -> Result<AccessPath> {
-        // Oracle looks at no index if it has a whole primary key, and at no other if one is forced.
+        // Oracle looks at no other index if one is forced, and at none with a whole primary key.
         let constraints_with =
             |indexes| constraint::constraints(chooser, indexes, &self.conditions);
         let indexes = &chooser.table.indexes;
         let constraints =
             constraints_with(&[]).and_then(|on_key| match hints.iter().find(|hint| hint.force) {
-                _ if constraint::is_whole_key(chooser, &on_key) => Some(on_key),
                 Some(hint) => constraints_with(hint.index.map_or(&[], |at| &indexes[at..=at])),
+                None if constraint::is_whole_key(chooser, &on_key) => Some(on_key),
                 None => constraints_with(indexes),
             });
         self.is_contradictory |= constraints.is_none();
@@ -194,13 +198,17 @@ impl BilledPlanner {
             self.conditions.iter().filter(|it| keep(it)).cloned().collect()
         };
         self.billing.sources[chooser.source] = SourceBilling {
-            range_conditions: conditions(&|it| chosen.searched.contains(&it.span)),
+            range_conditions: conditions(&|it| {
+                chosen.searched.contains(&it.span) && entry.decides(it)
+            }),
             entry_conditions: conditions(&|it| entry.decides(it)),
             needs_row: !chosen.covers,
             is_in_chain: false,
         };
         if outer.is_empty() {
-            let AccessPath { index, is_ordered, backwards, .. } = chosen.access;
+            let AccessPath { index, is_ordered, .. } = chosen.access;
+            let backwards =
+                is_ordered && chooser.requirements.order.iter().any(|it| it.1.descending);
             self.billing.has_minimum =
                 (self.pinned.is_some() || is_ordered) && !(backwards && index.is_none());
         }

@@ -106,6 +106,11 @@ SELECT /*+ FORCE_INDEX(p by_a) */ e FROM p WHERE g = 1 AND k = 4;
 --> 1 row returned
 --> Cost: 5 read units, 0 write units
 
+-- Conditions on the primary key count in an index's score, even needless ones.
+SELECT e FROM p WHERE g = 2 AND g = 2;
+--> 0 row returned
+--> Cost: 7 read units, 0 write units
+
 -- A hint loses only to a covering index that is well narrowed.
 SELECT /*+ PREFER_PRIMARY_INDEX(p) */ a FROM p WHERE a > 2;
 --> {"a":3}
@@ -137,6 +142,12 @@ SELECT sum(c.w) AS n FROM p p, p.c c WHERE p.g = c.g AND p.k = c.k AND c.k > 3;
 --> {"n":4}
 --> 1 row returned
 --> Cost: 11 read units, 0 write units
+
+-- A bound from a table that is read later does not narrow the search.
+SELECT count(*) AS n FROM p p, p.c c WHERE p.g = c.g AND p.k = c.k AND p.a BETWEEN 1 AND c.w;
+--> {"n":4}
+--> 1 row returned
+--> Cost: 10 read units, 0 write units
 
 -- Ancestors are read before any condition is tested, and again if they failed their ON.
 SELECT sum(p.e) AS n FROM NESTED TABLES(p.c c ANCESTORS(p)) WHERE c.n = 2 AND c.w > 0;

@@ -109,6 +109,10 @@ UPDATE t SET TTL 5 DAYS WHERE g = 1 AND k = 1;
 --> {"NumRowsUpdated":1}
 --> 1 row returned
 --> Cost: 8 read units, 9 write units
+UPDATE t SET TTL 5 DAYS WHERE g = 1 AND k = 1;
+--> {"NumRowsUpdated":1}
+--> 1 row returned
+--> Cost: 8 read units, 9 write units
 DELETE FROM t WHERE g = 1 AND k = 1;
 --> {"numRowsDeleted":1}
 --> 1 row returned
