@@ -7,7 +7,7 @@ use super::{Op, TypedExpr, ddl};
 use crate::error::{Error, Result, Span};
 use crate::functions::{self, Aggregate, Argument, Body, Function, RowProperty};
 use crate::syntax::ast::{self, Name};
-use crate::value::{Quantity, Value};
+use crate::value::{Quantity, Type, Value};
 
 const TRANSFORM: &str = "seq_transform";
 
@@ -89,9 +89,15 @@ impl Checker<'_> {
     fn aggregate(
         &self,
         aggregate: Aggregate,
-        args: Vec<TypedExpr>,
+        mut args: Vec<TypedExpr>,
         span: Span,
     ) -> Result<TypedExpr> {
+        use Aggregate::{Collect, CollectDistinct, CountDistinct};
+        if matches!(aggregate, Collect | CollectDistinct | CountDistinct) {
+            // These gather their items in an array.
+            let json = args.iter_mut().filter(|it| it.ty.item == Type::Json);
+            json.for_each(|items| items.make_json(&self.variables));
+        }
         let has = |test: fn(&Op) -> bool| args.iter().any(|arg| arg.contains(&test));
         let problem = if self.part != StatementPart::Result {
             "an aggregate can be used only in SELECT and ORDER BY"

@@ -46,11 +46,13 @@ impl TypedExpr {
 
     /// Refuses conversions to `target` that we could make but Oracle cannot.
     pub(super) fn check_conversion(&mut self, target: &Type) {
-        if let Some((from, to)) = inconvertible(&self.ty.item, target) {
-            let error = Error::invalid(format!("cannot convert {from} to {to}"))
-                .with_hint(format!("go by way of text: CAST(CAST(... AS STRING) AS {to})"));
-            self.guard(RefusedItems::AnyValue, error);
-        }
+        self.each_origin(&mut |origin| {
+            if let Some((from, to)) = inconvertible(&origin.ty.item, target) {
+                let error = Error::invalid(format!("cannot convert {from} to {to}"))
+                    .with_hint(format!("go by way of text: CAST(CAST(... AS STRING) AS {to})"));
+                origin.guard(RefusedItems::AnyValue, error);
+            }
+        });
     }
 
     /// Makes this fail with `error` when it yields something `refused`.
@@ -86,12 +88,26 @@ impl TypedExpr {
 
     fn refuse_typed_containers(&mut self, variables: &FromVariables) {
         let ty = &self.ty.item;
-        let is_adjusted = !matches!(self.op, Op::Array | Op::Map) && self.is_built(variables);
-        if matches!(ty, Type::Array(_) | Type::Map(_)) && !is_json_container(ty) && !is_adjusted {
+        // The constructor builds JSON, but what collects its results is an array of maps or arrays.
+        let start =
+            self.args.first().filter(|_| matches!(self.op, Op::Aggregate(_))).unwrap_or(self);
+        let is_adjusted = !matches!(start.op, Op::Array | Op::Map) && self.is_built(variables);
+        if is_typed_container(ty) && !is_adjusted {
             let error = Error::invalid(format!("{ty} cannot be mixed with JSON values"))
                 .with_hint("convert it first: CAST(... AS JSON)");
             self.guard(RefusedItems::AnyValue, error);
         }
+    }
+
+    /// Prepares its arrays or maps to be copied, part by part, into ones that hold JSON.
+    pub(super) fn make_parts_json(&mut self, variables: &FromVariables) {
+        self.each_origin(&mut |origin| match &origin.ty.item {
+            _ if matches!(origin.op, Op::Aggregate(_)) && origin.is_built(variables) => {}
+            Type::Array(part) | Type::Map(part) if is_typed_container(part) => {
+                origin.make_json(variables);
+            }
+            _ => {}
+        });
     }
 
     /// Visits the expressions whose items this one passes on unchanged.
@@ -144,7 +160,11 @@ impl TypedExpr {
     }
 }
 
-fn is_json_container(ty: &Type) -> bool {
+fn is_typed_container(ty: &Type) -> bool {
+    matches!(ty, Type::Array(_) | Type::Map(_)) && !is_json_container(ty)
+}
+
+pub(super) fn is_json_container(ty: &Type) -> bool {
     matches!(ty, Type::Array(part) | Type::Map(part) if **part == Type::Json)
 }
 

@@ -1,5 +1,6 @@
 //! The type of each kind of expression.
 
+use super::coercion::is_json_container;
 use super::scope::{Checker, StatementPart};
 use super::{Op, TypedExpr, ddl};
 use crate::error::{Error, ErrorKind, Result, Span};
@@ -156,9 +157,12 @@ impl Checker<'_> {
     }
 
     /// Gives the parts of a constructed array or map their common type, and returns it.
-    fn unify(&mut self, parts: Vec<&mut TypedExpr>) -> Type {
+    fn unify(&mut self, mut parts: Vec<&mut TypedExpr>) -> Type {
         let common = parts.iter().fold(Type::Empty, |ty, part| ty.union(&part.ty.item));
         self.builds_json |= common == Type::Json;
+        if is_json_container(&common) {
+            parts.iter_mut().for_each(|part| part.make_parts_json(&self.variables));
+        }
         // A number that is to be stored keeps its type, where Oracle would change it.
         if common == Type::Json || self.part != StatementPart::Input {
             parts.into_iter().for_each(|part| part.promote(&common, &self.variables));

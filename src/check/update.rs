@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::scope::{Checker, StatementPart};
 use super::{Action, CheckedDelete, CheckedUpdate, Clause, Op, RefusedItems, TypedExpr};
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits;
 use crate::schema::{Column, Generated, Generator, Table};
 use crate::syntax::ast::{self, UpdateClause};
 use crate::value::arithmetic::Operator;
 use crate::value::{Type, Value};
+use crate::{functions, limits};
 
 impl Checker<'_> {
     pub fn delete(&mut self, delete: &ast::Delete) -> Result<CheckedDelete> {
@@ -91,7 +91,14 @@ impl Checker<'_> {
 
     fn action(&mut self, clause: &UpdateClause, target: &Type) -> Result<Action> {
         Ok(match clause {
-            UpdateClause::Set { value, .. } => Action::Set(self.expr(value)?.gathered()),
+            UpdateClause::Set { value, .. } => {
+                let mut value = self.expr(value)?;
+                // Several items become an array, which is JSON if they all are.
+                if value.op == Op::Call(functions::seq_concat()) && value.ty.item == Type::Json {
+                    value.make_json(&[]);
+                }
+                Action::Set(value.gathered())
+            }
             UpdateClause::Add { position, elements, .. } => {
                 let position =
                     position.as_ref().map(|it| self.expr_of(it, &Type::Number, "a position"));

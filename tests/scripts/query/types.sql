@@ -165,3 +165,36 @@ UPDATE docs d SET d.v = null WHERE k = 1;
 --> 1 | UPDATE docs d SET d.v = null WHERE k = 1
 -->   |                         ^^^^
 --> hint: REMOVE the field, or write the whole document with UPSERT
+-- The same holds wherever an array of JSON is built: by an aggregate, a SET or a common type.
+CREATE TABLE mixed (k INTEGER, list ARRAY(INTEGER), grid ARRAY(ARRAY(INTEGER)), j JSON, PRIMARY KEY(k));
+--> Statement completed successfully
+INSERT INTO mixed VALUES (1, [1], [[2]], {"a": 1});
+--> {"NumRowsInserted":1}
+--> 1 row returned
+SELECT {"n": count(*), "rows": array_collect({"k": k})} AS r FROM mixed;
+--> Error handling command SELECT {"n": count(*), "rows": array_collect({"k": k})} AS r FROM mixed: Error: at (1, 31) ARRAY(MAP(INTEGER)) cannot be mixed with JSON values
+-->   |
+--> 1 | SELECT {"n": count(*), "rows": array_collect({"k": k})} AS r FROM mixed
+-->   |                                ^^^^^^^^^^^^^^^^^^^^^^^
+--> hint: convert it first: CAST(... AS JSON)
+SELECT {"n": count(*), "rows": CAST(array_collect({"k": k}) AS JSON)} AS r FROM mixed;
+--> {"r":{"n":1,"rows":[{"k":1}]}}
+--> 1 row returned
+SELECT array_collect(seq_concat(j, list)) AS r FROM mixed;
+--> Error handling command SELECT array_collect(seq_concat(j, list)) AS r FROM mixed: Error: at (1, 35) ARRAY(INTEGER) cannot be mixed with JSON values
+-->   |
+--> 1 | SELECT array_collect(seq_concat(j, list)) AS r FROM mixed
+-->   |                                    ^^^^
+--> hint: convert it first: CAST(... AS JSON)
+SELECT {"list": list, "grid": grid} AS r FROM mixed;
+--> Error handling command SELECT {"list": list, "grid": grid} AS r FROM mixed: Error: at (1, 30) ARRAY(ARRAY(INTEGER)) cannot be mixed with JSON values
+-->   |
+--> 1 | SELECT {"list": list, "grid": grid} AS r FROM mixed
+-->   |                               ^^^^
+--> hint: convert it first: CAST(... AS JSON)
+UPDATE mixed m SET m.j.a = seq_concat("x", list) WHERE k = 1;
+--> Error handling command UPDATE mixed m SET m.j.a = seq_concat("x", list) WHERE k = 1: Error: at (1, 43) ARRAY(INTEGER) cannot be mixed with JSON values
+-->   |
+--> 1 | UPDATE mixed m SET m.j.a = seq_concat("x", list) WHERE k = 1
+-->   |                                            ^^^^
+--> hint: convert it first: CAST(... AS JSON)
