@@ -65,25 +65,19 @@ impl<'m> BatchReader<'m> {
             let Some(group) = self.groups.next() else { return Ok(false) };
             self.open(group)?;
         }
-        let (mut bounded, mut unbounded) = (Vec::new(), Vec::new());
-        let mut most_rows = self.batch_rows.min(self.rows_left_in_group);
-        for (leaf, position) in self.leaves.iter_mut().zip(&self.positions) {
-            let rows = leaf.bounded_rows();
-            most_rows = most_rows.min(rows.unwrap_or(most_rows));
-            if rows.is_some() { &mut bounded } else { &mut unbounded }.push((leaf, *position));
-        }
-        let (mut rows, mut bytes) = (if unbounded.is_empty() { most_rows } else { 0 }, 0);
+        let most_rows = self.batch_rows.min(self.rows_left_in_group);
+        let (mut rows, mut bytes) = (0, 0);
         while rows < most_rows && bytes < BATCH_BYTES {
-            for (leaf, position) in &mut unbounded {
-                bytes += leaf.read(1, &mut batch.leaves[*position])?;
-                if bytes > self.file.limit {
+            let step =
+                self.leaves.iter().map(LeafReader::safe_rows).fold(most_rows - rows, usize::min);
+            let before = bytes;
+            for (leaf, position) in self.leaves.iter_mut().zip(&self.positions) {
+                bytes += leaf.read(step, &mut batch.leaves[*position])?;
+                if step == 1 && bytes - before > self.file.limit {
                     return Err(self.file.too_large("the values of one row"));
                 }
             }
-            rows += 1;
-        }
-        for (leaf, position) in bounded {
-            bytes += leaf.read(rows, &mut batch.leaves[position])?;
+            rows += step;
         }
         (batch.start, batch.rows, batch.bytes) = (self.rows_read, rows, bytes);
         self.rows_read += rows as u64;

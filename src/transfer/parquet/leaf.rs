@@ -18,6 +18,10 @@ use crate::sync::lock;
 /// About what an entry adds to a row, apart from the bytes of a string.
 const ENTRY_BYTES: usize = 8;
 
+/// Strings keep their page in memory, so a new page counts for a batch, with its size divided by
+/// this.
+const PAGE_DISCOUNT: usize = 16;
+
 /// The entries that a column has for some rows.
 #[derive(Default)]
 pub(super) struct LeafBatch {
@@ -67,21 +71,19 @@ impl LeafBatch {
 pub(super) struct LeafReader {
     reader: ColumnReader,
     progress: Arc<Mutex<PageProgress>>,
-    is_repeated: bool,
 }
 
 impl LeafReader {
     pub fn new(file: &Arc<PagedFile>, chunk: &ColumnChunkMetaData, rows: usize) -> Result<Self> {
         let (pages, column) = (CheckedPages::new(file, chunk, rows)?, chunk.column_descr_ptr());
-        let (progress, is_repeated) = (Arc::clone(&pages.progress), column.max_rep_level() > 0);
-        Ok(LeafReader { reader: get_column_reader(column, Box::new(pages)), progress, is_repeated })
+        let progress = Arc::clone(&pages.progress);
+        Ok(LeafReader { reader: get_column_reader(column, Box::new(pages)), progress })
     }
 
-    /// How many rows it can read at once without keeping more than one page in memory. `None` if
-    /// their size has no such bound, so that they must be read one by one.
-    pub fn bounded_rows(&self) -> Option<usize> {
+    /// How many rows it can read at once. Any new page is entered with a single row.
+    pub fn safe_rows(&self) -> usize {
         let progress = lock(&self.progress);
-        (!self.is_repeated && !progress.shares_prefixes).then_some(progress.unread.max(1))
+        progress.unread_rows.min(progress.safe_rows).max(1)
     }
 
     /// Adds the next `rows` rows to `batch`, and returns about how many bytes they have.
@@ -118,10 +120,12 @@ impl LeafReader {
             return Err(unreadable("a column has too few rows"));
         }
         let mut progress = lock(&self.progress);
-        (progress.unread, progress.row_entries) = (progress.unread.saturating_sub(entries), 0);
+        progress.unread_rows = progress.unread_rows.saturating_sub(rows);
+        progress.row_entries = 0;
+        let page_bytes = std::mem::take(&mut progress.entered_bytes) / PAGE_DISCOUNT;
         let sizes = batch.strings[strings..].iter().map(ByteArray::len);
         let fixed_sizes = batch.fixed_strings[fixed_strings..].iter().map(|it| it.len());
-        Ok(entries * ENTRY_BYTES + sizes.chain(fixed_sizes).sum::<usize>())
+        Ok(page_bytes + entries * ENTRY_BYTES + sizes.chain(fixed_sizes).sum::<usize>())
     }
 }
 

@@ -18,6 +18,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::sync::lock;
 use crate::value::encoding::read_varint;
 
+/// The most that the rows of one column may take if several are decoded at once.
+const STEP_BYTES: usize = 8 << 20;
+
 /// A file, and the bytes that the current pages of all its columns may take together.
 pub(super) struct PagedFile {
     file: File,
@@ -64,15 +67,17 @@ impl ChunkReader for PagedFile {
     }
 }
 
-/// What the pages so far tell the reader of their column.
+/// What the last page tells the reader of their column.
 #[derive(Default)]
 pub(super) struct PageProgress {
-    /// Entries in those pages that were not yet read.
-    pub unread: usize,
-    /// Whether the values of the last page share prefixes, and so may be far larger than it.
-    pub shares_prefixes: bool,
+    /// Rows that are sure to end in the last page, and were not yet read.
+    pub unread_rows: usize,
+    /// How many rows of the last page are sure to take little memory together.
+    pub safe_rows: usize,
     /// A bound on the entries that new pages have added to the row that is being read.
     pub row_entries: usize,
+    /// The size of the pages that this read has entered.
+    pub entered_bytes: usize,
 }
 
 pub(super) struct CheckedPages {
@@ -135,18 +140,27 @@ impl CheckedPages {
             return Ok(page);
         }
         self.page_bytes = bytes;
-        let mut progress = lock(&self.progress);
-        progress.unread += count;
-        progress.shares_prefixes = page.encoding() == Encoding::DELTA_BYTE_ARRAY;
-        if self.level_bits > 0 {
-            let most = self.file.limit / self.entry_bytes;
-            let levels = repetition_levels(&page).filter(|_| count > most / 4);
-            progress.row_entries += levels.map_or(count, |it| longest_row(it, self.level_bits));
-            if progress.row_entries > most {
-                return Err(self.file.too_large("the values of one row"));
-            }
+        self.note_rows(&page).map(|()| page)
+    }
+
+    fn note_rows(&self, page: &Page) -> Result<()> {
+        let (count, mut progress) = (page.num_values() as usize, lock(&self.progress));
+        let (rows, longest) = match repetition_levels(page) {
+            _ if self.level_bits == 0 => (count, 1),
+            Some(levels) => count_rows(levels, self.level_bits, count),
+            None => (0, count),
+        };
+        // A value that shares a prefix with the one before it may be as large as the page.
+        let shares_prefixes = page.encoding() == Encoding::DELTA_BYTE_ARRAY;
+        let entry_bytes = self.entry_bytes + if shares_prefixes { page.buffer().len() } else { 0 };
+        progress.entered_bytes += self.page_bytes;
+        progress.unread_rows = rows;
+        progress.safe_rows = STEP_BYTES / entry_bytes.saturating_mul(longest.max(1));
+        progress.row_entries += longest;
+        if progress.row_entries > self.file.limit / self.entry_bytes {
+            return Err(self.file.too_large("the values of one row"));
         }
-        Ok(page)
+        Ok(())
     }
 }
 
@@ -186,11 +200,15 @@ fn repetition_levels(page: &Page) -> Option<&[u8]> {
     }
 }
 
-/// The most entries that one row has. A row starts at each level of 0.
-fn longest_row(mut levels: &[u8], bits: usize) -> usize {
-    let (mut longest, mut entries) = (0, 0_usize);
-    let mut add = |starts_row: bool, count: usize| {
-        entries = if starts_row && count > 0 { 1 } else { entries.saturating_add(count) };
+/// How many rows surely end among `total` levels, and the most entries that one has. A row starts
+/// at each level of 0.
+fn count_rows(mut levels: &[u8], bits: usize, mut total: usize) -> (usize, usize) {
+    let (mut starts, mut longest, mut entries) = (0_usize, 0, 0);
+    let mut add = |is_zero: bool, count: usize| {
+        let count = count.min(total);
+        total -= count;
+        starts += if is_zero { count } else { 0 };
+        entries = if is_zero && count > 0 { 1 } else { entries + count };
         longest = longest.max(entries);
     };
     while let Some(header) = read_varint(&mut levels) {
@@ -203,7 +221,7 @@ fn longest_row(mut levels: &[u8], bits: usize) -> usize {
             false => add(run.iter().all(|byte| *byte == 0), count),
         }
     }
-    longest
+    (starts.saturating_sub(1), longest)
 }
 
 impl PageReader for CheckedPages {
@@ -236,9 +254,8 @@ mod tests {
     #[test]
     fn a_row_goes_on_through_runs_and_packed_bits() {
         // Three 0s, the bits 0 1 1 0 1 1 1 1, twenty 1s, and a 0.
-        assert_eq!(
-            longest_row(&[3 << 1, 0, 1 << 1 | 1, 0b1111_0110, 20 << 1, 1, 1 << 1, 0], 1),
-            25
-        );
+        let levels = [3 << 1, 0, 1 << 1 | 1, 0b1111_0110, 20 << 1, 1, 1 << 1, 0];
+        assert_eq!(count_rows(&levels, 1, 32), (5, 25));
+        assert_eq!(count_rows(&levels, 1, 6), (3, 3));
     }
 }
