@@ -84,7 +84,7 @@ pub(super) struct PlanCache {
     text_bytes: usize,
     /// The hashes of recent shapes.
     seen: HashSet<u64>,
-    /// The version of the schema that the plans are of.
+    /// The schema version for which the plans are valid.
     schema_version: u64,
 }
 

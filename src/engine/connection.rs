@@ -98,7 +98,7 @@ impl Connection {
         self.database.location()
     }
 
-    /// What one of its sorts or spools may use, and where that spills.
+    /// The memory budget and spill folder of one sort or spool.
     pub(crate) fn budget(&self) -> &Budget {
         &self.budget
     }

@@ -98,7 +98,8 @@ impl Connection {
         Some(Lookahead { connection, can_read, arena, ranges, builder, window })
     }
 
-    /// Takes from the front of `prepared` what a [`Lookahead`] made of `sql`, which is to run next.
+    /// Loads the shape and rows that a [`Lookahead`] prefetched for `sql`, the next statement, from
+    /// the front of `prepared`.
     #[inline]
     pub(crate) fn preload(
         &mut self,

@@ -1,4 +1,4 @@
-//! What a database may use, and what time it is.
+//! The options of a database, and its clock.
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};

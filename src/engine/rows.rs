@@ -234,7 +234,7 @@ impl Connection {
         keeper.into_rows()
     }
 
-    /// As [`run_plan`](Self::run_plan), but leaves all after the first page for later if it can.
+    /// As [`run_plan`](Self::run_plan), but a resumable query runs only its first page now.
     fn start(
         &mut self,
         plan: &Arc<CachedPlan>,

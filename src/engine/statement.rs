@@ -75,7 +75,7 @@ impl Prepared {
 }
 
 /// Runs a plan, and returns the number of rows, or `None` if the plan turned out to be stale.
-pub(super) type Runner<'r> =
+pub(super) type PlanRunner<'r> =
     &'r mut dyn FnMut(&mut Connection, &Arc<CachedPlan>, u64) -> Result<Option<u64>>;
 
 impl Connection {
@@ -92,7 +92,7 @@ impl Connection {
         })
     }
 
-    pub(super) fn run_text(&mut self, sql: &str, run: Runner<'_>) -> Result<Reply> {
+    pub(super) fn run_text(&mut self, sql: &str, run: PlanRunner<'_>) -> Result<Reply> {
         self.statement(|connection| {
             let is_shaped = connection.read_shape(sql)?;
             let mut parsed = connection.plans.parsed.take().map(|it| *it);
@@ -211,7 +211,11 @@ impl Connection {
         })
     }
 
-    pub(super) fn run_prepared(&mut self, prepared: &mut Prepared, run: Runner<'_>) -> Result<u64> {
+    pub(super) fn run_prepared(
+        &mut self,
+        prepared: &mut Prepared,
+        run: PlanRunner<'_>,
+    ) -> Result<u64> {
         self.statement(|connection| {
             connection.read_shape("")?;
             loop {
@@ -244,7 +248,8 @@ impl Connection {
         Ok(version)
     }
 
-    /// The plan of a statement that must be about rows, with its constants in place.
+    /// Plans a SELECT, INSERT, UPDATE or DELETE without lifting its constants. Refuses other
+    /// statements.
     pub(super) fn plan_rows(&mut self, statement: &Statement) -> Result<Plan> {
         self.plan(statement, false)?.ok_or_else(|| {
             Error::invalid("only SELECT, INSERT, UPSERT, UPDATE and DELETE have a plan")

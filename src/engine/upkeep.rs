@@ -1,4 +1,4 @@
-//! Looking after the file: verifying, backing up and compacting.
+//! Maintenance: verifying, backing up and compacting.
 
 use std::path::Path;
 

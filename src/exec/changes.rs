@@ -17,7 +17,7 @@ use crate::storage::StorageTransaction;
 use crate::value::encoding::{read_varint, write_varint};
 
 /// Up to this many bytes of changes go to the transaction's write buffer. More are sorted here.
-const FEW: usize = 16 << 10;
+const DEFERRED_BYTES: usize = 16 << 10;
 
 /// How many bytes of sorted changes are handed to a tree at once.
 pub(super) const CHUNK: usize = 256 << 10;
@@ -124,7 +124,7 @@ impl<'b> Changes<'b> {
             return many.push(change);
         }
         self.few.push(change);
-        if self.few.size() > FEW {
+        if self.few.size() > DEFERRED_BYTES {
             let many = self.many.insert(Sorter::new(self.budget.clone()));
             self.few.iter().try_for_each(|change| many.push(change))?;
         }

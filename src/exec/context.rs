@@ -39,7 +39,7 @@ impl<'r> ExecContext<'r> {
         Scope::new(self.parameters, self.now, self.arithmetic, self.canceller)
     }
 
-    /// What functions are called with.
+    /// The context for calls of functions.
     pub(super) fn context<'a>(self, arena: &'a Arena) -> CallContext<'a>
     where
         'r: 'a,

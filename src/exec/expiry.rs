@@ -24,7 +24,8 @@ pub fn reclaim_expired(run: ExecContext<'_>, transaction: &mut StorageTransactio
         let trees = Trees::of(&table);
         let (changes, next_expiry) = expired_rows(&trees, run, transaction)?;
         changes.apply(&trees, run, transaction)?;
-        // Opening makes the deferred changes, so that damage shows here and not in the commit.
+        // Opening a tree applies its deferred changes, so any damage is reported here and not by
+        // the commit.
         trees.names.iter().try_for_each(|name| transaction.open(name).map(drop))?;
         transaction.set_earliest_expiry(&table.name, next_expiry)?;
     }

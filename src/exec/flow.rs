@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::eval::Evaluator;
 use crate::spill::{Batch, Record, Sorted};
 
-/// Turns a selected combination of rows into records. It runs on any thread.
+/// Turns one joined row that passed the filters into records. It runs on any thread.
 pub(super) trait Producer: Sync {
     fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()>;
 }

@@ -151,7 +151,7 @@ impl<'a> RowMaker<'a, '_> {
         Ok(slots)
     }
 
-    /// `given`, or what the column generates or has by default in its place.
+    /// `given`, or if that is missing, the column's generated or default value.
     fn filled_in(
         &mut self,
         column: &'a Column,

@@ -70,7 +70,7 @@ pub fn run_page(
             run,
             transaction,
             &mut |it| {
-                // A record without values says that the scan has read all that a page may.
+                // A record without values means that the page has reached its limit of KB read.
                 let (is_delivered, has_read_enough) = (window.skip == 0, it.payload.is_empty());
                 if !has_read_enough {
                     window.take(columns, it.payload, sink)?;

@@ -26,7 +26,7 @@ pub(super) struct ScanProgress {
     pub next: Option<Vec<u8>>,
 }
 
-/// What one thread scans with.
+/// One thread's view of the tree, and its scan function.
 #[derive(Clone, Copy)]
 pub(super) struct ScanWorker<'w> {
     pub tree: Tree<'w>,
@@ -34,7 +34,8 @@ pub(super) struct ScanWorker<'w> {
     pub scan: &'w dyn Fn(&KeyRange, usize, &mut RecordOutput<'_>) -> Flow<ScanProgress>,
 }
 
-/// Runs on a thread of its own, and calls what it is given with that thread's worker.
+/// The body of a worker thread: it builds that thread's [`ScanWorker`], and passes it to the
+/// callback.
 pub(super) type WorkerThread<'t> = Box<dyn FnOnce(&dyn Fn(ScanWorker<'_>)) + Send + 't>;
 
 /// Scans what is left of `range` after `progress`, on `threads`.

@@ -61,7 +61,8 @@ pub(super) fn run_on<Rows: Sync>(
     })
 }
 
-/// Sorts and cuts the records of `results`, which is told how many operators share the budget.
+/// Applies ORDER BY, DISTINCT, OFFSET and LIMIT to the records of `results`, which is told how many
+/// operators share the budget.
 fn deliver<Rows: Sync>(
     query: &QueryPlan<Rows>,
     run: ExecContext<'_>,

@@ -56,7 +56,7 @@ pub(super) fn find<'a>(
     let next = access.parts.get(usable).filter(|_| usable == lists.len());
     let tail = next.map(|part| tail(access, &part.key_type, evaluator));
     let [low, high] = match tail {
-        Some(Tail::Between(low, high)) => [low, high],
+        Some(TailCondition::Between(low, high)) => [low, high],
         _ => [None, None],
     };
     let is_exact_end = |bound: &Option<RangeBound>, end: Option<(Value<'_>, bool)>| {
@@ -69,7 +69,7 @@ pub(super) fn find<'a>(
         && is_exact_end(&access.high, high);
     ranges.clear();
     scratch::with_bytes(|prefix| {
-        combine(&lists[..usable], &tail.unwrap_or(Tail::Any), prefix, ranges)
+        combine(&lists[..usable], &tail.unwrap_or(TailCondition::Any), prefix, ranges)
     })?;
     Ok(RangeFacts { are_keys: usable == access.parts.len(), are_exact })
 }
@@ -102,21 +102,21 @@ fn is_exact(value: Value<'_>, ty: &Type) -> bool {
 }
 
 /// The condition on the first key part that has no equality.
-enum Tail<'a> {
+enum TailCondition<'a> {
     Any,
     /// The low and the high end, each with whether it is included.
     Between(Option<(Value<'a>, bool)>, Option<(Value<'a>, bool)>),
     Cells(Vec<std::ops::RangeInclusive<i64>>),
 }
 
-fn tail<'a>(access: &'a AccessPath, ty: &Type, evaluator: &mut Evaluator<'a>) -> Tail<'a> {
+fn tail<'a>(access: &'a AccessPath, ty: &Type, evaluator: &mut Evaluator<'a>) -> TailCondition<'a> {
     if let Some((place, margin)) = access.near.split_first() {
         let margin = margin.first().map_or(Some(0.0), |it| evaluator.item(it).ok()?.as_f64());
         // If the value is not a geometry, evaluating the condition will report that.
         let cells = margin
             .zip(evaluator.item(place).ok())
             .and_then(|(margin, place)| geo::cell_ranges(place, margin).ok());
-        return cells.map_or(Tail::Any, Tail::Cells);
+        return cells.map_or(TailCondition::Any, TailCondition::Cells);
     }
     let mut end = |bound: &'a Option<RangeBound>| {
         let RangeBound { value, inclusive } = bound.as_ref()?;
@@ -126,14 +126,14 @@ fn tail<'a>(access: &'a AccessPath, ty: &Type, evaluator: &mut Evaluator<'a>) ->
         }
     };
     match (end(&access.low), end(&access.high)) {
-        (None, None) => Tail::Any,
-        (low, high) => Tail::Between(low, high),
+        (None, None) => TailCondition::Any,
+        (low, high) => TailCondition::Between(low, high),
     }
 }
 
 fn combine(
     lists: &[Items<'_>],
-    tail: &Tail<'_>,
+    tail: &TailCondition<'_>,
     prefix: &mut Vec<u8>,
     ranges: &mut Batch,
 ) -> Result<()> {
@@ -146,9 +146,9 @@ fn combine(
         });
     }
     match tail {
-        Tail::Any => add(prefix, None, None, ranges),
-        Tail::Between(low, high) => add(prefix, *low, *high, ranges),
-        Tail::Cells(cells) => cells.iter().try_for_each(|cells| {
+        TailCondition::Any => add(prefix, None, None, ranges),
+        TailCondition::Between(low, high) => add(prefix, *low, *high, ranges),
+        TailCondition::Cells(cells) => cells.iter().try_for_each(|cells| {
             let [low, high] =
                 [cells.start(), cells.end()].map(|cell| Some((Value::Long(*cell), true)));
             add(prefix, low, high, ranges)

@@ -1,4 +1,4 @@
-//! Copying what is sound of a damaged database.
+//! Copying the undamaged parts of a damaged database.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -16,7 +16,8 @@ use crate::spill::Batch;
 use crate::storage::StorageTransaction;
 use crate::value::{Arena, Value, scratch};
 
-/// Makes `changes`. One that can fail on the table's rows is the only one of its statement.
+/// Applies `changes`. A change that can fail on existing rows is always alone in its statement, so
+/// nothing needs undoing.
 pub fn change_schema(
     changes: &[Change],
     run: ExecContext<'_>,

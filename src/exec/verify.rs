@@ -1,4 +1,4 @@
-//! Checking that what is stored is what the schema says.
+//! Checking the stored rows and indexes against the schema.
 
 use std::collections::BTreeSet;
 

@@ -12,7 +12,7 @@ use crate::value::search::SHORT_LIST;
 use crate::value::{Quantity, Type};
 
 /// How many different subjects of one OR are gathered.
-const SUBJECTS: usize = 16;
+const MOST_SUBJECTS: usize = 16;
 
 /// Equalities of fixed values with the same subjects.
 #[derive(PartialEq)]
@@ -22,7 +22,7 @@ struct EqualityShape {
     subjects: Vec<TypedExpr>,
 }
 
-/// Rewrites the chains in `condition`, of which only truth counts.
+/// Rewrites the OR chains in `condition`, where false and unknown have the same effect.
 pub(super) fn gather_equalities(condition: &mut TypedExpr) {
     if condition.op == Op::Or && condition.args.len() > SHORT_LIST {
         gather(condition);
@@ -57,7 +57,7 @@ fn gather(or: &mut TypedExpr) {
                 let list = &mut or.args[*position];
                 if shape.is_any { &mut list.args[1].args } else { &mut list.args }.extend(values);
             }
-            None if lists.len() == SUBJECTS => or.args.push(term),
+            None if lists.len() == MOST_SUBJECTS => or.args.push(term),
             None => {
                 let list = list(&shape, values, or);
                 lists.push((shape, or.args.len()));

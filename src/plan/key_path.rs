@@ -6,7 +6,7 @@ use crate::schema::{IndexField, IndexFunction, PathStep};
 
 /// A variable that stands for one element of an array or one field of a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Element {
+pub(super) struct ElementVariable {
     /// Unique among the statement's element variables.
     pub id: usize,
     /// How many steps lead to it.
@@ -20,7 +20,7 @@ pub(super) struct KeyPath {
     pub steps: Vec<PathStep>,
     pub function: Option<IndexFunction>,
     /// The variable that the expression starts from, if not from the row.
-    pub element: Option<Element>,
+    pub element: Option<ElementVariable>,
 }
 
 /// The paths that variables stand for.
@@ -92,7 +92,7 @@ impl KeyPath {
 
     /// This path as that of a variable.
     pub fn bound_as(self, id: usize) -> KeyPath {
-        KeyPath { element: Some(Element { id, depth: self.steps.len() }), ..self }
+        KeyPath { element: Some(ElementVariable { id, depth: self.steps.len() }), ..self }
     }
 
     fn depth(&self) -> usize {

@@ -63,7 +63,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// How it finds its rows. An INSERT finds none, and a union has several ways.
+    /// Its one pipeline; `None` for an INSERT or a union.
     pub fn pipeline(&self) -> Option<&Pipeline> {
         match &self.work {
             Work::Query(query) => Some(&query.pipeline),
@@ -72,7 +72,7 @@ impl Plan {
         }
     }
 
-    /// All the ways in which it finds rows.
+    /// All its pipelines.
     pub fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
         let branches = match &self.work {
             Work::Union(outer) => &outer.pipeline.branches[..],

@@ -260,7 +260,7 @@ fn index_tree(TableRef { table, .. }: &TableRef, access: &AccessPath) -> Option<
     access.index.map(|index| codec::index_tree(&table.name, &table.indexes[index].name))
 }
 
-/// The source whose first key columns are all that `access` asks for.
+/// The source to merge-join with, if `access` only equates leading key columns with that source's.
 fn merged_with(access: &AccessPath) -> Option<usize> {
     let mut sources =
         access.equal.iter().zip(&access.parts).enumerate().map(|(position, (values, part))| {

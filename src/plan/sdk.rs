@@ -23,7 +23,7 @@ pub fn check_for_sdk(plan: &Plan) -> Result<()> {
 fn check_query(query: &QueryPlan, plan: &Plan) -> Result<()> {
     let results = query.projection.values.iter().chain(query.order.iter().map(|(key, _)| key));
     if let Some(expr) =
-        results.filter(|_| query.grouping.is_some()).find_map(|it| beyond_an_sdk(it, plan))
+        results.filter(|_| query.grouping.is_some()).find_map(|it| unsupported_by_sdk(it, plan))
     {
         return Err(Error::invalid(
             "Oracle's proxy refuses this expression: after grouping, an SDK can compute only \
@@ -40,7 +40,7 @@ fn check_query(query: &QueryPlan, plan: &Plan) -> Result<()> {
     for count in counts {
         let is_whole = matches!(count.ty.item, Type::Integer | Type::Long);
         let is_size = |op: &Op| matches!(op, Op::Call(_));
-        if !is_whole || beyond_an_sdk(count, plan).is_some() || count.contains(&is_size) {
+        if !is_whole || unsupported_by_sdk(count, plan).is_some() || count.contains(&is_size) {
             return Err(Error::invalid(
                 "Oracle's proxy refuses this LIMIT or OFFSET, which an SDK would have to compute",
             )
@@ -52,10 +52,10 @@ fn check_query(query: &QueryPlan, plan: &Plan) -> Result<()> {
 }
 
 /// The outermost part of `expr` that an SDK has no operator for.
-fn beyond_an_sdk<'p>(expr: &'p TypedExpr, plan: &'p Plan) -> Option<&'p TypedExpr> {
+fn unsupported_by_sdk<'p>(expr: &'p TypedExpr, plan: &'p Plan) -> Option<&'p TypedExpr> {
     if let Op::Parameter(number) = expr.op {
         let hoisted = plan.hoisted.get(number.checked_sub(plan.parameters.len())?)?;
-        return beyond_an_sdk(hoisted, plan);
+        return unsupported_by_sdk(hoisted, plan);
     }
     let has_operator = match &expr.op {
         Op::Constant(_) | Op::Slot(_) | Op::Field(_) | Op::Arithmetic(_) => true,
@@ -68,7 +68,11 @@ fn beyond_an_sdk<'p>(expr: &'p TypedExpr, plan: &'p Plan) -> Option<&'p TypedExp
         Op::Cast(_) | Op::Negate => expr.args.iter().all(|it| it.as_constant().is_some()),
         _ => false,
     };
-    if has_operator { expr.args.iter().find_map(|it| beyond_an_sdk(it, plan)) } else { Some(expr) }
+    if has_operator {
+        expr.args.iter().find_map(|it| unsupported_by_sdk(it, plan))
+    } else {
+        Some(expr)
+    }
 }
 
 /// Whether the SDK must apply OFFSET and LIMIT.

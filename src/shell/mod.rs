@@ -121,7 +121,7 @@ pub struct Shell {
     /// The folders of the scripts that are running, outermost first.
     folders: Vec<Option<PathBuf>>,
     /// Whether standard input holds the script or the prompt, and so cannot hold data.
-    stdin_is_taken: bool,
+    stdin_is_in_use: bool,
     stop: Option<Stop>,
     failed: bool,
     /// Whether statements were left out because the shell had stopped.
@@ -156,7 +156,7 @@ impl Shell {
             query_streak: 0,
             statement_streak: 0,
             folders: Vec::new(),
-            stdin_is_taken: false,
+            stdin_is_in_use: false,
             stop: None,
             failed: false,
             skipped_statements: false,

@@ -22,7 +22,7 @@ const WAITING_BATCHES: usize = 16;
 /// A longer statement is left to run alone.
 const STATEMENT_BYTES: usize = 64 << 10;
 
-/// Statements, and what the lookahead made of them.
+/// Statements, with the shapes and rows that the lookahead thread prefetched for them.
 #[derive(Default)]
 struct PreparedBatch {
     /// Each with its syntax tree, if it has been parsed.

@@ -19,7 +19,7 @@ impl Shell {
     /// Runs `script`, unless an earlier one has stopped the shell. What it did is committed, and its
     /// output and errors are printed, by the time this returns.
     pub fn run(&mut self, mut script: Script) {
-        self.stdin_is_taken |= script.is_stdin();
+        self.stdin_is_in_use |= script.is_stdin();
         self.folders.push(script.folder().map(Into::into));
         let was_in_transaction = self.is_in_transaction();
         let mut bar = None;
@@ -149,7 +149,7 @@ impl Shell {
     /// Waits until `script` can be read. If that takes more than a moment, commits, flushes and
     /// closes the file first.
     fn wait_for(&mut self, script: &Script) -> Result<()> {
-        if script.is_ready(Some(if script.is_flowing() {
+        if script.is_ready(Some(if script.expects_more_input() {
             PIPE_REFILL_TIMEOUT
         } else {
             Duration::ZERO

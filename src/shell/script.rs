@@ -158,7 +158,7 @@ impl Script {
     }
 
     /// Whether the last read suggests that the writer has much more to send.
-    pub(super) fn is_flowing(&self) -> bool {
+    pub(super) fn expects_more_input(&self) -> bool {
         self.text.len() >= FLOWING_BYTES
     }
 

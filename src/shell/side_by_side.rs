@@ -23,13 +23,13 @@ pub(super) const STREAK: usize = 256;
 /// A thread takes this many queries at a time.
 const BLOCK: usize = 16;
 
-/// No block is begun after this long, nor a query after twice as long. A round also ends once a
-/// thread holds this much output.
+/// The time limit of a round: no block starts after it, and no query after twice that. A round also
+/// ends once a thread has buffered `ROUND_BYTES`.
 const ROUND: Duration = Duration::from_millis(200);
 const ROUND_BYTES: usize = 2 << 20;
 
 /// The output of a block's first queries.
-struct Printed {
+struct BlockOutput {
     queries: usize,
     text: Vec<u8>,
 }
@@ -37,7 +37,7 @@ struct Printed {
 /// What the threads of a round share.
 struct Round<'r> {
     /// The blocks of queries, by their numbers.
-    pool: WorkerPool<usize, &'r [&'r str], Printed>,
+    pool: WorkerPool<usize, &'r [&'r str], BlockOutput>,
     mode: Mode,
     target: OutputTarget,
     quiet: bool,
@@ -50,7 +50,7 @@ pub(super) fn is_query(piece: Piece, text: &str) -> bool {
 }
 
 impl Shell {
-    /// Runs as many as it can of the queries that come next in what was read of `script`.
+    /// Runs the next buffered queries of `script` in parallel, up to the first that must run alone.
     pub(super) fn run_in_parallel(&mut self, script: &mut Script) -> Result<()> {
         let is_plain = !self.settings.timer
             && !self.checking
@@ -113,7 +113,7 @@ impl Round<'_> {
             let mut text = Vec::new();
             let in_time = queries.iter().take_while(|_| self.started.elapsed() < 2 * ROUND);
             let ran = in_time.map_while(|sql| self.print(sql, reader, room, &mut text));
-            let printed = Printed { queries: ran.count(), text };
+            let printed = BlockOutput { queries: ran.count(), text };
             room = room.saturating_sub(printed.text.len());
             if printed.queries < queries.len() || self.started.elapsed() > ROUND {
                 self.pool.cancel();
@@ -131,7 +131,7 @@ impl Round<'_> {
         out: &mut Vec<u8>,
     ) -> Option<()> {
         let (start, writer) = (out.len(), RowWriter::new(self.mode, self.target));
-        let mut collector = Collector { writer, out, room };
+        let mut collector = BufferingSink { writer, out, room };
         let (reply, notes) = (Backend::stream(reader, sql, &mut collector), reader.take_notes());
         collector.writer.finish(collector.out);
         let (Ok(Reply::Rows(count)), []) = (reply, notes.as_slice()) else {
@@ -145,13 +145,13 @@ impl Round<'_> {
     }
 }
 
-struct Collector<'c> {
+struct BufferingSink<'c> {
     writer: RowWriter,
     out: &'c mut Vec<u8>,
     room: usize,
 }
 
-impl RowSink for Collector<'_> {
+impl RowSink for BufferingSink<'_> {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
         self.writer.begin(columns);
         Ok(())

@@ -30,7 +30,7 @@ pub fn write_file<T>(
             .with_hint("leave -file out to write to standard output"));
     }
     let draft = AtomicFile::create(path, overwrite, Readers::Usual).map_err(failure)?;
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, Named(draft.file(), path));
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, NamedErrorWriter(draft.file(), path));
     let outcome = fill(&mut out)?;
     out.into_inner().map_err(io::IntoInnerError::into_error)?;
     draft.commit().map_err(failure)?;
@@ -38,9 +38,9 @@ pub fn write_file<T>(
 }
 
 /// A temporary file whose errors name its destination.
-struct Named<'n>(&'n fs::File, &'n Path);
+struct NamedErrorWriter<'n>(&'n fs::File, &'n Path);
 
-impl Write for Named<'_> {
+impl Write for NamedErrorWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes).map_err(|error| cannot_write(self.1, &error))
     }

@@ -94,7 +94,7 @@ pub(super) struct Namer {
 }
 
 impl Namer {
-    /// A column name for each of `names`. Those that are legal as they are have the first pick.
+    /// A column name for each of `names`. Names that are already legal are assigned first.
     pub fn name_all(&mut self, names: &[&str]) -> Vec<String> {
         let kept: Vec<_> = names.iter().map(|name| is_legal(name) && self.take(name)).collect();
         let name = |(name, is_kept): (&&str, bool)| match is_kept {

@@ -40,7 +40,7 @@ impl<'p> ImportPipeline<'p> {
         }
     }
 
-    /// Tells the progress, and fails if the import is cancelled.
+    /// Reports the progress, and fails if the import is cancelled.
     pub fn report(&mut self, bytes: u64) -> Result<()> {
         (self.progress)(bytes);
         self.canceller.check()
@@ -96,7 +96,7 @@ impl<'p> ImportPipeline<'p> {
         }
     }
 
-    /// Feeds chunks through workers for as long as that goes well, and says how many.
+    /// Parses chunks on workers until one is not usable. Returns how many were fed to `sink`.
     fn run_ahead<S: RecordSink>(
         &mut self,
         input: &mut Input<'_>,
@@ -161,7 +161,7 @@ fn chunk_parser<C: Converter>(
                 .is_ok_and(|it| {
                     it.used == chunk.text.len() && matches!(it.stop, StopReason::NeedsText)
                 })
-            && reader.is_in_step_with(&start)
+            && reader.has_same_state(&start)
             && converter.revision() == revision;
         TextChunk { is_usable, ..chunk }
     }

@@ -49,7 +49,7 @@ pub(super) trait RowReader: Clone + Send {
     fn likely_boundary(&self, text: &str) -> Option<usize>;
 
     /// Whether this reader and `other` are in the same state.
-    fn is_in_step_with(&self, other: &Self) -> bool;
+    fn has_same_state(&self, other: &Self) -> bool;
 }
 
 /// Turns rows into records, on any thread.
@@ -101,7 +101,7 @@ pub(super) trait RecordSink {
     }
 }
 
-/// The converter and the sink of a pass that is only for what its reader learns.
+/// Discards all rows, for a pass in which only the reader gathers information.
 pub(super) struct NullSink;
 
 impl Converter for NullSink {

@@ -31,11 +31,11 @@ pub(super) struct SourceFile {
     /// The size of the files before it.
     pub offset: u64,
     pub size: u64,
-    content: Content,
+    content: SourceContent,
 }
 
 #[derive(Debug)]
-enum Content {
+enum SourceContent {
     Path(PathBuf),
     Temporary(File),
 }
@@ -56,7 +56,12 @@ impl ImportSource {
         let mut source = ImportSource::default();
         let paths = match fs::metadata(path) {
             Ok(found) if found.is_file() => {
-                source.add(name.to_owned(), Content::Path(path.to_owned()), import, canceller)?;
+                source.add(
+                    name.to_owned(),
+                    SourceContent::Path(path.to_owned()),
+                    import,
+                    canceller,
+                )?;
                 return Ok(source);
             }
             Ok(found) if found.is_dir() => source.data_files(path, import)?,
@@ -75,7 +80,7 @@ impl ImportSource {
         }
         for path in paths {
             canceller.check()?;
-            source.add(path.display().to_string(), Content::Path(path), import, canceller)?;
+            source.add(path.display().to_string(), SourceContent::Path(path), import, canceller)?;
         }
         Ok(source)
     }
@@ -93,7 +98,7 @@ impl ImportSource {
             canceller.check()?;
         }
         let mut source = ImportSource::default();
-        source.add(name.to_owned(), Content::Temporary(copy), import, canceller)?;
+        source.add(name.to_owned(), SourceContent::Temporary(copy), import, canceller)?;
         Ok(source)
     }
 
@@ -127,7 +132,7 @@ impl ImportSource {
     fn add(
         &mut self,
         name: String,
-        content: Content,
+        content: SourceContent,
         import: &Import,
         canceller: &Canceller,
     ) -> Result<()> {
@@ -147,7 +152,7 @@ impl ImportSource {
             let sheet = super::excel::to_csv(&file.open()?, import.sheet.as_deref(), canceller)
                 .map_err(|error| error.within(&file.name))?;
             self.notes.extend(sheet.note);
-            (file.content, file.format) = (Content::Temporary(sheet.csv), FileFormat::Csv);
+            (file.content, file.format) = (SourceContent::Temporary(sheet.csv), FileFormat::Csv);
             file.sheet_width = Some(sheet.width);
         }
         file.size = file.open()?.metadata()?.len();
@@ -172,8 +177,8 @@ impl SourceFile {
     /// The file at its start. Handles may share their position, so use one at a time.
     pub fn open(&self) -> Result<File> {
         let opened = match &self.content {
-            Content::Path(path) => File::open(path),
-            Content::Temporary(file) => file.try_clone(),
+            SourceContent::Path(path) => File::open(path),
+            SourceContent::Temporary(file) => file.try_clone(),
         };
         opened
             .and_then(|mut file| file.rewind().map(|()| file))

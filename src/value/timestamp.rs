@@ -162,7 +162,7 @@ impl Timestamp {
         let time = self.civil();
         let year = time.year().unsigned_abs().into();
         if time.year() < 0 {
-            // The sign counts towards the four places.
+            // The minus sign takes one of the year's four characters.
             out.push(b'-');
             write_padded(year, 3, out);
         } else {

@@ -196,7 +196,7 @@ fn wanted_paths(checked: &Checked, selection: &Selection, source: usize) -> Vec<
             (&it.path.steps, &it.path.function) == (&next.path.steps, &next.path.function)
         };
         match distinct.iter_mut().find(is_same) {
-            // A range has two ends, but of several equalities one is searched for.
+            // Keep both bounds of a range, but only one of several equalities.
             Some(known) if known.usage == PathUsage::Range => known.origins.extend(next.origins),
             Some(_) => {}
             None => distinct.push(next),
@@ -273,7 +273,8 @@ fn index_name(table: &Table, fields: &[IndexField]) -> String {
     names.find(|name| table.index(name).is_none()).unwrap_or_default()
 }
 
-/// The key columns before the first that is `used` but cannot narrow the primary key without them.
+/// The primary key columns that the statement omits before the first `used` one. Without them, the
+/// key cannot be searched.
 fn skipped_key(table: &Table, used: &[WantedPath]) -> Vec<String> {
     let position = |wanted: &WantedPath| match (&wanted.path.steps[..], &wanted.path.function) {
         ([PathStep::Field(name)], None) if wanted.usage != PathUsage::Order => {

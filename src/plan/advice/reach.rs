@@ -50,7 +50,7 @@ impl fmt::Display for Reach {
     }
 }
 
-/// How many values the conditions leave to a key column, from the most to the fewest.
+/// How many values a key column can have under the conditions, from the most to the fewest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum ValueCount {
     Any,
@@ -114,7 +114,7 @@ fn values_of(is_column: &dyn Fn(&Op) -> bool, conditions: &[TypedExpr]) -> Value
     if lows.iter().any(|low| highs.contains(low)) { ValueCount::One } else { fewest }
 }
 
-/// What IN leaves to `column`, without the candidates that are repeated or can never match.
+/// How many values IN allows `column`, not counting repeats and candidates that can never match.
 fn listed<'e>(
     column: &TypedExpr,
     candidates: impl Iterator<Item = &'e TypedExpr> + Clone,

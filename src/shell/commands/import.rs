@@ -165,7 +165,7 @@ fn open(shell: &Shell, name: &str, import: &Import) -> Result<ImportSource> {
     if name != STANDARD {
         return ImportSource::at(&shell.input_path(name), name, import, &shell.canceller);
     }
-    if shell.stdin_is_taken {
+    if shell.stdin_is_in_use {
         return Err(Error::invalid(
             "standard input holds the commands, so it cannot hold rows too",
         )

@@ -55,7 +55,7 @@ impl Shell {
     /// `place`.
     pub fn interact(&mut self, place: &StoreLocation, setup: &PromptOptions) -> Result<()> {
         self.signals.listen(&self.canceller, true)?;
-        (self.stdin_is_taken, self.is_interactive) = (true, true);
+        (self.stdin_is_in_use, self.is_interactive) = (true, true);
         self.set_location(place);
         self.greet(place)?;
         if let Some(path) = setup.startup.as_deref().filter(|path| path.exists()) {

@@ -1,6 +1,6 @@
 //! The value of a cell, by the type of its column.
 
-use super::number::Marks;
+use super::number::DecimalMarks;
 use super::scan::{CsvCell, CsvSyntax};
 use super::{CsvOptions, DateOrder, DecimalMark, date, guard, number};
 use crate::error::{Error, ErrorKind, Result};
@@ -30,7 +30,7 @@ pub(super) struct Dialect {
 /// How one column writes its cells, as far as it was read.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct ColumnStyle {
-    pub marks: Marks,
+    pub marks: DecimalMarks,
     pub has_null_markers: bool,
 }
 
@@ -53,7 +53,7 @@ impl Dialect {
             && (matches!(cell.text, "" | ESCAPED_NULL) || self.null.as_deref() == Some(cell.text))
     }
 
-    /// Whether `text` is NULL where it cannot be text.
+    /// Whether `text` stands for NULL in a column that does not hold text.
     pub fn is_marker(&self, text: &str) -> bool {
         is_null_marker(text) || self.null.as_deref() == Some(text)
     }
@@ -132,7 +132,7 @@ pub(super) fn is_null_marker(text: &str) -> bool {
     markers.iter().any(|marker| marker.eq_ignore_ascii_case(text))
 }
 
-/// Whether the cell `text` of a JSON column is a string, because it is no attempt at JSON.
+/// Whether the cell `text` of a JSON column is a plain string, as it does not look like JSON.
 pub(in crate::transfer) fn is_plain_text(text: &str) -> bool {
     match text.trim().as_bytes() {
         [] | [b'{' | b'[' | b'"', ..] => false,

@@ -15,7 +15,7 @@ use crate::value::{Arena, Type};
 /// How many records are looked at for the header and the separator.
 const TOP_RECORDS: usize = 30;
 
-pub(super) struct Expected<'a> {
+pub(super) struct ExpectedColumns<'a> {
     names: ColumnNames,
     /// The type of each cell of a row, if there is no header.
     types: Vec<&'a Type>,
@@ -25,12 +25,12 @@ pub(super) struct Expected<'a> {
 
 /// How well a separator suits a file. Earlier fields count for more.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-struct Score {
+struct SeparatorScore {
     named_columns: usize,
     fitting_rows: usize,
 }
 
-impl<'a> Expected<'a> {
+impl<'a> ExpectedColumns<'a> {
     pub fn new(table: &'a Table, options: &CsvOptions, arena: &'a Arena) -> Self {
         let names = ColumnNames::of(table);
         let type_of = |name: &String| match names.find_heading(name).filter(|_| name != SKIPPED) {
@@ -41,12 +41,12 @@ impl<'a> Expected<'a> {
             Some(columns) => columns.iter().map(type_of).collect(),
             None => table.columns.iter().map(|column| &column.field.ty).collect(),
         };
-        Expected { names, types, has_header: options.header, arena }
+        ExpectedColumns { names, types, has_header: options.header, arena }
     }
 
     /// The sample whose separator makes the most sense of the file, if any makes some.
     pub fn best_of<'s>(&self, samples: &'s [Sample<'a>]) -> Result<Option<&'s Sample<'a>>> {
-        let (mut best, mut rival, mut best_score) = (None, None, Score::default());
+        let (mut best, mut rival, mut best_score) = (None, None, SeparatorScore::default());
         for sample in samples {
             let score = self.score(sample);
             if score > best_score {
@@ -64,12 +64,18 @@ impl<'a> Expected<'a> {
         Ok(best.or(samples.first().filter(|it| self.types.len() == 1 && self.explains(it))))
     }
 
-    fn score(&self, sample: &Sample<'a>) -> Score {
+    fn score(&self, sample: &Sample<'a>) -> SeparatorScore {
         if let Ok(Some(header)) = self.header(sample) {
-            return Score { named_columns: self.names(&sample.records[header]), fitting_rows: 0 };
+            return SeparatorScore {
+                named_columns: self.names(&sample.records[header]),
+                fitting_rows: 0,
+            };
         }
         let parted = top(sample).filter(|record| record.cells.len() > 1 && self.types.len() > 1);
-        Score { named_columns: 0, fitting_rows: parted.filter(|it| self.fits(it, sample)).count() }
+        SeparatorScore {
+            named_columns: 0,
+            fitting_rows: parted.filter(|it| self.fits(it, sample)).count(),
+        }
     }
 
     /// Whether the file could start with a row of the table.

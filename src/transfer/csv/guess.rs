@@ -72,7 +72,8 @@ fn is_full(records: &[CsvRecord<'_>], position: usize) -> bool {
     let (record, (_, width)) = (&records[position], width(records));
     let below = records[position..].iter().filter(|it| it.cells.len() == width);
     let fullest = below.map(|it| it.filled().count()).max().unwrap_or(0);
-    // A title starts at the margin. A header may have a gap there, above the row numbers.
+    // A title starts in the first column. A header may leave that cell empty, above the row
+    // numbers.
     let has_gap = record.cells.first().is_some_and(|cell| cell.is_blank());
     2 * (record.filled().count() + usize::from(has_gap)) > fullest
 }
@@ -126,6 +127,7 @@ fn has_recurring_value(records: &[CsvRecord<'_>]) -> bool {
         let is_repeat = pairs().all(|(heading, cell)| cell.repeats(heading.text));
         !is_repeat && pairs().any(|(a, b)| a.text == b.text)
     };
-    // Once among many is chance, as with Indonesia in a column of countries that is headed ID.
+    // A single match may be chance, such as ID for Indonesia in a column of countries that is
+    // headed ID.
     others.iter().filter(recurs).count() >= if others.len() < 10 { 1 } else { 2 }
 }

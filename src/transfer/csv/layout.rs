@@ -1,13 +1,13 @@
 //! Works out from the top of a CSV file how it is laid out: its separator, its quotes, its header
 //! and the title above that.
 //!
-//! The table is the best evidence, and [`Expected`] weighs it. Where there is none, or it does not
-//! explain the file, [`guess`] goes by the file alone.
+//! The table is the best evidence, and [`ExpectedColumns`] weighs it. Where there is none, or it
+//! does not explain the file, [`guess`] goes by the file alone.
 
 use foldhash::{HashMap, HashSet};
 
 use super::cell::Dialect;
-use super::expected::Expected;
+use super::expected::ExpectedColumns;
 use super::header::SKIPPED;
 use super::sample::{self, CsvRecord, Sample};
 use super::scan::{CsvCell, CsvSyntax, Quoting};
@@ -30,7 +30,7 @@ pub(super) struct CsvLayout {
     pub header_span: Span,
     /// What the header, `-columns` or the table calls each column. It is empty if nothing does.
     pub headings: Vec<String>,
-    /// A name for each column that no other has.
+    /// A unique name for each column.
     pub fields: Vec<String>,
     /// Whether the headings come from `-columns`.
     is_named_by_user: bool,
@@ -99,7 +99,7 @@ fn find(
     };
     let take = |separator| take_sample(text, is_last, start, separator, options, &arena);
     let samples: Vec<_> = separators.into_iter().map(take).collect();
-    let expected = table.map(|table| Expected::new(table, options, &arena));
+    let expected = table.map(|table| ExpectedColumns::new(table, options, &arena));
     let (sample, header) = choose(&samples, expected.as_ref(), options)?;
     let mut layout = CsvLayout {
         dialect: sample.dialect.clone(),
@@ -156,7 +156,7 @@ fn is_spaced(records: &[CsvRecord<'_>]) -> bool {
     plain.clone().count() > 2 && plain.all(|cell| cell.text.starts_with(' '))
 }
 
-/// Whether `record` has nothing but the likes of `(kg)` and `$`, each above a number. A dash
+/// Whether `record` holds only units, such as `(kg)` and `$`, each above a number. A dash
 /// stands for no unit.
 fn is_row_of_units(record: &CsvRecord<'_>, below: &CsvRecord<'_>, arena: &Arena) -> bool {
     let is_unit = |text: &str| {
@@ -199,7 +199,8 @@ fn declared_separator(text: &str) -> (Option<u8>, usize) {
     }
 }
 
-/// Many programs that write tabs or pipes never quote, so there the sample must show what quotes are.
+/// Many programs that write tabs or pipes never quote, so for those the sample decides whether
+/// quotes enclose cells.
 fn take_sample<'a>(
     text: &'a str,
     is_last: bool,
@@ -231,7 +232,7 @@ fn take_sample<'a>(
 /// The sample that makes the most sense of the file, and the position of its header.
 fn choose<'s, 'a>(
     samples: &'s [Sample<'a>],
-    expected: Option<&Expected<'a>>,
+    expected: Option<&ExpectedColumns<'a>>,
     options: &CsvOptions,
 ) -> Result<(&'s Sample<'a>, Option<usize>)> {
     let Some(guessed) = guess::best_of(samples) else { return Err(Error::invalid("no separator")) };
@@ -284,7 +285,7 @@ impl CsvLayout {
         &mut self,
         sample: &Sample<'a>,
         table: Option<&Table>,
-        expected: Option<&Expected<'a>>,
+        expected: Option<&ExpectedColumns<'a>>,
         options: &CsvOptions,
     ) {
         (self.headings, self.source_of_columns) = match table {

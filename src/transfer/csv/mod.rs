@@ -230,7 +230,7 @@ impl RowReader for CsvReader<'_> {
         self.layout.likely_boundary(text)
     }
 
-    fn is_in_step_with(&self, other: &Self) -> bool {
+    fn has_same_state(&self, other: &Self) -> bool {
         let flags = |it: &Self| (it.has_repeated_header, it.has_totals);
         self.styles == other.styles && flags(self) == flags(other)
     }

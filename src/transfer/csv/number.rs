@@ -70,7 +70,7 @@ pub(super) fn spelling<'a>(text: &'a str, arena: &'a Arena) -> Option<(NumberSpe
 
 /// What the numbers of one column reveal about its decimal mark. Arrays are indexed point, comma.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Evidence {
+pub(super) struct DecimalEvidence {
     pub evident: [bool; 2],
     pub ambiguous: [bool; 2],
     /// An evident number groups its thousands with the other mark.
@@ -81,7 +81,7 @@ pub(super) struct Evidence {
     has_bare: bool,
 }
 
-impl Evidence {
+impl DecimalEvidence {
     #[inline]
     pub fn add(&mut self, spelling: NumberSpelling, text: &str, number: &str) {
         match spelling {
@@ -103,14 +103,14 @@ impl Evidence {
         self.ambiguous == [false, true] && (has_points || self.has_padded && self.has_bare)
     }
 
-    /// Whether there are ambiguous numbers, and none that settles them.
+    /// Whether there are ambiguous numbers, and no other number that shows the decimal mark.
     pub fn leaves_doubt(self) -> bool {
         self.ambiguous.contains(&true) && !self.evident.contains(&true)
     }
 
     /// How to read the column's ambiguous numbers. `has_commas` says whether any column of the file
     /// has decimal commas, which proves nothing here, but rules out the usual guess.
-    pub fn marks(self, is_whole: bool, separator: u8, has_commas: bool) -> Marks {
+    pub fn marks(self, is_whole: bool, separator: u8, has_commas: bool) -> DecimalMarks {
         use DecimalMark::{Comma, Point};
         // One stray 4,5 must not turn 1.250 into 1250. That needs a number such as 1.250,5.
         let ambiguous = match self.evident {
@@ -122,20 +122,20 @@ impl Evidence {
             [false, false] if is_whole => [None, (separator == b',').then_some(Point)],
             [false, false] => [(!(self.has_padded && self.has_bare)).then_some(Point), None],
         };
-        Marks { ambiguous, used: None }
+        DecimalMarks { ambiguous, used: None }
     }
 }
 
 /// The decimal marks of one column.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Marks {
+pub(super) struct DecimalMarks {
     /// The mark with which to read `1.250`, and `1,250`.
     pub ambiguous: [Option<DecimalMark>; 2],
-    /// The one that the rows so far have needed.
+    /// The decimal mark that the rows so far have used.
     used: Option<DecimalMark>,
 }
 
-impl Marks {
+impl DecimalMarks {
     /// `text` as a program would write it, if it is a number.
     #[inline]
     fn plain<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Option<&'a str>> {
@@ -173,7 +173,7 @@ pub(super) fn read<'a>(
     text: &'a str,
     ty: &'a Type,
     named: Option<DecimalMark>,
-    marks: &mut Marks,
+    marks: &mut DecimalMarks,
     arena: &'a Arena,
 ) -> Result<Value<'a>> {
     let is_whole = matches!(ty, Type::Integer | Type::Long);
@@ -280,7 +280,13 @@ mod tests {
         let arena = Arena::new();
         let is_whole = matches!(ty, Type::Integer | Type::Long);
         let reading = |separator| {
-            read(text, ty, None, &mut Evidence::default().marks(is_whole, separator, false), &arena)
+            read(
+                text,
+                ty,
+                None,
+                &mut DecimalEvidence::default().marks(is_whole, separator, false),
+                &arena,
+            )
         };
         [b',', b';'].map(|it| reading(it).map_or("!".into(), |it| it.to_string())).join(" ")
     }

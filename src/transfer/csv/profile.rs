@@ -1,7 +1,7 @@
 //! What the cells of a CSV column show: how they are spelt, and which type holds them all.
 
 use super::cell::{Dialect, TRUTH_WORDS, nested, truth_word};
-use super::number::Evidence;
+use super::number::DecimalEvidence;
 use super::scan::CsvCell;
 use super::{DecimalMark, date, number};
 use crate::transfer::infer::{NumberProfile, needed_precision};
@@ -22,7 +22,7 @@ pub(super) enum ColumnKind {
     Truth(usize, [bool; 2]),
     /// Arrays and objects.
     Json,
-    /// One value of none of those kinds, which may be a lone stray.
+    /// A single value of any other kind, which may be a stray cell.
     Word,
     Text,
 }
@@ -34,7 +34,7 @@ pub(super) struct ColumnProfile {
     pub has_heading: bool,
     pub has_null_markers: bool,
     numbers: NumberProfile,
-    pub marks: Evidence,
+    pub marks: DecimalEvidence,
     /// A value such as `01234`, `+4930123` or `12E3` is a code, which would be altered as a number.
     is_code: bool,
     has_fraction: bool,
@@ -92,7 +92,7 @@ impl ColumnProfile {
         self.kind = if before == ColumnKind::Unknown { ColumnKind::Word } else { ColumnKind::Text };
     }
 
-    /// Takes `text` in if it is of this kind.
+    /// Adds `text` to the profile if it is of this kind.
     #[inline]
     fn add_as(&mut self, kind: ColumnKind, text: &str, dialect: &Dialect, arena: &Arena) -> bool {
         match kind {

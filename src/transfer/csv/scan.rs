@@ -41,7 +41,7 @@ impl CsvCell<'_> {
     }
 }
 
-/// What cuts a file into cells.
+/// The separator and the quoting rules of a file.
 #[derive(Clone, Copy)]
 pub(super) struct CsvSyntax {
     /// An ASCII character.

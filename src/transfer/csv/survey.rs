@@ -281,7 +281,7 @@ impl RowReader for Profiler {
         self.layout.likely_boundary(text)
     }
 
-    fn is_in_step_with(&self, other: &Self) -> bool {
+    fn has_same_state(&self, other: &Self) -> bool {
         self.columns == other.columns
     }
 }

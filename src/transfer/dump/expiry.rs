@@ -16,7 +16,7 @@ pub(super) struct Expiries {
 }
 
 impl Expiries {
-    /// What ends the INSERT of a row that expires at `millis`, or, if that is 0, never.
+    /// The SET TTL clause for a row that expires at `millis`, where 0 means never.
     pub fn clause(self, millis: i64) -> String {
         match millis {
             0 if self.has_default => " SET TTL 0 DAYS".to_owned(),

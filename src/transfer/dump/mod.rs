@@ -57,7 +57,7 @@ impl Dump {
     }
 }
 
-/// The part of `realm` that the table `name` and its relatives `tables` cannot do without.
+/// The namespaces and regions that the table `name` and its relatives `tables` need.
 fn needed(realm: &Realm, name: &TableName, tables: &[Arc<Table>]) -> Realm {
     let is_replicated = tables.iter().any(|table| table.regions.is_some());
     let regions = if is_replicated { realm.clone() } else { Realm::default() };
@@ -98,7 +98,7 @@ fn write_filled_table(
     write_all(closing, out)
 }
 
-/// The sequence that starts where `identity` goes on after `last`.
+/// `identity` with its START WITH set to the value after `last`.
 fn resume(identity: &Identity, last: Option<i128>, out: &mut dyn Write) -> Result<Identity> {
     if identity.next(last).is_err() {
         writeln!(out, "# The next table's IDENTITY is used up. SQL can only leave it one value.")?;

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::ImportContext;
-use super::feed::Feed;
+use super::feed::FileFeeder;
 use super::loader::Loader;
 use super::rejects::Rejects;
 use crate::error::{Error, ErrorKind, Result};
@@ -73,7 +73,7 @@ impl Conflicts {
             let message = format!("{most} or more rows have the key of a different row");
             return Err(Error::new(ErrorKind::Limit, message).with_hint(HINT));
         }
-        Feed::new(job).each_table(load, pipeline, |feed, table, pipeline| {
+        FileFeeder::new(job).each_table(load, pipeline, |feed, table, pipeline| {
             let definition = table.definition().clone();
             let TableConflicts { keys, first_rows, rejected, .. } =
                 self.0.get_mut(&definition.name.key()).ok_or_else(|| unplaced(&definition.name))?;

@@ -13,7 +13,7 @@ use crate::transfer::pipeline::ImportPipeline;
 use crate::transfer::reader::{BadRow, Converter, FileRow, RecordSink};
 use crate::transfer::source::SourceFile;
 
-pub(super) struct Feed<'j> {
+pub(super) struct FileFeeder<'j> {
     job: ImportContext<'j>,
     unread: std::slice::Iter<'j, SourceFile>,
     /// The JSON file that was left at a line that names a table.
@@ -21,9 +21,9 @@ pub(super) struct Feed<'j> {
     pub notes: Vec<String>,
 }
 
-impl<'j> Feed<'j> {
+impl<'j> FileFeeder<'j> {
     pub fn new(job: ImportContext<'j>) -> Self {
-        Feed { job, unread: job.source.files.iter(), interrupted: None, notes: Vec::new() }
+        FileFeeder { job, unread: job.source.files.iter(), interrupted: None, notes: Vec::new() }
     }
 
     /// Calls `load_table` for each run of rows for one table. It is to [`fill`](Self::fill) the

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::exec::{Load, Loaded};
 use crate::schema::TableName;
 use conflicts::Conflicts;
-use feed::Feed;
+use feed::FileFeeder;
 use loader::{Loader, TableSink};
 use rejects::Rejects;
 
@@ -44,7 +44,7 @@ pub struct Import {
     pub path: Option<String>,
     /// The sheet of a workbook. Without one it is the first.
     pub sheet: Option<String>,
-    /// What a CSV file cannot show by itself.
+    /// The options for CSV, which override what is detected.
     pub csv: CsvOptions,
 }
 
@@ -128,7 +128,7 @@ impl ImportContext<'_> {
     ) -> Result<Imported> {
         let mut imported = Imported { notes: self.source.notes.clone(), ..Imported::default() };
         let mut conflicts = Conflicts::default();
-        let mut feed = Feed::new(self);
+        let mut feed = FileFeeder::new(self);
         feed.each_table(load, pipeline, |feed, table, pipeline| {
             let (definition, mut loader) = (table.definition().clone(), Loader::new(self, &table));
             let mut sink = TableSink { table, rejects };

@@ -27,7 +27,7 @@ use crate::value::{Arena, Fields, Type, Value};
 const EXAMPLES: usize = 64;
 const EXAMPLE_BYTES: usize = 256 << 10;
 
-pub(super) struct Findings {
+pub(super) struct SurveyResult {
     pub fields: FieldTypes,
     /// The positions of fields that can be the key. It is empty if none can.
     pub key: Vec<usize>,
@@ -41,7 +41,7 @@ pub(super) fn run(
     is_collection: bool,
     pipeline: &mut ImportPipeline<'_>,
     mut keys: KeySink,
-) -> Result<Findings> {
+) -> Result<SurveyResult> {
     let format = common_format(source)?;
     let mut surveyor = Surveyor::new(import, format, is_collection);
     let mut profiles = Profiles::default();
@@ -86,7 +86,7 @@ pub(super) fn run(
     };
     let unique = keys.unique(std::mem::take(&mut surveyor.candidates))?;
     let key = unique.iter().find_map(|names| names.iter().map(position).collect());
-    Ok(Findings { key: key.unwrap_or_default(), fields, profiles, surveyor })
+    Ok(SurveyResult { key: key.unwrap_or_default(), fields, profiles, surveyor })
 }
 
 /// The types that hold the columns of all the Parquet files, going by their schemas.
@@ -260,7 +260,7 @@ impl Converter for Surveyor {
         if self.rows == 0 {
             self.candidates = KeyCandidates::of(fields, Some(self.format));
             if self.format == FileFormat::Json {
-                // One row with an id and a list of its parts is no wrapper.
+                // An object with an id and an array is a row, not a wrapper around rows.
                 let has_id = fields.iter().any(|(name, _)| super::is_key_name(name));
                 self.wrapper_hint = wrapper_hint(document).filter(|_| !has_id);
             }

@@ -40,7 +40,7 @@ enum JsonPosition {
     AfterElement,
 }
 
-/// What to say of a row that is plainly in the JSON of another database.
+/// The hint for a row that looks like MongoDB's or DynamoDB's JSON.
 pub(super) fn format_hint(row: Value<'_>) -> Option<&'static str> {
     if mongodb::is_plainly(row) {
         Some("this is MongoDB's Extended JSON: add the word mongodb to read its types")
@@ -128,7 +128,7 @@ impl RowReader for JsonReader {
         at_margin.or_else(|| memmem::rfind(text.as_bytes(), self.opening.as_ref()?))
     }
 
-    fn is_in_step_with(&self, other: &Self) -> bool {
+    fn has_same_state(&self, other: &Self) -> bool {
         self.place == other.place && self.wrapper == other.wrapper
     }
 }

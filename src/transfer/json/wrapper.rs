@@ -94,7 +94,7 @@ fn unexpected(wanted: &str, text: &str) -> Error {
     Error::invalid(format!("-path needs {wanted}, but here is {found:?}"))
 }
 
-/// What to say of a document that may be a wrapper: one with an array of objects in it.
+/// The hint for a document that may be a wrapper: one with an array of objects in it.
 pub(in crate::transfer) fn hint(document: Value<'_>) -> Option<String> {
     let (_, path) = longest_array(document, 3)?;
     Some(format!("if the rows are those in {path:?}, add -path {}", excerpt(&path)))

@@ -15,51 +15,51 @@ use crate::value::{Arena, Field, Timestamp, Type, Value, text};
 const DECIMAL_DIGITS: i64 = 38;
 
 /// The type of a column, with what its values need.
-pub(super) enum Measured {
+pub(super) enum MeasuredType {
     Plain(Type),
     /// The most digits before the point, and after it.
     Number(i64, i64),
     /// The precision, and whether nanoseconds cannot reach some value.
     Timestamp(u8, bool),
-    Array(Box<Measured>),
-    Map(Box<Measured>),
-    Record(Vec<(String, Measured)>),
+    Array(Box<MeasuredType>),
+    Map(Box<MeasuredType>),
+    Record(Vec<(String, MeasuredType)>),
 }
 
-impl Measured {
+impl MeasuredType {
     fn of(ty: &Type) -> Self {
         match ty {
-            Type::Number => Measured::Number(0, 0),
-            Type::Timestamp(precision) => Measured::Timestamp(*precision, false),
-            Type::Array(element) => Measured::Array(Box::new(Measured::of(element))),
-            Type::Map(value) => Measured::Map(Box::new(Measured::of(value))),
-            Type::Record(fields) => Measured::Record(Measured::of_fields(fields)),
-            _ => Measured::Plain(ty.clone()),
+            Type::Number => MeasuredType::Number(0, 0),
+            Type::Timestamp(precision) => MeasuredType::Timestamp(*precision, false),
+            Type::Array(element) => MeasuredType::Array(Box::new(MeasuredType::of(element))),
+            Type::Map(value) => MeasuredType::Map(Box::new(MeasuredType::of(value))),
+            Type::Record(fields) => MeasuredType::Record(MeasuredType::of_fields(fields)),
+            _ => MeasuredType::Plain(ty.clone()),
         }
     }
 
-    pub fn of_fields(fields: &[Field]) -> Vec<(String, Measured)> {
-        fields.iter().map(|field| (field.name.clone(), Measured::of(&field.ty))).collect()
+    pub fn of_fields(fields: &[Field]) -> Vec<(String, MeasuredType)> {
+        fields.iter().map(|field| (field.name.clone(), MeasuredType::of(&field.ty))).collect()
     }
 
     pub fn add(&mut self, value: Value<'_>) {
         match (self, value) {
             (_, Value::Null) => {}
-            (Measured::Number(whole, scale), _) => match decimal_of(value) {
+            (MeasuredType::Number(whole, scale), _) => match decimal_of(value) {
                 Some(number) => {
                     *whole = (number.digits() as i64 - number.fractional_digit_count()).max(*whole);
                     *scale = number.fractional_digit_count().max(*scale);
                 }
                 None => *whole = DECIMAL_DIGITS + 1,
             },
-            (Measured::Timestamp(7.., is_far), Value::Timestamp(time)) => {
+            (MeasuredType::Timestamp(7.., is_far), Value::Timestamp(time)) => {
                 *is_far |= count_of(time, 9).is_none();
             }
-            (Measured::Array(part), Value::Array(array)) => {
+            (MeasuredType::Array(part), Value::Array(array)) => {
                 array.iter().for_each(|it| part.add(it))
             }
-            (Measured::Map(part), Value::Map(map)) => map.values().for_each(|it| part.add(it)),
-            (Measured::Record(parts), Value::Record(record)) => {
+            (MeasuredType::Map(part), Value::Map(map)) => map.values().for_each(|it| part.add(it)),
+            (MeasuredType::Record(parts), Value::Record(record)) => {
                 parts.iter_mut().zip(record.values()).for_each(|((_, part), it)| part.add(it));
             }
             _ => {}
@@ -76,43 +76,45 @@ impl Measured {
         };
         let string = Some(LogicalType::String);
         let leaf = match self {
-            Measured::Plain(Type::Boolean) => leaf(Physical::BOOLEAN, None),
-            Measured::Plain(Type::Integer) => leaf(Physical::INT32, None),
-            Measured::Plain(Type::Long) => leaf(Physical::INT64, None),
-            Measured::Plain(Type::Float) => leaf(Physical::FLOAT, None),
-            Measured::Plain(Type::Double) => leaf(Physical::DOUBLE, None),
-            Measured::Plain(Type::String | Type::Enum(_)) => leaf(Physical::BYTE_ARRAY, string),
-            Measured::Plain(Type::Binary | Type::FixedBinary(_)) => {
+            MeasuredType::Plain(Type::Boolean) => leaf(Physical::BOOLEAN, None),
+            MeasuredType::Plain(Type::Integer) => leaf(Physical::INT32, None),
+            MeasuredType::Plain(Type::Long) => leaf(Physical::INT64, None),
+            MeasuredType::Plain(Type::Float) => leaf(Physical::FLOAT, None),
+            MeasuredType::Plain(Type::Double) => leaf(Physical::DOUBLE, None),
+            MeasuredType::Plain(Type::String | Type::Enum(_)) => leaf(Physical::BYTE_ARRAY, string),
+            MeasuredType::Plain(Type::Binary | Type::FixedBinary(_)) => {
                 leaf(Physical::BYTE_ARRAY, None)
             }
-            Measured::Plain(_) => leaf(Physical::BYTE_ARRAY, Some(LogicalType::Json)),
-            &Measured::Number(whole, scale) if whole + scale <= DECIMAL_DIGITS => {
+            MeasuredType::Plain(_) => leaf(Physical::BYTE_ARRAY, Some(LogicalType::Json)),
+            &MeasuredType::Number(whole, scale) if whole + scale <= DECIMAL_DIGITS => {
                 let (scale, digits) = (scale as i32, DECIMAL_DIGITS as i32);
                 leaf(Physical::FIXED_LEN_BYTE_ARRAY, Some(LogicalType::decimal(scale, digits)))
                     .with_length(size_of::<i128>() as i32)
                     .with_precision(digits)
                     .with_scale(scale)
             }
-            &Measured::Timestamp(precision, false) => {
+            &MeasuredType::Timestamp(precision, false) => {
                 let unit = [TimeUnit::MILLIS, TimeUnit::MICROS, TimeUnit::NANOS]
                     [usize::from(precision.saturating_sub(1) / 3).min(2)];
                 leaf(Physical::INT64, Some(LogicalType::timestamp(true, unit)))
             }
             // What no type of Parquet holds exactly is text.
-            Measured::Number(..) | Measured::Timestamp(..) => leaf(Physical::BYTE_ARRAY, string),
-            Measured::Array(element) => {
+            MeasuredType::Number(..) | MeasuredType::Timestamp(..) => {
+                leaf(Physical::BYTE_ARRAY, string)
+            }
+            MeasuredType::Array(element) => {
                 let list =
                     group("list", Repetition::REPEATED, None, vec![element.field("element")?])?;
                 return group(name, Repetition::OPTIONAL, Some(LogicalType::List), vec![list]);
             }
-            Measured::Map(value) => {
+            MeasuredType::Map(value) => {
                 let key = ParquetType::primitive_type_builder("key", Physical::BYTE_ARRAY);
                 let key = key.with_logical_type(string).with_repetition(Repetition::REQUIRED);
                 let pair = vec![Arc::new(key.build()?), value.field("value")?];
                 let entry = group("key_value", Repetition::REPEATED, None, pair)?;
                 return group(name, Repetition::OPTIONAL, Some(LogicalType::Map), vec![entry]);
             }
-            Measured::Record(fields) => {
+            MeasuredType::Record(fields) => {
                 let fields =
                     fields.iter().map(|(name, it)| it.field(name)).collect::<Result<_, _>>();
                 return group(name, Repetition::OPTIONAL, None, fields?);

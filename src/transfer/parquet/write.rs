@@ -12,7 +12,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type as ParquetType;
 
-use super::measure::{Measured, count_of, decimal_of};
+use super::measure::{MeasuredType, count_of, decimal_of};
 use super::schema::{self, LogicalKind, NodeShape, SchemaNode};
 use crate::cancel::Canceller;
 use crate::error::{Error, Result};
@@ -26,7 +26,7 @@ const GROUP_BYTES: usize = 16 << 20;
 
 /// Takes the rows of a result, and then writes them.
 pub(in crate::transfer) struct ParquetSink {
-    columns: Vec<(String, Measured)>,
+    columns: Vec<(String, MeasuredType)>,
     /// Whether rows have fields besides their columns, which go to a last column as an object.
     has_documents: bool,
     spool: Spool,
@@ -35,7 +35,7 @@ pub(in crate::transfer) struct ParquetSink {
 
 impl RowSink for ParquetSink {
     fn begin(&mut self, columns: &[Field]) -> Result<()> {
-        self.columns = Measured::of_fields(columns);
+        self.columns = MeasuredType::of_fields(columns);
         Ok(())
     }
 
@@ -74,7 +74,7 @@ impl ParquetSink {
 
     /// Writes the file, and counts its rows.
     pub fn finish(mut self, out: &mut dyn Write, canceller: &Canceller) -> Result<u64> {
-        let documents = (OTHER_FIELDS.to_owned(), Measured::Plain(Type::Json));
+        let documents = (OTHER_FIELDS.to_owned(), MeasuredType::Plain(Type::Json));
         self.columns.extend(self.has_documents.then_some(documents));
         let mut writer = self.writer().map_err(unwritable)?;
         let nodes = schema::columns(writer.schema_descr().root_schema())?;
