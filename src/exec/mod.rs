@@ -26,6 +26,7 @@ mod orphans;
 mod page;
 mod parallel;
 mod past_limit;
+mod projection;
 mod query;
 mod ranges;
 mod result;

@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::context::ExecContext;
 use super::flow::{Halt, into_result};
 use super::past_limit;
-use super::query::{OffsetLimit, Projector};
+use super::projection::{OffsetLimit, Projector};
 use super::result::RowSink;
 use super::scan::scan_after;
 use crate::error::{Error, Result};

@@ -6,7 +6,7 @@
 use super::context::ExecContext;
 use super::flow::{Halt, Producer};
 use super::group::GroupInput;
-use super::query::{OffsetLimit, Projector};
+use super::projection::{OffsetLimit, Projector};
 use super::scan::scan;
 use crate::cloud::{Cloud, PARTITIONS, Trial};
 use crate::error::Result;

@@ -1,22 +1,22 @@
 //! SELECT: from selected rows to results, through grouping, sorting, DISTINCT, OFFSET and LIMIT.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use super::context::ExecContext;
 use super::distinct::Distinct;
 use super::flow::{Consumer, Flow, Halt, Producer, drain, into_result};
 use super::group::{GroupInput, Grouper};
 use super::past_limit;
-use super::result::{ResultRow, RowSink, write_values};
+use super::projection::{OffsetLimit, Projector};
+use super::result::RowSink;
 use super::scan::{scan, stored_count};
-use crate::check::{Op, TypedExpr};
-use crate::error::{Error, Result};
+use crate::check::Op;
+use crate::error::Result;
 use crate::eval::{Evaluator, Scope};
 use crate::plan::QueryPlan;
 use crate::spill::{Batch, Record, Sorter, leading_bytes};
 use crate::storage::StorageTransaction;
-use crate::value::text::describe;
-use crate::value::{Arena, Field, Value};
+use crate::value::{Arena, Value};
 
 /// Gives a consumer the records that a producer makes of the rows of a query.
 pub(super) type RowSource<'s> = &'s mut dyn FnMut(&dyn Producer, Consumer<'_>) -> Flow;
@@ -154,89 +154,4 @@ fn results<Rows: Sync>(
         source(&GroupInput(grouping), &mut |record| grouper.add(record, &mut each_group))?;
     }
     grouper.finish(run.canceller, &mut each_group)
-}
-
-/// Makes the record of a result: its sort key and its values.
-pub(super) struct Projector<'p, Rows> {
-    query: &'p QueryPlan<Rows>,
-    /// Under a LIMIT, the leading bytes of a sort key past which rows cannot be in the result.
-    cutoff: AtomicU64,
-}
-
-impl<'p, Rows> Projector<'p, Rows> {
-    pub fn new(query: &'p QueryPlan<Rows>) -> Self {
-        Projector { query, cutoff: AtomicU64::new(u64::MAX) }
-    }
-}
-
-impl<Rows: Sync> Producer for Projector<'_, Rows> {
-    #[inline]
-    fn produce<'a>(&'a self, evaluator: &mut Evaluator<'a>, out: &mut Batch) -> Result<()> {
-        let QueryPlan { order, projection, .. } = self.query;
-        out.write(|out| {
-            let start = out.len();
-            for (expr, direction) in order {
-                let value = evaluator.item(expr)?;
-                if value.is_container() {
-                    let message =
-                        format!("ORDER BY needs an atomic value, not {}", describe(value));
-                    return Err(Error::invalid(message).at(expr.span));
-                }
-                direction.write(value, out);
-            }
-            let key_end = out.len();
-            if leading_bytes(&out[start..]) > self.cutoff.load(Ordering::Relaxed) {
-                return Ok(None);
-            }
-            write_values(projection, evaluator, out)?;
-            Ok(Some(key_end))
-        })
-    }
-}
-
-fn row_count(count: Option<&TypedExpr>, run: ExecContext<'_>) -> Result<Option<usize>> {
-    let Some(count) = count else { return Ok(None) };
-    let arena = Arena::new();
-    let value = Evaluator::new(run.scope(), &arena).item(count)?;
-    let rows = value
-        .as_i64()
-        .and_then(|rows| i32::try_from(rows).ok())
-        .and_then(|rows| usize::try_from(rows).ok());
-    rows.map(Some).ok_or_else(|| {
-        let message = format!(
-            "LIMIT and OFFSET need a whole number from 0 to {}, not {}",
-            i32::MAX,
-            describe(value)
-        );
-        Error::invalid(message).at(count.span)
-    })
-}
-
-/// OFFSET and LIMIT.
-pub(super) struct OffsetLimit {
-    pub skip: usize,
-    pub limit: usize,
-    pub returned: usize,
-}
-
-impl OffsetLimit {
-    pub fn of<Rows>(query: &QueryPlan<Rows>, run: ExecContext<'_>) -> Result<Self> {
-        let limit = row_count(query.limit.as_ref(), run)?.unwrap_or(usize::MAX);
-        Ok(OffsetLimit {
-            skip: row_count(query.offset.as_ref(), run)?.unwrap_or(0),
-            limit,
-            returned: 0,
-        })
-    }
-
-    #[inline]
-    pub fn take(&mut self, columns: &[Field], values: &[u8], sink: &mut dyn RowSink) -> Flow {
-        if self.skip > 0 {
-            self.skip -= 1;
-            return Ok(());
-        }
-        sink.row(ResultRow::new(columns, values))?;
-        self.returned += 1;
-        if self.returned == self.limit { Err(Halt::Enough) } else { Ok(()) }
-    }
 }
