@@ -66,7 +66,7 @@ fn the_cell_that_makes_text_of_a_column_is_named() {
     let notes = import(&mut Connection::in_memory(), &creating_t(), file).unwrap().notes;
     assert_eq!(notes.len(), 3);
     assert_eq!(notes[2], r#""c" is text because of "$1.50"."#);
-    assert_says(&notes.join(" "), &[r##""a" is text because of "#DIV/0!""##, r#"because of "-""#]);
+    assert_says(&notes.join(" "), &[r##"because of "#DIV/0!". If that"##, r#"because of "-""#]);
 }
 
 #[test]

@@ -59,6 +59,15 @@ fn the_last_row_of_csv_counts() {
 }
 
 #[test]
+fn a_late_key_that_is_blank_or_looks_like_another_rules_the_column_out() {
+    for last_row in ["\"\",1", " 7,1"] {
+        let file = csv("1", last_row).replacen("\n0,", "\nfirst,", 1);
+        let source = source(&creating_t(), file).unwrap();
+        assert_says(&definition(&creating_t(), &source), &["id STRING", "KEY(row_id)"]);
+    }
+}
+
+#[test]
 fn the_last_row_of_json_counts() {
     let how = Import { skip_unknown: true, ..creating_t() };
     for (usual, last_row, expected) in [

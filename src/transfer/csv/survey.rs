@@ -182,7 +182,8 @@ impl Profiles {
             |field: &String| self.columns.get(field).is_some_and(|it| it.kind == ColumnKind::Text);
         let strays = self.strays.iter().filter(move |(field, _)| is_text(field));
         strays.take(LISTED_NAMES).map(|(field, stray)| {
-            let (field, is_word) = (excerpt(field), !stray.contains(char::is_numeric));
+            let field = excerpt(field);
+            let is_word = stray.starts_with('#') || !stray.contains(char::is_numeric);
             let advice = if is_word { " If that stands for no value, add -null." } else { "" };
             format!("{field:?} is text because of {stray:?}.{advice}")
         })
@@ -203,6 +204,14 @@ fn key_value<'a>(text: &'a str, arena: &'a Arena) -> Value<'a> {
     value.unwrap_or(Value::String(text))
 }
 
+/// Whether `text` is the plainest way to write its [`key_value`].
+#[inline]
+fn has_one_spelling(text: &str, arena: &Arena) -> bool {
+    let digits = text.strip_prefix('-').filter(|it| !it.starts_with('0')).unwrap_or(text);
+    let is_word = || text.trim() == text && matches!(key_value(text, arena), Value::String(_));
+    !text.is_empty() && (digits.bytes().all(|byte| byte.is_ascii_digit()) || is_word())
+}
+
 /// Goes on with a survey beside a load, to find a cell that would have changed its result.
 #[derive(Clone)]
 pub(super) struct ProfileCheck {
@@ -213,7 +222,15 @@ pub(super) struct ProfileCheck {
 impl ProfileCheck {
     #[inline]
     pub fn add(&mut self, cells: &[CsvCell<'_>], arena: &Arena) -> Result<()> {
-        let Profiler { layout, columns, strays, .. } = &mut self.profiler;
+        let Profiler { layout, columns, strays, keys } = &mut self.profiler;
+        // The load finds keys that are equal, but a survey also avoids those that look alike.
+        if !keys
+            .iter()
+            .filter_map(|at| cells.get(*at))
+            .all(|cell| has_one_spelling(cell.text, arena))
+        {
+            return Err(misfit());
+        }
         add_record(cells, columns, strays, &layout.dialect, arena)
     }
 
