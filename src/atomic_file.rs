@@ -16,7 +16,7 @@ pub struct AtomicFile {
 
 /// Who may read a new file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Readers {
+pub enum FileAccess {
     /// Its owner alone.
     Owner,
     /// Whoever the umask allows.
@@ -27,7 +27,7 @@ impl AtomicFile {
     /// Starts the file for `path`. If `path` exists, this fails with
     /// [`io::ErrorKind::AlreadyExists`], unless `overwrite` is set; then the new file keeps the old
     /// one's permissions.
-    pub fn create(path: &Path, overwrite: bool, readers: Readers) -> io::Result<Self> {
+    pub fn create(path: &Path, overwrite: bool, readers: FileAccess) -> io::Result<Self> {
         if !overwrite && path.symlink_metadata().is_ok() {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
@@ -36,8 +36,8 @@ impl AtomicFile {
         let mut builder = tempfile::Builder::new();
         builder.prefix(".nosqlsh-");
         let draft = match readers {
-            Readers::Owner => builder.tempfile_in(folder_of(&destination))?,
-            Readers::Usual => {
+            FileAccess::Owner => builder.tempfile_in(folder_of(&destination))?,
+            FileAccess::Usual => {
                 builder.make_in(folder_of(&destination), |it| File::create_new(it))?
             }
         };

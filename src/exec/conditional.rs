@@ -30,7 +30,7 @@ pub struct KeyedWrite<'a> {
     /// What to do.
     pub action: KeyedAction<'a>,
     /// When to do it.
-    pub condition: Condition,
+    pub condition: WriteCondition,
     /// Whether all the writes are aborted if this one's condition fails.
     pub is_required: bool,
     /// Whether to return the existing row.
@@ -59,7 +59,7 @@ pub enum KeyedAction<'a> {
 
 /// The precondition of a [`KeyedWrite`] on the row with its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Condition {
+pub enum WriteCondition {
     /// Nothing.
     Always,
     /// That there is none.
@@ -70,13 +70,13 @@ pub enum Condition {
     Version(u64),
 }
 
-impl Condition {
+impl WriteCondition {
     fn holds(self, row: Option<Row<'_>>) -> Result<bool> {
         Ok(match (self, row) {
-            (Condition::Always, _) | (Condition::Absent, None) | (Condition::Present, Some(_)) => {
-                true
-            }
-            (Condition::Version(version), Some(row)) => row.header()?.version == version,
+            (WriteCondition::Always, _)
+            | (WriteCondition::Absent, None)
+            | (WriteCondition::Present, Some(_)) => true,
+            (WriteCondition::Version(version), Some(row)) => row.header()?.version == version,
             _ => false,
         })
     }
@@ -213,7 +213,7 @@ impl<'b> PendingChanges<'b> {
         };
         if let Some(cloud) = run.cloud {
             cloud::limits::check_key(table, &key, arena)?;
-            charge_for_looking(cloud, write, existing, outcome.is_done)?;
+            charge_for_read(cloud, write, existing, outcome.is_done)?;
         }
         if outcome.is_done {
             if let Some((new, replaced)) = new.as_ref().zip(live) {
@@ -322,17 +322,17 @@ impl<'a> NewRow<'a> {
 }
 
 /// Charges for the read that `write` makes. `existing` is the row that it was asked to report.
-fn charge_for_looking(
+fn charge_for_read(
     cloud: &Cloud,
     write: &KeyedWrite<'_>,
     existing: Option<Row<'_>>,
     is_done: bool,
 ) -> Result<()> {
-    // Whoever gave the right version is not sent the row.
+    // The row is not returned to a client that gave its current version.
     let returned =
-        existing.filter(|_| !(is_done && matches!(write.condition, Condition::Version(_))));
-    let is_blind =
-        write.condition == Condition::Always && matches!(write.action, KeyedAction::Put { .. });
+        existing.filter(|_| !(is_done && matches!(write.condition, WriteCondition::Version(_))));
+    let is_blind = write.condition == WriteCondition::Always
+        && matches!(write.action, KeyedAction::Put { .. });
     if is_blind && returned.is_none() {
         Ok(())
     } else {

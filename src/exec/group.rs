@@ -92,7 +92,7 @@ pub(super) struct Grouper<'g> {
     is_ordered: bool,
     /// The values of each group's key, by the key.
     groups: IndexMap<Box<[u8]>, Box<[u8]>, RandomState>,
-    /// Those of the first group, then of the second, and so on.
+    /// The accumulators of all groups, one group after another.
     accumulators: Vec<Accumulator>,
     last_used: usize,
     memory: usize,

@@ -17,7 +17,7 @@ use crate::storage::{SeekCursor, Tree};
 use crate::value::{Arena, Value, ordered};
 
 /// A thread that runs ahead of the consumer pauses once it has buffered this many bytes.
-const FULL: usize = 1 << 20;
+const OUTPUT_BUFFER_BYTES: usize = 1 << 20;
 
 /// Where records go.
 pub(super) struct RecordOutput<'c> {
@@ -36,10 +36,10 @@ impl<'c> RecordOutput<'c> {
     }
 
     pub fn is_full(&self) -> bool {
-        self.batch.size() > FULL
+        self.batch.size() > OUTPUT_BUFFER_BYTES
     }
 
-    /// Passes on a record that no row has made.
+    /// Emits a record that does not come from a row.
     pub fn emit(&mut self, record: Record<'_>) -> Flow {
         self.batch.push(record);
         self.pass_on()
@@ -51,7 +51,7 @@ impl<'c> RecordOutput<'c> {
     fn pass_on(&mut self) -> Flow {
         match &mut self.consumer {
             Some(consume) => self.batch.iter().try_for_each(consume)?,
-            None if self.batch.size() > 4 * FULL => return Err(Halt::Enough),
+            None if self.batch.size() > 4 * OUTPUT_BUFFER_BYTES => return Err(Halt::Enough),
             None => return Ok(()),
         }
         self.batch.clear();
@@ -87,18 +87,18 @@ pub(super) struct Joiner<'s> {
 
 /// Which rows of a joined table are read.
 #[derive(Clone, Copy)]
-enum Keys<'k> {
+enum JoinKeys<'k> {
     /// The one with this key. This is not a loop, so it adds no step to a trail.
     One(&'k [u8]),
     Prefixed(&'k [u8]),
     Between(&'k [u8], &'k [u8]),
 }
 
-/// What to do with a scope that has gained a row.
+/// The callback that continues the pipeline after a row is joined.
 type NextStage<'n, 'o> = &'n mut dyn FnMut(Scope<'_>, &Arena, &mut RecordOutput<'o>) -> Flow;
 
 impl<'s> Joiner<'s> {
-    /// The first `proved` conditions are not tested.
+    /// Skips the first `proved` conditions, which the key range enforces.
     pub fn new(
         pipeline: &'s Pipeline,
         proved: usize,
@@ -245,16 +245,17 @@ impl<'s> Joiner<'s> {
             }
             Stage::Join(source, access) => self.join(*source, access, &mut evaluator, output, next),
             Stage::Merge { source, other, columns } => match key_start(scope, *other, *columns)? {
-                Some(key) => {
-                    self.each_relative(*source, Keys::Prefixed(key), scope, |_, scope, arena| {
-                        next(scope, arena, output)
-                    })
-                }
+                Some(key) => self.each_relative(
+                    *source,
+                    JoinKeys::Prefixed(key),
+                    scope,
+                    |_, scope, arena| next(scope, arena, output),
+                ),
                 None => Ok(()),
             },
             Stage::Ancestor(target, ancestor) => {
                 let columns = self.pipeline.sources[ancestor.source].table.key.len();
-                let key = Keys::One(key_start(scope, *target, columns)?.ok_or_else(damaged)?);
+                let key = JoinKeys::One(key_start(scope, *target, columns)?.ok_or_else(damaged)?);
                 let (mut is_stored, mut is_found) = (false, false);
                 self.each_relative(ancestor.source, key, scope, |row, scope, arena| {
                     (is_stored, is_found) =
@@ -325,14 +326,14 @@ impl<'s> Joiner<'s> {
     fn each_row(
         &self,
         (reader, arena): (&mut SeekCursor<'s>, &mut Arena),
-        keys: Keys<'_>,
+        keys: JoinKeys<'_>,
         mut next: impl FnMut(Row<'_>, &Arena) -> Flow,
     ) -> Flow {
         let (start, end) = match keys {
-            Keys::One(start) | Keys::Prefixed(start) => (start, None),
-            Keys::Between(start, end) => (start, Some(end)),
+            JoinKeys::One(start) | JoinKeys::Prefixed(start) => (start, None),
+            JoinKeys::Between(start, end) => (start, Some(end)),
         };
-        let is_loop = !matches!(keys, Keys::One(_));
+        let is_loop = !matches!(keys, JoinKeys::One(_));
         let is_inside = |key: &[u8]| end.map_or_else(|| key.starts_with(start), |end| key < end);
         reader.seek(self.resume_at().filter(|_| is_loop).map_or(start, |key| key.max(start)))?;
         while let Some(entry) = reader.current().filter(|entry| is_inside(entry.key())) {
@@ -365,7 +366,7 @@ impl<'s> Joiner<'s> {
         self.with_level(source, tree, |JoinState { reader, ranges, arena }| {
             ranges::find(access, evaluator, ranges)?;
             ranges.iter().try_for_each(|range| {
-                let keys = Keys::Between(range.key, range.payload);
+                let keys = JoinKeys::Between(range.key, range.payload);
                 self.each_row((reader, arena), keys, |entry, arena| {
                     let body;
                     let mut row = entry;
@@ -392,7 +393,7 @@ impl<'s> Joiner<'s> {
     fn each_relative(
         &self,
         source: usize,
-        keys: Keys<'_>,
+        keys: JoinKeys<'_>,
         scope: Scope<'_>,
         mut next: impl FnMut(Row<'_>, Scope<'_>, &Arena) -> Flow,
     ) -> Flow {
@@ -426,17 +427,29 @@ impl<'s> Joiner<'s> {
                 biller.descendant(key, child, None, true)?;
             }
             self.iteration(&branch.to_be_bytes(), || {
-                self.each_relative(child.source, Keys::Prefixed(key), scope, |row, scope, arena| {
-                    let meets_on = Evaluator::new(scope, arena).all_hold(&child.on)?;
-                    if let Some(biller) = self.biller {
-                        biller.descendant(key, child, Some(row), meets_on)?;
-                    }
-                    if !meets_on {
-                        return Ok(());
-                    }
-                    is_found = true;
-                    self.descendants(child.source, &child.descendants, scope, arena, output, next)
-                })
+                self.each_relative(
+                    child.source,
+                    JoinKeys::Prefixed(key),
+                    scope,
+                    |row, scope, arena| {
+                        let meets_on = Evaluator::new(scope, arena).all_hold(&child.on)?;
+                        if let Some(biller) = self.biller {
+                            biller.descendant(key, child, Some(row), meets_on)?;
+                        }
+                        if !meets_on {
+                            return Ok(());
+                        }
+                        is_found = true;
+                        self.descendants(
+                            child.source,
+                            &child.descendants,
+                            scope,
+                            arena,
+                            output,
+                            next,
+                        )
+                    },
+                )
             })?;
         }
         if is_found {

@@ -89,7 +89,7 @@ impl<'l> Load<'l> {
                 entries: Changes::new(&self.entry_budget),
                 loaded: Loaded::default(),
                 version,
-                sequence: Sequence { before, last: Arc::new(Mutex::new(before)) },
+                sequence: IdentitySequence { before, last: Arc::new(Mutex::new(before)) },
             },
             header,
             last_key: Vec::new(),
@@ -222,16 +222,16 @@ struct LoadWriter<'l> {
     entries: Changes<'l>,
     loaded: Loaded,
     version: u64,
-    sequence: Sequence,
+    sequence: IdentitySequence,
 }
 
 /// The last value of the table's IDENTITY column before the load, and now.
-struct Sequence {
+struct IdentitySequence {
     before: Option<i128>,
     last: SharedSequence,
 }
 
-impl Sequence {
+impl IdentitySequence {
     fn last(&self) -> Option<i128> {
         *lock(&self.last)
     }

@@ -38,7 +38,9 @@ mod trail;
 mod union;
 mod verify;
 
-pub use conditional::{Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, write_all};
+pub use conditional::{
+    KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, WriteCondition, write_all,
+};
 pub use context::ExecContext;
 pub use expiry::{has_expired_rows, reclaim_expired};
 pub use fed::{EachRow, ExternalRows, run_on_external_rows};

@@ -96,7 +96,7 @@ struct Modifier<'p> {
     plan: &'p Modification,
     version: u64,
     metadata: Option<&'p str>,
-    /// With the write units that it had counted before the statement.
+    /// The cloud's meter, and its write units when the statement began.
     cloud: Option<(&'p Cloud, u64)>,
     sequence: Mutex<Option<i128>>,
 }
@@ -174,7 +174,8 @@ impl Modifier<'_> {
                 evaluator.scope.with_row(0, *new.insert(Row { key: old.key, body }), arena);
             Ok::<_, Error>(())
         };
-        // The row is rewritten only for a clause that reads a slot changed before the `next` rewrite.
+        // The row is re-encoded lazily: only when a clause reads a slot that an earlier clause
+        // changed.
         let (changed_before, mut next) = (arena.alloc_slice_fill_copy(slots.len(), 0), 1);
         let mut is_changed = false;
         let conform = |clause: &'a Clause, old, new| {

@@ -86,18 +86,19 @@ pub(super) fn scan_after(
         TableScanner { pipeline, proved, producer, run, trees, index, ranges, trail, biller };
     let flow = match index {
         None if !has_entries => {
-            let rest = rest_of(KeyRange::all(), resumed, false);
+            let rest = remaining_range(KeyRange::all(), resumed, false);
             rest.map_or(Ok(()), |rest| scanner.range(rest, transaction, consume))
         }
         None if are_keys => scanner.keys(resumed.unwrap_or_default(), consume),
-        // Gathering reads the whole of the ranges first, which a page cannot afford, and
-        // Oracle does not do.
+        // Gathering row keys reads all the ranges first. That is too slow for one page, and Oracle
+        // does not do it.
         Some(index) if access.fetch == Fetch::Gathered && trail.is_none() && biller.is_none() => {
             scanner.gathered(index, consume)
         }
         _ => {
-            let rests =
-                ranges.iter().filter_map(|it| rest_of(key_range(*it), resumed, access.backwards));
+            let rests = ranges
+                .iter()
+                .filter_map(|it| remaining_range(key_range(*it), resumed, access.backwards));
             let mut ranges = ArenaVec::from_iter_in(rests, &arena);
             if access.backwards {
                 ranges.reverse();
@@ -110,7 +111,11 @@ pub(super) fn scan_after(
 }
 
 /// The part of `range` that a scan reads from the key `resumed` on, if there is any.
-fn rest_of(mut range: KeyRange, resumed: Option<&[u8]>, backwards: bool) -> Option<KeyRange> {
+fn remaining_range(
+    mut range: KeyRange,
+    resumed: Option<&[u8]>,
+    backwards: bool,
+) -> Option<KeyRange> {
     match resumed {
         None => return Some(range),
         // Appending a zero byte gives the next possible key.
@@ -147,7 +152,7 @@ fn key_range(record: Record<'_>) -> KeyRange {
 #[derive(Clone, Copy)]
 struct TableScanner<'s> {
     pipeline: &'s Pipeline,
-    /// How many of its first conditions need no test.
+    /// How many leading conditions the key range enforces, so that they need no test.
     proved: usize,
     producer: &'s dyn Producer,
     run: ExecContext<'s>,
@@ -156,7 +161,7 @@ struct TableScanner<'s> {
     index: Option<Tree<'s>>,
     /// The ranges of keys that are read, in that index or else in the table.
     ranges: &'s [Record<'s>],
-    /// What a resumable scan starts after.
+    /// The position after which a resumed scan starts.
     trail: Option<&'s [u8]>,
     biller: Option<&'s Biller<'s>>,
 }
@@ -288,7 +293,7 @@ impl<'s> TableScanner<'s> {
         consume: Consumer<'_>,
     ) -> Flow {
         let tree = self.scanned();
-        // What further threads read ahead would be charged for.
+        // A billed scan uses one thread, as other threads' read-ahead would be charged for.
         let is_serial = self.pipeline.access.backwards || self.biller.is_some();
         let threads = if is_serial { 1 } else { self.run.budget.threads };
         let alone = match self.trail {
@@ -332,7 +337,8 @@ impl<'s> TableScanner<'s> {
         }))
     }
 
-    /// Gives `work` a worker that scans with this, and adds what it reads to `entries`.
+    /// Calls `work` with a [`ScanWorker`] for this scanner, and adds the entries that it reads to
+    /// `entries`.
     fn as_worker<T>(&self, entries: &AtomicUsize, work: impl FnOnce(ScanWorker<'_>) -> T) -> T {
         let scan = |range: &KeyRange, most: usize, output: &mut RecordOutput<'_>| {
             let progress = self.chunk(self.scanned(), range, most, output)?;
@@ -342,7 +348,7 @@ impl<'s> TableScanner<'s> {
         work(ScanWorker { tree: self.scanned(), scan: &scan })
     }
 
-    /// The tree that its ranges are of.
+    /// The tree that is scanned: the index's, or else the table's.
     fn scanned(&self) -> Tree<'s> {
         self.index.unwrap_or(self.rows())
     }

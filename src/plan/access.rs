@@ -2,7 +2,7 @@
 
 use super::billing::Purpose;
 use super::key_path::{KeyPath, VariablePaths};
-use super::predicates::{Predicate, PredicateTest, TRIED};
+use super::predicates::{MOST_ANCHORS, Predicate, PredicateTest};
 use crate::check::{IndexHint, Op, TypedExpr};
 use crate::error::{Error, Result};
 use crate::schema::{Index, IndexField, PathStep, Table};
@@ -97,7 +97,8 @@ pub(super) struct AccessChooser<'c> {
     /// The predicates on this source whose operands are known when it is read.
     pub predicates: Vec<&'c Predicate>,
     pub requirements: &'c AccessRequirements<'c>,
-    /// Whether each row of this source leads to at most one result.
+    /// Whether each row of this source yields at most one result: there is no join or FROM variable
+    /// to multiply it.
     pub is_alone: bool,
 }
 
@@ -167,8 +168,8 @@ impl AccessChooser<'_> {
         let index = &self.table.indexes[position];
         let parts: Vec<_> = index.fields.iter().cloned().chain(self.key_parts()).collect();
         let multi_key = index.fields.iter().filter(|field| field.is_multi_key());
-        let anchors =
-            multi_key.flat_map(|field| self.on(field).take(TRIED).map(move |it| Some((field, it))));
+        let anchors = multi_key
+            .flat_map(|field| self.on(field).take(MOST_ANCHORS).map(move |it| Some((field, it))));
         let uses = [None].into_iter().chain(anchors).filter_map(|anchor| {
             let mut access = self.access(Some(position), parts.clone(), anchor);
             for field in index.fields.iter().filter(|_| !index.with_nulls) {
@@ -226,7 +227,7 @@ impl AccessChooser<'_> {
             })
         };
         let predicates = self.on(part).filter(|it| !part.is_multi_key() || is_of_same_entry(it));
-        // A NULL map has no names, so its entry has none either.
+        // A NULL map has no keys, so its index entry has no key to match.
         let named =
             anchor.filter(|(_, anchor)| !anchor.test.is_for_null()).and_then(|(field, anchor)| {
                 let name = Value::String(anchor.path.name_for(field, part)?);
@@ -310,7 +311,7 @@ impl AccessChooser<'_> {
     }
 }
 
-/// A predicate on a multi-key field, which picks the entries of a row that matter.
+/// The predicate on a multi-key field that selects which of a row's index entries are searched.
 type Anchor<'a> = Option<(&'a IndexField, &'a Predicate)>;
 
 /// The field of an index from which `expr` can be read back, exactly as the row has it.

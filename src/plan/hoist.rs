@@ -166,7 +166,8 @@ impl Hoister {
             self.memos += 1;
             return expr.wrap(Op::Memo { id: self.memos - 1, variables });
         }
-        // Another evaluator computes it, which has none of the present variables.
+        // The hoisted expression runs in another evaluator, without the variables that are in scope
+        // here.
         let outer = mem::take(&mut self.variables);
         renumber_variables(expr, outer.len());
         self.operands(expr, EvalSite { root: level, level });
@@ -207,7 +208,7 @@ impl Hoister {
         self.variables.truncate(outer);
     }
 
-    /// Makes a search of `expr` if what it looks through is invariant at `level`.
+    /// Turns `expr` into a binary search if its list of candidates is invariant at `level`.
     fn prepare_search(&self, expr: &mut TypedExpr, level: LoopLevel) {
         let is_invariant = |expr: &TypedExpr| self.level(expr) < level;
         let is_list = |expr: &TypedExpr| expr.ty.quantity.may_be_many() && is_invariant(expr);

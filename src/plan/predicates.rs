@@ -9,7 +9,7 @@ use crate::value::Value;
 use crate::value::compare::Comparison;
 
 /// The most predicates on one path that are tried as the anchor, as each try scans all the others.
-pub(super) const TRIED: usize = 8;
+pub(super) const MOST_ANCHORS: usize = 8;
 
 /// Something that must hold of an item of a path for a row to be selected.
 #[derive(Clone, Debug)]
@@ -198,7 +198,7 @@ impl PredicateFinder {
                 Some(&it.path) == other.as_ref()
                     && it.test.operands().iter().all(TypedExpr::is_fixed)
             };
-            let fixed = self.found.iter().filter(is_fixed).take(TRIED);
+            let fixed = self.found.iter().filter(is_fixed).take(MOST_ANCHORS);
             carried.extend(fixed.map(|it| Predicate {
                 path: join.path.clone(),
                 is_carried: true,

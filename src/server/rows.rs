@@ -7,7 +7,7 @@ use super::operation::{checked_metadata, illegal, required};
 use super::values::{Adapter, UnknownFields};
 use crate::engine::Connection;
 use crate::exec::{
-    ColumnBounds, Condition, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, RowRange,
+    ColumnBounds, KeyedAction, KeyedOutcome, KeyedOutcomes, KeyedWrite, RowRange, WriteCondition,
 };
 use crate::schema::{Table, Ttl, TtlUnit};
 use crate::value::cast::{Conversion, cast};
@@ -132,12 +132,12 @@ fn keyed_write<'a>(
     let table = named_table(connection, request.table.as_deref().or(table))?;
     let opcode = required(request.opcode, "an opcode for each operation")?;
     let condition = match opcode {
-        Opcode::Put | Opcode::Delete => Condition::Always,
-        Opcode::PutIfAbsent => Condition::Absent,
-        Opcode::PutIfPresent => Condition::Present,
-        Opcode::PutIfVersion | Opcode::DeleteIfVersion => {
-            Condition::Version(version_number(required(request.version.as_ref(), "a version")?)?)
-        }
+        Opcode::Put | Opcode::Delete => WriteCondition::Always,
+        Opcode::PutIfAbsent => WriteCondition::Absent,
+        Opcode::PutIfPresent => WriteCondition::Present,
+        Opcode::PutIfVersion | Opcode::DeleteIfVersion => WriteCondition::Version(version_number(
+            required(request.version.as_ref(), "a version")?,
+        )?),
         _ => return Err(illegal("only puts and deletes can be written together")),
     };
     let action = if matches!(opcode, Opcode::Delete | Opcode::DeleteIfVersion) {
@@ -165,7 +165,7 @@ fn keyed_write<'a>(
 
 fn write_response(write: &KeyedWrite<'_>, outcome: KeyedOutcome) -> response::WriteResponse {
     // A client that gave the matching version already has the row.
-    let is_known = outcome.is_done && matches!(write.condition, Condition::Version(_));
+    let is_known = outcome.is_done && matches!(write.condition, WriteCondition::Version(_));
     let existing = outcome.existing.filter(|_| !is_known).map(|row| response::ExistingRow {
         row: Some(WireRow(row.value)),
         modified: row.modified_at_millis,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::format::FORMAT_KEY;
 use super::{AccessMode, Location, OpenOptions, StorageTransaction, Store, Wait};
-use crate::atomic_file::{AtomicFile, Readers};
+use crate::atomic_file::{AtomicFile, FileAccess};
 use crate::cancel::Canceller;
 use crate::codec::meta;
 use crate::error::{Error, Result};
@@ -28,7 +28,7 @@ impl Store {
             kind => Error::from(io::Error::from(kind))
                 .within(format!("cannot write {}", path.display())),
         };
-        let draft = AtomicFile::create(path, false, Readers::Owner).map_err(failure)?;
+        let draft = AtomicFile::create(path, false, FileAccess::Owner).map_err(failure)?;
         let options = OpenOptions { monitor: None, ..self.options.clone() };
         let store = Store::new(Location::File(draft.draft_path().to_owned()), options);
         let filled = store.begin(AccessMode::Write, wait).and_then(|mut copy| {

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use crate::atomic_file::{AtomicFile, Readers};
+use crate::atomic_file::{AtomicFile, FileAccess};
 use crate::error::{Error, ErrorKind, Result};
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -29,7 +29,7 @@ pub fn write_file<T>(
         return Err(Error::invalid(format!("{} is not an ordinary file", path.display()))
             .with_hint("leave -file out to write to standard output"));
     }
-    let draft = AtomicFile::create(path, overwrite, Readers::Usual).map_err(failure)?;
+    let draft = AtomicFile::create(path, overwrite, FileAccess::Usual).map_err(failure)?;
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, NamedErrorWriter(draft.file(), path));
     let outcome = fill(&mut out)?;
     out.into_inner().map_err(io::IntoInnerError::into_error)?;

@@ -11,7 +11,7 @@ use crate::value::compare::{Comparison, are_comparable};
 use crate::value::{OwnedValue, Type, Value};
 
 /// The comparisons of one AND that are tried against each other.
-const COMPARED: usize = 64;
+const MOST_COMPARISONS: usize = 64;
 
 pub(super) fn warnings(checked: &Checked, selection: &Selection) -> Vec<Warning> {
     let mut finder = NeverMatchFinder { selection, found: Vec::new() };
@@ -68,7 +68,7 @@ impl NeverMatchFinder<'_> {
     fn conjunction(&mut self, conditions: &[TypedExpr]) {
         conditions.iter().for_each(|condition| self.visit(condition));
         let bounds: Vec<_> =
-            conditions.iter().filter_map(ConstantBound::of).take(COMPARED).collect();
+            conditions.iter().filter_map(ConstantBound::of).take(MOST_COMPARISONS).collect();
         let conflict = bounds.iter().enumerate().find_map(|(position, later)| {
             let mut earlier = bounds[..position].iter();
             Some((earlier.find(|it| it.excludes(later) || later.excludes(it))?, later))
