@@ -9,10 +9,10 @@ use foldhash::HashSet;
 use super::changes::{self, Changes};
 use super::context::ExecContext;
 use super::keyed::{StoredRow, key_prefix};
-use super::new_row::{RowInput, RowMaker, check_replaceable};
+use super::new_row::{RowInput, RowMaker, check_replaceable, last_identity, row_header};
 use crate::cancel::Canceller;
 use crate::cloud::{self, BatchBill, Cloud};
-use crate::codec::{Row, RowHeader, damaged, field_order, read_expiry, write_row};
+use crate::codec::{Row, RowHeader, damaged, field_order, write_row};
 use crate::error::{Error, Result};
 use crate::eval::{stored_values, with_field};
 use crate::plan::Trees;
@@ -179,8 +179,7 @@ impl<'b> PendingChanges<'b> {
         run: ExecContext<'b>,
         transaction: &StorageTransaction,
     ) -> Result<Self> {
-        let last_identity =
-            if table.identity().is_some() { transaction.last_identity(&table.name)? } else { None };
+        let last_identity = last_identity(table, transaction)?;
         Ok(PendingChanges {
             trees: Trees::of(table),
             changes: Changes::new(run.budget),
@@ -298,18 +297,17 @@ impl<'a> NewRow<'a> {
         arena: &'a Arena,
     ) -> Result<Vec<u8>> {
         let expiry = match (old, self.ttl.or(table.ttl)) {
-            (Some(old), _) if self.keeps_expiry => read_expiry(old.body),
-            (_, Some(ttl)) => ttl.expiry(run.now)?,
-            (_, None) => None,
+            (Some(_), _) if self.keeps_expiry => None,
+            (_, Some(ttl)) => Some(ttl.expiry(run.now)?),
+            (_, None) => Some(None),
         };
         let slots = arena.alloc_slice_copy(self.slots);
         if let Some(old) = old {
             keep_counters(table, stored_values(table, old, arena)?, slots, arena)?;
         }
         let mut body = Vec::with_capacity(512);
-        let header =
-            RowHeader { metadata: self.metadata, ..RowHeader::new(expiry, version, run.now) };
-        write_row(header.replacing(old)?, slots, &mut body)?;
+        let header = row_header(table, expiry, old, version, run.now)?;
+        write_row(RowHeader { metadata: self.metadata, ..header }, slots, &mut body)?;
         match self.original {
             // The table gives its columns their order.
             Value::Record(columns) if !table.json_collection => {

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use super::changes::{self, Changes};
 use super::context::ExecContext;
 use super::new_row::{
-    RowInput, RowMaker, check_replaceable, column_value, default_expiry, set_expiry,
+    RowInput, RowMaker, check_replaceable, column_value, last_identity, row_header, set_expiry,
 };
 use super::result::{WriteOutcome, WriteResult, write_values};
 use crate::check::{CheckedInsert, InsertDestination, Projection};
-use crate::codec::{Row, RowHeader, read_expiry, write_row};
+use crate::codec::{Row, RowHeader, write_row};
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
 use crate::plan::Trees;
@@ -133,8 +133,7 @@ impl<'a> RowWrite<'a> {
         transaction: &mut StorageTransaction,
     ) -> Result<(bool, Option<Spool>)> {
         let table = &*self.trees.table;
-        let last_identity =
-            if table.identity().is_some() { transaction.last_identity(&table.name)? } else { None };
+        let last_identity = last_identity(table, transaction)?;
         let (mut sequence, mut bytes) = (last_identity, Vec::with_capacity(512));
         let slots = RowMaker { table, rule: self.rule, sequence: &mut sequence, restores: false }
             .make(given, arena, &mut bytes)?;
@@ -148,14 +147,9 @@ impl<'a> RowWrite<'a> {
         if let Some(body) = live_body.filter(|_| self.replaces) {
             check_replaceable(table, Row { key: &bytes, body }, last_identity, sequence)?;
         }
-        let expiry = match (self.expiry, live_body) {
-            (Some(expiry), _) => expiry,
-            (None, Some(body)) => read_expiry(body),
-            (None, None) => default_expiry(table, run.now)?,
-        };
-        let header =
-            RowHeader { metadata: run.metadata, ..RowHeader::new(expiry, version, run.now) };
-        let header = header.replacing(live_body.map(|body| Row { key: &[], body }))?;
+        let live = live_body.map(|body| Row { key: &[], body });
+        let header = row_header(table, self.expiry, live, version, run.now)?;
+        let header = RowHeader { metadata: run.metadata, ..header };
         write_row(header, slots, &mut bytes)?;
         let (key, body) = bytes.split_at(key_size);
         let (existed, new) = (live_body.is_some(), Row { key, body });

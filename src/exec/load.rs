@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::changes::{self, CHUNK, Changes};
 use super::context::ExecContext;
-use super::new_row::{check_replaceable, default_expiry};
+use super::new_row::{check_replaceable, row_header};
 use super::row_builder::{RowBatch, RowBuilder, SharedSequence, generate_keys, identity_key};
 use crate::check::ddl::existing_table;
 use crate::codec::{Row, RowHeader, read_expiry};
@@ -78,7 +78,7 @@ impl<'l> Load<'l> {
             Some(version) => version,
             None => *self.version.insert(self.transaction.next_version()?),
         };
-        let header = RowHeader::new(default_expiry(&table, self.run.now)?, version, self.run.now);
+        let header = row_header(&table, None, None, version, self.run.now)?;
         let before = self.transaction.last_identity(&table.name)?;
         self.is_unfinished = true;
         Ok(TableLoad {

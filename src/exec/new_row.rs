@@ -1,11 +1,12 @@
 //! Making a stored row of the values that a user gave, under all the rules of its table.
 
 use crate::check::CheckedTtl;
-use crate::codec::Row;
+use crate::codec::{Row, RowHeader, read_expiry};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Evaluator, normal_uuid, with_field};
 use crate::limits;
 use crate::schema::{Column, Generated, Generator, Identity, Place, Table, Ttl};
+use crate::storage::StorageTransaction;
 use crate::value::cast::{Conversion, cast, is_trivially_of};
 use crate::value::compare::Comparison;
 use crate::value::text::describe;
@@ -283,6 +284,33 @@ pub(super) fn set_expiry<'a>(
     expiry.map(Some).map_err(|error| error.at(count.span))
 }
 
-pub(super) fn default_expiry(table: &Table, now: i64) -> Result<Option<u32>> {
+/// The header of a row that is written in place of `old`, if there is a live one. Without an
+/// `expiry`, the row inherits that of `old`, or else takes the table's default.
+#[inline]
+pub(super) fn row_header<'a>(
+    table: &Table,
+    expiry: Option<Option<u32>>,
+    old: Option<Row<'_>>,
+    version: u64,
+    now: i64,
+) -> Result<RowHeader<'a>> {
+    let expiry = match (expiry, old) {
+        (Some(expiry), _) => expiry,
+        (None, Some(old)) => read_expiry(old.body),
+        (None, None) => default_expiry(table, now)?,
+    };
+    RowHeader::new(expiry, version, now).replacing(old)
+}
+
+/// The last value of the IDENTITY column of `table`, if it has one that was ever used.
+#[inline]
+pub(super) fn last_identity(
+    table: &Table,
+    transaction: &StorageTransaction,
+) -> Result<Option<i128>> {
+    if table.identity().is_some() { transaction.last_identity(&table.name) } else { Ok(None) }
+}
+
+fn default_expiry(table: &Table, now: i64) -> Result<Option<u32>> {
     table.ttl.map_or(Ok(None), |ttl| ttl.expiry(now))
 }
