@@ -1,5 +1,6 @@
 //! Writing many rows at once. They are built on any thread, then sorted and appended.
 
+use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::changes::{self, CHUNK, Changes};
@@ -36,6 +37,12 @@ pub struct Load<'l> {
     version: Option<u64>,
     /// Whether a table was started and not finished, so that its indexes lack entries.
     is_unfinished: bool,
+}
+
+impl fmt::Debug for Load<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Load").field("namespace", &self.namespace).finish_non_exhaustive()
+    }
 }
 
 impl<'l> Load<'l> {
@@ -132,6 +139,12 @@ pub struct TableLoad<'l> {
     is_unfinished: &'l mut bool,
     /// Whether a write failed or panicked, and may have been made in part.
     has_failed: bool,
+}
+
+impl fmt::Debug for TableLoad<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableLoad").field("table", &self.definition().name).finish_non_exhaustive()
+    }
 }
 
 impl TableLoad<'_> {

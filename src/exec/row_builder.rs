@@ -1,5 +1,6 @@
 //! Checking and encoding the rows of a [`Load`](super::Load), on any thread.
 
+use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::new_row::{RowInput, RowMaker, column_value, next_identity};
@@ -74,6 +75,12 @@ pub struct RowBuilder {
     /// Whether rows must be within the limits of Oracle's cloud.
     pub(super) is_cloud: bool,
     pub(super) arena: Arena,
+}
+
+impl fmt::Debug for RowBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RowBuilder").field("table", &self.table.name).finish_non_exhaustive()
+    }
 }
 
 impl RowBuilder {
