@@ -49,13 +49,15 @@ pub(super) fn charge(
         let run = ExecContext { cloud: Some(&trial), ..run };
         let (mut results, mut group) = (0, None);
         // An error in a row past the limit only ends the scan.
-        let _ = scan(&query.pipeline, producer, run, transaction, &mut |Record { key, .. }| {
-            // A group is complete when the first row of the next is read.
-            let ends_group = group.replace(key.to_vec()).is_some_and(|before| before != key);
-            results += usize::from(groups.is_none() || ends_group);
-            let is_done = results >= most_results || read + kb_read(run) >= batch_end;
-            if is_done { Err(Halt::Enough) } else { Ok(()) }
-        });
+        let _ =
+            scan(&query.pipeline, producer, run, transaction, &mut |Record { key, payload }| {
+                // A group is complete when the first row of the next is read.
+                let key = if groups.is_some() { key } else { payload };
+                let ends_group = group.replace(key.to_vec()).is_some_and(|before| before != key);
+                results += usize::from(ends_group || groups.is_none() && !query.distinct);
+                let is_done = results >= most_results || read + kb_read(run) >= batch_end;
+                if is_done { Err(Halt::Enough) } else { Ok(()) }
+            });
         read += kb_read(run);
         if read >= batch_end {
             break;

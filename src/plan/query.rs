@@ -85,6 +85,10 @@ pub(super) fn plan(
     let extreme = grouping.as_ref().and_then(lone_extreme).filter(|_| is_alone && !is_billed);
     let mut wished: Vec<_> = match grouping {
         Some(it) => it.keys.iter().map(|key| (key, Direction::default())).chain(extreme).collect(),
+        // Oracle runs DISTINCT as GROUP BY.
+        None if is_billed && select.distinct && order.is_empty() => {
+            projection.values.iter().map(|value| (value, Direction::default())).collect()
+        }
         None => order.iter().map(|(expr, direction)| (expr, *direction)).collect(),
     };
     // Oracle cannot read a row's descendants backwards.

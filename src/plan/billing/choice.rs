@@ -50,9 +50,12 @@ pub(super) fn choose(
     let (table, conditions) = (chooser.table, &planner.conditions);
     let candidate = |access: AccessPath| {
         let index = access.index.map(|at| &table.indexes[at]);
+        // An index gives an order only by its fields before the first that is multi-key.
+        let parts = access.parts.iter().take_while(|it| !it.is_multi_key()).cloned().collect();
+        let sorted = AccessPath { parts, equal: access.equal.clone(), ..AccessPath::default() };
         let mut it = Candidate {
             width: index.map_or(table.key.len(), |index| index.fields.len()),
-            is_ordered: chooser.direction(&access).is_some(),
+            is_ordered: chooser.direction(&sorted).is_some(),
             is_hinted: hints.iter().any(|hint| hint.index == access.index),
             is_multi_key: index.is_some_and(Index::is_multi_key),
             ..Candidate::default()

@@ -55,7 +55,7 @@ pub enum PastLimit {
     /// No further than we do.
     #[default]
     Nothing,
-    /// Up to the limit, which it knows only from the next key if the last row has no descendants.
+    /// Up to the next key, which tells it that a row has no descendants or no more duplicates.
     NextKey,
     /// Up to the limit in each partition.
     EachPartition,
@@ -73,11 +73,11 @@ impl PastLimit {
         });
         if query.limit.is_none() || !query.order.is_empty() || !streams_groups {
             PastLimit::Nothing
-        } else if query.distinct || repeats_rows {
+        } else if query.distinct && !access.is_ordered || repeats_rows {
             PastLimit::Everything
         } else if access.index.is_none() && billing.shard_key.is_none() {
             PastLimit::EachPartition
-        } else if query.pipeline.sources.len() > 1 {
+        } else if query.pipeline.sources.len() > 1 || query.distinct {
             PastLimit::NextKey
         } else {
             PastLimit::Nothing

@@ -111,6 +111,11 @@ SELECT e FROM p WHERE g = 2 AND g = 2;
 --> 0 row returned
 --> Cost: 7 read units, 0 write units
 
+-- Of two whole keys, the one that saves a sort wins.
+SELECT e FROM p p WHERE p.a = 3 AND p.tags[] =any "x" ORDER BY g, k;
+--> 0 row returned
+--> Cost: 5 read units, 0 write units
+
 -- A hint loses only to a covering index that is well narrowed.
 SELECT /*+ PREFER_PRIMARY_INDEX(p) */ a FROM p WHERE a > 2;
 --> {"a":3}
@@ -168,6 +173,10 @@ SELECT count(c.w) AS n FROM NESTED TABLES(p DESCENDANTS(p.c c)) WHERE p.tags[] >
 -- A LIMIT stops the scan, unless the SDK has duplicates to remove.
 SELECT e FROM p WHERE a > 0 LIMIT 1;
 --> {"e":1}
+--> 1 row returned
+--> Cost: 5 read units, 0 write units
+SELECT DISTINCT a FROM p LIMIT 1;
+--> {"a":1}
 --> 1 row returned
 --> Cost: 5 read units, 0 write units
 SELECT DISTINCT e FROM p WHERE g = 1 LIMIT 1;
