@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::context::ExecContext;
 use super::flow::{Flow, Halt};
@@ -10,12 +10,13 @@ use super::orphans::Orphans;
 use super::ranges;
 use crate::check::{JoinedRelative, TypedExpr};
 use crate::cloud::{Cloud, partition, row_kb};
-use crate::codec::{Row, damaged};
+use crate::codec::{Row, damaged, row_tree};
 use crate::error::Result;
 use crate::eval::{Evaluator, Scope};
-use crate::plan::{Billing, Pipeline, Stage};
+use crate::plan::{AccessPath, Billing, Pipeline, Stage};
+use crate::schema::Catalog;
 use crate::spill::Batch;
-use crate::storage::{KeyRange, Tree};
+use crate::storage::{KeyRange, StorageTransaction, Tree};
 use crate::sync::lock;
 use crate::value::{Arena, ordered};
 
@@ -31,6 +32,8 @@ pub(super) struct Biller<'b> {
     /// The KB that the meter showed when the scan began.
     kb_before: u64,
     memory: Mutex<JoinMemory>,
+    /// The keys of the rows whose later index entries a DELETE does not meet.
+    deleted: Mutex<HashSet<Vec<u8>>>,
 }
 
 /// What Oracle remembers from one row of a join to the next.
@@ -61,22 +64,32 @@ impl<'b> Biller<'b> {
             let only = found.iter().next().filter(|_| found.iter().count() == 1);
             partition = only.and_then(|range| partition_of(pipeline, range.key).ok());
         }
-        let memory = Mutex::default();
-        Ok(Some(Biller { cloud, billing, pipeline, run, trees, partition, kb_before, memory }))
+        let (memory, deleted) = Default::default();
+        Ok(Some(Biller {
+            cloud,
+            billing,
+            pipeline,
+            run,
+            trees,
+            partition,
+            kb_before,
+            memory,
+            deleted,
+        }))
     }
 
-    /// Charges for a key or an index entry of the first table, which leads to `row`. Returns whether
-    /// Oracle meets it at all; if not, the row is in no result.
+    /// Charges for a key or an index `entry` of the first table, which leads to `row`. Returns
+    /// whether Oracle meets it at all; if not, the row is in no result.
     #[cold]
-    pub fn first(&self, row: Row<'_>) -> Flow<bool> {
+    pub fn first(&self, entry: &[u8], row: Row<'_>) -> Flow<bool> {
         let (source, arena) = (self.pipeline.source, Arena::new());
-        if !self.run.is_live(row.body) {
+        if !self.run.is_live(row.body) || lock(&self.deleted).contains(row.key) {
             return Ok(false);
         }
         let scope = self.run.scope().with_row(source, row, &arena);
         if self.partition.is_none() || self.partition == Some(partition_of(self.pipeline, row.key)?)
         {
-            return self.entry(source, row, scope);
+            return self.entry(source, entry, row, scope);
         }
         // An index has the entries of all partitions.
         let conditions = &self.billing.sources[source].range_conditions;
@@ -87,11 +100,19 @@ impl<'b> Biller<'b> {
 
     /// As [`first`](Self::first), for any of the comma-joined tables. `scope` has the row.
     #[cold]
-    pub fn entry(&self, source: usize, row: Row<'_>, scope: Scope<'_>) -> Flow<bool> {
+    pub fn entry(&self, source: usize, entry: &[u8], row: Row<'_>, scope: Scope<'_>) -> Flow<bool> {
         let billed = &self.billing.sources[source];
         let is_met = all_hold(&billed.range_conditions, scope);
         if is_met {
-            self.charge(source, Some(row).filter(|_| all_hold(&billed.entry_conditions, scope)))?;
+            let passes = all_hold(&billed.entry_conditions, scope)
+                && billed
+                    .element_filter
+                    .as_ref()
+                    .map_or(Ok(true), |it| admits(it, entry, scope))?;
+            self.charge(source, Some(row).filter(|_| passes))?;
+            if passes && billed.deleted_if.as_ref().is_some_and(|it| all_hold(it, scope)) {
+                lock(&self.deleted).insert(row.key.to_vec());
+            }
         }
         Ok(is_met)
     }
@@ -187,9 +208,9 @@ impl<'b> Biller<'b> {
         self.kb_read() > self.cloud.max_read_kb
     }
 
-    /// Some searches cost 1 KB even if they find nothing.
-    pub fn finish(&self) {
-        if self.billing.has_minimum && self.cloud.trial.is_none() && self.kb_read() == 0 {
+    /// Charges 1 KB for a search that found nothing, if it [`has_minimum`].
+    pub fn charge_minimum(&self) {
+        if self.cloud.trial.is_none() && self.kb_read() == 0 {
             self.cloud.charge_read(1, self.billing.is_for_write);
         }
     }
@@ -199,10 +220,43 @@ impl<'b> Biller<'b> {
     }
 }
 
+/// Whether a search of `ranges` costs 1 KB even if it finds nothing. One that reads primary keys
+/// backwards does only if it meets an orphan, which Oracle keeps among them.
+pub(super) fn has_minimum(
+    pipeline: &Pipeline,
+    ranges: &Batch,
+    run: ExecContext<'_>,
+    transaction: &mut StorageTransaction,
+) -> Result<bool> {
+    let Some(billing) = &pipeline.billing else { return Ok(false) };
+    if !billing.reverses_keys {
+        return Ok(billing.has_minimum);
+    }
+    for table in transaction.descendants(&pipeline.table().name)? {
+        let rows = transaction.open(&row_tree(&table.name))?;
+        let orphans = Orphans { run, trees: &[transaction.tree(rows)], is_met: &|_| Ok(true) };
+        for range in ranges.iter() {
+            let mut range = KeyRange { start: range.key.to_vec(), end: range.payload.to_vec() };
+            if orphans.end_at_first_row(0, &mut range)? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
 /// A condition that cannot be computed counts as true, so that the scan itself reports it.
 fn all_hold(conditions: &[TypedExpr], scope: Scope<'_>) -> bool {
     let arena = Arena::new();
     Evaluator::new(scope, &arena).all_hold(conditions).unwrap_or(true)
+}
+
+/// Whether the part `at` of an index `entry` has one of `values`.
+fn admits((at, values): &(usize, AccessPath), entry: &[u8], scope: Scope<'_>) -> Result<bool> {
+    let (arena, mut found) = (Arena::new(), Batch::default());
+    ranges::find(values, &mut Evaluator::new(scope, &arena), &mut found)?;
+    let rest = &entry[ordered::prefix(entry, *at).ok_or_else(damaged)?.len()..];
+    Ok(found.iter().any(|range| range.key <= rest && rest < range.payload))
 }
 
 /// The partition of a key in the hierarchy that `pipeline` reads.

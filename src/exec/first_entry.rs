@@ -9,7 +9,7 @@ use crate::codec::Row;
 use crate::error::Result;
 use crate::eval::index_entries;
 use crate::functions::CallContext;
-use crate::plan::Pipeline;
+use crate::plan::AccessPath;
 use crate::schema::{Index, IndexField, Table};
 use crate::spill::Record;
 
@@ -28,10 +28,9 @@ pub(super) struct FirstEntries<'f> {
 }
 
 impl<'f> FirstEntries<'f> {
-    /// `None` if `pipeline` reads no index in which a row can have two entries.
-    pub fn of(pipeline: &'f Pipeline, ranges: &'f [Record<'f>]) -> Option<Self> {
-        let table = &*pipeline.sources[pipeline.source].table;
-        let index = &table.indexes[pipeline.access.index?];
+    /// `None` if `access` reads no index in which a row can have two entries.
+    pub fn of(table: &'f Table, access: &AccessPath, ranges: &'f [Record<'f>]) -> Option<Self> {
+        let index = &table.indexes[access.index?];
         (index.is_multi_key() || index.fields.iter().any(IndexField::is_spatial))
             .then(|| FirstEntries { table, index, ranges, passed: HashSet::default() })
     }

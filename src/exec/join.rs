@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use super::billing::Biller;
 use super::context::ExecContext;
+use super::first_entry::FirstEntries;
 use super::flow::{Consumer, Flow, Halt, Producer};
 use super::ranges;
 use super::trail::Trail;
@@ -365,6 +366,9 @@ impl<'s> Joiner<'s> {
         let tree = || self.pipeline.tree_of(source, access);
         self.with_level(source, tree, |JoinState { reader, ranges, arena }| {
             ranges::find(access, evaluator, ranges)?;
+            let table = &*self.pipeline.sources[source].table;
+            let index_ranges = access.index.map_or(Vec::new(), |_| ranges.iter().collect());
+            let mut firsts = FirstEntries::of(table, access, &index_ranges);
             ranges.iter().try_for_each(|range| {
                 let keys = JoinKeys::Between(range.key, range.payload);
                 self.each_row((reader, arena), keys, |entry, arena| {
@@ -372,17 +376,24 @@ impl<'s> Joiner<'s> {
                     let mut row = entry;
                     // Only a plan for the cloud joins through an index.
                     if let Some(index) = access.index {
-                        let index = &self.pipeline.sources[source].table.indexes[index];
-                        let fields = ordered::prefix(entry.key, index.fields.len());
+                        let fields = ordered::prefix(entry.key, table.indexes[index].fields.len());
                         let key = &entry.key[fields.ok_or_else(damaged)?.len()..];
                         body = self.trees[source].get(key)?.ok_or_else(damaged)?;
                         row = Row { key, body: body.bytes() };
                     }
                     let scope = scope.with_row(source, row, arena);
-                    match self.biller {
-                        Some(biller) if !biller.entry(source, row, scope)? => Ok(()),
-                        _ => next(scope, arena, output),
+                    if let Some(biller) = self.biller
+                        && !biller.entry(source, entry.key, row, scope)?
+                    {
+                        return Ok(());
                     }
+                    if let Some(firsts) = &mut firsts
+                        && (firsts.has_passed(row.key)
+                            || !firsts.is_first(entry.key, row, &self.run.context(arena))?)
+                    {
+                        return Ok(());
+                    }
+                    next(scope, arena, output)
                 })
             })
         })

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::billing::Biller;
+use super::billing::{self, Biller};
 use super::context::ExecContext;
 use super::first_entry::FirstEntries;
 use super::flow::{Consumer, Flow, Producer, drain};
@@ -63,6 +63,7 @@ pub(super) fn scan_after(
     let are_keys = found.are_keys && access.index.is_none() && !access.backwards;
     let proved = if found.are_exact && has_entries { pipeline.covered_conditions } else { 0 };
 
+    let has_minimum = billing::has_minimum(pipeline, &ranges, run, transaction)?;
     let is_alone = pipeline.sources.len() == 1 && has_entries;
     let ids: &[TreeId] =
         arena.alloc_slice_try_fill_with(pipeline.trees.len(), |at| match &pipeline.trees[at] {
@@ -106,7 +107,7 @@ pub(super) fn scan_after(
             ranges.into_iter().try_for_each(|range| scanner.range(range, transaction, consume))
         }
     };
-    biller.into_iter().for_each(Biller::finish);
+    biller.filter(|_| has_minimum).into_iter().for_each(Biller::charge_minimum);
     flow
 }
 
@@ -201,7 +202,7 @@ impl<'s> TableScanner<'s> {
         let key =
             if self.index.is_some() { self.split_entry(entry, |_, _| Some(()))? } else { entry };
         let Some(body) = self.rows().get(key)? else { return Ok(false) };
-        biller.first(Row { key, body: body.bytes() })
+        biller.first(entry, Row { key, body: body.bytes() })
     }
 
     /// Reads ranges that are each one whole key, from `first` on.
@@ -365,8 +366,9 @@ impl<'s> TableScanner<'s> {
         let (backwards, mut rows, mut next) = (self.pipeline.access.backwards, 0, None);
         let mut entries = if backwards { tree.scan_backwards(range)? } else { tree.scan(range)? };
         let may_repeat = self.index.is_some() && (self.trail.is_some() || self.biller.is_some());
-        let mut first_entries =
-            may_repeat.then(|| FirstEntries::of(self.pipeline, self.ranges)).flatten();
+        let mut first_entries = may_repeat
+            .then(|| FirstEntries::of(self.pipeline.table(), &self.pipeline.access, self.ranges))
+            .flatten();
         while next.is_none() {
             let visited = entries.visit_next(|Record { key, payload }| -> Flow {
                 if rows == most || output.is_full() {

@@ -43,6 +43,13 @@ impl AccessPath {
         self.equal.len() + usize::from(has_range)
     }
 
+    /// Whether it may meet several entries of one row.
+    pub(super) fn repeats_rows(&self) -> bool {
+        self.parts.iter().enumerate().any(|(at, part)| {
+            part.is_multi_key() && self.equal.get(at).is_none_or(|values| values.len() > 1)
+        })
+    }
+
     /// Whether its search has a value from `predicate`.
     pub(super) fn searches_by(&self, predicate: &Predicate) -> bool {
         let bounds = self.low.iter().chain(&self.high).map(|bound| &bound.value);
@@ -85,6 +92,8 @@ pub(super) struct AccessRequirements<'w> {
     /// Whether a child was put before its parent.
     pub child_leads: bool,
     pub order: Vec<(&'w TypedExpr, Direction)>,
+    /// Whether that order is wanted for GROUP BY or DISTINCT.
+    pub is_grouped: bool,
     /// Whether the statement may stop after a few rows.
     pub stops_early: bool,
     /// All the expressions that the statement computes from rows, if a covering index may be used.
@@ -204,6 +213,11 @@ impl AccessChooser<'_> {
         } else {
             Fetch::Gathered
         }
+    }
+
+    /// The search by `predicate` alone, in keys that begin with the multi-key `part`.
+    pub fn by_element(&self, part: &IndexField, predicate: &Predicate) -> AccessPath {
+        self.access(None, vec![part.clone()], Some((part, predicate)))
     }
 
     /// The predicates that can narrow `part`.

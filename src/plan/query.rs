@@ -107,6 +107,7 @@ pub(super) fn plan(
         billed_as: is_billed.then(|| Purpose::Query(per_row.iter().copied().cloned().collect())),
         child_leads,
         order: wished,
+        is_grouped: grouping.is_some() || select.distinct && order.is_empty(),
         stops_early: extreme.map_or(limit.is_some() && keeps_row_order, |_| conditions.is_empty()),
         reads: is_alone.then(|| per_row.into_iter().chain(&conditions).collect()),
     };

@@ -53,9 +53,10 @@ pub(super) fn choose(
         // An index gives an order only by its fields before the first that is multi-key.
         let parts = access.parts.iter().take_while(|it| !it.is_multi_key()).cloned().collect();
         let sorted = AccessPath { parts, equal: access.equal.clone(), ..AccessPath::default() };
+        let can_group = !(chooser.requirements.is_grouped && access.repeats_rows());
         let mut it = Candidate {
             width: index.map_or(table.key.len(), |index| index.fields.len()),
-            is_ordered: chooser.direction(&sorted).is_some(),
+            is_ordered: can_group && chooser.direction(&sorted).is_some(),
             is_hinted: hints.iter().any(|hint| hint.index == access.index),
             is_multi_key: index.is_some_and(Index::is_multi_key),
             ..Candidate::default()
@@ -81,15 +82,16 @@ pub(super) fn choose(
     if planner.is_update || is_whole_key(chooser, constraints) {
         return Ok(primary);
     }
-    // Our inner joins need an index that has exactly one entry for each row.
-    let is_usable = |index: &Index| {
-        let is_simple = |field: &IndexField| !field.is_multi_key() && !field.is_spatial();
-        outer.is_empty() || index.with_nulls && index.fields.iter().all(is_simple)
+    // Our inner joins need an index that has entries for all rows.
+    let is_usable = |access: &AccessPath| {
+        outer.is_empty()
+            || access.not_null.is_empty() && !access.parts.iter().any(IndexField::is_spatial)
     };
-    let mut indexes: Vec<_> =
-        table.indexes.iter().enumerate().filter(|it| is_usable(it.1)).collect();
+    let mut indexes: Vec<_> = table.indexes.iter().enumerate().collect();
     indexes.sort_by_key(|(_, index)| index.name.to_lowercase());
-    let indexes = indexes.into_iter().filter_map(|(at, _)| chooser.secondary(at)).map(candidate);
+    let indexes = indexes.into_iter().filter(|it| outer.is_empty() || it.1.with_nulls);
+    let indexes = indexes.filter_map(|(at, _)| chooser.secondary(at));
+    let indexes = indexes.filter(is_usable).map(candidate);
     Ok(indexes.fold(primary, |best, next| if next.beats(&best) { next } else { best }))
 }
 

@@ -55,6 +55,7 @@ pub(super) fn constraints(
     let found = found
         .filter(|it| it.path.source == chooser.source && fields.iter().any(|at| it.path.is(at)));
     let mut kept: Vec<Constraint> = Vec::new();
+    let mut closed_ranges = Vec::new();
     for mut next in found.take(MOST) {
         // The fields of a document are never NULL.
         let is_impossible = chooser.table.json_collection && next.is_null_test();
@@ -63,12 +64,17 @@ pub(super) fn constraints(
         }
         if kept.iter().any(|it| it.meets(&next) || next.meets(it)) {
             next.kind = Kind::Equal;
+            closed_ranges.push(next.origin);
         }
         next.is_implied = kept.iter().any(|it| it.implies(&next));
         kept.iter_mut().for_each(|it| it.is_implied |= !next.is_implied && next.implies(it));
         kept.push(next);
     }
-    kept.sort_by_key(|it| it.kind);
+    // Bounds that meet give way to a list.
+    kept.sort_by_key(|it| match it.kind {
+        Kind::Equal if closed_ranges.contains(&it.origin) => (Kind::Listed(usize::MAX), true),
+        kind => (kind, false),
+    });
     Some(kept)
 }
 

@@ -4,7 +4,7 @@ use crate::check::{Op, TypedExpr};
 use crate::functions::RowProperty;
 use crate::plan::access::{AccessChooser, AccessPath};
 use crate::plan::key_path::{KeyPath, VariablePaths};
-use crate::plan::predicates::Predicate;
+use crate::plan::predicates::{Predicate, PredicateTest};
 use crate::schema::IndexField;
 
 /// A key or an index entry of one source.
@@ -17,6 +17,8 @@ pub(super) struct KeyEntry<'e> {
     fields: &'e [IndexField],
     /// The predicates on those parts that Oracle applies to it.
     predicates: Vec<&'e Predicate>,
+    /// The one among them that is on a multi-key part.
+    on_array: Option<&'e Predicate>,
 }
 
 impl<'e> KeyEntry<'e> {
@@ -25,17 +27,29 @@ impl<'e> KeyEntry<'e> {
     }
 
     pub fn of(chooser: &AccessChooser<'e>, access: &'e AccessPath, outer: &'e [usize]) -> Self {
-        // Conditions on an array may be true of different entries, so only one is applied.
-        let searches_array =
-            access.parts[..access.narrowed_parts()].iter().any(|it| it.is_multi_key());
-        let is_applied = |it: &&Predicate| {
-            access.parts.iter().any(|field| {
-                it.path.is_covered_by(field)
-                    && !(field.is_multi_key() && searches_array && !access.searches_by(it))
-            })
+        let is_on = |it: &Predicate, is_multi_key: bool| {
+            let mut parts = access.parts.iter();
+            parts.any(|part| part.is_multi_key() == is_multi_key && it.path.is_covered_by(part))
         };
-        let predicates = chooser.predicates.iter().copied().filter(is_applied).collect();
-        KeyEntry { source: chooser.source, outer, fields: &access.parts, predicates }
+        // Conditions on an array may be true of different entries, so only one is applied.
+        let all = chooser.predicates.iter().copied();
+        let on_array = all.clone().filter(|it| is_on(it, true)).min_by_key(|it| {
+            (!access.searches_by(it), !matches!(it.test, PredicateTest::Among(_)))
+        });
+        let is_applied = |it: &&Predicate| {
+            is_on(it, false)
+                || is_on(it, true)
+                    && (access.searches_by(it) || on_array.is_some_and(|on| on.origin == it.origin))
+        };
+        let predicates = all.filter(is_applied).collect();
+        KeyEntry { source: chooser.source, outer, fields: &access.parts, predicates, on_array }
+    }
+
+    /// The multi-key part that Oracle filters entries by, and the values that pass.
+    pub fn element_filter(&self, chooser: &AccessChooser<'_>) -> Option<(usize, AccessPath)> {
+        let predicate = self.on_array?;
+        let at = self.fields.iter().position(|it| predicate.path.is_covered_by(it))?;
+        Some((at, chooser.by_element(&self.fields[at], predicate)))
     }
 
     /// Whether it holds all that `expr` reads of its source.

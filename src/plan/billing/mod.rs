@@ -8,15 +8,18 @@ mod choice;
 mod constraint;
 mod entry;
 
+use std::cmp::Reverse;
+
 use foldhash::HashSet;
 
-use super::QueryPlan;
 use super::access::{AccessChooser, AccessPath};
 use super::advice::{is_key_value, is_pinned};
 use super::predicates::Predicate;
+use super::{QueryPlan, Stage};
 use crate::check::{IndexHint, JoinedRelative, Op, Selection, TypedExpr};
 use crate::error::Result;
 use crate::schema::Index;
+use constraint::Kind;
 use entry::KeyEntry;
 
 /// What the rows of a pipeline cost.
@@ -27,8 +30,10 @@ pub struct Billing {
     /// Whether the rows are read for a write.
     pub is_for_write: bool,
     /// Whether finding nothing is charged. It is in one partition and where the keys give the
-    /// order, unless primary keys are read backwards.
+    /// order.
     pub has_minimum: bool,
+    /// Whether primary keys are read backwards. Then only a search that meets a key has that minimum.
+    pub reverses_keys: bool,
     /// The search for the shard key, if the conditions fix it and so leave one partition.
     pub shard_key: Option<AccessPath>,
     /// What is read although a LIMIT does not need it.
@@ -42,6 +47,11 @@ pub struct SourceBilling {
     pub range_conditions: Vec<TypedExpr>,
     /// The conditions that the key or the index entry can decide.
     pub entry_conditions: Vec<TypedExpr>,
+    /// The position of a multi-key part, and the values there for which an entry's row is read.
+    pub element_filter: Option<(usize, AccessPath)>,
+    /// The conditions of a DELETE that may meet a row again. Oracle deletes a row at once, so it
+    /// never meets the row's later entries.
+    pub deleted_if: Option<Vec<TypedExpr>>,
     /// Whether the statement needs more of a row than its entry.
     pub needs_row: bool,
     /// Whether it is a descendant in a join without branches, where Oracle skips all that lies
@@ -67,10 +77,9 @@ impl PastLimit {
     pub(super) fn of(query: &QueryPlan, billing: &Billing) -> Self {
         let access = &query.pipeline.access;
         let streams_groups = query.grouping.as_ref().is_none_or(|_| access.is_ordered);
-        let mut parts = access.parts.iter().enumerate();
-        let repeats_rows = parts.any(|(at, part)| {
-            part.is_multi_key() && access.equal.get(at).is_none_or(|values| values.len() > 1)
-        });
+        let repeats_rows = access.repeats_rows()
+            || (query.pipeline.stages.iter())
+                .any(|stage| matches!(stage, Stage::Join(_, inner) if inner.repeats_rows()));
         if query.limit.is_none() || !query.order.is_empty() || !streams_groups {
             PastLimit::Nothing
         } else if query.distinct && !access.is_ordered || repeats_rows {
@@ -170,7 +179,10 @@ impl BilledPlanner {
         let lists = self.conditions.iter().filter(|it| matches!(it.op, Op::In(_) | Op::InSequence));
         let lists: HashSet<_> = lists.map(|it| it.span).collect();
         predicates.sort_by_cached_key(|it| {
-            (lists.contains(&it.origin), !it.test.operands().iter().all(TypedExpr::is_fixed))
+            let (is_list, values) = (lists.contains(&it.origin), it.test.operands());
+            // Of several lists of one value, it takes the last.
+            let lateness = (is_list && values.len() == 1).then_some(Reverse(it.origin.start));
+            (is_list, !values.iter().all(TypedExpr::is_fixed), lateness)
         });
     }
 
@@ -192,7 +204,21 @@ impl BilledPlanner {
                 None => constraints_with(indexes),
             });
         self.is_contradictory |= constraints.is_none();
-        let chosen = choice::choose(self, chooser, outer, &constraints.unwrap_or_default(), hints)?;
+        let constraints = constraints.unwrap_or_default();
+        let mut chosen = choice::choose(self, chooser, outer, &constraints, hints)?;
+        // A list that Oracle only filters by must not hide the entries that it searches for.
+        let is_filter = |origin| {
+            !chosen.searched.contains(&origin)
+                && constraints
+                    .iter()
+                    .any(|it| it.origin == origin && matches!(it.kind, Kind::Listed(_)))
+        };
+        let predicates = chooser.predicates.iter().copied().filter(|it| !is_filter(it.origin));
+        let wider = AccessChooser { predicates: predicates.collect(), ..*chooser };
+        let access = chosen.access.index.map_or(Some(wider.primary()), |at| wider.secondary(at));
+        if let Some(access) = access.filter(|it| outer.is_empty() || it.not_null.is_empty()) {
+            chosen.access = access;
+        }
         let entry = KeyEntry::of(chooser, &chosen.access, outer);
         let conditions = |keep: &dyn Fn(&TypedExpr) -> bool| {
             self.conditions.iter().filter(|it| keep(it)).cloned().collect()
@@ -202,6 +228,11 @@ impl BilledPlanner {
                 chosen.searched.contains(&it.span) && entry.decides(it)
             }),
             entry_conditions: conditions(&|it| entry.decides(it)),
+            element_filter: entry.element_filter(chooser),
+            deleted_if: (self.billing.is_for_write
+                && !self.is_update
+                && chosen.access.repeats_rows())
+            .then(|| self.conditions.clone()),
             needs_row: !chosen.covers,
             is_in_chain: false,
         };
@@ -209,8 +240,8 @@ impl BilledPlanner {
             let AccessPath { index, is_ordered, .. } = chosen.access;
             let backwards =
                 is_ordered && chooser.requirements.order.iter().any(|it| it.1.descending);
-            self.billing.has_minimum =
-                (self.pinned.is_some() || is_ordered) && !(backwards && index.is_none());
+            self.billing.has_minimum = self.pinned.is_some() || is_ordered;
+            self.billing.reverses_keys = backwards && index.is_none();
         }
         if self.pinned == Some(chooser.source) {
             let AccessPath { mut equal, parts, .. } = chooser.primary();
