@@ -18,8 +18,8 @@ const TEXT_BYTES: usize = 256 << 10;
 /// Plans kept for one shape, which differ in constants that could not be lifted.
 const VARIANTS: usize = 8;
 
-/// With more shapes than this in the cache, a new one is admitted only when it comes again. A plan
-/// that is dropped at once leaves its memory in the CPU cache for the next.
+/// With more shapes than this in the cache, a new one is admitted only when it comes again.
+/// Caching a plan that is used once is slower than freeing it and reusing its memory.
 const FREELY_ADMITTED: usize = 64;
 
 /// How many shapes are remembered without their plans.

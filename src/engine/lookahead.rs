@@ -1,5 +1,6 @@
 //! Prefetching for a script: another thread computes the shapes of the next statements, parses
-//! those of new shapes, and reads the rows that the others name by key. The statements still run in order, so no result changes.
+//! those of new shapes, and reads the rows that the others name by key. The statements still run in
+//! order, so no result changes.
 
 use std::time::Duration;
 

@@ -253,3 +253,33 @@ pub(super) fn copy_overlap((start, bytes): (u64, &[u8]), (offset, out): (u64, &m
         out[overlap(offset)].copy_from_slice(&bytes[overlap(start)]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use positioned_io::WriteAt;
+
+    use super::*;
+    use crate::cancel::Canceller;
+
+    #[test]
+    fn a_repeated_page_is_skipped_only_while_no_other_process_can_have_changed_it() {
+        let mut file = tempfile::tempfile().unwrap();
+        let wait = Wait { timeout: Duration::ZERO, canceller: Canceller::default() };
+        let disk = Disk::new(file.try_clone().unwrap(), 0, None, wait);
+        let (offset, byte) = (PAGE as u64, Bound::Included(0));
+        let mut first_byte_after_rewrite = |between: &dyn Fn()| {
+            disk.write(offset, &[1; PAGE]).and_then(|()| disk.sync_data()).unwrap();
+            between();
+            file.write_all_at(offset, &[2]).unwrap();
+            disk.write(offset, &[1; PAGE]).and_then(|()| disk.sync_data()).unwrap();
+            let mut first = [0];
+            disk.raw.read(offset, &mut first).map(|()| first[0]).unwrap()
+        };
+        disk.lock_range(byte, byte).unwrap();
+        assert_eq!(first_byte_after_rewrite(&|| {}), 2);
+        assert_eq!(first_byte_after_rewrite(&|| disk.set_len(offset).unwrap()), 1);
+        assert_eq!(first_byte_after_rewrite(&|| disk.unlock_range(byte, byte).unwrap()), 1);
+    }
+}

@@ -35,7 +35,8 @@ impl Value for RedbBytes {
         bytes
     }
 
-    /// The encoding and the order are those of `&[u8]`, so either can read the other's tables.
+    /// The encoding and the order are those of `&[u8]`, so either can read the other's tables. redb's
+    /// changelog for 5.0 gives this as the way to read a table with a type of one's own.
     fn type_name() -> TypeName {
         <&[u8]>::type_name()
     }

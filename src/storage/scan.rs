@@ -1,8 +1,9 @@
 //! Stepping through the entries of a tree.
 //!
 //! Every entry that is read is verified against its checksum. That alone would miss an entry whose
-//! key, or whose parent page, is damaged. So a search also verifies the block's [`Fences`] and, if it
-//! misses, the entries on both sides of the gap. A scan verifies that each block adjoins the last.
+//! key, or whose parent page, is damaged. So a search also verifies the block's [`Fences`] and, if
+//! it misses, the entries on both sides of the gap. A scan verifies that each block adjoins the one
+//! before.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -22,9 +23,9 @@ type Guards<'t> = (AccessGuard<'t, RedbBytes>, AccessGuard<'t, RedbBytes>);
 pub(super) struct PinnedBlock<'t> {
     holder: BlockHolder<'t>,
     tree: &'t TreeState,
-    /// The bytes before the block, of which the last `low_size` are its low fence.
+    /// The size of the header, which ends with the low fence.
     header_size: usize,
-    /// `None` if the fences are damaged.
+    /// The size of the low fence; `None` if the fences are damaged.
     low_size: Option<usize>,
     count: usize,
 }

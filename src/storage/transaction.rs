@@ -74,7 +74,7 @@ pub struct StorageTransaction {
     pub(super) schema_version: u64,
     /// The table definitions that were decoded, by key.
     pub(super) tables: RefCell<HashMap<String, Arc<Table>>>,
-    /// Hours that tables' earliest expiries are known not to be after, until the catalog changes.
+    /// Upper bounds on tables' earliest expiries. Cleared when the catalog changes.
     pub(super) expiries: HashMap<TableName, u32>,
     lease: Lease,
 }

@@ -109,8 +109,8 @@ impl TreeWriter<'_, '_> {
         PinnedBlock::find(self.state, &mut cursor, key)
     }
 
-    /// Replaces so many `blocks` with the merged entries. With `at_end`, more appends are likely, so
-    /// the new blocks are filled; otherwise each keeps free space.
+    /// Replaces a run of adjacent `blocks` with the merged entries. With `at_end`, more appends are
+    /// likely, so the new blocks are filled; otherwise each keeps free space.
     fn write_run(&mut self, blocks: usize, buffers: &mut WriteBuffers, at_end: bool) -> Result<()> {
         let WriteBuffers { entries, low, high, block } = buffers;
         if blocks > 1 {
@@ -209,8 +209,9 @@ impl TreeWriter<'_, '_> {
     }
 }
 
-/// Adds `block` to `entries`, merged with the next `changes` for as long as they ascend up to its `high` fence. The
-/// entries beside each change are verified, and the others are copied with their checksums.
+/// Adds `block` to `entries`, merged with the next `changes` for as long as they ascend up to its
+/// `high` fence. The entries beside each change are verified, and the others are copied with their
+/// checksums.
 #[inline]
 pub(super) fn merge<'r>(
     block: Option<Block<'_>>,

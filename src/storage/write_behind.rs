@@ -17,6 +17,9 @@ use super::disk::{HEADER, IoResult, PAGE, RawFile, copy_overlap};
 /// A background sync starts after this many batches.
 const EARLY_SYNC_BATCHES: usize = 4;
 
+/// The most pages whose hashes are kept, which bounds the memory of a huge transaction.
+const MOST_HASHES: usize = 400_000;
+
 /// The most that one system call writes.
 const RUN_BYTES: usize = 256 << 10;
 
@@ -36,8 +39,8 @@ struct WriteState {
     in_flight: Option<(Arc<PageBatch>, JoinHandle<IoResult>)>,
     early_sync: Option<JoinHandle<IoResult>>,
     unsynced_batches: usize,
-    /// The hash of each page that was written, by its offset.
-    /// On commit, redb writes the pages that it has evicted again, mostly unchanged.
+    /// The hash of each page written since the last unlock, by its offset. On commit, redb writes
+    /// the pages that it has evicted again, mostly unchanged, and those are skipped.
     written: HashMap<u64, u64>,
 }
 
@@ -79,6 +82,9 @@ impl WriteBehind {
             return self.file.write(offset, bytes);
         }
         for (offset, page) in (offset..).step_by(PAGE).zip(pages) {
+            if state.written.len() >= MOST_HASHES {
+                state.written.clear();
+            }
             let hash = rapidhash_v3_seeded(page, &self.secrets);
             if state.written.insert(offset, hash) != Some(hash) {
                 state.filling.push(offset, page);

@@ -78,6 +78,7 @@ fn the_last_row_of_json_counts() {
         ("\"2031-01-31\"", r#"{"id":-1,"v":"2031-01-31T00:00:00.001Z"}"#, "v TIMESTAMP(3)"),
         (r#"{"a":1,"b":2}"#, r#"{"id":-1,"v":{"a":1}}"#, "v JSON"),
         ("1", r#"{"id":7}"#, "KEY(row_id)"),
+        ("1", r#"{"id":7,"_metadata":{"expiration":1100000000000}}"#, "KEY(row_id)"),
     ] {
         assert_says(&definition(&how, &source(&how, json(usual, last_row)).unwrap()), &[expected]);
     }

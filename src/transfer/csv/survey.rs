@@ -223,7 +223,7 @@ impl ProfileCheck {
     #[inline]
     pub fn add(&mut self, cells: &[CsvCell<'_>], arena: &Arena) -> Result<()> {
         let Profiler { layout, columns, strays, keys } = &mut self.profiler;
-        // The load finds keys that are equal, but a survey also avoids those that look alike.
+        // A survey takes `1` and `1.0` for one key and the load may not, so they need the survey.
         if !keys
             .iter()
             .filter_map(|at| cells.get(*at))

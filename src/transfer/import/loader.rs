@@ -8,7 +8,7 @@ use super::rejects::Rejects;
 use crate::error::{Error, Result};
 use crate::exec::{RowBatch, RowBuilder, TableLoad};
 use crate::schema::Table;
-use crate::transfer::infer::Surveyor;
+use crate::transfer::infer::{Surveyor, misfit};
 use crate::transfer::json::{format_hint, wrapper_hint};
 use crate::transfer::names::{ColumnNames, LISTED_NAMES, listed, unknown_columns};
 use crate::transfer::reader::{BadRow, Converter, FileRow, RecordSink};
@@ -99,6 +99,10 @@ impl Loader {
         let builder = match expiry {
             None => builder,
             Some(millis @ 1..) if millis <= state.now => {
+                // A guessed key is checked by loading it, which this row would escape.
+                if state.survey.is_some() {
+                    return Err(misfit());
+                }
                 state.has_expired_rows = true;
                 return Ok(());
             }

@@ -92,7 +92,7 @@ impl Import {
                 show(&guess.statement);
                 Ok(imported)
             });
-            // If it was the rows' fault and not the guess's, the error comes again.
+            // Retry with a full survey, which reports the error again if a row is really bad.
             match guessed {
                 Err(error) if is_about_rows(&error) => {}
                 outcome => return outcome,
