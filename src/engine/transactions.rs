@@ -302,7 +302,7 @@ impl TransactionManager {
     #[cold]
     pub fn handle_storage_error(&mut self, error: Error) -> Error {
         match &mut self.open {
-            Some(open) if open.has_failed() => {
+            Some(open) if open.failure().is_some() => {
                 let had_writes = open.writes() > 0;
                 self.abandon(error, had_writes)
             }
@@ -319,8 +319,13 @@ impl TransactionManager {
     #[cold]
     pub fn abandon(&mut self, mut error: Error, had_writes: bool) -> Error {
         if let Some(mut open) = self.open.take()
-            && (error.kind() == ErrorKind::Corrupt || open.has_failed())
+            && (error.kind() == ErrorKind::Corrupt || open.failure().is_some())
         {
+            // A write in the background can fail while a statement fails for a reason of its own.
+            if !matches!(error.kind(), ErrorKind::Io | ErrorKind::Corrupt | ErrorKind::Unconfirmed)
+            {
+                error = open.failure().cloned().unwrap_or(error);
+            }
             open.discard_handle();
             error = self.store.name_file(error.moved_to(None));
         }

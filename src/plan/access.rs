@@ -1,6 +1,6 @@
 //! The choice between a table's primary key and its indexes.
 
-use super::billing::Purpose;
+use super::billing::RowUsage;
 use super::key_path::{KeyPath, VariablePaths};
 use super::predicates::{MOST_ANCHORS, Predicate, PredicateTest};
 use crate::check::{IndexHint, Op, TypedExpr};
@@ -88,7 +88,7 @@ pub enum Fetch {
 pub(super) struct AccessRequirements<'w> {
     pub use_keys: bool,
     /// What its rows are for, if it is to be planned as Oracle would.
-    pub billed_as: Option<Purpose>,
+    pub billed_as: Option<RowUsage>,
     /// Whether a child was put before its parent.
     pub child_leads: bool,
     pub order: Vec<(&'w TypedExpr, Direction)>,

@@ -5,7 +5,7 @@ use crate::value::Type;
 
 /// Puts a child before its parent if only the child has conditions. These can then use its indexes,
 /// and parents are read only for matching rows. Returns whether it swapped them.
-pub(super) fn start_with_the_narrowed(selection: &mut Selection) -> bool {
+pub(super) fn put_filtered_child_first(selection: &mut Selection) -> bool {
     let Selection { sources, targets, conditions, hints, .. } = selection;
     let [parent, child] = &targets[..] else { return false };
     let is_lone = |it: &JoinTree| it.ancestors.is_empty() && it.descendants.is_empty();

@@ -44,7 +44,7 @@ use crate::schema::Table;
 use crate::value::{Arena, Arithmetic};
 use access::AccessRequirements;
 use advice::Reach;
-use billing::Purpose;
+use billing::RowUsage;
 use hoist::Hoister;
 
 /// A statement that is ready to run.
@@ -190,8 +190,8 @@ fn modification(
     hoister: &mut Hoister,
 ) -> Result<Box<Modification>> {
     let billed_as = (strategy == Strategy::AsOracle).then(|| match is_update {
-        true => Purpose::Update,
-        false => Purpose::Delete(returning.iter().flat_map(|it| it.values.clone()).collect()),
+        true => RowUsage::Update,
+        false => RowUsage::Delete(returning.iter().flat_map(|it| it.values.clone()).collect()),
     });
     let requirements = AccessRequirements {
         use_keys: strategy != Strategy::Scan,

@@ -1,9 +1,9 @@
-//! The plan of a SELECT: what the order and the contents of an index let it skip.
+//! Planning a SELECT, including the sorts and row fetches that an index makes unnecessary.
 
 use std::mem;
 
 use super::access::{AccessRequirements, covering_field};
-use super::billing::{PastLimit, Purpose};
+use super::billing::{PastLimit, RowUsage};
 use super::hoist::Hoister;
 use super::{Fetch, Pipeline, ResultCounters, Strategy, join_order, unnest_hint};
 use crate::check::{CheckedSelect, Grouping, Op, Projection, TypedExpr};
@@ -82,7 +82,7 @@ pub(super) fn plan(
     unnest_hint::check(&selection, grouping.as_ref(), &per_row)?;
     let is_alone = selection.sources.len() == 1 && selection.variables.is_empty();
     let is_billed = strategy == Strategy::AsOracle;
-    let extreme = grouping.as_ref().and_then(lone_extreme).filter(|_| is_alone && !is_billed);
+    let extreme = grouping.as_ref().and_then(min_max_order).filter(|_| is_alone && !is_billed);
     let mut wished: Vec<_> = match grouping {
         Some(it) => it.keys.iter().map(|key| (key, Direction::default())).chain(extreme).collect(),
         // Oracle runs DISTINCT as GROUP BY.
@@ -101,10 +101,10 @@ pub(super) fn plan(
     let may_be_given = wished.first().is_some_and(|(expr, _)| is_key(expr) || limit.is_some());
     let child_leads = strategy == Strategy::Fastest
         && !may_be_given
-        && join_order::start_with_the_narrowed(&mut selection);
+        && join_order::put_filtered_child_first(&mut selection);
     let requirements = AccessRequirements {
         use_keys: strategy != Strategy::Scan,
-        billed_as: is_billed.then(|| Purpose::Query(per_row.iter().copied().cloned().collect())),
+        billed_as: is_billed.then(|| RowUsage::Query(per_row.iter().copied().cloned().collect())),
         child_leads,
         order: wished,
         is_grouped: grouping.is_some() || select.distinct && order.is_empty(),
@@ -137,7 +137,7 @@ pub(super) fn plan(
 }
 
 /// The order that puts the answer first, if the only aggregate is one `min` or `max`.
-fn lone_extreme(grouping: &Grouping) -> Option<(&TypedExpr, Direction)> {
+fn min_max_order(grouping: &Grouping) -> Option<(&TypedExpr, Direction)> {
     let ([], [(aggregate, Some(argument), _)]) = (&grouping.keys[..], &grouping.aggregates[..])
     else {
         return None;

@@ -11,7 +11,7 @@ use std::io;
 use std::ops::Bound;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 
 use redb::backends::FileBackend;
@@ -20,7 +20,7 @@ use redb::{BackendError, StorageBackend};
 use super::read_ahead::ReadAhead;
 use super::waiting::{POLL, Wait};
 use super::write_behind::WriteBehind;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::sync::lock;
 
 /// The size of redb's pages. Larger ones are multiples of it.
@@ -60,8 +60,8 @@ pub trait Monitor: Debug + Send + Sync {
 pub(super) struct RawFile {
     pub backend: FileBackend,
     monitor: Option<Arc<dyn Monitor>>,
-    /// Whether any I/O has failed, after which redb refuses all more.
-    pub has_failed: AtomicBool,
+    /// The first I/O that failed, perhaps in the background. The file is unusable from then on.
+    pub failure: OnceLock<Error>,
     /// How many syncs were begun.
     pub syncs: AtomicU64,
 }
@@ -92,7 +92,9 @@ impl RawFile {
     fn perform(&self, operation: IoOperation<'_>, act: impl FnOnce() -> IoResult) -> IoResult {
         let allowed = self.monitor.as_ref().map_or(Ok(()), |monitor| monitor.before(operation));
         let done = allowed.map_err(BackendError::from).and_then(|()| act());
-        done.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+        done.inspect_err(|error| {
+            drop(self.failure.set(Error::new(ErrorKind::Io, error.to_string())))
+        })
     }
 }
 
@@ -116,8 +118,8 @@ struct DiskState {
 
 impl Disk {
     pub fn new(file: File, memory: usize, monitor: Option<Arc<dyn Monitor>>, wait: Wait) -> Self {
-        let (backend, has_failed, syncs) = (FileBackend::new(file), false.into(), 0.into());
-        let raw = Arc::new(RawFile { backend, monitor, has_failed, syncs });
+        let (backend, failure, syncs) = (FileBackend::new(file), OnceLock::new(), 0.into());
+        let raw = Arc::new(RawFile { backend, monitor, failure, syncs });
         let state = DiskState {
             reads: ReadAhead::default(),
             writes: WriteBehind::new(Arc::clone(&raw), (memory / 256).clamp(4 * PAGE, 1 << 20)),

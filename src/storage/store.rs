@@ -106,9 +106,9 @@ pub(super) struct Lease {
 }
 
 impl Lease {
-    /// Whether I/O has failed, which makes the handle unusable.
-    pub fn has_failed(&self) -> bool {
-        self.handle.disk().is_some_and(|disk| disk.raw.has_failed.load(Ordering::Relaxed))
+    /// The I/O error that has made the handle unusable, if any.
+    pub fn failure(&self) -> Option<&Error> {
+        self.handle.disk()?.raw.failure.get()
     }
 
     /// A lease without a handle, for a second transaction that this lease's handle began and
@@ -143,7 +143,8 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let is_reusable = self.handle.is_shared && !self.has_failed() && !std::thread::panicking();
+        let is_reusable =
+            self.handle.is_shared && self.failure().is_none() && !std::thread::panicking();
         let (handle, mut pool) = (std::mem::take(&mut self.handle), lock(&self.store.pool));
         match self.access {
             _ if !is_reusable || handle.file.as_ref().map(|(_, id)| *id) != pool.file => {

@@ -201,9 +201,9 @@ impl StorageTransaction {
         Ok(is_same.then_some(twin))
     }
 
-    /// Whether I/O has failed, which makes the transaction unusable.
-    pub fn has_failed(&self) -> bool {
-        self.failure.is_some() || self.lease.has_failed()
+    /// The error that has made the transaction unusable, if any.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref().or(self.lease.failure())
     }
 
     /// Makes the next transaction reopen the file, as it must after a panic in redb.

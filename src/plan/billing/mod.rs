@@ -96,7 +96,7 @@ impl PastLimit {
 
 /// What a statement computes from the rows that it selects.
 #[derive(Clone, Debug)]
-pub(super) enum Purpose {
+pub(super) enum RowUsage {
     Query(Vec<TypedExpr>),
     Update,
     /// With what it returns.
@@ -117,10 +117,10 @@ pub(super) struct BilledPlanner {
 }
 
 impl BilledPlanner {
-    pub fn new(selection: &Selection, purpose: &Purpose) -> Self {
+    pub fn new(selection: &Selection, purpose: &RowUsage) -> Self {
         let mut others = match purpose {
-            Purpose::Query(results) | Purpose::Delete(results) => results.clone(),
-            Purpose::Update => Vec::new(),
+            RowUsage::Query(results) | RowUsage::Delete(results) => results.clone(),
+            RowUsage::Update => Vec::new(),
         };
         others.extend(selection.variables.iter().map(|(_, domain)| domain.clone()));
         let mut sources: Vec<_> =
@@ -136,11 +136,11 @@ impl BilledPlanner {
         let mut planner = BilledPlanner {
             conditions: selection.conditions.clone(),
             others,
-            is_update: matches!(purpose, Purpose::Update),
+            is_update: matches!(purpose, RowUsage::Update),
             is_contradictory: selection.conditions.iter().any(constraint::is_false),
             pinned,
             billing: Billing {
-                is_for_write: !matches!(purpose, Purpose::Query(_)),
+                is_for_write: !matches!(purpose, RowUsage::Query(_)),
                 ..Billing::default()
             },
         };
