@@ -78,7 +78,7 @@ impl<'l> Load<'l> {
         if let Some(define) = self.definer
             && self.transaction.table(&name)?.is_none()
         {
-            self.transaction.put_table(&define(&name)?)?;
+            self.transaction.add_table(&define(&name)?, self.run.budget)?;
         }
         let table = existing_table(&name, self.transaction)?;
         let version = match self.version {

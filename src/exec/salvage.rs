@@ -46,7 +46,7 @@ pub fn salvage(
         let trees = Trees::of(&Arc::new(meta::decode::<Table>(definition)?));
         let name = &trees.table.name;
         strays.retain(|stray| *stray != trees.names[0]);
-        copy.put_table(&trees.table)?;
+        copy.add_table(&trees.table, run.budget)?;
         let identity = records.get(&[meta::IDENTITY, &name.key()].concat());
         copy.set_last_identity(name, identity.map(|it| meta::decode(it)).transpose()?)?;
         salvage_rows(&trees, run, source, copy, found)?;

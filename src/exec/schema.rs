@@ -31,12 +31,13 @@ pub fn change_schema(
                     transaction.drop_table(&table)?;
                 }
             }
-            Change::PutTable(table) => {
-                if let Some(old) = transaction.table(&table.name)? {
+            Change::PutTable(table) => match transaction.table(&table.name)? {
+                Some(old) => {
                     convert(&old, table, run, transaction)?;
+                    transaction.replace_table(table)?;
                 }
-                transaction.put_table(table)?;
-            }
+                None => transaction.add_table(table, run.budget)?,
+            },
         }
     }
     Ok(())

@@ -13,7 +13,7 @@ use crate::syntax::ast::Statement;
 pub(super) const STREAK: usize = 64;
 
 /// With less buffered text than this, a thread is not worth starting.
-const LEAST_BYTES: usize = 16 << 10;
+const LEAST_BYTES: usize = 64 << 10;
 
 /// Statements in one batch, and batches that may be queued.
 const BATCH_STATEMENTS: usize = 64;

@@ -56,12 +56,19 @@ impl StorageTransaction {
         Ok(())
     }
 
-    /// Stores a table's definition.
-    pub fn put_table(&mut self, table: &Table) -> Result<()> {
+    /// Stores the definition of a table that does not exist.
+    pub fn add_table(&mut self, table: &Table, budget: &Budget) -> Result<()> {
+        self.defer_meta(
+            &[meta::TABLE_ID, &table.name.key()].concat(),
+            self.schema_version,
+            budget,
+        )?;
+        self.replace_table(table)
+    }
+
+    /// Stores the new definition of a table that exists.
+    pub fn replace_table(&mut self, table: &Table) -> Result<()> {
         let key = table.name.key();
-        if self.table_by_key(&key)?.is_none() {
-            self.set_meta(&[meta::TABLE_ID, &key].concat(), Some(self.schema_version))?;
-        }
         self.tables.get_mut().remove(&key);
         self.set_schema_record(&[meta::TABLE, &key].concat(), &meta::encode(table)?)
     }
@@ -93,7 +100,7 @@ impl StorageTransaction {
     /// Sets a record of the schema, or removes it if `value` is empty.
     fn set_schema_record(&mut self, key: &str, value: &[u8]) -> Result<()> {
         self.schema_version = meta::next_schema_version(self.schema_version, key.as_bytes(), value);
-        self.change(META, |tree| tree.set(key.as_bytes(), value))
+        self.set(META, key.as_bytes(), value)
     }
 
     /// A record of the [`meta`] tree.
@@ -104,7 +111,12 @@ impl StorageTransaction {
     /// Sets a record of the [`meta`] tree, or with `None` removes it.
     pub(super) fn set_meta(&mut self, key: &str, record: Option<impl Serialize>) -> Result<()> {
         let value = record.map_or(Ok(Vec::new()), |record| meta::encode(&record))?;
-        self.change(META, |tree| tree.set(key.as_bytes(), &value))
+        self.set(META, key.as_bytes(), &value)
+    }
+
+    /// As [`set_meta`](Self::set_meta), but as a deferred write, for records that are never scanned.
+    fn defer_meta(&mut self, key: &str, record: impl Serialize, budget: &Budget) -> Result<()> {
+        self.defer(META, Record { key: key.as_bytes(), payload: &meta::encode(&record)? }, budget)
     }
 
     /// The last value that the table's IDENTITY column generated.
@@ -124,8 +136,7 @@ impl StorageTransaction {
         last: i128,
         budget: &Budget,
     ) -> Result<()> {
-        let key = [meta::IDENTITY, &table.key()].concat();
-        self.defer(META, Record { key: key.as_bytes(), payload: &meta::encode(&last)? }, budget)
+        self.defer_meta(&[meta::IDENTITY, &table.key()].concat(), last, budget)
     }
 
     /// An hour before which none of the table's rows expires, or `None` if none ever does.

@@ -403,6 +403,23 @@ impl StorageTransaction {
         change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
     ) -> Result<T> {
         self.apply_deferred(id, ALL_KEYS)?;
+        self.change_stored(id, change)
+    }
+
+    /// Sets the value at `key` at once, or removes the entry if `value` is empty.
+    pub(super) fn set(&mut self, id: TreeId, key: &[u8], value: &[u8]) -> Result<()> {
+        self.apply_deferred(id, (key, &[key, &[0]].concat()))?;
+        let change = [Record { key, payload: value }];
+        self.change_stored(id, |tree| tree.apply(change.into_iter(), |_| Ok(())))
+    }
+
+    /// Changes a tree, and leaves its deferred changes for later.
+    #[inline]
+    fn change_stored<T>(
+        &mut self,
+        id: TreeId,
+        change: impl FnOnce(&mut TreeWriter<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
         self.note_change(id);
         let RedbTransaction::Write(writing) = &mut self.inner else { return Err(not_writable()) };
         self.writes += 1;

@@ -50,11 +50,6 @@ pub(super) struct Merged {
 }
 
 impl TreeWriter<'_, '_> {
-    /// Sets the value at `key`, or removes the entry if `value` is empty.
-    pub fn set(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
-        self.apply([Record { key, payload: value }].into_iter(), |_| Ok(()))
-    }
-
     /// Applies `changes`, where an empty payload is a removal, and passes each overwritten or
     /// removed entry to `replaced`. It is fast for ascending keys. The last change to a key wins.
     pub fn apply<'r>(

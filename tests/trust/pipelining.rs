@@ -54,7 +54,7 @@ fn a_second_thread_changes_no_answer() {
     let scripts = [
         SCHEMA.to_owned() + &script(&mut random, 2500, usize::MAX),
         script(&mut random, 2500, usize::MAX),
-        format!("begin\n{}rollback\n", script(&mut random, 1500, usize::MAX)),
+        format!("begin\n{}rollback\n", script(&mut random, 2500, usize::MAX)),
         script(&mut random, 3000, 300) + "SELECT * FROM u; SELECT * FROM u.o; verify",
     ];
     let [alone, pipelined] = ["1", "2"].map(|threads| {
