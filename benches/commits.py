@@ -4,7 +4,6 @@
 import argparse
 import os
 import random
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -13,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import workloads
-from compare import OURS, SQLITE, SQLITE_TUNING, Engine
+from compare import OURS, SQLITE, SQLITE_TUNING, Engine, both_engines, speed_up
 
 
 def in_lock_step(engine: Engine, statements: list[str]) -> float:
@@ -68,8 +67,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         workloads.write_data(folder, args.rows, rng)
-        programs = [os.path.abspath(shutil.which(p) or p) for p in (args.program, args.sqlite)]
-        engines = [Engine(side, program, folder) for side, program in enumerate(programs)]
+        engines = both_engines(args.program, args.sqlite, folder)
         print(f"one sync: {seconds_per_sync(folder, args.statements) * 1e6:.0f} µs")
         for name, run in interfaces.items():
             seconds: list[list[float]] = [[], []]
@@ -78,7 +76,7 @@ def main() -> None:
                     engine.reset("loaded")
                     seconds[engine.side].append(run(engine))
             micros = [statistics.median(side) / args.statements * 1e6 for side in seconds]
-            ratio = statistics.median(theirs / ours for ours, theirs in zip(*seconds, strict=True))
+            ratio = speed_up(seconds)
             print(f"{name:8} nosqlsh {micros[OURS]:.0f} µs, SQLite {micros[SQLITE]:.0f} µs, speed-up {ratio:.2f}x")
 
 
